@@ -1,0 +1,132 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// An Agent is a pinned agent program, by the name that agents.sh takes.
+type Agent string
+
+// The agents. A rig can hold only one line of opencode, as both install the
+// same command.
+const (
+	Claude    Agent = "claude"
+	Codex     Agent = "codex"
+	Opencode1 Agent = "opencode1"
+	Opencode2 Agent = "opencode2"
+)
+
+// A driver is what the rig knows about one agent.
+type driver struct {
+	command string
+
+	// prepare sets up the environment and files that the agent needs offline,
+	// and returns the settings that belong in settingsFile.
+	prepare      func(*Rig) object
+	settingsFile string
+	marshal      func(object) (string, error)
+
+	// ready reports whether the TUI takes a prompt, and answers any dialog
+	// that stands in the way.
+	ready      func(*Pane) bool
+	asking     string // shown by a permission prompt
+	approveKey string
+	quit       string
+}
+
+func (r *Rig) driver(agent Agent) driver {
+	r.t.Helper()
+	switch agent {
+	case Claude:
+		return claudeDriver()
+	}
+	r.t.Fatalf("unknown agent %q", agent)
+	return driver{}
+}
+
+func (r *Rig) install(agent Agent) {
+	r.t.Helper()
+	d := r.driver(agent)
+	program := filepath.Join(".agents", string(agent), "node_modules", ".bin", d.command)
+	if _, err := os.Stat(program); err != nil {
+		r.t.Fatalf("run e2e/agents.sh %s: %v", agent, err)
+	}
+	r.link(d.command, program)
+	r.settings[agent] = d.prepare(r)
+	r.saveSettings(agent)
+}
+
+// A TUI is an agent running interactively in a pane.
+type TUI struct {
+	*Pane
+	driver driver
+}
+
+// Start runs an agent in a new window and waits until it takes a prompt.
+func (r *Rig) Start(agent Agent, args ...string) *TUI {
+	r.t.Helper()
+	return r.Window().Start(agent, args...)
+}
+
+// Start runs an agent from the pane's shell, as a user would, and waits until
+// it takes a prompt.
+func (p *Pane) Start(agent Agent, args ...string) *TUI {
+	r := p.rig
+	r.t.Helper()
+	if r.settings[agent] == nil {
+		r.t.Fatalf("%s was not passed to New", agent)
+	}
+	d := r.driver(agent)
+	line := "clear; " + d.command
+	for _, arg := range args {
+		line += " '" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+	}
+	// What an earlier agent left on the screen must not pass for this one's.
+	p.Type(line)
+	p.Keys("Enter")
+	r.WaitFor(string(agent)+" to start", func() bool { return !p.atShell() && d.ready(p) })
+	return &TUI{p, d}
+}
+
+func (p *Pane) atShell() bool { return p.Format("#{pane_current_command}") == "bash" }
+
+// WaitAsking waits until the agent shows a permission prompt.
+func (a *TUI) WaitAsking() {
+	a.rig.t.Helper()
+	a.Wait(a.driver.asking)
+}
+
+// Approve waits for a permission prompt and allows the call once.
+func (a *TUI) Approve() {
+	a.rig.t.Helper()
+	a.answer(a.driver.approveKey)
+}
+
+// Deny waits for a permission prompt and rejects the call.
+func (a *TUI) Deny() {
+	a.rig.t.Helper()
+	a.answer("Escape")
+}
+
+func (a *TUI) answer(key string) {
+	a.rig.t.Helper()
+	a.WaitAsking()
+	// A prompt ignores keys at first, so as not to be answered by accident.
+	time.Sleep(keyPause)
+	before := a.Screen()
+	a.Keys(key)
+	// Not the prompt's absence: the next one may take its place at once.
+	a.rig.WaitFor("the permission prompt to close", func() bool { return a.Screen() != before })
+}
+
+// Quit leaves an idle agent by its own command and waits for the shell.
+func (a *TUI) Quit() {
+	a.rig.t.Helper()
+	a.Prompt(a.driver.quit)
+	a.rig.WaitFor(a.driver.command+" to quit", a.atShell)
+}

@@ -1,0 +1,91 @@
+package script
+
+import "slices"
+
+// ApprovalMark is the no-op command that [Ask] appends for agents that decide
+// by rule what needs approval. Their settings must have an "ask" rule for it.
+const ApprovalMark = "true needs-approval"
+
+// Args is the input of a tool call.
+type Args = map[string]any
+
+// A Step is one answer of the model. A step that calls a tool is followed by
+// the next step; any other ends the turn.
+type Step struct {
+	text   string
+	status int
+	call   func(toolset) call
+	choose func(results []string) Step
+	gates  []*Gate
+}
+
+// A call is a tool call as one particular agent expects it.
+type call struct {
+	name  string
+	input Args
+	code  string // instead of input, for a tool that takes bare source text
+}
+
+// A toolset translates steps into calls of one agent's own tools.
+type toolset interface {
+	shell(command string) call
+	ask(command string) call
+	write(path, content string) call
+	mcp(server, tool string, args Args) call
+}
+
+// Say answers with text.
+func Say(text string) Step { return Step{text: text} }
+
+// Fail answers with an HTTP error, as often as the agent retries. 400 ends the
+// turn at once; 5xx is retried for a long time.
+func Fail(status int) Step { return Step{status: status} }
+
+// Shell runs a command with the agent's shell tool.
+func Shell(command string) Step {
+	return Step{call: func(t toolset) call { return t.shell(command) }}
+}
+
+// Ask is like [Shell], but makes the agent ask the user for approval first.
+func Ask(command string) Step {
+	return Step{call: func(t toolset) call { return t.ask(command) }}
+}
+
+// Write creates a file with the agent's edit tool. A relative path starts at
+// the agent's working directory. Codex always ends the file with a newline.
+func Write(path, content string) Step {
+	return Step{call: func(t toolset) call { return t.write(path, content) }}
+}
+
+// MCP calls a tool of an MCP server that the agent is configured with.
+func MCP(server, tool string, args Args) Step {
+	return Step{call: func(t toolset) call { return t.mcp(server, tool, orEmpty(args)) }}
+}
+
+// Tool calls a tool by the agent's own name for it. For one of Codex's
+// namespaced tools, write "namespace.name".
+func Tool(name string, input Args) Step {
+	return Step{call: func(toolset) call { return call{name: name, input: orEmpty(input)} }}
+}
+
+// Then picks a step from the results of the steps before it, for a call that
+// needs an id that an earlier one returned. choose runs on a server goroutine.
+func Then(choose func(results []string) Step) Step { return Step{choose: choose} }
+
+// resolve replaces a Then by the step that it picks, keeping the gates of both.
+func (s Step) resolve(results []string) Step {
+	if s.choose == nil {
+		return s
+	}
+	next := s.choose(results).resolve(results)
+	next.gates = slices.Concat(s.gates, next.gates)
+	return next
+}
+
+// orEmpty keeps nil from being sent as null, which no tool accepts.
+func orEmpty(args Args) Args {
+	if args == nil {
+		return Args{}
+	}
+	return args
+}
