@@ -44,6 +44,12 @@ func (r *Rig) driver(agent Agent) driver {
 	switch agent {
 	case Claude:
 		return claudeDriver()
+	case Codex:
+		return codexDriver()
+	case Opencode1:
+		return opencodeDriver(prepareOpencode1)
+	case Opencode2:
+		return opencodeDriver(prepareOpencode)
 	}
 	r.t.Fatalf("unknown agent %q", agent)
 	return driver{}
@@ -82,11 +88,12 @@ func (p *Pane) Start(agent Agent, args ...string) *TUI {
 		r.t.Fatalf("%s was not passed to New", agent)
 	}
 	d := r.driver(agent)
+	// An earlier agent's title and screen must not pass for this one's.
+	p.tmux("select-pane", "-t", p.ID, "-T", p.Format("#{host}"))
 	line := "clear; " + d.command
 	for _, arg := range args {
 		line += " '" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 	}
-	// What an earlier agent left on the screen must not pass for this one's.
 	p.Type(line)
 	p.Keys("Enter")
 	r.WaitFor(string(agent)+" to start", func() bool { return !p.atShell() && d.ready(p) })
@@ -120,7 +127,8 @@ func (a *TUI) answer(key string) {
 	time.Sleep(keyPause)
 	before := a.Screen()
 	a.Keys(key)
-	// Not the prompt's absence: the next one may take its place at once.
+	// Not the prompt's absence: the next one may take its place at once. So a
+	// test that needs the call's effect must wait for that itself.
 	a.rig.WaitFor("the permission prompt to close", func() bool { return a.Screen() != before })
 }
 

@@ -13,7 +13,7 @@ import (
 const (
 	// patience bounds every wait and command. An agent can take 30 s to start
 	// on a busy machine.
-	patience = 25 * time.Second
+	patience = 90 * time.Second
 	// pollInterval leaves the processor to the agents: most checks run tmux.
 	pollInterval = 100 * time.Millisecond
 	// keyPause separates a key from what came before it. A TUI takes an Enter

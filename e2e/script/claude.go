@@ -9,7 +9,7 @@ import (
 // messages is Anthropic's Messages API, which Claude Code speaks.
 type messages struct{}
 
-func (messages) parse(body []byte) (turn, error) {
+func (messages) parse(_ string, body []byte) (turn, error) {
 	var req struct {
 		Model    string
 		Tools    []struct{}
@@ -35,7 +35,7 @@ func (messages) parse(body []byte) (turn, error) {
 		t.Results = append(t.Results, results...)
 		// Text beside a result is the prompt that followed an interruption.
 		if prompt := slices.DeleteFunc(m.Content, isClaudeAside).text(); prompt != "" || results == nil {
-			t.Prompt, t.Results = prompt, nil
+			t.prompt(prompt)
 		}
 	}
 	switch {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // The answers that no script supplies.
@@ -38,18 +39,11 @@ type Model struct {
 
 // A dialect is one vendor's wire format.
 type dialect interface {
-	parse(body []byte) (turn, error)
+	parse(userAgent string, body []byte) (turn, error)
 	// begin starts an answer, which say or call completes.
 	begin(out stream, t turn)
 	say(out stream, text string)
 	call(out stream, c call)
-}
-
-// A turn is a request, reduced to what the dialects have in common.
-type turn struct {
-	Request
-	tools toolset
-	plain string // if set, the answer to a request that is not a script's business
 }
 
 // Start starts a model on a free loopback port.
@@ -57,6 +51,8 @@ func Start() *Model {
 	m := &Model{}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/messages", m.handler(messages{}))
+	mux.Handle("POST /v1/responses", m.handler(responses{}))
+	mux.Handle("POST /v1/chat/completions", m.handler(chat{}))
 	m.server = httptest.NewServer(mux)
 	m.URL = m.server.URL
 	return m
@@ -113,12 +109,15 @@ func (m *Model) handler(d dialect) http.HandlerFunc {
 		if err != nil {
 			return // the agent hung up
 		}
-		t, err := d.parse(body)
+		t, err := d.parse(r.UserAgent(), body)
 		if err != nil {
 			refuse(w, http.StatusBadRequest, fmt.Sprintf("unreadable request: %v", err))
 			return
 		}
 		t.Body = string(body)
+		if t.misses > 0 {
+			time.Sleep(missPause)
+		}
 		step := m.step(t)
 		if step.status != 0 {
 			if pass(r.Context(), step.gates) {

@@ -60,9 +60,10 @@ func encode(v any) string {
 type content []block
 
 type block struct {
-	Type    string
-	Text    string
-	Content content // of a tool_result block
+	Type      string
+	Text      string
+	Content   content // of a tool_result block
+	Encrypted string  `json:"encrypted_content"` // a Codex subagent's task, as the script wrote it
 }
 
 func (c *content) UnmarshalJSON(data []byte) error {
@@ -77,8 +78,8 @@ func (c *content) UnmarshalJSON(data []byte) error {
 func (c content) text() string {
 	var parts []string
 	for _, b := range c {
-		if b.Text != "" {
-			parts = append(parts, b.Text)
+		if text := b.Text + b.Encrypted; text != "" {
+			parts = append(parts, text)
 		}
 	}
 	return strings.Join(parts, "\n")
