@@ -1,0 +1,111 @@
+package detector
+
+import (
+	"encoding/json"
+	"strings"
+
+	"muster/internal/board"
+)
+
+// ClaudeRow is a line of a Claude transcript or of its headless output.
+type ClaudeRow struct {
+	Type     string `json:"type"`
+	At       Time   `json:"timestamp"`
+	Dir      string `json:"cwd"`
+	APIError bool   `json:"isApiErrorMessage"`
+	Message  struct {
+		Model      string        `json:"model"`
+		StopReason string        `json:"stop_reason"`
+		Content    claudeContent `json:"content"`
+		Usage      ClaudeUsage   `json:"usage"`
+	} `json:"message"`
+}
+
+// ClaudeUsage is the token count of one response.
+type ClaudeUsage struct {
+	Input      int `json:"input_tokens"`
+	CacheWrite int `json:"cache_creation_input_tokens"`
+	CacheRead  int `json:"cache_read_input_tokens"`
+	Output     int `json:"output_tokens"`
+}
+
+// Total is the size of the context after the response: the measure that Claude itself shows.
+func (u ClaudeUsage) Total() int { return u.Input + u.CacheWrite + u.CacheRead + u.Output }
+
+type claudeBlock struct {
+	Type  string    `json:"type"`
+	Text  string    `json:"text"`
+	Name  string    `json:"name"`
+	Input ToolInput `json:"input"`
+}
+
+// claudeContent is written as a string or as a list of blocks.
+type claudeContent []claudeBlock
+
+func (c *claudeContent) UnmarshalJSON(data []byte) error {
+	var text string
+	if data[0] == '"' && json.Unmarshal(data, &text) == nil {
+		*c = claudeContent{{Type: "text", Text: text}}
+	} else {
+		*c, _ = Decode[[]claudeBlock](data)
+	}
+	return nil
+}
+
+// Text returns the row's last words, uncut.
+func (r ClaudeRow) Text() string {
+	text := ""
+	for _, b := range r.Message.Content {
+		if b.Type == "text" {
+			text = b.Text
+		}
+	}
+	return text
+}
+
+// Preview returns the row's last tool call or words, whichever came later.
+func (r ClaudeRow) Preview() string {
+	preview := ""
+	for _, b := range r.Message.Content {
+		switch b.Type {
+		case "text":
+			preview = board.Text(b.Text)
+		case "tool_use":
+			preview = b.Input.Preview(b.Name, r.Dir)
+		}
+	}
+	return preview
+}
+
+// Model returns the model that wrote the row. An error has none.
+func (r ClaudeRow) Model() string {
+	if r.Message.Model == "<synthetic>" {
+		return ""
+	}
+	return board.Text(r.Message.Model)
+}
+
+// End returns how the turn ended, if this row ends it.
+func (r ClaudeRow) End() board.State {
+	switch {
+	case r.Type == "user" && strings.HasPrefix(r.Text(), "[Request interrupted by user"):
+		return board.Stopped
+	case r.Type == "assistant" && r.APIError:
+		return board.Failed
+	case r.Type == "assistant" && r.Message.StopReason == "end_turn":
+		return board.Done
+	}
+	return ""
+}
+
+// Task returns an agent's task, if this row of its transcript sets it.
+func (r ClaudeRow) Task() (string, bool) {
+	text := r.Text()
+	if r.Type != "user" || strings.HasPrefix(text, "[Workflow harness — user request]") {
+		return "", false
+	}
+	if strings.HasPrefix(text, "[Workflow harness") {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	return board.Text(text), true
+}

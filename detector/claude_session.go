@@ -1,0 +1,55 @@
+package detector
+
+import (
+	"cmp"
+	"path/filepath"
+	"strconv"
+
+	"muster/internal/board"
+)
+
+// MaxClaudeSession is many times the size of any session file.
+const MaxClaudeSession = 64 << 10
+
+// ClaudeSession is the file in which a Claude process says how it is doing.
+type ClaudeSession struct {
+	ProcStart       string `json:"procStart"`
+	Kind            string `json:"kind"`
+	Name            string `json:"name"`
+	NameSource      string `json:"nameSource"`
+	State           string `json:"status"`
+	WaitingFor      string `json:"waitingFor"`
+	UpdatedAt       Time   `json:"updatedAt"`
+	StatusUpdatedAt Time   `json:"statusUpdatedAt"`
+}
+
+// ClaudeSessionPath returns where the process pid keeps its session file.
+func ClaudeSessionPath(home string, pid int) string {
+	return filepath.Join(home, "sessions", strconv.Itoa(pid)+".json")
+}
+
+// Describes reports whether the file is p's, and not left by a killed process
+// that had the same pid. Only on Linux is its start time known to be the kernel's.
+func (s ClaudeSession) Describes(p board.Process) bool {
+	start, err := strconv.ParseUint(s.ProcStart, 10, 64)
+	return err != nil || start == p.Start
+}
+
+// Status returns the file's verdict.
+func (s ClaudeSession) Status() board.Status {
+	status := board.Status{At: cmp.Or(s.StatusUpdatedAt, s.UpdatedAt).Time, Detached: s.Kind == "bg"}
+	if s.NameSource != "derived" {
+		status.Title = board.Text(s.Name)
+	}
+	switch {
+	case s.State == "busy":
+		status.State = board.Working
+	case s.State == "idle", s.State == "shell", s.State == "waiting" && s.WaitingFor == "dialog open":
+		status.State = board.Idle
+	case s.State == "waiting" && s.WaitingFor == "permission prompt":
+		status.State = board.Blocked
+	case s.State == "waiting":
+		status.State = board.Waiting
+	}
+	return status
+}

@@ -1,0 +1,39 @@
+package board
+
+import "fmt"
+
+// Dismissal hides one revision of a group.
+type Dismissal struct {
+	ID       string `json:"id"`
+	Revision string `json:"revision"`
+}
+
+// Dismissal returns what hides the group as it is now.
+func (w *Workflow) Dismissal() Dismissal { return Dismissal{w.ID, w.Revision} }
+
+// Dismissals returns what hides an exited session: it has a row only for the
+// sake of what lies under it.
+func (s *Session) Dismissals() []Dismissal {
+	var all []Dismissal
+	for _, w := range s.Workflows {
+		all = append(all, w.Dismissal())
+	}
+	return all
+}
+
+// Dismissals returns what hides the group or exited session with that id. A run id will do.
+func (s Snapshot) Dismissals(id string) ([]Dismissal, error) {
+	for _, session := range s.Sessions() {
+		if session.ID == id && session.State != Exited {
+			return nil, fmt.Errorf("session %s is still running, and keeps its row", id)
+		} else if session.ID == id {
+			return session.Dismissals(), nil
+		}
+		for _, w := range session.Workflows {
+			if w.ID == id || w.RunID == id && id != "" {
+				return []Dismissal{w.Dismissal()}, nil
+			}
+		}
+	}
+	return nil, fmt.Errorf("nothing on the board has the id %q; `muster status` lists the ids", id)
+}

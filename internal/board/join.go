@@ -1,0 +1,81 @@
+package board
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// Linger is how long an exited session stays for the sake of its groups.
+const Linger = 24 * time.Hour
+
+// Join turns facts into a snapshot. Order never depends on state: cards go by
+// repository and path, and sessions by age.
+func Join(f Facts, now time.Time) Snapshot {
+	leads := make(map[Process]bool, len(f.Sessions))
+	for _, o := range f.Sessions {
+		leads[o.Process] = leads[o.Process] || o.Alive
+	}
+	var rows []placed
+	for i := range f.Sessions {
+		o := &f.Sessions[i]
+		s := o.session()
+		s.Workflows = slices.DeleteFunc(s.Workflows, func(w *Workflow) bool { return f.Dismissed[w.Dismissal()] })
+		nested := (o.Status == nil || !o.Status.Detached) && slices.ContainsFunc(o.Ancestors, func(p Process) bool { return leads[p] })
+		if nested {
+			// The pane is its parent's.
+			s.Pane = ""
+		}
+		if (nested || !o.Alive) && len(s.Workflows) == 0 || !o.Alive && now.Sub(lastSign(s)) > Linger {
+			continue
+		}
+		rows = append(rows, placed{s, o.Place, o.StartedAt})
+	}
+	return Snapshot{Version: Version, Worktrees: cards(rows), Notices: f.Notices}
+}
+
+type placed struct {
+	session *Session
+	place   Place
+	began   time.Time
+}
+
+func lastSign(s *Session) time.Time {
+	at := s.UpdatedAt
+	for _, w := range s.Workflows {
+		at = latest(at, w.UpdatedAt)
+	}
+	return at
+}
+
+func cards(rows []placed) []*Worktree {
+	slices.SortFunc(rows, func(a, b placed) int {
+		if a.place.Path != b.place.Path {
+			return a.place.compare(b.place)
+		}
+		return cmp.Or(a.began.Compare(b.began), cmp.Compare(a.session.ID, b.session.ID))
+	})
+	cards := []*Worktree{}
+	for i, row := range rows {
+		if p := row.place; i == 0 || p.Path != rows[i-1].place.Path {
+			cards = append(cards, &Worktree{Path: p.Path, Name: Text(filepath.Base(cmp.Or(p.Path, "elsewhere"))), Branch: Text(p.Branch)})
+		}
+		card := cards[len(cards)-1]
+		card.Sessions = append(card.Sessions, row.session)
+	}
+	return cards
+}
+
+// compare keeps a repository's worktrees together, the main one first.
+func (p Place) compare(q Place) int {
+	key := func(p Place) (repo, path string) {
+		if p.Repo == "" || p.Repo == p.Path {
+			return p.Path, ""
+		}
+		return p.Repo, p.Path
+	}
+	pRepo, pPath := key(p)
+	qRepo, qPath := key(q)
+	return cmp.Or(cmp.Compare(pRepo, qRepo), cmp.Compare(pPath, qPath))
+}

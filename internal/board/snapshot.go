@@ -1,0 +1,110 @@
+package board
+
+import (
+	"iter"
+	"time"
+)
+
+// Version is the version of the JSON that a Snapshot encodes to.
+const Version = 1
+
+// Snapshot is everything on the board at one moment, and the document that
+// `muster status --json` prints. Nothing in it changes once it is delivered,
+// so an unchanged agent or group is the same pointer in the next one.
+type Snapshot struct {
+	Version   int         `json:"version"`
+	Worktrees []*Worktree `json:"worktrees"`
+	// Notices are one-line problems with what muster can see.
+	Notices []string `json:"notices,omitempty"`
+}
+
+// Worktree is a card: a git worktree, or a plain directory outside git.
+type Worktree struct {
+	Path     string     `json:"path,omitempty"`
+	Name     string     `json:"name"`
+	Branch   string     `json:"branch,omitempty"`
+	Sessions []*Session `json:"sessions"`
+}
+
+// Session is one lead agent.
+type Session struct {
+	ID       string   `json:"id"`
+	Provider Provider `json:"provider"`
+	Thread   string   `json:"thread,omitempty"`
+	PID      int      `json:"pid,omitempty"`
+	// Pane is set only while it can be focused.
+	Pane    string `json:"pane,omitempty"`
+	State   State  `json:"state"`
+	Title   string `json:"title,omitempty"`
+	Preview string `json:"preview,omitempty"`
+	Model   string `json:"model,omitempty"`
+	// Since is when the session entered its state.
+	Since     time.Time   `json:"since,omitzero"`
+	UpdatedAt time.Time   `json:"updated_at,omitzero"`
+	Subagents []*Agent    `json:"subagents,omitempty"`
+	Workflows []*Workflow `json:"workflows,omitempty"`
+	// Server is the tmux server that Pane belongs to.
+	Server Server `json:"-"`
+}
+
+// Source says who runs a group.
+type Source string
+
+// The sources of groups.
+const (
+	SourceClaude    Source = "claude"
+	SourceDelegated Source = "delegated"
+)
+
+// Workflow is a group of agents with phases.
+type Workflow struct {
+	ID     string `json:"id"`
+	Source Source `json:"source"`
+	RunID  string `json:"run_id,omitempty"`
+	// Revision changes when the group is taken up again, which ends a dismissal.
+	Revision  string    `json:"revision,omitempty"`
+	Name      string    `json:"name"`
+	State     State     `json:"state"`
+	Note      string    `json:"note,omitempty"`
+	StartedAt time.Time `json:"started_at,omitzero"`
+	UpdatedAt time.Time `json:"updated_at,omitzero"`
+	Phases    []Phase   `json:"phases,omitempty"`
+	Agents    []*Agent  `json:"agents,omitempty"`
+}
+
+// Phase is one step of a group.
+type Phase struct {
+	Index int    `json:"index"`
+	Title string `json:"title"`
+}
+
+// Agent is a child of a group or of a session. Its ID outlasts retries and is
+// unique within its parent.
+type Agent struct {
+	ID        string    `json:"id"`
+	Label     string    `json:"label"`
+	Phase     string    `json:"phase,omitempty"`
+	State     State     `json:"state"`
+	Attempt   int       `json:"attempt,omitempty"`
+	Provider  Provider  `json:"provider,omitempty"`
+	Model     string    `json:"model,omitempty"`
+	Tokens    int       `json:"tokens,omitempty"`
+	Preview   string    `json:"preview,omitempty"`
+	StartedAt time.Time `json:"started_at,omitzero"`
+	UpdatedAt time.Time `json:"updated_at,omitzero"`
+	// Thread is the provider's id for the current attempt.
+	Thread string `json:"thread,omitempty"`
+}
+
+// Sessions yields every session with its card, in board order.
+func (s Snapshot) Sessions() iter.Seq2[*Worktree, *Session] {
+	return func(yield func(*Worktree, *Session) bool) {
+		for _, card := range s.Worktrees {
+			for _, session := range card.Sessions {
+				if !yield(card, session) {
+					return
+				}
+			}
+		}
+	}
+}

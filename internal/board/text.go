@@ -1,0 +1,70 @@
+package board
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// TextLimit is the most characters kept of any name, label or preview.
+const TextLimit = 200
+
+// Text makes anybody's text one short, harmless line. Escape sequences,
+// controls, direction overrides and variation selectors go, and each stretch
+// of white space becomes one blank.
+func Text(s string) string {
+	if len(s) <= TextLimit && plain(s) {
+		return s
+	}
+	// Only the head can survive, and the text may be megabytes long.
+	s = ansi.Strip(strings.ToValidUTF8(s[:min(len(s), 16*TextLimit)], ""))
+	var out strings.Builder
+	kept, gap := 0, false
+	for _, r := range s {
+		switch {
+		case unicode.IsSpace(r):
+			gap = kept > 0
+		case invisible(r):
+		default:
+			if gap {
+				if kept++; kept >= TextLimit {
+					return out.String()
+				}
+				out.WriteByte(' ')
+			}
+			out.WriteRune(r)
+			if kept, gap = kept+1, false; kept >= TextLimit {
+				return out.String()
+			}
+		}
+	}
+	return out.String()
+}
+
+func plain(s string) bool {
+	last := byte(' ')
+	for i := range len(s) {
+		c := s[i]
+		if c < ' ' || c > '~' || c == ' ' && last == ' ' {
+			return false
+		}
+		last = c
+	}
+	return last != ' ' || s == ""
+}
+
+// invisible spares the two joiners, which some scripts need in order to spell.
+func invisible(r rune) bool {
+	const nonJoiner, joiner = '\u200c', '\u200d'
+	return r != nonJoiner && r != joiner && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector)
+}
+
+// SafeID reports whether an id that an agent supplied can be part of a file
+// name or a command line without naming a path or a flag.
+func SafeID(id string) bool {
+	const longest = 128
+	return id != "" && len(id) <= longest && id[0] != '-' && !strings.ContainsFunc(id, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-' && r != '_'
+	})
+}

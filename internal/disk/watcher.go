@@ -1,0 +1,72 @@
+package disk
+
+import (
+	"github.com/fsnotify/fsnotify"
+)
+
+// Watcher gives early word of changes. It is only ever a hint: when the system
+// has no watches left it stays silent, and the caller's periodic check finds
+// the same changes later. One goroutine owns it.
+type Watcher struct {
+	// Events and Errors must both be drained.
+	Events  <-chan fsnotify.Event
+	Errors  <-chan error
+	inner   *fsnotify.Watcher
+	watched map[string]bool
+}
+
+// NewWatcher returns a watcher of nothing yet.
+func NewWatcher() *Watcher {
+	inner, err := fsnotify.NewBufferedWatcher(64)
+	if err != nil {
+		return &Watcher{}
+	}
+	return &Watcher{Events: inner.Events, Errors: inner.Errors, inner: inner, watched: map[string]bool{}}
+}
+
+// Set makes paths the watched ones, and reports whether any watch is new. What
+// changed just before such a watch began has raised no event.
+func (w *Watcher) Set(paths map[string]bool) (added bool) {
+	if w.inner == nil {
+		return false
+	}
+	for path := range w.watched {
+		if !paths[path] {
+			w.forget(path)
+		}
+	}
+	for path := range paths {
+		if !w.watched[path] && w.inner.Add(path) == nil {
+			w.watched[path], added = true, true
+		}
+	}
+	return added
+}
+
+// Drain returns the path of first and of every event queued behind it.
+func (w *Watcher) Drain(first fsnotify.Event) map[string]bool {
+	paths := map[string]bool{}
+	for e := first; ; e = <-w.Events {
+		paths[e.Name] = true
+		if e.Has(fsnotify.Remove|fsnotify.Rename) && w.watched[e.Name] {
+			// The watch went with the file; Set will watch its successor.
+			w.forget(e.Name)
+		}
+		if len(w.Events) == 0 {
+			return paths
+		}
+	}
+}
+
+func (w *Watcher) forget(path string) {
+	delete(w.watched, path)
+	_ = w.inner.Remove(path) // The watch may have ended by itself.
+}
+
+// Close ends every watch.
+func (w *Watcher) Close() error {
+	if w.inner == nil {
+		return nil
+	}
+	return w.inner.Close()
+}

@@ -1,0 +1,50 @@
+// Package proc asks the system about processes, without starting any.
+package proc
+
+import (
+	"iter"
+
+	"muster/internal/board"
+)
+
+// maxDepth ends a walk that pid reuse has turned into a loop.
+const maxDepth = 64
+
+// Info describes a live process.
+type Info struct {
+	board.Process
+	Parent int
+	// Name is the command's name as the kernel has it, cut to 15 bytes or so.
+	Name string
+}
+
+// Alive reports whether that very process still runs. A zombie does not.
+func Alive(p board.Process) bool {
+	info, ok := Lookup(p.PID)
+	return ok && info.Start == p.Start
+}
+
+// Lineage yields the process pid and those above it, nearest first.
+func Lineage(pid int) iter.Seq[Info] {
+	return func(yield func(Info) bool) {
+		next := pid
+		for range maxDepth {
+			info, ok := Lookup(next)
+			if !ok || !yield(info) {
+				return
+			}
+			next = info.Parent
+		}
+	}
+}
+
+// Ancestors returns the processes above p, nearest first.
+func Ancestors(p board.Process) []board.Process {
+	var above []board.Process
+	for info := range Lineage(p.PID) {
+		if info.PID != p.PID {
+			above = append(above, info.Process)
+		}
+	}
+	return above
+}

@@ -1,0 +1,41 @@
+package proc
+
+import (
+	"bytes"
+	"strconv"
+	"syscall"
+
+	"muster/internal/board"
+)
+
+// Lookup describes the process pid, if it is alive.
+func Lookup(pid int) (Info, bool) {
+	// This runs every second for every session, and os.ReadFile makes three times the system calls.
+	fd, err := syscall.Open("/proc/"+strconv.Itoa(pid)+"/stat", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return Info{}, false
+	}
+	var buf [1024]byte
+	n, err := syscall.Read(fd, buf[:])
+	_ = syscall.Close(fd)
+	if err != nil {
+		return Info{}, false
+	}
+	return parseStat(pid, buf[:n])
+}
+
+// parseStat reads a line of proc_pid_stat(5). The name can hold blanks and brackets.
+func parseStat(pid int, stat []byte) (Info, bool) {
+	const state, parent, start = 0, 1, 19
+	open, end := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
+	if open < 0 || end < open {
+		return Info{}, false
+	}
+	fields := bytes.Fields(stat[end+1:])
+	if len(fields) <= start || fields[state][0] == 'Z' || fields[state][0] == 'X' {
+		return Info{}, false
+	}
+	ppid, _ := strconv.Atoi(string(fields[parent]))
+	ticks, _ := strconv.ParseUint(string(fields[start]), 10, 64)
+	return Info{Process: board.Process{PID: pid, Start: ticks}, Parent: ppid, Name: string(stat[open+1 : end])}, true
+}

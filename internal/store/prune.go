@@ -1,0 +1,25 @@
+package store
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Prune removes the entries of an area that were last written before cutoff,
+// but for those whose name keep accepts. What resists is left for next time.
+func (s Store) Prune(area Area, cutoff time.Time, keep func(name string) bool) {
+	entries, _ := os.ReadDir(s.Dir(area))
+	for _, e := range entries {
+		info, err := e.Info()
+		if err == nil && info.ModTime().Before(cutoff) && !keep(strings.TrimSuffix(e.Name(), extension)) {
+			_ = os.RemoveAll(filepath.Join(s.Dir(area), e.Name()))
+		}
+	}
+}
+
+// PruneScratch removes what writers that were killed have left behind.
+func (s Store) PruneScratch(cutoff time.Time) {
+	s.Prune(scratch, cutoff, func(string) bool { return false })
+}
