@@ -1,0 +1,102 @@
+package hookrecv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"muster/detector"
+	"muster/internal/board"
+	"muster/internal/disk"
+	"muster/internal/store"
+)
+
+// delivery is what one hook brought.
+type delivery struct {
+	Origin Origin        `json:"origin"`
+	Events []board.Event `json:"events"`
+}
+
+// Record folds events into their session's record. If ctx ends while another
+// process holds the record, they are parked for whoever holds it next.
+func Record(ctx context.Context, s store.Store, origin Origin, events []board.Event) error {
+	for i, e := range events {
+		if e.Kind == board.Asked && origin.Provider == board.Claude {
+			events[i].Early = !claudeWaits(origin)
+		}
+	}
+	id := board.SessionID(origin.Provider, origin.Process)
+	d := &delivery{origin, events}
+	unlock, err := s.Lock(ctx, id)
+	if errors.Is(err, context.DeadlineExceeded) {
+		name := fmt.Sprintf("%s/%020d-%d", id, events[0].At.UnixNano(), os.Getpid())
+		return store.Write(s, s.Path(store.Pending, name), d)
+	} else if err != nil {
+		return err
+	}
+	err = fold(s, id, d)
+	unlock()
+	if events[0].Kind == board.Opened {
+		Sweep(s, events[0].At)
+	}
+	return err
+}
+
+// fold applies the parked deliveries and then the fresh ones. The caller holds the lock.
+func fold(s store.Store, id string, fresh ...*delivery) error {
+	dir := filepath.Join(s.Dir(store.Pending), id)
+	var parked []string
+	var all []*delivery
+	for _, name := range store.Names(dir) {
+		path := s.Path(store.Pending, id+"/"+name)
+		if d, err := store.Read[delivery](path); err == nil && len(d.Events) > 0 {
+			all = append(all, d)
+		}
+		parked = append(parked, path)
+	}
+	all = append(all, fresh...)
+	slices.SortStableFunc(all, func(a, b *delivery) int { return a.Events[0].At.Compare(b.Events[0].At) })
+	err := store.Update(s, s.Path(store.Sessions, id), func(r *board.Record) {
+		for _, d := range all {
+			r.ID, r.Provider, r.Process = id, d.Origin.Provider, d.Origin.Process
+			r.Socket, r.Home = d.Origin.Socket, d.Origin.Home
+			for _, e := range d.Events {
+				r.Apply(e)
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	for _, path := range parked {
+		err = errors.Join(err, os.Remove(path))
+	}
+	if len(parked) > 0 {
+		_ = os.Remove(dir) // It stays if a hook has just parked more.
+	}
+	return err
+}
+
+// foldParked takes up the deliveries that no later hook came for.
+func foldParked(s store.Store) {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel() // One try each: whoever holds a lock is about to do this.
+	entries, _ := os.ReadDir(s.Dir(store.Pending))
+	for _, e := range entries {
+		if unlock, err := s.Lock(ctx, e.Name()); err == nil {
+			if err := fold(s, e.Name()); err != nil {
+				s.LogFault(err)
+			}
+			unlock()
+		}
+	}
+}
+
+func claudeWaits(origin Origin) bool {
+	data, _ := disk.ReadFile(detector.ClaudeSessionPath(origin.Home, origin.Process.PID), detector.MaxClaudeSession)
+	file, _ := detector.Decode[detector.ClaudeSession](data)
+	return file.Status().State.NeedsUser()
+}

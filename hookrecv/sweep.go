@@ -1,0 +1,59 @@
+package hookrecv
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/disk"
+	"muster/internal/proc"
+	"muster/internal/store"
+)
+
+// grace keeps a sweep away from what is being written just now.
+const grace = 10 * time.Minute
+
+// Sweep removes what can no longer appear on the board: old sessions, with
+// their locks, dismissals and cached summaries.
+func Sweep(s store.Store, now time.Time) {
+	kept := map[string]bool{}
+	// The latest record of each provider stays, to say when its hooks last ran.
+	latest := map[board.Provider]*board.Record{}
+	for _, id := range store.Names(s.Dir(store.Sessions)) {
+		path := s.Path(store.Sessions, id)
+		r, err := store.Read[board.Record](path)
+		if err != nil {
+			kept[id] = !errors.Is(err, store.ErrCorrupt)
+			continue
+		}
+		if other := latest[r.Provider]; other == nil || r.UpdatedAt.After(other.UpdatedAt) {
+			latest[r.Provider] = r
+		}
+		if onBoard(r, now.Sub(disk.Stat(path).Time())) {
+			kept[id] = true
+			for _, l := range r.Launches {
+				kept[store.Key(board.WorkflowID(l.RunID))] = true
+			}
+		}
+	}
+	for _, r := range latest {
+		kept[r.ID] = true
+	}
+	keep := func(name string) bool { return kept[name] }
+	recent, old := now.Add(-grace), now.Add(-board.Linger)
+	for _, area := range []store.Area{store.Sessions, store.Pending, store.Locks, store.Panes} {
+		s.Prune(area, recent, keep)
+	}
+	s.Prune(store.Runs, old, keep)
+	s.Prune(store.Dismissed, old, func(name string) bool {
+		d, err := store.Read[board.Dismissal](s.Path(store.Dismissed, name))
+		return kept[name] || err == nil && !strings.HasPrefix(d.ID, board.WorkflowID(""))
+	})
+	s.PruneScratch(recent)
+}
+
+func onBoard(r *board.Record, age time.Duration) bool {
+	// A run can go on for a day after the last event that changed its record.
+	return proc.Alive(r.Process) || len(r.Launches) > 0 && age < 2*board.Linger
+}

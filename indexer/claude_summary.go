@@ -1,0 +1,121 @@
+package indexer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/detector"
+	"muster/internal/board"
+)
+
+// journalGrace is how long a launch may go without a journal. Older versions
+// write it with their first agent.
+const journalGrace = 2 * time.Second
+
+// state ends a run only on its record, its process, or Claude's word that it
+// is over. Neither silence nor a journal of finished agents does.
+func (r *run) state(l board.Launch, ownerAlive bool) (state board.State, note string) {
+	if r.record.good != nil {
+		return r.record.good.outcome()
+	}
+	note = r.flaw(l)
+	switch {
+	case l.Over:
+		return board.Unknown, "ended without a readable record"
+	case !ownerAlive:
+		return board.Stopped, note
+	case r.journal.known == 0 && r.journal.unknown+r.journal.broken > 0:
+		return board.Unknown, note
+	}
+	return board.Working, note
+}
+
+// flaw says what is wrong with the files, without their paths.
+func (r *run) flaw(l board.Launch) string {
+	j := &r.journal
+	switch {
+	case errors.Is(r.journalFault, fs.ErrNotExist):
+		if len(j.rows) > 0 || time.Since(l.At).Abs() > journalGrace {
+			return "the journal is missing"
+		}
+	case r.journalFault != nil:
+		return "the journal cannot be read"
+	case len(j.rows) == 0 && j.unknown+j.broken > 0:
+		return "unfamiliar journal format"
+	case j.overflow:
+		return fmt.Sprintf("only the first %d agents are shown", maxRows)
+	case j.broken > 0:
+		return "part of the journal is unreadable"
+	}
+	if r.record.fault != nil {
+		return "the run's record is unreadable"
+	}
+	return ""
+}
+
+// summarise keeps the last summary, and each agent in it, unless it has changed.
+func (r *run) summarise(l board.Launch, state board.State, note string, ended bool) {
+	meta := cmp.Or(r.meta, &detector.Meta{})
+	w := &board.Workflow{
+		ID: board.WorkflowID(l.RunID), Source: board.SourceClaude, RunID: l.RunID, Revision: l.TaskID,
+		State: state, Note: note, StartedAt: l.At, UpdatedAt: l.At, Agents: make([]*board.Agent, len(r.rows)),
+	}
+	var recordName string
+	var declared, announced []string
+	if record := r.record.good; record != nil {
+		recordName = board.Text(record.Name)
+		declared, announced = record.phases()
+	}
+	w.Name = cmp.Or(l.Name, recordName, meta.Name, scriptName(l), l.RunID)
+	addPhases(w, declared...)
+	addPhases(w, meta.Phases...)
+	if at := r.journal.tail.Stamp.Time(); at.After(w.UpdatedAt) {
+		w.UpdatedAt = at
+	}
+	for i, row := range r.rows {
+		if row.agent == nil {
+			row.agent = row.describe(l, r.open)
+		}
+		a := row.agent
+		if w.Agents[i] = a; i == 0 || a.Phase != w.Agents[i-1].Phase {
+			addPhases(w, a.Phase)
+		}
+		if a.UpdatedAt.After(w.UpdatedAt) {
+			w.UpdatedAt = a.UpdatedAt
+		}
+	}
+	addPhases(w, announced...)
+	if record := r.record.good; record != nil {
+		w.StartedAt, w.UpdatedAt = cmp.Or(record.Started.Time, w.StartedAt), cmp.Or(record.Ended.Time, w.UpdatedAt)
+	}
+	if last := r.summary.Workflow; last != nil && slices.Equal(last.Agents, w.Agents) {
+		if w.Agents = last.Agents; reflect.DeepEqual(last, w) {
+			w = last
+		}
+	}
+	r.summary = board.Run{Workflow: w, Ended: ended}
+}
+
+func addPhases(w *board.Workflow, titles ...string) {
+	for _, title := range titles {
+		known := slices.ContainsFunc(w.Phases, func(p board.Phase) bool { return p.Title == title })
+		if title != "" && !known && len(w.Phases) < detector.MaxPhases {
+			w.Phases = append(w.Phases, board.Phase{Index: len(w.Phases), Title: title})
+		}
+	}
+}
+
+func scriptName(l board.Launch) string {
+	if l.Script == "" {
+		return ""
+	}
+	name := strings.TrimSuffix(filepath.Base(l.Script), filepath.Ext(l.Script))
+	return board.Text(strings.TrimSuffix(name, "-"+l.RunID))
+}
