@@ -1,0 +1,56 @@
+package setup
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"muster/internal/board"
+	"muster/internal/store"
+)
+
+// Setup plans installs for one muster binary.
+type Setup struct {
+	// Binary is the path that hooks will run.
+	Binary string
+	Store  store.Store
+}
+
+// Targets lists what can be installed.
+func Targets() []string { return []string{string(board.Claude)} }
+
+// Plan works out how to install target, or to take it out again.
+func (s Setup) Plan(target string, install bool) (*Plan, error) {
+	if install && strings.Contains(s.Binary, "/go-build") {
+		return nil, errors.New("this binary is a temporary one of `go run`; build it with `make` and install that")
+	}
+	p := &Plan{}
+	switch target {
+	case string(board.Claude):
+		return p, s.claude(p, install)
+	}
+	return nil, fmt.Errorf("unknown target %q; choose from %s", target, strings.Join(Targets(), ", "))
+}
+
+// Binary returns the path by which the user runs muster. Links are not
+// resolved: a package manager moves their targets with each upgrade.
+func Binary() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	selfInfo, err := os.Stat(self)
+	if err != nil {
+		return "", err
+	}
+	for _, name := range []string{filepath.Base(os.Args[0]), os.Args[0]} {
+		path, _ := exec.LookPath(name)
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, selfInfo) {
+			return filepath.Abs(path)
+		}
+	}
+	return self, nil
+}

@@ -1,0 +1,19 @@
+// Command muster is a tmux dashboard for coding agents and their workflows.
+package main
+
+import (
+	"os"
+
+	"muster/hookrecv"
+	"muster/internal/cli"
+)
+
+func main() {
+	// Agents wait for the hook on every tool call, and exit code 2 would block
+	// the call, so it bypasses the command tree and its errors.
+	if len(os.Args) > 1 && os.Args[1] == "hook" {
+		hookrecv.Hook(os.Args[2:], os.Stdin)
+		return
+	}
+	os.Exit(cli.Main())
+}

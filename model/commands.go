@@ -1,0 +1,91 @@
+package model
+
+import (
+	"fmt"
+
+	tea "charm.land/bubbletea/v2"
+
+	"muster/internal/board"
+)
+
+type dismissedMsg struct {
+	what   string
+	groups []board.Dismissal
+}
+
+// attempt runs an effect, and reports either its failure or done.
+func attempt(verb string, effect func() error, done tea.Msg) tea.Cmd {
+	return func() tea.Msg {
+		if err := effect(); err != nil {
+			return sayMsg(fmt.Sprintf("Cannot %s: %v.", verb, err))
+		}
+		return done
+	}
+}
+
+func (m *Model) focus() tea.Cmd {
+	r, ok := m.selected()
+	switch {
+	case !ok:
+	case r.Session.State == board.Exited:
+		m.say("Its pane has gone: the agent exited.")
+	case r.Session.Pane == "":
+		m.say("This agent has no pane to focus.")
+	default:
+		return attempt("focus", func() error { return m.effects.Focus(r.Session) }, nil)
+	}
+	return nil
+}
+
+func (m *Model) dismiss() tea.Cmd {
+	r, ok := m.selected()
+	switch {
+	case !ok:
+	case r.Group != nil:
+		return m.hide(r.Group.Name, []board.Dismissal{r.Group.Dismissal()})
+	case r.Session.State == board.Exited:
+		return m.hide("the session", r.Session.Dismissals())
+	default:
+		m.say("A running agent keeps its row.")
+	}
+	return nil
+}
+
+func (m *Model) dismissFinished() tea.Cmd {
+	r, ok := m.selected()
+	if !ok {
+		return nil
+	}
+	var groups []board.Dismissal
+	what := ""
+	for _, s := range r.Card.Sessions {
+		for _, w := range s.Workflows {
+			if !w.State.Live() {
+				groups, what = append(groups, w.Dismissal()), w.Name
+			}
+		}
+	}
+	if len(groups) == 0 {
+		m.say("This card has no finished groups.")
+		return nil
+	}
+	if len(groups) > 1 {
+		what = fmt.Sprintf("%d groups", len(groups))
+	}
+	return m.hide(what, groups)
+}
+
+func (m *Model) hide(what string, groups []board.Dismissal) tea.Cmd {
+	return attempt("dismiss", func() error { return m.effects.Dismiss(groups) }, dismissedMsg{what, groups})
+}
+
+func (m *Model) undo() tea.Cmd {
+	last := len(m.dismissed) - 1
+	if last < 0 {
+		m.say("Nothing to undo.")
+		return nil
+	}
+	groups := m.dismissed[last]
+	m.dismissed = m.dismissed[:last]
+	return attempt("undo", func() error { return m.effects.Restore(groups) }, nil)
+}

@@ -1,0 +1,257 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"muster/internal/board"
+)
+
+// As the screen narrows, detail goes in this order.
+const (
+	wideFrom     = 96 // previews and figures have columns
+	figuresFrom  = 52 // a child's model and tokens
+	providerFrom = 32 // a session's provider, and full indents
+	groupAgeFrom = 26 // a group's time
+)
+
+const (
+	clockCells    = 4
+	providerCells = 9
+	modelCells    = 14
+	tokenCells    = 6
+	// labelKeeps is the room that a long label has before any badge gets some.
+	labelKeeps = 20
+)
+
+// painter draws rows for one frame. Its width leaves out the gutter and the right margin.
+type painter struct {
+	*Theme
+	screen, width int
+	now           time.Time
+}
+
+func (t *Theme) painter(width int, now time.Time) painter {
+	p := painter{Theme: t, screen: width, width: width - 1, now: now}
+	if width >= providerFrom {
+		p.width--
+	}
+	return p
+}
+
+// parts is a row taken apart, before it is known how much of it fits.
+type parts struct {
+	lead  line
+	label span
+	// suffix follows the label at once; count stands at the right of its column.
+	suffix, count   line
+	preview         line
+	provider, model string
+	tokens          int
+}
+
+func (p painter) row(r Row, selected bool) line {
+	gutter := blanks(1)
+	if selected {
+		gutter = span{p.cursor, p.accent}
+	}
+	var body line
+	switch r.Kind {
+	case blankRow:
+	case cardRow:
+		body = p.card(r.Card)
+	case phaseLineRow, tallyRow, noteRow, headingRow, detailRow:
+		indent := p.indent(r)
+		body = append(indent, p.aside(r, p.width-indent.width())...)
+	default:
+		c := p.parts(r)
+		if selected {
+			c.label.ink = p.accent
+		}
+		if p.screen >= wideFrom {
+			body = p.wide(r, c)
+		} else {
+			body = p.narrow(r, c)
+		}
+	}
+	return append(line{gutter}, p.cut(body, p.width)...)
+}
+
+func (p painter) card(card *board.Worktree) line {
+	const leastRule, leastBranch = 4, 6
+	name, branch := line{foreign(card.Name, p.bold)}, line{foreign(card.Branch, p.dim)}
+	if room := p.width - name.width() - leastRule; room >= min(leastBranch, branch.width()) && card.Branch != "" {
+		branch = append(line{blanks(1)}, p.cut(branch, room)...)
+	} else {
+		branch = nil
+	}
+	rule := strings.Repeat(p.rule, max(p.width-name.width()-branch.width()-1, 0))
+	if rule == "" {
+		return name
+	}
+	return slices.Concat(name, line{blanks(1), {rule, p.dim}}, branch)
+}
+
+func (p painter) indent(r Row) line {
+	step := blanks(2)
+	if p.screen < providerFrom {
+		step = blanks(1)
+	}
+	var l line
+	switch {
+	case r.Kind == SessionRow:
+	case r.Group == nil && r.Agent == nil:
+		return line{blanks(2)}
+	case r.Kind == GroupRow || r.Group == nil:
+		l = line{step}
+	case r.Kind == noteRow && !r.Open:
+		l = line{step, blanks(2)}
+	default:
+		l = line{step, {p.guide, p.dim}, blanks(1)}
+	}
+	if r.Kind == detailRow {
+		l = append(l, blanks(2))
+	}
+	return l
+}
+
+func (p painter) parts(r Row) parts {
+	c := parts{lead: append(p.indent(r), p.mark(r.State()), blanks(1)), preview: p.preview(r)}
+	if r.Folds() {
+		fold := p.closed
+		if r.Open {
+			fold = p.open
+		}
+		c.lead = append(c.lead, span{fold, p.dim}, blanks(1))
+	}
+	switch r.Kind {
+	case SessionRow:
+		s := r.Session
+		c.label, c.model = foreign(cmp.Or(s.Title, string(s.Provider)), ink{}), s.Model
+		if s.State == board.Exited {
+			c.label.ink = p.dim
+		}
+		if s.Title != "" && p.screen >= providerFrom {
+			name := foreign(string(s.Provider), p.dim)
+			c.lead = append(c.lead, name, blanks(max(1, len(board.Claude)+1-cells(name.text))))
+		}
+	case GroupRow:
+		c.label, c.count = foreign(r.Group.Name, ink{}), p.count(r.tally)
+		for _, a := range r.Group.Agents {
+			c.tokens += a.Tokens
+		}
+	case CountRow:
+		c.label = span{strconv.Itoa(r.tally.Done) + " done", p.dim}
+	case AgentRow:
+		a := r.Agent
+		c.label, c.provider, c.model, c.tokens = foreign(a.Label, ink{}), string(a.Provider), a.Model, a.Tokens
+		if a.Attempt > 1 {
+			c.suffix = line{blanks(1), {p.retry + strconv.Itoa(a.Attempt), p.yellow}}
+		}
+	}
+	return c
+}
+
+// named returns the row's left part in exactly width cells. Only the label is cut.
+func (p painter) named(c parts, width int) line {
+	label := p.cut(line{c.label}, width-c.lead.width()-c.suffix.width()-c.count.width())
+	return p.spread(slices.Concat(c.lead, label, c.suffix), c.count, width)
+}
+
+func (p painter) narrow(r Row, c parts) line {
+	right := padLeft(span{r.clock(p.now), p.dim}, clockCells)
+	switch {
+	case r.Kind == GroupRow && p.screen < groupAgeFrom, r.Kind == CountRow:
+		right = nil
+	case r.Kind == GroupRow && p.screen >= providerFrom:
+		right = append(line{blanks(1)}, right...)
+	case r.Kind == AgentRow:
+		room := p.width - c.lead.width() - c.suffix.width() - clockCells
+		right = append(p.badge(r, c, room), right...)
+	}
+	return append(p.named(c, p.width-right.width()), right...)
+}
+
+// badge returns as much about an agent as fits beside its label in room cells.
+func (p painter) badge(r Row, c parts, room int) line {
+	var model, figures line
+	if c.model != "" {
+		model = append(line{blanks(1)}, p.cut(line{foreign(shortModel(c.model), p.dim)}, modelCells)...)
+	}
+	if p.screen < figuresFrom {
+		return nil
+	}
+	figures = slices.Concat(model, padLeft(span{tokens(c.tokens), p.dim}, tokenCells+1), line{blanks(1)})
+	return firstThatFits(room-min(cells(c.label.text), labelKeeps), figures, model, nil)
+}
+
+// columns returns the widths of the wide screen's first two columns.
+func (p painter) columns() (name, preview int) {
+	const least, most = 36, 56
+	name = min(max(p.width/3, least), most)
+	return name, p.width - name - 2 - 2 - providerCells - modelCells - tokenCells - clockCells - 2
+}
+
+func (p painter) wide(r Row, c parts) line {
+	name, _ := p.columns()
+	return p.table(p.named(c, name), c.preview, c.provider, shortModel(c.model), tokens(c.tokens), r.clock(p.now))
+}
+
+func (p painter) table(name, preview line, provider, model, tokens, clock string) line {
+	nameCells, previewCells := p.columns()
+	return slices.Concat(
+		p.fill(name, nameCells), line{blanks(2)}, p.fill(preview, previewCells), line{blanks(2)},
+		p.fill(line{foreign(provider, p.dim)}, providerCells), p.fill(line{foreign(model, p.dim)}, modelCells),
+		padLeft(span{tokens, p.dim}, tokenCells), padLeft(span{clock, p.dim}, clockCells+2))
+}
+
+// preview is what the row's subject is doing or last said.
+func (p painter) preview(r Row) line {
+	ink := p.dim
+	if state := r.State(); state.NeedsUser() || state == board.Failed {
+		ink = p.mark(state).ink
+	}
+	switch a := r.Agent; {
+	case r.Kind == CountRow:
+		return nil
+	case a != nil && a.State == board.Working && !a.UpdatedAt.IsZero() && p.now.Sub(a.UpdatedAt) >= quietAfter:
+		quiet := line{{"quiet " + brief(p.now.Sub(a.UpdatedAt)), p.yellow}}
+		if a.Preview == "" {
+			return quiet
+		}
+		return append(quiet, span{p.dot, p.dim}, foreign(a.Preview, ink))
+	case a != nil && a.State == board.Working && a.Preview == "":
+		return line{{"thinking" + strings.Replace(p.ellipsis, "~", "...", 1), ink}}
+	case a != nil:
+		return line{foreign(a.Preview, ink)}
+	case r.Group != nil && !r.Open && r.Group.Note != "":
+		return line{foreign(r.Group.Note, ink)}
+	case r.Group != nil:
+		_, room := p.columns()
+		return p.tally(r.tally, room)
+	case r.Session.State == board.Exited:
+		return line{{"exited", ink}}
+	}
+	return line{foreign(r.Session.Preview, ink)}
+}
+
+// aside draws the rows that only describe the ones around them.
+func (p painter) aside(r Row, width int) line {
+	switch r.Kind {
+	case phaseLineRow:
+		return p.phaseLine(r.Group, width)
+	case tallyRow:
+		return p.tally(r.tally, width)
+	case noteRow:
+		if r.Group.State == board.Failed {
+			return line{foreign(r.text, p.red)}
+		}
+		return line{foreign(r.text, p.dim)}
+	case headingRow:
+		return p.heading(r)
+	}
+	return p.preview(r)
+}

@@ -1,0 +1,111 @@
+package view
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"muster/internal/board"
+)
+
+const (
+	// quietAfter is when silence is worth a word. It is no fault: compaction takes as long.
+	quietAfter = 3 * time.Minute
+	// restPace is how often times in minutes are brought up to date.
+	restPace = 20 * time.Second
+	day      = 24 * time.Hour
+)
+
+// brief writes a duration in at most three cells.
+func brief(d time.Duration) string {
+	switch d = min(max(d, 0), 99*day); {
+	case d < time.Minute:
+		return strconv.Itoa(int(d/time.Second)) + "s"
+	case d < time.Hour:
+		return strconv.Itoa(int(d/time.Minute)) + "m"
+	case d < day:
+		return strconv.Itoa(int(d/time.Hour)) + "h"
+	}
+	return strconv.Itoa(int(d/day)) + "d"
+}
+
+// times returns when the row's clock started and, if it has, when it stopped.
+func (r Row) times() (from, to time.Time) {
+	switch r.Kind {
+	case SessionRow:
+		return r.Session.Since, time.Time{}
+	case GroupRow:
+		if r.Group.State == board.Waiting {
+			return r.Group.UpdatedAt, time.Time{}
+		}
+		from, to = r.Group.StartedAt, r.Group.UpdatedAt
+	case AgentRow:
+		from, to = r.Agent.StartedAt, r.Agent.UpdatedAt
+	}
+	switch {
+	case r.State().Live():
+		return from, time.Time{}
+	case to.IsZero():
+		return time.Time{}, time.Time{}
+	}
+	return from, to
+}
+
+// clock is a row's passive time: how long it has worked, took, or has rested.
+func (r Row) clock(now time.Time) string {
+	from, to := r.times()
+	switch {
+	case from.IsZero():
+		return ""
+	case !to.IsZero():
+		return brief(to.Sub(from))
+	case r.State() != board.Working && now.Sub(from) < time.Minute:
+		return "now"
+	}
+	return brief(now.Sub(from))
+}
+
+// Pace returns how often the rows must be redrawn for their times to be right.
+func Pace(rows []Row, now time.Time) time.Duration {
+	for _, r := range rows {
+		if from, _ := r.times(); r.State() == board.Working && !from.IsZero() && now.Sub(from) < time.Minute+time.Second {
+			return time.Second
+		}
+	}
+	return restPace
+}
+
+// tokens writes a count in at most five cells.
+func tokens(n int) string {
+	switch {
+	case n <= 0:
+		return ""
+	case n < 1000:
+		return strconv.Itoa(n)
+	case n < 99_950:
+		return fmt.Sprintf("%.1fk", float64(n)/1e3)
+	case n < 999_500:
+		return fmt.Sprintf("%.0fk", float64(n)/1e3)
+	case n < 99_950_000:
+		return fmt.Sprintf("%.1fM", float64(n)/1e6)
+	}
+	return fmt.Sprintf("%.0fM", min(float64(n)/1e6, 9999))
+}
+
+// shortModel drops the parts of a model's id that tell no two rows apart.
+func shortModel(id string) string {
+	id = strings.TrimPrefix(id[strings.LastIndex(id, "/")+1:], "claude-")
+	id, _, _ = strings.Cut(id, "[")
+	if name, date, dated := strings.Cut(id, "-20"); dated && len(date) == len("YYMMDD") {
+		return name
+	}
+	return id
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}

@@ -1,0 +1,176 @@
+package view
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"charm.land/bubbles/v2/key"
+
+	"muster/internal/board"
+)
+
+// roomyFrom is the least height at which the frame spends lines on spacing.
+const roomyFrom = 8
+
+// Screen is all that one frame shows.
+type Screen struct {
+	// A Height of 0 gives every row its line.
+	Width, Height int
+	Now           time.Time
+	Snapshot      board.Snapshot
+	Rows          []Row
+	// Cursor is the id of the selected row, and Top the index of the first in sight.
+	Cursor string
+	Top    int
+	// Message takes the place of Hints, whose last is the last to be dropped.
+	Message string
+	Hints   []key.Binding
+	// Help, if set, is shown in place of the rows.
+	Help []key.Binding
+}
+
+// Frame draws a screen. No line is wider than it, and there are exactly Height.
+func (t *Theme) Frame(s Screen) string {
+	p := t.painter(s.Width, s.Now)
+	above, below := p.chrome(s)
+	height := s.Height - len(above) - len(below)
+	if s.Height == 0 {
+		height = -1
+	}
+	body, top, rest := p.body(s, max(height, -1))
+	if s.Height >= roomyFrom {
+		if top > 0 {
+			above[1] = p.more(p.up, top)
+		}
+		if rest > 0 {
+			below[0] = p.more(p.down, rest)
+		}
+	}
+	lines := slices.Concat(above, body, make([]line, max(height-len(body), 0)), below)
+	if s.Height > 0 {
+		lines = lines[:s.Height]
+	}
+	out := make([]string, len(lines))
+	for i, l := range lines {
+		out[i] = t.cut(l, s.Width).String()
+	}
+	return strings.Join(out, "\n")
+}
+
+// Body returns the first line of the frame that shows rows, and how many do.
+func (t *Theme) Body(s Screen) (first, height int) {
+	above, below := t.painter(s.Width, s.Now).chrome(s)
+	return len(above), max(s.Height-len(above)-len(below), 0)
+}
+
+// Line returns the row that a line of the body shows, counting from the top one in sight.
+func (s Screen) Line(y int) (Row, bool) {
+	rows := s.inSight(y + 1)
+	if y < 0 || y >= len(rows) {
+		return Row{}, false
+	}
+	return rows[y], true
+}
+
+// inSight returns the rows for height lines, or for as many as it takes if that is negative.
+func (s Screen) inSight(height int) []Row {
+	var rows []Row
+	for i := s.Top; i < len(s.Rows) && (height < 0 || len(rows) < height); i++ {
+		r := s.Rows[i]
+		rows = append(rows, r)
+		shown := i+1 < len(s.Rows) && s.Rows[i+1].Kind == detailRow
+		if r.ID == s.Cursor && s.Width < wideFrom && !shown && r.hasPreview() && len(rows) != height {
+			r.Kind = detailRow
+			rows = append(rows, r)
+		}
+	}
+	return rows
+}
+
+func (r Row) hasPreview() bool {
+	return r.Kind == SessionRow && r.Session.Preview != "" || r.Kind == AgentRow && r.Agent.Preview != ""
+}
+
+// body also returns how many lines are out of sight above and below.
+func (p painter) body(s Screen, height int) (lines []line, above, below int) {
+	switch {
+	case s.Help != nil:
+		lines = p.help(s.Help)
+		above = min(s.Top, len(lines))
+		lines = lines[above:]
+	case len(s.Rows) == 0:
+		lines = p.empty()
+	default:
+		rows := s.inSight(height)
+		for _, r := range rows {
+			lines = append(lines, p.row(r, r.Selectable() && r.ID == s.Cursor))
+		}
+		return lines, s.Top, len(s.Rows) - s.Top - len(rows)
+	}
+	if height >= 0 && len(lines) > height {
+		return lines[:height], above, len(lines) - height
+	}
+	return lines, above, 0
+}
+
+func (p painter) more(arrow string, n int) line {
+	return p.spread(nil, line{{arrow + " " + strconv.Itoa(n) + " more", p.dim}}, p.width+1)
+}
+
+// chrome returns the lines above and below the body.
+func (p painter) chrome(s Screen) (above, below []line) {
+	const mostLines = 3
+	above = []line{p.header(s.Snapshot)}
+	if s.Height == 0 || s.Height >= roomyFrom {
+		above, below = append(above, nil), []line{nil}
+		if p.screen >= wideFrom && len(s.Rows) > 0 && s.Help == nil {
+			above[1] = append(line{blanks(1)}, p.table(nil, line{{"activity", p.dim}}, "provider", "model", "tokens", "time")...)
+		}
+		for _, notice := range s.Snapshot.Notices[:min(len(s.Snapshot.Notices), mostLines)] {
+			below = append(below, line{blanks(1), {"! ", p.yellow}, foreign(notice, p.dim)})
+		}
+	}
+	switch {
+	case s.Message != "":
+		message := paragraph(foreign(s.Message, ink{}).text, p.accent, p.screen)
+		below = append(below, message[:min(len(message), mostLines)]...)
+	case len(s.Hints) > 0:
+		below = append(below, p.hints(s.Hints))
+	case len(below) == 1:
+		below = nil
+	}
+	if s.Height >= roomyFrom && below == nil {
+		below = []line{nil}
+	}
+	return above, below
+}
+
+func (p painter) header(snapshot board.Snapshot) line {
+	var t board.Tally
+	for _, s := range snapshot.Sessions() {
+		t.Add(s.State)
+	}
+	counts := func(needs, working, failed string) (l line) {
+		add := func(state board.State, n int, words string) {
+			if mark := p.mark(state); n > 0 {
+				l = append(l, blanks(2), span{mark.text + " " + strconv.Itoa(n) + words, mark.ink})
+			}
+		}
+		add(board.Blocked, t.Blocked, needs)
+		add(board.Working, t.Working, working)
+		add(board.Failed, t.Failed, failed)
+		return l
+	}
+	needs := " need you"
+	if t.Blocked == 1 {
+		needs = " needs you"
+	}
+	title := line{blanks(1), {"muster", p.selected}}
+	right := firstThatFits(p.width+1-title.width(), counts(needs, " working", " failed"), counts(needs, "", ""), counts("", "", ""))
+	if title.width()+right.width() > p.width+1 {
+		title = nil
+	}
+	return p.spread(title, right, p.width+1)
+}

@@ -1,0 +1,126 @@
+package view
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"muster/internal/board"
+)
+
+// span is text in one ink. All measuring and cutting happens in this file.
+type span struct {
+	text string
+	ink  ink
+}
+
+type line []span
+
+func plain(text string) span { return span{text: text} }
+
+func blanks(n int) span { return plain(strings.Repeat(" ", max(n, 0))) }
+
+// foreign is a span of text that came from outside muster.
+func foreign(text string, ink ink) span { return span{simpleEmoji(board.Text(text)), ink} }
+
+// simpleEmoji keeps only the first picture of a composed emoji. Terminals and
+// tmux disagree about the width of the whole, and a row would wrap.
+func simpleEmoji(text string) string {
+	const joiner, firstTone, lastTone = '\u200d', '\U0001F3FB', '\U0001F3FF'
+	if !strings.ContainsFunc(text, func(r rune) bool { return r == joiner || r >= firstTone && r <= lastTone }) {
+		return text
+	}
+	var out []rune
+	for _, r := range text {
+		switch {
+		case r >= firstTone && r <= lastTone:
+		case len(out) > 0 && out[len(out)-1] == joiner && unicode.IsSymbol(r):
+			out = out[:len(out)-1]
+		default:
+			out = append(out, r)
+		}
+	}
+	return string(out)
+}
+
+func cells(text string) int {
+	for i := range len(text) {
+		if text[i] > unicode.MaxASCII {
+			return ansi.StringWidth(text)
+		}
+	}
+	return len(text)
+}
+
+func (l line) width() int {
+	width := 0
+	for _, s := range l {
+		width += cells(s.text)
+	}
+	return width
+}
+
+func (l line) String() string {
+	var out strings.Builder
+	for _, s := range l {
+		if s.text != "" {
+			out.WriteString(s.ink.on)
+			out.WriteString(s.text)
+			out.WriteString(s.ink.off)
+		}
+	}
+	return strings.TrimRight(out.String(), " ")
+}
+
+// cut shortens a line to at most width cells, on a whole grapheme.
+func (t *Theme) cut(l line, width int) line {
+	if l.width() <= width {
+		return l
+	}
+	for i, s := range l {
+		w := cells(s.text)
+		if w >= width {
+			if width > 0 {
+				s.text = strings.TrimRight(ansi.Truncate(s.text, width-1, ""), " ") + t.ellipsis
+				return append(slices.Clip(l[:i]), s)
+			}
+			return l[:i]
+		}
+		width -= w
+	}
+	return l
+}
+
+// fill makes a line exactly width cells wide.
+func (t *Theme) fill(l line, width int) line {
+	l = t.cut(l, width)
+	return append(slices.Clip(l), blanks(width-l.width()))
+}
+
+// spread puts right at the right edge, and cuts left to the room that remains.
+func (t *Theme) spread(left, right line, width int) line {
+	return append(t.fill(left, width-right.width()), right...)
+}
+
+func padLeft(s span, width int) line { return line{blanks(width - cells(s.text)), s} }
+
+// firstThatFits returns the first choice of at most width cells, or else the last.
+func firstThatFits(width int, choices ...line) line {
+	for _, l := range choices {
+		if l.width() <= width {
+			return l
+		}
+	}
+	return choices[len(choices)-1]
+}
+
+// paragraph wraps muster's own words, behind the gutter.
+func paragraph(text string, ink ink, width int) []line {
+	var lines []line
+	for text := range strings.SplitSeq(ansi.Wrap(text, max(width-2, 1), ""), "\n") {
+		lines = append(lines, line{blanks(1), {text, ink}})
+	}
+	return lines
+}

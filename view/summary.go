@@ -1,0 +1,55 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"muster/internal/board"
+)
+
+// Summary is the board as plain text for people and grep, with the ids that `muster dismiss` takes.
+func Summary(snapshot board.Snapshot) string {
+	var out strings.Builder
+	for _, card := range snapshot.Worktrees {
+		fmt.Fprintln(&out, board.Text(card.Name+" "+bracketed(card.Branch)))
+		table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+		for _, s := range card.Sessions {
+			_, _ = fmt.Fprintf(table, "  %s\t%s\t%s\n", s.State, clip(string(s.Provider)+" "+s.Title), strings.TrimSpace(s.ID+" "+s.Pane))
+			for _, a := range s.Subagents {
+				_, _ = fmt.Fprintf(table, "  %s\t  %s\t%s\n", a.State, clip(a.Label), a.ID)
+			}
+			for _, w := range s.Workflows {
+				t := board.Count(w.Agents)
+				failures := ""
+				if t.Failed > 0 {
+					failures = fmt.Sprintf(", %d failed", t.Failed)
+				}
+				_, _ = fmt.Fprintf(table, "  %s\t  %s (%d/%d done%s)\t%s\n", w.State, clip(w.Name), t.Done, t.Total, failures, w.ID)
+			}
+		}
+		_ = table.Flush() // A strings.Builder cannot fail.
+	}
+	if len(snapshot.Worktrees) == 0 {
+		out.WriteString("No agents. Run `muster install` once, then start one.\n")
+	}
+	for _, notice := range snapshot.Notices {
+		fmt.Fprintln(&out, "!", board.Text(notice))
+	}
+	return out.String()
+}
+
+func bracketed(text string) string {
+	if text == "" {
+		return ""
+	}
+	return "(" + text + ")"
+}
+
+func clip(text string) string {
+	const most = 48
+	if runes := []rune(board.Text(text)); len(runes) > most {
+		return string(runes[:most-1]) + "…"
+	}
+	return board.Text(text)
+}
