@@ -81,7 +81,6 @@ func (r *Receiver) Run(ctx context.Context, out chan<- board.Facts) {
 				news = r.sessions.Reload(path) || r.dismissals.Reload(path) || news
 			}
 			facts = r.facts(false)
-		case <-watcher.Errors:
 		case now := <-sweep.C:
 			Sweep(r.store, now)
 			sweep.Reset(sweepEvery)

@@ -58,8 +58,6 @@ func (x *Indexer) Run(ctx context.Context, in <-chan board.Facts, out chan<- boa
 		select {
 		case <-ctx.Done():
 			return
-		case <-watcher.Errors:
-			continue
 		case facts = <-in:
 		case e := <-watcher.Events:
 			time.Sleep(time.Until(quietUntil))

@@ -65,7 +65,7 @@ func (p painter) row(r Row, selected bool) line {
 		body = p.card(r.Card)
 	case phaseLineRow, tallyRow, noteRow, headingRow, detailRow:
 		indent := p.indent(r)
-		body = append(indent, p.aside(r, p.width-indent.width())...)
+		body = slices.Concat(indent, p.aside(r, p.width-indent.width()))
 	default:
 		c := p.parts(r)
 		if selected {

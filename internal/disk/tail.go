@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// MaxLine is twice the longest line seen in any transcript. Of a longer
-	// line, a reader gets only the first HeadBytes.
-	MaxLine   = 32 << 20
+	// MaxLine is twice the longest line seen in any transcript.
+	MaxLine = 32 << 20
+	// HeadBytes is all that a reader gets of a longer line.
 	HeadBytes = 4 << 10
 	// seamBytes before the offset are checked on each read, to notice a rewrite in place.
 	seamBytes = 64

@@ -8,9 +8,7 @@ import (
 // has no watches left it stays silent, and the caller's periodic check finds
 // the same changes later. One goroutine owns it.
 type Watcher struct {
-	// Events and Errors must both be drained.
 	Events  <-chan fsnotify.Event
-	Errors  <-chan error
 	inner   *fsnotify.Watcher
 	watched map[string]bool
 }
@@ -21,7 +19,13 @@ func NewWatcher() *Watcher {
 	if err != nil {
 		return &Watcher{}
 	}
-	return &Watcher{Events: inner.Events, Errors: inner.Errors, inner: inner, watched: map[string]bool{}}
+	go func() {
+		// An error is a lost event, which the periodic check makes good.
+		for open := true; open; {
+			_, open = <-inner.Errors
+		}
+	}()
+	return &Watcher{Events: inner.Events, inner: inner, watched: map[string]bool{}}
 }
 
 // Set makes paths the watched ones, and reports whether any watch is new. What

@@ -1,0 +1,21 @@
+version: "2"
+run:
+  build-tags: [e2e, public]
+linters:
+  enable: [copyloopvar, errorlint, gocritic, intrange, misspell, nolintlint, revive, unconvert, unparam, usetesting, wastedassign]
+  settings:
+    errcheck:
+      # Closing what was only read cannot lose anything. Writers join Close's error to their own.
+      exclude-functions:
+        - (*os.File).Close
+        - (*muster/internal/disk.Watcher).Close
+    usetesting:
+      os-mkdir-temp: false
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [muster]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

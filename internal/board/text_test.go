@@ -1,0 +1,26 @@
+package board_test
+
+import (
+	"strings"
+	"testing"
+
+	"muster/internal/board"
+)
+
+func TestText(t *testing.T) {
+	for text, want := range map[string]string{
+		"plain":                          "plain",
+		"  two\n\tlines\r\n":             "two lines",
+		"\x1b[31mred\x1b[m":              "red",
+		"\x1b]0;title\x07\x1bP+q\x1b\\x": "x",
+		"a\u009b2Jb\x9b\x00\x7f":         "a2Jb",
+		"\u202eevil\u2066\u200f":         "evil",
+		"⚠\ufe0f\U000e0100":              "⚠",
+		"探索 می\u200cشود":                 "探索 می\u200cشود",
+		strings.Repeat("é", 1e6):         strings.Repeat("é", board.TextLimit),
+	} {
+		if got := board.Text(text); got != want {
+			t.Errorf("Text(%.40q) = %.40q, want %.40q", text, got, want)
+		}
+	}
+}

@@ -1,0 +1,42 @@
+package git_test
+
+import (
+	"os"
+	"testing"
+
+	"muster/internal/board"
+	"muster/internal/git"
+	"muster/internal/stage"
+)
+
+func TestFind(t *testing.T) {
+	s := stage.New(t)
+	s.Repository()
+	inner := s.Repo + "/.claude/worktrees/inner"
+	s.Run("git", "worktree", "add", "-q", "-b", "topic/x", inner)
+	s.Run("git", "worktree", "add", "-q", "--detach", s.Repo+"-2")
+	s.Check(os.Symlink(s.Repo, s.Root+"/link"))
+	for dir, want := range map[string]board.Place{
+		s.Repo + "/src/gone": {Path: s.Repo, Branch: "main", Repo: s.Repo},
+		s.Root + "/link":     {Path: s.Repo, Branch: "main", Repo: s.Repo},
+		inner + "/src":       {Path: inner, Branch: "topic/x", Repo: s.Repo},
+		inner + "-not":       {Path: s.Repo, Branch: "main", Repo: s.Repo},
+		s.Repo + "-2":        {Path: s.Repo + "-2", Branch: s.Run("git", "rev-parse", "HEAD")[:7], Repo: s.Repo},
+		s.Home:               {Path: s.Home},
+	} {
+		if got := git.Find(dir).Place; got != want {
+			t.Errorf("%s: got %+v, want %+v", dir, got, want)
+		}
+	}
+}
+
+func TestRefreshFollowsACheckoutWithoutRunningGit(t *testing.T) {
+	s := stage.New(t)
+	s.Repository()
+	c := git.Find(s.Repo)
+	s.Run("git", "checkout", "-q", "-b", "next")
+	t.Setenv("PATH", "")
+	if c.Refresh(); c.Place.Branch != "next" {
+		t.Errorf("the branch is %q", c.Place.Branch)
+	}
+}

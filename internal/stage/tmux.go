@@ -1,0 +1,103 @@
+package stage
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+)
+
+// Need skips a test that needs a missing program, except under CI, where it fails.
+func (s *Stage) Need(program string) {
+	s.T.Helper()
+	if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") != "" {
+		s.T.Fatalf("this test needs %s", program)
+	} else if err != nil {
+		s.T.Skipf("this test needs %s", program)
+	}
+}
+
+// Tmux runs a command on the private server, whose first session is called "work".
+func (s *Stage) Tmux(args ...string) string {
+	s.T.Helper()
+	if !s.served {
+		s.served = true
+		s.serve(s.Socket, "-s", "work", "-x", "160", "-y", "50", "-c", s.Repo, "cat")
+	}
+	return s.Run("tmux", append([]string{"-u", "-S", s.Socket}, args...)...)
+}
+
+func (s *Stage) serve(socket string, session ...string) {
+	s.T.Helper()
+	s.Need("tmux")
+	s.Run("tmux", append([]string{"-u", "-f", os.DevNull, "-S", socket, "new-session", "-d"}, session...)...)
+	s.T.Cleanup(func() { _ = exec.Command("tmux", "-S", socket, "kill-server").Run() })
+}
+
+// Format expands a tmux format for a target.
+func (s *Stage) Format(target, format string) string {
+	return s.Tmux("display-message", "-p", "-t", target, format)
+}
+
+// Screen waits until a pane shows all the texts, and returns what it shows.
+func (s *Stage) Screen(pane string, texts ...string) string {
+	s.T.Helper()
+	return s.shown(func() string { return s.Tmux("capture-pane", "-p", "-t", pane) }, texts)
+}
+
+func (s *Stage) shown(capture func() string, texts []string) (screen string) {
+	s.T.Helper()
+	s.Settles(func() string {
+		screen = capture()
+		for _, text := range texts {
+			if !strings.Contains(screen, text) {
+				return "no " + text + " on the screen:\n" + screen
+			}
+		}
+		return ""
+	})
+	return screen
+}
+
+// Client is a terminal attached to the private server. A second tmux server supplies it.
+type Client struct {
+	stage  *Stage
+	socket string
+	// Name is its name to the private server.
+	Name string
+}
+
+// Attach attaches a new terminal to a session.
+func (s *Stage) Attach(session string) *Client {
+	s.T.Helper()
+	s.Tmux("has-session", "-t", session)
+	dir, err := os.MkdirTemp(s.Root, "")
+	s.Check(err)
+	c := &Client{stage: s, socket: dir + "/s"}
+	s.serve(c.socket, "-x", "160", "-y", "51", "env", "-u", "TMUX", "tmux", "-u", "-S", s.Socket, "attach", "-t", session)
+	c.Name = c.tmux("display-message", "-p", "#{pane_tty}")
+	s.Until("the client attaches", func() bool { return c.Pane() != "" })
+	return c
+}
+
+func (c *Client) tmux(args ...string) string {
+	return c.stage.Run("tmux", append([]string{"-u", "-S", c.socket}, args...)...)
+}
+
+// Pane returns the pane that the client is looking at.
+func (c *Client) Pane() string {
+	for line := range strings.Lines(c.stage.Tmux("list-clients", "-F", "#{client_name} #{pane_id}")) {
+		if pane, ok := strings.CutPrefix(line, c.Name+" "); ok {
+			return strings.TrimSpace(pane)
+		}
+	}
+	return ""
+}
+
+// Keys types at the terminal.
+func (c *Client) Keys(keys ...string) { c.tmux(append([]string{"send-keys"}, keys...)...) }
+
+// Screen waits until the terminal shows all the texts, with its status line and popups.
+func (c *Client) Screen(texts ...string) string {
+	c.stage.T.Helper()
+	return c.stage.shown(func() string { return c.tmux("capture-pane", "-p") }, texts)
+}

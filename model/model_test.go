@@ -1,0 +1,229 @@
+package model_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/exp/teatest/v2"
+
+	"muster/internal/board"
+	"muster/model"
+	"muster/view"
+)
+
+// dashboard is the real model in a real program, with a world that only takes notes.
+type dashboard struct {
+	t *testing.T
+	*model.Model
+	program *teatest.TestModel
+	frame   atomic.Pointer[string]
+
+	mu      sync.Mutex
+	calls   []string
+	refusal error
+}
+
+func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	_, cmd := d.Model.Update(msg)
+	d.frame.Store(new(ansi.Strip(d.View().Content)))
+	return d, cmd
+}
+
+func (d *dashboard) note(call string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.calls = append(d.calls, call)
+	return d.refusal
+}
+
+func (d *dashboard) Focus(s *board.Session) error        { return d.note("focus " + s.Pane) }
+func (d *dashboard) Dismiss(all []board.Dismissal) error { return d.note(fmt.Sprint("dismiss ", all)) }
+func (d *dashboard) Restore(all []board.Dismissal) error { return d.note(fmt.Sprint("restore ", all)) }
+
+func open(t *testing.T, height int, sessions ...*board.Session) *dashboard {
+	d := &dashboard{t: t}
+	d.frame.Store(new(""))
+	d.Model = model.New(d, view.NewTheme(false), time.Now)
+	d.program = teatest.NewTestModel(t, d, teatest.WithInitialTermSize(40, height))
+	t.Cleanup(func() {
+		d.program.Send(tea.KeyPressMsg{Code: 'c', Mod: tea.ModCtrl})
+		d.program.WaitFinished(t, teatest.WithFinalTimeout(time.Minute))
+	})
+	d.show(sessions...)
+	d.sees("muster")
+	return d
+}
+
+func (d *dashboard) show(sessions ...*board.Session) {
+	b := board.Snapshot{Version: board.Version}
+	if len(sessions) > 0 {
+		b.Worktrees = []*board.Worktree{{Name: "shop", Sessions: sessions}}
+	}
+	d.program.Send(b)
+}
+
+func (d *dashboard) press(keys ...string) {
+	named := map[string]rune{"space": tea.KeySpace, "enter": tea.KeyEnter, "pgdown": tea.KeyPgDown, "tab": tea.KeyTab, "esc": tea.KeyEscape, "backspace": tea.KeyBackspace}
+	for _, k := range keys {
+		if code, ok := named[k]; ok {
+			d.program.Send(tea.KeyPressMsg{Code: code})
+		} else {
+			d.program.Type(k)
+		}
+	}
+}
+
+func (d *dashboard) until(what string, holds func() bool) {
+	d.t.Helper()
+	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			d.t.Fatalf("never %s:\n%s", what, *d.frame.Load())
+		}
+	}
+}
+
+func (d *dashboard) sees(text string) {
+	d.t.Helper()
+	d.until("showed "+text, func() bool { return strings.Contains(*d.frame.Load(), text) })
+}
+
+func (d *dashboard) loses(text string) {
+	d.t.Helper()
+	d.until("lost "+text, func() bool { return !strings.Contains(*d.frame.Load(), text) })
+}
+
+func (d *dashboard) at(label string) {
+	d.t.Helper()
+	d.until("selected "+label, func() bool {
+		_, rest, _ := strings.Cut(*d.frame.Load(), "▌")
+		line, _, _ := strings.Cut(rest, "\n")
+		return strings.Contains(line, label)
+	})
+}
+
+func (d *dashboard) did(calls ...string) {
+	d.t.Helper()
+	d.until(fmt.Sprint("did ", calls), func() bool {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		return slices.Equal(d.calls, calls)
+	})
+}
+
+func group(name string, state board.State, labels ...string) *board.Workflow {
+	w := &board.Workflow{ID: name, Revision: "1", Source: board.SourceClaude, Name: name, State: state}
+	for _, label := range labels {
+		w.Agents = append(w.Agents, &board.Agent{ID: label, Label: label, State: state})
+	}
+	return w
+}
+
+func session(title, pane string, groups ...*board.Workflow) *board.Session {
+	return &board.Session{ID: title, Provider: board.Claude, Title: title, State: board.Working, Pane: pane, Workflows: groups}
+}
+
+func TestAGroupClosesWhenItEndsUnlessToggled(t *testing.T) {
+	d := open(t, 24, session("lead", "%1", group("one", board.Working, "alpha"), group("two", board.Working, "beta")))
+	d.press("j", "j", "space")
+	d.loses("alpha")
+	d.at("one")
+	d.press("l")
+	d.sees("alpha")
+	d.show(session("lead", "%1", group("one", board.Done, "alpha"), group("two", board.Done, "beta")))
+	d.loses("beta")
+	d.sees("alpha")
+	d.press("h")
+	d.loses("alpha")
+}
+
+func TestTheCursorFollowsItsRow(t *testing.T) {
+	d := open(t, 24, session("lead", "%1", group("one", board.Working, "alpha", "beta", "gamma")))
+	d.press("j", "j", "j")
+	d.at("beta")
+	d.show(session("new", "%2"), session("lead", "%1", group("one", board.Working, "early", "alpha", "beta", "gamma")))
+	d.sees("early")
+	d.at("beta")
+	d.show(session("lead", "%1", group("one", board.Working, "alpha", "gamma")))
+	d.at("gamma")
+	d.show(session("lead", "%1", group("one", board.Done, "alpha", "gamma")), session("new", "%2"))
+	d.at("one")
+}
+
+func TestEnterFocusesTheParentsPane(t *testing.T) {
+	gone := session("gone", "", group("two", board.Stopped))
+	gone.State = board.Exited
+	d := open(t, 24, session("lead", "%7", group("one", board.Working, "alpha")), session("adrift", ""), gone)
+	d.press("j", "enter")
+	d.did("focus %7")
+	d.press("j", "enter")
+	d.did("focus %7", "focus %7")
+	d.press("j", "enter")
+	d.sees("no pane")
+	d.press("G", "enter")
+	d.sees("Its pane has gone")
+	d.did("focus %7", "focus %7")
+}
+
+func TestAFailedEffectIsReported(t *testing.T) {
+	d := open(t, 24, session("lead", "%7"))
+	d.refusal = errors.New("its pane has gone")
+	d.press("enter")
+	d.sees("Cannot focus: its pane has gone.")
+	d.press("j")
+	d.loses("Cannot")
+}
+
+func TestDismissAndUndo(t *testing.T) {
+	d := open(t, 24, session("lead", "%1", group("live", board.Working), group("old", board.Done), group("bad", board.Failed)))
+	d.press("d")
+	d.sees("keeps its row")
+	d.press("j", "d")
+	d.sees("Dismissed live")
+	d.press("D")
+	d.sees("Dismissed 2 groups")
+	d.press("u")
+	d.did("dismiss [{live 1}]", "dismiss [{old 1} {bad 1}]", "restore [{old 1} {bad 1}]")
+	d.press("u", "u")
+	d.sees("Nothing to undo")
+}
+
+func TestScrollingAndCounts(t *testing.T) {
+	var labels []string
+	for i := range 60 {
+		labels = append(labels, fmt.Sprintf("file-%02d", i))
+	}
+	w := group("sweep", board.Working, labels...)
+	for _, a := range w.Agents[:30] {
+		a.State = board.Done
+	}
+	d := open(t, 14, session("lead", "%1", w))
+	d.sees("more")
+	d.press("G")
+	d.at("file-59")
+	d.press("g", "j", "j")
+	d.at("30 done")
+	d.press("space", "j")
+	d.at("file-00")
+	d.press("pgdown")
+	d.at("file-10")
+	d.loses("shop")
+}
+
+func TestHelpAndTheEmptyState(t *testing.T) {
+	d := open(t, 12)
+	d.sees("muster install")
+	d.press("?")
+	d.sees("page down")
+	d.press("G")
+	d.sees("retried")
+	d.press("q")
+	d.sees("No agents yet")
+}

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"muster/internal/board"
+	"muster/internal/stage"
+)
+
+func TestEnterCrossesSessionsAndMovesOneClient(t *testing.T) {
+	s := stage.New(t)
+	s.Tmux("new-session", "-d", "-s", "far", "cat")
+	s.Tmux("new-session", "-d", "-s", "aside", "cat")
+	a := s.AgentInPane(board.Claude, "far")
+	a.Launch("sweep", "t1").Start("alpha")
+	side := dashboard(s)
+	mine, theirs := s.Attach("work"), s.Attach("aside")
+	stayed := theirs.Pane()
+	s.Screen(side, "sweep", "alpha")
+	mine.Keys("G", "Enter")
+	s.Until("my client shows the agent", func() bool { return mine.Pane() == a.Pane })
+	if theirs.Pane() != stayed {
+		t.Error("the other client moved")
+	}
+
+	s.Tmux("kill-pane", "-t", a.Pane)
+	s.Screen(side, "■")
+	before := mine.Pane()
+	s.Tmux("send-keys", "-t", side, "Enter")
+	if s.Screen(side, "pane has gone"); mine.Pane() != before {
+		t.Error("something was focused")
+	}
+}
+
+func TestADismissalReachesEveryDashboardAndLasts(t *testing.T) {
+	s := stage.New(t)
+	s.AgentInPane(board.Claude, "work").Launch("sweep", "t1").Start("alpha")
+	one, two := dashboard(s), dashboard(s)
+	s.Screen(one, "sweep")
+	s.Screen(two, "sweep")
+	s.Tmux("send-keys", "-t", one, "j", "d")
+	s.Until("the group leaves the other dashboard", func() bool { return !strings.Contains(s.Screen(two), "sweep") })
+	if got := s.Run("muster", "status"); strings.Contains(got, "sweep") {
+		t.Error(got)
+	}
+	s.Screen(one, "u undoes")
+	s.Tmux("send-keys", "-t", one, "u")
+	s.Screen(two, "sweep")
+}
+
+func TestDemo(t *testing.T) {
+	s := stage.New(t)
+	t.Setenv("TMPDIR", s.Home)
+	pane := dashboard(s, "demo")
+	s.Screen(pane, "review-changes", "3/5", "Plan → Review → Synthesis", "Allow: rm -rf build/")
+	s.Tmux("send-keys", "-t", pane, "q")
+	s.Until("the demo has left nothing behind", func() bool { return s.Run("ls", "-A", s.Home) == "" })
+}

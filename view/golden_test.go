@@ -1,0 +1,170 @@
+package view_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/exp/golden"
+
+	"muster/internal/board"
+	"muster/view"
+)
+
+func ago(seconds int) time.Time { return time.Unix(1_800_000_000-int64(seconds), 0) }
+
+func agent(phase, label string, state board.State, from, to int, preview string) *board.Agent {
+	return &board.Agent{
+		ID: label, Label: label, Phase: phase, State: state, Attempt: 1, Provider: board.Claude, Model: "claude-opus-5-6",
+		Tokens: 14_411, Preview: preview, StartedAt: ago(from), UpdatedAt: ago(to),
+	}
+}
+
+func group(name string, state board.State, phases string, agents ...*board.Agent) *board.Workflow {
+	w := &board.Workflow{ID: name, Source: board.SourceClaude, Name: name, State: state, StartedAt: ago(400), UpdatedAt: ago(40), Agents: agents}
+	for i, title := range strings.Fields(phases) {
+		w.Phases = append(w.Phases, board.Phase{Index: i, Title: title})
+	}
+	return w
+}
+
+func session(provider board.Provider, title string, state board.State, preview string, groups ...*board.Workflow) *board.Session {
+	return &board.Session{ID: "s" + title, Provider: provider, Title: title, State: state, Preview: preview, Since: ago(420), Workflows: groups}
+}
+
+func card(name, branch string, sessions ...*board.Session) *board.Worktree {
+	return &board.Worktree{Name: name, Branch: branch, Sessions: sessions}
+}
+
+func shop(state board.State, groups ...*board.Workflow) []*board.Worktree {
+	return []*board.Worktree{card("shop", "main", session(board.Claude, "Review the billing export", state, "Launched.", groups...))}
+}
+
+func running() *board.Workflow {
+	retried := agent("Review", "review:tests", board.Working, 38, 1, "Bash go test ./...")
+	retried.Attempt = 2
+	return group("review-changes", board.Working, "Plan Review Synthesis",
+		agent("Plan", "planner", board.Done, 400, 396, "Four areas."),
+		agent("Review", "review:security", board.Done, 390, 378, "Nothing found."),
+		agent("Review", "review:docs", board.Failed, 390, 380, "API Error: 529"),
+		agent("Review", "review:style", board.Working, 390, 250, "Read src/export/csv.go"),
+		retried)
+}
+
+func finished() *board.Workflow {
+	return group("deep-research", board.Done, "Search Report",
+		agent("Search", "sources", board.Done, 400, 300, "Nine."), agent("Report", "report", board.Done, 300, 40, "Written."))
+}
+
+func long() []*board.Worktree {
+	return []*board.Worktree{card("請求書エクスポート-very-long-worktree", "feature/請求書-export-v2",
+		session(board.Claude, "請求書のエクスポートを確認してください", board.Working, "",
+			group("an-extraordinarily-long-workflow-name", board.Working, "調査 Implementation 検証とレビュー Release",
+				agent("調査", "探索 🔎 すべてのファイルを調べる", board.Done, 90, 30, ""),
+				agent("検証とレビュー", "a label that goes on and on, well past any pane", board.Working, 20, 1, "Read ドキュメント/設計/請求書.md"),
+				agent("検証とレビュー", "👨‍👩‍👧 family ⚠️ 👍🏽", board.Blocked, 20, 1, "Allow: rm -rf 出力"))))}
+}
+
+func many() *board.Workflow {
+	w := group("sweep", board.Working, "Scan Fix")
+	for i := range 120 {
+		phase, state := "Scan", board.Done
+		if i >= 60 {
+			phase = "Fix"
+		}
+		switch {
+		case i == 17:
+			state = board.Failed
+		case i == 100 || i > 116:
+			state = board.Working
+		}
+		w.Agents = append(w.Agents, agent(phase, fmt.Sprint("file-", i+1), state, 30, 10, "Edit main.go"))
+	}
+	return w
+}
+
+func screens() map[string]view.Screen {
+	degraded := group("nightly", board.Unknown, "")
+	degraded.Note = "unfamiliar journal format"
+	cutOff := group("migrate", board.Stopped, "Scan Convert", agent("Scan", "scan", board.Done, 400, 390, ""), agent("Convert", "convert", board.Stopped, 390, 40, ""))
+	delegating := session(board.Claude, "Find the leak", board.Working, "Agent Find callers")
+	delegating.Subagents = []*board.Agent{agent("", "Find callers", board.Working, 12, 1, "Grep Open("), agent("", "Find tests", board.Done, 12, 3, "Two.")}
+	overview := append(shop(board.Working, finished(), running()),
+		card("shop-billing", "billing-v2", session(board.Claude, "Migrate the invoices", board.Blocked, "Allow: rm -rf build/"), delegating),
+		card("notes", "", session(board.Claude, "", board.Idle, "")))
+	on := func(width int, cards []*board.Worktree) view.Screen {
+		return view.Screen{Width: width, Snapshot: board.Snapshot{Version: board.Version, Worktrees: cards}}
+	}
+	scrolled := on(40, overview)
+	scrolled.Height, scrolled.Top, scrolled.Cursor = 12, 5, "review-changes/planner"
+	return map[string]view.Screen{
+		"running":  on(40, shop(board.Working, running())),
+		"finished": on(40, shop(board.Done, finished())),
+		"overview": on(120, overview),
+		"medium":   on(64, overview),
+		"scrolled": scrolled,
+		"long-20":  on(20, long()),
+		"long-28":  on(28, long()),
+		"long-40":  on(40, long()),
+		"lone":     on(40, shop(board.Working)),
+		"degraded": on(40, shop(board.Working, degraded)),
+		"exited":   on(40, shop(board.Exited, cutOff)),
+		"many":     on(40, shop(board.Working, many())),
+		"empty":    on(40, nil),
+	}
+}
+
+func frame(s view.Screen, ascii bool) string {
+	s.Now, s.Rows = ago(0), view.Rows(s.Snapshot, nil, s.Width)
+	return view.NewTheme(ascii).Frame(s)
+}
+
+// TestScreens compares with testdata/TestScreens at the top of the module. -update rewrites them.
+func TestScreens(t *testing.T) {
+	dir, err := os.Getwd()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(filepath.Dir(dir))
+	for name, s := range screens() {
+		t.Run(name, func(t *testing.T) { golden.RequireEqual(t, ansi.Strip(frame(s, false))+"\n") })
+	}
+	t.Run("ascii", func(t *testing.T) { golden.RequireEqual(t, ansi.Strip(frame(screens()["running"], true))+"\n") })
+	t.Run("colours", func(t *testing.T) {
+		golden.RequireEqual(t, strings.ReplaceAll(frame(screens()["running"], false), "\x1b", "␛")+"\n")
+	})
+}
+
+func TestASCIIIsASCII(t *testing.T) {
+	for name, s := range screens() {
+		if text := frame(s, true); !strings.HasPrefix(name, "long") && strings.ContainsFunc(text, func(r rune) bool { return r > '~' }) {
+			t.Errorf("%s:\n%s", name, text)
+		}
+	}
+}
+
+func TestTheCurrentPhaseSurvivesAnyWidth(t *testing.T) {
+	for width := 20; width < 130; width++ {
+		for _, phase := range []string{"Gather", "Weigh", "Decide", "Publish"} {
+			w := group("x", board.Working, "Gather Weigh Decide Publish", agent(phase, "a", board.Working, 1, 1, ""))
+			text := frame(view.Screen{Width: width, Snapshot: board.Snapshot{Worktrees: shop(board.Working, w)}}, false)
+			if !strings.Contains(text, "\x1b[1;33m"+phase) {
+				t.Fatalf("%s does not stand out at %d columns:\n%s", phase, width, text)
+			}
+		}
+	}
+}
+
+func TestOnlyYoungWorkCountsSeconds(t *testing.T) {
+	for want, cards := range map[time.Duration][]*board.Worktree{
+		time.Second: shop(board.Working, running()), 20 * time.Second: shop(board.Done, finished()),
+	} {
+		if got := view.Pace(view.Rows(board.Snapshot{Worktrees: cards}, nil, 40), ago(0)); got != want {
+			t.Errorf("pace is %v, want %v", got, want)
+		}
+	}
+}
