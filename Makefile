@@ -1,5 +1,5 @@
 GOLANGCI := .tools/golangci-lint-v2.15.0
-AGENTS ?= claude
+AGENTS ?= claude codex opencode1 opencode2
 RUN ?= .
 
 .PHONY: muster test golden lint e2e

@@ -22,6 +22,10 @@ func Detect(provider board.Provider, payload []byte, at time.Time) ([]board.Even
 	switch provider {
 	case board.Claude:
 		events, err = claudeHook(payload)
+	case board.Codex:
+		events, err = codexHook(payload)
+	case board.OpenCode:
+		events, err = opencodeHook(payload)
 	default:
 		return nil, fmt.Errorf("unknown provider %q", provider)
 	}
@@ -66,12 +70,14 @@ func (t *Time) UnmarshalJSON(data []byte) error {
 type ToolInput struct {
 	Command      string `json:"command"`
 	FilePath     string `json:"file_path"`
+	File         string `json:"filePath"`
 	Path         string `json:"path"`
 	Pattern      string `json:"pattern"`
 	URL          string `json:"url"`
 	Query        string `json:"query"`
 	Description  string `json:"description"`
 	Title        string `json:"title"`
+	TaskName     string `json:"task_name"`
 	SubagentType string `json:"subagent_type"`
 	Script       string `json:"script"`
 	Resume       string `json:"resumeFromRunId"`
@@ -98,7 +104,7 @@ func (in ToolInput) subject(dir string) string {
 		}
 		return strings.TrimPrefix(path, dir+"/")
 	}
-	return cmp.Or(in.Command, relative(in.FilePath), in.Pattern, relative(in.Path), in.URL, in.Query, in.Description, in.Title)
+	return cmp.Or(in.Command, relative(cmp.Or(in.FilePath, in.File)), in.Pattern, relative(in.Path), in.URL, in.Query, in.Description, in.Title, in.TaskName)
 }
 
 // permission describes a call that waits for approval.

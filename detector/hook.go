@@ -63,9 +63,6 @@ func (p hookPayload) classify(e *board.Event, question string) bool {
 		return p.Agent != "" || p.Event == "Stop"
 	case "Interrupt":
 		e.Kind, e.State = board.Finished, board.Idle
-		if p.Agent != "" {
-			e.State = board.Stopped
-		}
 	case "SessionEnd":
 		e.Kind = board.Closed
 	default:

@@ -97,11 +97,11 @@ func (r *Receiver) facts(check bool) board.Facts {
 		if !known || check && h.alive {
 			h.alive = proc.Alive(record.Process)
 		}
-		if !known && h.alive {
+		if !known && h.alive && !record.Shared {
 			h.ancestors = proc.Ancestors(record.Process)
 		}
 		hosts[record.Process] = h
-		f.Sessions = append(f.Sessions, board.Observed{Record: record, Alive: h.alive && !record.Ended, Ancestors: h.ancestors})
+		f.Sessions = append(f.Sessions, board.Observed{Record: record, Hooked: true, Alive: h.alive && !record.Ended, Ancestors: h.ancestors})
 	}
 	r.hosts = hosts
 	for _, fault := range faults {

@@ -28,7 +28,7 @@ func Record(ctx context.Context, s store.Store, origin Origin, events []board.Ev
 			events[i].Early = !claudeWaits(origin)
 		}
 	}
-	id := board.SessionID(origin.Provider, origin.Process)
+	id := origin.session(events[0])
 	d := &delivery{origin, events}
 	unlock, err := s.Lock(ctx, id)
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -62,7 +62,7 @@ func fold(s store.Store, id string, fresh ...*delivery) error {
 	err := store.Update(s, s.Path(store.Sessions, id), func(r *board.Record) {
 		for _, d := range all {
 			r.ID, r.Provider, r.Process = id, d.Origin.Provider, d.Origin.Process
-			r.Socket, r.Home = d.Origin.Socket, d.Origin.Home
+			r.Shared, r.Socket, r.Home = d.Origin.Shared, d.Origin.Socket, d.Origin.Home
 			for _, e := range d.Events {
 				r.Apply(e)
 			}

@@ -14,6 +14,9 @@ import (
 // grace keeps a sweep away from what is being written just now.
 const grace = 10 * time.Minute
 
+// idleThread is how long a shared server's thread is kept with no event.
+const idleThread = 7 * 24 * time.Hour
+
 // Sweep removes what can no longer appear on the board: old sessions, with
 // their locks, dismissals and cached summaries.
 func Sweep(s store.Store, now time.Time) {
@@ -54,6 +57,10 @@ func Sweep(s store.Store, now time.Time) {
 }
 
 func onBoard(r *board.Record, age time.Duration) bool {
+	if r.Shared {
+		// The server outlives its threads. One that is still open returns with its next event.
+		return proc.Alive(r.Process) && !r.Ended && age < idleThread
+	}
 	// A run can go on for a day after the last event that changed its record.
 	return proc.Alive(r.Process) || len(r.Launches) > 0 && age < 2*board.Linger
 }

@@ -142,9 +142,7 @@ func (r *run) follow(recordChanged bool, open board.State) {
 		r.rows = r.record.good.settle(&r.journal)
 		changed = r.rows
 		for _, stamp := range r.record.stamps {
-			if stamp.Time().After(at) {
-				at = stamp.Time()
-			}
+			at = board.Latest(at, stamp.Time())
 		}
 	}
 	if len(changed) >= len(r.rows) {

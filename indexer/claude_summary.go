@@ -65,7 +65,7 @@ func (r *run) summarise(l board.Launch, state board.State, note string, ended bo
 	meta := cmp.Or(r.meta, &detector.Meta{})
 	w := &board.Workflow{
 		ID: board.WorkflowID(l.RunID), Source: board.SourceClaude, RunID: l.RunID, Revision: l.TaskID,
-		State: state, Note: note, StartedAt: l.At, UpdatedAt: l.At, Agents: make([]*board.Agent, len(r.rows)),
+		State: state, Note: note, StartedAt: l.At, Agents: make([]*board.Agent, len(r.rows)),
 	}
 	var recordName string
 	var declared, announced []string
@@ -76,9 +76,7 @@ func (r *run) summarise(l board.Launch, state board.State, note string, ended bo
 	w.Name = cmp.Or(l.Name, recordName, meta.Name, scriptName(l), l.RunID)
 	addPhases(w, declared...)
 	addPhases(w, meta.Phases...)
-	if at := r.journal.tail.Stamp.Time(); at.After(w.UpdatedAt) {
-		w.UpdatedAt = at
-	}
+	w.UpdatedAt = board.Latest(l.At, r.journal.tail.Stamp.Time())
 	for i, row := range r.rows {
 		if row.agent == nil {
 			row.agent = row.describe(l, r.open)
@@ -87,9 +85,7 @@ func (r *run) summarise(l board.Launch, state board.State, note string, ended bo
 		if w.Agents[i] = a; i == 0 || a.Phase != w.Agents[i-1].Phase {
 			addPhases(w, a.Phase)
 		}
-		if a.UpdatedAt.After(w.UpdatedAt) {
-			w.UpdatedAt = a.UpdatedAt
-		}
+		w.UpdatedAt = board.Latest(w.UpdatedAt, a.UpdatedAt)
 	}
 	addPhases(w, announced...)
 	if record := r.record.good; record != nil {

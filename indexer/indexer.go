@@ -105,7 +105,22 @@ func (x *Indexer) index(facts board.Facts, changed map[string]bool) board.Facts 
 	return facts
 }
 
-func newFollower(board.Provider) follower { return &claudeSession{} }
+func newFollower(provider board.Provider) follower {
+	switch provider {
+	case board.Claude:
+		return &claudeSession{}
+	case board.Codex:
+		return &codexSession{}
+	}
+	return hooksOnly{}
+}
+
+// hooksOnly follows nothing, for a provider whose events say it all.
+type hooksOnly struct{}
+
+func (hooksOnly) read(board.Observed)      {}
+func (hooksOnly) describe(*board.Observed) {}
+func (hooksOnly) watch(map[string]bool)    {}
 
 // indexRuns puts each run under the session that launched it last.
 func (x *Indexer) indexRuns(all []board.Observed, stale func(*board.Observed, *run) bool, check bool) {

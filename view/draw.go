@@ -136,7 +136,7 @@ func (p painter) parts(r Row) parts {
 		}
 		if s.Title != "" && p.screen >= providerFrom {
 			name := foreign(string(s.Provider), p.dim)
-			c.lead = append(c.lead, name, blanks(max(1, len(board.Claude)+1-cells(name.text))))
+			c.lead = append(c.lead, name, blanks(providerColumn(r.Card)+1-cells(name.text)))
 		}
 	case GroupRow:
 		c.label, c.count = foreign(r.Group.Name, ink{}), p.count(r.tally)
@@ -153,6 +153,15 @@ func (p painter) parts(r Row) parts {
 		}
 	}
 	return c
+}
+
+// providerColumn lines up the titles of a card's sessions.
+func providerColumn(card *board.Worktree) int {
+	width := 0
+	for _, s := range card.Sessions {
+		width = max(width, cells(foreign(string(s.Provider), ink{}).text))
+	}
+	return width
 }
 
 // named returns the row's left part in exactly width cells. Only the label is cut.

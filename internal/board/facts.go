@@ -7,7 +7,7 @@ import "time"
 type Facts struct {
 	// Check asks each later source to look at all that it follows, since not
 	// every change raises an event.
-	Check bool
+	Check     bool
 	Sessions  []Observed
 	Dismissed map[Dismissal]bool
 	Notices   []string
@@ -17,17 +17,27 @@ type Facts struct {
 type Observed struct {
 	*Record
 	Alive bool
+	// Hooked means that hooks wrote the record.
+	Hooked bool
 	// Ancestors are the processes above Record.Process, nearest first.
 	Ancestors []Process
 
 	// Status is nil where the agent keeps no file of its own about its state.
 	Status *Status
+	// Name is what the provider calls the thread in its pane's title.
+	Name string
+	// Terminal means that a terminal program began the thread, and not an editor or a script.
+	Terminal bool
 	// Activity is what each child's files say, by Child.ID.
 	Activity map[string]Activity
 	Runs     []Run
 
 	Place Place
 	Pane  Pane
+	// Client is the terminal program that shows a shared server's thread, if it is known.
+	Client Process
+	// AnsweredBy is a time at which the pane showed that no ask was open.
+	AnsweredBy time.Time
 }
 
 // Status is Claude's own word on a session.
@@ -47,6 +57,8 @@ type Activity struct {
 	StartedAt, UpdatedAt  time.Time
 	// End is how the latest turn ended: Done, Failed or Stopped. It is empty in mid-turn.
 	End State
+	// Final means that End holds even if no hook confirms it.
+	Final bool
 }
 
 // Run is a workflow run as its files have it.

@@ -23,6 +23,9 @@ func (r *Record) Apply(e Event) {
 	if r.StartedAt.IsZero() {
 		r.StartedAt, r.Turn, r.Whole = e.At, Idle, e.Kind == Opened
 	}
+	if e.Peer && !r.route(&e) {
+		return
+	}
 	if e.Agent != "" {
 		r.applyChild(e)
 		return
@@ -49,7 +52,8 @@ func (r *Record) describe(e Event) {
 	if e.Thread != "" && e.Thread != r.Thread {
 		r.Thread, r.Title, r.Preview = e.Thread, "", ""
 	}
-	r.Dir, r.Model = cmp.Or(e.Dir, r.Dir), cmp.Or(e.Model, r.Model)
+	r.Dir, r.Model, r.Title = cmp.Or(e.Dir, r.Dir), cmp.Or(e.Model, r.Model), cmp.Or(e.Title, r.Title)
+	r.TurnID, r.Rest = cmp.Or(e.TurnID, r.TurnID), cmp.Or(e.Rest, r.Rest)
 	if e.Transcript != "" && e.Transcript != r.Transcript() {
 		others := slices.DeleteFunc(r.Transcripts, func(path string) bool { return path == e.Transcript })
 		r.Transcripts = newest(append(others, e.Transcript), maxTranscripts)
@@ -72,14 +76,26 @@ func (r *Record) applyLead(e Event) {
 	case Notified:
 		r.notified(e.Tasks, e.At)
 		r.turn(Working, e.At)
-	case Progressed:
+	case Noted:
+		if r.Turn == Working {
+			r.Preview = cmp.Or(e.Text, r.Preview)
+		}
+	case Started, Progressed:
 		r.Preview = cmp.Or(e.Text, r.Preview)
 		r.turn(Working, e.At)
 	case Asked:
 		r.turn(Working, e.At)
 		r.ask(e)
+	case Answered:
+		r.answered(e.AskID)
+	case Rested:
+		if r.Turn == Working {
+			r.turn(cmp.Or(r.Rest, Done), e.At)
+		}
 	case Finished:
-		r.Preview, r.Spawns = e.Text, nil
+		if r.Spawns = nil; e.Text != "" || !e.Peer {
+			r.Preview = e.Text
+		}
 		r.turn(e.State, e.At)
 		if e.Listed {
 			r.reconcile(e.Tasks, e.At)
@@ -93,18 +109,23 @@ func (r *Record) applyLead(e Event) {
 
 // turn moves the lead on, which answers whatever it had asked.
 func (r *Record) turn(state State, at time.Time) {
-	r.answer("")
+	r.answer("", state != Working)
 	if state != r.Turn || r.TurnAt.IsZero() {
 		r.Turn, r.TurnAt = state, at
 	}
 }
 
 func (r *Record) ask(e Event) {
-	r.Asks = newest(append(r.Asks, Ask{Agent: e.Agent, State: e.State, Text: e.Text, At: e.At, Early: e.Early}), maxChildren)
+	r.Asks = newest(append(r.Asks, Ask{ID: e.AskID, Agent: e.Agent, State: e.State, Text: e.Text, At: e.At, Early: e.Early}), maxChildren)
 }
 
-func (r *Record) answer(agent string) {
-	r.Asks = slices.DeleteFunc(r.Asks, func(a Ask) bool { return a.Agent == agent })
+// answer closes an agent's asks. Until it has ended, those with an id wait for their own answer.
+func (r *Record) answer(agent string, ended bool) {
+	r.Asks = slices.DeleteFunc(r.Asks, func(a Ask) bool { return a.Agent == agent && (a.ID == "" || ended) })
+}
+
+func (r *Record) answered(id string) {
+	r.Asks = slices.DeleteFunc(r.Asks, func(a Ask) bool { return a.ID == id })
 }
 
 func (r *Record) launch(l Launch, at time.Time) {

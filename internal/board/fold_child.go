@@ -13,14 +13,17 @@ func (r *Record) applyChild(e Event) {
 		return
 	}
 	if e.Kind != Noted {
-		r.answer(e.Agent)
+		r.answer(e.Agent, e.Kind == Finished || e.Kind == Rested)
 	}
-	if e.Kind == Asked {
+	switch e.Kind {
+	case Asked:
 		r.ask(e)
+	case Answered:
+		r.answered(e.AskID)
 	}
 	r.Failures = slices.DeleteFunc(r.Failures, func(id string) bool { return id == e.Agent && e.Kind == Started })
 	c := r.child(e.Agent)
-	if e.Kind == Finished && e.State == Failed && (c == nil || c.Label == "") {
+	if e.Kind == Finished && e.State == Failed && (c == nil || c.Label == "") && !e.Peer {
 		r.Failures = newest(append(r.Failures, e.Agent), maxFailures)
 	}
 	if e.InWorkflow {
@@ -41,16 +44,31 @@ func (c *Child) apply(e Event) {
 	if late(e.At, c.UpdatedAt) {
 		return
 	}
-	c.Model = cmp.Or(e.Model, c.Model)
+	c.Model, c.Label, c.Tokens = cmp.Or(e.Model, c.Model), cmp.Or(e.Title, c.Label), cmp.Or(e.Tokens, c.Tokens)
+	c.Transcript, c.Rest = cmp.Or(e.AgentTranscript, c.Transcript), cmp.Or(e.Rest, c.Rest)
+	// A child can be given another turn after its first has ended.
+	again := e.TurnID != "" && e.TurnID != c.TurnID
+	if c.TurnID = cmp.Or(e.TurnID, c.TurnID); again {
+		c.State = Working
+	}
 	switch {
 	case e.Kind == Started:
 		c.State, c.UpdatedAt = Working, e.At
 	case !c.State.Live():
-	case e.Kind == Progressed:
+	case e.Kind == Rested:
+		c.end(cmp.Or(c.Rest, Done), e)
+	case e.Kind == Progressed, e.Kind == Noted:
 		c.Preview, c.UpdatedAt = cmp.Or(e.Text, c.Preview), e.At
 	case e.Kind == Finished:
-		c.State, c.Preview, c.UpdatedAt = e.State, cmp.Or(e.Text, c.Preview), e.At
+		c.end(e.State, e)
 	}
+}
+
+func (c *Child) end(state State, e Event) {
+	if state == Idle {
+		state = Stopped
+	}
+	c.State, c.Preview, c.UpdatedAt = state, cmp.Or(e.Text, c.Preview), e.At
 }
 
 func (r *Record) child(id string) *Child {

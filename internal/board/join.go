@@ -44,7 +44,7 @@ type placed struct {
 func lastSign(s *Session) time.Time {
 	at := s.UpdatedAt
 	for _, w := range s.Workflows {
-		at = latest(at, w.UpdatedAt)
+		at = Latest(at, w.UpdatedAt)
 	}
 	return at
 }

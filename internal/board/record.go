@@ -23,6 +23,8 @@ type Record struct {
 	ID       string   `json:"id"`
 	Provider Provider `json:"provider"`
 	Process  Process  `json:"process"`
+	// Shared means that Process is a server of many threads, and says nothing of a pane.
+	Shared bool `json:"shared,omitempty"`
 	// Socket is the tmux socket in the agent's environment: where to look for its pane.
 	Socket string `json:"socket,omitempty"`
 	// Home is the agent's configuration directory.
@@ -38,6 +40,9 @@ type Record struct {
 	// Turn is the lead agent's own state: Idle, Working, Done or Failed.
 	Turn   State     `json:"turn"`
 	TurnAt time.Time `json:"turn_at,omitzero"`
+	TurnID string    `json:"turn_id,omitempty"`
+	// Rest is what the turn would amount to if the agent fell idle now.
+	Rest State `json:"rest,omitempty"`
 	// Before is Turn as it was before the latest prompt.
 	Before   State     `json:"before,omitempty"`
 	PromptAt time.Time `json:"prompt_at,omitzero"`
@@ -60,6 +65,8 @@ type Record struct {
 
 // Ask is an open permission prompt or question.
 type Ask struct {
+	// ID is set if an event will name this ask when it is answered.
+	ID string `json:"id,omitempty"`
 	// Agent is the child that asked, or empty for the lead.
 	Agent string    `json:"agent,omitempty"`
 	State State     `json:"state"`
@@ -72,14 +79,18 @@ type Ask struct {
 // Child is an ordinary subagent. Until it has a Label it may yet turn out to
 // be a workflow's agent.
 type Child struct {
-	ID        string    `json:"id"`
-	Type      string    `json:"type,omitempty"`
-	Label     string    `json:"label,omitempty"`
-	State     State     `json:"state,omitempty"`
-	Preview   string    `json:"preview,omitempty"`
-	Model     string    `json:"model,omitempty"`
-	StartedAt time.Time `json:"started_at,omitzero"`
-	UpdatedAt time.Time `json:"updated_at,omitzero"`
+	ID         string    `json:"id"`
+	Type       string    `json:"type,omitempty"`
+	Label      string    `json:"label,omitempty"`
+	State      State     `json:"state,omitempty"`
+	Preview    string    `json:"preview,omitempty"`
+	Model      string    `json:"model,omitempty"`
+	Tokens     int       `json:"tokens,omitempty"`
+	Transcript string    `json:"transcript,omitempty"`
+	TurnID     string    `json:"turn_id,omitempty"`
+	Rest       State     `json:"rest,omitempty"`
+	StartedAt  time.Time `json:"started_at,omitzero"`
+	UpdatedAt  time.Time `json:"updated_at,omitzero"`
 }
 
 // Launch is the evidence that a session started, or resumed, a workflow run.

@@ -15,9 +15,12 @@ func (o Observed) session() *Session {
 		ID: o.ID, Provider: o.Provider, Thread: o.Thread, PID: o.Process.PID,
 		Title: o.Title, Preview: o.Preview, Model: o.Model, UpdatedAt: o.UpdatedAt,
 	}
+	if s.Title = cmp.Or(o.Name, s.Title); o.Shared {
+		s.PID = o.Client.PID
+	}
 	if o.Status != nil {
 		s.Title = cmp.Or(o.Status.Title, s.Title)
-		s.UpdatedAt = latest(s.UpdatedAt, o.Status.At)
+		s.UpdatedAt = Latest(s.UpdatedAt, o.Status.At)
 	}
 	asks := o.openAsks()
 	running := false
@@ -67,7 +70,7 @@ func (o Observed) state(asks []Ask, childrenWork bool) (State, time.Time) {
 		// The turn ended and no hook said how: an interrupt.
 		return Idle, o.Status.At
 	case status == Idle:
-		return o.Turn, latest(o.TurnAt, o.StartedAt)
+		return o.Turn, Latest(o.TurnAt, o.StartedAt)
 	}
 	return o.Turn, cmp.Or(o.TurnAt, o.StartedAt)
 }
@@ -80,7 +83,7 @@ func (o Observed) openAsks() []Ask {
 	case !o.Alive || len(o.Asks) == 0:
 		return nil
 	case status == "":
-		return slices.DeleteFunc(slices.Clone(o.Asks), o.orphaned)
+		return slices.DeleteFunc(slices.Clone(o.Asks), func(a Ask) bool { return a.At.Before(o.AnsweredBy) || o.orphaned(a) })
 	case !status.NeedsUser():
 		return nil
 	}
@@ -128,18 +131,20 @@ func (o Observed) subagents(asks []Ask, runsLive bool) []*Agent {
 		}
 		a := &Agent{
 			ID: c.ID, Thread: c.ID, Label: cmp.Or(label, c.Type, "subagent"), State: c.State, Provider: o.Provider,
-			Model: cmp.Or(seen.Model, c.Model), Tokens: seen.Tokens, Preview: cmp.Or(c.Preview, seen.Preview),
+			Model: cmp.Or(seen.Model, c.Model), Tokens: cmp.Or(seen.Tokens, c.Tokens), Preview: cmp.Or(c.Preview, seen.Preview),
 			StartedAt: c.StartedAt, UpdatedAt: c.UpdatedAt,
 		}
 		switch {
 		case seen.End == Failed || seen.End == Stopped:
 			a.State, a.Preview = seen.End, cmp.Or(seen.Preview, a.Preview)
+		case seen.Final:
+			a.State = seen.End
 		case a.State == Working && o.status() == Idle && o.Status.At.After(c.UpdatedAt):
 			// Claude rests, so this child's stop went missing.
 			a.State = cmp.Or(seen.End, Stopped)
 		}
 		if c.State.Live() {
-			a.UpdatedAt = latest(a.UpdatedAt, seen.UpdatedAt)
+			a.UpdatedAt = Latest(a.UpdatedAt, seen.UpdatedAt)
 		}
 		if ask, ok := askOf(asks, c.ID); ok && a.State.Live() {
 			a.Preview = ask.Text
@@ -187,7 +192,8 @@ func askOf(asks []Ask, agent string) (Ask, bool) {
 	return Ask{}, false
 }
 
-func latest(a, b time.Time) time.Time {
+// Latest returns the later of two times.
+func Latest(a, b time.Time) time.Time {
 	if b.After(a) {
 		return b
 	}

@@ -13,7 +13,6 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/demo"
-	"muster/internal/feed"
 	"muster/internal/store"
 	"muster/internal/tmux"
 	"muster/model"
@@ -41,7 +40,7 @@ func (a *app) dashboard(ctx context.Context) error {
 	var group errgroup.Group
 	group.Go(func() error {
 		defer program.Quit()
-		return feed.New(a.store).Run(ctx, func(s board.Snapshot) { program.Send(s) })
+		return a.screenFeed().Run(ctx, func(s board.Snapshot) { program.Send(s) })
 	})
 	_, err := program.Run()
 	quit()
@@ -57,7 +56,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return demo.Play(cmd.Context(), func(s store.Store) error {
-				a.store = s
+				a.store, a.demo = s, true
 				return a.dashboard(cmd.Context())
 			})
 		},

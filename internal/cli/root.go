@@ -11,17 +11,28 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/internal/feed"
+	"muster/internal/setup"
 	"muster/internal/store"
 	"muster/view"
 )
 
 // app is what every command starts from.
 type app struct {
-	store store.Store
-	ascii bool
+	store       store.Store
+	ascii, demo bool
 }
 
 func (a *app) theme() *view.Theme { return view.NewTheme(a.ascii) }
+
+// screenFeed is the feed for what a person looks at: it also hints at missing hooks.
+func (a *app) screenFeed() *feed.Feed {
+	f := feed.New(a.store)
+	if s, err := a.setup(); err == nil && !a.demo {
+		f.Hints = (&setup.Hinter{Setup: s}).Hints
+	}
+	return f
+}
 
 // Main runs the command line and returns the exit code.
 func Main() int {
@@ -55,16 +66,17 @@ With no command it opens the dashboard: a sidebar when narrow, an overview when 
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.dashboard(cmd.Context()) },
 	}
+	root.SetOut(os.Stdout)
 	root.PersistentFlags().BoolVar(&a.ascii, "ascii", false, "draw with ASCII characters only")
 	root.AddCommand(a.demoCommand(), a.snapshotCommand(), a.statusCommand(), a.dismissCommand(),
-		a.installCommand(), a.uninstallCommand(), hookCommand())
+		a.installCommand(), a.uninstallCommand(), a.doctorCommand(), hookCommand())
 	return root
 }
 
 // hookCommand is here for the help alone: main runs the hook itself.
 func hookCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "hook claude",
+		Use:   "hook claude|codex|opencode",
 		Short: "Record the event on stdin; agents run this",
 		Long: `Record the event on stdin. It is always silent and exits 0; faults go to
 hook.log in the state directory.`,

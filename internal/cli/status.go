@@ -31,7 +31,7 @@ func (a *app) snapshotCommand() *cobra.Command {
 			if screen.Width < 1 || screen.Width > maxSize || screen.Height < 0 || screen.Height > maxSize {
 				return fmt.Errorf("--width and --height must be between 1 and %d", maxSize)
 			}
-			screen.Snapshot, screen.Now = feed.New(a.store).Once(), time.Now()
+			screen.Snapshot, screen.Now = a.screenFeed().Once(), time.Now()
 			screen.Rows = view.Rows(screen.Snapshot, nil, screen.Width)
 			_, err := fmt.Fprintln(colorprofile.NewWriter(cmd.OutOrStdout(), os.Environ()), a.theme().Frame(screen))
 			return err

@@ -5,6 +5,7 @@ import "muster/internal/board"
 const (
 	opus   = "claude-opus-5-6"
 	haiku  = "claude-haiku-5-5"
+	gpt    = "gpt-6.1-sol"
 	minute = 60
 )
 
@@ -50,8 +51,19 @@ func review(s *stage) {
 }
 
 func billing(s *stage) {
-	c := s.lead(board.Claude, "billing", s.worktree("shop-billing", "billing-v2"))
-	c.prompt(-4*minute, opus, "Migrate the invoices")
+	dir := s.worktree("shop-billing", "billing-v2")
+	o := s.origin(board.OpenCode)
+	for at, event := range map[int]string{
+		-3*minute - 3: jsonf(`"session.created","data":{"sessionID":"o","title":"Update the changelog","model":{"id":"kimi-k3"},"directory":%s}`, dir),
+		-3*minute - 2: `"session.execution.started","data":{"sessionID":"o"}`,
+		-3*minute - 1: `"session.text.ended","data":{"sessionID":"o","text":"Added three entries."}`,
+		-3 * minute:   `"session.execution.succeeded","data":{"sessionID":"o"}`,
+	} {
+		s.at(at, func() { s.hook(o, `{"type":`+event+"}") })
+	}
+
+	c := s.lead(board.Codex, "billing", dir)
+	c.prompt(-4*minute, gpt, "Migrate the invoices")
 	c.call(-5, "PermissionRequest", "Bash rm -rf build/")
 	c.call(18, "PreToolUse", "Bash make migrate")
 	c.stop(34, "Migrated 1,204 invoices.")

@@ -22,6 +22,9 @@ import (
 // indexer, then cards and panes. Each stage passes on whole facts, so a
 // snapshot never pairs a new record with an old summary.
 type Feed struct {
+	// Hints, if set, adds notices.
+	Hints func(board.Facts) []string
+
 	receiver  *hookrecv.Receiver
 	indexer   *indexer.Indexer
 	binder    binder
@@ -92,6 +95,9 @@ func (f *Feed) join(facts board.Facts) (snapshot board.Snapshot, changed bool) {
 	f.place(facts)
 	if err := f.binder.bind(facts); err != nil {
 		facts.Notices = append(slices.Clip(facts.Notices), err.Error())
+	}
+	if f.Hints != nil {
+		facts.Notices = slices.Concat(facts.Notices, f.Hints(facts))
 	}
 	snapshot = board.Join(facts, time.Now())
 	before := make(map[string]*board.Worktree, len(f.last.Worktrees))

@@ -1,6 +1,10 @@
 package proc
 
 import (
+	"encoding/binary"
+	"os"
+	"strings"
+
 	"golang.org/x/sys/unix"
 
 	"muster/internal/board"
@@ -15,13 +19,38 @@ func Lookup(pid int) (Info, bool) {
 	if err != nil || pid <= 0 || k.Proc.P_stat == zombie {
 		return Info{}, false
 	}
-	return infoOf(k), true
-}
-
-func infoOf(k *unix.KinfoProc) Info {
 	return Info{
 		Process: board.Process{PID: int(k.Proc.P_pid), Start: uint64(k.Proc.P_starttime.Nano())},
 		Parent:  int(k.Eproc.Ppid),
 		Name:    unix.ByteSliceToString(k.Proc.P_comm[:]),
+	}, true
+}
+
+// Args returns a process's command line.
+func Args(pid int) []string {
+	// The answer is argc, the program's path, padding, the arguments, then the environment.
+	const argcBytes = 4
+	data, err := unix.SysctlRaw("kern.procargs2", pid)
+	if err != nil || len(data) < argcBytes {
+		return nil
 	}
+	_, rest, _ := strings.Cut(string(data[argcBytes:]), "\x00")
+	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	return words[:min(len(words), int(binary.NativeEndian.Uint32(data)))]
+}
+
+// PIDs lists every process.
+func PIDs() []int {
+	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	pids := make([]int, len(all))
+	for i := range all {
+		pids[i] = int(all[i].Proc.P_pid)
+	}
+	return pids
+}
+
+// Mine reports whether a process runs as this user.
+func Mine(pid int) bool {
+	k, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	return err == nil && int(k.Eproc.Ucred.Uid) == os.Geteuid()
 }

@@ -2,7 +2,9 @@ package proc
 
 import (
 	"bytes"
+	"os"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"muster/internal/board"
@@ -38,4 +40,33 @@ func parseStat(pid int, stat []byte) (Info, bool) {
 	ppid, _ := strconv.Atoi(string(fields[parent]))
 	ticks, _ := strconv.ParseUint(string(fields[start]), 10, 64)
 	return Info{Process: board.Process{PID: pid, Start: ticks}, Parent: ppid, Name: string(stat[open+1 : end])}, true
+}
+
+// Args returns a process's command line.
+func Args(pid int) []string {
+	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+	return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
+}
+
+// PIDs lists every process.
+func PIDs() []int {
+	dir, err := os.Open("/proc")
+	if err != nil {
+		return nil
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(-1)
+	var pids []int
+	for _, name := range names {
+		if pid, err := strconv.Atoi(name); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// Mine reports whether a process runs as this user.
+func Mine(pid int) bool {
+	var stat syscall.Stat_t
+	return syscall.Stat("/proc/"+strconv.Itoa(pid), &stat) == nil && int(stat.Uid) == os.Geteuid()
 }

@@ -17,5 +17,3 @@ func claudeHooks() hookFile {
 		events: detector.ClaudeEvents(), timeout: claudeTimeout,
 	}
 }
-
-func (s Setup) claude(p *Plan, install bool) error { return s.hooks(p, claudeHooks(), install) }

@@ -203,3 +203,5 @@ func (n node) deleteAt(i int) {
 }
 
 func (n node) setText(text string) { n.value.Value = hujson.String(text) }
+
+func (n node) isTrue() bool { return n.exists() && n.value.Value.Kind() == 't' }

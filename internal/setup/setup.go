@@ -20,7 +20,20 @@ type Setup struct {
 }
 
 // Targets lists what can be installed.
-func Targets() []string { return []string{string(board.Claude)} }
+func Targets() []string {
+	return []string{string(board.Claude), string(board.Codex), string(board.OpenCode)}
+}
+
+// Found lists the agents on PATH.
+func Found() []string {
+	var found []string
+	for _, p := range board.Providers() {
+		if _, err := exec.LookPath(string(p)); err == nil {
+			found = append(found, string(p))
+		}
+	}
+	return found
+}
 
 // Plan works out how to install target, or to take it out again.
 func (s Setup) Plan(target string, install bool) (*Plan, error) {
@@ -30,7 +43,11 @@ func (s Setup) Plan(target string, install bool) (*Plan, error) {
 	p := &Plan{}
 	switch target {
 	case string(board.Claude):
-		return p, s.claude(p, install)
+		return p, s.hooks(p, claudeHooks(), install)
+	case string(board.Codex):
+		return p, s.codex(p, install)
+	case string(board.OpenCode):
+		return p, s.opencode(p, install)
 	}
 	return nil, fmt.Errorf("unknown target %q; choose from %s", target, strings.Join(Targets(), ", "))
 }

@@ -125,6 +125,21 @@ func Accepts(truth string, state board.State) bool {
 	return slices.Contains(strings.Split(truth, "|"), string(state))
 }
 
+// RowDiffers compares a Codex or opencode session, or nil for none, with a truth line.
+func RowDiffers(truth Line, pane string, row *board.Session, heard bool) string {
+	want := truth.States()[pane]
+	switch {
+	case row == nil && (want == string(board.Exited) || !heard):
+		return ""
+	case row == nil || !Accepts(want, row.State):
+		return fmt.Sprintf("%s: want pane %s %s, got %+v", truth.Note, pane, want, row)
+	}
+	if fault := AgentsDiffer(truth.Subagents, row.Subagents); fault != "" {
+		return truth.Note + ": " + fault
+	}
+	return ""
+}
+
 // AgentsDiffer pairs true agents with shown ones, and complains of any left over.
 func AgentsDiffer(truth []TrueAgent, shown []*board.Agent) string {
 	left := slices.Clone(shown)

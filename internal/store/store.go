@@ -178,3 +178,12 @@ func (s Store) Lock(ctx context.Context, name string) (unlock func(), err error)
 	}
 	return func() { _ = lock.Unlock() }, nil
 }
+
+// Probe checks that records can be written.
+func (s Store) Probe() error {
+	path := s.Path(Sessions, "probe") + ".tmp"
+	if err := s.replace(path, []byte("probe")); err != nil {
+		return err
+	}
+	return os.Remove(path)
+}

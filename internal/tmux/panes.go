@@ -13,17 +13,19 @@ type Pane struct {
 	// PID is the process that the pane was started with.
 	PID             int
 	Session, Window string
+	// Title is whatever the pane's program last set, and Dir where that program runs.
+	Title, Dir string
 }
 
 // Panes lists every pane. Asking about a single one would succeed, with empty
 // fields, even after it has gone.
 func (t Tmux) Panes() ([]Pane, error) {
-	rows, err := t.table(command{"list-panes", "-a"}, "pid", "pane_id", "pane_pid", "session_id", "window_id", "socket_path")
+	rows, err := t.table(command{"list-panes", "-a"}, "pid", "pane_id", "pane_pid", "session_id", "window_id", "socket_path", "pane_title", "pane_current_path")
 	panes := make([]Pane, len(rows))
 	for i, r := range rows {
 		panes[i] = Pane{
 			Pane: board.Pane{Server: board.Server{Socket: r[5], PID: number(r[0])}, ID: r[1]},
-			PID:  number(r[2]), Session: r[3], Window: r[4],
+			PID:  number(r[2]), Session: r[3], Window: r[4], Title: r[6], Dir: r[7],
 		}
 	}
 	return panes, err

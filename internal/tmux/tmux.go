@@ -94,3 +94,6 @@ func number(s string) int {
 	n, _ := strconv.Atoi(s)
 	return n
 }
+
+// Version returns what `tmux -V` prints.
+func Version() (string, error) { return Tmux{}.run(command{"-V"}) }

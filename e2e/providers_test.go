@@ -1,0 +1,87 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	"muster/e2e/script"
+	"muster/internal/board"
+)
+
+func status(r *Rig) (b board.Snapshot) {
+	r.check(json.Unmarshal([]byte(r.Run("muster", "status", "--json")), &b))
+	return b
+}
+
+func sessions(r *Rig) (all []*board.Session) {
+	for _, s := range status(r).Sessions() {
+		all = append(all, s)
+	}
+	return all
+}
+
+// inState waits for the one row that offers a pane to be in a state.
+func inState(r *Rig, pane *Pane, state board.State) {
+	r.t.Helper()
+	r.WaitFor(pane.ID+" to be "+string(state), func() bool {
+		rows := slices.DeleteFunc(sessions(r), func(s *board.Session) bool { return s.Pane != pane.ID })
+		return len(rows) == 1 && rows[0].State == state
+	})
+}
+
+// TestProviders takes two panes of each agent through every state, beside a Claude workflow.
+func TestProviders(t *testing.T) {
+	for agent, name := range map[Agent]string{Codex: "codex", Opencode1: "opencode", Opencode2: "opencode"} {
+		t.Run(string(agent), func(t *testing.T) {
+			r := New(t, Claude, agent)
+			t.Log(r.Run("muster", "install"))
+			claude, _ := startReview(r)
+			side := sidebar(r, claude.Pane)
+			thinking := script.NewGate()
+			r.Model.On("think long", thinking.Hold(script.Say("Thought.")))
+			r.Model.On("ask first", script.Ask("while [ ! -e go-on ]; do sleep 0.1; done"), script.Say("Allowed."))
+			r.Model.On("break down", script.Fail(400))
+			a, b := r.Start(agent), r.Start(agent)
+
+			b.Prompt("think long")
+			inState(r, b.Pane, board.Working)
+			a.Prompt("ask first")
+			inState(r, a.Pane, board.Blocked)
+			side.Wait("● "+name, "◆ "+name, "Allow: ", "● ▾ review-changes 3/4")
+			t.Log("\n" + side.Screen())
+
+			a.Approve()
+			inState(r, a.Pane, board.Working)
+			r.WriteFile("go-on", "")
+			inState(r, a.Pane, board.Done)
+			inState(r, b.Pane, board.Working)
+			side.Wait("✓ "+name, "● "+name)
+
+			side.Keys("G", "Enter")
+			r.WaitFor("the jump", func() bool { return slices.Contains([]string{a.ID, b.ID}, r.Tmux("list-clients", "-F", "#{pane_id}")) })
+
+			a.Prompt("ask first, again")
+			inState(r, a.Pane, board.Blocked)
+			a.Deny()
+			inState(r, a.Pane, board.Idle)
+			a.Prompt("break down")
+			inState(r, a.Pane, board.Failed)
+			side.Wait("✗ " + name)
+			if report := r.Run("muster", "doctor"); strings.Contains(report, "fix:") {
+				t.Error(report)
+			}
+
+			a.Quit()
+			side.WaitGone("✗ " + name)
+			thinking.Open()
+			inState(r, b.Pane, board.Done)
+			b.Quit()
+			side.WaitGone(name)
+			t.Log(r.Run("muster", "uninstall"))
+		})
+	}
+}

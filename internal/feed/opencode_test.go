@@ -1,0 +1,98 @@
+package feed_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"muster/internal/board"
+	"muster/internal/stage"
+)
+
+// TestOpenCodeRecordings hands the hook every event. The e2e tests pass them
+// through the plugin, which alone can tell two panes' sessions apart.
+func TestOpenCodeRecordings(t *testing.T) {
+	recordings(t, board.OpenCode, func(t *testing.T, path string) {
+		s := stage.New(t)
+		a := s.Agent(board.OpenCode)
+		a.Hook(`{"type":"muster.started"}`)
+		s.Play(path, func(l stage.Line) {
+			switch {
+			case l.Kind == "hook" && l.PaneName() == "A" && (!strings.Contains(path, "two-panes") || !foreign(l)):
+				a.Hook(string(l.Payload))
+			case l.Kind == "exit" && l.PaneName() == "A":
+				a.Kill()
+			case l.Kind == "truth":
+				var row *board.Session
+				for _, row = range s.Board().Sessions() {
+					break
+				}
+				if fault := stage.RowDiffers(l, "A", row, true); fault != "" {
+					t.Fatal(fault)
+				}
+			}
+		})
+	})
+}
+
+// foreign reports whether an event is of another session than the one on screen.
+func foreign(l stage.Line) bool {
+	_, id, _ := strings.Cut(string(l.Route), "ses_")
+	return id == "" || !strings.Contains(string(l.Payload), strings.TrimRight(id, `"}`))
+}
+
+func opencode(a *stage.Agent, session, kind, fields string) {
+	a.Hook(fmt.Sprintf(`{"type":%q,"properties":{"sessionID":%q%s}}`, kind, session, fields))
+}
+
+const (
+	busy     = `,"status":{"type":"busy"}`
+	userText = `,"part":{"type":"text","text":"Go"}`
+	answer   = `,"part":{"type":"text","text":"Done.","time":{}}`
+)
+
+func TestOpenCodeSessionsCombine(t *testing.T) {
+	s := stage.New(t)
+	a := s.Agent(board.OpenCode)
+	opencode(a, "root", "session.status", busy)
+	opencode(a, "kid", "session.created", `,"info":{"id":"kid","parentID":"root","title":"Look (@general subagent)"}`)
+	opencode(a, "root", "session.idle", "")
+	s.Shows(s.Board, "working {Look:working}")
+	opencode(a, "kid", "permission.asked", `,"id":"p1"`)
+	opencode(a, "kid", "permission.asked", `,"id":"p2"`)
+	opencode(a, "kid", "session.status", busy)
+	opencode(a, "kid", "permission.replied", `,"requestID":"p1","reply":"once"`)
+	s.Shows(s.Board, "blocked {Look:working}")
+	opencode(a, "kid", "permission.replied", `,"requestID":"p2","reply":"once"`)
+	opencode(a, "kid", "session.idle", "")
+	s.Shows(s.Board, "done {Look:done}")
+}
+
+func TestOpenCodeIdleIsNotAlwaysSuccess(t *testing.T) {
+	for want, events := range map[string][][2]string{
+		"done":   {{"message.part.updated", answer}},
+		"idle":   {{"message.part.updated", answer}, {"session.status", `,"status":{"type":"retry"}`}},
+		"failed": {{"message.part.updated", answer}, {"session.error", `,"error":{"name":"APIError"}`}},
+	} {
+		s := stage.New(t)
+		a := s.Agent(board.OpenCode)
+		opencode(a, "root", "message.part.updated", userText)
+		for _, e := range append(events, [2]string{"session.idle", ""}, [2]string{"session.idle", ""}) {
+			opencode(a, "root", e[0], e[1])
+		}
+		s.Shows(s.Board, want)
+	}
+}
+
+func TestASessionLeftWorkingKeepsItsPaneBusy(t *testing.T) {
+	s := stage.New(t)
+	a := s.Agent(board.OpenCode)
+	opencode(a, "first", "message.part.updated", userText)
+	opencode(a, "second", "session.created", "")
+	opencode(a, "old", "session.updated", `,"info":{"id":"old","title":"Renamed"}`)
+	s.Shows(s.Board, "working {Go:working}")
+	opencode(a, "first", "message.part.updated", answer)
+	opencode(a, "first", "session.idle", "")
+	s.Shows(s.Board, "idle {Go:done}")
+	equal(t, "the lead", paneOf(s.Board(), "second"), "")
+}

@@ -1,0 +1,76 @@
+// Written by `muster install opencode`, and removed by `muster uninstall opencode`.
+// It hands opencode's events to `muster hook opencode`, in order. It never
+// waits for muster and never throws.
+import { spawn } from "node:child_process"
+
+const muster = MUSTER_BINARY
+
+const wanted =
+  /^(session\.(created|updated|renamed|status|idle|error|usage\.updated|inbox\.enqueued|execution\.\w+|step\.started|retry\.scheduled|text\.ended|tool\.called)|message\.part\.updated|(permission|question|form)\.(asked|created|replied|rejected|cancelled))$/
+// Limits on what is queued, on each string, and on how long one hook may take.
+const mostQueued = 2000
+const longestText = 500
+const hookTimeout = 5000
+
+const queue = []
+let sending = false
+
+function flush() {
+  if (sending || queue.length === 0) return
+  sending = true
+  const batch = `[${queue.splice(0).join(",")}]`
+  let settled = false
+  const next = () => {
+    if (settled) return
+    settled = true
+    sending = false
+    flush()
+  }
+  try {
+    const hook = spawn(muster, ["hook", "opencode"], { stdio: ["pipe", "ignore", "ignore"], timeout: hookTimeout })
+    hook.on("error", next).on("close", next)
+    hook.stdin.on("error", () => {}).end(batch)
+  } catch {
+    next()
+  }
+}
+
+function send(event) {
+  const brief = (_, value) => (typeof value === "string" ? value.slice(0, longestText) : value)
+  if (queue.push(JSON.stringify(event, brief)) > mostQueued) queue.shift()
+  // Events come in bursts, and one hook can take a whole burst.
+  setTimeout(flush, 0)
+}
+
+function announce(directory) {
+  if (globalThis.musterAnnounced) return
+  globalThis.musterAnnounced = true
+  send({ type: "muster.started", directory })
+}
+
+// Only a session's creation names its parent.
+const parents = new Map()
+
+function sessionOf(event) {
+  const data = event.properties ?? event.data ?? {}
+  const id = data.sessionID ?? data.form?.sessionID ?? data.part?.sessionID ?? data.info?.id
+  const parent = /^session\.(created|updated)$/.test(event.type) && (data.info?.parentID ?? data.parentID)
+  if (parent) parents.set(id, parent)
+  return id
+}
+
+function rootOf(id) {
+  for (let depth = 0; parents.has(id) && depth < 32; depth++) id = parents.get(id)
+  return id
+}
+
+function forward(event, directory) {
+  const id = sessionOf(event)
+  if (wanted.test(event.type)) send({ ...event, directory, parentID: parents.has(id) ? rootOf(id) : undefined })
+}
+
+function quietly(work) {
+  try {
+    work()
+  } catch {}
+}

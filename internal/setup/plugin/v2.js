@@ -1,0 +1,31 @@
+
+// opencode 2.x loads this in each pane, and tells it of every pane's sessions.
+// A session is this pane's while it is on screen, and until the turn that it
+// was left in has ended.
+export default {
+  id: "muster.tui",
+  setup(ctx) {
+    const running = new Set()
+    const toolNames = new Map()
+    const hear = (event) => {
+      const id = sessionOf(event)
+      const root = rootOf(id)
+      if (!id || (root !== rootOf(ctx.ui.router.current()?.sessionID) && !running.has(root) && !running.has(id))) return
+      if (event.type === "session.execution.started") running.add(id)
+      else if (event.type.startsWith("session.execution.")) running.delete(id)
+      // A call's name and its input come in separate events.
+      if (event.type === "session.tool.input.started") toolNames.set(event.data.id, event.data.name)
+      if (event.type === "session.tool.called") {
+        event = { ...event, data: { ...event.data, name: toolNames.get(event.data.id) } }
+        toolNames.delete(event.data.id)
+      }
+      forward(event, event.location?.directory ?? process.cwd())
+    }
+    let stop
+    quietly(() => {
+      announce(process.cwd())
+      stop = ctx.data.listen(({ details }) => quietly(() => hear(details)))
+    })
+    return () => quietly(() => stop?.())
+  },
+}
