@@ -20,6 +20,8 @@ func ClaudeEvents() []string {
 
 type claudePayload struct {
 	hookPayload
+	Mode            string       `json:"permission_mode"`
+	Call            string       `json:"tool_use_id"`
 	Reason          string       `json:"reason"`
 	Trigger         string       `json:"trigger"`
 	Error           string       `json:"error"`
@@ -69,10 +71,25 @@ func claudeHook(payload []byte) ([]board.Event, error) {
 	case !p.classify(&e, "AskUserQuestion"):
 		return nil, nil
 	}
+	if e.Access = claudeAccess(p.Mode); p.Event == "PreToolUse" && strings.HasSuffix(p.Tool, "__delegate_task") {
+		e.Call = safe(p.Call)
+	}
 	if p.Agent == "" {
 		p.addEvidence(&e)
 	}
 	return []board.Event{e}, nil
+}
+
+func claudeAccess(mode string) board.Access {
+	switch mode {
+	case "":
+		return ""
+	case "acceptEdits", "auto":
+		return board.Edit
+	case "bypassPermissions":
+		return board.Full
+	}
+	return board.Read
 }
 
 // addEvidence adds what the lead's hooks say about its workflows and subagents.

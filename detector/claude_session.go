@@ -13,6 +13,8 @@ const MaxClaudeSession = 64 << 10
 
 // ClaudeSession is the file in which a Claude process says how it is doing.
 type ClaudeSession struct {
+	Thread          string `json:"sessionId"`
+	Dir             string `json:"cwd"`
 	ProcStart       string `json:"procStart"`
 	Kind            string `json:"kind"`
 	Name            string `json:"name"`

@@ -2,7 +2,9 @@ package detector
 
 import (
 	"cmp"
+	"encoding/json"
 	"path"
+	"regexp"
 	"strings"
 
 	"muster/internal/board"
@@ -64,10 +66,27 @@ type CodexRow struct {
 				Tokens int `json:"total_tokens"`
 			} `json:"total_token_usage"`
 		} `json:"info"`
-		Model      string `json:"model"`
-		Originator string `json:"originator"`
-		AgentPath  string `json:"agent_path"`
-		Nickname   string `json:"agent_nickname"`
+		Mode struct {
+			Mode string `json:"mode"`
+		} `json:"collaboration_mode"`
+		Dir     string `json:"cwd"`
+		Profile struct {
+			Type  string `json:"type"`
+			Files struct {
+				Type    string `json:"type"`
+				Entries []struct {
+					Access string `json:"access"`
+					Path   struct {
+						Path string `json:"path"`
+					} `json:"path"`
+				} `json:"entries"`
+			} `json:"file_system"`
+		} `json:"permission_profile"`
+		Model      string          `json:"model"`
+		Output     json.RawMessage `json:"output"`
+		Originator string          `json:"originator"`
+		AgentPath  string          `json:"agent_path"`
+		Nickname   string          `json:"agent_nickname"`
 	} `json:"payload"`
 }
 
@@ -86,6 +105,35 @@ func (r CodexRow) Turn() (state board.State, text string) {
 		return board.Done, board.Text(p.LastMessage)
 	}
 	return "", ""
+}
+
+// Access returns what a turn_context row lets its turn do, or "" if it does not say.
+func (r CodexRow) Access() board.Access {
+	p := r.Payload
+	switch {
+	case p.Mode.Mode == "plan":
+		return board.Read
+	case p.Profile.Type == "disabled":
+		return board.Full
+	case p.Profile.Files.Type != "restricted":
+		return ""
+	}
+	for _, entry := range p.Profile.Files.Entries {
+		if entry.Access == "write" && entry.Path.Path != "" && strings.HasPrefix(p.Dir+"/", strings.TrimSuffix(entry.Path.Path, "/")+"/") {
+			return board.Edit
+		}
+	}
+	return board.Read
+}
+
+// Refusals returns what a tool's output says that the sandbox refused. Such a
+// call can leave no trace in the headless output.
+func (r CodexRow) Refusals() []string {
+	if r.Type != "response_item" {
+		return nil
+	}
+	return regexp.MustCompile(`patch rejected: [^"\\]*|[^"\\]{0,120}: (Read-only file system|Operation not permitted)`).FindAllString(
+		strings.ReplaceAll(string(r.Payload.Output), `\n`, `\`), maxDenied)
 }
 
 // Label returns the name of a subagent, from its transcript's first row.

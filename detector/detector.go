@@ -77,6 +77,7 @@ type ToolInput struct {
 	Query        string `json:"query"`
 	Description  string `json:"description"`
 	Title        string `json:"title"`
+	Tool         string `json:"tool"`
 	TaskName     string `json:"task_name"`
 	SubagentType string `json:"subagent_type"`
 	Script       string `json:"script"`

@@ -20,6 +20,8 @@ type opencodeEvent struct {
 	// The plugin adds these: where opencode runs, and the parent of the event's session.
 	Dir    string `json:"directory"`
 	Parent string `json:"parentID"`
+	// Rules come with the plugin's own event, muster.access.
+	Rules []opencodeRule `json:"rules"`
 }
 
 type opencodeData struct {
@@ -145,6 +147,10 @@ func (o opencodeEvent) event() (board.Event, bool) {
 	if o.Type == "muster.started" {
 		e.Kind, e.Dir = board.Opened, absolute(o.Dir)
 		return e, true
+	}
+	if o.Type == "muster.access" {
+		e.Access = opencodeAccess(o.Rules)
+		return e, e.Thread != ""
 	}
 	if e.Thread == "" || !d.session(o.Type, &e) && !d.turn(o.Type, &e) && !d.progress(o.Type, o.Dir, &e) && !d.ask(o.Type, &e) {
 		return e, false

@@ -13,6 +13,8 @@ import (
 
 	"muster/detector"
 	"muster/internal/board"
+	"muster/internal/disk"
+	"muster/internal/proc"
 	"muster/internal/store"
 )
 
@@ -66,6 +68,10 @@ func receive(s store.Store, provider board.Provider, stdin io.Reader) error {
 	origin, err := originOf(provider, os.Getppid())
 	if err != nil {
 		return err
+	}
+	// A delegated child is no session. Its supervisor reports on it.
+	if !disk.Stat(s.Path(store.Sessions, origin.session(events[0]))).Exists() && proc.Task(origin.Process.PID) != "" {
+		return nil
 	}
 	ctx, cancel = context.WithTimeout(ctx, lockWait)
 	defer cancel()

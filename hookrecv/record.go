@@ -59,11 +59,15 @@ func fold(s store.Store, id string, fresh ...*delivery) error {
 	}
 	all = append(all, fresh...)
 	slices.SortStableFunc(all, func(a, b *delivery) int { return a.Events[0].At.Compare(b.Events[0].At) })
+	var linkErr error
 	err := store.Update(s, s.Path(store.Sessions, id), func(r *board.Record) {
 		for _, d := range all {
 			r.ID, r.Provider, r.Process = id, d.Origin.Provider, d.Origin.Process
 			r.Shared, r.Socket, r.Home = d.Origin.Shared, d.Origin.Socket, d.Origin.Home
 			for _, e := range d.Events {
+				if e.Kind == board.Switched && !e.Peer && r.Thread != "" {
+					linkErr = s.Continue(r.Thread, e.Thread)
+				}
 				r.Apply(e)
 			}
 		}
@@ -77,7 +81,7 @@ func fold(s store.Store, id string, fresh ...*delivery) error {
 	if len(parked) > 0 {
 		_ = os.Remove(dir) // It stays if a hook has just parked more.
 	}
-	return err
+	return errors.Join(err, linkErr)
 }
 
 // foldParked takes up the deliveries that no later hook came for.

@@ -14,6 +14,9 @@ import (
 // grace keeps a sweep away from what is being written just now.
 const grace = 10 * time.Minute
 
+// outputKept is how long a delegated child's raw output is kept.
+const outputKept = 30 * 24 * time.Hour
+
 // idleThread is how long a shared server's thread is kept with no event.
 const idleThread = 7 * 24 * time.Hour
 
@@ -51,8 +54,11 @@ func Sweep(s store.Store, now time.Time) {
 	s.Prune(store.Runs, old, keep)
 	s.Prune(store.Dismissed, old, func(name string) bool {
 		d, err := store.Read[board.Dismissal](s.Path(store.Dismissed, name))
-		return kept[name] || err == nil && !strings.HasPrefix(d.ID, board.WorkflowID(""))
+		return kept[name] || err == nil && d.Revision != "" && !strings.HasPrefix(d.ID, board.WorkflowID(""))
 	})
+	// Archiving a ledger is dropping its mark. The ledger itself stays where it is.
+	s.Prune(store.Active, old, func(key string) bool { return !s.Ledger(key).Resting(old) })
+	s.Prune(store.Outputs, now.Add(-outputKept), func(string) bool { return false })
 	s.PruneScratch(recent)
 }
 

@@ -5,6 +5,7 @@ package indexer
 
 import (
 	"context"
+	"path/filepath"
 	"time"
 
 	"muster/internal/board"
@@ -21,6 +22,7 @@ type Indexer struct {
 	store    store.Store
 	sessions map[string]*session
 	runs     map[runKey]*run
+	ledgers  ledgers
 }
 
 // follower reads one session's files.
@@ -44,13 +46,16 @@ type session struct {
 type runKey struct{ run, task string }
 
 // New returns an indexer that keeps summaries of ended runs in s.
-func New(s store.Store) *Indexer { return &Indexer{store: s} }
+func New(s store.Store) *Indexer {
+	return &Indexer{store: s, ledgers: ledgers{store: s, marks: store.Folder[store.Mark]{Dir: s.Dir(store.Active)}}}
+}
 
 // Run passes on each report from in with the summaries added, and again
 // whenever a file changes, until ctx ends.
 func (x *Indexer) Run(ctx context.Context, in <-chan board.Facts, out chan<- board.Facts) {
 	watcher := disk.NewWatcher()
 	defer watcher.Close()
+	x.ledgers.prepare()
 	var facts board.Facts
 	var quietUntil time.Time
 	for {
@@ -102,6 +107,7 @@ func (x *Indexer) index(facts board.Facts, changed map[string]bool) board.Facts 
 	x.sessions = sessions
 	x.indexRuns(all, func(o *board.Observed, r *run) bool { return stirred[o.ID] || r.touchedBy(changed) }, facts.Check)
 	facts.Sessions = all
+	x.ledgers.attach(&facts, changed)
 	return facts
 }
 
@@ -158,7 +164,7 @@ func (x *Indexer) indexRuns(all []board.Observed, stale func(*board.Observed, *r
 }
 
 func (x *Indexer) watched() map[string]bool {
-	paths := map[string]bool{}
+	paths := map[string]bool{x.ledgers.marks.Dir: true}
 	for _, s := range x.sessions {
 		for path := range s.watched {
 			paths[path] = true
@@ -174,7 +180,7 @@ func (x *Indexer) watched() map[string]bool {
 
 func touches(changed, watched map[string]bool) bool {
 	for path := range changed {
-		if watched[path] {
+		if watched[path] || watched[filepath.Dir(path)] {
 			return true
 		}
 	}

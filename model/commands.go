@@ -27,6 +27,8 @@ func (m *Model) focus() tea.Cmd {
 	r, ok := m.selected()
 	switch {
 	case !ok:
+	case r.Agent != nil && r.Agent.Task != "":
+		return attempt("open it", func() error { return m.effects.Open(r.Agent) }, nil)
 	case r.Session.State == board.Exited:
 		m.say("Its pane has gone: the agent exited.")
 	case r.Session.Pane == "":
@@ -43,6 +45,8 @@ func (m *Model) dismiss() tea.Cmd {
 	case !ok:
 	case r.Group != nil:
 		return m.hide(r.Group.Name, []board.Dismissal{r.Group.Dismissal()})
+	case r.Agent != nil && r.Agent.Task != "":
+		return m.hide(r.Agent.Label, []board.Dismissal{r.Agent.Dismissal()})
 	case r.Session.State == board.Exited:
 		return m.hide("the session", r.Session.Dismissals())
 	default:
@@ -88,4 +92,27 @@ func (m *Model) undo() tea.Cmd {
 	groups := m.dismissed[last]
 	m.dismissed = m.dismissed[:last]
 	return attempt("undo", func() error { return m.effects.Restore(groups) }, nil)
+}
+
+func (m *Model) stop() tea.Cmd {
+	r, _ := m.selected()
+	tasks := r.Active()
+	switch {
+	case len(tasks) == 0 && r.Group != nil && r.Group.Source == board.SourceClaude:
+		m.say("Claude runs this workflow. Stop it there, in /workflows.")
+	case len(tasks) == 0:
+		m.say("No delegated work is running here.")
+	default:
+		what := "1 task"
+		if len(tasks) > 1 {
+			what = fmt.Sprintf("%d tasks", len(tasks))
+		}
+		if r.Agent != nil {
+			m.say("Stop? y/n: " + r.Agent.Label)
+		} else {
+			m.say("Stop " + what + "? y/n: " + r.Group.Name)
+		}
+		m.confirmed = attempt("stop", func() error { return m.effects.Stop(tasks) }, sayMsg("Stopped "+what+"."))
+	}
+	return nil
 }

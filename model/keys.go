@@ -32,10 +32,11 @@ func actions() []action {
 		bind("space", "fold or unfold", (*Model).toggle, "space"),
 		bind("h ←", "fold", func(m *Model) tea.Cmd { return m.fold(false) }, "h", "left"),
 		bind("l →", "unfold", func(m *Model) tea.Cmd { return m.fold(true) }, "l", "right"),
-		bind("↵", "focus the agent's pane", (*Model).focus, "enter"),
-		bind("d", "dismiss a group or an exited session", (*Model).dismiss, "d"),
+		bind("↵", "focus the pane, or open a delegated task", (*Model).focus, "enter"),
+		bind("d", "dismiss a group, task or exited session", (*Model).dismiss, "d"),
 		bind("D", "dismiss the card's finished groups", (*Model).dismissFinished, "D"),
 		bind("u", "undo a dismissal", (*Model).undo, "u"),
+		bind("x", "stop delegated work", (*Model).stop, "x"),
 		bind("?", "help", (*Model).toggleHelp, "?"),
 		bind("q", "quit", func(*Model) tea.Cmd { return tea.Quit }, "q", "ctrl+c"),
 	}
@@ -59,11 +60,23 @@ func (m *Model) hints() []key.Binding {
 	if len(m.screen.Rows) == 0 {
 		return []key.Binding{hint("q", "quit"), hint("?", "help")}
 	}
+	if r, _ := m.selected(); len(r.Active()) > 0 && r.Agent != nil {
+		return []key.Binding{hint("↵", "open"), hint("x", "stop"), hint("space", "fold"), hint("?", "help")}
+	} else if len(r.Active()) > 0 {
+		return []key.Binding{hint("↵", "focus"), hint("x", "stop"), hint("space", "fold"), hint("?", "help")}
+	}
 	return []key.Binding{hint("↵", "focus"), hint("space", "fold"), hint("d", "dismiss"), hint("?", "help")}
 }
 
 func (m *Model) press(msg tea.KeyPressMsg) tea.Cmd {
-	m.screen.Message = ""
+	confirmed := m.confirmed
+	if m.screen.Message, m.confirmed = "", nil; confirmed != nil {
+		if msg.String() != "y" {
+			return nil
+		}
+		m.say("Stopping.")
+		return confirmed
+	}
 	if m.screen.Help != nil && !scrollsHelp(msg) {
 		return m.toggleHelp()
 	}

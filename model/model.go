@@ -19,6 +19,9 @@ type Effects interface {
 	Focus(*board.Session) error
 	Dismiss([]board.Dismissal) error
 	Restore([]board.Dismissal) error
+	// Stop cancels delegated tasks, and Open shows a delegated agent's thread in a new window.
+	Stop(tasks []string) error
+	Open(*board.Agent) error
 }
 
 // Model is the dashboard. Send it each board.Snapshot as a message.
@@ -34,6 +37,8 @@ type Model struct {
 	// dismissed is the undo stack.
 	dismissed [][]board.Dismissal
 
+	// confirmed is what y does, while the message is a question.
+	confirmed   tea.Cmd
 	messageEnds time.Time
 	// wakeAt is when the earliest tick on its way will come.
 	wakeAt time.Time
@@ -81,7 +86,7 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		return m, nil
 	}
 	if !m.screen.Now.Before(m.messageEnds) {
-		m.screen.Message = ""
+		m.screen.Message, m.confirmed = "", nil
 	}
 	m.screen.Hints = m.hints()
 	if m.screen.Snapshot.Version != 0 && m.screen.Height > 0 {
@@ -98,7 +103,7 @@ func (m *Model) View() tea.View {
 }
 
 func (m *Model) say(text string) {
-	m.screen.Message, m.messageEnds = text, m.screen.Now.Add(messageLasts)
+	m.screen.Message, m.messageEnds, m.confirmed = text, m.screen.Now.Add(messageLasts), nil
 }
 
 // wake asks for a tick when the frame will next change by itself, unless one is due by then.

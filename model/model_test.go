@@ -48,6 +48,9 @@ func (d *dashboard) Focus(s *board.Session) error        { return d.note("focus 
 func (d *dashboard) Dismiss(all []board.Dismissal) error { return d.note(fmt.Sprint("dismiss ", all)) }
 func (d *dashboard) Restore(all []board.Dismissal) error { return d.note(fmt.Sprint("restore ", all)) }
 
+func (d *dashboard) Stop(tasks []string) error { return d.note(fmt.Sprint("stop ", tasks)) }
+func (d *dashboard) Open(a *board.Agent) error { return d.note("open " + a.Task) }
+
 func open(t *testing.T, height int, sessions ...*board.Session) *dashboard {
 	d := &dashboard{t: t}
 	d.frame.Store(new(""))
@@ -226,4 +229,25 @@ func TestHelpAndTheEmptyState(t *testing.T) {
 	d.sees("retried")
 	d.press("q")
 	d.sees("No agents yet")
+}
+
+func TestStopAsksFirstAndEnterOpensATask(t *testing.T) {
+	w := group("feature", board.Working, "analyst", "executor")
+	w.Source, w.Active = board.SourceDelegated, []string{"t1", "t2"}
+	w.Agents[0].Task, w.Agents[0].Active = "t1", []string{"t1"}
+	d := open(t, 24, session("lead", "%1", w, group("native", board.Working)))
+	d.press("j", "x")
+	d.sees("Stop 2 tasks?")
+	d.press("j")
+	d.loses("Stop 2")
+	d.at("feature")
+	d.press("x", "y")
+	d.did("stop [t1 t2]")
+	d.sees("Stopped 2 tasks")
+	d.press("j", "x", "y")
+	d.sees("Stopped 1 task")
+	d.press("enter")
+	d.did("stop [t1 t2]", "stop [t1]", "open t1")
+	d.press("G", "x")
+	d.sees("Claude runs this workflow")
 }

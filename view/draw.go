@@ -25,6 +25,8 @@ const (
 	tokenCells    = 6
 	// labelKeeps is the room that a long label has before any badge gets some.
 	labelKeeps = 20
+	// labelLeast is the room that it keeps even from a provider's name.
+	labelLeast = 10
 )
 
 // painter draws rows for one frame. Its width leaves out the gutter and the right margin.
@@ -190,11 +192,20 @@ func (p painter) badge(r Row, c parts, room int) line {
 	if c.model != "" {
 		model = append(line{blanks(1)}, p.cut(line{foreign(shortModel(c.model), p.dim)}, modelCells)...)
 	}
-	if p.screen < figuresFrom {
+	label := cells(c.label.text)
+	// Only in a delegated group does the provider tell rows apart.
+	var provider, last line
+	if r.Agent.Task != "" {
+		provider = line{blanks(1), foreign(c.provider, p.dim)}
+		last = firstThatFits(room-min(label, labelLeast), provider, nil)
+	} else if p.screen < figuresFrom {
 		return nil
 	}
-	figures = slices.Concat(model, padLeft(span{tokens(c.tokens), p.dim}, tokenCells+1), line{blanks(1)})
-	return firstThatFits(room-min(cells(c.label.text), labelKeeps), figures, model, nil)
+	both := slices.Concat(provider, model)
+	if figures = both; p.screen >= figuresFrom {
+		figures = slices.Concat(both, padLeft(span{tokens(c.tokens), p.dim}, tokenCells+1), line{blanks(1)})
+	}
+	return firstThatFits(room-min(label, labelKeeps), figures, both, last)
 }
 
 // columns returns the widths of the wide screen's first two columns.
@@ -255,8 +266,8 @@ func (p painter) aside(r Row, width int) line {
 	case tallyRow:
 		return p.tally(r.tally, width)
 	case noteRow:
-		if r.Group.State == board.Failed {
-			return line{foreign(r.text, p.red)}
+		if state := r.Group.State; state == board.Waiting || state == board.Failed && r.Group.Note != "" {
+			return line{foreign(r.text, p.mark(state).ink)}
 		}
 		return line{foreign(r.text, p.dim)}
 	case headingRow:

@@ -60,6 +60,21 @@ func finished() *board.Workflow {
 		agent("Search", "sources", board.Done, 400, 300, "Nine."), agent("Report", "report", board.Done, 300, 40, "Written."))
 }
 
+func delegated(state board.State, progress string) *board.Workflow {
+	w := group("Billing export", state, "Design Build Review",
+		agent("Design", "analyst", board.Done, 400, 300, "Three formats."), agent("Design", "architect with a long title", board.Done, 400, 280, "One package."))
+	if state == board.Working {
+		w.Agents = append(w.Agents, agent("Build", "executor", board.Working, 50, 1, "Bash go test ./..."), agent("Build", "docs", board.Queued, 0, 0, ""))
+		w.Agents[2].Provider, w.Agents[2].Model = board.Codex, "gpt-6.1-sol"
+		w.Agents[3].Provider, w.Agents[3].Model, w.Agents[3].StartedAt = board.OpenCode, "moonshot/kimi-k3", time.Time{}
+	}
+	for _, a := range w.Agents {
+		a.Task = a.ID
+	}
+	w.Source, w.Progress = board.SourceDelegated, progress
+	return w
+}
+
 func long() []*board.Worktree {
 	return []*board.Worktree{card("請求書エクスポート-very-long-worktree", "feature/請求書-export-v2",
 		session(board.Claude, "請求書のエクスポートを確認してください", board.Working, "",
@@ -108,16 +123,18 @@ func screens() map[string]view.Screen {
 		"providers": on(40, append(shop(board.Working, running()), card("shop-billing", "billing-v2",
 			session(board.Codex, "Migrate the invoices", board.Blocked, "Allow: rm -rf build/"), session(board.Codex, "Bump the SDK", board.Done, ""),
 			session(board.OpenCode, "Write the changelog", board.Working, ""), session(board.OpenCode, "Fix the linter", board.Failed, "rate limited")))),
-		"medium":   on(64, overview),
-		"scrolled": scrolled,
-		"long-20":  on(20, long()),
-		"long-28":  on(28, long()),
-		"long-40":  on(40, long()),
-		"lone":     on(40, shop(board.Working)),
-		"degraded": on(40, shop(board.Working, degraded)),
-		"exited":   on(40, shop(board.Exited, cutOff)),
-		"many":     on(40, shop(board.Working, many())),
-		"empty":    on(40, nil),
+		"delegated": on(40, shop(board.Working, delegated(board.Working, ""))),
+		"waiting":   on(40, shop(board.Waiting, delegated(board.Waiting, "CSV or XLSX?"))),
+		"medium":    on(64, overview),
+		"scrolled":  scrolled,
+		"long-20":   on(20, long()),
+		"long-28":   on(28, long()),
+		"long-40":   on(40, long()),
+		"lone":      on(40, shop(board.Working)),
+		"degraded":  on(40, shop(board.Working, degraded)),
+		"exited":    on(40, shop(board.Exited, cutOff)),
+		"many":      on(40, shop(board.Working, many())),
+		"empty":     on(40, nil),
 	}
 }
 

@@ -3,6 +3,8 @@
 package view
 
 import (
+	"cmp"
+
 	"muster/internal/board"
 )
 
@@ -69,6 +71,17 @@ func (r Row) State() board.State {
 	return ""
 }
 
+// Active returns the delegated tasks that stopping the row would cancel.
+func (r Row) Active() []string {
+	switch r.Kind {
+	case AgentRow:
+		return r.Agent.Active
+	case GroupRow:
+		return r.Group.Active
+	}
+	return nil
+}
+
 // Folds holds, by row id, the folds that the user has set. True is open.
 type Folds map[string]bool
 
@@ -130,7 +143,7 @@ func (b *builder) group(r Row) {
 	if r.Open && b.narrow {
 		b.add(r, tallyRow)
 	}
-	if r.text = w.Note; r.text != "" && (r.Open || b.narrow) {
+	if r.text = cmp.Or(w.Note, w.Progress); r.text != "" && (r.Open || b.narrow && w.Note != "") {
 		b.add(r, noteRow)
 	}
 	if !r.Open {

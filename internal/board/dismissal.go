@@ -11,6 +11,9 @@ type Dismissal struct {
 // Dismissal returns what hides the group as it is now.
 func (w *Workflow) Dismissal() Dismissal { return Dismissal{w.ID, w.Revision} }
 
+// Dismissal returns what hides a delegated task that has no group.
+func (a *Agent) Dismissal() Dismissal { return Dismissal{ID: a.Task} }
+
 // Dismissals returns what hides an exited session: it has a row only for the
 // sake of what lies under it.
 func (s *Session) Dismissals() []Dismissal {
@@ -18,10 +21,15 @@ func (s *Session) Dismissals() []Dismissal {
 	for _, w := range s.Workflows {
 		all = append(all, w.Dismissal())
 	}
+	for _, a := range s.Subagents {
+		if a.Task != "" {
+			all = append(all, a.Dismissal())
+		}
+	}
 	return all
 }
 
-// Dismissals returns what hides the group or exited session with that id. A run id will do.
+// Dismissals returns what hides the group, task or exited session with that id. A Claude run id will do.
 func (s Snapshot) Dismissals(id string) ([]Dismissal, error) {
 	for _, session := range s.Sessions() {
 		if session.ID == id && session.State != Exited {
@@ -29,8 +37,13 @@ func (s Snapshot) Dismissals(id string) ([]Dismissal, error) {
 		} else if session.ID == id {
 			return session.Dismissals(), nil
 		}
+		for _, a := range session.Subagents {
+			if a.Task == id && id != "" {
+				return []Dismissal{a.Dismissal()}, nil
+			}
+		}
 		for _, w := range session.Workflows {
-			if w.ID == id || w.RunID == id && id != "" {
+			if w.ID == id || w.RunID == id && w.Source == SourceClaude {
 				return []Dismissal{w.Dismissal()}, nil
 			}
 		}

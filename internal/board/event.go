@@ -10,7 +10,7 @@ type Kind string
 const (
 	// Opened: the process began.
 	Opened Kind = "opened"
-	// Switched: the process took up another thread.
+	// Switched: the process took up a new thread. Unless that is a Peer, it continues the last.
 	Switched Kind = "switched"
 	// Closed: the process is leaving.
 	Closed Kind = "closed"
@@ -54,6 +54,9 @@ type Event struct {
 	Model      string `json:"model,omitempty"`
 	Title      string `json:"title,omitempty"`
 	Tokens     int    `json:"tokens,omitempty"`
+	Access     Access `json:"access,omitempty"`
+	// Call is the id of a call of one of muster's own tools.
+	Call string `json:"call,omitempty"`
 	// Peer means that the process can run Thread alongside other threads.
 	Peer bool `json:"peer,omitempty"`
 

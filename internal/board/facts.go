@@ -31,6 +31,7 @@ type Observed struct {
 	// Activity is what each child's files say, by Child.ID.
 	Activity map[string]Activity
 	Runs     []Run
+	Delegated
 
 	Place Place
 	Pane  Pane
@@ -66,6 +67,12 @@ type Run struct {
 	*Workflow
 	// Ended tells a run that is over from one whose files merely make no sense.
 	Ended bool
+}
+
+// Delegated is what a session has delegated: groups, and tasks outside any.
+type Delegated struct {
+	Groups []*Workflow
+	Tasks  []*Agent
 }
 
 // Place is the card that a directory belongs on.

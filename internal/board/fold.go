@@ -10,6 +10,7 @@ import (
 // reads and rewrites it.
 const (
 	maxTranscripts = 16
+	maxCalls       = 16
 	maxLaunches    = 200
 	maxChildren    = 64
 	maxFailures    = 256
@@ -25,6 +26,9 @@ func (r *Record) Apply(e Event) {
 	}
 	if e.Peer && !r.route(&e) {
 		return
+	}
+	if e.Call != "" {
+		r.Calls = newest(append(r.Calls, Call{e.Call, e.Access}), maxCalls)
 	}
 	if e.Agent != "" {
 		r.applyChild(e)
@@ -50,8 +54,12 @@ func late(event, known time.Time) bool {
 
 func (r *Record) describe(e Event) {
 	if e.Thread != "" && e.Thread != r.Thread {
-		r.Thread, r.Title, r.Preview = e.Thread, "", ""
+		r.Thread, r.Title, r.Preview, r.Access = e.Thread, "", "", ""
 	}
+	if r.Thread != "" && !slices.Contains(r.Threads, r.Thread) {
+		r.Threads = newest(append(r.Threads, r.Thread), maxTranscripts)
+	}
+	r.Access = cmp.Or(e.Access, r.Access)
 	r.Dir, r.Model, r.Title = cmp.Or(e.Dir, r.Dir), cmp.Or(e.Model, r.Model), cmp.Or(e.Title, r.Title)
 	r.TurnID, r.Rest = cmp.Or(e.TurnID, r.TurnID), cmp.Or(e.Rest, r.Rest)
 	if e.Transcript != "" && e.Transcript != r.Transcript() {
@@ -69,6 +77,7 @@ func (r *Record) applyLead(e Event) {
 		r.Ended = true
 		r.TurnAt = e.At
 	case Prompted:
+		r.Access = e.Access
 		r.Ended, r.Before, r.PromptAt = false, r.Turn, e.At
 		r.Title, r.Preview = cmp.Or(r.Title, e.Text), ""
 		r.Children = slices.DeleteFunc(r.Children, func(c Child) bool { return !c.State.Live() })

@@ -22,17 +22,35 @@ func Join(f Facts, now time.Time) Snapshot {
 		o := &f.Sessions[i]
 		s := o.session()
 		s.Workflows = slices.DeleteFunc(s.Workflows, func(w *Workflow) bool { return f.Dismissed[w.Dismissal()] })
+		s.Subagents = slices.DeleteFunc(s.Subagents, func(a *Agent) bool {
+			return a.Task != "" && (f.Dismissed[a.Dismissal()] || !a.State.Live() && now.Sub(a.UpdatedAt) > Linger)
+		})
+		s.heedGroups()
 		nested := (o.Status == nil || !o.Status.Detached) && slices.ContainsFunc(o.Ancestors, func(p Process) bool { return leads[p] })
 		if nested {
 			// The pane is its parent's.
 			s.Pane = ""
 		}
-		if (nested || !o.Alive) && len(s.Workflows) == 0 || !o.Alive && now.Sub(lastSign(s)) > Linger {
+		if (nested || !o.Alive) && len(s.Dismissals()) == 0 || !o.Alive && !s.unfinished() && now.Sub(lastSign(s)) > Linger {
 			continue
 		}
 		rows = append(rows, placed{s, o.Place, o.StartedAt})
 	}
 	return Snapshot{Version: Version, Worktrees: cards(rows), Notices: f.Notices}
+}
+
+// heedGroups makes a resting session wait when one of its groups waits for the user.
+func (s *Session) heedGroups() {
+	for _, w := range s.Workflows {
+		if w.State == Waiting && (s.State == Done || s.State == Idle) {
+			s.State, s.Since, s.Preview = Waiting, w.UpdatedAt, ""
+		}
+	}
+}
+
+// unfinished reports whether delegated work, which outlives its parent, still runs or waits.
+func (s *Session) unfinished() bool {
+	return Count(s.Subagents).Live() > 0 || slices.ContainsFunc(s.Workflows, func(w *Workflow) bool { return w.State == Working || w.State == Waiting })
 }
 
 type placed struct {
@@ -45,6 +63,9 @@ func lastSign(s *Session) time.Time {
 	at := s.UpdatedAt
 	for _, w := range s.Workflows {
 		at = Latest(at, w.UpdatedAt)
+	}
+	for _, a := range s.Subagents {
+		at = Latest(at, a.UpdatedAt)
 	}
 	return at
 }

@@ -33,7 +33,9 @@ type Record struct {
 	Whole bool `json:"whole,omitempty"`
 
 	Thread string `json:"thread,omitempty"`
-	Dir    string `json:"dir,omitempty"`
+	// Threads are all that the session has held, Thread among them.
+	Threads []string `json:"threads,omitempty"`
+	Dir     string   `json:"dir,omitempty"`
 	// Transcripts are all that the session has named, the current one last.
 	Transcripts []string `json:"transcripts,omitempty"`
 
@@ -54,6 +56,11 @@ type Record struct {
 	StartedAt time.Time `json:"started_at,omitzero"`
 	UpdatedAt time.Time `json:"updated_at,omitzero"`
 
+	// Access is what the lead may do itself, and so the most that it may delegate.
+	Access Access `json:"access,omitempty"`
+	// Calls are the latest calls of muster's tools, which a subagent may make with other access.
+	Calls []Call `json:"calls,omitempty"`
+
 	Asks     []Ask    `json:"asks,omitempty"`
 	Children []Child  `json:"children,omitempty"`
 	Launches []Launch `json:"launches,omitempty"`
@@ -61,6 +68,12 @@ type Record struct {
 	Spawns []Child `json:"spawns,omitempty"`
 	// Failures are the workflow agents that an API error ended.
 	Failures []string `json:"failures,omitempty"`
+}
+
+// Call is a tool call with its caller's access.
+type Call struct {
+	ID     string `json:"id"`
+	Access Access `json:"access"`
 }
 
 // Ask is an open permission prompt or question.
@@ -129,6 +142,7 @@ func (r *Record) Clone() *Record {
 	c := *r
 	c.Transcripts, c.Failures = slices.Clone(r.Transcripts), slices.Clone(r.Failures)
 	c.Children, c.Spawns = slices.Clone(r.Children), slices.Clone(r.Spawns)
+	c.Threads, c.Calls = slices.Clone(r.Threads), slices.Clone(r.Calls)
 	c.Asks, c.Launches = slices.Clone(r.Asks), slices.Clone(r.Launches)
 	return &c
 }

@@ -28,12 +28,15 @@ func (o Observed) session() *Session {
 		s.Workflows = append(s.Workflows, withHooks(run.Workflow, asks, o.Failures))
 		running = running || !run.Ended
 	}
+	s.Workflows, s.Subagents = append(s.Workflows, o.Groups...), slices.Clone(o.Tasks)
 	if !o.Alive {
+		s.UpdatedAt = cmp.Or(s.UpdatedAt, lastSign(s))
 		s.State, s.Since, s.Preview = Exited, s.UpdatedAt, ""
 		return s
 	}
 	s.Pane, s.Server = o.Pane.ID, o.Pane.Server
-	s.Subagents = o.subagents(asks, running)
+	s.Subagents = append(o.subagents(asks, running), s.Subagents...)
+	running = running || slices.ContainsFunc(o.Groups, func(w *Workflow) bool { return w.State == Working })
 	s.State, s.Since = o.state(asks, running || Count(s.Subagents).Live() > 0)
 	switch {
 	case s.State.NeedsUser() && len(asks) > 0:

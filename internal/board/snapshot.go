@@ -66,10 +66,13 @@ type Workflow struct {
 	Name      string    `json:"name"`
 	State     State     `json:"state"`
 	Note      string    `json:"note,omitempty"`
+	Progress  string    `json:"progress,omitempty"`
 	StartedAt time.Time `json:"started_at,omitzero"`
 	UpdatedAt time.Time `json:"updated_at,omitzero"`
 	Phases    []Phase   `json:"phases,omitempty"`
 	Agents    []*Agent  `json:"agents,omitempty"`
+	// Active are the delegated tasks that a stop would cancel.
+	Active []string `json:"-"`
 }
 
 // Phase is one step of a group.
@@ -94,6 +97,9 @@ type Agent struct {
 	UpdatedAt time.Time `json:"updated_at,omitzero"`
 	// Thread is the provider's id for the current attempt.
 	Thread string `json:"thread,omitempty"`
+	// Task is the current attempt of a delegated agent, and Active its attempts that a stop would cancel.
+	Task   string   `json:"task_id,omitempty"`
+	Active []string `json:"-"`
 }
 
 // Sessions yields every session with its card, in board order.

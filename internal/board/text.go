@@ -1,6 +1,8 @@
 package board
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"strings"
 	"unicode"
 
@@ -67,4 +69,22 @@ func SafeID(id string) bool {
 	return id != "" && len(id) <= longest && id[0] != '-' && !strings.ContainsFunc(id, func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-' && r != '_'
 	})
+}
+
+// Lines makes a whole answer harmless to print, and keeps its lines and spacing.
+func Lines(s string) string {
+	return strings.Map(func(r rune) rune {
+		if invisible(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, ansi.Strip(strings.ToValidUTF8(s, "")))
+}
+
+// Slug returns text if it is a SafeID, and otherwise a SafeID that stands for it.
+func Slug(text string) string {
+	if SafeID(text) {
+		return text
+	}
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text)))
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"muster/internal/board"
+	"muster/internal/delegate"
 	"muster/internal/demo"
 	"muster/internal/store"
 	"muster/internal/tmux"
@@ -23,10 +24,23 @@ import (
 const frameRate = 30
 
 // effects is what the dashboard's keys do.
-type effects struct{ store.Store }
+type effects struct {
+	store.Store
+	service delegate.Service
+}
 
 func (effects) Focus(s *board.Session) error {
 	return tmux.Focus(board.Pane{Server: s.Server, ID: s.Pane}, tmux.Here(""))
+}
+
+func (e effects) Stop(tasks []string) error { return e.service.Cancel(context.Background(), tasks...) }
+
+func (effects) Open(a *board.Agent) error {
+	muster, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	return tmux.OpenWindow(tmux.Here(""), string(a.Provider)+" task", muster, "task", "open", a.Task)
 }
 
 // dashboard runs until the user quits or ctx ends, and leaves the terminal as it found it.
@@ -36,7 +50,7 @@ func (a *app) dashboard(ctx context.Context) error {
 	}
 	ctx, quit := context.WithCancel(ctx)
 	defer quit()
-	program := tea.NewProgram(model.New(effects{a.store}, a.theme(), time.Now), tea.WithFPS(frameRate), tea.WithoutSignalHandler())
+	program := tea.NewProgram(model.New(effects{a.store, a.service()}, a.theme(), time.Now), tea.WithFPS(frameRate), tea.WithoutSignalHandler())
 	var group errgroup.Group
 	group.Go(func() error {
 		defer program.Quit()

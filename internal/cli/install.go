@@ -1,11 +1,19 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"os"
+	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
+	"muster/internal/board"
+	"muster/internal/delegate"
+	"muster/internal/proc"
 	"muster/internal/setup"
 )
 
@@ -19,7 +27,8 @@ func (a *app) installCommand() *cobra.Command {
 		Use:   "install",
 		Short: "Connect the agents to muster",
 		Long: `Add muster's hooks to the agents' settings, and print each file that changes.
-With no name, it does so for each agent on PATH.`,
+With no name, it does so for each agent on PATH. "mcp" lets those agents
+delegate tasks through muster.`,
 		Example: `  muster install
   muster install codex --print`,
 	})
@@ -38,22 +47,32 @@ func (a *app) uninstallCommand() *cobra.Command {
 type installer struct {
 	setup.Setup
 	install, print bool
+	access         board.Access
 }
 
 func (a *app) setupCommand(in installer, cmd *cobra.Command) *cobra.Command {
 	cmd.Use += " [" + strings.Join(setup.Targets(), "|") + "]..."
 	cmd.ValidArgs, cmd.Args = setup.Targets(), cobra.OnlyValidArgs
 	cmd.Flags().BoolVar(&in.print, "print", false, "show the change and do not make it")
+	if in.install {
+		cmd.Flags().StringVar((*string)(&in.access), "access", "", "with mcp, let any agent give a child up to this access: read, edit or full")
+	}
 	cmd.RunE = func(cmd *cobra.Command, targets []string) (err error) {
 		if in.Setup, err = a.setup(); err != nil {
 			return err
 		}
 		if len(targets) == 0 && in.install {
-			if targets = setup.Found(); len(targets) == 0 {
+			for _, p := range setup.Found() {
+				targets = append(targets, string(p))
+			}
+			if len(targets) == 0 {
 				return errors.New("none of claude, codex and opencode is on PATH; name the one to install for")
 			}
 		} else if len(targets) == 0 {
 			targets = setup.Targets()
+		}
+		if err := in.allow(cmd, targets); err != nil {
+			return err
 		}
 		for _, target := range targets {
 			err = errors.Join(err, in.apply(cmd, target))
@@ -85,6 +104,39 @@ func (in installer) apply(cmd *cobra.Command, target string) error {
 	}
 	for _, note := range plan.Notes {
 		cmd.Printf("%s: %s\n", target, note)
+	}
+	if target != setup.MCP {
+		return nil
+	}
+	granted := board.Read
+	if in.install {
+		granted = cmp.Or(in.access, in.Store.Granted())
+		cmd.Printf("%s: %s\n", target, setup.DescribeAccess(granted))
+	}
+	if in.print {
+		return nil
+	}
+	return in.Store.Grant(granted)
+}
+
+// allow lets only a person at a terminal raise the ceiling on access.
+func (in installer) allow(cmd *cobra.Command, targets []string) error {
+	_, agent, _ := delegate.AgentAbove()
+	switch {
+	case in.access == "":
+		return nil
+	case !slices.Contains(targets, setup.MCP):
+		return errors.New("--access goes with mcp")
+	case !slices.Contains(board.AccessLevels(), in.access):
+		return fmt.Errorf("--access must be one of %v", board.AccessLevels())
+	case in.print || !in.access.Exceeds(in.Store.Granted()):
+		return nil
+	case agent != "" || proc.Task(os.Getppid()) != "" || !term.IsTerminal(os.Stdin.Fd()):
+		return errors.New("only a person can raise access: run this yourself, at a terminal with no agent above it")
+	}
+	cmd.Printf("Let any agent start children with %s access, even when it has less itself? [y/N] ", in.access)
+	if answer := strings.ToLower(strings.TrimSpace(readLine(cmd))); answer != "y" && answer != "yes" {
+		return errors.New("nothing was changed")
 	}
 	return nil
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/internal/config"
+	"muster/internal/delegate"
 	"muster/internal/feed"
 	"muster/internal/setup"
 	"muster/internal/store"
@@ -19,6 +21,7 @@ import (
 
 // app is what every command starts from.
 type app struct {
+	config      config.Config
 	store       store.Store
 	ascii, demo bool
 }
@@ -49,8 +52,9 @@ func Main() int {
 func Root() *cobra.Command {
 	a := &app{}
 	root := &cobra.Command{
-		Use:   "muster",
-		Short: "A tmux dashboard for coding agents and their workflows",
+		Use:     "muster",
+		Version: "dev",
+		Short:   "A tmux dashboard for coding agents and their workflows",
 		Long: `muster shows which coding agents are working and which need you, by git
 worktree, and draws a turn that fanned out into many agents as one group.
 
@@ -60,8 +64,12 @@ With no command it opens the dashboard: a sidebar when narrow, an overview when 
 		Args:          cobra.NoArgs,
 		SilenceUsage:  true,
 		SilenceErrors: true,
-		PersistentPreRunE: func(*cobra.Command, []string) (err error) {
-			a.store, err = store.Default()
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) (err error) {
+			// A fault in the settings must not stop an uninstall, or a child's edits.
+			if a.store, err = store.Default(); err != nil || cmd.Name() == "uninstall" || cmd.Name() == delegate.ConfineCommand {
+				return err
+			}
+			a.config, err = config.Load()
 			return err
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.dashboard(cmd.Context()) },
@@ -69,7 +77,9 @@ With no command it opens the dashboard: a sidebar when narrow, an overview when 
 	root.SetOut(os.Stdout)
 	root.PersistentFlags().BoolVar(&a.ascii, "ascii", false, "draw with ASCII characters only")
 	root.AddCommand(a.demoCommand(), a.snapshotCommand(), a.statusCommand(), a.dismissCommand(),
-		a.installCommand(), a.uninstallCommand(), a.doctorCommand(), hookCommand())
+		a.installCommand(), a.uninstallCommand(), a.doctorCommand(), hookCommand(),
+		a.mcpCommand(), a.delegateCommand(), a.taskCommand(), a.workflowCommand())
+	root.AddCommand(a.internalCommands()...)
 	return root
 }
 

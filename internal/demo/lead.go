@@ -35,7 +35,9 @@ func (l lead) prompt(at int, model, text string) {
 	l.event(at, "UserPromptSubmit", jsonf(`"model":%s,"prompt":%s`, model, text))
 }
 
-func (l lead) stop(at int, text string) { l.event(at, "Stop", jsonf(`"last_assistant_message":%s`, text)) }
+func (l lead) stop(at int, text string) {
+	l.event(at, "Stop", jsonf(`"last_assistant_message":%s`, text))
+}
 
 // tool splits "Read main.go" into a tool's name and its input.
 func tool(call string) (name, input string) {

@@ -1,7 +1,9 @@
 package proc
 
 import (
+	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"muster/internal/board"
@@ -26,4 +28,46 @@ func Serves(i Info) bool {
 		return slices.Contains(Args(i.PID), "--service")
 	}
 	return false
+}
+
+// Host finds the agent at or above pid: the nearest process that goes by the
+// agent's name or runs JavaScript, and failing that the nearest that is no
+// shell. CLAUDE_PID alone will not do, since an old Claude started by a new
+// one inherits it.
+func Host(provider board.Provider, pid int) (Info, bool) {
+	shells := []string{"sh", "bash", "dash", "zsh", "fish", "ksh", "env"}
+	var fallback Info
+	for info := range Lineage(pid) {
+		if info.Provider() == provider || info.Name == "node" || info.Name == "bun" || provider == board.Claude && os.Getenv("CLAUDE_PID") == strconv.Itoa(info.PID) {
+			return info, true
+		}
+		if fallback.PID == 0 && info.PID != 1 && !slices.Contains(shells, info.Name) {
+			fallback = info
+			if provider != board.Claude {
+				break
+			}
+		}
+	}
+	return fallback, fallback.PID != 0
+}
+
+// SuperviseCommand is the argument that makes muster a task's supervisor.
+const SuperviseCommand = "supervise"
+
+// Supervises returns the id of the task that the process supervises, or "".
+func Supervises(pid int) string {
+	if args := Args(pid); len(args) == 3 && args[0] == "muster" && args[1] == SuperviseCommand {
+		return args[2]
+	}
+	return ""
+}
+
+// Task returns the id of the delegated task that the process is part of, or "".
+func Task(pid int) string {
+	for info := range Lineage(pid) {
+		if id := Supervises(info.PID); id != "" || Serves(info) {
+			return id
+		}
+	}
+	return ""
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"os"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -54,3 +55,9 @@ func Mine(pid int) bool {
 	k, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	return err == nil && int(k.Eproc.Ucred.Uid) == os.Geteuid()
 }
+
+// AdoptOrphans does nothing: macOS gives every orphan to launchd.
+func AdoptOrphans() error { return nil }
+
+// Tethered starts a child in its own group. macOS cannot tie it to its parent's life.
+func Tethered() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }

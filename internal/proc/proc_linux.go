@@ -7,6 +7,8 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"muster/internal/board"
 )
 
@@ -69,4 +71,12 @@ func PIDs() []int {
 func Mine(pid int) bool {
 	var stat syscall.Stat_t
 	return syscall.Stat("/proc/"+strconv.Itoa(pid), &stat) == nil && int(stat.Uid) == os.Geteuid()
+}
+
+// AdoptOrphans keeps every descendant below this process, whichever of them exits.
+func AdoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+// Tethered starts a child that is told to end when the thread that started it does.
+func Tethered() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
 }

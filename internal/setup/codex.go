@@ -26,6 +26,10 @@ type codexConfig struct {
 	TUI struct {
 		Title []string `toml:"terminal_title"`
 	} `toml:"tui"`
+	Servers map[string]struct {
+		Command   string   `toml:"command"`
+		Variables []string `toml:"env_vars"`
+	} `toml:"mcp_servers"`
 	Features struct {
 		Hooks *bool `toml:"hooks"`
 	} `toml:"features"`

@@ -54,7 +54,7 @@ func (s Setup) Doctor(ctx context.Context) []Section {
 		checks.Go(func() { sections[i] = Section{string(p), s.checkAgent(ctx, p, records)} })
 	}
 	checks.Wait()
-	return append(sections, Section{"tmux", checkTmux()}, Section{"state", s.checkState(faults)})
+	return append(sections, Section{MCP, s.checkServer()}, Section{"tmux", checkTmux()}, Section{"state", s.checkState(faults)})
 }
 
 func (s Setup) checkAgent(ctx context.Context, p board.Provider, records []*board.Record) []Finding {
@@ -108,11 +108,12 @@ func (h Hooks) findings(p board.Provider) []Finding {
 	if h.Disabled != "" {
 		findings = append(findings, Finding{Broken, h.Disabled, "remove that setting"})
 	}
-	if h.Untrusted {
+	switch {
+	case h.Untrusted:
 		findings = append(findings, Finding{Broken, "hooks are not trusted, so Codex skips them", approveFix})
-	} else if h.Reworded {
+	case h.Reworded:
 		findings = append(findings, Finding{Advice, "hooks were trusted, but seem to have changed since", approveFix})
-	} else if p == board.Codex {
+	case p == board.Codex:
 		findings = append(findings, Finding{Text: "hooks are trusted"})
 	}
 	return findings

@@ -174,7 +174,7 @@ func (n node) add(key string, text json.RawMessage) {
 	if n.doc.newline != "" {
 		value.BeforeExtra = hujson.Extra(" ")
 	}
-	// A trailing comma belongs to the last member.
+	// A trailing comma belongs to the last member, and delete hands it back.
 	if last := len(o.Members) - 1; last >= 0 && o.Members[last].Value.AfterExtra != nil {
 		value.AfterExtra = hujson.Extra{}
 	}
@@ -191,6 +191,9 @@ func (n node) append(text json.RawMessage) {
 
 func (n node) delete(key string) {
 	if i, o := n.index(key), n.object(); i >= 0 {
+		if last := len(o.Members) - 1; i == last && i > 0 && o.Members[i].Value.AfterExtra != nil && o.Members[i-1].Value.AfterExtra == nil {
+			o.Members[i-1].Value.AfterExtra = hujson.Extra{}
+		}
 		o.Members = slices.Delete(o.Members, i, i+1)
 		o.AfterExtra = n.emptied(o.AfterExtra)
 	}

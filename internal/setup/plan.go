@@ -72,7 +72,7 @@ func (e Edit) Verb() string {
 
 // Apply makes the edit atomically. A link stays a link, and a file keeps its mode.
 func (e Edit) Apply() error {
-	target := linkTarget(e.Path)
+	target := disk.Resolve(e.Path)
 	if info, err := os.Stat(target); err == nil && (info.Mode()&0o200 == 0 || unix.Access(target, unix.W_OK) != nil) {
 		return fmt.Errorf("%s is read-only; make this change where you manage it:\n%s", target, e.Diff())
 	}
@@ -96,20 +96,4 @@ func (e Edit) write(target string) error {
 		return err
 	}
 	return renameio.WriteFile(target, e.after, 0o600, renameio.WithTempDir(filepath.Dir(target)))
-}
-
-// linkTarget follows links to their end, even where that has yet to be made.
-func linkTarget(path string) string {
-	const mostLinks = 40
-	for range mostLinks {
-		next, err := os.Readlink(path)
-		if err != nil {
-			break
-		}
-		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil && !filepath.IsAbs(next) {
-			next = filepath.Join(dir, next)
-		}
-		path = next
-	}
-	return path
 }

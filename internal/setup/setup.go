@@ -21,15 +21,15 @@ type Setup struct {
 
 // Targets lists what can be installed.
 func Targets() []string {
-	return []string{string(board.Claude), string(board.Codex), string(board.OpenCode)}
+	return []string{string(board.Claude), string(board.Codex), string(board.OpenCode), MCP}
 }
 
 // Found lists the agents on PATH.
-func Found() []string {
-	var found []string
+func Found() []board.Provider {
+	var found []board.Provider
 	for _, p := range board.Providers() {
 		if _, err := exec.LookPath(string(p)); err == nil {
-			found = append(found, string(p))
+			found = append(found, p)
 		}
 	}
 	return found
@@ -46,6 +46,8 @@ func (s Setup) Plan(target string, install bool) (*Plan, error) {
 		return p, s.hooks(p, claudeHooks(), install)
 	case string(board.Codex):
 		return p, s.codex(p, install)
+	case MCP:
+		return p, s.mcp(p, install)
 	case string(board.OpenCode):
 		return p, s.opencode(p, install)
 	}

@@ -67,6 +67,26 @@ func (m markedLines) remove(content string) string {
 	return kept
 }
 
+// removeTable takes out a marked table whole, with the keys and tables that
+// were since put inside it. They would make no sense alone.
+func (m markedLines) removeTable(content string) string {
+	var kept, table string
+	for line := range strings.Lines(content) {
+		text := strings.TrimSpace(strings.TrimPrefix(line, byteOrderMark))
+		if strings.HasPrefix(text, "[") && (table == "" || !strings.HasPrefix(text, table+".")) {
+			if table = ""; m.marks(line) {
+				table, _, _ = strings.Cut(text, "]")
+			}
+		}
+		if table == "" || text == "" || text[0] == '#' {
+			kept += line
+		} else if !strings.HasSuffix(line, "\n") {
+			kept = strings.TrimSuffix(strings.TrimSuffix(kept, "\n"), "\r")
+		}
+	}
+	return kept
+}
+
 func (m markedLines) othersFollow(lines []string) bool {
 	for _, line := range lines {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' && !m.marks(line) {

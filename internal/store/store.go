@@ -44,6 +44,10 @@ const (
 	Pending   Area = "pending"
 	Dismissed Area = "dismissed"
 	Locks     Area = "locks"
+	Threads   Area = "threads"
+	Active    Area = "active"
+	Outputs   Area = "output"
+	Worktrees Area = "worktrees"
 	Receipts  Area = "receipts"
 	scratch   Area = "tmp"
 	Runs      Area = "cache/runs"
@@ -165,8 +169,12 @@ func inDir(dir string, operation func() error) error {
 
 // Lock takes the lock called name. The system frees it if its holder dies.
 func (s Store) Lock(ctx context.Context, name string) (unlock func(), err error) {
-	lock := flock.New(filepath.Join(s.Dir(Locks), name), flock.SetFlag(os.O_CREATE|os.O_RDWR))
-	err = inDir(s.Dir(Locks), func() error {
+	return lockFile(ctx, filepath.Join(s.Dir(Locks), name))
+}
+
+func lockFile(ctx context.Context, path string) (unlock func(), err error) {
+	lock := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR))
+	err = inDir(filepath.Dir(path), func() error {
 		held, err := lock.TryLock()
 		if !held && err == nil {
 			_, err = lock.TryLockContext(ctx, lockRetry)

@@ -1,6 +1,6 @@
 // Written by `muster install opencode`, and removed by `muster uninstall opencode`.
 // It hands opencode's events to `muster hook opencode`, in order. It never
-// waits for muster and never throws.
+// throws, and only a call that delegates through muster waits for it.
 import { spawn } from "node:child_process"
 
 const muster = MUSTER_BINARY
@@ -15,8 +15,12 @@ const hookTimeout = 5000
 const queue = []
 let sending = false
 
+// Called once all that is queued has been recorded.
+const waiters = []
+
 function flush() {
-  if (sending || queue.length === 0) return
+  if (sending) return
+  if (queue.length === 0) return waiters.splice(0).forEach((resolve) => resolve())
   sending = true
   const batch = `[${queue.splice(0).join(",")}]`
   let settled = false
@@ -67,6 +71,11 @@ function rootOf(id) {
 function forward(event, directory) {
   const id = sessionOf(event)
   if (wanted.test(event.type)) send({ ...event, directory, parentID: parents.has(id) ? rootOf(id) : undefined })
+}
+
+// A thread may delegate no more access than its agent has.
+function sendAccess(sessionID, rules) {
+  send({ type: "muster.access", data: { sessionID }, rules })
 }
 
 function quietly(work) {

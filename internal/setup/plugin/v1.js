@@ -15,9 +15,28 @@ export default {
       lastCall = part.callID
       return false
     }
+    const reportAccess = async (id) => {
+      let rules = []
+      try {
+        const [session, agents] = await Promise.all([input.client.session.get({ path: { id } }), input.client.app.agents()])
+        rules = [...agents.data.find((agent) => agent.name === session.data.agent).permission, ...(session.data.permission ?? [])]
+      } catch {}
+      sendAccess(rootOf(id), rules)
+      await new Promise((resolve) => waiters.push(resolve))
+    }
     return {
       async event({ event }) {
         quietly(() => repeats(event.properties?.part) || forward(event, directory))
+      },
+      // 1.x tells an MCP server nothing of its caller. Only calls that go to muster wait for muster.
+      async "tool.execute.before"(call, output) {
+        try {
+          const ours = /^muster_(delegate_task|task_status|task_cancel|workflow_update|workflow_status)$/.test(call.tool)
+          if (ours) output.args.caller = rootOf(call.sessionID)
+          if (call.tool === "muster_delegate_task" || /\bmuster\s+delegate\b/.test(output.args.command ?? "")) {
+            await Promise.race([reportAccess(call.sessionID), new Promise((resolve) => setTimeout(resolve, hookTimeout))])
+          }
+        } catch {}
       },
     }
   },

@@ -7,6 +7,12 @@ export default {
   setup(ctx) {
     const running = new Set()
     const toolNames = new Map()
+    let agent
+    const reportAccess = async (id, { data, location }) => {
+      const listed = await ctx.client.agent.list({ location })
+      const found = (listed.data ?? listed).find((candidate) => (candidate.id ?? candidate.name) === data.agent)
+      if (agent === `${id} ${data.agent}`) sendAccess(id, found.permissions)
+    }
     const hear = (event) => {
       const id = sessionOf(event)
       const root = rootOf(id)
@@ -20,6 +26,12 @@ export default {
         toolNames.delete(event.data.id)
       }
       forward(event, event.location?.directory ?? process.cwd())
+      // muster forgets a thread's access at each prompt, since the user may have changed its agent.
+      if (event.type === "session.inbox.enqueued") agent = undefined
+      if (event.type === "session.step.started" && id === root && agent !== `${id} ${event.data.agent}`) {
+        agent = `${id} ${event.data.agent}`
+        reportAccess(id, event).catch(() => {})
+      }
     }
     let stop
     quietly(() => {

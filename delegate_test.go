@@ -1,0 +1,369 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"muster/hookrecv"
+	"muster/internal/board"
+	"muster/internal/delegate"
+	"muster/internal/proc"
+	"muster/internal/store"
+)
+
+func TestHowATaskEnds(t *testing.T) {
+	p := claudeParent(delegating(t), "default")
+	for script, want := range map[string]string{
+		"say fine":                      "completed fine",
+		"true":                          "failed the turn ended with no answer",
+		"say ''":                        "failed the turn ended with no answer",
+		"say fine; echo no >&2; exit 3": "failed claude: exit status 3: no",
+		`echo '{"type":"result","subtype":"success","is_error":true,"result":"API Error"}'`: "failed API Error",
+		`say "[$CLAUDECODE$TMUX_PANE]"`:                                "completed []",
+		`head -c 9000000 /dev/zero | tr '\0' x | fold; echo; say long`: "completed long",
+	} {
+		task := p.delegate(script, waiting)
+		equal(t, script, fmt.Sprint(task.Status, " ", task.Result, task.Error), want)
+		if info, err := os.Stat(p.Store.Output(task.ID)); err != nil || info.Size() > 8<<20 {
+			t.Errorf("%s: the raw output: %v, %v", script, info, err)
+		}
+	}
+}
+
+func TestBadRequestsAreRefusedAndLeaveNothing(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	s.Check(os.RemoveAll(s.Repo + "/.git"))
+	for input, because := range map[string]string{
+		`{"task":" "}`:                                            "task is empty",
+		`{"task":"x","provider":"gemini"}`:                        "gemini",
+		`{"task":"x","model":"--dangerous"}`:                      "model",
+		`{"task":"x","workflow":{"id":""}}`:                       "workflow id",
+		`{"task":"x","isolation":"worktree"}`:                     "needs a git repository",
+		`{"task":"x","timeoutMs":-1}`:                             "negative",
+		`{"task":"x","workflow":{"id":"g","phase":{"index":-1}}}`: "phase index -1",
+	} {
+		p.refuses("delegate_task", input, because)
+	}
+	p.refuses("task_status", `{"taskId":"../../x"}`, "no task")
+	p.refuses("workflow_status", `{"id":"g"}`, "no workflow")
+	muster, _ := exec.LookPath("muster")
+	cmd := exec.Command(muster, "delegate", "--thread", "t", "--provider", "codex", "x")
+	cmd.Env = []string{"HOME=" + s.Home}
+	if out, _ := cmd.CombinedOutput(); !strings.Contains(string(out), "codex is not on PATH") {
+		t.Errorf("a missing program: %s", out)
+	}
+	equal(t, "tasks", len(tasks(s)), 0)
+}
+
+func TestAGroupBelongsToItsThread(t *testing.T) {
+	s := delegating(t)
+	p, other := claudeParent(s, "default"), claudeParent(s, "default")
+	p.delegate("say", in("a"), waiting)
+	p.delegate("say ok", in("a"), waiting)
+	p.delegate("say ok", `"title":"flat"`, waiting)
+	other.delegate("say ok", in("b"), waiting)
+	s.Shows(s.Board, "done {flat:done} [g:done a:done] | done [g:done b:done]")
+	equal(t, "attempt", p.group().Agents[0].Attempt, 2)
+
+	p.Thread = "after-clear"
+	p.Event("SessionStart", `"source":"clear"`)
+	p.Kill()
+	other.Kill()
+	s.Shows(s.Board, "exited {flat:done} [g:done a:done] | exited [g:done b:done]")
+	hookrecv.Sweep(s.Store, time.Now().Add(40*24*time.Hour))
+	s.Shows(s.Board, "")
+	outputs, _ := os.ReadDir(s.Store.Dir(store.Outputs))
+	equal(t, "raw outputs after 40 days", len(outputs), 0)
+
+	resumed := connect(s, board.Claude, "claude-code")
+	resumed.Thread = "after-clear"
+	resumed.Event("SessionStart", `"source":"resume"`)
+	s.Shows(s.Board, "idle {flat:done} [g:done a:done]")
+	equal(t, "an old result", resumed.ended(resumed.group().Agents[0].Task).Result, "ok")
+	resumed.delegate("say ok", in("c"), waiting)
+	equal(t, "the new row's index", resumed.group().Agents[1].Index, 1)
+}
+
+func TestStatusProgressAndDismissal(t *testing.T) {
+	s := delegating(t)
+	p, live := claudeParent(s, "default"), s.Watch()
+	p.delegate("await go; say ok", in("a"))
+	s.Shows(live, "working [g:working a:working]")
+	g := call[delegate.GroupReport](p, "workflow_update", `{"id":"g","status":"waiting","progress":"Which?"}`)
+	equal(t, "the status while a task runs", g.Status, board.GroupRunning)
+	s.Write(s.Home+"/go", "")
+	g = call[delegate.GroupReport](p, "workflow_status", `{"id":"g","timeoutMs":30000}`)
+	equal(t, "the status and progress", string(g.Status)+g.Progress, "waitingWhich?")
+	s.Shows(live, "waiting [g:waiting a:done]")
+
+	s.Run("muster", "dismiss", live().Worktrees[0].Sessions[0].Workflows[0].ID)
+	s.Shows(live, "done")
+	p.delegate("say ok", in("b"))
+	s.Shows(live, "done [g:done a:done b:done]")
+
+	call[delegate.GroupReport](p, "workflow_update", `{"id":"g","status":"waiting"}`)
+	p.Kill()
+	s.Agent(board.Claude).Event("SessionStart")
+	hookrecv.Sweep(s.Store, time.Now().Add(400*24*time.Hour))
+	s.Shows(s.Board, "exited [g:waiting a:done b:done] | idle")
+}
+
+func TestARepeatedRequestIsTheSameTask(t *testing.T) {
+	p := claudeParent(delegating(t), "default")
+	first, again := p.delegate("say ok", in("a"), `"clientRequestId":"r"`), p.delegate("say ok", in("a"), `"clientRequestId":"r"`, waiting)
+	equal(t, "the task", again.ID+again.Result, first.ID+"ok")
+	equal(t, "attempt", p.group().Agents[0].Attempt, 1)
+}
+
+func TestTheQueueAndCancelling(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	var ids []string
+	for _, title := range strings.Fields("a b c d e f g") {
+		ids = append(ids, p.delegate("await "+title+"; say ok", in(title)).ID)
+	}
+	s.Shows(s.Board, "working [g:working a:working b:working c:working d:working e:queued f:queued g:queued]")
+	equal(t, "a queued task, cancelled", call[delegate.TaskReport](p, "task_cancel", `{"taskId":"`+ids[4]+`"}`).Status, board.TaskCancelled)
+	s.Write(s.Home+"/a", "")
+	s.Shows(s.Board, "working [g:working a:done b:working c:working d:working e:stopped f:working g:queued]")
+	g := call[delegate.GroupReport](p, "workflow_update", `{"id":"g","status":"cancelled"}`)
+	equal(t, "the group", fmt.Sprint(g.Status, " ", g.Agents[0].State, " ", g.Agents[6].State, " ", g.Agents[6].StartedAt.IsZero()), "cancelled completed failed true")
+	equal(t, "an ended task, cancelled", call[delegate.TaskReport](p, "task_cancel", `{"taskId":"`+ids[0]+`"}`).Result, "ok")
+}
+
+func TestAWaitThatEndsLeavesTheChildRunning(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	first := p.delegate("await go; say ok", waiting, `"timeoutMs":1`)
+	ctx, cancel := context.WithCancel(context.Background())
+	var calls sync.WaitGroup
+	calls.Go(func() { p.try(ctx, "delegate_task", `{"task":"await go; say ok","mode":"wait"}`) })
+	s.Until("the second task runs", func() bool { return len(tasks(s)) == 2 })
+	cancel()
+	calls.Wait()
+	// As opencode 1.x does when it leaves.
+	proc.EndTree(p.Process, time.Second)
+	s.Write(s.Home+"/go", "")
+	s.Shows(s.Board, "exited {await go; say ok:done await go; say ok:done}")
+	equal(t, "the first was active", first.Status.Active(), true)
+}
+
+func TestCancellingEndsTheTreeAndTheTasksBelow(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "acceptEdits")
+	// The grandchild is in a session of its own, ignores SIGTERM and has lost its parent.
+	s.Write(s.Home+"/inner", `muster delegate x 2> "$HOME/deep"; muster delegate --access full x 2>> "$HOME/deep"
+(setsid sh -c 'trap "" TERM; echo $$ > "$HOME/pid"; while :; do sleep 1; done' &); await never`)
+	outer := p.delegate(`muster delegate --access full x 2> "$HOME/more"; muster delegate --title inner - < "$HOME/inner"; await never`, `"title":"outer"`)
+	s.Until("the grandchild runs", func() bool { return s.Read(s.Home+"/pid") != "" })
+	if deep, more := s.Read(s.Home+"/deep"), s.Read(s.Home+"/more"); !strings.Contains(deep, "nests only 2 deep") || !strings.Contains(more, `exceeds the "edit"`) {
+		t.Errorf("refusals: %s%s", deep, more)
+	}
+	call[delegate.TaskReport](p, "task_cancel", `{"taskId":"`+outer.ID+`"}`)
+	pid, _ := strconv.Atoi(strings.TrimSpace(s.Read(s.Home + "/pid")))
+	if _, alive := proc.Lookup(pid); alive {
+		t.Error("the grandchild lives")
+	}
+	s.Shows(s.Board, "done {outer:stopped inner:stopped}")
+}
+
+func TestALostSupervisorMeansInterrupted(t *testing.T) {
+	s := delegating(t)
+	s.Write(s.Home+"/.config/muster/config.toml", "[delegation]\nmax_parallel = 1\n")
+	p := claudeParent(s, "default")
+	first, second := p.delegate("await never"), p.delegate("say ok")
+	s.Until("the child runs", func() bool { return tasks(s)[0].Child.PID != 0 })
+	equal(t, "the second task", tasks(s)[1].Status, board.TaskPending)
+	proc.Signal(tasks(s)[0].Supervisor, syscall.SIGKILL)
+	equal(t, "the statuses", p.ended(first.ID).Status+p.ended(second.ID).Status, "interruptedcompleted")
+	s.Until("the orphan ends", func() bool { return !proc.Alive(tasks(s)[0].Child) })
+}
+
+func TestAChildIsNoSession(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	p.delegate(hookLine(s, "claude", "child", "UserPromptSubmit")+`mkdir -p "$HOME/.claude/sessions"
+echo '{"pid":'$$',"sessionId":"child","cwd":"/","status":"busy"}' > "$HOME/.claude/sessions/$$.json"; touch "$HOME/up"; await never`, `"title":"a"`)
+	s.Until("the child has reported", func() bool { _, err := os.Stat(s.Home + "/up"); return err == nil })
+	s.Shows(s.Board, "working {a:working}")
+}
+
+func TestAWorktreeIsolatesAndIsKept(t *testing.T) {
+	s := delegating(t)
+	s.Repository()
+	p := claudeParent(s, "acceptEdits")
+	task := p.delegate(`touch made; say "$PWD"`, in("a"), waiting, `"isolation":"worktree"`)
+	equal(t, "where it ran", task.Result, task.Worktree)
+	hookrecv.Sweep(s.Store, time.Now().Add(400*24*time.Hour))
+	equal(t, "its worktree", s.Run("git", "-C", task.Worktree, "status", "--short", "--branch"), "## "+task.Branch+"\n?? made")
+	equal(t, "the parent's", s.Run("git", "status", "--short"), "")
+	s.Shows(s.Board, "done [g:done a:done]")
+}
+
+func TestTheThreadAndAccessOfEachClient(t *testing.T) {
+	s := delegating(t)
+	const onClaude = `"provider":"claude"`
+	access := func(p *parent, fields ...string) board.Access {
+		return p.delegate("say ok", append(fields, onClaude)...).Access
+	}
+
+	t.Setenv("CLAUDE_CODE_SESSION_ID", "stale")
+	claude := connect(s, board.Claude, "claude-code")
+	claude.refuses("delegate_task", `{"task":"x"}`, "thread is not known")
+	claude.Says("busy", "")
+	equal(t, "Claude without hooks", access(claude), board.Read)
+	claude.refuses("delegate_task", `{"task":"x","access":"edit"}`, "muster install mcp --access edit")
+	claude.Event("UserPromptSubmit", `"permission_mode":"bypassPermissions"`)
+	claude.Event("PreToolUse", `"permission_mode":"plan","agent_id":"a","tool_name":"mcp__muster__delegate_task","tool_use_id":"u1"`)
+	equal(t, "Claude's lead", access(claude), board.Full)
+	equal(t, "less, on request", access(claude, `"access":"edit"`), board.Edit)
+	claude.meta = `{"claudecode/toolUseId":"u1"}`
+	equal(t, "Claude's subagent", access(claude), board.Read)
+
+	codex := connect(s, board.Codex, "codex-mcp-client")
+	codex.refuses("workflow_status", `{"id":"g"}`, "which thread")
+	codex.meta = `{"threadId":"sub","sessionId":"` + codex.Thread + `","x-codex-turn-metadata":{"turn_id":"t","sandbox_mode":"workspace-write"}}`
+	equal(t, "Codex", access(codex), board.Edit)
+	codex.Event("UserPromptSubmit")
+	s.Write(codex.Files()+".jsonl", `{"type":"turn_context","payload":{"turn_id":"t","collaboration_mode":{"mode":"plan"}}}`+"\n")
+	equal(t, "Codex in plan mode", access(codex), board.Read)
+
+	opencode := connect(s, board.OpenCode, "opencode")
+	opencode.refuses("delegate_task", `{"task":"x"}`, "muster install opencode")
+	equal(t, "opencode 1.x", access(opencode, `"caller":"one"`), board.Read)
+	opencode.Hook(`{"type":"muster.access","data":{"sessionID":"two"},"rules":[{"action":"edit","resource":"*","effect":"allow"}]}`)
+	opencode.meta = `{"ai.opencode/sessionID":"two"}`
+	equal(t, "opencode 2.x", access(opencode, `"caller":"one"`), board.Edit)
+
+	connect(s, board.Claude, "cursor").refuses("delegate_task", `{"task":"x"}`, `"cursor"`)
+	var threads []string
+	for _, task := range tasks(s) {
+		threads = append(threads, task.Parent.Thread)
+	}
+	equal(t, "the threads", fmt.Sprint(slices.Compact(slices.Sorted(slices.Values(threads)))),
+		fmt.Sprint(slices.Sorted(slices.Values([]string{claude.Thread, codex.Thread, "one", "two"}))))
+}
+
+func TestOnlyAPersonRaisesAccess(t *testing.T) {
+	s := delegating(t)
+	const ask = "muster delegate --thread t --provider claude --access edit 'say ok'\n"
+	agent := agentScript(s, "codex", "agent", ask+"muster install mcp --access full\n"+waits)
+	s.Screen(inPane(s, agent), `exceeds your own ("read")`, "only a person")
+	s.Screen(inPane(s, "echo y | muster install mcp --access full; "+ask+waits), "only a person", "access=edit")
+
+	pane := inPane(s, "echo ready; muster install mcp --access edit; cat")
+	s.Screen(pane, "[y/N]")
+	s.Tmux("send-keys", "-t", pane, "y", "Enter")
+	s.Screen(pane, "may ask for up to edit")
+	s.Screen(inPane(s, agent), "access=edit")
+	equal(t, "the default", claudeParent(s, "default").delegate("say ok").Access, board.Read)
+	s.Run("muster", "uninstall")
+	equal(t, "the ceiling after uninstall", s.Store.Granted(), board.Read)
+}
+
+func TestAnUnreadableGroupIsReportedAndKept(t *testing.T) {
+	for _, content := range []string{`{"version":1,"data":{"id`, `{"version":99}`} {
+		s := delegating(t)
+		p := claudeParent(s, "default")
+		call[delegate.GroupReport](p, "workflow_update", `{"id":"g","progress":"x"}`)
+		path := s.Store.Dir(store.Threads) + "/" + store.Key(p.Thread) + "/groups/" + store.Key("g") + ".json"
+		s.Write(path+".new", content)
+		s.Check(os.Rename(path+".new", path))
+		p.refuses("workflow_update", `{"id":"g","progress":"y"}`, path)
+		p.refuses("delegate_task", `{"task":"x",`+in("a")+"}", path)
+		if notices := s.Board().Notices; s.Read(path) != content || len(notices) != 1 {
+			t.Errorf("the file holds %s; notices %q", s.Read(path), notices)
+		}
+	}
+}
+
+func TestTheDashboardOpensAndStopsTasks(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	done := p.delegate("say ok", in("first"), waiting)
+	p.delegate(`echo '{"type":"assistant","message":{"content":"half \u001b[2Jway"}}'; await never`, in("second"))
+	side, client := dashboard(s), s.Attach("work")
+	s.Screen(side, "second", "half way")
+	client.Keys("G", "Enter")
+	client.Screen("second (claude, read access)", "half way")
+	s.Tmux("send-keys", "-t", side, "k", "Enter")
+	client.Screen("resumed " + done.Thread + " in " + s.Repo)
+	s.Tmux("send-keys", "-t", side, "k", "x", "y")
+	s.Screen(side, "■ ▸ g")
+}
+
+func delegateCommand(title string) *exec.Cmd {
+	return exec.Command("muster", "delegate", "--thread", "t", "--provider", "claude", "--workflow", "g", "--title", title, "--json", "say "+title)
+}
+
+func TestFiftyProcessesDelegateAtOnce(t *testing.T) {
+	s := delegating(t)
+	var all sync.WaitGroup
+	for i := range 50 {
+		all.Go(func() {
+			if out, err := delegateCommand(strconv.Itoa(i)).CombinedOutput(); err != nil {
+				t.Errorf("%v: %s", err, out)
+			}
+		})
+	}
+	all.Wait()
+	var g delegate.GroupReport
+	s.Check(json.Unmarshal([]byte(s.Run("muster", "workflow", "status", "g", "--thread", "t", "--timeout", "3m", "--json")), &g))
+	labels := map[string]bool{}
+	for i, a := range g.Agents {
+		if labels[a.Label] = true; a.Index != i || a.State != "completed" {
+			t.Errorf("row %d: %+v", i, a)
+		}
+	}
+	equal(t, "distinct rows", len(labels), 50)
+}
+
+func TestKillsAtRandomPointsLoseNothing(t *testing.T) {
+	s := delegating(t)
+	random := rand.New(rand.NewPCG(4, 2))
+	began := time.Now()
+	s.Check(delegateCommand("whole").Run())
+	// The kills are spread over as long as a whole call takes here, and as long again.
+	span := 2 * time.Since(began)
+	var acknowledged []string
+	for i := range 60 {
+		var out strings.Builder
+		cmd := delegateCommand(strconv.Itoa(i))
+		cmd.Stdout = &out
+		s.Check(cmd.Start())
+		time.Sleep(time.Duration(random.Int64N(int64(span))))
+		if all := tasks(s); i%3 == 0 {
+			proc.Signal(all[len(all)-1].Supervisor, syscall.SIGKILL)
+		} else {
+			_ = cmd.Process.Kill()
+		}
+		_ = cmd.Wait()
+		var task delegate.TaskReport
+		if json.Unmarshal([]byte(out.String()), &task) == nil {
+			acknowledged = append(acknowledged, task.ID)
+		}
+	}
+	s.Until("no task is active", func() bool {
+		return !slices.ContainsFunc(tasks(s), func(task *board.Task) bool { return task.Status.Active() })
+	})
+	for _, id := range acknowledged {
+		if out := s.Run("muster", "task", "status", id); !strings.Contains(out, " completed") && !strings.Contains(out, " interrupted") {
+			t.Error(out)
+		}
+	}
+	if notices := s.Board().Notices; len(acknowledged) < 20 || notices != nil {
+		t.Errorf("%d acknowledged; notices %q", len(acknowledged), notices)
+	}
+}

@@ -1,0 +1,189 @@
+package board
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+)
+
+// Group is a delegated group, derived from its record and its tasks.
+type Group struct {
+	GroupRecord
+	Members []*Member
+	// Seq is that of its latest task.
+	Seq int
+}
+
+// Member is a row of a group: the attempts at one piece of work, the current one last.
+type Member struct {
+	Attempts []*Task
+	Label    string
+	key      string
+}
+
+// Task returns the current attempt. An earlier one that still runs has no say in the row.
+func (m *Member) Task() *Task { return m.Attempts[len(m.Attempts)-1] }
+
+// Groups derives a thread's groups, oldest first, from its tasks in order of Seq.
+func Groups(records []*GroupRecord, tasks []*Task) []*Group {
+	var groups []*Group
+	byID := map[string]*Group{}
+	for _, r := range records {
+		g := &Group{GroupRecord: *r}
+		g.Phases = slices.Clone(g.Phases)
+		groups, byID[r.ID] = append(groups, g), g
+	}
+	rows := map[rowName]*Member{}
+	for _, t := range tasks {
+		if t.Workflow == nil {
+			continue
+		}
+		g := byID[t.Workflow.ID]
+		if g == nil {
+			g = &Group{GroupRecord: GroupRecord{ID: t.Workflow.ID, Parent: t.Parent, CreatedAt: t.CreatedAt}}
+			groups, byID[g.ID] = append(groups, g), g
+		}
+		g.add(t, rows)
+	}
+	slices.SortStableFunc(groups, func(a, b *Group) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	return groups
+}
+
+// rowName is one of the two ways in which a retry names its row: by key, or by phase and title.
+type rowName struct {
+	group, key, title string
+	phase             int
+}
+
+func (g *Group) add(t *Task, rows map[rowName]*Member) {
+	w := t.Workflow
+	if g.Seq, g.UpdatedAt = t.Seq, Latest(g.UpdatedAt, t.UpdatedAt); t.Seq > g.After {
+		g.Status = ""
+		g.Describe(w.Name, append(slices.Clone(w.Phases), w.Phase))
+	}
+	byKey, byTitle := rowName{group: g.ID, key: w.Key}, rowName{group: g.ID, title: t.Title, phase: w.Phase.Index}
+	m := rows[byKey]
+	// Two keys are two rows, whatever their titles.
+	if twin := rows[byTitle]; m == nil && twin != nil && (w.Key == "" || twin.key == "") {
+		m = twin
+	}
+	if m == nil {
+		m = &Member{Label: t.Gist}
+		g.Members = append(g.Members, m)
+	}
+	m.Attempts, m.Label, m.key = append(m.Attempts, t), cmp.Or(t.Title, m.Label), cmp.Or(m.key, w.Key)
+	if w.Key != "" {
+		rows[byKey] = m
+	}
+	if t.Title != "" {
+		rows[byTitle] = m
+	}
+}
+
+// Describe merges in a name and phases. The last that is not empty wins.
+func (r *GroupRecord) Describe(name string, phases []Phase) {
+	r.Name = cmp.Or(name, r.Name)
+	for _, p := range phases {
+		if i, found := r.findPhase(p.Index); found {
+			r.Phases[i].Title = cmp.Or(p.Title, r.Phases[i].Title)
+		} else {
+			r.Phases = slices.Insert(r.Phases, i, p)
+		}
+	}
+}
+
+func (r *GroupRecord) findPhase(index int) (int, bool) {
+	return slices.BinarySearchFunc(r.Phases, index, func(p Phase, index int) int { return p.Index - index })
+}
+
+// PhaseTitle returns a phase's title, or "Phase N" if it has none.
+func (g *Group) PhaseTitle(index int) string {
+	if i, found := g.findPhase(index); found && g.Phases[i].Title != "" {
+		return g.Phases[i].Title
+	}
+	return "Phase " + strconv.Itoa(index+1)
+}
+
+// TitledPhases returns the phases in order, each with a title.
+func (g *Group) TitledPhases() []Phase {
+	phases := make([]Phase, len(g.Phases))
+	for i, p := range g.Phases {
+		phases[i] = Phase{p.Index, g.PhaseTitle(p.Index)}
+	}
+	return phases
+}
+
+// Active returns the ids of the group's active tasks, earlier attempts included.
+func (g *Group) Active() []string {
+	var ids []string
+	for _, m := range g.Members {
+		ids = append(ids, m.active()...)
+	}
+	return ids
+}
+
+func (m *Member) active() (ids []string) {
+	for _, t := range m.Attempts {
+		if t.Status.Active() {
+			ids = append(ids, t.ID)
+		}
+	}
+	return ids
+}
+
+// Standing returns the group's status.
+func (g *Group) Standing() GroupStatus {
+	switch {
+	case len(g.Active()) > 0:
+		return GroupRunning
+	case g.Status != "":
+		return g.Status
+	case slices.ContainsFunc(g.Members, func(m *Member) bool { return m.Task().Status != TaskCompleted }):
+		return GroupFailed
+	}
+	return GroupCompleted
+}
+
+// Workflow returns the group as the board draws it. ledger tells threads apart.
+func (g *Group) Workflow(ledger string) *Workflow {
+	w := &Workflow{
+		ID: "delegated:" + ledger + ":" + Slug(g.ID), Source: SourceDelegated, RunID: Text(g.ID), Revision: strconv.Itoa(g.Seq),
+		Name: Text(cmp.Or(g.Name, g.ID)), Progress: g.Progress, StartedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt,
+		Phases: g.TitledPhases(), Active: g.Active(),
+	}
+	for i, m := range g.Members {
+		a := m.agent(strconv.Itoa(i))
+		a.Phase = g.PhaseTitle(m.Task().Workflow.Phase.Index)
+		w.Agents = append(w.Agents, a)
+	}
+	switch status := g.Standing(); {
+	case status == GroupRunning:
+		w.State = Working
+	case status == GroupWaiting:
+		w.State = Waiting
+	case status == GroupCancelled, status == GroupFailed && Count(w.Agents).Failed == 0:
+		// A stop is no failure.
+		w.State = Stopped
+	case status == GroupFailed:
+		w.State = Failed
+	case g.Status == "" && len(g.Members) == 0:
+		w.State = Queued
+	default:
+		w.State = Done
+	}
+	return w
+}
+
+// Agent returns a task that has no group as the board draws it.
+func (t *Task) Agent() *Agent {
+	return (&Member{Attempts: []*Task{t}, Label: cmp.Or(t.Title, t.Gist)}).agent(t.ID)
+}
+
+func (m *Member) agent(id string) *Agent {
+	t := m.Task()
+	return &Agent{
+		ID: id, Label: m.Label, State: t.Status.State(), Attempt: len(m.Attempts), Provider: t.Provider, Model: t.Model,
+		Tokens: t.Tokens, Preview: Text(cmp.Or(t.Error, t.Preview)), StartedAt: t.StartedAt, UpdatedAt: t.UpdatedAt,
+		Thread: t.Thread, Task: t.ID, Active: m.active(),
+	}
+}

@@ -1,0 +1,134 @@
+package board
+
+import (
+	"slices"
+	"time"
+)
+
+// Access is what a delegated child may do.
+type Access string
+
+// The levels of access.
+const (
+	Read Access = "read"
+	Edit Access = "edit"
+	Full Access = "full"
+)
+
+// AccessLevels lists the levels from least to most.
+func AccessLevels() []Access { return []Access{Read, Edit, Full} }
+
+// Exceeds reports whether a allows more than b. An unknown level is below all.
+func (a Access) Exceeds(b Access) bool {
+	return slices.Index(AccessLevels(), a) > slices.Index(AccessLevels(), b)
+}
+
+// TaskStatus is how a delegated task stands.
+type TaskStatus string
+
+// The statuses of a task.
+const (
+	TaskPending     TaskStatus = "pending"
+	TaskRunning     TaskStatus = "running"
+	TaskCompleted   TaskStatus = "completed"
+	TaskFailed      TaskStatus = "failed"
+	TaskCancelled   TaskStatus = "cancelled"
+	TaskInterrupted TaskStatus = "interrupted"
+)
+
+// Active reports whether the task has yet to end.
+func (s TaskStatus) Active() bool { return s == TaskPending || s == TaskRunning }
+
+// State returns how the status is drawn.
+func (s TaskStatus) State() State {
+	switch s {
+	case TaskPending:
+		return Queued
+	case TaskRunning:
+		return Working
+	case TaskCompleted:
+		return Done
+	case TaskCancelled:
+		return Stopped
+	case TaskFailed, TaskInterrupted:
+		return Failed
+	}
+	return Unknown
+}
+
+// Parent is the thread whose row a task is drawn under.
+type Parent struct {
+	Provider Provider `json:"provider"`
+	Thread   string   `json:"thread"`
+	Dir      string   `json:"dir"`
+}
+
+// Task is the record of one delegated task. Its prompt and result are side files.
+type Task struct {
+	ID string `json:"id"`
+	// Seq counts the tasks of one thread, from 1.
+	Seq    int    `json:"seq"`
+	Parent Parent `json:"parent"`
+	// Depth is 1 for a task that no other task delegated.
+	Depth     int    `json:"depth"`
+	RequestID string `json:"request_id,omitempty"`
+	// Title is as given, and Gist the start of the prompt.
+	Title    string      `json:"title,omitempty"`
+	Gist     string      `json:"gist"`
+	Workflow *Membership `json:"workflow,omitempty"`
+
+	Provider Provider `json:"provider"`
+	Model    string   `json:"model,omitempty"`
+	Access   Access   `json:"access"`
+	Dir      string   `json:"dir"`
+	Worktree string   `json:"worktree,omitempty"`
+	Branch   string   `json:"branch,omitempty"`
+
+	Status     TaskStatus `json:"status"`
+	Supervisor Process    `json:"supervisor"`
+	Child      Process    `json:"child,omitzero"`
+	Thread     string     `json:"thread,omitempty"`
+	Preview    string     `json:"preview,omitempty"`
+	Tokens     int        `json:"tokens,omitempty"`
+	Error      string     `json:"error,omitempty"`
+	Denied     []string   `json:"denied,omitempty"`
+	CreatedAt  time.Time  `json:"created_at"`
+	StartedAt  time.Time  `json:"started_at,omitzero"`
+	UpdatedAt  time.Time  `json:"updated_at"`
+	EndedAt    time.Time  `json:"ended_at,omitzero"`
+}
+
+// Membership is what a task said about its group.
+type Membership struct {
+	ID     string  `json:"id"`
+	Name   string  `json:"name,omitempty"`
+	Phase  Phase   `json:"phase"`
+	Phases []Phase `json:"phases,omitempty"`
+	Key    string  `json:"key,omitempty"`
+}
+
+// GroupStatus is how a delegated group stands.
+type GroupStatus string
+
+// The statuses of a group.
+const (
+	GroupRunning   GroupStatus = "running"
+	GroupWaiting   GroupStatus = "waiting"
+	GroupCompleted GroupStatus = "completed"
+	GroupFailed    GroupStatus = "failed"
+	GroupCancelled GroupStatus = "cancelled"
+)
+
+// GroupRecord is a group as its latest update left it. The tasks after that apply on top.
+type GroupRecord struct {
+	ID     string `json:"id"`
+	Parent Parent `json:"parent"`
+	// After is the Seq of the thread's latest task at the time.
+	After     int         `json:"after"`
+	Name      string      `json:"name,omitempty"`
+	Phases    []Phase     `json:"phases,omitempty"`
+	Status    GroupStatus `json:"status,omitempty"`
+	Progress  string      `json:"progress,omitempty"`
+	CreatedAt time.Time   `json:"created_at"`
+	UpdatedAt time.Time   `json:"updated_at"`
+}

@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"muster/internal/board"
+	"muster/internal/delegate"
+	"muster/internal/proc"
+)
+
+func (a *app) service() delegate.Service {
+	return delegate.Service{Store: a.store, Limits: a.config.Delegation}
+}
+
+// reply is the flags and output that the delegation commands share.
+type reply struct {
+	json    bool
+	thread  string
+	timeout time.Duration
+}
+
+func (r *reply) flags(cmd *cobra.Command) {
+	cmd.PersistentFlags().BoolVar(&r.json, "json", false, "print JSON, as the MCP tool would")
+	cmd.PersistentFlags().StringVar(&r.thread, "thread", "", "the parent thread, where no agent is above this command")
+}
+
+func (r *reply) task(cmd *cobra.Command, t delegate.TaskReport, err error) error {
+	switch {
+	case err != nil:
+		return err
+	case r.json:
+		return json.NewEncoder(cmd.OutOrStdout()).Encode(t)
+	}
+	cmd.Println(t.ID, t.Status, strings.TrimSpace(string(t.Provider)+" "+t.Model), "access="+t.Access)
+	for _, line := range [][2]string{{"worktree", t.Worktree}, {"branch", t.Branch}, {"denied", strings.Join(t.Denied, "; ")}, {"error", t.Error}} {
+		if line[1] != "" {
+			cmd.Println(line[0]+":", board.Lines(line[1]))
+		}
+	}
+	if t.Result != "" {
+		cmd.Println("\n" + board.Lines(t.Result))
+	}
+	return nil
+}
+
+func (r *reply) group(cmd *cobra.Command, g delegate.GroupReport, err error) error {
+	switch {
+	case err != nil:
+		return err
+	case r.json:
+		return json.NewEncoder(cmd.OutOrStdout()).Encode(g)
+	}
+	cmd.Println(strings.TrimSpace(fmt.Sprint(g.Name, " ", g.Status, " ", g.Progress)))
+	for _, a := range g.Agents {
+		cmd.Printf("  %-9s %s  %s: %s (%s, attempt %d)\n", a.State, a.Task, a.PhaseTitle, a.Label, a.Provider, a.Attempt)
+	}
+	return nil
+}
+
+func numbered(titles []string) (phases []delegate.Phase) {
+	for i, title := range titles {
+		phases = append(phases, delegate.Phase{Index: i, Title: title})
+	}
+	return phases
+}
+
+func (a *app) delegateCommand() *cobra.Command {
+	var (
+		out    reply
+		r      delegate.Request
+		w      delegate.Workflow
+		phase  string
+		phases []string
+		wait   bool
+	)
+	cmd := &cobra.Command{
+		Use:   "delegate TASK",
+		Short: "Start a task on a headless agent",
+		Long:  `Start a task on a headless agent, as the MCP tool delegate_task does. A TASK of "-" is read from stdin.`,
+		Example: `  muster delegate --thread mine --provider codex --wait "Explain main.go"
+  muster delegate --workflow export --phase 1:Build --title executor --access edit - < plan.md`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if r.Task, err = taskText(args[0], cmd.InOrStdin()); err != nil {
+				return err
+			}
+			if r.Workflow, err = workflowOf(w, phase, phases); err != nil {
+				return err
+			}
+			if r.TimeoutMs = out.timeout.Milliseconds(); wait {
+				r.Mode = "wait"
+			}
+			caller, err := a.service().CommandCaller(out.thread)
+			if err != nil {
+				return err
+			}
+			t, err := a.service().Delegate(cmd.Context(), caller, r, math.MaxInt64)
+			return out.task(cmd, t, err)
+		},
+	}
+	out.flags(cmd)
+	f := cmd.Flags()
+	f.StringVar(&r.Title, "title", "", "the row's label")
+	f.StringVar((*string)(&r.Provider), "provider", "", "claude, codex or opencode (default: the parent's)")
+	f.StringVar(&r.Model, "model", "", "the model, as the provider names it")
+	f.StringVar((*string)(&r.Access), "access", "", "read, edit or full (default: the parent's; read at your own shell)")
+	f.StringVar(&r.Isolation, "isolation", "", "shared or worktree (default shared)")
+	f.BoolVar(&wait, "wait", false, "wait for the task's end")
+	f.DurationVar(&out.timeout, "timeout", 0, "with --wait, the longest wait")
+	f.StringVar(&r.RequestID, "request-id", "", "a repeat with the same id returns the same task")
+	f.StringVar(&w.ID, "workflow", "", "the id of the task's group")
+	f.StringVar(&w.Name, "name", "", "the group's name")
+	f.StringVar(&phase, "phase", "", "the task's phase, as INDEX or INDEX:TITLE, from 0")
+	f.StringSliceVar(&phases, "phases", nil, "the titles of the planned phases, in order")
+	f.StringVar(&w.Key, "key", "", "the row's key; using it again is a retry")
+	return cmd
+}
+
+func taskText(arg string, stdin io.Reader) (string, error) {
+	if arg != "-" {
+		return arg, nil
+	}
+	text, err := io.ReadAll(io.LimitReader(stdin, delegate.MaxPrompt+1))
+	return string(text), err
+}
+
+func workflowOf(w delegate.Workflow, phase string, phases []string) (*delegate.Workflow, error) {
+	if w.ID == "" && (w.Name+w.Key+phase != "" || phases != nil) {
+		return nil, errors.New("--name, --phase, --phases and --key need --workflow")
+	} else if w.ID == "" {
+		return nil, nil
+	}
+	if w.Phases = numbered(phases); phase != "" {
+		number, title, _ := strings.Cut(phase, ":")
+		index, err := strconv.Atoi(number)
+		if err != nil {
+			return nil, fmt.Errorf("--phase %q is not INDEX or INDEX:TITLE", phase)
+		}
+		w.Phase = &delegate.Phase{Index: index, Title: title}
+	}
+	return &w, nil
+}
+
+func (a *app) mcpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "mcp",
+		Short:   "Serve the delegation tools on stdio; agents run this",
+		Example: "  muster install mcp   # registers this command with each agent",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.service().ServeMCP(cmd.Context(), cmd.Root().Version)
+		},
+	}
+}
+
+// internalCommands are the ones that muster runs for itself.
+func (a *app) internalCommands() []*cobra.Command {
+	internal := func(name string, run func(cmd *cobra.Command, arg string) error) *cobra.Command {
+		return &cobra.Command{Use: name, Hidden: true, Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error { return run(cmd, args[0]) }}
+	}
+	return []*cobra.Command{
+		internal(delegate.DetachCommand, func(cmd *cobra.Command, id string) error { return delegate.Detach(id, cmd.OutOrStdout()) }),
+		internal(proc.SuperviseCommand, func(cmd *cobra.Command, id string) error {
+			err := a.service().Supervise(cmd.Context(), id)
+			if err != nil {
+				a.store.LogFault(fmt.Errorf("%s: %w", id, err))
+			}
+			return err
+		}),
+		internal(delegate.ConfineCommand, func(cmd *cobra.Command, dir string) error { return delegate.Confine(dir, cmd.InOrStdin()) }),
+	}
+}

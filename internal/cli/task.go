@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"muster/internal/delegate"
+)
+
+// parent makes a command of subcommands fail on a word that names none.
+func parent(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
+	cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	cmd.AddCommand(children...)
+	return cmd
+}
+
+func (a *app) taskCommand() *cobra.Command {
+	const id = "task-5f2b8c1d9e0a7b34-1"
+	var out reply
+	status := &cobra.Command{
+		Use: "status ID", Short: "Print a task's status and answer", Example: "  muster task status " + id + " --timeout 10m", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			t, err := a.service().Task(cmd.Context(), args[0], out.timeout)
+			return out.task(cmd, t, err)
+		},
+	}
+	status.Flags().DurationVar(&out.timeout, "timeout", 0, "wait up to this long for the task's end")
+	cancel := &cobra.Command{
+		Use: "cancel ID", Short: "Stop a task and all that it started", Example: "  muster task cancel " + id, Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := a.service().Cancel(cmd.Context(), args[0]); err != nil {
+				return err
+			}
+			return status.RunE(cmd, args)
+		},
+	}
+	open := &cobra.Command{
+		Use: "open ID", Short: "Follow a running task, or resume an ended one's thread", Example: "  muster task open " + id, Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.openTask(cmd, args[0]) },
+	}
+	cmd := parent(&cobra.Command{Use: "task", Short: "Look at or stop a delegated task", Example: status.Example}, status, cancel, open)
+	out.flags(cmd)
+	return cmd
+}
+
+// openTask waits for a key before it ends, since its tmux window closes with it.
+func (a *app) openTask(cmd *cobra.Command, id string) error {
+	resumable, err := a.service().Resume(cmd.Context(), id)
+	if resumable && err == nil {
+		return nil
+	} else if err == nil {
+		err = a.service().Follow(cmd.Context(), id, cmd.OutOrStdout())
+	}
+	if err != nil {
+		cmd.Println(err)
+	}
+	if cmd.Context().Err() == nil {
+		cmd.Println("Press enter to close.")
+		readLine(cmd)
+	}
+	return err
+}
+
+// readLine returns "" if the command is interrupted first.
+func readLine(cmd *cobra.Command) string {
+	ctx, answered := context.WithCancel(cmd.Context())
+	answer := make(chan string, 1)
+	go func() {
+		defer answered()
+		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+		answer <- line
+	}()
+	if <-ctx.Done(); len(answer) == 0 {
+		return ""
+	}
+	return <-answer
+}
+
+func (a *app) workflowCommand() *cobra.Command {
+	var (
+		out      reply
+		u        delegate.Update
+		phases   []string
+		progress string
+	)
+	status := &cobra.Command{
+		Use: "status ID", Short: "Print a group and its agents", Example: "  muster workflow status export --thread mine --timeout 10m", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			caller, err := a.service().CommandCaller(out.thread)
+			if err != nil {
+				return err
+			}
+			g, err := a.service().Group(cmd.Context(), caller, args[0], out.timeout)
+			return out.group(cmd, g, err)
+		},
+	}
+	status.Flags().DurationVar(&out.timeout, "timeout", 0, "wait up to this long until no task is active")
+	update := &cobra.Command{
+		Use: "update ID", Short: "Set a group's name, phases, status or progress", Args: cobra.ExactArgs(1),
+		Example: `  muster workflow update export --status waiting --progress "CSV or XLSX?"`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			caller, err := a.service().CommandCaller(out.thread)
+			if err != nil {
+				return err
+			}
+			if u.ID, u.Phases = args[0], numbered(phases); cmd.Flags().Changed("progress") {
+				u.Progress = &progress
+			}
+			g, err := a.service().Update(cmd.Context(), caller, u)
+			return out.group(cmd, g, err)
+		},
+	}
+	update.Flags().StringVar(&u.Name, "name", "", "the group's name")
+	update.Flags().StringSliceVar(&phases, "phases", nil, "the titles of its phases, in order")
+	update.Flags().StringVar((*string)(&u.Status), "status", "", "waiting, completed or cancelled")
+	update.Flags().StringVar(&progress, "progress", "", "a line for the dashboard")
+	cmd := parent(&cobra.Command{Use: "workflow", Short: "Look at or update a delegated group", Example: status.Example}, status, update)
+	out.flags(cmd)
+	return cmd
+}

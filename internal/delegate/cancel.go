@@ -1,0 +1,74 @@
+package delegate
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"syscall"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/proc"
+	"muster/internal/store"
+)
+
+// killGrace is how long a child has to end by itself.
+const killGrace = 3 * time.Second
+
+// Cancel ends tasks, their process trees and the tasks that they delegated,
+// and returns once they are gone. A task that has ended stays as it is.
+func (s Service) Cancel(ctx context.Context, ids ...string) error {
+	var stopped []*board.Task
+	var faults error
+	// Newest first, or a queued task could start in the place that an older one frees.
+	for ids = slices.Clone(ids); len(ids) > 0; {
+		id := ids[len(ids)-1]
+		ids = ids[:len(ids)-1]
+		l, t, err := s.find(id)
+		if err == nil {
+			err = cancel(ctx, l, t.Seq)
+			stopped = append(stopped, t)
+			for _, below := range s.Store.Ledger(s.Store.LedgerKey(id)).Tasks {
+				ids = append(ids, below.ID)
+			}
+		}
+		faults = errors.Join(faults, err)
+	}
+	for _, t := range stopped {
+		if t.Status.Active() {
+			proc.Signal(t.Supervisor, syscall.SIGTERM)
+		}
+	}
+	for _, t := range stopped {
+		if !proc.AwaitExit(2*killGrace, t.Supervisor) {
+			proc.Signal(t.Supervisor, syscall.SIGKILL)
+		}
+		// A child can outlive a supervisor that was killed.
+		proc.EndTree(t.Child, killGrace)
+	}
+	return faults
+}
+
+func cancel(ctx context.Context, l *store.Ledger, seq int) error {
+	return amend(ctx, l, seq, func(t *board.Task) {
+		if t.Status.Active() {
+			t.Status, t.Error, t.EndedAt, t.UpdatedAt = board.TaskCancelled, "", time.Now().UTC(), time.Now().UTC()
+		}
+	})
+}
+
+// amend rewrites a task's record, unless the edit changes nothing.
+func amend(ctx context.Context, l *store.Ledger, seq int, edit func(*board.Task)) error {
+	return change(ctx, l, func() error {
+		was := l.Task(seq)
+		if was == nil {
+			return errors.New("the task's record has gone")
+		}
+		t := *was
+		if edit(&t); reflect.DeepEqual(&t, was) {
+			return nil
+		}
+		return l.SaveTask(&t)
+	})
+}

@@ -1,0 +1,63 @@
+package delegate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"muster/detector"
+	"muster/internal/board"
+	"muster/internal/disk"
+)
+
+// Follow prints what a task's child does, as harmless text, until the task ends.
+func (s Service) Follow(ctx context.Context, id string, out io.Writer) error {
+	l, t, err := s.find(id)
+	if err != nil {
+		return err
+	}
+	say := func(line string) {
+		if err == nil {
+			_, err = fmt.Fprintln(out, board.Text(line))
+		}
+	}
+	say(fmt.Sprintf("%s (%s, %s access)", cmp.Or(t.Title, t.Gist), t.Provider, t.Access))
+	var tail disk.Tail
+	stream := detector.Stream{Provider: t.Provider, Dir: t.Dir}
+	await(ctx, l, math.MaxInt64, func() bool {
+		// There is no output while the task is queued, nor once it has been pruned.
+		_ = tail.Forward(s.Store.Output(id), disk.Reader{Line: func(line []byte) bool {
+			was := stream.Preview
+			if stream.Read(line); stream.Preview != was {
+				say(stream.Preview)
+			}
+			return true
+		}})
+		return err != nil || !active(l, t.Seq)
+	})
+	t = cmp.Or(l.Task(t.Seq), t)
+	say(fmt.Sprintf("[%s] %s", t.Status, t.Error))
+	return err
+}
+
+// Resume runs the provider's own resume of an ended task's thread in this
+// terminal. It returns false, and does nothing, if there is none yet.
+func (s Service) Resume(ctx context.Context, id string) (bool, error) {
+	_, t, err := s.find(id)
+	if err != nil || t.Status.Active() || !board.SafeID(t.Thread) {
+		return false, err
+	}
+	cmd := exec.CommandContext(ctx, string(t.Provider), programOf(t.Provider).resume(t.Thread)...)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = t.Dir, os.Stdin, os.Stdout, os.Stderr
+	// When its window closes, only muster hears of it.
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGHUP) }, killGrace
+	if err := cmd.Run(); err != nil {
+		return true, fmt.Errorf("%s: %w", t.Provider, err)
+	}
+	return true, nil
+}

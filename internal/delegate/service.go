@@ -1,0 +1,222 @@
+package delegate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/config"
+	"muster/internal/store"
+)
+
+const (
+	// lockWait is far longer than any change holds a ledger, even behind dozens of others.
+	lockWait = 40 * time.Second
+	// pollEvery is how soon a wait sees a change. A poll costs two stats and one look at each supervisor.
+	pollEvery = 100 * time.Millisecond
+)
+
+// Service carries out the operations that the MCP tools and the command line share.
+type Service struct {
+	Store  store.Store
+	Limits config.Delegation
+}
+
+// Delegate commits a task and starts its supervisor. With mode wait, it waits at most longest.
+func (s Service) Delegate(ctx context.Context, c Caller, r Request, longest time.Duration) (TaskReport, error) {
+	if err := r.validate(); err != nil {
+		return TaskReport{}, err
+	}
+	l, err := s.ledgerOf(c)
+	if err != nil {
+		return TaskReport{}, err
+	}
+	t := repeated(l, r)
+	if t == nil {
+		if t, err = s.admit(c, r); err == nil {
+			t, err = s.commit(ctx, l, t, r)
+		}
+		if err != nil {
+			return TaskReport{}, err
+		}
+	}
+	if r.Mode == wait {
+		await(ctx, l, min(cmp.Or(Millis(r.TimeoutMs), longest), longest), func() bool { return !active(l, t.Seq) })
+	}
+	return taskReport(l, cmp.Or(l.Task(t.Seq), t))
+}
+
+// ledgerOf refuses a ledger with unreadable records: rows, retries and repeats could all come out wrong.
+func (s Service) ledgerOf(c Caller) (*store.Ledger, error) {
+	l := s.Store.Ledger(s.Store.LedgerKey(c.ledger))
+	if len(l.Faults) > 0 {
+		return nil, fmt.Errorf("%w\nmuster will not overwrite it; ask the user to restore it or move it away", errors.Join(l.Faults...))
+	}
+	return l, nil
+}
+
+func repeated(l *store.Ledger, r Request) *board.Task {
+	if i := slices.IndexFunc(l.Tasks, func(t *board.Task) bool { return t.RequestID == r.RequestID }); i >= 0 && r.RequestID != "" {
+		return l.Tasks[i]
+	}
+	return nil
+}
+
+// admit applies the limits, and returns the task that the request comes to.
+func (s Service) admit(c Caller, r Request) (*board.Task, error) {
+	t := &board.Task{
+		Parent: c.Parent, Depth: c.depth + 1, RequestID: r.RequestID, Title: board.Text(r.Title), Gist: gist(r.Task),
+		Workflow: r.Workflow.membership(), Provider: cmp.Or(r.Provider, c.provider), Model: r.Model,
+		Access: cmp.Or(r.Access, c.access), Dir: c.dir, Status: board.TaskPending,
+	}
+	switch {
+	case t.Depth > s.Limits.MaxDepth:
+		return nil, fmt.Errorf("delegation nests only %d deep, so do this task yourself; the user can raise delegation.max_depth in %s", s.Limits.MaxDepth, config.Path())
+	case t.Access.Exceeds(c.ceiling) && c.depth > 0:
+		return nil, fmt.Errorf("access %q exceeds the %q that this task was given; ask for %[2]q, or say in your answer that more is needed", t.Access, c.ceiling)
+	case t.Access.Exceeds(c.ceiling):
+		return nil, fmt.Errorf("access %q exceeds your own (%q)%s; ask for less, or ask the user to change this session's permission mode "+
+			"or to run `muster install mcp --access %[1]s` in their own terminal", t.Access, c.ceiling, c.caveat)
+	case t.Provider == "":
+		return nil, errors.New("name a provider: this thread's is not known")
+	}
+	if _, err := exec.LookPath(string(t.Provider)); err != nil {
+		return nil, fmt.Errorf("%s is not on PATH; install it, or choose another provider", t.Provider)
+	}
+	t.Parent.Provider = cmp.Or(t.Parent.Provider, t.Provider)
+	return t, nil
+}
+
+// commit starts the supervisor first, so that the record names it from the
+// start. A supervisor that finds no record naming it exits.
+func (s Service) commit(ctx context.Context, l *store.Ledger, t *board.Task, r Request) (*board.Task, error) {
+	discard := func() error { return nil }
+	if r.Isolation == isolated {
+		var err error
+		if discard, err = s.isolate(t); err != nil {
+			return nil, err
+		}
+	}
+	committed := t
+	err := change(ctx, l, func() (err error) {
+		if earlier := repeated(l, r); earlier != nil {
+			committed = earlier
+			return discard()
+		}
+		t.Seq, t.ID = l.Next()
+		if err := l.SaveSideFile(t.Seq, promptFile, r.Task); err != nil {
+			return err
+		}
+		if t.Supervisor, err = startSupervisor(t.ID); err != nil {
+			return err
+		}
+		t.CreatedAt = time.Now().UTC()
+		t.UpdatedAt = t.CreatedAt
+		return l.SaveTask(t)
+	})
+	if err != nil && l.Task(t.Seq) == nil {
+		err = errors.Join(err, discard())
+	}
+	return committed, err
+}
+
+// change is not given up when its request is cancelled, only when the lock is stuck.
+func change(ctx context.Context, l *store.Ledger, change func() error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lockWait)
+	defer cancel()
+	return l.Change(ctx, change)
+}
+
+func active(l *store.Ledger, seq int) bool {
+	t := l.Task(seq)
+	return t != nil && t.Status.Active()
+}
+
+// await keeps the ledger fresh until done, the time is up or ctx ends.
+func await(ctx context.Context, l *store.Ledger, timeout time.Duration, done func() bool) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	for !done() && ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case <-time.After(pollEvery):
+		}
+		l.Refresh()
+	}
+}
+
+func (s Service) find(id string) (*store.Ledger, *board.Task, error) {
+	if key, seq, ok := store.ParseTaskID(id); ok {
+		l := s.Store.Ledger(key)
+		if t := l.Task(seq); t != nil {
+			return l, t, nil
+		}
+		if _, err := store.Read[board.Task](l.TaskPath(seq)); errors.Is(err, store.ErrCorrupt) || errors.Is(err, store.ErrNewer) {
+			return nil, nil, err
+		}
+	}
+	return nil, nil, fmt.Errorf("there is no task %q; use a taskId that delegate_task or workflow_status returned", board.Text(id))
+}
+
+// Task reports on a task, after waiting up to timeout for its end.
+func (s Service) Task(ctx context.Context, id string, timeout time.Duration) (TaskReport, error) {
+	l, t, err := s.find(id)
+	if err != nil {
+		return TaskReport{}, err
+	}
+	await(ctx, l, timeout, func() bool { return !active(l, t.Seq) })
+	return taskReport(l, cmp.Or(l.Task(t.Seq), t))
+}
+
+// Group reports on one of the caller's groups, after waiting up to timeout until no member is active.
+func (s Service) Group(ctx context.Context, c Caller, id string, timeout time.Duration) (GroupReport, error) {
+	l, err := s.ledgerOf(c)
+	if err != nil {
+		return GroupReport{}, err
+	}
+	await(ctx, l, timeout, func() bool { return l.Group(id) == nil || len(l.Group(id).Active()) == 0 })
+	if g := l.Group(id); g != nil {
+		return groupReport(g), nil
+	}
+	ids := []string{}
+	for _, g := range l.Groups {
+		ids = append(ids, g.ID)
+	}
+	return GroupReport{}, fmt.Errorf("this thread has no workflow %q; it has %q", board.Text(id), ids)
+}
+
+// Update changes one of the caller's groups, or creates it.
+func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, error) {
+	if err := u.validate(); err != nil {
+		return GroupReport{}, err
+	}
+	l, err := s.ledgerOf(c)
+	if err != nil {
+		return GroupReport{}, err
+	}
+	var running []string
+	err = change(ctx, l, func() error {
+		now := time.Now().UTC()
+		g := cmp.Or(l.Group(u.ID), &board.Group{GroupRecord: board.GroupRecord{ID: u.ID, Parent: c.Parent, CreatedAt: now}})
+		r := g.GroupRecord
+		r.Phases, running = slices.Clone(r.Phases), g.Active()
+		r.Describe(board.Text(u.Name), clean(u.Phases...))
+		r.After, r.Status, r.UpdatedAt = max(r.After, g.Seq), cmp.Or(u.Status, r.Status), now
+		if u.Progress != nil {
+			r.Progress = board.Text(*u.Progress)
+		}
+		return l.SaveGroup(&r)
+	})
+	if err == nil && u.Status == board.GroupCancelled {
+		err = s.Cancel(ctx, running...)
+	}
+	if err != nil {
+		return GroupReport{}, err
+	}
+	return s.Group(ctx, c, u.ID, 0)
+}
