@@ -21,6 +21,7 @@ type ClaudeSession struct {
 	NameSource      string `json:"nameSource"`
 	State           string `json:"status"`
 	WaitingFor      string `json:"waitingFor"`
+	StartedAt       Time   `json:"startedAt"`
 	UpdatedAt       Time   `json:"updatedAt"`
 	StatusUpdatedAt Time   `json:"statusUpdatedAt"`
 }

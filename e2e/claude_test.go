@@ -38,8 +38,8 @@ func startReview(r *Rig) (*TUI, *script.Gate) {
 }
 
 // sidebar opens the dashboard in a 40-column pane beside another.
-func sidebar(r *Rig, beside *Pane, args ...string) *Pane {
-	side := r.Pane(r.Tmux(append([]string{"split-window", "-h", "-l", "40", "-t", beside.ID, "-P", "-F", "#{pane_id}", "env", "muster"}, args...)...))
+func sidebar(r *Rig, beside *Pane) *Pane {
+	side := r.Pane(r.Tmux("split-window", "-h", "-l", "40", "-t", beside.ID, "-P", "-F", "#{pane_id}", "env", "muster"))
 	side.Wait("muster")
 	return side
 }

@@ -23,6 +23,7 @@ type Receiver struct {
 	store      store.Store
 	sessions   store.Folder[board.Record]
 	dismissals store.Folder[board.Dismissal]
+	visits     store.Folder[board.Visit]
 	hosts      map[board.Process]host
 }
 
@@ -37,6 +38,7 @@ func NewReceiver(s store.Store) *Receiver {
 		store:      s,
 		sessions:   store.Folder[board.Record]{Dir: s.Dir(store.Sessions)},
 		dismissals: store.Folder[board.Dismissal]{Dir: s.Dir(store.Dismissed)},
+		visits:     store.Folder[board.Visit]{Dir: s.Dir(store.Visits)},
 	}
 }
 
@@ -45,6 +47,7 @@ func (r *Receiver) Check() board.Facts {
 	foldParked(r.store)
 	r.sessions.Refresh()
 	r.dismissals.Refresh()
+	r.visits.Refresh()
 	return r.facts(true)
 }
 
@@ -52,7 +55,7 @@ func (r *Receiver) Check() board.Facts {
 func (r *Receiver) Run(ctx context.Context, out chan<- board.Facts) {
 	watcher := disk.NewWatcher()
 	defer watcher.Close()
-	dirs := map[string]bool{r.sessions.Dir: true, r.dismissals.Dir: true}
+	dirs := map[string]bool{r.sessions.Dir: true, r.dismissals.Dir: true, r.visits.Dir: true}
 	for dir := range dirs {
 		_ = os.MkdirAll(dir, 0o700) // Without the folder there is no watch, and the check still works.
 	}
@@ -78,7 +81,7 @@ func (r *Receiver) Run(ctx context.Context, out chan<- board.Facts) {
 			facts, news = r.Check(), true
 		case e := <-watcher.Events:
 			for path := range watcher.Drain(e) {
-				news = r.sessions.Reload(path) || r.dismissals.Reload(path) || news
+				news = r.sessions.Reload(path) || r.dismissals.Reload(path) || r.visits.Reload(path) || news
 			}
 			facts = r.facts(false)
 		case now := <-sweep.C:
@@ -89,7 +92,7 @@ func (r *Receiver) Run(ctx context.Context, out chan<- board.Facts) {
 }
 
 func (r *Receiver) facts(check bool) board.Facts {
-	f := board.Facts{Check: check, Dismissed: map[board.Dismissal]bool{}}
+	f := board.Facts{Check: check, Dismissed: map[board.Dismissal]bool{}, Visits: map[board.Pane]board.Visit{}}
 	records, faults := r.sessions.All()
 	hosts := make(map[board.Process]host, len(records))
 	for _, record := range records {
@@ -109,6 +112,10 @@ func (r *Receiver) facts(check bool) board.Facts {
 		if !errors.Is(fault, store.ErrCorrupt) {
 			f.Notices = append(f.Notices, fault.Error())
 		}
+	}
+	visits, _ := r.visits.All()
+	for _, v := range visits {
+		f.Visits[v.Pane] = *v
 	}
 	dismissals, _ := r.dismissals.All()
 	for _, d := range dismissals {

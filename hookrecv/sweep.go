@@ -23,7 +23,20 @@ const idleThread = 7 * 24 * time.Hour
 // Sweep removes what can no longer appear on the board: old sessions, with
 // their locks, dismissals and cached summaries.
 func Sweep(s store.Store, now time.Time) {
-	kept := map[string]bool{}
+	kept := map[string]bool{store.SidebarLock: true}
+	consider := func(r *board.Record, path string) {
+		if onBoard(r, now.Sub(disk.Stat(path).Time())) {
+			kept[r.ID] = true
+			for _, l := range r.Launches {
+				kept[store.Key(board.WorkflowID(l.RunID))] = true
+			}
+		}
+	}
+	for _, id := range store.Names(s.Dir(store.Observed)) {
+		if o, err := store.Read[store.Observation](s.Path(store.Observed, id)); err == nil {
+			consider(&o.Record, s.Path(store.Observed, id))
+		}
+	}
 	// The latest record of each provider stays, to say when its hooks last ran.
 	latest := map[board.Provider]*board.Record{}
 	for _, id := range store.Names(s.Dir(store.Sessions)) {
@@ -36,22 +49,27 @@ func Sweep(s store.Store, now time.Time) {
 		if other := latest[r.Provider]; other == nil || r.UpdatedAt.After(other.UpdatedAt) {
 			latest[r.Provider] = r
 		}
-		if onBoard(r, now.Sub(disk.Stat(path).Time())) {
-			kept[id] = true
-			for _, l := range r.Launches {
-				kept[store.Key(board.WorkflowID(l.RunID))] = true
-			}
-		}
+		consider(r, path)
 	}
 	for _, r := range latest {
 		kept[r.ID] = true
 	}
 	keep := func(name string) bool { return kept[name] }
 	recent, old := now.Add(-grace), now.Add(-board.Linger)
-	for _, area := range []store.Area{store.Sessions, store.Pending, store.Locks, store.Panes} {
+	for _, area := range []store.Area{store.Sessions, store.Pending, store.Locks, store.Observed, store.Panes} {
 		s.Prune(area, recent, keep)
 	}
-	s.Prune(store.Runs, old, keep)
+	for _, area := range []store.Area{store.Runs, store.Alerts, store.Trails} {
+		s.Prune(area, old, keep)
+	}
+	s.Prune(store.Visits, old, func(name string) bool {
+		v, err := store.Read[board.Visit](s.Path(store.Visits, name))
+		if err != nil {
+			return false
+		}
+		_, serving := proc.Lookup(v.Pane.Server.PID)
+		return serving
+	})
 	s.Prune(store.Dismissed, old, func(name string) bool {
 		d, err := store.Read[board.Dismissal](s.Path(store.Dismissed, name))
 		return kept[name] || err == nil && d.Revision != "" && !strings.HasPrefix(d.ID, board.WorkflowID(""))

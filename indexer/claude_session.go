@@ -11,19 +11,40 @@ import (
 	"muster/internal/disk"
 )
 
-// claudeSession follows a Claude process's session file and its ordinary subagents.
+// claudeSession follows a Claude process's session file, its ordinary subagents
+// and, where hooks do not tell the whole story, its transcript.
 type claudeSession struct {
-	file     claudeStatusFile
-	agents   map[string]*claudeAgent
-	activity map[string]board.Activity
+	file       claudeStatusFile
+	transcript claudeTranscript
+	// record is merged from those two, which are kept to tell when they change.
+	record, hooked, read *board.Record
+	agents               map[string]*claudeAgent
+	activity             map[string]board.Activity
 }
 
-func (s *claudeSession) read(o board.Observed) {
-	if !o.Alive {
-		*s = claudeSession{}
+func (s *claudeSession) refresh(o board.Observed) {
+	if o.Alive {
+		s.file.read(detector.ClaudeSessionPath(o.Home, o.Process.PID), o.Process)
+	} else {
+		s.file.status = nil
+	}
+	if !o.Whole || o.Alive && s.file.status == nil {
+		s.transcript.read(o, &s.file)
+	} else {
+		s.transcript = claudeTranscript{store: s.transcript.store}
+	}
+	switch read := s.transcript.record; {
+	case read == nil:
+		s.record = o.Record
+	case !o.Hooked:
+		s.record = read
+	case s.hooked != o.Record || s.read != read:
+		s.record, s.hooked, s.read = merge(o.Record, read, s.file.status != nil), o.Record, read
+	}
+	if o.Record = s.record; !o.Alive {
+		s.agents, s.activity = nil, nil
 		return
 	}
-	s.file.read(detector.ClaudeSessionPath(o.Home, o.Process.PID), o.Process)
 	var dirs []string
 	for _, dir := range claudeSessionDirs(o.Record) {
 		dirs = append(dirs, filepath.Join(dir, "subagents"))
@@ -43,13 +64,21 @@ func (s *claudeSession) read(o board.Observed) {
 	s.agents = agents
 }
 
-func (s *claudeSession) describe(o *board.Observed) { o.Status, o.Activity = s.file.status, s.activity }
+func (s *claudeSession) describe(o *board.Observed) {
+	o.Record, o.Status, o.Activity = s.record, s.file.status, s.activity
+}
 
+// watch adds a file's path even though its folder is watched, so that its changes lead here.
 func (s *claudeSession) watch(paths map[string]bool) {
 	if s.file.stamp.Exists() {
 		paths[s.file.path] = true
 	}
+	if s.hooked == nil && s.transcript.Tail.Stamp.Exists() {
+		paths[s.transcript.Record.Transcript()] = true
+	}
 }
+
+func (s *claudeSession) behind() bool { return s.transcript.Tail.Behind() }
 
 // claudeSessionDirs returns every directory that the session has kept files
 // in, the newest last. They change on /clear and EnterWorktree.
@@ -66,6 +95,7 @@ type claudeStatusFile struct {
 	path   string
 	stamp  disk.Stamp
 	status *board.Status
+	last   detector.ClaudeSession
 }
 
 func (f *claudeStatusFile) read(path string, p board.Process) {
@@ -80,6 +110,6 @@ func (f *claudeStatusFile) read(path string, p board.Process) {
 	}
 	if file, err := detector.Decode[detector.ClaudeSession](data); err == nil && file.Describes(p) {
 		status := file.Status()
-		f.status = &status
+		f.status, f.last = &status, file
 	}
 }

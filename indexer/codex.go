@@ -14,6 +14,7 @@ import (
 // codexSession follows a Codex thread's transcripts. An API error fires no
 // hook, in the thread or in a subagent; only a transcript shows it.
 type codexSession struct {
+	hooksOnly
 	lead     codexTranscript
 	children map[string]*codexTranscript
 	thread   string
@@ -24,7 +25,7 @@ type codexSession struct {
 	activity map[string]board.Activity
 }
 
-func (s *codexSession) read(o board.Observed) {
+func (s *codexSession) refresh(o board.Observed) {
 	if !o.Alive || o.Thread != s.thread {
 		*s = codexSession{thread: o.Thread}
 	}
@@ -75,8 +76,6 @@ func (s *codexSession) readName(path string) {
 func (s *codexSession) describe(o *board.Observed) {
 	o.Record, o.Activity, o.Name, o.Terminal = s.record, s.activity, s.name, s.lead.terminal
 }
-
-func (s *codexSession) watch(map[string]bool) {}
 
 type codexTranscript struct {
 	board.Activity

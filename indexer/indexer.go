@@ -19,6 +19,14 @@ const debounce = 20 * time.Millisecond
 
 // Indexer remembers how far it has read. One goroutine owns it.
 type Indexer struct {
+	// HooksOnly leaves out the sessions that no hook has reported.
+	HooksOnly bool
+	// Brief leaves out the runs that Claude has said are over.
+	Brief bool
+
+	discovery discovery
+	// behind means that the last pass left something unread.
+	behind   bool
 	store    store.Store
 	sessions map[string]*session
 	runs     map[runKey]*run
@@ -27,12 +35,14 @@ type Indexer struct {
 
 // follower reads one session's files.
 type follower interface {
-	// read brings the follower up to date with the files.
-	read(o board.Observed)
-	// describe adds to o what the last read found. It does no I/O.
+	// refresh brings the follower up to date with the files, or as far as is quick.
+	refresh(o board.Observed)
+	// describe adds to o what the last refresh found. It does no I/O.
 	describe(o *board.Observed)
 	// watch adds the paths whose changes should show at once.
 	watch(paths map[string]bool)
+	// behind reports whether there is more to read already.
+	behind() bool
 }
 
 type session struct {
@@ -47,7 +57,7 @@ type runKey struct{ run, task string }
 
 // New returns an indexer that keeps summaries of ended runs in s.
 func New(s store.Store) *Indexer {
-	return &Indexer{store: s, ledgers: ledgers{store: s, marks: store.Folder[store.Mark]{Dir: s.Dir(store.Active)}}}
+	return &Indexer{store: s, discovery: newDiscovery(s), ledgers: ledgers{store: s, marks: store.Folder[store.Mark]{Dir: s.Dir(store.Active)}}}
 }
 
 // Run passes on each report from in with the summaries added, and again
@@ -60,7 +70,13 @@ func (x *Indexer) Run(ctx context.Context, in <-chan board.Facts, out chan<- boa
 	var quietUntil time.Time
 	for {
 		var changed map[string]bool
+		var more <-chan time.Time
+		if x.behind {
+			more = time.After(0)
+		}
 		select {
+		case <-more:
+			facts.Check = false
 		case <-ctx.Done():
 			return
 		case facts = <-in:
@@ -82,19 +98,29 @@ func (x *Indexer) Run(ctx context.Context, in <-chan board.Facts, out chan<- boa
 }
 
 // Index returns facts with the summaries added.
-func (x *Indexer) Index(facts board.Facts) board.Facts { return x.index(facts, nil) }
+func (x *Indexer) Index(facts board.Facts) board.Facts {
+	indexed := x.index(facts, nil)
+	for facts.Check = false; x.behind; {
+		indexed = x.index(facts, nil)
+		indexed.Check = true
+	}
+	return indexed
+}
 
 func (x *Indexer) index(facts board.Facts, changed map[string]bool) board.Facts {
+	if x.behind = false; !x.HooksOnly {
+		facts.Sessions = x.discovery.add(facts.Sessions, facts.Check, changed)
+	}
 	all := make([]board.Observed, len(facts.Sessions))
 	sessions := make(map[string]*session, len(all))
 	stirred := map[string]bool{}
 	for i, o := range facts.Sessions {
 		s := x.sessions[o.ID]
 		if s == nil {
-			s = &session{follower: newFollower(o.Provider)}
+			s = &session{follower: x.follower(o.Provider)}
 		}
-		if facts.Check || s.record != o.Record || s.alive != o.Alive || touches(changed, s.watched) {
-			s.read(o)
+		if facts.Check || s.behind() || s.record != o.Record || s.alive != o.Alive || touches(changed, s.watched) {
+			s.refresh(o)
 			s.record, s.alive, s.watched = o.Record, o.Alive, map[string]bool{}
 			if o.Alive {
 				s.watch(s.watched)
@@ -102,6 +128,9 @@ func (x *Indexer) index(facts board.Facts, changed map[string]bool) board.Facts 
 			stirred[o.ID] = true
 		}
 		s.describe(&o)
+		if x.behind = x.behind || s.behind(); !o.Hooked && !o.Alive && !s.behind() && (len(o.Launches) == 0 || time.Since(o.UpdatedAt) > 2*board.Linger) {
+			x.discovery.forget(o.ID)
+		}
 		all[i], sessions[o.ID] = o, s
 	}
 	x.sessions = sessions
@@ -111,10 +140,10 @@ func (x *Indexer) index(facts board.Facts, changed map[string]bool) board.Facts 
 	return facts
 }
 
-func newFollower(provider board.Provider) follower {
+func (x *Indexer) follower(provider board.Provider) follower {
 	switch provider {
 	case board.Claude:
-		return &claudeSession{}
+		return &claudeSession{transcript: claudeTranscript{store: x.store}}
 	case board.Codex:
 		return &codexSession{}
 	}
@@ -124,21 +153,23 @@ func newFollower(provider board.Provider) follower {
 // hooksOnly follows nothing, for a provider whose events say it all.
 type hooksOnly struct{}
 
-func (hooksOnly) read(board.Observed)      {}
+func (hooksOnly) behind() bool             { return false }
+func (hooksOnly) refresh(board.Observed)   {}
 func (hooksOnly) describe(*board.Observed) {}
 func (hooksOnly) watch(map[string]bool)    {}
 
-// indexRuns puts each run under the session that launched it last.
+// indexRuns puts each run under the session that launched it last. Two processes
+// can share a transcript, and then the first claim stands, which is a hook's if any is.
 func (x *Indexer) indexRuns(all []board.Observed, stale func(*board.Observed, *run) bool, check bool) {
 	type claim struct {
-		session string
-		at      time.Time
+		session, task string
+		at            time.Time
 	}
 	owners := map[string]claim{}
 	for _, o := range all {
 		for _, l := range o.Launches {
-			if other, taken := owners[l.RunID]; !taken || l.At.After(other.at) {
-				owners[l.RunID] = claim{o.ID, l.At}
+			if other, taken := owners[l.RunID]; !taken || other.task != l.TaskID && l.At.After(other.at) {
+				owners[l.RunID] = claim{o.ID, l.TaskID, l.At}
 			}
 		}
 	}
@@ -146,7 +177,7 @@ func (x *Indexer) indexRuns(all []board.Observed, stale func(*board.Observed, *r
 	for i := range all {
 		o := &all[i]
 		for _, l := range o.Launches {
-			if owners[l.RunID].session != o.ID {
+			if owners[l.RunID].session != o.ID || x.Brief && l.Over {
 				continue
 			}
 			key := runKey{l.RunID, l.TaskID}
@@ -164,7 +195,7 @@ func (x *Indexer) indexRuns(all []board.Observed, stale func(*board.Observed, *r
 }
 
 func (x *Indexer) watched() map[string]bool {
-	paths := map[string]bool{x.ledgers.marks.Dir: true}
+	paths := map[string]bool{x.ledgers.marks.Dir: true, x.discovery.dir(): x.discovery.stamp.Exists()}
 	for _, s := range x.sessions {
 		for path := range s.watched {
 			paths[path] = true

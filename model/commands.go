@@ -17,24 +17,30 @@ type dismissedMsg struct {
 func attempt(verb string, effect func() error, done tea.Msg) tea.Cmd {
 	return func() tea.Msg {
 		if err := effect(); err != nil {
-			return sayMsg(fmt.Sprintf("Cannot %s: %v.", verb, err))
+			return Say(fmt.Sprintf("Cannot %s: %v.", verb, err))
 		}
 		return done
 	}
 }
 
 func (m *Model) focus() tea.Cmd {
+	var jumped tea.Msg
+	if m.QuitOnJump {
+		jumped = tea.Quit()
+	}
 	r, ok := m.selected()
 	switch {
 	case !ok:
+	case r.Card.Host != "":
+		m.say("This agent runs on " + r.Card.Host + ".")
 	case r.Agent != nil && r.Agent.Task != "":
-		return attempt("open it", func() error { return m.effects.Open(r.Agent) }, nil)
+		return attempt("open it", func() error { return m.effects.Open(r.Agent) }, jumped)
 	case r.Session.State == board.Exited:
 		m.say("Its pane has gone: the agent exited.")
 	case r.Session.Pane == "":
 		m.say("This agent has no pane to focus.")
 	default:
-		return attempt("focus", func() error { return m.effects.Focus(r.Session) }, nil)
+		return attempt("focus", func() error { return m.effects.Focus(r.Session) }, jumped)
 	}
 	return nil
 }
@@ -98,6 +104,8 @@ func (m *Model) stop() tea.Cmd {
 	r, _ := m.selected()
 	tasks := r.Active()
 	switch {
+	case r.Card != nil && r.Card.Host != "":
+		m.say("Stop it on " + r.Card.Host + ".")
 	case len(tasks) == 0 && r.Group != nil && r.Group.Source == board.SourceClaude:
 		m.say("Claude runs this workflow. Stop it there, in /workflows.")
 	case len(tasks) == 0:
@@ -112,7 +120,7 @@ func (m *Model) stop() tea.Cmd {
 		} else {
 			m.say("Stop " + what + "? y/n: " + r.Group.Name)
 		}
-		m.confirmed = attempt("stop", func() error { return m.effects.Stop(tasks) }, sayMsg("Stopped "+what+"."))
+		m.confirmed = attempt("stop", func() error { return m.effects.Stop(tasks) }, Say("Stopped "+what+"."))
 	}
 	return nil
 }

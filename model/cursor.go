@@ -26,7 +26,7 @@ func (m *Model) find(id string) int {
 // layOut rebuilds the rows. The cursor keeps its row, and its place on the screen.
 func (m *Model) layOut() {
 	old, was := m.screen.Rows, m.cursor
-	m.screen.Rows = view.Rows(m.screen.Snapshot, m.folds, m.screen.Width)
+	m.screen.Rows = view.Rows(m.screen.Snapshot, view.Layout{Width: m.screen.Width, Folds: m.folds, Filter: m.screen.Filter})
 	i := m.find(m.screen.Cursor)
 	if i < 0 {
 		i = m.successor(old, was)

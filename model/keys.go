@@ -33,6 +33,9 @@ func actions() []action {
 		bind("h ←", "fold", func(m *Model) tea.Cmd { return m.fold(false) }, "h", "left"),
 		bind("l →", "unfold", func(m *Model) tea.Cmd { return m.fold(true) }, "l", "right"),
 		bind("↵", "focus the pane, or open a delegated task", (*Model).focus, "enter"),
+		bind("tab", "next that needs you", (*Model).next, "tab"),
+		bind("/", "filter by label, worktree, provider or state", (*Model).startFilter, "/"),
+		bind("esc", "clear the filter", (*Model).escape, "esc"),
 		bind("d", "dismiss a group, task or exited session", (*Model).dismiss, "d"),
 		bind("D", "dismiss the card's finished groups", (*Model).dismissFinished, "D"),
 		bind("u", "undo a dismissal", (*Model).undo, "u"),
@@ -76,6 +79,9 @@ func (m *Model) press(msg tea.KeyPressMsg) tea.Cmd {
 		}
 		m.say("Stopping.")
 		return confirmed
+	}
+	if m.screen.Typing && m.typed(msg) {
+		return nil
 	}
 	if m.screen.Help != nil && !scrollsHelp(msg) {
 		return m.toggleHelp()

@@ -26,6 +26,9 @@ type Effects interface {
 
 // Model is the dashboard. Send it each board.Snapshot as a message.
 type Model struct {
+	// QuitOnJump makes it a popup, which closes once it has done its job.
+	QuitOnJump bool
+
 	effects Effects
 	theme   *view.Theme
 	now     func() time.Time
@@ -39,6 +42,7 @@ type Model struct {
 
 	// confirmed is what y does, while the message is a question.
 	confirmed   tea.Cmd
+	click       click
 	messageEnds time.Time
 	// wakeAt is when the earliest tick on its way will come.
 	wakeAt time.Time
@@ -53,8 +57,8 @@ func New(effects Effects, theme *view.Theme, now func() time.Time) *Model {
 // tickMsg is the wake-up that was asked for at that time.
 type tickMsg time.Time
 
-// sayMsg is a passing line for the foot of the screen.
-type sayMsg string
+// Say is a message that shows a passing line at the foot of the screen.
+type Say string
 
 // Init implements tea.Model.
 func (m *Model) Init() tea.Cmd { return nil }
@@ -76,7 +80,15 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case dismissedMsg:
 		m.dismissed = append(m.dismissed, msg.groups)
 		m.say("Dismissed " + msg.what + ". u undoes.")
-	case sayMsg:
+	case tea.PasteMsg:
+		if m.screen.Typing {
+			m.filter(board.Text(m.screen.Filter + msg.Content))
+		}
+	case tea.MouseClickMsg:
+		cmd = m.clicked(msg)
+	case tea.MouseWheelMsg:
+		m.wheel(msg)
+	case Say:
 		m.say(string(msg))
 	case tickMsg:
 		if time.Time(msg).Equal(m.wakeAt) {
@@ -98,7 +110,7 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 // View implements tea.Model.
 func (m *Model) View() tea.View {
 	v := tea.NewView(m.frame)
-	v.AltScreen = true
+	v.AltScreen, v.MouseMode = true, tea.MouseModeCellMotion
 	return v
 }
 

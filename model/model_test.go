@@ -251,3 +251,62 @@ func TestStopAsksFirstAndEnterOpensATask(t *testing.T) {
 	d.press("G", "x")
 	d.sees("Claude runs this workflow")
 }
+
+func TestFilter(t *testing.T) {
+	codex := session("invoices", "%2")
+	codex.Provider, codex.State = board.Codex, board.Blocked
+	d := open(t, 24, session("lead", "%1", group("one", board.Done, "alpha", "beta")), codex)
+	for _, test := range []struct{ filter, shown, hidden string }{
+		{"BET", "beta", "alpha"}, {"codex", "invoices", "lead"}, {"blocked", "invoices", "lead"}, {"shop done", "one", "invoices"}, {"quit", "Nothing matches", "shop"},
+	} {
+		d.press("/", test.filter+"x", "backspace", "enter")
+		d.sees("/" + test.filter + "  esc")
+		d.sees(test.shown)
+		d.loses(test.hidden)
+		d.press("esc")
+		d.sees("? help")
+	}
+}
+
+func TestTabGoesToWhoeverWaitedLongest(t *testing.T) {
+	rows := []*board.Session{session("busy", "%1"), session("unseen", "%2"), session("recent", "%3"), session("oldest", "%4")}
+	rows[1].State, rows[1].Unseen = board.Done, true
+	rows[2].State, rows[2].Since = board.Blocked, time.Now()
+	rows[3].State, rows[3].Since = board.Waiting, time.Now().Add(-time.Hour)
+	d := open(t, 24, rows...)
+	for _, title := range []string{"oldest", "recent", "unseen", "oldest"} {
+		d.press("tab")
+		d.at(title)
+	}
+	d.show(rows[0])
+	d.press("tab")
+	d.sees("Nobody needs you")
+}
+
+func TestMouse(t *testing.T) {
+	d := open(t, 12, session("lead", "%1", group("one", board.Working, "alpha", "beta", "gamma", "delta")))
+	const groupLine, alphaLine = 4, 6
+	click := func(x, y int) { d.program.Send(tea.MouseClickMsg{X: x, Y: y, Button: tea.MouseLeft}) }
+	click(20, alphaLine)
+	d.at("alpha")
+	click(20, alphaLine)
+	d.did("focus %1")
+	click(5, groupLine)
+	d.loses("alpha")
+	click(5, groupLine)
+	d.sees("alpha")
+	d.program.Send(tea.MouseWheelMsg{Button: tea.MouseWheelDown})
+	d.sees("↑ 3 more")
+	d.did("focus %1")
+}
+
+func TestARemoteRowDoesNothingHere(t *testing.T) {
+	w := group("one", board.Working, "alpha")
+	w.Agents[0].Task, w.Agents[0].Active = "t", []string{"t"}
+	d := open(t, 24)
+	d.program.Send(board.Snapshot{Version: board.Version, Worktrees: []*board.Worktree{{Host: "box", Sessions: []*board.Session{session("lead", "%1", w)}}}})
+	d.press("G", "enter")
+	d.sees("runs on box")
+	d.press("x", "y", "d")
+	d.did("dismiss [{one 1}]")
+}

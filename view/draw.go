@@ -70,13 +70,23 @@ func (p painter) row(r Row, selected bool) line {
 		body = slices.Concat(indent, p.aside(r, p.width-indent.width()))
 	default:
 		c := p.parts(r)
-		if selected {
+		switch unseen := r.Kind == SessionRow && r.Session.Unseen || r.Kind == GroupRow && r.Session.Missed(r.Group.State, r.Group.UpdatedAt); {
+		case selected && unseen:
+			c.label.ink = p.selected
+		case selected:
 			c.label.ink = p.accent
+		case unseen:
+			c.label.ink = p.bold
 		}
 		if p.screen >= wideFrom {
 			body = p.wide(r, c)
 		} else {
 			body = p.narrow(r, c)
+		}
+	}
+	if r.Kind != blankRow && r.Kind != cardRow && r.Card.Stale {
+		for i := range body {
+			body[i].ink = p.dim
 		}
 	}
 	return append(line{gutter}, p.cut(body, p.width)...)
@@ -85,7 +95,14 @@ func (p painter) row(r Row, selected bool) line {
 func (p painter) card(card *board.Worktree) line {
 	const leastRule, leastBranch = 4, 6
 	name, branch := line{foreign(card.Name, p.bold)}, line{foreign(card.Branch, p.dim)}
-	if room := p.width - name.width() - leastRule; room >= min(leastBranch, branch.width()) && card.Branch != "" {
+	if card.Host != "" {
+		name = append(line{foreign(card.Host+":", p.accent)}, name...)
+	}
+	if card.Stale {
+		branch = line{{"stale", p.yellow}}
+		name = p.cut(name, p.width-leastRule-branch.width())
+	}
+	if room := p.width - name.width() - leastRule; room >= min(leastBranch, branch.width()) && branch.width() > 0 {
 		branch = append(line{blanks(1)}, p.cut(branch, room)...)
 	} else {
 		branch = nil
@@ -118,6 +135,11 @@ func (p painter) indent(r Row) line {
 		l = append(l, blanks(2))
 	}
 	return l
+}
+
+// OnFold reports whether column x of a row that folds is on its marks, before its label.
+func (t *Theme) OnFold(r Row, width, x int) bool {
+	return x <= t.painter(width, time.Time{}).parts(r).lead.width()
 }
 
 func (p painter) parts(r Row) parts {

@@ -56,7 +56,7 @@ func (r Row) times() (from, to time.Time) {
 func (r Row) clock(now time.Time) string {
 	from, to := r.times()
 	switch {
-	case from.IsZero():
+	case from.IsZero(), r.Card.Stale && to.IsZero():
 		return ""
 	case !to.IsZero():
 		return brief(to.Sub(from))

@@ -11,8 +11,12 @@ import (
 	"muster/internal/board"
 )
 
-// roomyFrom is the least height at which the frame spends lines on spacing.
-const roomyFrom = 8
+const (
+	// roomyFrom is the least height at which the frame spends lines on spacing.
+	roomyFrom = 8
+	// mostLines bounds a message, a notice, and the number of notices.
+	mostLines = 3
+)
 
 // Screen is all that one frame shows.
 type Screen struct {
@@ -27,6 +31,9 @@ type Screen struct {
 	// Message takes the place of Hints, whose last is the last to be dropped.
 	Message string
 	Hints   []key.Binding
+	// Filter is what the rows were filtered by, and Typing means that keys go into it.
+	Filter string
+	Typing bool
 	// Help, if set, is shown in place of the rows.
 	Help []key.Binding
 }
@@ -100,6 +107,8 @@ func (p painter) body(s Screen, height int) (lines []line, above, below int) {
 		lines = p.help(s.Help)
 		above = min(s.Top, len(lines))
 		lines = lines[above:]
+	case len(s.Rows) == 0 && s.Filter != "":
+		lines = paragraph("Nothing matches.", p.dim, p.screen)
 	case len(s.Rows) == 0:
 		lines = p.empty()
 	default:
@@ -121,7 +130,6 @@ func (p painter) more(arrow string, n int) line {
 
 // chrome returns the lines above and below the body.
 func (p painter) chrome(s Screen) (above, below []line) {
-	const mostLines = 3
 	above = []line{p.header(s.Snapshot)}
 	if s.Height == 0 || s.Height >= roomyFrom {
 		above, below = append(above, nil), []line{nil}
@@ -129,13 +137,15 @@ func (p painter) chrome(s Screen) (above, below []line) {
 			above[1] = append(line{blanks(1)}, p.table(nil, line{{"activity", p.dim}}, "provider", "model", "tokens", "time")...)
 		}
 		for _, notice := range s.Snapshot.Notices[:min(len(s.Snapshot.Notices), mostLines)] {
-			below = append(below, line{blanks(1), {"! ", p.yellow}, foreign(notice, p.dim)})
+			below = append(below, p.notice(notice, s.Height)...)
 		}
 	}
 	switch {
 	case s.Message != "":
 		message := paragraph(foreign(s.Message, ink{}).text, p.accent, p.screen)
 		below = append(below, message[:min(len(message), mostLines)]...)
+	case s.Typing || s.Filter != "":
+		below = append(below, p.filter(s))
 	case len(s.Hints) > 0:
 		below = append(below, p.hints(s.Hints))
 	case len(below) == 1:
@@ -149,8 +159,10 @@ func (p painter) chrome(s Screen) (above, below []line) {
 
 func (p painter) header(snapshot board.Snapshot) line {
 	var t board.Tally
-	for _, s := range snapshot.Sessions() {
-		t.Add(s.State)
+	for card, s := range snapshot.Sessions() {
+		if !card.Stale {
+			t.Add(s.State)
+		}
 	}
 	counts := func(needs, working, failed string) (l line) {
 		add := func(state board.State, n int, words string) {
@@ -173,4 +185,28 @@ func (p painter) header(snapshot board.Snapshot) line {
 		title = nil
 	}
 	return p.spread(title, right, p.width+1)
+}
+
+// notice wraps over as many lines as a screen of that height can spare.
+func (p painter) notice(text string, height int) []line {
+	lines := paragraph(foreign(text, ink{}).text, p.dim, p.screen-2)
+	if height > 0 {
+		lines = lines[:min(len(lines), height/roomyFrom, mostLines)]
+	}
+	mark := span{"!", p.yellow}
+	for i, l := range lines {
+		lines[i], mark = append(line{blanks(1), mark}, l...), blanks(1)
+	}
+	return lines
+}
+
+func (p painter) filter(s Screen) line {
+	l := line{blanks(1), {"/", p.accent}, foreign(s.Filter, ink{})}
+	if strings.HasSuffix(s.Filter, " ") {
+		l = append(l, blanks(1))
+	}
+	if s.Typing {
+		return append(l, span{"_", p.accent})
+	}
+	return append(l, span{"  esc clears", p.dim})
 }

@@ -116,7 +116,13 @@ func screens() map[string]view.Screen {
 	}
 	scrolled := on(40, overview)
 	scrolled.Height, scrolled.Top, scrolled.Cursor = 12, 5, "review-changes/planner"
+	filtered, away := on(40, overview), on(40, append(shop(board.Done), shop(board.Working, finished())[0], shop(board.Blocked)[0]))
+	filtered.Filter = "Shop failed"
+	away.Snapshot.Worktrees[1].Host, away.Snapshot.Worktrees[2].Host, away.Snapshot.Worktrees[2].Stale = "buildbox", "laptop", true
+	away.Snapshot.Notices = []string{"laptop: connect to host laptop port 22: Connection refused"}
 	return map[string]view.Screen{
+		"filtered": filtered,
+		"remote":   away,
 		"running":  on(40, shop(board.Working, running())),
 		"finished": on(40, shop(board.Done, finished())),
 		"overview": on(120, overview),
@@ -139,7 +145,7 @@ func screens() map[string]view.Screen {
 }
 
 func frame(s view.Screen, ascii bool) string {
-	s.Now, s.Rows = ago(0), view.Rows(s.Snapshot, nil, s.Width)
+	s.Now, s.Rows = ago(0), view.Rows(s.Snapshot, view.Layout{Width: s.Width, Filter: s.Filter})
 	return view.NewTheme(ascii).Frame(s)
 }
 
@@ -183,7 +189,7 @@ func TestOnlyYoungWorkCountsSeconds(t *testing.T) {
 	for want, cards := range map[time.Duration][]*board.Worktree{
 		time.Second: shop(board.Working, running()), 20 * time.Second: shop(board.Done, finished()),
 	} {
-		if got := view.Pace(view.Rows(board.Snapshot{Worktrees: cards}, nil, 40), ago(0)); got != want {
+		if got := view.Pace(view.Rows(board.Snapshot{Worktrees: cards}, view.Layout{Width: 40}), ago(0)); got != want {
 			t.Errorf("pace is %v, want %v", got, want)
 		}
 	}

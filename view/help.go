@@ -63,7 +63,7 @@ func (p painter) empty() []line {
 	gap := []line{nil}
 	return slices.Concat(
 		say("No agents yet.", p.bold), gap,
-		say("Once, to let them report here:", p.dim), say("muster install", p.accent), gap,
-		say("Then start an agent in any pane.", p.dim), gap,
+		say("Start Claude Code in any pane, and it shows up here.", p.dim), gap,
+		say("For Codex, opencode and more detail, run this once:", p.dim), say("muster install", p.accent), gap,
 		say("To see what to expect:", p.dim), say("muster demo", p.accent))
 }

@@ -92,17 +92,27 @@ func (f Folds) open(id string, byDefault bool) bool {
 	return byDefault
 }
 
-// Rows lays a snapshot out for a screen of the given width.
-func Rows(snapshot board.Snapshot, folds Folds, width int) []Row {
-	b := builder{folds: folds, narrow: width < wideFrom}
+// Layout is what, besides the snapshot, decides which rows there are.
+type Layout struct {
+	Width  int
+	Folds  Folds
+	Filter string
+}
+
+// Rows lays a snapshot out.
+func Rows(snapshot board.Snapshot, layout Layout) []Row {
+	b, q := builder{folds: layout.Folds, narrow: layout.Width < wideFrom}, newQuery(layout.Filter)
 	for _, card := range snapshot.Worktrees {
-		if len(b.rows) > 0 {
-			b.add(Row{}, blankRow)
-		}
-		b.add(Row{Card: card}, cardRow)
-		for _, s := range card.Sessions {
-			b.session(Row{ID: s.ID, Card: card, Session: s})
-		}
+		b.unlessBare(q, func() {
+			if len(b.rows) > 0 {
+				b.add(Row{}, blankRow)
+			}
+			b.add(Row{Card: card}, cardRow)
+		}, func() {
+			for _, s := range card.Sessions {
+				b.session(Row{ID: s.ID, Card: card, Session: s}, q.without(card.Host, card.Name, card.Branch))
+			}
+		})
 	}
 	return b.rows
 }
@@ -113,29 +123,53 @@ type builder struct {
 	narrow bool
 }
 
+// unlessBare adds a parent and what lies under it. If the parent does not match
+// the filter itself and nothing under it does, it adds neither.
+func (b *builder) unlessBare(unmatched query, parent, children func()) {
+	before := len(b.rows)
+	parent()
+	bare := len(b.rows)
+	if children(); len(unmatched) > 0 && len(b.rows) == bare {
+		b.rows = b.rows[:before]
+	}
+}
+
 func (b *builder) add(r Row, kind Kind) {
 	r.Kind = kind
 	b.rows = append(b.rows, r)
 }
 
-func (b *builder) session(r Row) {
+func (b *builder) session(r Row, q query) {
 	s := r.Session
-	b.add(r, SessionRow)
-	if b.narrow && s.Preview != "" && (s.State.NeedsUser() || s.State == board.Failed) {
-		b.add(r, detailRow)
+	if q = q.without(s.Title); q.matches(string(s.Provider), string(s.State)) {
+		q = nil
 	}
-	for _, a := range s.Subagents {
-		b.agent(r, a)
-	}
-	for _, w := range s.Workflows {
-		r.ID, r.Group = w.ID, w
-		b.group(r)
-	}
+	b.unlessBare(q, func() {
+		b.add(r, SessionRow)
+		if b.narrow && s.Preview != "" && (s.State.NeedsUser() || s.State == board.Failed) {
+			b.add(r, detailRow)
+		}
+	}, func() {
+		for _, a := range q.agents(s.Subagents) {
+			b.agent(r, a)
+		}
+		for _, w := range s.Workflows {
+			r.ID, r.Group = w.ID, w
+			b.group(r, q.without(w.Name))
+		}
+	})
 }
 
-func (b *builder) group(r Row) {
+func (b *builder) group(r Row, q query) {
 	w := r.Group
-	r.tally, r.Open = board.Count(w.Agents), b.folds.open(w.ID, w.State.Live() || w.State == board.Unknown)
+	if q.matches(string(w.State)) {
+		q = nil
+	}
+	agents := q.agents(w.Agents)
+	if len(q) > 0 && len(agents) == 0 {
+		return
+	}
+	r.tally, r.Open = board.Count(w.Agents), b.folds.open(w.ID, w.State.Live() || w.State == board.Unknown) || len(q) > 0
 	b.add(r, GroupRow)
 	if r.Open && len(w.Phases) > 0 {
 		b.add(r, phaseLineRow)
@@ -149,13 +183,13 @@ func (b *builder) group(r Row) {
 	if !r.Open {
 		return
 	}
-	phases := byPhase(w)
+	phases := byPhase(w, agents)
 	for _, phase := range phases {
 		r.text, r.tally = phase.title, board.Count(phase.agents)
 		if phase.title != "" && (len(w.Phases) > 1 || len(phases) > 1) {
 			b.add(r, headingRow)
 		}
-		b.phase(r, phase.agents)
+		b.phase(r, phase.agents, len(agents) > largeGroup)
 	}
 }
 
@@ -165,19 +199,19 @@ type phase struct {
 }
 
 // byPhase returns the phases that have agents. Agents of no known phase come first, under no title.
-func byPhase(w *board.Workflow) []phase {
+func byPhase(w *board.Workflow, agents []*board.Agent) []phase {
 	all := make([]phase, len(w.Phases)+1)
 	index := make(map[string]int, len(w.Phases))
 	for i, p := range w.Phases {
 		all[i+1].title, index[p.Title] = p.Title, i+1
 	}
-	for from, to := 0, 0; from < len(w.Agents); from = to {
-		title := w.Agents[from].Phase
-		for to < len(w.Agents) && w.Agents[to].Phase == title {
+	for from, to := 0, 0; from < len(agents); from = to {
+		title := agents[from].Phase
+		for to < len(agents) && agents[to].Phase == title {
 			to++
 		}
 		p := &all[index[title]]
-		p.agents = append(p.agents, w.Agents[from:to]...)
+		p.agents = append(p.agents, agents[from:to]...)
 	}
 	used := all[:0]
 	for _, p := range all {
@@ -188,8 +222,7 @@ func byPhase(w *board.Workflow) []phase {
 	return used
 }
 
-func (b *builder) phase(r Row, agents []*board.Agent) {
-	large := len(r.Group.Agents) > largeGroup
+func (b *builder) phase(r Row, agents []*board.Agent, large bool) {
 	if large && r.tally.Live() == 0 && r.tally.Done >= longStretch {
 		agents = doneFirst(agents)
 	}

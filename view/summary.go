@@ -12,7 +12,7 @@ import (
 func Summary(snapshot board.Snapshot) string {
 	var out strings.Builder
 	for _, card := range snapshot.Worktrees {
-		fmt.Fprintln(&out, board.Text(card.Name+" "+bracketed(card.Branch)))
+		fmt.Fprintln(&out, board.Text(strings.TrimPrefix(card.Host+":", ":")+card.Name+" "+bracketed(card.Branch)))
 		table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 		for _, s := range card.Sessions {
 			_, _ = fmt.Fprintf(table, "  %s\t%s\t%s\n", s.State, clip(string(s.Provider)+" "+s.Title), strings.TrimSpace(s.ID+" "+s.Pane))
@@ -31,7 +31,7 @@ func Summary(snapshot board.Snapshot) string {
 		_ = table.Flush() // A strings.Builder cannot fail.
 	}
 	if len(snapshot.Worktrees) == 0 {
-		out.WriteString("No agents. Run `muster install` once, then start one.\n")
+		out.WriteString("No agents. Codex and opencode show up after `muster install`.\n")
 	}
 	for _, notice := range snapshot.Notices {
 		fmt.Fprintln(&out, "!", board.Text(notice))

@@ -10,6 +10,7 @@ type Facts struct {
 	Check     bool
 	Sessions  []Observed
 	Dismissed map[Dismissal]bool
+	Visits    map[Pane]Visit
 	Notices   []string
 }
 

@@ -21,7 +21,7 @@ const (
 
 // Apply folds an event into the record.
 func (r *Record) Apply(e Event) {
-	if r.StartedAt.IsZero() {
+	if r.Turn == "" {
 		r.StartedAt, r.Turn, r.Whole = e.At, Idle, e.Kind == Opened
 	}
 	if e.Peer && !r.route(&e) {
@@ -86,7 +86,7 @@ func (r *Record) applyLead(e Event) {
 		r.notified(e.Tasks, e.At)
 		r.turn(Working, e.At)
 	case Noted:
-		if r.Turn == Working {
+		if r.notified(e.Tasks, e.At); r.Turn == Working {
 			r.Preview = cmp.Or(e.Text, r.Preview)
 		}
 	case Started, Progressed:

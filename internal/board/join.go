@@ -31,6 +31,8 @@ func Join(f Facts, now time.Time) Snapshot {
 			// The pane is its parent's.
 			s.Pane = ""
 		}
+		s.Visit = f.Visits[s.Location()]
+		s.Unseen = s.Missed(s.State, s.Since)
 		if (nested || !o.Alive) && len(s.Dismissals()) == 0 || !o.Alive && !s.unfinished() && now.Sub(lastSign(s)) > Linger {
 			continue
 		}

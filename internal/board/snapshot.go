@@ -20,9 +20,12 @@ type Snapshot struct {
 
 // Worktree is a card: a git worktree, or a plain directory outside git.
 type Worktree struct {
-	Path     string     `json:"path,omitempty"`
-	Name     string     `json:"name"`
-	Branch   string     `json:"branch,omitempty"`
+	Path   string `json:"path,omitempty"`
+	Name   string `json:"name"`
+	Branch string `json:"branch,omitempty"`
+	// Host is set on a remote card, which has no Path. Stale means that the link to it is down.
+	Host     string     `json:"host,omitempty"`
+	Stale    bool       `json:"stale,omitempty"`
 	Sessions []*Session `json:"sessions"`
 }
 
@@ -43,6 +46,9 @@ type Session struct {
 	UpdatedAt time.Time   `json:"updated_at,omitzero"`
 	Subagents []*Agent    `json:"subagents,omitempty"`
 	Workflows []*Workflow `json:"workflows,omitempty"`
+	// Unseen means that the session finished or failed, and its pane has not been visited since.
+	Unseen bool  `json:"unseen,omitempty"`
+	Visit  Visit `json:"-"`
 	// Server is the tmux server that Pane belongs to.
 	Server Server `json:"-"`
 }
@@ -74,6 +80,9 @@ type Workflow struct {
 	// Active are the delegated tasks that a stop would cancel.
 	Active []string `json:"-"`
 }
+
+// Ended reports whether the group is known to be over.
+func (w *Workflow) Ended() bool { return w.State == Done || w.State == Failed || w.State == Stopped }
 
 // Phase is one step of a group.
 type Phase struct {

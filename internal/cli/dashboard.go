@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"muster/internal/attention"
 	"muster/internal/board"
-	"muster/internal/delegate"
 	"muster/internal/demo"
+	"muster/internal/feed"
 	"muster/internal/store"
-	"muster/internal/tmux"
 	"muster/model"
 )
 
@@ -23,38 +23,43 @@ import (
 // frame. It draws a change at once unless it has only just drawn another.
 const frameRate = 30
 
-// effects is what the dashboard's keys do.
-type effects struct {
-	store.Store
-	service delegate.Service
-}
+// observer is given each snapshot after the screen. It may be slow, and what goes wrong is shown.
+type observer func(context.Context, board.Snapshot) error
 
-func (effects) Focus(s *board.Session) error {
-	return tmux.Focus(board.Pane{Server: s.Server, ID: s.Pane}, tmux.Here(""))
-}
-
-func (e effects) Stop(tasks []string) error { return e.service.Cancel(context.Background(), tasks...) }
-
-func (effects) Open(a *board.Agent) error {
-	muster, err := os.Executable()
+func (a *app) liveDashboard(ctx context.Context) error {
+	f, err := a.feed(true)
 	if err != nil {
 		return err
 	}
-	return tmux.OpenWindow(tmux.Here(""), string(a.Provider)+" task", muster, "task", "open", a.Task)
+	alerter := attention.Alerter{Store: a.store, Config: a.config.Alerts, Ring: func() { _, _ = os.Stdout.WriteString("\a") }}
+	return a.dashboard(ctx, f, func(ctx context.Context, b board.Snapshot) error {
+		_ = a.visits().Expect(b) // At worst a row stays bold.
+		return alerter.Alert(ctx, b)
+	})
 }
 
 // dashboard runs until the user quits or ctx ends, and leaves the terminal as it found it.
-func (a *app) dashboard(ctx context.Context) error {
+func (a *app) dashboard(ctx context.Context, f *feed.Feed, observers ...observer) error {
 	if !term.IsTerminal(os.Stdout.Fd()) {
 		return errors.New("the dashboard needs a terminal; `muster snapshot` and `muster status` do not")
 	}
 	ctx, quit := context.WithCancel(ctx)
 	defer quit()
-	program := tea.NewProgram(model.New(effects{a.store, a.service()}, a.theme(), time.Now), tea.WithFPS(frameRate), tea.WithoutSignalHandler())
+	m := model.New(effects{a}, a.theme(), time.Now)
+	m.QuitOnJump = a.client != ""
+	program := tea.NewProgram(m, tea.WithFPS(frameRate), tea.WithoutSignalHandler())
+	consumers := []func(board.Snapshot){func(b board.Snapshot) { program.Send(b) }}
+	for _, observe := range observers {
+		consumers = append(consumers, func(b board.Snapshot) {
+			if err := observe(ctx, b); err != nil {
+				program.Send(model.Say(err.Error()))
+			}
+		})
+	}
 	var group errgroup.Group
 	group.Go(func() error {
 		defer program.Quit()
-		return a.screenFeed().Run(ctx, func(s board.Snapshot) { program.Send(s) })
+		return f.Run(ctx, consumers...)
 	})
 	_, err := program.Run()
 	quit()
@@ -70,8 +75,8 @@ func (a *app) demoCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return demo.Play(cmd.Context(), func(s store.Store) error {
-				a.store, a.demo = s, true
-				return a.dashboard(cmd.Context())
+				a.store = s
+				return a.dashboard(cmd.Context(), feed.New(s).HooksOnly())
 			})
 		},
 	}

@@ -162,11 +162,8 @@ func (a *app) mcpCommand() *cobra.Command {
 	}
 }
 
-// internalCommands are the ones that muster runs for itself.
-func (a *app) internalCommands() []*cobra.Command {
-	internal := func(name string, run func(cmd *cobra.Command, arg string) error) *cobra.Command {
-		return &cobra.Command{Use: name, Hidden: true, Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error { return run(cmd, args[0]) }}
-	}
+// taskCommands are the ones that muster runs for a task.
+func (a *app) taskCommands() []*cobra.Command {
 	return []*cobra.Command{
 		internal(delegate.DetachCommand, func(cmd *cobra.Command, id string) error { return delegate.Detach(id, cmd.OutOrStdout()) }),
 		internal(proc.SuperviseCommand, func(cmd *cobra.Command, id string) error {

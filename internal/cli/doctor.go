@@ -16,13 +16,9 @@ func (a *app) doctorCommand() *cobra.Command {
 		Long:    "Check each agent, its hooks, tmux and the state directory. It exits 1 if something that is installed is broken.",
 		Example: "  muster doctor",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := a.setup()
-			if err != nil {
-				return err
-			}
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			marks := map[setup.Level]board.State{setup.Fine: board.Done, setup.Absent: board.Idle, setup.Advice: board.Unknown, setup.Broken: board.Failed}
-			for _, section := range s.Doctor(cmd.Context()) {
+			for _, section := range a.setup().Doctor(cmd.Context()) {
 				cmd.Println(section.Name)
 				for _, f := range section.Findings {
 					if cmd.Println(" ", a.theme().Mark(marks[f.Level]), f.Text); f.Fix != "" {

@@ -17,18 +17,13 @@ import (
 	"muster/internal/setup"
 )
 
-func (a *app) setup() (setup.Setup, error) {
-	binary, err := setup.Binary()
-	return setup.Setup{Binary: binary, Store: a.store}, err
-}
-
 func (a *app) installCommand() *cobra.Command {
 	return a.setupCommand(installer{install: true}, &cobra.Command{
 		Use:   "install",
 		Short: "Connect the agents to muster",
 		Long: `Add muster's hooks to the agents' settings, and print each file that changes.
 With no name, it does so for each agent on PATH. "mcp" lets those agents
-delegate tasks through muster.`,
+delegate tasks through muster, and "tmux" binds keys for sidebar, popup and next.`,
 		Example: `  muster install
   muster install codex --print`,
 	})
@@ -58,9 +53,7 @@ func (a *app) setupCommand(in installer, cmd *cobra.Command) *cobra.Command {
 		cmd.Flags().StringVar((*string)(&in.access), "access", "", "with mcp, let any agent give a child up to this access: read, edit or full")
 	}
 	cmd.RunE = func(cmd *cobra.Command, targets []string) (err error) {
-		if in.Setup, err = a.setup(); err != nil {
-			return err
-		}
+		in.Setup = a.setup()
 		if len(targets) == 0 && in.install {
 			for _, p := range setup.Found() {
 				targets = append(targets, string(p))
@@ -99,10 +92,14 @@ func (in installer) apply(cmd *cobra.Command, target string) error {
 			cmd.Printf("%s: %s %s\n", target, edit.Verb(), edit.Path)
 		}
 	}
+	var more []string
+	if err == nil && plan.Then != nil && !in.print {
+		more, err = plan.Then()
+	}
 	if err != nil {
 		return err
 	}
-	for _, note := range plan.Notes {
+	for _, note := range append(plan.Notes, more...) {
 		cmd.Printf("%s: %s\n", target, note)
 	}
 	if target != setup.MCP {

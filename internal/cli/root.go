@@ -7,34 +7,31 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"muster/internal/attention"
 	"muster/internal/config"
 	"muster/internal/delegate"
 	"muster/internal/feed"
+	"muster/internal/remote"
 	"muster/internal/setup"
 	"muster/internal/store"
+	"muster/internal/tmux"
 	"muster/view"
 )
 
 // app is what every command starts from.
 type app struct {
-	config      config.Config
-	store       store.Store
-	ascii, demo bool
-}
+	store  store.Store
+	config config.Config
+	binary string
 
-func (a *app) theme() *view.Theme { return view.NewTheme(a.ascii) }
-
-// screenFeed is the feed for what a person looks at: it also hints at missing hooks.
-func (a *app) screenFeed() *feed.Feed {
-	f := feed.New(a.store)
-	if s, err := a.setup(); err == nil && !a.demo {
-		f.Hints = (&setup.Hinter{Setup: s}).Hints
-	}
-	return f
+	ascii   bool
+	remotes []string
+	client  string
 }
 
 // Main runs the command line and returns the exit code.
@@ -51,7 +48,7 @@ func Main() int {
 // Root returns the command tree.
 func Root() *cobra.Command {
 	a := &app{}
-	root := &cobra.Command{
+	root := a.remoteFlag(&cobra.Command{
 		Use:     "muster",
 		Version: "dev",
 		Short:   "A tmux dashboard for coding agents and their workflows",
@@ -60,27 +57,98 @@ worktree, and draws a turn that fanned out into many agents as one group.
 
 With no command it opens the dashboard: a sidebar when narrow, an overview when wide.`,
 		Example: `  muster install
-  tmux split-window -h -l 40 muster`,
-		Args:          cobra.NoArgs,
-		SilenceUsage:  true,
-		SilenceErrors: true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) (err error) {
-			// A fault in the settings must not stop an uninstall, or a child's edits.
-			if a.store, err = store.Default(); err != nil || cmd.Name() == "uninstall" || cmd.Name() == delegate.ConfineCommand {
-				return err
-			}
-			a.config, err = config.Load()
-			return err
-		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.dashboard(cmd.Context()) },
-	}
+  muster sidebar
+  muster --remote buildbox`,
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+		PersistentPreRunE: a.start,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return a.liveDashboard(cmd.Context()) },
+	})
 	root.SetOut(os.Stdout)
 	root.PersistentFlags().BoolVar(&a.ascii, "ascii", false, "draw with ASCII characters only")
-	root.AddCommand(a.demoCommand(), a.snapshotCommand(), a.statusCommand(), a.dismissCommand(),
-		a.installCommand(), a.uninstallCommand(), a.doctorCommand(), hookCommand(),
-		a.mcpCommand(), a.delegateCommand(), a.taskCommand(), a.workflowCommand())
-	root.AddCommand(a.internalCommands()...)
+	root.Flags().StringVar(&a.client, "popup", "", "the client whose popup this is")
+	root.Flags().Lookup("popup").Hidden = true
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Watch:", []*cobra.Command{
+			a.sidebarCommand(), a.popupCommand(), a.nextCommand(), a.statusCommand(), a.snapshotCommand(), a.dismissCommand(), a.demoCommand(),
+		}},
+		{"Set up:", []*cobra.Command{a.installCommand(), a.uninstallCommand(), a.doctorCommand(), hookCommand()}},
+		{"Delegate:", []*cobra.Command{a.delegateCommand(), a.taskCommand(), a.workflowCommand(), a.mcpCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
+	root.AddCommand(append(a.taskCommands(), a.tmuxCommands()...)...)
 	return root
+}
+
+func (a *app) start(cmd *cobra.Command, _ []string) (err error) {
+	if a.store, err = store.Default(); err != nil {
+		return err
+	}
+	if a.binary, err = setup.Binary(); err != nil {
+		return err
+	}
+	// A fault in the settings must not stop what has no use for them.
+	a.config, err = config.Load()
+	if slices.Contains([]string{"uninstall", delegate.ConfineCommand, tmux.FollowCommand, tmux.VisitedCommand, tmux.BindCommand}, cmd.Name()) {
+		return nil
+	}
+	return err
+}
+
+func (a *app) theme() *view.Theme { return view.NewTheme(a.ascii || a.config.ASCII) }
+
+func (a *app) setup() setup.Setup { return setup.Setup{Binary: a.binary, Store: a.store} }
+
+func (a *app) visits() attention.Visits { return attention.Visits{Store: a.store, Muster: a.binary} }
+
+func (a *app) remoteFlag(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringArrayVar(&a.remotes, "remote", nil, "also show this ssh `host`'s agents; may be repeated")
+	return cmd
+}
+
+// hosts returns the remote hosts. Those in the settings count only on a screen:
+// `status` is what other hosts ask for, and two could ask each other for ever.
+func (a *app) hosts(screen bool) ([]remote.Host, error) {
+	names := a.remotes
+	if screen {
+		names = slices.Concat(a.config.Remotes, names)
+	}
+	var hosts []remote.Host
+	for _, name := range names {
+		host, err := remote.ParseHost(name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(hosts, host) {
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts, nil
+}
+
+// feed returns the board's feed. One for a screen also hints at missing hooks.
+func (a *app) feed(screen bool) (f *feed.Feed, err error) {
+	if f = feed.New(a.store); screen {
+		f.Hints = (&setup.Hinter{Setup: a.setup()}).Hints
+	}
+	f.Hosts, err = a.hosts(screen)
+	return f, err
+}
+
+// internal is a command of one argument that muster has run for itself.
+func internal(name string, run func(cmd *cobra.Command, arg string) error) *cobra.Command {
+	return &cobra.Command{
+		Use: name, Hidden: true, Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return run(cmd, args[0]) },
+	}
 }
 
 // hookCommand is here for the help alone: main runs the hook itself.
@@ -91,8 +159,6 @@ func hookCommand() *cobra.Command {
 		Long: `Record the event on stdin. It is always silent and exits 0; faults go to
 hook.log in the state directory.`,
 		Example: `  muster hook claude < event.json`,
-		RunE: func(*cobra.Command, []string) error {
-			return errors.New("hook takes no flags before it")
-		},
+		RunE:    func(*cobra.Command, []string) error { return errors.New("hook takes no flags before it") },
 	}
 }

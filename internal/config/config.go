@@ -19,7 +19,36 @@ const maxFile = 1 << 20
 
 // Config is every setting. docs/configuration.md describes them.
 type Config struct {
+	ASCII      bool       `toml:"ascii"`
+	Remotes    []string   `toml:"remotes"`
+	Sidebar    Sidebar    `toml:"sidebar"`
+	Alerts     Alerts     `toml:"alerts"`
 	Delegation Delegation `toml:"delegation"`
+}
+
+// Sidebar places the side pane.
+type Sidebar struct {
+	Width int    `toml:"width"`
+	Side  string `toml:"side"`
+}
+
+// Validate checks a sidebar's settings.
+func (s Sidebar) Validate() error {
+	const narrowest, widest = 20, 500
+	switch {
+	case s.Width < narrowest || s.Width > widest:
+		return fmt.Errorf("sidebar.width must be from %d to %d, not %d", narrowest, widest, s.Width)
+	case s.Side != "left" && s.Side != "right":
+		return fmt.Errorf(`sidebar.side must be "left" or "right", not %q`, s.Side)
+	}
+	return nil
+}
+
+// Alerts says how the user is told.
+type Alerts struct {
+	Message bool     `toml:"message"`
+	Bell    bool     `toml:"bell"`
+	Command []string `toml:"command"`
 }
 
 // Delegation limits what agents can start.
@@ -30,7 +59,7 @@ type Delegation struct {
 
 // Default returns the settings that hold with no file.
 func Default() Config {
-	return Config{Delegation: Delegation{MaxParallel: 4, MaxDepth: 2}}
+	return Config{Sidebar: Sidebar{Width: 40, Side: "right"}, Alerts: Alerts{Message: true}, Delegation: Delegation{MaxParallel: 4, MaxDepth: 2}}
 }
 
 // Path returns where the file lies.
@@ -74,5 +103,5 @@ func (c Config) validate() error {
 	case c.Delegation.MaxDepth < 1:
 		return errors.New("delegation.max_depth must be at least 1")
 	}
-	return nil
+	return c.Sidebar.Validate()
 }

@@ -24,7 +24,6 @@ import (
 const (
 	// maxOutput caps the raw output that is kept. All of it is still read.
 	maxOutput = 8 << 20
-	maxStderr = 1 << 10
 	// reportEvery bounds the synced writes of a talkative child.
 	reportEvery = 500 * time.Millisecond
 	// pipeGrace is how long a child's leftover processes may hold its output open.
@@ -101,7 +100,7 @@ func (v supervisor) run(ctx context.Context, t *board.Task) (progress, error) {
 		return progress{}, err
 	}
 	defer raw.Close()
-	var stderr tailBuffer
+	var stderr proc.Complaint
 	output, stdout := io.Pipe()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = prompt, stdout, &stderr
 	if err := ctx.Err(); err != nil {
@@ -199,23 +198,4 @@ func (p progress) verdict(provider board.Provider, exit error, stderr string) er
 		return errors.New(strings.TrimSuffix("the turn ended with no answer: "+stderr, ": "))
 	}
 	return nil
-}
-
-// tailBuffer keeps the end of what is written to it.
-type tailBuffer struct{ tail []byte }
-
-func (b *tailBuffer) Write(data []byte) (int, error) {
-	b.tail = append(b.tail, data...)
-	b.tail = b.tail[max(len(b.tail)-maxStderr, 0):]
-	return len(data), nil
-}
-
-func (b *tailBuffer) String() string {
-	var kept []string
-	for line := range strings.Lines(string(b.tail)) {
-		if line = board.Text(line); line != "" {
-			kept = append(kept, line)
-		}
-	}
-	return strings.Join(kept, " ")
 }

@@ -39,8 +39,8 @@ func (w *Watcher) Set(paths map[string]bool) (added bool) {
 			w.forget(path)
 		}
 	}
-	for path := range paths {
-		if !w.watched[path] && w.inner.Add(path) == nil {
+	for path, wanted := range paths {
+		if wanted && !w.watched[path] && w.inner.Add(path) == nil {
 			w.watched[path], added = true, true
 		}
 	}

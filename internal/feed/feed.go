@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -15,6 +16,7 @@ import (
 	"muster/indexer"
 	"muster/internal/board"
 	"muster/internal/git"
+	"muster/internal/remote"
 	"muster/internal/store"
 )
 
@@ -24,12 +26,15 @@ import (
 type Feed struct {
 	// Hints, if set, adds notices.
 	Hints func(board.Facts) []string
+	// Hosts are the remote hosts whose cards are added.
+	Hosts []remote.Host
 
 	receiver  *hookrecv.Receiver
 	indexer   *indexer.Indexer
 	binder    binder
 	checkouts map[string]*git.Checkout
-	last      board.Snapshot
+	local     board.Snapshot
+	reports   []remote.Report
 }
 
 // New returns a feed of what s holds.
@@ -37,17 +42,34 @@ func New(s store.Store) *Feed {
 	return &Feed{receiver: hookrecv.NewReceiver(s), indexer: indexer.New(s), binder: binder{store: s}}
 }
 
-// Once returns the board as it is now.
-func (f *Feed) Once() board.Snapshot {
-	snapshot, _ := f.join(f.indexer.Index(f.receiver.Check()))
-	return snapshot
+// HooksOnly leaves out the sessions that have not reported to this state directory.
+func (f *Feed) HooksOnly() *Feed {
+	f.indexer.HooksOnly = true
+	return f
 }
 
-// Run delivers the board at once and then on each change, until ctx ends. While
-// deliver is busy, only the newest snapshot waits for it. A panic in any stage
-// comes back as an error, so that the caller can restore the terminal.
-func (f *Feed) Run(ctx context.Context, deliver func(board.Snapshot)) error {
-	records, summaries, snapshots := make(chan board.Facts), make(chan board.Facts), make(chan board.Snapshot, 1)
+// Brief leaves out runs that are over, for a caller that wants only the sessions' states.
+func (f *Feed) Brief() *Feed {
+	f.indexer.Brief = true
+	return f
+}
+
+// Once returns the board as it is now.
+func (f *Feed) Once() board.Snapshot {
+	f.reports = make([]remote.Report, len(f.Hosts))
+	var asking sync.WaitGroup
+	for i, host := range f.Hosts {
+		asking.Go(func() { f.reports[i] = host.Once(context.Background()) })
+	}
+	f.join(f.indexer.Index(f.receiver.Check()))
+	asking.Wait()
+	return f.snapshot()
+}
+
+// Run gives each consumer the board at once and then on each change, until ctx
+// ends. While one is busy, only the newest snapshot waits for it. A panic in any
+// stage comes back as an error, so that the caller can restore the terminal.
+func (f *Feed) Run(ctx context.Context, consumers ...func(board.Snapshot)) error {
 	group, ctx := errgroup.WithContext(ctx)
 	start := func(stage func()) {
 		group.Go(func() (err error) {
@@ -60,38 +82,71 @@ func (f *Feed) Run(ctx context.Context, deliver func(board.Snapshot)) error {
 			return nil
 		})
 	}
+	records, summaries, reports := make(chan board.Facts), make(chan board.Facts), make(chan remote.Report)
 	start(func() { f.receiver.Run(ctx, records) })
 	start(func() { f.indexer.Run(ctx, records, summaries) })
-	start(func() {
-		defer close(snapshots)
-		f.publish(ctx, summaries, snapshots)
-	})
-	start(func() {
-		for snapshot := range snapshots {
-			deliver(snapshot)
-		}
-	})
+	f.reports = make([]remote.Report, len(f.Hosts))
+	for _, host := range f.Hosts {
+		start(func() { host.Watch(ctx, reports) })
+	}
+	mailboxes := make([]chan board.Snapshot, len(consumers))
+	for i, consume := range consumers {
+		mailboxes[i] = make(chan board.Snapshot, 1)
+		start(func() {
+			for snapshot := range mailboxes[i] {
+				consume(snapshot)
+			}
+		})
+	}
+	start(func() { f.publish(ctx, summaries, reports, mailboxes) })
 	return group.Wait()
 }
 
-func (f *Feed) publish(ctx context.Context, in <-chan board.Facts, out chan board.Snapshot) {
+func (f *Feed) publish(ctx context.Context, summaries <-chan board.Facts, reports <-chan remote.Report, mailboxes []chan board.Snapshot) {
+	for _, mailbox := range mailboxes {
+		defer close(mailbox)
+	}
+	var last board.Snapshot
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case facts := <-in:
-			if snapshot, changed := f.join(facts); changed {
-				select {
-				case <-out:
-				default:
-				}
-				out <- snapshot
+		case facts := <-summaries:
+			f.join(facts)
+		case report := <-reports:
+			f.reports[slices.Index(f.Hosts, report.Host)] = report
+		}
+		snapshot := f.snapshot()
+		if snapshot.Version == last.Version && slices.Equal(snapshot.Worktrees, last.Worktrees) && slices.Equal(snapshot.Notices, last.Notices) {
+			continue
+		}
+		last = snapshot
+		for _, mailbox := range mailboxes {
+			select {
+			case <-mailbox:
+			default:
 			}
+			mailbox <- snapshot
 		}
 	}
 }
 
-func (f *Feed) join(facts board.Facts) (snapshot board.Snapshot, changed bool) {
+// snapshot puts the remote cards after the local ones. Before the first join it is the zero Snapshot.
+func (f *Feed) snapshot() board.Snapshot {
+	s := f.local
+	for _, r := range f.reports {
+		if s.Version == 0 {
+			break
+		}
+		if s.Worktrees = append(slices.Clip(s.Worktrees), r.Cards...); r.Fault != nil {
+			s.Notices = append(slices.Clip(s.Notices), board.Text(string(r.Host)+": "+r.Fault.Error()))
+		}
+	}
+	return s
+}
+
+// join keeps each card that has not changed.
+func (f *Feed) join(facts board.Facts) {
 	f.place(facts)
 	if err := f.binder.bind(facts); err != nil {
 		facts.Notices = append(slices.Clip(facts.Notices), err.Error())
@@ -99,9 +154,9 @@ func (f *Feed) join(facts board.Facts) (snapshot board.Snapshot, changed bool) {
 	if f.Hints != nil {
 		facts.Notices = slices.Concat(facts.Notices, f.Hints(facts))
 	}
-	snapshot = board.Join(facts, time.Now())
-	before := make(map[string]*board.Worktree, len(f.last.Worktrees))
-	for _, card := range f.last.Worktrees {
+	snapshot := board.Join(facts, time.Now())
+	before := make(map[string]*board.Worktree, len(f.local.Worktrees))
+	for _, card := range f.local.Worktrees {
 		before[card.Path] = card
 	}
 	for i, card := range snapshot.Worktrees {
@@ -109,9 +164,7 @@ func (f *Feed) join(facts board.Facts) (snapshot board.Snapshot, changed bool) {
 			snapshot.Worktrees[i] = old
 		}
 	}
-	changed = f.last.Version == 0 || !slices.Equal(f.last.Worktrees, snapshot.Worktrees) || !slices.Equal(f.last.Notices, snapshot.Notices)
-	f.last = snapshot
-	return snapshot, changed
+	f.local = snapshot
 }
 
 // place finds each session's card.

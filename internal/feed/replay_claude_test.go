@@ -29,6 +29,16 @@ func TestClaudeRecordings(t *testing.T) {
 	recordings(t, board.Claude, func(t *testing.T, path string) { replayClaude(t, path, true) })
 }
 
+// Without hooks nothing says which agent asks for permission, or names a foreground subagent.
+func TestClaudeRecordingsWithoutHooks(t *testing.T) {
+	for _, name := range []string{
+		"three-phases", "three-phases-old", "two-workflows", "two-panes", "failures", "stop-resume", "variants",
+		"single-agent", "single-agent-old", "plain-subagents", "clear-compact", "enter-worktree", "sigkill", "ui-stop",
+	} {
+		t.Run(name, func(t *testing.T) { replayClaude(t, testdata+"/recordings/claude/"+name+".jsonl", false) })
+	}
+}
+
 // replayClaude holds an open dashboard and a cold start to every truth line.
 func replayClaude(t *testing.T, path string, hooks bool) {
 	s := stage.New(t)

@@ -53,6 +53,7 @@ func TestClaudeSessions(t *testing.T) {
 	)
 	for name, story := range map[string][]string{
 		"an interrupt shows in the session file": {"UserPromptSubmit", "says busy", "= working", "says idle", "= idle"},
+		"an interrupt shows in the transcript":   {"UserPromptSubmit", `transcript "type":"user","message":{"content":"[Request interrupted by user]"}`, "= idle"},
 		"a cancelled prompt":                     {"UserPromptSubmit", "says waiting permission prompt", "PermissionRequest", "= blocked", "says idle", "= idle"},
 		"a dialog needs nobody":                  {"Stop", "says waiting dialog open", "= done"},
 		"an API error":                           {"UserPromptSubmit", `StopFailure "error":"rate_limit"`, "= failed", "says idle", "= failed"},
@@ -124,11 +125,12 @@ func TestTheCardIsTheLeadsAndFilesComeFromHooks(t *testing.T) {
 func TestACorruptRecordCostsOnlyItsRow(t *testing.T) {
 	c := newScene(t)
 	c.Stage.Agent(board.Claude).Event("Stop")
+	c.shows("idle | done")
 	path := c.Store.Path(store.Sessions, board.SessionID(board.Claude, c.Process))
 	c.Write(path, `{"version":1,"data":{"tu`)
 	c.shows("done")
 	c.Event("PreToolUse")
-	c.shows("done | working")
+	c.shows("working | done")
 }
 
 func TestANewerRecordIsReportedAndKept(t *testing.T) {

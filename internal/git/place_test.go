@@ -2,6 +2,7 @@ package git_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"muster/internal/board"
@@ -38,5 +39,24 @@ func TestRefreshFollowsACheckoutWithoutRunningGit(t *testing.T) {
 	t.Setenv("PATH", "")
 	if c.Refresh(); c.Place.Branch != "next" {
 		t.Errorf("the branch is %q", c.Place.Branch)
+	}
+}
+
+func TestWorktreesOfOneRepositorySitTogether(t *testing.T) {
+	s := stage.New(t)
+	s.Repository()
+	s.Run("git", "worktree", "add", "-q", s.Root+"/a-linked")
+	s.Run("git", "worktree", "add", "-q", s.Root+"/z-linked")
+	for _, dir := range []string{"/z-linked", "/tools", "/a-linked", "/shop", "/notes"} {
+		a := s.Agent(board.Claude)
+		a.Dir = s.Root + dir
+		a.Event("Stop")
+	}
+	var names []string
+	for _, card := range s.Board().Worktrees {
+		names = append(names, card.Name)
+	}
+	if got := strings.Join(names, " "); got != "notes shop a-linked z-linked tools" {
+		t.Error(got)
 	}
 }

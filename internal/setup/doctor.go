@@ -54,7 +54,7 @@ func (s Setup) Doctor(ctx context.Context) []Section {
 		checks.Go(func() { sections[i] = Section{string(p), s.checkAgent(ctx, p, records)} })
 	}
 	checks.Wait()
-	return append(sections, Section{MCP, s.checkServer()}, Section{"tmux", checkTmux()}, Section{"state", s.checkState(faults)})
+	return append(sections, Section{MCP, s.checkServer()}, Section{Tmux, append(checkTmux(), s.checkKeys()...)}, Section{"state", s.checkState(faults)})
 }
 
 func (s Setup) checkAgent(ctx context.Context, p board.Provider, records []*board.Record) []Finding {

@@ -25,6 +25,8 @@ type Plan struct {
 	Edits []Edit
 	// Notes are what the user must know or do.
 	Notes []string
+	// Then, if set, is what remains to do once the files have changed.
+	Then func() (notes []string, err error)
 }
 
 // Edit is the change to one file. Nil content means that there is no file.

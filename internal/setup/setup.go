@@ -21,7 +21,7 @@ type Setup struct {
 
 // Targets lists what can be installed.
 func Targets() []string {
-	return []string{string(board.Claude), string(board.Codex), string(board.OpenCode), MCP}
+	return []string{string(board.Claude), string(board.Codex), string(board.OpenCode), MCP, Tmux}
 }
 
 // Found lists the agents on PATH.
@@ -46,6 +46,8 @@ func (s Setup) Plan(target string, install bool) (*Plan, error) {
 		return p, s.hooks(p, claudeHooks(), install)
 	case string(board.Codex):
 		return p, s.codex(p, install)
+	case Tmux:
+		return p, s.tmux(p, install)
 	case MCP:
 		return p, s.mcp(p, install)
 	case string(board.OpenCode):

@@ -22,6 +22,8 @@ func (s *Stage) Tmux(args ...string) string {
 	if !s.served {
 		s.served = true
 		s.serve(s.Socket, "-s", "work", "-x", "160", "-y", "50", "-c", s.Repo, "cat")
+		// Otherwise tmux takes keys that come together for a paste.
+		s.Tmux("set-option", "-g", "assume-paste-time", "0")
 	}
 	return s.Run("tmux", append([]string{"-u", "-S", s.Socket}, args...)...)
 }

@@ -51,6 +51,10 @@ const (
 	Receipts  Area = "receipts"
 	scratch   Area = "tmp"
 	Runs      Area = "cache/runs"
+	Observed  Area = "cache/observed"
+	Visits    Area = "cache/visits"
+	Alerts    Area = "cache/alerts"
+	Trails    Area = "cache/trails"
 	Panes     Area = "cache/panes"
 )
 
@@ -166,6 +170,9 @@ func inDir(dir string, operation func() error) error {
 	}
 	return operation()
 }
+
+// SidebarLock is the name of the one lock that belongs to no session.
+const SidebarLock = "sidebar"
 
 // Lock takes the lock called name. The system frees it if its holder dies.
 func (s Store) Lock(ctx context.Context, name string) (unlock func(), err error) {

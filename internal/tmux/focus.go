@@ -2,8 +2,10 @@ package tmux
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"muster/internal/board"
 )
@@ -16,12 +18,33 @@ type Asker struct {
 	// Client names it outright.
 	Client string
 	// Pane is where the request was made, for when no client is named.
-	Pane board.Pane
+	Pane    board.Pane
+	session string
 }
 
 // Here returns the asker for a key pressed in this process's own pane.
 func Here(client string) Asker {
-	return Asker{Client: client, Pane: board.Pane{Server: Enclosing(), ID: os.Getenv("TMUX_PANE")}}
+	env := os.Getenv("TMUX")
+	return Asker{client, board.Pane{Server: Enclosing(), ID: os.Getenv("TMUX_PANE")}, "$" + env[strings.LastIndexByte(env, ',')+1:]}
+}
+
+// Tmux returns the asker's server.
+func (a Asker) Tmux() Tmux { return Tmux{a.Pane.Server.Socket} }
+
+// Find returns the asker's client.
+func (a Asker) Find() (Client, error) {
+	clients, err := a.Tmux().Clients()
+	if err != nil {
+		return Client{}, err
+	}
+	client, attached := a.among(clients)
+	switch {
+	case !attached:
+		return client, errors.New("no terminal is attached to tmux")
+	case a.Client != "" && client.Name != a.Client:
+		return client, fmt.Errorf("tmux has no client %q", a.Client)
+	}
+	return client, nil
 }
 
 // Focus shows target in the asker's terminal, and switches no other.
@@ -39,7 +62,7 @@ func Focus(target board.Pane, asker Asker) error {
 	if err != nil {
 		return err
 	}
-	client, attached := asker.among(clients, target.Server)
+	client, attached := asker.among(clients)
 	var commands []command
 	i := slices.IndexFunc(panes, func(p Pane) bool { return p.Session == client.Session })
 	pane := panes[max(i, 0)]
@@ -53,14 +76,16 @@ func Focus(target board.Pane, asker Asker) error {
 }
 
 // among picks the named client, else the last used of those that look at the
-// asker's pane, else the last used of all.
-func (a Asker) among(clients []Client, server board.Server) (Client, bool) {
+// asker's pane, else of those in its session, else of all.
+func (a Asker) among(clients []Client) (Client, bool) {
 	if len(clients) == 0 {
 		return Client{}, false
 	}
 	i := slices.IndexFunc(clients, func(c Client) bool { return c.Name == a.Client })
-	if i < 0 && a.Pane.Server.PID == server.PID {
-		i = slices.IndexFunc(clients, func(c Client) bool { return c.Pane == a.Pane.ID })
+	if i < 0 && a.Pane.Server.PID == clients[0].Server.PID {
+		if i = slices.IndexFunc(clients, func(c Client) bool { return c.Pane == a.Pane.ID }); i < 0 {
+			i = slices.IndexFunc(clients, func(c Client) bool { return c.Session == a.session })
+		}
 	}
 	return clients[max(i, 0)], true
 }

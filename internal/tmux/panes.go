@@ -15,37 +15,43 @@ type Pane struct {
 	Session, Window string
 	// Title is whatever the pane's program last set, and Dir where that program runs.
 	Title, Dir string
+
+	layout string
+	// current and last are its window's place in the session, and active its own in the window.
+	current, last, active, zoomed, attached, awaited, marked bool
 }
 
 // Panes lists every pane. Asking about a single one would succeed, with empty
 // fields, even after it has gone.
 func (t Tmux) Panes() ([]Pane, error) {
-	rows, err := t.table(command{"list-panes", "-a"}, "pid", "pane_id", "pane_pid", "session_id", "window_id", "socket_path", "pane_title", "pane_current_path")
-	panes := make([]Pane, len(rows))
-	for i, r := range rows {
-		panes[i] = Pane{
-			Pane: board.Pane{Server: board.Server{Socket: r[5], PID: number(r[0])}, ID: r[1]},
-			PID:  number(r[2]), Session: r[3], Window: r[4], Title: r[6], Dir: r[7],
+	return list(t, command{"list-panes", "-a"}, func(p *Pane) []field {
+		return []field{
+			count("pid", &p.Server.PID), text("socket_path", &p.Server.Socket), text("pane_id", &p.ID), count("pane_pid", &p.PID),
+			text("session_id", &p.Session), text("window_id", &p.Window), text("window_layout", &p.layout),
+			flag("window_active", &p.current), flag("window_last_flag", &p.last), flag("pane_active", &p.active),
+			flag("window_zoomed_flag", &p.zoomed), flag("session_attached", &p.attached), flag(unseenOption, &p.awaited),
+			flag(panesOption, &p.marked), text("pane_title", &p.Title), text("pane_current_path", &p.Dir),
 		}
-	}
-	return panes, err
+	})
 }
 
 // Client is an attached terminal.
 type Client struct {
+	Server        board.Server
 	Name, Session string
 	// Pane is the one that it is looking at.
-	Pane     string
-	activity int
+	Pane            string
+	activity, width int
 }
 
 // Clients lists the attached terminals, the most recently used first.
 func (t Tmux) Clients() ([]Client, error) {
-	rows, err := t.table(command{"list-clients"}, "client_activity", "session_id", "pane_id", "client_name")
-	clients := make([]Client, len(rows))
-	for i, r := range rows {
-		clients[i] = Client{activity: number(r[0]), Session: r[1], Pane: r[2], Name: r[3]}
-	}
+	clients, err := list(t, command{"list-clients"}, func(c *Client) []field {
+		return []field{
+			count("pid", &c.Server.PID), text("socket_path", &c.Server.Socket), count("client_activity", &c.activity),
+			count("client_width", &c.width), text("session_id", &c.Session), text("pane_id", &c.Pane), text("client_name", &c.Name),
+		}
+	})
 	slices.SortStableFunc(clients, func(a, b Client) int { return b.activity - a.activity })
 	return clients, err
 }

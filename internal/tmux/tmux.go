@@ -19,7 +19,7 @@ import (
 const timeout = 3 * time.Second
 
 // ErrNoServer is the error when nothing listens on the socket.
-var ErrNoServer = errors.New("no tmux server")
+var ErrNoServer = errors.New("no tmux server is running")
 
 // Tmux talks to the server on one socket. The empty socket is tmux's default.
 type Tmux struct{ Socket string }
@@ -42,6 +42,10 @@ type command []string
 func (t Tmux) run(commands ...command) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
+	return t.runUntil(ctx, commands...)
+}
+
+func (t Tmux) runUntil(ctx context.Context, commands ...command) (string, error) {
 	// Without -u, tmux replaces all but ASCII in its answers unless the locale is UTF-8.
 	args := []string{"-u"}
 	if t.Socket != "" {
@@ -69,7 +73,7 @@ func (t Tmux) run(commands ...command) (string, error) {
 	// tmux has one exit code for every failure.
 	said := board.Text(complaint.String())
 	switch {
-	case errors.Is(err, exec.ErrNotFound), strings.HasPrefix(said, "no server running"), strings.HasPrefix(said, "error connecting"):
+	case errors.Is(err, exec.ErrNotFound), strings.HasPrefix(said, "no server running"), strings.HasPrefix(said, "error connecting"), strings.HasPrefix(said, "server exited"):
 		return "", ErrNoServer
 	case said != "":
 		return "", fmt.Errorf("tmux %s: %s", commands[0][0], said)
@@ -77,22 +81,40 @@ func (t Tmux) run(commands ...command) (string, error) {
 	return "", fmt.Errorf("tmux %s: %w", commands[0][0], err)
 }
 
-// table runs a listing command and returns the given formats for each item.
-// Only the last may hold a tab.
-func (t Tmux) table(list command, formats ...string) ([][]string, error) {
-	out, err := t.run(append(list, "-F", "#{"+strings.Join(formats, "}\t#{")+"}"))
-	var rows [][]string
-	for line := range strings.SplitSeq(out, "\n") {
-		if row := strings.SplitN(line, "\t", len(formats)); len(row) == len(formats) {
-			rows = append(rows, row)
-		}
-	}
-	return rows, err
+// field is a format variable and where its value goes.
+type field struct {
+	name string
+	set  func(string)
 }
 
-func number(s string) int {
-	n, _ := strconv.Atoi(s)
-	return n
+func text(name string, to *string) field { return field{name, func(s string) { *to = s }} }
+
+func count(name string, to *int) field {
+	return field{name, func(s string) { *to, _ = strconv.Atoi(s) }}
+}
+
+func flag(name string, to *bool) field {
+	return field{name, func(s string) { *to = s != "" && s != "0" }}
+}
+
+// list runs a listing command. Only the last field may hold a tab.
+func list[T any](t Tmux, listing command, fields func(*T) []field) ([]T, error) {
+	var formats []string
+	for _, f := range fields(new(T)) {
+		formats = append(formats, "#{"+f.name+"}")
+	}
+	out, err := t.run(append(listing, "-F", strings.Join(formats, "\t")))
+	var items []T
+	for line := range strings.SplitSeq(out, "\n") {
+		if values := strings.SplitN(line, "\t", len(formats)); len(values) == len(formats) {
+			var item T
+			for i, f := range fields(&item) {
+				f.set(values[i])
+			}
+			items = append(items, item)
+		}
+	}
+	return items, err
 }
 
 // Version returns what `tmux -V` prints.

@@ -1,25 +1,16 @@
 package tmux
 
 import (
+	"context"
 	"errors"
-	"os"
-	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/kballard/go-shellquote"
 )
 
-// literal keeps text from being expanded as a format.
-func literal(text string) string { return strings.ReplaceAll(text, "#", "##") }
-
-// environment passes on what says where muster and the agents keep their files.
-// A new pane otherwise has the server's environment, which may be older.
-func environment() (flags []string) {
-	for _, name := range []string{"HOME", "PATH", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"} {
-		if value, set := os.LookupEnv(name); set {
-			flags = append(flags, "-e", name+"="+value)
-		}
-	}
-	return flags
-}
+// messageMillis is long enough to read an alert; tmux's default is 750.
+const messageMillis = "4000"
 
 // OpenWindow runs a program in a new window of the asker's session. With more
 // than one word, tmux runs it without a shell.
@@ -27,15 +18,31 @@ func OpenWindow(asker Asker, name string, argv ...string) error {
 	if asker.Pane.Server.Socket == "" {
 		return errors.New("muster is not running in tmux")
 	}
-	t := Tmux{asker.Pane.Server.Socket}
-	clients, err := t.Clients()
-	if err != nil {
-		return err
-	}
 	open := command{"new-window", "-n", literal(name)}
-	if client, attached := asker.among(clients, asker.Pane.Server); attached {
+	if client, err := asker.Find(); err == nil {
 		open = append(open, "-t", client.Session+":")
 	}
-	_, err = t.run(slices.Concat(open, environment(), []string{"--"}, argv))
+	_, err := asker.Tmux().run(append(append(open, "--"), withEnvironment(argv...)...))
 	return err
+}
+
+// Popup runs a program in a popup on a client, until it exits.
+func (t Tmux) Popup(ctx context.Context, client Client, argv ...string) error {
+	const widest, margin = 150, 4
+	_, err := t.runUntil(ctx, command{
+		"display-popup", "-E", "-c", client.Name, "-w", strconv.Itoa(min(client.width-margin, widest)), "-h", "85%",
+		"exec " + shellquote.Join(withEnvironment(argv...)...),
+	})
+	return err
+}
+
+// Say shows a line of text on clients' status lines.
+func (t Tmux) Say(text string, clients ...Client) (faults error) {
+	// A message goes through strftime and the formats, and is then searched for styles.
+	text = literal(strings.NewReplacer("%", "%%", "#[", "# [").Replace(text))
+	for _, c := range clients {
+		_, err := t.run(command{"display-message", "-c", c.Name, "-d", messageMillis, "--", text})
+		faults = errors.Join(faults, err)
+	}
+	return faults
 }

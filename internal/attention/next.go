@@ -1,0 +1,72 @@
+package attention
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/store"
+	"muster/internal/tmux"
+)
+
+const maxTrail = 20
+
+// ErrNowhere is the error when there is no pane to go to.
+var ErrNowhere = errors.New("nowhere to go")
+
+// trail is the panes that one client has jumped from, the latest last.
+type trail struct {
+	From []board.Pane `json:"from"`
+}
+
+// Jumper moves one tmux client.
+type Jumper struct {
+	Visits
+	Client tmux.Client
+}
+
+func (j Jumper) trailPath() string {
+	return j.Store.Path(store.Trails, store.Key(fmt.Sprint(j.Client.Server, j.Client.Name)))
+}
+
+// Next goes to whoever has waited longest for the user, or to the one after if they are there already.
+func (j Jumper) Next(b board.Snapshot) error {
+	here := board.Pane{Server: j.Client.Server, ID: j.Client.Pane}
+	callers := slices.DeleteFunc(b.Callers(), func(s *board.Session) bool {
+		return s.Pane == "" || s.Server != j.Client.Server || s.Location() == here && !s.State.NeedsUser()
+	})
+	s := board.After(callers, func(s *board.Session) bool { return s.Location() == here })
+	if s == nil || s.Location() == here {
+		return ErrNowhere
+	}
+	if err := j.Visit(s.Location(), tmux.Asker{Client: j.Client.Name}); err != nil {
+		return err
+	}
+	return store.Update(j.Store, j.trailPath(), func(t *trail) { t.From = append(t.From[max(len(t.From)+1-maxTrail, 0):], here) })
+}
+
+// Back returns to where the last jump began, or the one before if that pane has gone.
+func (j Jumper) Back() error {
+	result := ErrNowhere
+	err := store.Update(j.Store, j.trailPath(), func(t *trail) {
+		for len(t.From) > 0 && errors.Is(result, ErrNowhere) {
+			last := len(t.From) - 1
+			if err := j.Visit(t.From[last], tmux.Asker{Client: j.Client.Name}); !errors.Is(err, tmux.ErrGone) {
+				result = err
+			}
+			t.From = t.From[:last]
+		}
+	})
+	return errors.Join(result, err)
+}
+
+// Visit focuses a pane, which makes what it holds seen.
+func (v Visits) Visit(pane board.Pane, asker tmux.Asker) error {
+	if err := tmux.Focus(pane, asker); err != nil {
+		return err
+	}
+	_ = v.Store.SaveVisit(board.Visit{Pane: pane, At: time.Now().UTC()}) // The jump has worked; at worst a row stays bold.
+	return nil
+}

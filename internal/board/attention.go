@@ -1,0 +1,49 @@
+package board
+
+import (
+	"slices"
+	"time"
+)
+
+// Visit is when the user last looked at a pane.
+type Visit struct {
+	Pane Pane      `json:"pane"`
+	At   time.Time `json:"at,omitzero"`
+	// Awaited means that tmux has been asked to tell of the next visit.
+	Awaited bool `json:"awaited,omitempty"`
+}
+
+// Location returns the session's pane with its server.
+func (s *Session) Location() Pane { return Pane{s.Server, s.Pane} }
+
+// Missed reports whether something finished or failed at a time, and the session's pane has not been visited since.
+func (s *Session) Missed(state State, at time.Time) bool {
+	return s.Pane != "" && (state == Done || state == Failed) && at.After(s.Visit.At)
+}
+
+// Callers returns the sessions that want the user: those that need an answer,
+// longest-waiting first, then those that finished unseen.
+func (s Snapshot) Callers() []*Session {
+	var needy, finished []*Session
+	for card, session := range s.Sessions() {
+		switch {
+		case card.Stale:
+		case session.State.NeedsUser():
+			needy = append(needy, session)
+		case session.Unseen:
+			finished = append(finished, session)
+		}
+	}
+	byAge := func(a, b *Session) int { return a.Since.Compare(b.Since) }
+	slices.SortStableFunc(needy, byAge)
+	slices.SortStableFunc(finished, byAge)
+	return append(needy, finished...)
+}
+
+// After returns the session that follows the current one, going round, or else the first.
+func After(callers []*Session, current func(*Session) bool) *Session {
+	if len(callers) == 0 {
+		return nil
+	}
+	return callers[(slices.IndexFunc(callers, current)+1)%len(callers)]
+}

@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"muster/internal/attention"
+	"muster/internal/feed"
+	"muster/internal/store"
+	"muster/internal/tmux"
+)
+
+const sidebarLockWait = 10 * time.Second
+
+func (a *app) clientFlag(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringVar(&a.client, "client", "", "the tmux client that asks, as #{client_name} (default: the one looking at this pane)")
+	return cmd
+}
+
+// screenArgs passes this command's view of things on to a dashboard that tmux will start.
+func (a *app) screenArgs() []string {
+	var args []string
+	if a.ascii {
+		args = append(args, "--ascii")
+	}
+	for _, host := range a.remotes {
+		args = append(args, "--remote", host)
+	}
+	return args
+}
+
+// withSidebar lets one process at a time change the sidebar.
+func (a *app) withSidebar(ctx context.Context, change func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, sidebarLockWait)
+	defer cancel()
+	unlock, err := a.store.Lock(ctx, store.SidebarLock)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return change()
+}
+
+func (a *app) sidebarCommand() *cobra.Command {
+	var side string
+	var width int
+	cmd := a.remoteFlag(a.clientFlag(&cobra.Command{
+		Use:     "sidebar",
+		Short:   "Open or close a side pane that follows you from window to window",
+		Example: "  muster sidebar --side left --width 32",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c := a.config.Sidebar
+			c.Side, c.Width = cmp.Or(side, c.Side), cmp.Or(width, c.Width)
+			if _, err := a.hosts(true); errors.Join(err, c.Validate()) != nil {
+				return errors.Join(err, c.Validate())
+			}
+			return a.withSidebar(cmd.Context(), func() error {
+				return tmux.ToggleSidebar(tmux.Here(a.client), tmux.Sidebar{Width: c.Width, Left: c.Side == "left", Muster: a.binary, Args: a.screenArgs()})
+			})
+		},
+	}))
+	cmd.Flags().StringVar(&side, "side", "", "left or right (default: the setting, or right)")
+	cmd.Flags().IntVar(&width, "width", 0, "width in columns (default: the setting, or 40)")
+	return cmd
+}
+
+func (a *app) popupCommand() *cobra.Command {
+	return a.remoteFlag(a.clientFlag(&cobra.Command{
+		Use:     "popup",
+		Short:   "Open the overview in a tmux popup, which closes on a jump",
+		Example: "  muster popup",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			asker := tmux.Here(a.client)
+			client, err := asker.Find()
+			if _, badHost := a.hosts(true); err != nil || badHost != nil {
+				return errors.Join(err, badHost)
+			}
+			return asker.Tmux().Popup(cmd.Context(), client, append([]string{a.binary, "--popup", client.Name}, a.screenArgs()...)...)
+		},
+	}))
+}
+
+func (a *app) nextCommand() *cobra.Command {
+	var back bool
+	cmd := a.clientFlag(&cobra.Command{
+		Use:   "next",
+		Short: "Jump to whoever needs you",
+		Long:  "Jump to the agent that has waited longest for you, or else to one that finished unseen. Run it again for the next.",
+		Example: `  muster next
+  muster next --back`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			asker := tmux.Here(a.client)
+			client, err := asker.Find()
+			if err != nil {
+				return err
+			}
+			jumper, nowhere := attention.Jumper{Visits: a.visits(), Client: client}, "no jump to go back from"
+			if back {
+				err = jumper.Back()
+			} else {
+				b := feed.New(a.store).Brief().Once()
+				_ = jumper.Expect(b) // At worst a row stays bold.
+				err, nowhere = jumper.Next(b), "nobody else needs you"
+			}
+			if errors.Is(err, attention.ErrNowhere) {
+				return asker.Tmux().Say("muster: "+nowhere, client)
+			}
+			return err
+		},
+	})
+	cmd.Flags().BoolVar(&back, "back", false, "return to where the last jump began")
+	return cmd
+}
+
+// tmuxCommands are the ones that tmux runs for muster.
+func (a *app) tmuxCommands() []*cobra.Command {
+	here := tmux.Here("").Tmux()
+	return []*cobra.Command{
+		internal(tmux.FollowCommand, func(cmd *cobra.Command, window string) error {
+			return a.withSidebar(cmd.Context(), func() error { return here.FollowSidebar(window) })
+		}),
+		internal(tmux.VisitedCommand, func(*cobra.Command, string) error { return a.visits().Arrived(here) }),
+		{Use: tmux.BindCommand, Hidden: true, RunE: func(*cobra.Command, []string) error {
+			if _, err := here.Bind(a.binary); err != nil {
+				return fmt.Errorf("bind keys: %w", err)
+			}
+			return nil
+		}},
+	}
+}

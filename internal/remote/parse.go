@@ -1,0 +1,126 @@
+package remote
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/internal/board"
+)
+
+const (
+	idPrefix = "remote:"
+	// maxItems bounds a board by its cards, rows and phases: "{}," is three bytes there and hundreds here.
+	maxItems  = 100_000
+	maxPhases = 100
+)
+
+// Split returns the host that an id on the board belongs to, if any, and the id there.
+func Split(id string) (h Host, own string, ok bool) {
+	rest, ok := strings.CutPrefix(id, idPrefix)
+	name, own, _ := strings.Cut(rest, "/")
+	h, err := ParseHost(name)
+	return h, own, ok && err == nil
+}
+
+// validID accepts only what no shell gives a meaning.
+func validID(id string) bool { return board.SafeID(strings.ReplaceAll(id, ":", "_")) }
+
+func (h Host) id(own string) string {
+	if !validID(own) {
+		own = board.Slug(own)
+	}
+	return idPrefix + string(h) + "/" + own
+}
+
+// Parse reads a board that cannot be trusted. Every field is copied by name and
+// made harmless; paths, pids and panes are never copied.
+func (h Host) Parse(document []byte) ([]*board.Worktree, error) {
+	if strings.Count(string(document), "{") > maxItems || strings.Count(string(document), "null") > maxItems {
+		return nil, fmt.Errorf("its board has more than %d items", maxItems)
+	}
+	var b board.Snapshot
+	if err := json.Unmarshal(document, &b); b.Version != board.Version && (err == nil || b.Version != 0) {
+		return nil, fmt.Errorf("incompatible muster: its board is version %d, not %d; upgrade the older one", b.Version, board.Version)
+	} else if err != nil {
+		return nil, errors.New("incompatible muster: its board cannot be read")
+	}
+	// The host's own remotes stay its own.
+	own := slices.DeleteFunc(b.Worktrees, func(card *board.Worktree) bool { return card == nil || card.Host != "" })
+	return each(own, func(card *board.Worktree) *board.Worktree {
+		return &board.Worktree{
+			Host: string(h), Name: board.Text(path.Base(cmp.Or(card.Name, "?"))), Branch: board.Text(card.Branch), Sessions: each(card.Sessions, h.session),
+		}
+	}), nil
+}
+
+func each[T any](items []*T, copyOf func(*T) *T) []*T {
+	copies := []*T{}
+	for _, item := range items {
+		if item != nil {
+			copies = append(copies, copyOf(item))
+		}
+	}
+	return copies
+}
+
+func (h Host) session(s *board.Session) *board.Session {
+	return &board.Session{
+		ID: h.id(s.ID), Provider: provider(s.Provider), Thread: board.Text(s.Thread), State: state(s.State), Title: board.Text(s.Title),
+		Preview: board.Text(s.Preview), Model: board.Text(s.Model), Since: moment(cmp.Or(s.Since, s.UpdatedAt)), UpdatedAt: moment(s.UpdatedAt),
+		Subagents: each(s.Subagents, h.agent), Workflows: each(s.Workflows, h.workflow),
+	}
+}
+
+func (h Host) workflow(w *board.Workflow) *board.Workflow {
+	c := &board.Workflow{
+		ID: h.id(w.ID), Source: board.Source(board.Text(string(w.Source))), RunID: board.Text(w.RunID), Revision: board.Text(w.Revision),
+		Name: board.Text(w.Name), State: state(w.State), Note: board.Text(w.Note), Progress: board.Text(w.Progress),
+		StartedAt: moment(w.StartedAt), UpdatedAt: moment(w.UpdatedAt), Agents: each(w.Agents, h.agent),
+	}
+	for _, p := range w.Phases[:min(len(w.Phases), maxPhases)] {
+		c.Phases = append(c.Phases, board.Phase{Index: p.Index, Title: board.Text(p.Title)})
+	}
+	return c
+}
+
+func (h Host) agent(a *board.Agent) *board.Agent {
+	const mostAttempts, mostTokens = 999, 1 << 40
+	c := &board.Agent{
+		ID: board.Text(a.ID), Label: board.Text(a.Label), Phase: board.Text(a.Phase), State: state(a.State), Provider: provider(a.Provider),
+		Attempt: min(max(a.Attempt, 0), mostAttempts), Tokens: min(max(a.Tokens, 0), mostTokens), Model: board.Text(a.Model),
+		Preview: board.Text(a.Preview), StartedAt: moment(a.StartedAt), UpdatedAt: moment(a.UpdatedAt),
+	}
+	if a.Task != "" {
+		c.Task = h.id(a.Task)
+	}
+	return c
+}
+
+func provider(p board.Provider) board.Provider {
+	const longest = 12
+	if !board.SafeID(string(p)) || len(p) > longest {
+		return ""
+	}
+	return p
+}
+
+func state(s board.State) board.State {
+	if s.Live() || slices.Contains([]board.State{board.Done, board.Failed, board.Stopped, board.Idle, board.Exited}, s) {
+		return s
+	}
+	return board.Unknown
+}
+
+// moment drops a time that could not be written as JSON again.
+func moment(t time.Time) time.Time {
+	if _, err := t.UTC().MarshalJSON(); err != nil {
+		return time.Time{}
+	}
+	return t.UTC()
+}

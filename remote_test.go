@@ -1,0 +1,91 @@
+package main
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"muster/internal/board"
+	"muster/internal/proc"
+	"muster/internal/stage"
+	"muster/internal/store"
+)
+
+// fakeSSH runs the command here, with the state that lies in a folder named for the host.
+const fakeSSH = `#!/bin/sh
+while [ "$1" != -- ]; do shift; done
+echo $$ > "$HOME/ssh-pid"
+[ -e "$HOME/down" ] && echo "ssh: connect to host $2: Connection refused" >&2 && exit 255
+echo "Welcome to $2"
+[ -e "$HOME/$2.sh" ] && exec sh "$HOME/$2.sh"
+XDG_STATE_HOME=$HOME/$2 exec sh -c "exec $3"
+`
+
+func withSSH(t *testing.T) *stage.Stage {
+	s := stage.New(t)
+	s.Write(s.Root+"/bin/ssh", fakeSSH)
+	s.Check(os.Chmod(s.Root+"/bin/ssh", 0o700))
+	return s
+}
+
+func sshProcess(s *stage.Stage) board.Process {
+	pid, _ := strconv.Atoi(strings.TrimSpace(s.Read(s.Home + "/ssh-pid")))
+	info, _ := proc.Lookup(pid)
+	return info.Process
+}
+
+func TestARemoteHostsCards(t *testing.T) {
+	s := withSSH(t)
+	far := *s
+	far.Store = store.Store{Root: s.Home + "/box/muster"}
+	s.Tmux("list-sessions")
+	r := far.Agent(board.Claude).Launch("sweep", "t1")
+	r.Start("alpha")
+	side := dashboard(s, "--remote", "box")
+	s.Screen(side, "box:shop", "sweep", "alpha")
+	if doc := s.Run("muster", "status", "--json", "--remote", "box"); !strings.Contains(doc, `"host":"box"`) || strings.Contains(doc, s.Repo) || strings.Contains(doc, `"pid"`) {
+		t.Error(doc)
+	}
+
+	s.Tmux("send-keys", "-t", side, "j", "d")
+	s.Shows(far.Board, "working")
+	s.Screen(side, "u undoes")
+	s.Tmux("send-keys", "-t", side, "u")
+	s.Shows(far.Board, "working [sweep:working alpha:working]")
+	s.Screen(side, "alpha")
+
+	s.Write(s.Home+"/down", "")
+	for _, p := range proc.All() {
+		if args := strings.Join(proc.Args(p.PID), " "); args == "muster status --json --watch" && strconv.Itoa(p.Parent) == s.Format(side, "#{pane_pid}") {
+			proc.Signal(p.Process, syscall.SIGKILL)
+		}
+	}
+	s.Screen(side, "stale", "alpha", "refused")
+	r.Start("beta")
+	s.Check(os.Remove(s.Home + "/down"))
+	if screen := s.Screen(side, "beta"); strings.Contains(screen, "stale") {
+		t.Error(screen)
+	}
+	link := sshProcess(s)
+	s.Tmux("kill-pane", "-t", side)
+	s.Until("ssh ends with the dashboard", func() bool { return link.PID != 0 && !proc.Alive(link) })
+}
+
+func TestWhatGoesWrongOnARemoteHostIsNamed(t *testing.T) {
+	s := withSSH(t)
+	for script, want := range map[string]string{
+		"echo 'sh: muster: not found' >&2; exit 127":     "box: muster is not on its PATH",
+		`echo '{"version":2,"worktrees":{}}'`:            "box: incompatible muster: its board is version 2",
+		`echo '{"version":1,"worktrees":3}'`:             "box: incompatible muster",
+		"echo 'muster: /secret/x is broken' >&2; exit 1": "box: muster there failed: muster: x is broken",
+		"true":                                "box: muster there printed no board",
+		`printf '{'; tr '\0' ' ' < /dev/zero`: "box: its board is larger than 16 MiB",
+	} {
+		s.Write(s.Home+"/box.sh", script)
+		if got := s.Run("muster", "status", "--remote", "box"); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s", script, got)
+		}
+	}
+}

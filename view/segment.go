@@ -1,0 +1,33 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"muster/internal/board"
+)
+
+// Segment is the board for tmux's status line: who needs the user, who works,
+// and who has failed or finished unseen. It holds no agent's text.
+func (t *Theme) Segment(snapshot board.Snapshot) string {
+	var tally board.Tally
+	for card, s := range snapshot.Sessions() {
+		if !card.Stale && (s.State.Live() || s.Unseen) {
+			tally.Add(s.State)
+		}
+	}
+	var parts []string
+	for _, part := range []struct {
+		n      int
+		state  board.State
+		colour string
+	}{
+		{tally.Blocked, board.Blocked, "magenta"}, {tally.Working, board.Working, "yellow"},
+		{tally.Failed, board.Failed, "red"}, {tally.Done, board.Done, "green"},
+	} {
+		if part.n > 0 {
+			parts = append(parts, fmt.Sprintf("#[fg=%s]%s %d#[default]", part.colour, strings.ReplaceAll(t.Mark(part.state), "#", "##"), part.n))
+		}
+	}
+	return strings.Join(parts, " ")
+}
