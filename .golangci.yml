@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, public]
+  build-tags: [bench, e2e, public]
 linters:
   enable: [copyloopvar, errorlint, gocritic, intrange, misspell, nolintlint, revive, unconvert, unparam, usetesting, wastedassign]
   settings:

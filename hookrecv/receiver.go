@@ -97,8 +97,10 @@ func (r *Receiver) facts(check bool) board.Facts {
 	hosts := make(map[board.Process]host, len(records))
 	for _, record := range records {
 		h, known := r.hosts[record.Process]
-		if !known || check && h.alive {
+		if !known {
 			h.alive = proc.Alive(record.Process)
+		} else if check && h.alive {
+			h.alive = proc.StillAlive(record.Process)
 		}
 		if !known && h.alive && !record.Shared {
 			h.ancestors = proc.Ancestors(record.Process)

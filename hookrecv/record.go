@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
+	"strings"
 
 	"muster/detector"
 	"muster/internal/board"
@@ -32,7 +32,7 @@ func Record(ctx context.Context, s store.Store, origin Origin, events []board.Ev
 	d := &delivery{origin, events}
 	unlock, err := s.Lock(ctx, id)
 	if errors.Is(err, context.DeadlineExceeded) {
-		name := fmt.Sprintf("%s/%020d-%d", id, events[0].At.UnixNano(), os.Getpid())
+		name := fmt.Sprintf("%s.%020d-%d", id, events[0].At.UnixNano(), os.Getpid())
 		return store.Write(s, s.Path(store.Pending, name), d)
 	} else if err != nil {
 		return err
@@ -47,11 +47,13 @@ func Record(ctx context.Context, s store.Store, origin Origin, events []board.Ev
 
 // fold applies the parked deliveries and then the fresh ones. The caller holds the lock.
 func fold(s store.Store, id string, fresh ...*delivery) error {
-	dir := filepath.Join(s.Dir(store.Pending), id)
 	var parked []string
 	var all []*delivery
-	for _, name := range store.Names(dir) {
-		path := s.Path(store.Pending, id+"/"+name)
+	for _, name := range store.Names(s.Dir(store.Pending)) {
+		if parkedFor(name) != id {
+			continue
+		}
+		path := s.Path(store.Pending, name)
 		if d, err := store.Read[delivery](path); err == nil && len(d.Events) > 0 {
 			all = append(all, d)
 		}
@@ -78,9 +80,6 @@ func fold(s store.Store, id string, fresh ...*delivery) error {
 	for _, path := range parked {
 		err = errors.Join(err, os.Remove(path))
 	}
-	if len(parked) > 0 {
-		_ = os.Remove(dir) // It stays if a hook has just parked more.
-	}
 	return errors.Join(err, linkErr)
 }
 
@@ -88,15 +87,26 @@ func fold(s store.Store, id string, fresh ...*delivery) error {
 func foldParked(s store.Store) {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel() // One try each: whoever holds a lock is about to do this.
-	entries, _ := os.ReadDir(s.Dir(store.Pending))
-	for _, e := range entries {
-		if unlock, err := s.Lock(ctx, e.Name()); err == nil {
-			if err := fold(s, e.Name()); err != nil {
+	done := map[string]bool{}
+	for _, name := range store.Names(s.Dir(store.Pending)) {
+		id := parkedFor(name)
+		if done[id] {
+			continue
+		}
+		done[id] = true
+		if unlock, err := s.Lock(ctx, id); err == nil {
+			if err := fold(s, id); err != nil {
 				s.LogFault(err)
 			}
 			unlock()
 		}
 	}
+}
+
+// parkedFor returns the session that a parked delivery's name is for.
+func parkedFor(name string) string {
+	id, _, _ := strings.Cut(name, ".")
+	return id
 }
 
 func claudeWaits(origin Origin) bool {

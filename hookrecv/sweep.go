@@ -56,9 +56,10 @@ func Sweep(s store.Store, now time.Time) {
 	}
 	keep := func(name string) bool { return kept[name] }
 	recent, old := now.Add(-grace), now.Add(-board.Linger)
-	for _, area := range []store.Area{store.Sessions, store.Pending, store.Locks, store.Observed, store.Panes} {
+	for _, area := range []store.Area{store.Sessions, store.Locks, store.Observed, store.Panes} {
 		s.Prune(area, recent, keep)
 	}
+	s.Prune(store.Pending, recent, func(name string) bool { return kept[parkedFor(name)] })
 	for _, area := range []store.Area{store.Runs, store.Alerts, store.Trails} {
 		s.Prune(area, old, keep)
 	}

@@ -92,15 +92,17 @@ func (a *claudeAgent) readTail(tail *disk.Tail, path string) {
 	// A transcript that is missing or unreadable only leaves its row plainer.
 	_ = tail.Backward(path, disk.Reader{Line: func(line []byte) bool {
 		row, _ := detector.Decode[detector.ClaudeRow](line)
-		if !spoke && (row.Type == "user" || row.Type == "assistant") {
-			spoke, news.End, news.UpdatedAt = true, row.End(), row.At.Time
+		if row.Type == "user" || row.Type == "assistant" {
+			if news.UpdatedAt = cmp.Or(news.UpdatedAt, row.At.Time); !spoke {
+				spoke, news.End = true, row.End()
+			}
 		}
 		if row.Type == "assistant" {
 			news.Preview, news.Model = cmp.Or(news.Preview, row.Preview()), cmp.Or(news.Model, row.Model())
 			news.Tokens = cmp.Or(news.Tokens, row.Message.Usage.Total())
 		}
 		rows++
-		return rows < tailRows && (news.Preview == "" || news.Tokens == 0)
+		return rows < tailRows && (news.Preview == "" || news.Tokens == 0 || news.UpdatedAt.IsZero())
 	}})
 	if spoke {
 		a.End, a.UpdatedAt = news.End, cmp.Or(news.UpdatedAt, a.UpdatedAt)

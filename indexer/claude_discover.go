@@ -44,7 +44,7 @@ func (d *discovery) add(hooked []board.Observed, check bool, changed map[string]
 			d.scan(known)
 		}
 		for _, o := range d.found {
-			o.Alive = o.Alive && proc.Alive(o.Process)
+			o.Alive = o.Alive && proc.StillAlive(o.Process)
 		}
 	}
 	all := slices.Clone(hooked)

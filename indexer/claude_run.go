@@ -17,6 +17,8 @@ const journalName = "journal.jsonl"
 // run follows the files of one launch of a Claude workflow.
 type run struct {
 	store   store.Store
+	launch  board.Launch
+	owner   *owner
 	summary board.Run
 	// rest is set once the run has ended and its files have settled. All else is then let go.
 	rest *restingRun
@@ -48,10 +50,15 @@ type restingRun struct {
 
 func openRun(s store.Store, l board.Launch) *run {
 	r := &run{store: s}
-	if rest, err := store.Read[restingRun](r.cachePath(l)); err == nil && rest.Workflow != nil && rest.Workflow.Revision == l.TaskID {
+	if rest, err := store.Read[restingRun](r.cachePath(l)); err == nil && rest.describes(l) {
 		r.rest, r.summary = rest, board.Run{Workflow: rest.Workflow, Ended: true}
 	}
 	return r
+}
+
+func (rest *restingRun) describes(l board.Launch) bool {
+	w := rest.Workflow
+	return w != nil && w.RunID == l.RunID && w.Revision == l.TaskID && !slices.Contains(w.Agents, nil)
 }
 
 func (r *run) cachePath(l board.Launch) string {
@@ -60,12 +67,13 @@ func (r *run) cachePath(l board.Launch) string {
 
 // read brings the summary up to date. Transcripts are read for the rows that
 // the journal changed and, on a check, for all that are still followed.
-func (r *run) read(l board.Launch, owner *board.Observed, check bool) {
+func (r *run) read(check bool) {
 	if r.rest != nil && r.rest.Final {
 		return
 	}
-	at := locate(l, owner.Record)
-	abandoned := !owner.Alive || l.Over
+	l := r.launch
+	at := locate(l, r.owner.Record)
+	abandoned := !r.owner.alive || l.Over
 	if r.rest != nil && abandoned && slices.Equal(r.rest.Stamps, at.stamps(l)) {
 		return
 	}
@@ -80,7 +88,7 @@ func (r *run) read(l board.Launch, owner *board.Observed, check bool) {
 	if r.meta == nil {
 		r.meta = readMeta(l, at.sessions)
 	}
-	state, note := r.state(l, owner.Alive)
+	state, note := r.state(l, r.owner.alive)
 	ended := abandoned || r.record.good != nil
 	r.follow(recordChanged, openState(state, ended))
 	for row := range r.following {

@@ -30,6 +30,8 @@ type Indexer struct {
 	store    store.Store
 	sessions map[string]*session
 	runs     map[runKey]*run
+	// journals are the live runs, by the path of their journal.
+	journals map[string]*run
 	ledgers  ledgers
 }
 
@@ -51,9 +53,6 @@ type session struct {
 	alive   bool
 	watched map[string]bool
 }
-
-// runKey tells the launches of one run apart: a resume starts afresh.
-type runKey struct{ run, task string }
 
 // New returns an indexer that keeps summaries of ended runs in s.
 func New(s store.Store) *Indexer {
@@ -85,9 +84,12 @@ func (x *Indexer) Run(ctx context.Context, in <-chan board.Facts, out chan<- boa
 			changed, facts.Check = watcher.Drain(e), false
 			quietUntil = time.Now().Add(debounce)
 		}
-		indexed := x.index(facts, changed)
-		for paths := x.watched(); watcher.Set(paths); paths = x.watched() {
-			indexed = x.index(facts, paths)
+		indexed, enough := x.advance(changed)
+		if !enough {
+			indexed = x.index(facts, changed)
+			for paths := x.watched(); watcher.Set(paths); paths = x.watched() {
+				indexed = x.index(facts, paths)
+			}
 		}
 		select {
 		case out <- indexed:
@@ -134,7 +136,7 @@ func (x *Indexer) index(facts board.Facts, changed map[string]bool) board.Facts 
 		all[i], sessions[o.ID] = o, s
 	}
 	x.sessions = sessions
-	x.indexRuns(all, func(o *board.Observed, r *run) bool { return stirred[o.ID] || r.touchedBy(changed) }, facts.Check)
+	x.indexRuns(all, stirred, changed, facts.Check)
 	facts.Sessions = all
 	x.ledgers.attach(&facts, changed)
 	return facts
@@ -157,42 +159,6 @@ func (hooksOnly) behind() bool             { return false }
 func (hooksOnly) refresh(board.Observed)   {}
 func (hooksOnly) describe(*board.Observed) {}
 func (hooksOnly) watch(map[string]bool)    {}
-
-// indexRuns puts each run under the session that launched it last. Two processes
-// can share a transcript, and then the first claim stands, which is a hook's if any is.
-func (x *Indexer) indexRuns(all []board.Observed, stale func(*board.Observed, *run) bool, check bool) {
-	type claim struct {
-		session, task string
-		at            time.Time
-	}
-	owners := map[string]claim{}
-	for _, o := range all {
-		for _, l := range o.Launches {
-			if other, taken := owners[l.RunID]; !taken || other.task != l.TaskID && l.At.After(other.at) {
-				owners[l.RunID] = claim{o.ID, l.TaskID, l.At}
-			}
-		}
-	}
-	runs := make(map[runKey]*run, len(owners))
-	for i := range all {
-		o := &all[i]
-		for _, l := range o.Launches {
-			if owners[l.RunID].session != o.ID || x.Brief && l.Over {
-				continue
-			}
-			key := runKey{l.RunID, l.TaskID}
-			r, known := x.runs[key]
-			if !known {
-				r = openRun(x.store, l)
-			}
-			if !known || stale(o, r) {
-				r.read(l, o, check)
-			}
-			runs[key], o.Runs = r, append(o.Runs, r.summary)
-		}
-	}
-	x.runs = runs
-}
 
 func (x *Indexer) watched() map[string]bool {
 	paths := map[string]bool{x.ledgers.marks.Dir: true, x.discovery.dir(): x.discovery.stamp.Exists()}

@@ -26,7 +26,8 @@ func (m *Model) find(id string) int {
 // layOut rebuilds the rows. The cursor keeps its row, and its place on the screen.
 func (m *Model) layOut() {
 	old, was := m.screen.Rows, m.cursor
-	m.screen.Rows = view.Rows(m.screen.Snapshot, view.Layout{Width: m.screen.Width, Folds: m.folds, Filter: m.screen.Filter})
+	m.screen.Rows = view.Rows(m.screen.Snapshot, view.Layout{Width: m.screen.Width, Folds: m.folds, Filter: m.screen.Filter, Spare: m.spare})
+	m.spare = old
 	i := m.find(m.screen.Cursor)
 	if i < 0 {
 		i = m.successor(old, was)

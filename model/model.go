@@ -34,6 +34,7 @@ type Model struct {
 	now     func() time.Time
 
 	screen view.Screen
+	spare  []view.Row
 	folds  view.Folds
 	// cursor is the index of the row that screen.Cursor names, or -1.
 	cursor int
@@ -51,7 +52,7 @@ type Model struct {
 
 // New returns a dashboard that has no snapshot yet, and draws nothing until it does.
 func New(effects Effects, theme *view.Theme, now func() time.Time) *Model {
-	return &Model{effects: effects, theme: theme, now: now, folds: view.Folds{}, cursor: -1}
+	return &Model{effects: effects, theme: theme, now: now, folds: view.Folds{}, cursor: -1, screen: view.Screen{Memo: &view.Memo{}}}
 }
 
 // tickMsg is the wake-up that was asked for at that time.

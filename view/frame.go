@@ -34,6 +34,8 @@ type Screen struct {
 	// Filter is what the rows were filtered by, and Typing means that keys go into it.
 	Filter string
 	Typing bool
+	// Memo, if set, saves drawing again the rows that have not changed since the last frame.
+	Memo *Memo
 	// Help, if set, is shown in place of the rows.
 	Help []key.Binding
 }
@@ -42,11 +44,11 @@ type Screen struct {
 func (t *Theme) Frame(s Screen) string {
 	p := t.painter(s.Width, s.Now)
 	above, below := p.chrome(s)
-	height := s.Height - len(above) - len(below)
+	height := max(s.Height-len(above)-len(below), 0)
 	if s.Height == 0 {
 		height = -1
 	}
-	body, top, rest := p.body(s, max(height, -1))
+	body, top, rest := p.body(s, height)
 	if s.Height >= roomyFrom {
 		if top > 0 {
 			above[1] = p.more(p.up, top)
@@ -55,15 +57,19 @@ func (t *Theme) Frame(s Screen) string {
 			below[0] = p.more(p.down, rest)
 		}
 	}
-	lines := slices.Concat(above, body, make([]line, max(height-len(body), 0)), below)
+	lines := slices.Concat(p.render(above...), body, make([]string, max(height-len(body), 0)), p.render(below...))
 	if s.Height > 0 {
 		lines = lines[:s.Height]
 	}
+	return strings.Join(lines, "\n")
+}
+
+func (p painter) render(lines ...line) []string {
 	out := make([]string, len(lines))
 	for i, l := range lines {
-		out[i] = t.cut(l, s.Width).String()
+		out[i] = p.cut(l, p.screen).String()
 	}
-	return strings.Join(out, "\n")
+	return out
 }
 
 // Body returns the first line of the frame that shows rows, and how many do.
@@ -83,7 +89,7 @@ func (s Screen) Line(y int) (Row, bool) {
 
 // inSight returns the rows for height lines, or for as many as it takes if that is negative.
 func (s Screen) inSight(height int) []Row {
-	var rows []Row
+	rows := make([]Row, 0, max(height, 0))
 	for i := s.Top; i < len(s.Rows) && (height < 0 || len(rows) < height); i++ {
 		r := s.Rows[i]
 		rows = append(rows, r)
@@ -101,7 +107,8 @@ func (r Row) hasPreview() bool {
 }
 
 // body also returns how many lines are out of sight above and below.
-func (p painter) body(s Screen, height int) (lines []line, above, below int) {
+func (p painter) body(s Screen, height int) (body []string, above, below int) {
+	var lines []line
 	switch {
 	case s.Help != nil:
 		lines = p.help(s.Help)
@@ -113,15 +120,12 @@ func (p painter) body(s Screen, height int) (lines []line, above, below int) {
 		lines = p.empty()
 	default:
 		rows := s.inSight(height)
-		for _, r := range rows {
-			lines = append(lines, p.row(r, r.Selectable() && r.ID == s.Cursor))
-		}
-		return lines, s.Top, len(s.Rows) - s.Top - len(rows)
+		return s.Memo.draw(p, rows, s.Cursor), s.Top, len(s.Rows) - s.Top - len(rows)
 	}
 	if height >= 0 && len(lines) > height {
-		return lines[:height], above, len(lines) - height
+		return p.render(lines[:height]...), above, len(lines) - height
 	}
-	return lines, above, 0
+	return p.render(lines...), above, 0
 }
 
 func (p painter) more(arrow string, n int) line {

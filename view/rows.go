@@ -97,11 +97,13 @@ type Layout struct {
 	Width  int
 	Folds  Folds
 	Filter string
+	// Spare is rows that are no longer needed, whose memory may be used again.
+	Spare []Row
 }
 
 // Rows lays a snapshot out.
 func Rows(snapshot board.Snapshot, layout Layout) []Row {
-	b, q := builder{folds: layout.Folds, narrow: layout.Width < wideFrom}, newQuery(layout.Filter)
+	b, q := builder{rows: layout.Spare[:0], folds: layout.Folds, narrow: layout.Width < wideFrom}, newQuery(layout.Filter)
 	for _, card := range snapshot.Worktrees {
 		b.unlessBare(q, func() {
 			if len(b.rows) > 0 {

@@ -15,9 +15,9 @@ func Summary(snapshot board.Snapshot) string {
 		fmt.Fprintln(&out, board.Text(strings.TrimPrefix(card.Host+":", ":")+card.Name+" "+bracketed(card.Branch)))
 		table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 		for _, s := range card.Sessions {
-			_, _ = fmt.Fprintf(table, "  %s\t%s\t%s\n", s.State, clip(string(s.Provider)+" "+s.Title), strings.TrimSpace(s.ID+" "+s.Pane))
+			_, _ = fmt.Fprintf(table, "  %s\t%s\t%s\n", s.State, clip(string(s.Provider)+" "+s.Title), board.Text(s.ID+" "+s.Pane))
 			for _, a := range s.Subagents {
-				_, _ = fmt.Fprintf(table, "  %s\t  %s\t%s\n", a.State, clip(a.Label), a.ID)
+				_, _ = fmt.Fprintf(table, "  %s\t  %s\t%s\n", a.State, clip(a.Label), board.Text(a.ID))
 			}
 			for _, w := range s.Workflows {
 				t := board.Count(w.Agents)
@@ -25,7 +25,7 @@ func Summary(snapshot board.Snapshot) string {
 				if t.Failed > 0 {
 					failures = fmt.Sprintf(", %d failed", t.Failed)
 				}
-				_, _ = fmt.Fprintf(table, "  %s\t  %s (%d/%d done%s)\t%s\n", w.State, clip(w.Name), t.Done, t.Total, failures, w.ID)
+				_, _ = fmt.Fprintf(table, "  %s\t  %s (%d/%d done%s)\t%s\n", w.State, clip(w.Name), t.Done, t.Total, failures, board.Text(w.ID))
 			}
 		}
 		_ = table.Flush() // A strings.Builder cannot fail.

@@ -11,7 +11,9 @@ type Facts struct {
 	Sessions  []Observed
 	Dismissed map[Dismissal]bool
 	Visits    map[Pane]Visit
-	Notices   []string
+	// Advanced, if set, is all the news since the last Facts: the runs of these sessions, by id.
+	Advanced map[string][]Run
+	Notices  []string
 }
 
 // Observed is a session's record with all that was found out about it.
@@ -22,6 +24,8 @@ type Observed struct {
 	Hooked bool
 	// Ancestors are the processes above Record.Process, nearest first.
 	Ancestors []Process
+	// Nested means that another session is among them.
+	Nested bool
 
 	// Status is nil where the agent keeps no file of its own about its state.
 	Status *Status

@@ -10,14 +10,22 @@ import (
 // Linger is how long an exited session stays for the sake of its groups.
 const Linger = 24 * time.Hour
 
-// Join turns facts into a snapshot. Order never depends on state: cards go by
-// repository and path, and sessions by age.
-func Join(f Facts, now time.Time) Snapshot {
+// Nest marks the sessions that run under another. A launcher with an agent's name is no session, and nests nothing.
+func (f Facts) Nest() {
 	leads := make(map[Process]bool, len(f.Sessions))
 	for _, o := range f.Sessions {
 		leads[o.Process] = leads[o.Process] || o.Alive
 	}
-	var rows []placed
+	for i := range f.Sessions {
+		o := &f.Sessions[i]
+		o.Nested = (o.Status == nil || !o.Status.Detached) && slices.ContainsFunc(o.Ancestors, func(p Process) bool { return leads[p] })
+	}
+}
+
+// Join turns facts into a snapshot. Order never depends on state: cards go by
+// repository and path, and sessions by age.
+func Join(f Facts, now time.Time) Snapshot {
+	rows := make([]placed, 0, len(f.Sessions))
 	for i := range f.Sessions {
 		o := &f.Sessions[i]
 		s := o.session()
@@ -26,14 +34,13 @@ func Join(f Facts, now time.Time) Snapshot {
 			return a.Task != "" && (f.Dismissed[a.Dismissal()] || !a.State.Live() && now.Sub(a.UpdatedAt) > Linger)
 		})
 		s.heedGroups()
-		nested := (o.Status == nil || !o.Status.Detached) && slices.ContainsFunc(o.Ancestors, func(p Process) bool { return leads[p] })
-		if nested {
+		if o.Nested {
 			// The pane is its parent's.
 			s.Pane = ""
 		}
 		s.Visit = f.Visits[s.Location()]
 		s.Unseen = s.Missed(s.State, s.Since)
-		if (nested || !o.Alive) && len(s.Dismissals()) == 0 || !o.Alive && !s.unfinished() && now.Sub(lastSign(s)) > Linger {
+		if (o.Nested || !o.Alive) && len(s.Dismissals()) == 0 || !o.Alive && !s.unfinished() && now.Sub(lastSign(s)) > Linger {
 			continue
 		}
 		rows = append(rows, placed{s, o.Place, o.StartedAt})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -43,6 +44,7 @@ func (a *app) dashboard(ctx context.Context, f *feed.Feed, observers ...observer
 	if !term.IsTerminal(os.Stdout.Fd()) {
 		return errors.New("the dashboard needs a terminal; `muster snapshot` and `muster status` do not")
 	}
+	runtime.GOMAXPROCS(1) // More threads only add wake-ups.
 	ctx, quit := context.WithCancel(ctx)
 	defer quit()
 	m := model.New(effects{a}, a.theme(), time.Now)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/charmbracelet/colorprofile"
@@ -85,6 +86,7 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 func stream(ctx context.Context, f *feed.Feed, out io.Writer) error {
+	runtime.GOMAXPROCS(1) // More threads only add wake-ups.
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {

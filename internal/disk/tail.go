@@ -103,7 +103,8 @@ func (t *Tail) read(path string, r Reader, lines func(*os.File) error) error {
 		return err
 	}
 	defer f.Close()
-	if t.Stamp.Exists() && (stamp.Inode != t.Stamp.Inode || stamp.Size < t.Scanned || seam(f, t.Offset) != t.Seam) {
+	// A stored position can be nonsense.
+	if t.Offset < 0 || t.Scanned < t.Offset || t.Stamp.Exists() && (stamp.Inode != t.Stamp.Inode || stamp.Size < t.Scanned || seam(f, t.Offset) != t.Seam) {
 		*t = Tail{}
 		if r.Restart != nil {
 			r.Restart()

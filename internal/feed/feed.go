@@ -33,6 +33,7 @@ type Feed struct {
 	indexer   *indexer.Indexer
 	binder    binder
 	checkouts map[string]*git.Checkout
+	facts     board.Facts
 	local     board.Snapshot
 	reports   []remote.Report
 }
@@ -145,8 +146,11 @@ func (f *Feed) snapshot() board.Snapshot {
 	return s
 }
 
-// join keeps each card that has not changed.
 func (f *Feed) join(facts board.Facts) {
+	if facts.Advanced != nil {
+		f.advance(facts.Advanced)
+		return
+	}
 	f.place(facts)
 	if err := f.binder.bind(facts); err != nil {
 		facts.Notices = append(slices.Clip(facts.Notices), err.Error())
@@ -154,17 +158,44 @@ func (f *Feed) join(facts board.Facts) {
 	if f.Hints != nil {
 		facts.Notices = slices.Concat(facts.Notices, f.Hints(facts))
 	}
-	snapshot := board.Join(facts, time.Now())
-	before := make(map[string]*board.Worktree, len(f.local.Worktrees))
-	for _, card := range f.local.Worktrees {
+	facts.Nest()
+	was := f.local
+	f.facts, f.local = facts, board.Join(facts, time.Now())
+	before := make(map[string]*board.Worktree, len(was.Worktrees))
+	for _, card := range was.Worktrees {
 		before[card.Path] = card
 	}
-	for i, card := range snapshot.Worktrees {
+	// A card that has not changed keeps its pointer, and so is not drawn again.
+	for i, card := range f.local.Worktrees {
 		if old := before[card.Path]; reflect.DeepEqual(old, card) {
-			snapshot.Worktrees[i] = old
+			f.local.Worktrees[i] = old
 		}
 	}
-	f.local = snapshot
+}
+
+// advance joins again only the cards whose runs have moved on. A card that this
+// would add or remove waits for the next check.
+func (f *Feed) advance(runs map[string][]board.Run) {
+	touched := map[string]bool{}
+	for i := range f.facts.Sessions {
+		if o := &f.facts.Sessions[i]; len(o.Runs) > 0 && runs[o.ID] != nil {
+			o.Runs, touched[o.Place.Path] = runs[o.ID], true
+		}
+	}
+	part := f.facts
+	part.Sessions = nil
+	for i := range f.facts.Sessions {
+		if o := &f.facts.Sessions[i]; touched[o.Place.Path] {
+			part.Sessions = append(part.Sessions, *o)
+		}
+	}
+	cards := slices.Clone(f.local.Worktrees)
+	for _, card := range board.Join(part, time.Now()).Worktrees {
+		if i := slices.IndexFunc(cards, func(c *board.Worktree) bool { return c.Path == card.Path }); i >= 0 && !reflect.DeepEqual(cards[i], card) {
+			cards[i] = card
+		}
+	}
+	f.local.Worktrees = cards
 }
 
 // place finds each session's card.

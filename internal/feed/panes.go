@@ -85,7 +85,7 @@ func (b *binder) bind(facts board.Facts) error {
 			if !o.Shared && bound.Pane.ID == "" && !bound.sought {
 				b.byDescent(o, bound, &s)
 			}
-			bound.check(o)
+			bound.check(o, fresh)
 		}
 		b.bindings[o.ID], shown = bound, append(shown, o)
 	}
@@ -105,11 +105,15 @@ func (b *binder) bind(facts board.Facts) error {
 }
 
 // check notices that a pane or a client has gone, without asking tmux.
-func (bound *binding) check(o *board.Observed) {
-	if bound.Client.PID != 0 && !bound.Left && !proc.Alive(bound.Client) {
+func (bound *binding) check(o *board.Observed, fresh bool) {
+	alive := proc.StillAlive
+	if fresh {
+		alive = proc.Alive
+	}
+	if bound.Client.PID != 0 && !bound.Left && !alive(bound.Client) {
 		bound.Left = true
 	}
-	if bound.Pane.ID != "" && bound.Root != o.Process && !proc.Alive(bound.Root) {
+	if bound.Pane.ID != "" && bound.Root != o.Process && !alive(bound.Root) {
 		bound.Pane, bound.sought = board.Pane{}, true
 	}
 }

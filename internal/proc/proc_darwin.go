@@ -61,3 +61,6 @@ func AdoptOrphans() error { return nil }
 
 // Tethered starts a child in its own group. macOS cannot tie it to its parent's life.
 func Tethered() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+
+// StillAlive is Alive, for a process that was alive a moment ago.
+func StillAlive(p board.Process) bool { return Alive(p) }

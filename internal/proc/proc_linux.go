@@ -80,3 +80,11 @@ func AdoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0,
 func Tethered() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
 }
+
+// StillAlive is Alive at a tenth of the cost, for a process that was alive a
+// moment ago: too short a time for its pid to have come round again.
+func StillAlive(p board.Process) bool {
+	// A zombie has no root. Nor may one see that of a process that guards its memory.
+	_, err := syscall.Readlink("/proc/"+strconv.Itoa(p.PID)+"/root", make([]byte, 1))
+	return err == nil || Alive(p)
+}

@@ -2,6 +2,7 @@ package stage
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -89,7 +90,8 @@ func (a *Agent) Files() string { return filepath.Join(a.Origin.Home, "projects",
 
 // Payload returns a hook's input in the form of Claude Code and Codex. fields are JSON members.
 func (a *Agent) Payload(event string, fields ...string) string {
-	common := fmt.Sprintf(`"hook_event_name":%q,"session_id":%q,"cwd":%q,"transcript_path":%q`, event, a.Thread, a.Dir, a.Files()+".jsonl")
+	dir, _ := json.Marshal(a.Dir)
+	common := fmt.Sprintf(`"hook_event_name":%q,"session_id":%q,"cwd":%s,"transcript_path":%q`, event, a.Thread, dir, a.Files()+".jsonl")
 	return "{" + strings.Join(append([]string{common}, fields...), ",") + "}"
 }
 

@@ -4,6 +4,8 @@ package stage
 
 import (
 	"context"
+	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"muster/internal/board"
 	"muster/internal/feed"
@@ -75,10 +79,10 @@ func (s *Stage) Write(path, text string) { s.put(path, text, os.O_TRUNC) }
 // Append adds to a file.
 func (s *Stage) Append(path, text string) { s.put(path, text, os.O_APPEND) }
 
-func (s *Stage) put(path, text string, flag int) {
+func (s *Stage) put(path, text string, mode int) {
 	s.T.Helper()
 	s.Check(os.MkdirAll(filepath.Dir(path), 0o700))
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flag, 0o600)
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o600)
 	s.Check(err)
 	_, err = f.WriteString(text)
 	s.Check(err)
@@ -183,4 +187,31 @@ func (s *Stage) Repository() {
 	s.Write(s.Home+"/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n")
 	s.Run("git", "init", "-q")
 	s.Run("git", "commit", "-q", "--allow-empty", "-m", "Start")
+}
+
+// Seed makes rapid's property tests repeatable. -rapid.seed still chooses another run.
+func Seed(t testing.TB) {
+	if flag.Lookup("rapid.seed").Value.String() == "0" {
+		if err := flag.Set("rapid.seed", "1"); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// Hostile is text that would act if it reached a terminal, tmux or a shell as it is.
+func Hostile() []string {
+	return []string{
+		"\x1b[2J\x1b[31m", "\x1b]52;c;eA==\x07", "\x1bPtmux;\x1b\\", "\u009b2J\u009d0;x\u009c", "\x9b\xff", "\u202e\u2066", "⚠\ufe0f",
+		"#(touch ran)#{pid}#[bg=red]", "$(touch ran)`touch ran`;", "\r\n\t\x00\x07\x08", "\u2028",
+	}
+}
+
+// Harmful returns the first character of a text that could act on a terminal, or "".
+func Harmful(text string) string {
+	for _, r := range text {
+		if r == utf8.RuneError && !utf8.ValidString(text) || unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Variation_Selector, unicode.Zl, unicode.Zp) {
+			return fmt.Sprintf("%U", r)
+		}
+	}
+	return ""
 }

@@ -103,3 +103,18 @@ func (c *Client) Screen(texts ...string) string {
 	c.stage.T.Helper()
 	return c.stage.shown(func() string { return c.tmux("capture-pane", "-p") }, texts)
 }
+
+// InShell runs a command in a new pane whose shell then says how it left the terminal.
+func (s *Stage) InShell(command string) (pane string) {
+	return s.Tmux("new-window", "-d", "-P", "-F", "#{pane_id}",
+		`before=$(stty -g); `+command+`; echo "exit $?"; [ "$(stty -g)" = "$before" ] && echo same modes; exec cat`)
+}
+
+// Restored waits for a command of InShell to end with some output, and the terminal to be as it was.
+func (s *Stage) Restored(pane string, output ...string) {
+	s.T.Helper()
+	s.Screen(pane, append(output, "same modes")...)
+	if modes := s.Format(pane, "#{alternate_on} #{mouse_any_flag} #{cursor_flag}"); modes != "0 0 1" {
+		s.T.Errorf("the alternate screen, mouse and cursor are %s", modes)
+	}
+}

@@ -116,7 +116,7 @@ func Write[T any](s Store, path string, record *T) error {
 	if err != nil {
 		return err
 	}
-	return s.replace(path, data)
+	return s.replace(path, data, os.Rename)
 }
 
 // Update rewrites the record at path, unless change leaves it as it was. A
@@ -137,11 +137,16 @@ func Update[T any](s Store, path string, change func(*T)) error {
 	if err != nil || bytes.Equal(before, after) {
 		return err
 	}
-	return s.replace(path, after)
+	return s.replace(path, after, func(from, to string) error {
+		if swap(from, to) != nil {
+			return os.Rename(from, to)
+		}
+		return os.RemoveAll(from)
+	})
 }
 
 // replace writes outside the watched folders, so that watchers see one event.
-func (s Store) replace(path string, data []byte) error {
+func (s Store) replace(path string, data []byte, rename func(from, to string) error) error {
 	var f *os.File
 	err := inDir(s.Dir(scratch), func() (err error) {
 		f, err = os.CreateTemp(s.Dir(scratch), "")
@@ -152,7 +157,7 @@ func (s Store) replace(path string, data []byte) error {
 	}
 	_, err = f.Write(data)
 	if err = errors.Join(err, f.Close()); err == nil {
-		err = inDir(filepath.Dir(path), func() error { return os.Rename(f.Name(), path) })
+		err = inDir(filepath.Dir(path), func() error { return rename(f.Name(), path) })
 	}
 	if err != nil {
 		return errors.Join(err, os.Remove(f.Name()))
@@ -197,7 +202,7 @@ func lockFile(ctx context.Context, path string) (unlock func(), err error) {
 // Probe checks that records can be written.
 func (s Store) Probe() error {
 	path := s.Path(Sessions, "probe") + ".tmp"
-	if err := s.replace(path, []byte("probe")); err != nil {
+	if err := s.replace(path, []byte("probe"), os.Rename); err != nil {
 		return err
 	}
 	return os.Remove(path)

@@ -162,9 +162,13 @@ func (d *docked) split(verb string, beside Pane) command {
 	return c
 }
 
+// open and move set the hooks' conditions in the call that adds the pane, so that no change slips between.
 func (d *docked) open(beside Pane) error {
-	made, err := d.run(slices.Concat(d.split("split-window", beside), command{"-P", "-F", "#{pane_id} #{pane_pid}", "--"},
-		withEnvironment(append([]string{d.Muster}, d.Args...)...)))
+	const differs = "#{!=:#{window_panes},#{" + panesOption + "}}"
+	split := slices.Concat(d.split("split-window", beside), command{"-P", "-F", "#{pane_id} #{pane_pid}", "--"},
+		withEnvironment(append([]string{d.Muster}, d.Args...)...))
+	made, err := d.run(slices.Concat([]command{split, mark(beside.Window)},
+		switchHooks().set(differs, d.Muster, FollowCommand), layoutHooks().set("#{&&:#{"+panesOption+"},"+differs+"}", d.Muster, FollowCommand))...)
 	if err != nil {
 		return err
 	}
@@ -172,20 +176,18 @@ func (d *docked) open(beside Pane) error {
 		return fmt.Errorf("tmux split-window answered %q", made)
 	}
 	d.Window, d.Layout = beside.Window, beside.layout
-	const differs = "#{!=:#{window_panes},#{" + panesOption + "}}"
-	_, err = d.run(slices.Concat([]command{d.save(), d.count(), {"set-option", "-p", "-t", d.Pane, "remain-on-exit", "off"}},
-		switchHooks().set(differs, d.Muster, FollowCommand), layoutHooks().set("#{&&:#{"+panesOption+"},"+differs+"}", d.Muster, FollowCommand))...)
+	_, err = d.run(d.save(), command{"set-option", "-p", "-t", d.Pane, "remain-on-exit", "off"})
 	return err
 }
 
 func (d *docked) move(beside Pane) error {
 	restore := d.restore()
-	if _, err := d.run(unmark(d.Window), append(d.split("join-pane", beside), "-s", d.Pane)); err != nil {
-		_, recount := d.run(d.count())
-		return errors.Join(err, recount)
+	if _, err := d.run(unmark(d.Window), append(d.split("join-pane", beside), "-s", d.Pane), mark(beside.Window)); err != nil {
+		_, remark := d.run(mark(d.Window))
+		return errors.Join(err, remark)
 	}
 	d.Window, d.Layout = beside.Window, beside.layout
-	_, err := d.run(append([]command{d.save(), d.count()}, restore...)...)
+	_, err := d.run(append([]command{d.save()}, restore...)...)
 	return err
 }
 
@@ -213,8 +215,8 @@ func (d *docked) save() command {
 
 func unmark(window string) command { return command{"set-option", "-wu", "-t", window, panesOption} }
 
-func (d *docked) count() command {
-	return command{"set-option", "-wF", "-t", d.Pane, panesOption, "#{window_panes}"}
+func mark(window string) command {
+	return command{"set-option", "-wF", "-t", window, panesOption, "#{window_panes}"}
 }
 
 // restore gives the sidebar's window back its layout, if it still has the same panes, and its zoom.

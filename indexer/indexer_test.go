@@ -1,0 +1,177 @@
+package indexer
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"muster/internal/board"
+	"muster/internal/store"
+)
+
+// fixture is one live run in a directory of its own.
+type fixture struct {
+	t     testing.TB
+	dir   string
+	facts board.Facts
+}
+
+func newFixture(t testing.TB) fixture {
+	dir := t.TempDir()
+	return fixture{t, dir, board.Facts{Check: true, Sessions: []board.Observed{{Alive: true, Hooked: true, Record: &board.Record{
+		ID: "s", Provider: board.Claude, Whole: true, Turn: board.Working, Transcripts: []string{dir + "/s.jsonl"},
+		Launches: []board.Launch{{RunID: "wf", TaskID: "t", At: time.Now().Add(time.Hour)}},
+	}}}}}
+}
+
+const (
+	journalPath = "s/subagents/workflows/wf/journal.jsonl"
+	agentPath   = "s/subagents/workflows/wf/agent-a.jsonl"
+	startLine   = `{"type":"started","key":"k","agentId":"a","label":"l","phase":"P"}` + "\n"
+)
+
+func (f fixture) put(name, text string, mode int) {
+	path := filepath.Join(f.dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		f.t.Fatal(err)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o600)
+	if err == nil {
+		_, err = file.WriteString(text)
+	}
+	if err != nil || file.Close() != nil {
+		f.t.Fatal(err)
+	}
+}
+
+// indexer keeps nothing on disk, so each starts cold.
+func (f fixture) indexer() *Indexer {
+	x := New(store.Store{Root: os.DevNull})
+	x.HooksOnly = true
+	return x
+}
+
+// summary also checks what must hold of any input: it encodes, and its text is clean.
+func (f fixture) summary(x *Indexer) (*board.Workflow, string) {
+	facts := x.Index(f.facts)
+	w := facts.Sessions[0].Runs[0].Workflow
+	texts, ids := []string{w.Name, w.Note, facts.Sessions[0].Title, facts.Sessions[0].Preview}, map[string]bool{}
+	for _, a := range w.Agents {
+		texts, ids[a.ID] = append(texts, a.Label, a.Phase, a.Model, a.Preview, a.Thread), true
+	}
+	text, err := json.Marshal(board.Join(facts, time.Now()))
+	if i := slices.IndexFunc(texts, func(s string) bool { return s != board.Text(s) }); err != nil || i >= 0 || len(ids) != len(w.Agents) {
+		f.t.Fatalf("%v, text %d of %q, %d ids for %d agents", err, i, texts, len(ids), len(w.Agents))
+	}
+	return w, string(text)
+}
+
+// chunksAgree reads a journal in pieces and whole.
+func (f fixture) chunksAgree(journal string, cut func(left int) int) string {
+	f.put(journalPath, "", os.O_TRUNC)
+	x := f.indexer()
+	for rest := journal; rest != ""; {
+		n := cut(len(rest))
+		f.put(journalPath, rest[:n], os.O_APPEND)
+		rest = rest[n:]
+		f.summary(x)
+	}
+	_, pieces := f.summary(x)
+	if _, whole := f.summary(f.indexer()); pieces != whole {
+		return "in pieces: " + pieces + "\nwhole: " + whole
+	}
+	return ""
+}
+
+func TestAJournalInAnyChunksEqualsItWhole(t *testing.T) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
+	f := newFixture(t)
+	line := rapid.Custom(func(t *rapid.T) string {
+		pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "field") }
+		return fmt.Sprintf(`{"type":%q,"key":%q,"agentId":%q,"label":%q,"phase":%q%s`+"\n", pick("started", "started", "result", "failed", "launched", "log"),
+			pick("", "k1", "k2", "k3"), pick("", "a1", "a2", "a3", "a4"), pick("", "探索", "b"), pick("", "P", "Q"), pick("}", "}", "}\r", ""))
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		journal := strings.Join(rapid.SliceOfN(line, 0, 20).Draw(t, "lines"), "")
+		if fault := f.chunksAgree(journal, func(left int) int { return rapid.IntRange(1, left).Draw(t, "chunk") }); fault != "" {
+			t.Fatal(fault)
+		}
+	})
+}
+
+// On macOS a watched directory costs a descriptor for each file in it.
+func TestARunsDirectoryIsWatchedOnlyUntilItsJournalAppears(t *testing.T) {
+	f := newFixture(t)
+	x := f.indexer()
+	watched := func() string {
+		f.summary(x)
+		paths := slices.DeleteFunc(slices.Collect(maps.Keys(x.watched())), func(path string) bool { return !strings.Contains(path, "workflows") })
+		return strings.TrimPrefix(strings.Join(paths, " "), f.dir+"/")
+	}
+	for _, step := range [][3]string{
+		{agentPath, "", filepath.Dir(journalPath)}, {journalPath, startLine, journalPath}, {"s/workflows/wf.json", `{"taskId":"t","status":"completed"}`, ""},
+	} {
+		if f.put(step[0], step[1], os.O_TRUNC); watched() != step[2] {
+			t.Errorf("with %s, %q is watched", step[0], watched())
+		}
+	}
+}
+
+func FuzzJournal(fuzz *testing.F) {
+	fuzz.Add(startLine+`{"type":"result","key":"k","agentId":"a","result":"ok"}`+"\n"+`{"type":"failed","agentId":"#1"}`+"\n", uint8(7))
+	f := newFixture(fuzz)
+	fuzz.Fuzz(func(t *testing.T, journal string, size uint8) {
+		f.t = t
+		if fault := f.chunksAgree(journal, func(left int) int { return min(left, int(size)+1+len(journal)/4) }); fault != "" {
+			t.Fatal(fault)
+		}
+	})
+}
+
+func FuzzRecord(fuzz *testing.F) {
+	fuzz.Add(`{"taskId":"t","status":"completed","workflowName":"n","error":"e","timestamp":"2026-01-01T00:00:00Z","startTime":1,"phases":[{"title":"P"}],` +
+		`"workflowProgress":[{"type":"workflow_phase","index":1,"title":"P"},{"type":"workflow_agent","agentId":"a","label":"l (retry 1)","attempt":2,` +
+		`"phaseIndex":1,"state":"done","startedAt":1798710036049,"durationMs":5,"tokens":9,"resultPreview":"r","skipped":false,"cached":false}]}`)
+	f := newFixture(fuzz)
+	f.put(journalPath, startLine, os.O_TRUNC)
+	fuzz.Fuzz(func(t *testing.T, record string) {
+		f.t = t
+		f.put("s/workflows/wf.json", record, os.O_TRUNC)
+		if w, _ := f.summary(f.indexer()); w.State == board.Done && !strings.Contains(record, "completed") && !strings.Contains(record, `\u`) {
+			t.Fatal("done by default")
+		}
+	})
+}
+
+// FuzzTranscript reads the same text as an agent's transcript, a session's own, and Codex's.
+func FuzzTranscript(fuzz *testing.F) {
+	fuzz.Add(`{"type":"user","timestamp":"2026-01-01T00:00:00Z","message":{"content":"[Workflow harness] x\ny"}}
+{"type":"assistant","timestamp":1798710036049,"cwd":"/","message":{"model":"m","stop_reason":"end_turn","content":[{"type":"tool_use","name":"Read","input":{"file_path":"/a"}}],"usage":{"input_tokens":1}}}
+{"type":"user","timestamp":1798710036050,"message":{"content":[{"type":"tool_result"}]},"toolUseResult":{"status":"async_launched","agentId":"b","description":"d"}}
+{"type":"queue-operation","operation":"enqueue","timestamp":1798710036051,"content":"<task-notification><task-id>b</task-id><status>failed</status>"}
+{"type":"event_msg","timestamp":1798710036052,"payload":{"type":"task_complete","turn_id":"t","agent_path":"/root/x","error":{"message":"{\"error\":{\"message\":\"m\"}}"}}}
+`)
+	f := newFixture(fuzz)
+	f.put(journalPath, `{"type":"started","key":"k","agentId":"a"}`+"\n", os.O_TRUNC)
+	f.facts.Sessions[0].Children = []board.Child{{ID: "c", State: board.Working, Transcript: f.dir + "/s.jsonl"}}
+	fuzz.Fuzz(func(t *testing.T, transcript string) {
+		f.t = t
+		f.put(agentPath, transcript, os.O_TRUNC)
+		f.put("s.jsonl", transcript, os.O_TRUNC)
+		for _, provider := range []board.Provider{board.Claude, board.Codex} {
+			f.facts.Sessions[0].Provider = provider
+			f.summary(f.indexer())
+		}
+	})
+}

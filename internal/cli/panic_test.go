@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"testing"
+
+	"muster/internal/board"
+	"muster/internal/feed"
+	"muster/internal/stage"
+	"muster/internal/store"
+)
+
+const panicArgument = "dashboard-that-panics"
+
+// TestMain also serves as a dashboard whose pipeline panics once an agent appears.
+func TestMain(m *testing.M) {
+	if len(os.Args) < 2 || os.Args[1] != panicArgument {
+		os.Exit(m.Run())
+	}
+	s, _ := store.Default()
+	err := (&app{store: s}).dashboard(context.Background(), feed.New(s), func(_ context.Context, b board.Snapshot) error {
+		if len(b.Worktrees) > 0 {
+			panic("on purpose")
+		}
+		return nil
+	})
+	fmt.Println(err)
+	os.Exit(1)
+}
+
+func TestAPanicRestoresTheTerminal(t *testing.T) {
+	s := stage.New(t)
+	binary, err := os.Executable()
+	s.Check(err)
+	pane := s.InShell(binary + " " + panicArgument)
+	s.Screen(pane, "No agents yet")
+	s.Agent(board.Claude).Event("Stop")
+	s.Restored(pane, "panic: on purpose", "exit 1")
+}

@@ -1,0 +1,98 @@
+package feed_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"muster/internal/board"
+	"muster/internal/feed"
+	"muster/internal/stage"
+)
+
+// happen does something that Claude might, to a run and its session.
+func happen(random *rand.Rand, r stage.Run) {
+	label := fmt.Sprint("a", random.IntN(5))
+	steps := []func(){
+		func() { r.Start(label) },
+		func() { r.Start(label) },
+		func() { r.Finish(label) },
+		func() { r.Append(r.Journal(), `{"type":"failed","key":"k-`+label+`"}`+"\n") },
+		func() {
+			r.Append(r.Journal(), fmt.Sprintf(`{"type":"started","key":"k-%s","agentId":"retry%d"}`+"\n", label, random.IntN(1e6)))
+		},
+		func() { r.Append(r.Transcript(label), reply(fmt.Sprint("step ", random.Int()), 1+random.IntN(1e5))) },
+		func() { r.Append(r.Transcript(label), []string{apiError, interrupt, "{}\n"}[random.IntN(3)]) },
+		func() {
+			r.Event([]string{"PermissionRequest", "PostToolUse", "StopFailure"}[random.IntN(3)], `"agent_type":"workflow-subagent","agent_id":"`+label+`"`)
+		},
+		func() { r.Event([]string{"UserPromptSubmit", "PreToolUse", "Stop"}[random.IntN(3)]) },
+		func() { r.Says([]string{"busy", "idle", "waiting"}[random.IntN(3)], "permission prompt") },
+	}
+	switch rare := random.IntN(60); rare {
+	case 0:
+		r.Kill()
+	case 1, 2:
+		r.End([]string{"completed", "killed"}[rare-1], `"agentId":"a0","state":"done"`, `"agentId":"`+label+`","state":"progress"`)
+	default:
+		steps[random.IntN(len(steps))]()
+	}
+}
+
+func encoded(b board.Snapshot) string {
+	text, _ := json.Marshal(b)
+	return string(text)
+}
+
+func TestTheLiveViewEqualsAColdStart(t *testing.T) {
+	for seed := range uint64(24) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			c, random := newScene(t), rand.New(rand.NewPCG(seed, 0))
+			c.Says("busy", "")
+			r, long := c.Launch("x", "t0"), feed.New(c.Store)
+			r.Start("a0")
+			same := func(live board.Snapshot) string {
+				if cold := encoded(c.Board()); encoded(live) != cold {
+					return "live: " + encoded(live) + "\ncold: " + cold
+				}
+				return ""
+			}
+			for step := range 40 {
+				if happen(random, r); step == 25 && seed%2 == 0 {
+					r = c.Launch("x", "t1")
+				}
+				if fault := same(long.Once()); fault != "" {
+					t.Fatalf("step %d:\n%s", step, fault)
+				}
+			}
+			if seed < 6 {
+				c.Settles(func() string { return same(c.live()) })
+			}
+		})
+	}
+}
+
+func TestADismissedRunStaysDismissed(t *testing.T) {
+	for seed := range uint64(12) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			c, random := newScene(t), rand.New(rand.NewPCG(seed, 1))
+			r, long := c.Launch("x", "t0"), feed.New(c.Store)
+			for range random.IntN(10) {
+				happen(random, r)
+			}
+			c.Check(c.Store.Dismiss([]board.Dismissal{c.group().Dismissal()}))
+			for step := range 40 {
+				if happen(random, r); step%10 == 0 {
+					// Its launch is delivered again.
+					c.Launch("x", "t0")
+				}
+				for _, b := range []board.Snapshot{long.Once(), c.Board()} {
+					for _, s := range b.Sessions() {
+						equal(t, "groups", len(s.Workflows), 0)
+					}
+				}
+			}
+		})
+	}
+}
