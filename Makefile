@@ -1,12 +1,33 @@
-GOLANGCI := .tools/golangci-lint-v2.15.0
+PREFIX ?= /usr/local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 AGENTS ?= claude codex opencode1 opencode2
 RUN ?= .
 FUZZTIME ?= 2m
 
-.PHONY: muster test golden lint e2e bench fuzz
+GOLANGCI := .tools/golangci-lint-v2.15.0
+GORELEASER := .tools/goreleaser-v2.17.0
+SHARE := $(DESTDIR)$(PREFIX)/share
+
+.PHONY: muster manuals install dist test golden lint e2e bench fuzz screenshots
 
 muster:
-	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w' -o $@ .
+	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o $@ .
+
+manuals:
+	rm -rf .build && go run ./internal/tools/man .build
+
+install: muster manuals
+	install -d '$(DESTDIR)$(PREFIX)/bin' '$(SHARE)/man/man1' \
+		'$(SHARE)/bash-completion/completions' '$(SHARE)/zsh/site-functions' '$(SHARE)/fish/vendor_completions.d'
+	install -m 755 muster '$(DESTDIR)$(PREFIX)/bin/muster'
+	install -m 644 .build/man/*.1 '$(SHARE)/man/man1'
+	install -m 644 .build/completions/muster.bash '$(SHARE)/bash-completion/completions/muster'
+	install -m 644 .build/completions/_muster '$(SHARE)/zsh/site-functions'
+	install -m 644 .build/completions/muster.fish '$(SHARE)/fish/vendor_completions.d'
+
+# Writes archives, packages and checksums to dist/, and publishes nothing. Off a tag, the version is a snapshot's.
+dist: $(GORELEASER)
+	$(GORELEASER) release --clean $(if $(shell git tag --points-at HEAD),--skip=publish,--snapshot)
 
 # TESTFLAGS=-race adds the race detector, which needs a C compiler.
 test:
@@ -17,11 +38,8 @@ golden:
 
 lint: $(GOLANGCI)
 	go vet -tags bench,e2e,public ./...
+	GOOS=darwin go vet ./...
 	$(GOLANGCI) run
-
-$(GOLANGCI):
-	GOBIN=$(CURDIR)/.tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(subst .tools/golangci-lint-,,$@)
-	mv .tools/golangci-lint $@
 
 e2e: muster
 	e2e/agents.sh $(AGENTS)
@@ -29,12 +47,23 @@ e2e: muster
 
 # Prints each performance target with its measurement, and fails if one is missed. Linux only.
 bench: muster
-	CGO_ENABLED=0 go build -trimpath -o .tools/empty ./internal/bench/empty
-	MUSTER_BIN=$(CURDIR)/muster EMPTY_BIN=$(CURDIR)/.tools/empty \
+	CGO_ENABLED=0 go build -trimpath -o .tools/empty ./internal/tools/empty
+	@MUSTER_BIN=$(CURDIR)/muster EMPTY_BIN=$(CURDIR)/.tools/empty \
 		go test -tags bench -run '^$$' -bench '$(RUN)' -benchtime 1x -timeout 30m ./internal/bench > .tools/bench.log; \
-		status=$$?; grep -o -E '\| .*|.*_test.go.*' .tools/bench.log; exit $$status
+		status=$$?; grep -o -E '\| .*|.*\.go:.*' .tools/bench.log; exit $$status
 
 fuzz:
 	for target in detector:Payloads detector:Meta detector:Stream indexer:Journal indexer:Record indexer:Transcript internal/remote:Parse; do \
 		go test ./$${target%:*} -run '^$$' -fuzz "^Fuzz$${target#*:}$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5s || exit; \
 	done
+
+screenshots: muster
+	internal/tools/screenshots.sh
+
+$(GOLANGCI):
+	GOBIN=$(CURDIR)/.tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(lastword $(subst -, ,$@))
+	mv .tools/golangci-lint $@
+
+$(GORELEASER):
+	GOBIN=$(CURDIR)/.tools go install github.com/goreleaser/goreleaser/v2@$(lastword $(subst -, ,$@))
+	mv .tools/goreleaser $@

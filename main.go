@@ -8,6 +8,9 @@ import (
 	"muster/internal/cli"
 )
 
+// version is set by the linker.
+var version = "dev"
+
 func main() {
 	// Agents wait for the hook on every tool call, and exit code 2 would block
 	// the call, so it bypasses the command tree and its errors.
@@ -15,5 +18,5 @@ func main() {
 		hookrecv.Hook(os.Args[2:], os.Stdin)
 		return
 	}
-	os.Exit(cli.Main())
+	os.Exit(cli.Main(version))
 }

@@ -2,14 +2,10 @@ package detector
 
 import (
 	"cmp"
-	"path/filepath"
 	"strconv"
 
 	"muster/internal/board"
 )
-
-// MaxClaudeSession is many times the size of any session file.
-const MaxClaudeSession = 64 << 10
 
 // ClaudeSession is the file in which a Claude process says how it is doing.
 type ClaudeSession struct {
@@ -24,11 +20,6 @@ type ClaudeSession struct {
 	StartedAt       Time   `json:"startedAt"`
 	UpdatedAt       Time   `json:"updatedAt"`
 	StatusUpdatedAt Time   `json:"statusUpdatedAt"`
-}
-
-// ClaudeSessionPath returns where the process pid keeps its session file.
-func ClaudeSessionPath(home string, pid int) string {
-	return filepath.Join(home, "sessions", strconv.Itoa(pid)+".json")
 }
 
 // Describes reports whether the file is p's, and not left by a killed process

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/js"
@@ -30,7 +31,8 @@ type Meta struct {
 // of it. What is not a plain literal is left empty, and a script that is cut
 // short gives what came before the cut.
 func ParseMeta(script string) Meta {
-	t := tokens{lexer: js.NewLexer(parse.NewInputString(script[:min(len(script), MaxScript)]))}
+	// The lexer steps past the end of its input after a stray character, by up to the length of one.
+	t := tokens{lexer: js.NewLexer(parse.NewInputString(script[:min(len(script), MaxScript)] + strings.Repeat("\n", 2*utf8.UTFMax)))}
 	var recent [4]string
 	for t.next(); recent != [4]string{"export", "const", "meta", "="}; t.next() {
 		if t.kind == js.ErrorToken {

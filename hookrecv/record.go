@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"muster/detector"
 	"muster/internal/board"
-	"muster/internal/disk"
+	"muster/internal/homes"
 	"muster/internal/store"
 )
 
@@ -110,7 +109,6 @@ func parkedFor(name string) string {
 }
 
 func claudeWaits(origin Origin) bool {
-	data, _ := disk.ReadFile(detector.ClaudeSessionPath(origin.Home, origin.Process.PID), detector.MaxClaudeSession)
-	file, _ := detector.Decode[detector.ClaudeSession](data)
+	file, _ := homes.ClaudeSession(origin.Home, origin.Process)
 	return file.Status().State.NeedsUser()
 }

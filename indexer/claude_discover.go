@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/homes"
@@ -82,13 +81,10 @@ func (d *discovery) scan(known map[string]bool) {
 		if !alive || known[id] || d.found[id] != nil {
 			continue
 		}
-		path := detector.ClaudeSessionPath(d.home, pid)
-		if judged[name] = disk.Stat(path); judged[name] == d.pids[name] {
+		if judged[name] = disk.Stat(homes.ClaudeSessionPath(d.home, pid)); judged[name] == d.pids[name] {
 			continue
 		}
-		data, _ := disk.ReadFile(path, detector.MaxClaudeSession)
-		file, err := detector.Decode[detector.ClaudeSession](data)
-		if err == nil && file.Describes(info.Process) && proc.Task(pid) == "" {
+		if _, err := homes.ClaudeSession(d.home, info.Process); err == nil && proc.Task(pid) == "" {
 			d.found[id] = &board.Observed{
 				Record: &board.Record{ID: id, Provider: board.Claude, Process: info.Process, Home: d.home},
 				Alive:  true, Ancestors: proc.Ancestors(info.Process),

@@ -8,9 +8,6 @@ import (
 	"muster/internal/board"
 )
 
-// promptLabel is how much of its prompt names an agent that has no label, as in Claude itself.
-const promptLabel = 60
-
 // row is one agent() call of a workflow script, through all its attempts.
 type row struct {
 	id           string
@@ -57,8 +54,7 @@ func (r *row) describe(l board.Launch, open board.State) *board.Agent {
 			a.StartedAt = cmp.Or(a.StartedAt, attempt.StartedAt)
 		}
 	}
-	task := []rune(last.task)
-	a.Label = cmp.Or(r.label, last.Label, board.Text(string(task[:min(len(task), promptLabel)])), "agent "+strconv.Itoa(r.number))
+	a.Label = cmp.Or(r.label, last.Label, board.Gist(last.task), "agent "+strconv.Itoa(r.number))
 	a.Phase, a.Model, a.Preview = cmp.Or(r.phase, last.phase), last.Model, cmp.Or(r.result, last.Preview)
 	a.Attempt, a.UpdatedAt = max(a.Attempt, 1), last.UpdatedAt
 	if a.State == board.Working && l.Resumed && last.before(l) {

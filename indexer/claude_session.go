@@ -9,6 +9,7 @@ import (
 	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/homes"
 )
 
 // claudeSession follows a Claude process's session file, its ordinary subagents
@@ -24,7 +25,7 @@ type claudeSession struct {
 
 func (s *claudeSession) refresh(o board.Observed) {
 	if o.Alive {
-		s.file.read(detector.ClaudeSessionPath(o.Home, o.Process.PID), o.Process)
+		s.file.read(o.Home, o.Process)
 	} else {
 		s.file.status = nil
 	}
@@ -98,18 +99,15 @@ type claudeStatusFile struct {
 	last   detector.ClaudeSession
 }
 
-func (f *claudeStatusFile) read(path string, p board.Process) {
-	f.path = path
+func (f *claudeStatusFile) read(home string, p board.Process) {
+	f.path = homes.ClaudeSessionPath(home, p.PID)
 	// "busy" and "idle" are equally long, so two writes in one clock tick share a stamp.
-	if !f.stamp.Changed(path) && settled(f.stamp.Time()) {
+	if !f.stamp.Changed(f.path) && settled(f.stamp.Time()) {
 		return
 	}
-	data, err := disk.ReadFile(path, detector.MaxClaudeSession)
-	if errors.Is(err, fs.ErrNotExist) {
+	if file, err := homes.ClaudeSession(home, p); err == nil {
+		f.status, f.last = new(file.Status()), file
+	} else if errors.Is(err, fs.ErrNotExist) {
 		f.status = nil
-	}
-	if file, err := detector.Decode[detector.ClaudeSession](data); err == nil && file.Describes(p) {
-		status := file.Status()
-		f.status, f.last = &status, file
 	}
 }

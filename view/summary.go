@@ -5,6 +5,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"muster/internal/board"
 )
 
@@ -48,8 +50,5 @@ func bracketed(text string) string {
 
 func clip(text string) string {
 	const most = 48
-	if runes := []rune(board.Text(text)); len(runes) > most {
-		return string(runes[:most-1]) + "…"
-	}
-	return board.Text(text)
+	return ansi.Truncate(board.Text(text), most, "…")
 }

@@ -88,3 +88,10 @@ func Slug(text string) string {
 	}
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text)))
 }
+
+// Gist names an agent by the start of its prompt, as Claude does for one that has no label.
+func Gist(prompt string) string {
+	const length = 60
+	runes := []rune(Text(prompt))
+	return strings.TrimSpace(string(runes[:min(len(runes), length)]))
+}

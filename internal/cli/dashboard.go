@@ -33,21 +33,21 @@ func (a *app) liveDashboard(ctx context.Context) error {
 		return err
 	}
 	alerter := attention.Alerter{Store: a.store, Config: a.config.Alerts, Ring: func() { _, _ = os.Stdout.WriteString("\a") }}
-	return a.dashboard(ctx, f, func(ctx context.Context, b board.Snapshot) error {
+	return a.dashboard(ctx, effects{a}, f, func(ctx context.Context, b board.Snapshot) error {
 		_ = a.visits().Expect(b) // At worst a row stays bold.
 		return alerter.Alert(ctx, b)
 	})
 }
 
 // dashboard runs until the user quits or ctx ends, and leaves the terminal as it found it.
-func (a *app) dashboard(ctx context.Context, f *feed.Feed, observers ...observer) error {
+func (a *app) dashboard(ctx context.Context, world model.Effects, f *feed.Feed, observers ...observer) error {
 	if !term.IsTerminal(os.Stdout.Fd()) {
 		return errors.New("the dashboard needs a terminal; `muster snapshot` and `muster status` do not")
 	}
 	runtime.GOMAXPROCS(1) // More threads only add wake-ups.
 	ctx, quit := context.WithCancel(ctx)
 	defer quit()
-	m := model.New(effects{a}, a.theme(), time.Now)
+	m := model.New(world, a.theme(), time.Now)
 	m.QuitOnJump = a.client != ""
 	program := tea.NewProgram(m, tea.WithFPS(frameRate), tea.WithoutSignalHandler())
 	consumers := []func(board.Snapshot){func(b board.Snapshot) { program.Send(b) }}
@@ -69,17 +69,21 @@ func (a *app) dashboard(ctx context.Context, f *feed.Feed, observers ...observer
 }
 
 func (a *app) demoCommand() *cobra.Command {
-	return &cobra.Command{
+	var story []string
+	cmd := &cobra.Command{
 		Use:     "demo",
 		Short:   "Open the dashboard on a built-in story",
 		Long:    "Open the dashboard on a built-in story, played in a temporary directory. It needs no agent and no tmux.",
 		Example: "  muster demo",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return demo.Play(cmd.Context(), func(s store.Store) error {
+			return demo.Play(cmd.Context(), story, func(s store.Store) error {
 				a.store = s
-				return a.dashboard(cmd.Context(), feed.New(s).HooksOnly())
+				return a.dashboard(cmd.Context(), demoEffects{effects{a}}, feed.New(s).HooksOnly())
 			})
 		},
 	}
+	cmd.Flags().StringSliceVar(&story, "scenes", demo.Story(), "the scenes to play, for screenshots")
+	cmd.Flags().Lookup("scenes").Hidden = true
+	return cmd
 }

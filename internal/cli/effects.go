@@ -39,3 +39,7 @@ func (e effects) route(all []board.Dismissal, undo bool, local func([]board.Dism
 	}
 	return faults
 }
+
+type demoEffects struct{ effects }
+
+func (demoEffects) Open(*board.Agent) error { return errors.New("the demo's agents have no threads") }

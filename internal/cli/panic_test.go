@@ -20,7 +20,7 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	s, _ := store.Default()
-	err := (&app{store: s}).dashboard(context.Background(), feed.New(s), func(_ context.Context, b board.Snapshot) error {
+	err := (&app{store: s}).dashboard(context.Background(), nil, feed.New(s), func(_ context.Context, b board.Snapshot) error {
 		if len(b.Worktrees) > 0 {
 			panic("on purpose")
 		}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -35,10 +36,10 @@ type app struct {
 }
 
 // Main runs the command line and returns the exit code.
-func Main() int {
+func Main(version string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	if err := Root().ExecuteContext(ctx); err != nil {
+	if err := Root(version).ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "muster:", err)
 		return 1
 	}
@@ -46,11 +47,11 @@ func Main() int {
 }
 
 // Root returns the command tree.
-func Root() *cobra.Command {
+func Root(version string) *cobra.Command {
 	a := &app{}
 	root := a.remoteFlag(&cobra.Command{
 		Use:     "muster",
-		Version: "dev",
+		Version: version,
 		Short:   "A tmux dashboard for coding agents and their workflows",
 		Long: `muster shows which coding agents are working and which need you, by git
 worktree, and draws a turn that fanned out into many agents as one group.
@@ -85,6 +86,16 @@ With no command it opens the dashboard: a sidebar when narrow, an overview when 
 		}
 	}
 	root.AddCommand(append(a.taskCommands(), a.tmuxCommands()...)...)
+	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
+	for path, example := range map[string]string{
+		"help": "muster help sidebar", "completion": "muster completion bash", "completion bash": "source <(muster completion bash)",
+		"completion zsh": `muster completion zsh > "${fpath[1]}/_muster"`, "completion fish": "muster completion fish | source",
+		"completion powershell": "muster completion powershell | Out-String | Invoke-Expression",
+	} {
+		cmd, _, _ := root.Find(strings.Fields(path))
+		cmd.Example = "  " + example
+	}
 	return root
 }
 
@@ -97,7 +108,9 @@ func (a *app) start(cmd *cobra.Command, _ []string) (err error) {
 	}
 	// A fault in the settings must not stop what has no use for them.
 	a.config, err = config.Load()
-	if slices.Contains([]string{"uninstall", delegate.ConfineCommand, tmux.FollowCommand, tmux.VisitedCommand, tmux.BindCommand}, cmd.Name()) {
+	if slices.Contains([]string{
+		"uninstall", "help", cobra.ShellCompRequestCmd, delegate.ConfineCommand, tmux.FollowCommand, tmux.VisitedCommand, tmux.BindCommand,
+	}, cmd.Name()) {
 		return nil
 	}
 	return err

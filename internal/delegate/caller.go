@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 
-	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/homes"
@@ -73,8 +72,7 @@ func AgentAbove() (proc.Info, board.Provider, bool) {
 			return info, p, true
 		}
 		// Claude does not always go by its name.
-		data, _ := disk.ReadFile(detector.ClaudeSessionPath(homes.Of(board.Claude), info.PID), detector.MaxClaudeSession)
-		if file, err := detector.Decode[detector.ClaudeSession](data); err == nil && file.Describes(info.Process) {
+		if _, err := homes.ClaudeSession(homes.Of(board.Claude), info.Process); err == nil {
 			return info, board.Claude, true
 		}
 	}

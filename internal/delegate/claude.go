@@ -4,23 +4,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/kballard/go-shellquote"
 
-	"muster/detector"
 	"muster/internal/board"
-	"muster/internal/disk"
 	"muster/internal/homes"
 	"muster/internal/proc"
 )
-
-// ConfineCommand is the argument that makes muster check a child's edit.
-const ConfineCommand = "confine"
 
 type claude struct{}
 
@@ -56,38 +47,12 @@ func (claude) supplement(*progress) {}
 
 func (claude) resume(thread string) []string { return []string{"--resume", thread} }
 
-// Confine reads a PreToolUse payload, and returns an error unless its file lies under dir.
-func Confine(dir string, payload io.Reader) error {
-	var call struct {
-		Dir   string `json:"cwd"`
-		Input struct {
-			File     string `json:"file_path"`
-			Notebook string `json:"notebook_path"`
-		} `json:"tool_input"`
-	}
-	if err := json.NewDecoder(payload).Decode(&call); err != nil {
-		return err
-	}
-	path := cmp.Or(call.Input.File, call.Input.Notebook)
-	if !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") {
-		path = filepath.Join(call.Dir, path)
-	}
-	if below, err := filepath.Rel(disk.Resolve(dir), disk.Resolve(filepath.Clean(path))); err != nil || !filepath.IsLocal(below) {
-		return fmt.Errorf("this task may edit only under %s", dir)
-	}
-	return nil
-}
-
 // claudeCaller never trusts CLAUDE_CODE_SESSION_ID for the present thread: in
 // an MCP server it is stale after /clear. call is the tool call's id, if known.
 func (s Service) claudeCaller(host proc.Info, call string) (Caller, error) {
 	c := Caller{provider: board.Claude}
 	record := s.record(board.SessionID(board.Claude, host.Process))
-	data, _ := disk.ReadFile(detector.ClaudeSessionPath(cmp.Or(record.Home, homes.Of(board.Claude)), host.PID), detector.MaxClaudeSession)
-	file, _ := detector.Decode[detector.ClaudeSession](data)
-	if !file.Describes(host.Process) {
-		file = detector.ClaudeSession{}
-	}
+	file, _ := homes.ClaudeSession(cmp.Or(record.Home, homes.Of(board.Claude)), host.Process)
 	if c.Thread, c.dir, c.access = cmp.Or(record.Thread, file.Thread), cmp.Or(record.Dir, file.Dir), record.Access; c.Thread == "" {
 		return c, errors.New("this Claude session has no session file and has fired no hook, so its thread is not known; ask the user to run `muster install claude`")
 	}

@@ -18,7 +18,6 @@ const (
 	MaxPrompt = 8 << 20
 	maxPhases = 100
 	maxID     = board.TextLimit
-	gistRunes = 60
 )
 
 // Request is a task to delegate. Its tags are the MCP tool's schema.
@@ -140,11 +139,6 @@ func (w *Workflow) membership() *board.Membership {
 		m.Phase = clean(*w.Phase)[0]
 	}
 	return m
-}
-
-func gist(prompt string) string {
-	runes := []rune(board.Text(prompt))
-	return strings.TrimSpace(string(runes[:min(len(runes), gistRunes)]))
 }
 
 // Millis returns a time-out given in milliseconds, which no value can overflow.

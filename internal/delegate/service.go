@@ -70,7 +70,7 @@ func repeated(l *store.Ledger, r Request) *board.Task {
 // admit applies the limits, and returns the task that the request comes to.
 func (s Service) admit(c Caller, r Request) (*board.Task, error) {
 	t := &board.Task{
-		Parent: c.Parent, Depth: c.depth + 1, RequestID: r.RequestID, Title: board.Text(r.Title), Gist: gist(r.Task),
+		Parent: c.Parent, Depth: c.depth + 1, RequestID: r.RequestID, Title: board.Text(r.Title), Gist: board.Gist(r.Task),
 		Workflow: r.Workflow.membership(), Provider: cmp.Or(r.Provider, c.provider), Model: r.Model,
 		Access: cmp.Or(r.Access, c.access), Dir: c.dir, Status: board.TaskPending,
 	}

@@ -3,6 +3,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"sort"
 	"time"
 
 	"muster/detector"
@@ -25,10 +27,10 @@ import (
 type stage struct {
 	root  string
 	store store.Store
-	// now is the story's time for the beat being played.
-	now   time.Time
-	beats []beat
-	err   error
+	// opening is when the dashboard opens, and now the story's time for the beat being played.
+	opening, now time.Time
+	beats        []beat
+	err          error
 	// curtain ends the stand-in processes.
 	curtain []func()
 }
@@ -38,9 +40,9 @@ type beat struct {
 	play func()
 }
 
-// Play sets the story up and calls show with its state directory. The story
+// Play sets the scenes of a story up and calls show with its state directory. The story
 // goes on until show returns, and then everything is removed.
-func Play(ctx context.Context, show func(store.Store) error) (err error) {
+func Play(ctx context.Context, story []string, show func(store.Store) error) (err error) {
 	root, err := os.MkdirTemp("", "muster-demo-")
 	if err != nil {
 		return err
@@ -52,18 +54,24 @@ func Play(ctx context.Context, show func(store.Store) error) (err error) {
 		}
 		err = errors.Join(err, s.err, os.RemoveAll(root))
 	}()
-	story(s)
-	slices.SortStableFunc(s.beats, func(a, b beat) int { return int(a.at - b.at) })
-	opening := time.Now().UTC()
-	future := slices.IndexFunc(s.beats, func(b beat) bool { return b.at > 0 })
-	if s.play(ctx, opening, s.beats[:future]); s.err != nil {
+	for _, name := range story {
+		scene, known := scenes()[name]
+		if !known {
+			return fmt.Errorf("there is no scene %q", name)
+		}
+		scene(s)
+	}
+	slices.SortStableFunc(s.beats, func(a, b beat) int { return cmp.Compare(a.at, b.at) })
+	s.opening = time.Now().UTC()
+	future := sort.Search(len(s.beats), func(i int) bool { return s.beats[i].at > 0 })
+	if s.play(ctx, s.beats[:future]); s.err != nil {
 		return nil
 	}
 	ctx, stop := context.WithCancel(ctx)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		s.play(ctx, opening, s.beats[future:])
+		s.play(ctx, s.beats[future:])
 	}()
 	err = show(s.store)
 	stop()
@@ -71,9 +79,9 @@ func Play(ctx context.Context, show func(store.Store) error) (err error) {
 	return err
 }
 
-func (s *stage) play(ctx context.Context, opening time.Time, beats []beat) {
+func (s *stage) play(ctx context.Context, beats []beat) {
 	for _, b := range beats {
-		s.now = opening.Add(b.at)
+		s.now = s.opening.Add(b.at)
 		select {
 		case <-ctx.Done():
 			return
@@ -119,7 +127,10 @@ func (s *stage) process() board.Process {
 	if s.check(err); err != nil {
 		return board.Process{}
 	}
-	s.curtain = append(s.curtain, func() { s.check(errors.Join(stdin.Close(), cmd.Wait())) })
+	s.curtain = append(s.curtain, func() {
+		// A stopped task has ended its process already.
+		_, _ = stdin.Close(), cmd.Wait()
+	})
 	info, _ := proc.Lookup(cmd.Process.Pid)
 	return info.Process
 }

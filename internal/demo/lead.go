@@ -90,7 +90,7 @@ func (w workflow) run(j job) {
 		})
 	}
 	reply := func(at int, block string) {
-		usage := fmt.Sprintf(`"usage":{"input_tokens":%d}`, 11_000+410*(at-j.from)+97*len(j.label))
+		usage := fmt.Sprintf(`"usage":{"input_tokens":%d}`, 11_000+120*(at-j.from)+97*len(j.label))
 		row(at, jsonf(`"type":"assistant","message":{"model":%s,`, j.model)+usage+`,"content":[`+block+`]}`)
 	}
 	w.journal(j.from, jsonf(`{"type":"started","key":%s,"agentId":%s,"label":%s,"phase":%s}`, j.label, id, j.label, j.phase))

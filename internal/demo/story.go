@@ -9,26 +9,34 @@ const (
 	minute = 60
 )
 
-func story(s *stage) {
-	review(s)
-	billing(s)
+// Story lists the scenes that the demo plays unless it is told others.
+func Story() []string { return []string{"review", "billing", "export"} }
+
+func scenes() map[string]func(*stage) {
+	return map[string]func(*stage){
+		"research": func(s *stage) { research(s) }, "review": review, "billing": billing, "export": export, "leak": leak, "long": long,
+	}
+}
+
+func research(s *stage) lead {
+	c := s.lead(board.Claude, "review", s.worktree("shop", "main"))
+	c.prompt(-26*minute, opus, "Review the billing export")
+	w := c.workflow(-25*minute, "deep-research", "Search", "Read", "Report")
+	for i, topic := range []string{"tax rules", "CSV dialects", "prior art", "rounding"} {
+		w.run(job{phase: "Search", label: topic, model: haiku, from: -25 * minute, to: (i - 21) * minute, result: "Found 4 sources."})
+	}
+	w.run(job{phase: "Read", label: "sources", model: opus, from: -18 * minute, to: -10 * minute, result: "Two of them disagree."})
+	w.run(job{phase: "Report", label: "report", model: opus, from: -10 * minute, to: -7 * minute, result: "Round per line, half to even."})
+	w.complete(-7 * minute)
+	c.stop(-6*minute, "Round per line, half to even.")
+	return c
 }
 
 func review(s *stage) {
-	c := s.lead(board.Claude, "review", s.worktree("shop", "main"))
-	c.prompt(-26*minute, opus, "Review the billing export")
-
-	research := c.workflow(-25*minute, "deep-research", "Search", "Read", "Report")
-	for i, topic := range []string{"tax rules", "CSV dialects", "prior art", "rounding"} {
-		research.run(job{phase: "Search", label: topic, model: haiku, from: -25 * minute, to: (i - 21) * minute, result: "Found 4 sources."})
-	}
-	research.run(job{phase: "Read", label: "sources", model: opus, from: -18 * minute, to: -10 * minute, result: "Two of them disagree."})
-	research.run(job{phase: "Report", label: "report", model: opus, from: -10 * minute, to: -7 * minute, result: "Round per line, half to even."})
-	research.complete(-7 * minute)
-
+	c := research(s)
 	c.prompt(-2*minute, opus, "Now review the changes")
 	w := c.workflow(-70, "review-changes", "Plan", "Review", "Synthesis")
-	c.stop(-69, "The review is running in the background.")
+	c.stop(-69, "The review is under way.")
 	for _, j := range []job{
 		{phase: "Plan", label: "planner", model: opus, from: -68, to: -44, result: "Four areas to review."},
 		{phase: "Review", label: "review:security", model: opus, from: -43, to: -31, result: "No injection paths."},
@@ -37,7 +45,7 @@ func review(s *stage) {
 			phase: "Review", label: "review:style", model: haiku, from: -41, to: 14, result: "Two names to change.",
 			calls: []string{"Grep func Export", "Read src/export/rows.go", "Read src/export/csv.go"},
 		},
-		{phase: "Review", label: "review:tests", model: opus, from: -41, to: -20, calls: []string{"Bash go vet ./..."}},
+		{phase: "Review", label: "review:tests", model: opus, from: -38, to: -20, calls: []string{"Bash go vet ./..."}},
 		{phase: "Review", label: "review:tests", model: opus, from: -20, to: 22, calls: []string{"Bash go test ./..."}, result: "All pass."},
 		{
 			phase: "Synthesis", label: "synthesize", model: opus, from: 23, to: 40, result: "Ready after one fix.",
@@ -52,19 +60,60 @@ func review(s *stage) {
 
 func billing(s *stage) {
 	dir := s.worktree("shop-billing", "billing-v2")
-	o := s.origin(board.OpenCode)
-	for at, event := range map[int]string{
-		-3*minute - 3: jsonf(`"session.created","data":{"sessionID":"o","title":"Update the changelog","model":{"id":"kimi-k3"},"directory":%s}`, dir),
-		-3*minute - 2: `"session.execution.started","data":{"sessionID":"o"}`,
-		-3*minute - 1: `"session.text.ended","data":{"sessionID":"o","text":"Added three entries."}`,
-		-3 * minute:   `"session.execution.succeeded","data":{"sessionID":"o"}`,
-	} {
-		s.at(at, func() { s.hook(o, `{"type":`+event+"}") })
-	}
-
 	c := s.lead(board.Codex, "billing", dir)
 	c.prompt(-4*minute, gpt, "Migrate the invoices")
 	c.call(-5, "PermissionRequest", "Bash rm -rf build/")
 	c.call(18, "PreToolUse", "Bash make migrate")
 	c.stop(34, "Migrated 1,204 invoices.")
+
+	o := s.origin(board.OpenCode)
+	for i, event := range []string{
+		jsonf(`"session.created","data":{"sessionID":"o","title":"Update the changelog","model":{"id":"kimi-k3"},"directory":%s}`, dir),
+		`"session.execution.started","data":{"sessionID":"o"}`,
+		`"session.text.ended","data":{"sessionID":"o","text":"Added three entries."}`,
+		`"session.execution.succeeded","data":{"sessionID":"o"}`,
+	} {
+		s.at(i-200, func() { s.hook(o, `{"type":`+event+"}") })
+	}
+}
+
+func export(s *stage) {
+	c := s.lead(board.Claude, "export", s.worktree("shop-export", "xlsx"))
+	c.prompt(-50*minute, opus, "Build the XLSX export")
+	c.stop(-9*minute, "The second wave is running.")
+	for _, t := range []task{
+		{phase: 0, title: "analyst", provider: board.Claude, model: opus, from: -49 * minute, to: -45 * minute, last: "Three sheets are needed."},
+		{phase: 0, title: "architect", provider: board.Codex, model: gpt, from: -45 * minute, to: -38 * minute, last: "One new package."},
+		{phase: 1, title: "executor", provider: board.Codex, model: gpt, from: -9 * minute, to: 28, last: "Bash go test ./xlsx"},
+		{phase: 1, title: "docs", provider: board.OpenCode, model: "moonshot/kimi-k3", from: -25, to: 9, last: "edit docs/export.md"},
+		{phase: 2, title: "reviewer", provider: board.Claude, model: opus, from: 28, to: 55, last: "Read xlsx/sheet.go"},
+	} {
+		c.delegate("XLSX export", []string{"Design", "Build", "Review"}, t)
+	}
+}
+
+func leak(s *stage) {
+	c := s.lead(board.Claude, "leak", s.worktree("shop-search", "fix-leak"))
+	c.prompt(-45, opus, "Find the descriptor leak")
+	for i, label := range []string{"Find callers", "Find tests"} {
+		c.event(-30+i, "PreToolUse", jsonf(`"tool_name":"Agent","tool_input":{"description":%s,"subagent_type":"Explore"}`, label))
+		c.event(-30+i, "SubagentStart", jsonf(`"agent_id":%s,"agent_type":"Explore"`, board.Slug(label)))
+	}
+	c.event(-20, "PreToolUse", jsonf(`"agent_id":%s,"tool_name":"Grep","tool_input":{"pattern":"os.Open"}`, board.Slug("Find callers")))
+	c.event(-11, "SubagentStop", jsonf(`"agent_id":%s`, board.Slug("Find tests")))
+}
+
+func long(s *stage) {
+	c := s.lead(board.Claude, "long", s.worktree("shop-localisation", "feature/japanese-invoices"))
+	c.prompt(-3*minute, opus, "請求書のエクスポートを日本語に対応させる")
+	w := c.workflow(-100, "translate-every-invoice-template", "調査", "Translation", "Proofreading")
+	for _, j := range []job{
+		{phase: "調査", label: "すべてのテンプレートを調べる", from: -99, to: -60, result: "Nine templates."},
+		{phase: "Translation", label: "templates/credit-note.html", from: -58, to: -20, result: "Done."},
+		{phase: "Translation", label: "templates/payment-reminder.html", from: -58, to: -40, failure: "API Error: 529 overloaded"},
+		{phase: "Translation", label: "templates/annual-statement.html", from: -39, to: 60, calls: []string{"Edit 年次報告書.html"}, result: "Done."},
+	} {
+		j.model = opus
+		w.run(j)
+	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"muster/detector"
 	"muster/internal/board"
+	"muster/internal/homes"
 	"muster/internal/stage"
 )
 
@@ -76,7 +77,7 @@ func replayClaude(t *testing.T, path string, hooks bool) {
 		default:
 			if m := sessionFile.FindStringSubmatch(l.Path); m != nil {
 				p := agent(m[1]).Process
-				l.Path = detector.ClaudeSessionPath(s.Home+"/.claude", p.PID)
+				l.Path = homes.ClaudeSessionPath(s.Home+"/.claude", p.PID)
 				l.Data = identity.ReplaceAllString(l.Data, fmt.Sprintf(`"procStart":"%d"`, p.Start))
 			}
 			s.File(l)

@@ -103,7 +103,7 @@ func (a *Agent) Event(event string, fields ...string) {
 
 // Says writes Claude's session file.
 func (a *Agent) Says(status, waitingFor string) {
-	a.Write(detector.ClaudeSessionPath(a.Origin.Home, a.Process.PID), fmt.Sprintf(
+	a.Write(homes.ClaudeSessionPath(a.Origin.Home, a.Process.PID), fmt.Sprintf(
 		`{"pid":%d,"sessionId":%q,"cwd":%q,"startedAt":1,"procStart":"%d","status":%q,"waitingFor":%q,"statusUpdatedAt":%d}`,
 		a.Process.PID, a.Thread, a.Dir, a.Process.Start, status, waitingFor, time.Now().UnixMilli()))
 }

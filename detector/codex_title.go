@@ -1,0 +1,30 @@
+package detector
+
+import "strings"
+
+// CodexTitle is a pane's title as Codex writes it.
+type CodexTitle string
+
+// NamesID reports whether the title holds a thread's id, which Codex cuts short.
+func (t CodexTitle) NamesID(thread string) bool {
+	const kept = 29
+	return thread != "" && strings.Contains(string(t), thread[:min(len(thread), kept)])
+}
+
+// Names reports whether the title holds a thread's name, whole or cut short.
+func (t CodexTitle) Names(name string) bool {
+	for part := range strings.SplitSeq(string(t), " | ") {
+		part = strings.TrimSpace(strings.TrimFunc(part, spinner))
+		if head, cut := strings.CutSuffix(part, "..."); name != "" && (part == name || cut && head != "" && strings.HasPrefix(name, head)) {
+			return true
+		}
+	}
+	return false
+}
+
+// Busy reports whether the title shows work going on with no prompt open.
+func (t CodexTitle) Busy() bool {
+	return !strings.Contains(string(t), "Action Required") && strings.ContainsFunc(string(t), spinner)
+}
+
+func spinner(r rune) bool { return r >= '⠀' && r <= '⣿' }
