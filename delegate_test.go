@@ -367,3 +367,17 @@ func TestKillsAtRandomPointsLoseNothing(t *testing.T) {
 		t.Errorf("%d acknowledged; notices %q", len(acknowledged), notices)
 	}
 }
+
+// TestTheFirstStoredFormatOpens guards the users' data. Never regenerate its sample.
+func TestTheFirstStoredFormatOpens(t *testing.T) {
+	s := delegating(t)
+	s.Check(os.CopyFS(s.Store.Root, os.DirFS("testdata/state-v1")))
+	p := connect(s, board.Claude, "claude-code")
+	p.Thread = "sample"
+	p.Event("SessionStart", `"source":"resume"`)
+	s.Shows(s.Board, "waiting [Billing export:waiting analyst:done executor:done]")
+	g := p.group()
+	equal(t, "the group", fmt.Sprint(g.Progress, g.Phases, g.Agents[1].Attempt, g.Agents[1].PhaseTitle), "CSV or XLSX?[{0 Design} {1 Build}] 2Build")
+	task := p.ended(g.Agents[0].Task)
+	equal(t, "a task", fmt.Sprint(task.Result, task.Access, task.Thread != "", task.EndedAt.Year()), "Three formats.readtrue 2026")
+}

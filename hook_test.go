@@ -64,3 +64,12 @@ func TestAnAgentWithoutHooksGetsAHint(t *testing.T) {
 	s.Run("muster", "install", "opencode")
 	s.Until("the hint goes", func() bool { return !strings.Contains(s.Screen(side), "no hooks") })
 }
+
+func TestAnAgentThatDoesNotGoByItsName(t *testing.T) {
+	for _, name := range []string{"node", "2.1.165"} {
+		s := stage.New(t)
+		inner := agentScript(s, name, "inner", hookLine(s, "claude", "inner", "Stop")+waits)
+		inPane(s, agentScript(s, "claude", "outer", "export CLAUDE_PID=$$\n"+hookLine(s, "claude", "outer", "UserPromptSubmit")+inner+"\n"))
+		s.Shows(s.Board, "working")
+	}
+}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -100,9 +101,16 @@ func stream(ctx context.Context, f *feed.Feed, out io.Writer) error {
 			}
 		}
 	}()
+	var last []byte
 	var writeErr error
 	err := f.Run(ctx, func(s board.Snapshot) {
-		if writeErr = json.NewEncoder(out).Encode(s); writeErr != nil {
+		line, err := json.Marshal(s)
+		// Not all of a snapshot is in its JSON.
+		if err == nil && !bytes.Equal(line, last) {
+			_, err = fmt.Fprintf(out, "%s\n", line)
+		}
+		if last = line; err != nil {
+			writeErr = err
 			stop()
 		}
 	})

@@ -183,7 +183,8 @@ func (s Service) mcpCaller(call *mcp.CallToolRequest, fromPlugin string) (Caller
 	case board.Claude:
 		host, _ := proc.Host(provider, os.Getppid())
 		c, err := s.claudeCaller(host, meta.ClaudeCall)
-		if first := os.Getenv("CLAUDE_CODE_SESSION_ID"); err == nil && first != "" && c.access == "" {
+		hooked := s.record(board.SessionID(provider, host.Process)).Thread != ""
+		if first := os.Getenv("CLAUDE_CODE_SESSION_ID"); err == nil && first != "" && !hooked {
 			// No hook has seen a /clear, but the environment still names the thread from before it.
 			err = s.Store.Continue(first, c.Thread)
 		}

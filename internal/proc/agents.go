@@ -30,25 +30,25 @@ func Serves(i Info) bool {
 	return false
 }
 
-// Host finds the agent at or above pid: the nearest process that goes by the
-// agent's name or runs JavaScript, and failing that the nearest that is no
-// shell. CLAUDE_PID alone will not do, since an old Claude started by a new
-// one inherits it.
+// Host finds the agent that ran pid, a hook's or server's parent. That is the
+// nearest process that is no shell, unless it is a wrapper with Claude above it.
+// CLAUDE_PID alone will not do: an old Claude started by a new one inherits it.
 func Host(provider board.Provider, pid int) (Info, bool) {
 	shells := []string{"sh", "bash", "dash", "zsh", "fish", "ksh", "env"}
-	var fallback Info
+	var nearest Info
 	for info := range Lineage(pid) {
-		if info.Provider() == provider || info.Name == "node" || info.Name == "bun" || provider == board.Claude && os.Getenv("CLAUDE_PID") == strconv.Itoa(info.PID) {
+		if info.Provider() == provider || provider == board.Claude && os.Getenv("CLAUDE_PID") == strconv.Itoa(info.PID) {
 			return info, true
 		}
-		if fallback.PID == 0 && info.PID != 1 && !slices.Contains(shells, info.Name) {
-			fallback = info
-			if provider != board.Claude {
-				break
-			}
+		if nearest.PID != 0 || info.PID == 1 || slices.Contains(shells, info.Name) {
+			continue
+		}
+		// Claude may go by its runtime's name, or by its version.
+		if nearest = info; provider != board.Claude || info.Name == "node" || info.Name == "bun" || strings.Trim(info.Name, "0123456789.") == "" {
+			break
 		}
 	}
-	return fallback, fallback.PID != 0
+	return nearest, nearest.PID != 0
 }
 
 // SuperviseCommand is the argument that makes muster a task's supervisor.
