@@ -207,3 +207,16 @@ func TestCancelEndsARealChildsCommands(t *testing.T) {
 		})
 	}
 }
+
+// opencode 2 checks its worktree_remove tool against the edit rules alone.
+func TestAnEditChildCannotRemoveAnotherWorktree(t *testing.T) {
+	r := New(t, Opencode2)
+	r.Run("git", "worktree", "add", r.Path("~/other"))
+	remove := r.Model.On("tidy up", script.Tool("execute", script.Args{
+		"code": fmt.Sprintf("return await tools.opencode.worktree_remove({directory: %q, force: true})", r.Path("~/other")),
+	}), script.Say("Tried."))
+	r.Run("muster", "delegate", "--thread", "t", "--provider", "opencode", "--access", "edit", "--wait", "tidy up")
+	if result := remove.Results()[0]; !r.Exists("~/other/README.md") || !strings.Contains(strings.ToLower(result), "permission") {
+		t.Errorf("the child was told %s", result)
+	}
+}

@@ -64,7 +64,8 @@ func (o *opencode) command(t *board.Task, muster string) (args, env []string, er
 		// fresh name keeps any agent of theirs, or of the repository's, from merging with it.
 		rules := `"*":"deny","read":{"*":"allow","*.env":"deny","*.env.*":"deny","*.env.example":"allow"},"grep":"allow","glob":"allow","muster_*":"allow","execute":"allow"`
 		if t.Access == board.Edit {
-			rules += `,"edit":"allow","external_directory":"deny"`
+			// 2.x asks only the edit rules before it removes a worktree.
+			rules += `,"edit":{"*":"allow","/*":"deny","../*":"deny"},"external_directory":"deny"`
 		}
 		name := opencodeAgent + strings.ToLower(rand.Text()[:8])
 		settings["agent"] = json.RawMessage(`{"` + name + `":{"mode":"primary","permission":{` + rules + `}}}`)
