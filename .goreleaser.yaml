@@ -45,7 +45,7 @@ checksum:
   name_template: checksums.txt
 
 snapshot:
-  version_template: "{{ incpatch .Version }}-dev.{{ .ShortCommit }}"
+  version_template: "{{ incpatch .Version }}-dev.{{ envOrDefault \"COMMIT\" \"0\" }}"
 
 changelog:
   disable: true

@@ -27,7 +27,7 @@ install: muster manuals
 
 # Writes archives, packages and checksums to dist/, and publishes nothing. Off a tag, the version is a snapshot's.
 dist: $(GORELEASER)
-	$(GORELEASER) release --clean $(if $(shell git tag --points-at HEAD),--skip=publish,--snapshot)
+	COMMIT=$(shell git rev-parse --short HEAD) $(GORELEASER) release --clean $(if $(shell git tag --points-at HEAD),--skip=publish,--snapshot)
 
 # TESTFLAGS=-race adds the race detector, which needs a C compiler.
 test:
