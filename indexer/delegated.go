@@ -1,8 +1,10 @@
 package indexer
 
 import (
+	"cmp"
 	"os"
 	"slices"
+	"time"
 
 	"muster/internal/board"
 	"muster/internal/store"
@@ -24,6 +26,7 @@ type ledgers struct {
 type ledger struct {
 	*store.Ledger
 	parent  board.Parent
+	began   time.Time
 	summary board.Delegated
 }
 
@@ -68,6 +71,7 @@ func (x *ledgers) attach(facts *board.Facts, changed map[string]bool) {
 			holders[top] = len(facts.Sessions)
 			facts.Sessions = append(facts.Sessions, board.Observed{Record: &board.Record{
 				ID: "thread-" + top, Provider: l.parent.Provider, Thread: l.parent.Thread, Dir: l.parent.Dir,
+				Title: board.Text("thread " + l.parent.Thread), StartedAt: l.began,
 			}})
 		}
 		o := &facts.Sessions[holders[top]]
@@ -98,6 +102,7 @@ func (x *ledgers) read(l *ledger, key string, stirred bool) *ledger {
 	}
 	l.summary = board.Delegated{}
 	for _, g := range l.Groups {
+		l.began = cmp.Or(l.began, g.CreatedAt)
 		l.parent, l.summary.Groups = g.Parent, append(l.summary.Groups, g.Workflow(key))
 	}
 	finished := 0
@@ -110,7 +115,7 @@ func (x *ledgers) read(l *ledger, key string, stirred bool) *ledger {
 	}
 	slices.Reverse(l.summary.Tasks)
 	if len(l.Tasks) > 0 {
-		l.parent = l.Tasks[len(l.Tasks)-1].Parent
+		l.parent, l.began = l.Tasks[len(l.Tasks)-1].Parent, l.Tasks[0].CreatedAt
 	}
 	return l
 }

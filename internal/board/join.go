@@ -28,7 +28,7 @@ func Join(f Facts, now time.Time) Snapshot {
 	rows := make([]placed, 0, len(f.Sessions))
 	for i := range f.Sessions {
 		o := &f.Sessions[i]
-		s := o.session()
+		s := o.session(now)
 		s.Workflows = slices.DeleteFunc(s.Workflows, func(w *Workflow) bool { return f.Dismissed[w.Dismissal()] })
 		s.Subagents = slices.DeleteFunc(s.Subagents, func(a *Agent) bool {
 			return a.Task != "" && (f.Dismissed[a.Dismissal()] || !a.State.Live() && now.Sub(a.UpdatedAt) > Linger)

@@ -10,7 +10,7 @@ import (
 const askLead = time.Second
 
 // session rolls one session up, dismissed groups included: they still work.
-func (o Observed) session() *Session {
+func (o Observed) session(now time.Time) *Session {
 	s := &Session{
 		ID: o.ID, Provider: o.Provider, Thread: o.Thread, PID: o.Process.PID,
 		Title: o.Title, Preview: o.Preview, Model: o.Model, UpdatedAt: o.UpdatedAt,
@@ -37,7 +37,7 @@ func (o Observed) session() *Session {
 	s.Pane, s.Server = o.Pane.ID, o.Pane.Server
 	s.Subagents = append(o.subagents(asks, running), s.Subagents...)
 	running = running || slices.ContainsFunc(o.Groups, func(w *Workflow) bool { return w.State == Working })
-	s.State, s.Since = o.state(asks, running || Count(s.Subagents).Live() > 0)
+	s.State, s.Since = o.state(asks, running || Count(s.Subagents).Live() > 0 || o.aboutToHear(now))
 	switch {
 	case s.State.NeedsUser() && len(asks) > 0:
 		s.Preview = asks[0].Text
@@ -45,6 +45,16 @@ func (o Observed) session() *Session {
 		s.Preview = ""
 	}
 	return s
+}
+
+// aboutToHear covers the few milliseconds for which Claude calls itself idle
+// between the end of a run and the turn in which it hears of it.
+func (o Observed) aboutToHear(now time.Time) bool {
+	const gap = 250 * time.Millisecond
+	return o.status() == Idle && now.Sub(o.Status.At).Abs() < gap && slices.ContainsFunc(o.Runs, func(run Run) bool {
+		return (run.State == Done || run.State == Failed) &&
+			slices.ContainsFunc(o.Launches, func(l Launch) bool { return l.RunID == run.RunID && !l.Over })
+	})
 }
 
 func (o Observed) status() State {

@@ -62,9 +62,8 @@ func TestTheLiveViewEqualsAColdStart(t *testing.T) {
 				if happen(random, r); step == 25 && seed%2 == 0 {
 					r = c.Launch("x", "t1")
 				}
-				if fault := same(long.Once()); fault != "" {
-					t.Fatalf("step %d:\n%s", step, fault)
-				}
+				// The two are not taken at one instant, and a session's state can turn on the time.
+				c.Settles(func() string { return same(long.Once()) })
 			}
 			if seed < 6 {
 				c.Settles(func() string { return same(c.live()) })

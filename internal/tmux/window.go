@@ -9,8 +9,8 @@ import (
 	"github.com/kballard/go-shellquote"
 )
 
-// messageMillis is long enough to read an alert; tmux's default is 750.
-const messageMillis = "4000"
+// messageMillis is just long enough to read an alert: tmux draws no pane while it shows one.
+const messageMillis = "2000"
 
 // OpenWindow runs a program in a new window of the asker's session. With more
 // than one word, tmux runs it without a shell.
