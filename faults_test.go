@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -94,7 +93,7 @@ func TestAHookKilledAtAnyPointHarmsNothing(t *testing.T) {
 func TestAStuckLockOrStdinCannotHoldAnAgent(t *testing.T) {
 	s := stage.New(t)
 	a := self(s)
-	unlock, err := s.Store.Lock(context.Background(), board.SessionID(board.Claude, a.Process))
+	unlock, err := s.Store.Lock(board.SessionID(board.Claude, a.Process), 0)
 	s.Check(err)
 	silent(t, launchHook(a, 1))
 	equal(t, "launches while the lock is held", groupCount(s), 0)

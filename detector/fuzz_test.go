@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -33,7 +34,7 @@ func FuzzPayloads(f *testing.F) {
 			var l stage.Line
 			if json.Unmarshal(raw, &l) == nil && l.Payload != nil {
 				f.Add(append(last, l.Payload...))
-				last = append(l.Payload, '\n')
+				last = slices.Concat(l.Payload, []byte("\n"))
 			}
 		}
 	}

@@ -16,19 +16,7 @@ import (
 	"time"
 )
 
-// Setenv sets a variable for the commands and panes that start from now on.
-func (r *Rig) Setenv(name, value string) {
-	r.t.Helper()
-	r.env = append(r.env, name+"="+value)
-	r.Tmux("set-environment", "-g", name, value)
-}
-
-// Command prepares a command in the rig's environment and repository. It runs
-// outside any pane, but a plain "tmux" reaches the rig's server.
-func (r *Rig) Command(name string, args ...string) *exec.Cmd {
-	return r.command(context.Background(), name, args)
-}
-
+// command runs outside any pane, but a plain "tmux" reaches the rig's server.
 func (r *Rig) command(ctx context.Context, name string, args []string) *exec.Cmd {
 	// Left to itself, exec would search the developer's PATH and not the rig's.
 	cmd := exec.CommandContext(ctx, "/usr/bin/env", append([]string{name}, args...)...)

@@ -60,12 +60,6 @@ func (r *Rig) Window(command ...string) *Pane {
 	return r.open([]string{"new-window", "-t", Session + ":"}, command)
 }
 
-// Split opens and selects a pane to the right of p, as [Rig.Window] does a window.
-func (p *Pane) Split(command ...string) *Pane {
-	p.rig.t.Helper()
-	return p.rig.open([]string{"split-window", "-h", "-t", p.ID}, command)
-}
-
 func (r *Rig) open(how, command []string) *Pane {
 	r.t.Helper()
 	id := r.Tmux(slices.Concat(how, []string{"-P", "-F", "#{pane_id}", "-c", r.Repo}, command)...)

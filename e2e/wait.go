@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-
-	"muster/e2e/script"
 )
 
 const (
@@ -29,12 +27,6 @@ func (r *Rig) WaitFor(what string, done func() bool) {
 			r.Fatalf("timed out waiting for %s", what)
 		}
 	}
-}
-
-// WaitAt waits until n requests have reached the gate.
-func (r *Rig) WaitAt(gate *script.Gate, n int) {
-	r.t.Helper()
-	r.WaitFor(fmt.Sprintf("%d requests at a gate", n), func() bool { return gate.Arrivals() >= n })
 }
 
 // Fatalf fails the test, showing the screen of every pane.

@@ -3,13 +3,14 @@
 package hookrecv
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"muster/detector"
 	"muster/internal/board"
@@ -28,7 +29,7 @@ const (
 
 // Hook is `muster hook PROVIDER`. It prints nothing and cannot fail: faults,
 // panics included, go to the log.
-func Hook(args []string, stdin io.Reader) {
+func Hook(args []string, stdin *os.File) {
 	s, err := store.Default()
 	if err != nil {
 		return
@@ -53,12 +54,12 @@ func guard(work func() error) (err error) {
 	return work()
 }
 
-func receive(s store.Store, provider board.Provider, stdin io.Reader) error {
+func receive(s store.Store, provider board.Provider, stdin *os.File) error {
 	began := time.Now()
-	ctx, cancel := context.WithDeadline(context.Background(), began.Add(patience))
-	defer cancel()
-	payload, err := readPayload(ctx, stdin)
-	if err != nil {
+	deadline := began.Add(patience)
+	// One JSON value is enough, whether or not stdin closes.
+	var payload json.RawMessage
+	if err := json.NewDecoder(io.LimitReader(impatient{stdin, deadline}, maxPayload)).Decode(&payload); err != nil {
 		return fmt.Errorf("%s: read the event: %w", provider, err)
 	}
 	events, err := detector.Detect(provider, payload, began.UTC())
@@ -73,22 +74,28 @@ func receive(s store.Store, provider board.Provider, stdin io.Reader) error {
 	if !disk.Stat(s.Path(store.Sessions, origin.session(events[0]))).Exists() && proc.Task(origin.Process.PID) != "" {
 		return nil
 	}
-	ctx, cancel = context.WithTimeout(ctx, lockWait)
-	defer cancel()
-	return Record(ctx, s, origin, events)
+	return Record(s, origin, events, min(lockWait, time.Until(deadline)))
 }
 
-// readPayload returns after one JSON value, whether or not stdin closes.
-func readPayload(ctx context.Context, stdin io.Reader) ([]byte, error) {
-	var payload json.RawMessage
-	done := make(chan error, 1)
-	go func() {
-		done <- guard(func() error { return json.NewDecoder(io.LimitReader(stdin, maxPayload)).Decode(&payload) })
-	}()
-	select {
-	case err := <-done:
-		return payload, err
-	case <-ctx.Done():
-		return nil, errors.New("no whole JSON value came in time")
+// impatient waits for input only until a deadline. What is there already is
+// read however late the hook gets to run. An inherited stdin takes no SetDeadline.
+type impatient struct {
+	*os.File
+	deadline time.Time
+}
+
+func (r impatient) Read(buf []byte) (int, error) {
+	for {
+		left := time.Until(r.deadline)
+		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(r.Fd()), Events: unix.POLLIN}}, int(max(left, 0).Milliseconds()))
+		switch {
+		case errors.Is(err, unix.EINTR):
+		case err != nil:
+			return 0, err
+		case ready == 0:
+			return 0, errors.New("no whole JSON value came in time")
+		default:
+			return r.File.Read(buf)
+		}
 	}
 }

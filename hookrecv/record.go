@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"muster/internal/board"
 	"muster/internal/homes"
@@ -19,9 +20,9 @@ type delivery struct {
 	Events []board.Event `json:"events"`
 }
 
-// Record folds events into their session's record. If ctx ends while another
-// process holds the record, they are parked for whoever holds it next.
-func Record(ctx context.Context, s store.Store, origin Origin, events []board.Event) error {
+// Record folds events into their session's record. If another process holds
+// the record for longer than wait, they are parked for whoever holds it next.
+func Record(s store.Store, origin Origin, events []board.Event, wait time.Duration) error {
 	for i, e := range events {
 		if e.Kind == board.Asked && origin.Provider == board.Claude {
 			events[i].Early = !claudeWaits(origin)
@@ -29,7 +30,7 @@ func Record(ctx context.Context, s store.Store, origin Origin, events []board.Ev
 	}
 	id := origin.session(events[0])
 	d := &delivery{origin, events}
-	unlock, err := s.Lock(ctx, id)
+	unlock, err := s.Lock(id, wait)
 	if errors.Is(err, context.DeadlineExceeded) {
 		name := fmt.Sprintf("%s.%020d-%d", id, events[0].At.UnixNano(), os.Getpid())
 		return store.Write(s, s.Path(store.Pending, name), d)
@@ -84,8 +85,6 @@ func fold(s store.Store, id string, fresh ...*delivery) error {
 
 // foldParked takes up the deliveries that no later hook came for.
 func foldParked(s store.Store) {
-	ctx, cancel := context.WithCancel(context.Background())
-	cancel() // One try each: whoever holds a lock is about to do this.
 	done := map[string]bool{}
 	for _, name := range store.Names(s.Dir(store.Pending)) {
 		id := parkedFor(name)
@@ -93,7 +92,8 @@ func foldParked(s store.Store) {
 			continue
 		}
 		done[id] = true
-		if unlock, err := s.Lock(ctx, id); err == nil {
+		// Whoever holds the lock is about to do this.
+		if unlock, err := s.Lock(id, 0); err == nil {
 			if err := fold(s, id); err != nil {
 				s.LogFault(err)
 			}

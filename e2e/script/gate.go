@@ -4,15 +4,13 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
 )
 
 // A Gate holds answers back until the test opens it, which freezes an agent in
 // mid-turn. Several steps may share one gate.
 type Gate struct {
-	opened   chan struct{}
-	once     sync.Once
-	arrivals atomic.Int64
+	opened chan struct{}
+	once   sync.Once
 }
 
 // NewGate returns a closed gate.
@@ -27,13 +25,9 @@ func (g *Gate) Hold(step Step) Step {
 // Open lets through the requests that wait and all later ones.
 func (g *Gate) Open() { g.once.Do(func() { close(g.opened) }) }
 
-// Arrivals counts the requests that have reached the gate so far.
-func (g *Gate) Arrivals() int { return int(g.arrivals.Load()) }
-
 // pass waits at each gate in turn. It reports false if the agent hung up first.
 func pass(ctx context.Context, gates []*Gate) bool {
 	for _, g := range gates {
-		g.arrivals.Add(1)
 		select {
 		case <-g.opened:
 		case <-ctx.Done():

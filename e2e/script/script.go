@@ -54,5 +54,5 @@ func (s *Script) answer(req Request) Step {
 	if len(req.Results) >= len(s.steps) {
 		return Say(Done)
 	}
-	return s.steps[len(req.Results)].resolve(req.Results)
+	return s.steps[len(req.Results)]
 }

@@ -1,7 +1,5 @@
 package script
 
-import "slices"
-
 // ApprovalMark is the no-op command that [Ask] appends for agents that decide
 // by rule what needs approval. Their settings must have an "ask" rule for it.
 const ApprovalMark = "true needs-approval"
@@ -15,7 +13,6 @@ type Step struct {
 	text   string
 	status int
 	call   func(toolset) call
-	choose func(results []string) Step
 	gates  []*Gate
 }
 
@@ -66,20 +63,6 @@ func MCP(server, tool string, args Args) Step {
 // namespaced tools, write "namespace.name".
 func Tool(name string, input Args) Step {
 	return Step{call: func(toolset) call { return call{name: name, input: orEmpty(input)} }}
-}
-
-// Then picks a step from the results of the steps before it, for a call that
-// needs an id that an earlier one returned. choose runs on a server goroutine.
-func Then(choose func(results []string) Step) Step { return Step{choose: choose} }
-
-// resolve replaces a Then by the step that it picks, keeping the gates of both.
-func (s Step) resolve(results []string) Step {
-	if s.choose == nil {
-		return s
-	}
-	next := s.choose(results).resolve(results)
-	next.gates = slices.Concat(s.gates, next.gates)
-	return next
 }
 
 // orEmpty keeps nil from being sent as null, which no tool accepts.

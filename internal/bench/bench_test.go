@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -227,35 +228,37 @@ func BenchmarkStart(b *testing.B) {
 }
 
 func BenchmarkTenTimes(b *testing.B) {
-	type cost struct {
-		cold, key, bare time.Duration
-		memory          float64
+	loaded := func(sessions int) rig {
+		r := newRig(b)
+		r.load(sessions, 10)
+		return r
 	}
-	measure := func(sessions int) (c cost) {
-		b.Run(fmt.Sprint(sessions, "-sessions"), func(b *testing.B) {
-			r := newRig(b)
-			r.load(sessions, 10)
-			c.cold = medians(5, func(int) time.Duration {
-				r.Check(os.RemoveAll(r.Store.Root + "/cache"))
-				return shell(r, "muster status --json", "")
-			})[0]
-			d, bare := r.open(), r.Tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "cat")
-			press := func(pane, key, text string) time.Duration {
-				time.Sleep(100 * time.Millisecond)
-				return timed(func() {
-					r.Tmux("send-keys", "-t", pane, key)
-					r.shown(pane, text)
-				})
-			}
-			t := medians(41,
-				func(n int) time.Duration { return press(d.pane, []string{"G", "g"}[n%2], []string{"↑", "↓"}[n%2]) },
-				func(n int) time.Duration { return press(bare, fmt.Sprint(n, "."), fmt.Sprint(n, ".")) })
-			c.key, c.bare, c.memory = t[0], t[1], d.megabytes()
+	usual, tenfold := loaded(20), loaded(200)
+	// Otherwise the files just made are written out during the measurement.
+	syscall.Sync()
+	uncached := func(r rig) func(int) time.Duration {
+		return func(int) time.Duration {
+			r.Check(os.RemoveAll(r.Store.Root + "/cache"))
+			return shell(r, "HOME="+r.Home+" exec muster status --json", "")
+		}
+	}
+	t := medians(11, uncached(tenfold), uncached(usual))
+	ratio(b, "Uncached status, 10,000 agents against 1,000", t[0], t[1], 10)
+
+	small, large, bare := usual.open(), tenfold.open(), tenfold.Tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "cat")
+	press := func(r rig, pane, key, text string) time.Duration {
+		time.Sleep(100 * time.Millisecond)
+		return timed(func() {
+			r.Tmux("send-keys", "-t", pane, key)
+			r.shown(pane, text)
 		})
-		return c
 	}
-	usual, tenfold := measure(20), measure(200)
-	ratio(b, "Uncached status, 10,000 agents against 1,000", tenfold.cold, usual.cold, 10)
-	judge(b, "Dashboard memory, the same", tenfold.memory/usual.memory, 10, "x", fmt.Sprintf("%.1f MB against %.1f", tenfold.memory, usual.memory))
-	ratio(b, "Key to screen with 10,000 agents, against an echo", tenfold.key, tenfold.bare, 3)
+	scroll := func(d dashboard) func(int) time.Duration {
+		return func(n int) time.Duration {
+			return press(d.rig, d.pane, []string{"G", "g"}[n%2], []string{"↑", "↓"}[n%2])
+		}
+	}
+	t = medians(41, scroll(large), scroll(small), func(n int) time.Duration { return press(tenfold, bare, fmt.Sprint(n, "."), fmt.Sprint(n, ".")) })
+	judge(b, "Dashboard memory, the same", large.megabytes()/small.megabytes(), 10, "x", fmt.Sprintf("%.1f MB against %.1f", large.megabytes(), small.megabytes()))
+	ratio(b, "Key to screen with 10,000 agents, against an echo", t[0], t[2], 3)
 }

@@ -22,7 +22,7 @@ import (
 
 // frameRate is low because the renderer ticks for half a second after each
 // frame. It draws a change at once unless it has only just drawn another.
-const frameRate = 30
+const frameRate = 20
 
 // observer is given each snapshot after the screen. It may be slow, and what goes wrong is shown.
 type observer func(context.Context, board.Snapshot) error

@@ -17,7 +17,7 @@ func (e effects) Focus(s *board.Session) error {
 }
 
 func (e effects) Stop(tasks []string) error {
-	return e.service().Cancel(context.Background(), tasks...)
+	return e.service().Cancel(tasks...)
 }
 
 func (e effects) Open(a *board.Agent) error {

@@ -30,7 +30,7 @@ func (a *app) taskCommand() *cobra.Command {
 	cancel := &cobra.Command{
 		Use: "cancel ID", Short: "Stop a task and all that it started", Example: "  muster task cancel " + id, Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := a.service().Cancel(cmd.Context(), args[0]); err != nil {
+			if err := a.service().Cancel(args[0]); err != nil {
 				return err
 			}
 			return status.RunE(cmd, args)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -35,10 +34,8 @@ func (a *app) screenArgs() []string {
 }
 
 // withSidebar lets one process at a time change the sidebar.
-func (a *app) withSidebar(ctx context.Context, change func() error) error {
-	ctx, cancel := context.WithTimeout(ctx, sidebarLockWait)
-	defer cancel()
-	unlock, err := a.store.Lock(ctx, store.SidebarLock)
+func (a *app) withSidebar(change func() error) error {
+	unlock, err := a.store.Lock(store.SidebarLock, sidebarLockWait)
 	if err != nil {
 		return err
 	}
@@ -54,13 +51,13 @@ func (a *app) sidebarCommand() *cobra.Command {
 		Short:   "Open or close a side pane that follows you from window to window",
 		Example: "  muster sidebar --side left --width 32",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(*cobra.Command, []string) error {
 			c := a.config.Sidebar
 			c.Side, c.Width = cmp.Or(side, c.Side), cmp.Or(width, c.Width)
 			if _, err := a.hosts(true); errors.Join(err, c.Validate()) != nil {
 				return errors.Join(err, c.Validate())
 			}
-			return a.withSidebar(cmd.Context(), func() error {
+			return a.withSidebar(func() error {
 				return tmux.ToggleSidebar(tmux.Here(a.client), tmux.Sidebar{Width: c.Width, Left: c.Side == "left", Muster: a.binary, Args: a.screenArgs()})
 			})
 		},
@@ -124,8 +121,8 @@ func (a *app) nextCommand() *cobra.Command {
 func (a *app) tmuxCommands() []*cobra.Command {
 	here := tmux.Here("").Tmux()
 	return []*cobra.Command{
-		internal(tmux.FollowCommand, func(cmd *cobra.Command, window string) error {
-			return a.withSidebar(cmd.Context(), func() error { return here.FollowSidebar(window) })
+		internal(tmux.FollowCommand, func(_ *cobra.Command, window string) error {
+			return a.withSidebar(func() error { return here.FollowSidebar(window) })
 		}),
 		internal(tmux.VisitedCommand, func(*cobra.Command, string) error { return a.visits().Arrived(here) }),
 		{Use: tmux.BindCommand, Hidden: true, RunE: func(*cobra.Command, []string) error {

@@ -1,7 +1,6 @@
 package delegate
 
 import (
-	"context"
 	"errors"
 	"reflect"
 	"slices"
@@ -18,7 +17,7 @@ const killGrace = 3 * time.Second
 
 // Cancel ends tasks, their process trees and the tasks that they delegated,
 // and returns once they are gone. A task that has ended stays as it is.
-func (s Service) Cancel(ctx context.Context, ids ...string) error {
+func (s Service) Cancel(ids ...string) error {
 	var stopped []*board.Task
 	var faults error
 	// Newest first, or a queued task could start in the place that an older one frees.
@@ -27,7 +26,7 @@ func (s Service) Cancel(ctx context.Context, ids ...string) error {
 		ids = ids[:len(ids)-1]
 		l, t, err := s.find(id)
 		if err == nil {
-			err = cancel(ctx, l, t.Seq)
+			err = cancel(l, t.Seq)
 			stopped = append(stopped, t)
 			for _, below := range s.Store.Ledger(s.Store.LedgerKey(id)).Tasks {
 				ids = append(ids, below.ID)
@@ -50,8 +49,8 @@ func (s Service) Cancel(ctx context.Context, ids ...string) error {
 	return faults
 }
 
-func cancel(ctx context.Context, l *store.Ledger, seq int) error {
-	return amend(ctx, l, seq, func(t *board.Task) {
+func cancel(l *store.Ledger, seq int) error {
+	return amend(l, seq, func(t *board.Task) {
 		if t.Status.Active() {
 			t.Status, t.Error, t.EndedAt, t.UpdatedAt = board.TaskCancelled, "", time.Now().UTC(), time.Now().UTC()
 		}
@@ -59,8 +58,8 @@ func cancel(ctx context.Context, l *store.Ledger, seq int) error {
 }
 
 // amend rewrites a task's record, unless the edit changes nothing.
-func amend(ctx context.Context, l *store.Ledger, seq int, edit func(*board.Task)) error {
-	return change(ctx, l, func() error {
+func amend(l *store.Ledger, seq int, edit func(*board.Task)) error {
+	return l.Change(func() error {
 		was := l.Task(seq)
 		if was == nil {
 			return errors.New("the task's record has gone")

@@ -117,7 +117,7 @@ func (v supervisor) run(ctx context.Context, t *board.Task) (progress, error) {
 		close(ended)
 	})
 	child, _ := proc.Lookup(cmd.Process.Pid)
-	seen := v.follow(ctx, t, p, child.Process, lines(output, raw))
+	seen := v.follow(t, p, child.Process, lines(output, raw))
 	exit := <-exited
 	if !stop() {
 		<-ended
@@ -126,7 +126,7 @@ func (v supervisor) run(ctx context.Context, t *board.Task) (progress, error) {
 }
 
 // follow reads the child's output to its end, and keeps the record up to date.
-func (v supervisor) follow(ctx context.Context, t *board.Task, p program, child board.Process, output <-chan []byte) progress {
+func (v supervisor) follow(t *board.Task, p program, child board.Process, output <-chan []byte) progress {
 	stream, news := detector.Stream{Provider: t.Provider, Dir: t.Dir, Model: t.Model}, true
 	report := time.NewTimer(0)
 	defer report.Stop()
@@ -145,7 +145,7 @@ func (v supervisor) follow(ctx context.Context, t *board.Task, p program, child 
 			}
 			p.supplement((*progress)(&stream))
 			// If this write fails, the next one or the last says the same and more.
-			news = amend(ctx, v.ledger, t.Seq, func(t *board.Task) {
+			news = amend(v.ledger, t.Seq, func(t *board.Task) {
 				if progress(stream).update(t); t.Status.Active() {
 					t.Child, t.UpdatedAt = child, time.Now().UTC()
 				}

@@ -81,7 +81,7 @@ func (s Service) ServeMCP(ctx context.Context, version string) error {
 		addTool(server, &mcp.Tool{Name: "task_cancel", Description: "Stop a task, its processes and the tasks that it delegated. " +
 			"What it has written stays. A task that has ended is left as it is."},
 			func(ctx context.Context, _ *mcp.CallToolRequest, in taskInput) (TaskReport, error) {
-				if err := s.Cancel(ctx, in.ID); err != nil {
+				if err := s.Cancel(in.ID); err != nil {
 					return TaskReport{}, err
 				}
 				return s.Task(ctx, in.ID, 0)

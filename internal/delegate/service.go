@@ -14,12 +14,8 @@ import (
 	"muster/internal/store"
 )
 
-const (
-	// lockWait is far longer than any change holds a ledger, even behind dozens of others.
-	lockWait = 40 * time.Second
-	// pollEvery is how soon a wait sees a change. A poll costs two stats and one look at each supervisor.
-	pollEvery = 100 * time.Millisecond
-)
+// pollEvery is how soon a wait sees a change. A poll costs two stats and one look at each supervisor.
+const pollEvery = 100 * time.Millisecond
 
 // Service carries out the operations that the MCP tools and the command line share.
 type Service struct {
@@ -39,7 +35,7 @@ func (s Service) Delegate(ctx context.Context, c Caller, r Request, longest time
 	t := repeated(l, r)
 	if t == nil {
 		if t, err = s.admit(c, r); err == nil {
-			t, err = s.commit(ctx, l, t, r)
+			t, err = s.commit(l, t, r)
 		}
 		if err != nil {
 			return TaskReport{}, err
@@ -94,7 +90,7 @@ func (s Service) admit(c Caller, r Request) (*board.Task, error) {
 
 // commit starts the supervisor first, so that the record names it from the
 // start. A supervisor that finds no record naming it exits.
-func (s Service) commit(ctx context.Context, l *store.Ledger, t *board.Task, r Request) (*board.Task, error) {
+func (s Service) commit(l *store.Ledger, t *board.Task, r Request) (*board.Task, error) {
 	discard := func() error { return nil }
 	if r.Isolation == isolated {
 		var err error
@@ -103,7 +99,7 @@ func (s Service) commit(ctx context.Context, l *store.Ledger, t *board.Task, r R
 		}
 	}
 	committed := t
-	err := change(ctx, l, func() (err error) {
+	err := l.Change(func() (err error) {
 		if earlier := repeated(l, r); earlier != nil {
 			committed = earlier
 			return discard()
@@ -123,13 +119,6 @@ func (s Service) commit(ctx context.Context, l *store.Ledger, t *board.Task, r R
 		err = errors.Join(err, discard())
 	}
 	return committed, err
-}
-
-// change is not given up when its request is cancelled, only when the lock is stuck.
-func change(ctx context.Context, l *store.Ledger, change func() error) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lockWait)
-	defer cancel()
-	return l.Change(ctx, change)
 }
 
 func active(l *store.Ledger, seq int) bool {
@@ -200,7 +189,7 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 		return GroupReport{}, err
 	}
 	var running []string
-	err = change(ctx, l, func() error {
+	err = l.Change(func() error {
 		now := time.Now().UTC()
 		g := cmp.Or(l.Group(u.ID), &board.Group{GroupRecord: board.GroupRecord{ID: u.ID, Parent: c.Parent, CreatedAt: now}})
 		r := g.GroupRecord
@@ -213,7 +202,7 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 		return l.SaveGroup(&r)
 	})
 	if err == nil && u.Status == board.GroupCancelled {
-		err = s.Cancel(ctx, running...)
+		err = s.Cancel(running...)
 	}
 	if err != nil {
 		return GroupReport{}, err

@@ -49,7 +49,7 @@ func (s Service) Supervise(ctx context.Context, id string) error {
 		// What the child delegated stays its own when its thread is resumed.
 		_ = s.Store.Continue(id, seen.Thread)
 	}
-	return amend(ctx, v.ledger, seq, func(t *board.Task) {
+	return amend(v.ledger, seq, func(t *board.Task) {
 		seen.update(t)
 		if !t.Status.Active() {
 			return
@@ -64,7 +64,7 @@ func (s Service) Supervise(ctx context.Context, id string) error {
 func (v supervisor) queue(ctx context.Context) (started *board.Task, err error) {
 	for gone := false; started == nil && !gone && err == nil && ctx.Err() == nil; {
 		// The first turn also waits for the commit, whose maker holds the lock.
-		err = change(ctx, v.ledger, func() error {
+		err = v.ledger.Change(func() error {
 			t := v.ledger.Task(v.seq)
 			if gone = t == nil || t.Supervisor != v.self || t.Status != board.TaskPending; gone || !v.due() {
 				return nil

@@ -145,7 +145,7 @@ func (s *stage) origin(provider board.Provider) hookrecv.Origin {
 func (s *stage) hook(from hookrecv.Origin, payload string) {
 	events, err := detector.Detect(from.Provider, []byte(payload), s.now)
 	if s.check(err); len(events) > 0 {
-		s.check(hookrecv.Record(context.Background(), s.store, from, events))
+		s.check(hookrecv.Record(s.store, from, events, time.Minute))
 	}
 }
 

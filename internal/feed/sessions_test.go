@@ -1,7 +1,6 @@
 package feed_test
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -99,7 +98,7 @@ func TestAnApprovedAgentIsNotBlockedByTheNextPrompt(t *testing.T) {
 func TestAnOlderEventDoesNotUndoANewerOne(t *testing.T) {
 	c := newScene(t)
 	record := func(kind board.Kind, at time.Time) {
-		c.Check(hookrecv.Record(context.Background(), c.Store, c.Origin, []board.Event{{Kind: kind, State: board.Done, At: at}}))
+		c.Check(hookrecv.Record(c.Store, c.Origin, []board.Event{{Kind: kind, State: board.Done, At: at}}, time.Minute))
 	}
 	now := time.Now()
 	record(board.Finished, now.Add(time.Second))
@@ -138,7 +137,7 @@ func TestANewerRecordIsReportedAndKept(t *testing.T) {
 	c := newScene(t)
 	path := c.Store.Path(store.Sessions, board.SessionID(board.Claude, c.Process))
 	c.Write(path, newer)
-	err := hookrecv.Record(context.Background(), c.Store, c.Origin, []board.Event{{Kind: board.Prompted, At: time.Now()}})
+	err := hookrecv.Record(c.Store, c.Origin, []board.Event{{Kind: board.Prompted, At: time.Now()}}, time.Minute)
 	if notices := c.Board().Notices; err == nil || c.Read(path) != newer || len(notices) != 1 || !strings.Contains(notices[0], "newer muster") {
 		t.Errorf("error %v, notices %q, file %s", err, notices, c.Read(path))
 	}

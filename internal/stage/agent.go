@@ -1,7 +1,6 @@
 package stage
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -81,7 +80,7 @@ func (a *Agent) Hook(payload string) {
 	a.T.Helper()
 	events, err := detector.Detect(a.Provider, []byte(payload), time.Now().UTC())
 	if a.Check(err); len(events) > 0 {
-		a.Check(hookrecv.Record(context.Background(), a.Store, a.Origin, events))
+		a.Check(hookrecv.Record(a.Store, a.Origin, events, time.Minute))
 	}
 }
 

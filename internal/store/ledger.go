@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,6 +19,9 @@ import (
 	"muster/internal/disk"
 	"muster/internal/proc"
 )
+
+// ledgerWait is far longer than any change holds a ledger, even behind dozens of others.
+const ledgerWait = 40 * time.Second
 
 // Ledger is all that one thread has delegated. It is the user's data: it is
 // synced to disk, and never moved or pruned.
@@ -153,8 +155,8 @@ func (l *Ledger) Resting(since time.Time) bool {
 }
 
 // Change runs a change under the ledger's lock, with the ledger up to date before and after.
-func (l *Ledger) Change(ctx context.Context, change func() error) error {
-	unlock, err := lockFile(ctx, l.path("lock"))
+func (l *Ledger) Change(change func() error) error {
+	unlock, err := lockFile(l.path("lock"), ledgerWait)
 	if err != nil {
 		return err
 	}

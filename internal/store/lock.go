@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -12,16 +13,19 @@ import (
 // SidebarLock is the name of the one lock that belongs to no session.
 const SidebarLock = "sidebar"
 
-// Lock takes the lock called name. The system frees it if its holder dies.
-func (s Store) Lock(ctx context.Context, name string) (unlock func(), err error) {
-	return lockFile(ctx, filepath.Join(s.Dir(Locks), name))
+// Lock takes the lock called name. The system frees it if its holder dies. After
+// wait, the error is context.DeadlineExceeded.
+func (s Store) Lock(name string, wait time.Duration) (unlock func(), err error) {
+	return lockFile(filepath.Join(s.Dir(Locks), name), wait)
 }
 
-func lockFile(ctx context.Context, path string) (unlock func(), err error) {
+func lockFile(path string, wait time.Duration) (unlock func(), err error) {
 	lock := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR))
 	err = inDir(filepath.Dir(path), func() error {
 		held, err := lock.TryLock()
 		if !held && err == nil {
+			ctx, cancel := context.WithTimeout(context.Background(), wait)
+			defer cancel()
 			_, err = lock.TryLockContext(ctx, lockRetry)
 		}
 		return err
