@@ -1,7 +1,6 @@
 package hookrecv
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -31,7 +30,7 @@ func Record(s store.Store, origin Origin, events []board.Event, wait time.Durati
 	id := origin.session(events[0])
 	d := &delivery{origin, events}
 	unlock, err := s.Lock(id, wait)
-	if errors.Is(err, context.DeadlineExceeded) {
+	if errors.Is(err, store.ErrBusy) {
 		name := fmt.Sprintf("%s.%020d-%d", id, events[0].At.UnixNano(), os.Getpid())
 		return store.Write(s, s.Path(store.Pending, name), d)
 	} else if err != nil {

@@ -1,7 +1,7 @@
 package store
 
 import (
-	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,25 +13,40 @@ import (
 // SidebarLock is the name of the one lock that belongs to no session.
 const SidebarLock = "sidebar"
 
-// Lock takes the lock called name. The system frees it if its holder dies. After
-// wait, the error is context.DeadlineExceeded.
+// ErrBusy means that a lock was not freed in time.
+var ErrBusy = errors.New("another process holds it")
+
+// Lock takes the lock called name. The system frees it if its holder dies.
 func (s Store) Lock(name string, wait time.Duration) (unlock func(), err error) {
 	return lockFile(filepath.Join(s.Dir(Locks), name), wait)
 }
 
 func lockFile(path string, wait time.Duration) (unlock func(), err error) {
 	lock := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR))
-	err = inDir(filepath.Dir(path), func() error {
-		held, err := lock.TryLock()
-		if !held && err == nil {
-			ctx, cancel := context.WithTimeout(context.Background(), wait)
-			defer cancel()
-			_, err = lock.TryLockContext(ctx, lockRetry)
-		}
-		return err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("lock %s: %w", lock.Path(), err)
+	if err := inDir(filepath.Dir(path), func() error { return take(lock, wait) }); err != nil {
+		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
 	return func() { _ = lock.Unlock() }, nil
+}
+
+// take waits in the kernel. TryLockContext polls, and dozens that poll starve the holder of CPU.
+func take(lock *flock.Flock, wait time.Duration) error {
+	if held, err := lock.TryLock(); held || err != nil {
+		return err
+	}
+	if wait <= 0 {
+		return ErrBusy
+	}
+	taken := make(chan error, 1)
+	go func() { taken <- lock.Lock() }()
+	select {
+	case err := <-taken:
+		return err
+	case <-time.After(wait):
+		go func() {
+			<-taken
+			_ = lock.Unlock()
+		}()
+		return ErrBusy
+	}
 }

@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"muster/internal/disk"
 )
@@ -22,7 +21,6 @@ const (
 	version = 1
 	// maxRecord is several times the summary of the largest run that Claude allows.
 	maxRecord = 16 << 20
-	lockRetry = 2 * time.Millisecond
 	extension = ".json"
 )
 
