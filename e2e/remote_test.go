@@ -10,6 +10,10 @@ import (
 
 // TestRemote watches the rig's HOME from another, through a real sshd on loopback.
 func TestRemote(t *testing.T) {
+	const daemon = "/usr/sbin/sshd"
+	if _, err := os.Stat(daemon); err != nil {
+		t.Fatalf("install openssh-server: %v", err)
+	}
 	r := New(t, Claude)
 	// Claude is found with no set-up.
 	_, gate := startReview(r)
@@ -32,7 +36,7 @@ SetEnv HOME=%[2]s PATH=%[3]s:/usr/bin:/bin
 	r.check(os.Chmod(r.Bin+"/ssh", 0o700))
 	serve := func() *Pane {
 		// sshd needs /run/sshd; the private mount keeps that from the machine.
-		p := r.Window("unshare", "-m", "sh", "-c", "mount -t tmpfs -o mode=755 none /run && mkdir /run/sshd && exec /usr/sbin/sshd -D -e -f "+dir+"/sshd_config")
+		p := r.Window("unshare", "-m", "sh", "-c", "mount -t tmpfs -o mode=755 none /run && mkdir /run/sshd && exec "+daemon+" -D -e -f "+dir+"/sshd_config")
 		p.Wait("listening")
 		return p
 	}
