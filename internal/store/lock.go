@@ -44,8 +44,9 @@ func take(lock *flock.Flock, wait time.Duration) error {
 		return err
 	case <-time.After(wait):
 		go func() {
-			<-taken
-			_ = lock.Unlock()
+			if <-taken == nil {
+				_ = lock.Unlock()
+			}
 		}()
 		return ErrBusy
 	}
