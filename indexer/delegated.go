@@ -53,12 +53,7 @@ func (x *ledgers) attach(facts *board.Facts, changed map[string]bool) {
 			}
 		}
 	}
-	slices.Sort(wanted)
-	was := x.open
-	x.open = make(map[string]*ledger, len(wanted))
-	for _, key := range slices.Compact(wanted) {
-		l := x.read(was[key], key, stirred)
-		x.open[key] = l
+	for _, l := range x.follow(wanted, stirred) {
 		for _, fault := range l.Faults {
 			facts.Notices = append(slices.Clip(facts.Notices), fault.Error())
 		}
@@ -77,6 +72,21 @@ func (x *ledgers) attach(facts *board.Facts, changed map[string]bool) {
 		o := &facts.Sessions[holders[top]]
 		o.Groups, o.Tasks = append(o.Groups, l.summary.Groups...), append(o.Tasks, l.summary.Tasks...)
 	}
+}
+
+// follow reads these ledgers and forgets the others. The oldest comes first,
+// so that what a task delegates is listed after it.
+func (x *ledgers) follow(keys []string, stirred bool) []*ledger {
+	slices.Sort(keys)
+	was := x.open
+	x.open = make(map[string]*ledger, len(keys))
+	var all []*ledger
+	for _, key := range slices.Compact(keys) {
+		x.open[key] = x.read(was[key], key, stirred)
+		all = append(all, x.open[key])
+	}
+	slices.SortStableFunc(all, func(a, b *ledger) int { return a.began.Compare(b.began) })
+	return all
 }
 
 func outlasts(a, b board.Observed) bool {

@@ -1,0 +1,42 @@
+package indexer
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/store"
+)
+
+func TestATasksOwnTasksComeAfterIt(t *testing.T) {
+	s := store.Store{Root: t.TempDir()}
+	began := time.Now()
+	var want []string
+	// Each task is delegated by the one before. The ledgers' keys are hashes, in no order.
+	for i, delegator := 0, "top"; i < 8; i++ {
+		l := s.Ledger(s.LedgerKey(delegator))
+		task := &board.Task{
+			Title: fmt.Sprint("task ", i), Status: board.TaskCompleted, CreatedAt: began.Add(time.Duration(i) * time.Second),
+			Parent: board.Parent{Provider: board.Claude, Thread: "top", Dir: fmt.Sprint("/dir", i)},
+		}
+		task.Seq, task.ID = l.Next()
+		if err := l.SaveTask(task); err != nil {
+			t.Fatal(err)
+		}
+		want, delegator = append(want, task.Title), task.ID
+	}
+	x, facts := ledgers{store: s, marks: store.Folder[store.Mark]{Dir: s.Dir(store.Active)}}, board.Facts{Check: true}
+	x.attach(&facts, nil)
+	if len(facts.Sessions) != 1 {
+		t.Fatalf("%d sessions, want 1", len(facts.Sessions))
+	}
+	var got []string
+	for _, a := range facts.Sessions[0].Tasks {
+		got = append(got, a.Label)
+	}
+	if dir := facts.Sessions[0].Dir; !slices.Equal(got, want) || dir != "/dir0" {
+		t.Errorf("rows %q in %s, want %q in /dir0", got, dir, want)
+	}
+}
