@@ -16,23 +16,18 @@ import (
 	"time"
 )
 
-// command runs outside any pane, but a plain "tmux" reaches the rig's server.
-func (r *Rig) command(ctx context.Context, name string, args []string) *exec.Cmd {
+// Try runs a command and returns its standard output without the final
+// newlines. The error wraps any [exec.ExitError] and quotes standard error.
+// It runs outside any pane, but a plain "tmux" reaches the rig's server.
+func (r *Rig) Try(name string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	var stdout, stderr strings.Builder
 	// Left to itself, exec would search the developer's PATH and not the rig's.
 	cmd := exec.CommandContext(ctx, "/usr/bin/env", append([]string{name}, args...)...)
 	cmd.Env = slices.Clone(r.env)
 	cmd.Dir = r.Repo
 	cmd.WaitDelay = time.Second // a daemon that it started may keep its output open
-	return cmd
-}
-
-// Try runs a command and returns its standard output without the final
-// newlines. The error wraps any [exec.ExitError] and quotes standard error.
-func (r *Rig) Try(name string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	var stdout, stderr strings.Builder
-	cmd := r.command(ctx, name, args)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Run()
 	out := strings.TrimRight(stdout.String(), "\n")

@@ -57,12 +57,7 @@ func (r *Rig) Pane(target string) *Pane {
 // Window opens and selects a window that runs command, or a shell if there is none.
 func (r *Rig) Window(command ...string) *Pane {
 	r.t.Helper()
-	return r.open([]string{"new-window", "-t", Session + ":"}, command)
-}
-
-func (r *Rig) open(how, command []string) *Pane {
-	r.t.Helper()
-	id := r.Tmux(slices.Concat(how, []string{"-P", "-F", "#{pane_id}", "-c", r.Repo}, command)...)
+	id := r.Tmux(append([]string{"new-window", "-t", Session + ":", "-P", "-F", "#{pane_id}", "-c", r.Repo}, command...)...)
 	return &Pane{ID: id, rig: r}
 }
 
