@@ -258,6 +258,7 @@ func BenchmarkTenTimes(b *testing.B) {
 			return press(d.rig, d.pane, []string{"G", "g"}[n%2], []string{"↑", "↓"}[n%2])
 		}
 	}
+	// The small one gets the same keys, so that the memory of the two compares.
 	t = medians(41, scroll(large), scroll(small), func(n int) time.Duration { return press(tenfold, bare, fmt.Sprint(n, "."), fmt.Sprint(n, ".")) })
 	judge(b, "Dashboard memory, the same", large.megabytes()/small.megabytes(), 10, "x", fmt.Sprintf("%.1f MB against %.1f", large.megabytes(), small.megabytes()))
 	ratio(b, "Key to screen with 10,000 agents, against an echo", t[0], t[2], 3)

@@ -20,11 +20,13 @@ import (
 
 type rig struct{ *stage.Stage }
 
+// These are read at start-up, since a stage clears the environment.
+var musterBin, emptyBin = os.Getenv("MUSTER_BIN"), os.Getenv("EMPTY_BIN")
+
 func newRig(b *testing.B) rig {
-	muster, empty := os.Getenv("MUSTER_BIN"), os.Getenv("EMPTY_BIN")
 	s := stage.New(b)
-	s.Check(os.Symlink(muster, s.Root+"/bin/muster"))
-	s.Check(os.Symlink(empty, s.Root+"/bin/empty"))
+	s.Check(os.Symlink(musterBin, s.Root+"/bin/muster"))
+	s.Check(os.Symlink(emptyBin, s.Root+"/bin/empty"))
 	s.Run("muster", "install", "claude")
 	return rig{s}
 }

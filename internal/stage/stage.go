@@ -47,7 +47,7 @@ func New(t testing.TB) *Stage {
 	path := os.Getenv("PATH")
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
-		if name != "CI" && name != "GORACE" && name != "MUSTER_BIN" && name != "EMPTY_BIN" {
+		if name != "CI" && name != "GORACE" {
 			t.Setenv(name, "")
 			s.Check(os.Unsetenv(name))
 		}
