@@ -34,24 +34,16 @@ func Hook(args []string, stdin *os.File) {
 	if err != nil {
 		return
 	}
-	err = guard(func() error {
-		if len(args) != 1 {
-			return fmt.Errorf("want one provider, got %q", args)
-		}
-		return receive(s, board.Provider(args[0]), stdin)
-	})
-	if err != nil {
-		s.LogFault(err)
-	}
-}
-
-func guard(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v", cause)
+			s.LogFault(fmt.Errorf("panic: %v", cause))
 		}
 	}()
-	return work()
+	if len(args) != 1 {
+		s.LogFault(fmt.Errorf("want one provider, got %q", args))
+	} else if err := receive(s, board.Provider(args[0]), stdin); err != nil {
+		s.LogFault(err)
+	}
 }
 
 func receive(s store.Store, provider board.Provider, stdin *os.File) error {
