@@ -54,8 +54,9 @@ func (a *app) sidebarCommand() *cobra.Command {
 		RunE: func(*cobra.Command, []string) error {
 			c := a.config.Sidebar
 			c.Side, c.Width = cmp.Or(side, c.Side), cmp.Or(width, c.Width)
-			if _, err := a.hosts(true); errors.Join(err, c.Validate()) != nil {
-				return errors.Join(err, c.Validate())
+			_, badHost := a.hosts(true)
+			if err := errors.Join(badHost, c.Validate()); err != nil {
+				return err
 			}
 			return a.withSidebar(func() error {
 				return tmux.ToggleSidebar(tmux.Here(a.client), tmux.Sidebar{Width: c.Width, Left: c.Side == "left", Muster: a.binary, Args: a.screenArgs()})
