@@ -3,13 +3,10 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/attention"
-	"muster/internal/feed"
 	"muster/internal/store"
 	"muster/internal/tmux"
 )
@@ -85,39 +82,6 @@ func (a *app) popupCommand() *cobra.Command {
 	}))
 }
 
-func (a *app) nextCommand() *cobra.Command {
-	var back bool
-	cmd := a.clientFlag(&cobra.Command{
-		Use:   "next",
-		Short: "Jump to whoever needs you",
-		Long:  "Jump to the agent that has waited longest for you, or else to one that finished unseen. Run it again for the next.",
-		Example: `  muster next
-  muster next --back`,
-		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			asker := tmux.Here(a.client)
-			client, err := asker.Find()
-			if err != nil {
-				return err
-			}
-			jumper, nowhere := attention.Jumper{Visits: a.visits(), Client: client}, "no jump to go back from"
-			if back {
-				err = jumper.Back()
-			} else {
-				b := feed.New(a.store).Brief().Once()
-				_ = jumper.Expect(b) // At worst a row stays bold.
-				err, nowhere = jumper.Next(b), "nobody else needs you"
-			}
-			if errors.Is(err, attention.ErrNowhere) {
-				return asker.Tmux().Say("muster: "+nowhere, client)
-			}
-			return err
-		},
-	})
-	cmd.Flags().BoolVar(&back, "back", false, "return to where the last jump began")
-	return cmd
-}
-
 // tmuxCommands are the ones that tmux runs for muster.
 func (a *app) tmuxCommands() []*cobra.Command {
 	here := tmux.Here("").Tmux()
@@ -126,11 +90,6 @@ func (a *app) tmuxCommands() []*cobra.Command {
 			return a.withSidebar(func() error { return here.FollowSidebar(window) })
 		}),
 		internal(tmux.VisitedCommand, func(*cobra.Command, string) error { return a.visits().Arrived(here) }),
-		{Use: tmux.BindCommand, Hidden: true, RunE: func(*cobra.Command, []string) error {
-			if _, err := here.Bind(a.binary); err != nil {
-				return fmt.Errorf("bind keys: %w", err)
-			}
-			return nil
-		}},
+		a.bindCommand(),
 	}
 }

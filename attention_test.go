@@ -1,0 +1,93 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"muster/internal/stage"
+)
+
+func TestThePopupClosesOnAJump(t *testing.T) {
+	d := newDesk(t)
+	d.Tmux("new-session", "-d", "-s", "far", "cat")
+	a, stayed := d.agent("far", "Over here"), d.theirs.Pane()
+	d.mine.Keys("C-b", "A")
+	d.mine.Screen("Over here", "activity", "tokens")
+	d.theirs.Keys("x")
+	d.mine.Keys("Enter")
+	d.arrives(a.Pane)
+	d.Until("the popup closes", func() bool { return !strings.Contains(d.mine.Screen(), "activity") })
+	equal(t, "the other client's pane", d.theirs.Pane(), stayed)
+}
+
+func TestNextAndBack(t *testing.T) {
+	d := newDesk(t)
+	d.Tmux("new-session", "-d", "-s", "far", "cat")
+	home, stayed := d.mine.Pane(), d.theirs.Pane()
+	finished := d.agent("work", "finished", "Stop")
+	oldest, newest := d.agent("far", "oldest", "PermissionRequest"), d.agent("work", "newest", "PermissionRequest")
+	d.agent("work", "busy")
+	equal(t, "the segment", d.Run("muster", "status", "--tmux"), "#[fg=magenta]◆ 2#[default] #[fg=yellow]● 1#[default] #[fg=green]✓ 1#[default]")
+	for _, a := range []*stage.Agent{oldest, newest, finished, oldest} {
+		d.press("g")
+		d.arrives(a.Pane)
+	}
+	for _, pane := range []string{finished.Pane, newest.Pane, oldest.Pane, home} {
+		d.press("G")
+		d.arrives(pane)
+	}
+	oldest.Event("PostToolUse")
+	newest.Event("PostToolUse")
+	d.press("g")
+	d.mine.Screen("nobody else needs you")
+	equal(t, "the other client's pane", d.theirs.Pane(), stayed)
+}
+
+func TestAFinishedRowIsBoldUntilVisited(t *testing.T) {
+	d := newDesk(t)
+	side := dashboard(d.Stage)
+	hooks := d.Tmux("show-hooks", "-g")
+	d.agent("work", "cursor here")
+	a := d.agent("work", "Unread", "Stop")
+	bold := func() bool { return strings.Contains(d.Tmux("capture-pane", "-p", "-e", "-t", side), "\x1b[1mUnread") }
+	d.Until("the row is bold", bold)
+	d.Until("the visit is awaited", func() bool { return d.Format(a.Pane, "#{@muster-unseen}") == "1" })
+	d.Tmux("select-window", "-t", a.Pane)
+	d.Until("the row is plain", func() bool { return !bold() })
+	d.Until("the hooks have gone", func() bool { return d.Tmux("show-hooks", "-g") == hooks })
+
+	// What finishes in front of the user is seen.
+	a.Event("UserPromptSubmit")
+	d.Screen(side, "2 working")
+	a.Event("StopFailure")
+	d.Screen(side, "✗")
+	d.Until("it is seen", func() bool { return !bold() })
+}
+
+func TestAlerts(t *testing.T) {
+	d := newDesk(t)
+	d.Write(d.Home+"/.config/muster/config.toml", `alerts = {bell = true, command = ["sh", "-c", "echo \"$1|$2\" >> ~/alerts", "notify"]}`)
+	d.agent("work", "already", "PermissionRequest")
+	dashboard(d.Stage)
+	d.Screen(dashboard(d.Stage), "already")
+	watched := d.agent("aside", "watched")
+	d.Tmux("select-window", "-t", watched.Pane)
+	watched.Event("PermissionRequest")
+
+	a := d.agent("work", "hidden")
+	r := a.Launch("sweep", "t1")
+	r.Start("one", "two")
+	r.Finish("one")
+	a.Event("PermissionRequest", `"tool_name":"Bash","tool_input":{"command":"#(touch ~/ran) #{pid} #[fg=red]%Y $(touch ~/ran);"}`)
+	d.theirs.Screen("muster: claude needs you in shop: Allow: #(touch ~/ran) #{pid} # [fg=red]%Y $(touch ~/ran);")
+	r.Finish("two")
+	r.End("completed")
+	d.mine.Screen("muster: sweep done in shop: 2 of 2 agents done")
+	d.agent("work", "last", "PermissionRequest")
+	want := "muster: claude needs you|in shop: Allow: #(touch ~/ran) #{pid} #[fg=red]%Y $(touch ~/ran);\n" +
+		"muster: sweep done|in shop: 2 of 2 agents done\nmuster: claude needs you|in shop: Allow:\n"
+	d.Until("three alerts", func() bool { return strings.Count(d.Read(d.Home+"/alerts"), "\n") >= 3 })
+	equal(t, "alerts", strings.Join(slices.Sorted(strings.Lines(d.Read(d.Home+"/alerts"))), ""), strings.Join(slices.Sorted(strings.Lines(want)), ""))
+	equal(t, "what ran", d.Run("ls", d.Home), "alerts")
+}
