@@ -154,7 +154,7 @@ func TestAWaitThatEndsLeavesTheChildRunning(t *testing.T) {
 	cancel()
 	calls.Wait()
 	// As opencode 1.x does when it leaves.
-	proc.EndTree(p.Process, time.Second)
+	(&proc.Family{Known: []board.Process{p.Process}}).End(time.Second)
 	s.Write(s.Home+"/go", "")
 	s.Shows(s.Board, "exited {await go; say ok:done await go; say ok:done}")
 	equal(t, "the first was active", first.Status.Active(), true)

@@ -3,6 +3,8 @@ package detector
 import (
 	"cmp"
 	"strconv"
+	"strings"
+	"time"
 
 	"muster/internal/board"
 )
@@ -22,11 +24,17 @@ type ClaudeSession struct {
 	StatusUpdatedAt Time   `json:"statusUpdatedAt"`
 }
 
-// Describes reports whether the file is p's, and not left by a killed process
-// that had the same pid. Only on Linux is its start time known to be the kernel's.
-func (s ClaudeSession) Describes(p board.Process) bool {
-	start, err := strconv.ParseUint(s.ProcStart, 10, 64)
-	return err != nil || start == p.Start
+// Describes reports whether the file is p's, and not left by a killed process that had the
+// same pid. On Linux it holds the kernel's count of ticks, and on macOS the time as ps prints it.
+func (s ClaudeSession) Describes(p board.Process, started time.Time) bool {
+	const slack = 2 * time.Second
+	if ticks, err := strconv.ParseUint(s.ProcStart, 10, 64); err == nil {
+		return ticks == p.Start
+	}
+	if at, err := time.Parse(time.ANSIC, strings.TrimSpace(s.ProcStart)); err == nil {
+		return at.Sub(started).Abs() <= slack
+	}
+	return true
 }
 
 // Status returns the file's verdict.

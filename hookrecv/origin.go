@@ -13,6 +13,7 @@ import (
 type Origin struct {
 	Provider board.Provider `json:"provider"`
 	Process  board.Process  `json:"process"`
+	Machine  board.Machine  `json:"machine,omitzero"`
 	Shared   bool           `json:"shared,omitempty"`
 	Socket   string         `json:"socket,omitempty"`
 	Home     string         `json:"home,omitempty"`
@@ -25,7 +26,7 @@ func originOf(provider board.Provider, parent int) (Origin, error) {
 	}
 	return Origin{
 		Provider: provider, Process: host.Process, Shared: provider == board.Codex && proc.Serves(host),
-		Socket: tmux.Enclosing().Socket, Home: homes.Of(provider),
+		Machine: proc.Machine(), Socket: tmux.Enclosing().Socket, Home: homes.Of(provider),
 	}, nil
 }
 

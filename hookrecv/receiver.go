@@ -96,6 +96,10 @@ func (r *Receiver) facts(check bool) board.Facts {
 	records, faults := r.sessions.All()
 	hosts := make(map[board.Process]host, len(records))
 	for _, record := range records {
+		if elsewhere := proc.Elsewhere(record.Machine); elsewhere != "" {
+			f.Sessions = append(f.Sessions, board.Observed{Record: record, Hooked: true, Alive: !record.Ended, Elsewhere: elsewhere})
+			continue
+		}
 		h, known := r.hosts[record.Process]
 		if !known {
 			h.alive = proc.Alive(record.Process)

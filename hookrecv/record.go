@@ -64,6 +64,7 @@ func fold(s store.Store, id string, fresh ...*delivery) error {
 	err := store.Update(s, s.Path(store.Sessions, id), func(r *board.Record) {
 		for _, d := range all {
 			r.ID, r.Provider, r.Process = id, d.Origin.Provider, d.Origin.Process
+			r.Machine = d.Origin.Machine
 			r.Shared, r.Socket, r.Home = d.Origin.Shared, d.Origin.Socket, d.Origin.Home
 			for _, e := range d.Events {
 				if e.Kind == board.Switched && !e.Peer && r.Thread != "" {

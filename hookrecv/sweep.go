@@ -20,6 +20,9 @@ const outputKept = 30 * 24 * time.Hour
 // idleThread is how long a shared server's thread is kept with no event.
 const idleThread = 7 * 24 * time.Hour
 
+// abandoned is how long another machine's record is kept with no event.
+const abandoned = 90 * 24 * time.Hour
+
 // Sweep removes what can no longer appear on the board: old sessions, with
 // their locks, dismissals and cached summaries.
 func Sweep(s store.Store, now time.Time) {
@@ -69,7 +72,7 @@ func Sweep(s store.Store, now time.Time) {
 			return false
 		}
 		_, serving := proc.Lookup(v.Pane.Server.PID)
-		return serving
+		return serving || proc.Elsewhere(v.Machine) != ""
 	})
 	s.Prune(store.Dismissed, old, func(name string) bool {
 		d, err := store.Read[board.Dismissal](s.Path(store.Dismissed, name))
@@ -82,6 +85,10 @@ func Sweep(s store.Store, now time.Time) {
 }
 
 func onBoard(r *board.Record, age time.Duration) bool {
+	if proc.Elsewhere(r.Machine) != "" {
+		// Its own machine sweeps it, unless that is gone for good, as containers go.
+		return age < abandoned
+	}
 	if r.Shared {
 		// The server outlives its threads. One that is still open returns with its next event.
 		return proc.Alive(r.Process) && !r.Ended && age < idleThread

@@ -66,7 +66,8 @@ func (d *discovery) recall(known map[string]bool) {
 		if known[id] {
 			continue
 		}
-		if o, err := store.Read[store.Observation](d.store.Path(store.Observed, id)); err == nil && !proc.Alive(o.Record.Process) {
+		o, err := store.Read[store.Observation](d.store.Path(store.Observed, id))
+		if err == nil && proc.Elsewhere(o.Record.Machine) == "" && !proc.Alive(o.Record.Process) {
 			d.found[id] = &board.Observed{Record: &board.Record{ID: id, Provider: board.Claude, Process: o.Record.Process, Home: d.home}}
 		}
 	}
@@ -86,7 +87,7 @@ func (d *discovery) scan(known map[string]bool) {
 		}
 		if _, err := homes.ClaudeSession(d.home, info.Process); err == nil && proc.Task(pid) == "" {
 			d.found[id] = &board.Observed{
-				Record: &board.Record{ID: id, Provider: board.Claude, Process: info.Process, Home: d.home},
+				Record: &board.Record{ID: id, Provider: board.Claude, Process: info.Process, Machine: proc.Machine(), Home: d.home},
 				Alive:  true, Ancestors: proc.Ancestors(info.Process),
 			}
 		}

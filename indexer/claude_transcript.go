@@ -40,7 +40,7 @@ func (t *claudeTranscript) read(o board.Observed, file *claudeStatusFile) {
 	if !t.loaded {
 		stored, _ := store.Read[store.Observation](path)
 		t.Observation = *cmp.Or(stored, &store.Observation{Record: board.Record{
-			ID: o.ID, Provider: board.Claude, Process: o.Process, Home: o.Home, Turn: board.Idle,
+			ID: o.ID, Provider: board.Claude, Process: o.Process, Machine: o.Machine, Home: o.Home, Turn: board.Idle,
 		}})
 		t.loaded, t.saved = true, store.Observation{Record: *t.Record.Clone(), Tail: t.Tail}
 	}

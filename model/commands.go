@@ -37,6 +37,8 @@ func (m *Model) focus() tea.Cmd {
 		return attempt("open it", func() error { return m.effects.Open(r.Agent) }, jumped)
 	case r.Session.State == board.Exited:
 		m.say("Its pane has gone: the agent exited.")
+	case r.Session.Machine != "":
+		m.say("This agent runs on another machine or in a sandbox.")
 	case r.Session.Pane == "":
 		m.say("This agent has no pane to focus.")
 	default:
@@ -53,7 +55,7 @@ func (m *Model) dismiss() tea.Cmd {
 		return m.hide(r.Group.Name, []board.Dismissal{r.Group.Dismissal()})
 	case r.Agent != nil && r.Agent.Task != "":
 		return m.hide(r.Agent.Label, []board.Dismissal{r.Agent.Dismissal()})
-	case r.Session.State == board.Exited:
+	case r.Session.Dismissable():
 		return m.hide("the session", r.Session.Dismissals())
 	default:
 		m.say("A running agent keeps its row.")

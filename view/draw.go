@@ -155,6 +155,7 @@ func (p painter) parts(r Row) parts {
 	case SessionRow:
 		s := r.Session
 		c.label, c.model = foreign(cmp.Or(s.Title, string(s.Provider)), ink{}), s.Model
+		c.suffix = p.machine(s.Machine)
 		if s.State == board.Exited {
 			c.label.ink = p.dim
 		}
@@ -175,8 +176,17 @@ func (p painter) parts(r Row) parts {
 		if a.Attempt > 1 {
 			c.suffix = line{blanks(1), {p.retry + strconv.Itoa(a.Attempt), p.yellow}}
 		}
+		c.suffix = append(c.suffix, p.machine(a.Machine)...)
 	}
 	return c
+}
+
+// machine marks a row whose process is another machine's.
+func (p painter) machine(name string) line {
+	if name == "" {
+		return nil
+	}
+	return p.cut(line{blanks(1), foreign("@"+name, p.accent)}, p.width/4)
 }
 
 // providerColumn lines up the titles of a card's sessions.

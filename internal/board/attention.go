@@ -7,8 +7,9 @@ import (
 
 // Visit is when the user last looked at a pane.
 type Visit struct {
-	Pane Pane      `json:"pane"`
-	At   time.Time `json:"at,omitzero"`
+	Pane    Pane      `json:"pane"`
+	Machine Machine   `json:"machine,omitzero"`
+	At      time.Time `json:"at,omitzero"`
 	// Awaited means that tmux has been asked to tell of the next visit.
 	Awaited bool `json:"awaited,omitempty"`
 }

@@ -1,6 +1,9 @@
 package board
 
-import "fmt"
+import (
+	"fmt"
+	"strconv"
+)
 
 // Dismissal hides one revision of a group.
 type Dismissal struct {
@@ -14,9 +17,20 @@ func (w *Workflow) Dismissal() Dismissal { return Dismissal{w.ID, w.Revision} }
 // Dismissal returns what hides a delegated task that has no group.
 func (a *Agent) Dismissal() Dismissal { return Dismissal{ID: a.Task} }
 
-// Dismissals returns what hides an exited session: it has a row only for the
+// Dismissable reports whether the session may be hidden: it is not known to be running.
+func (s *Session) Dismissable() bool { return s.State == Exited || s.Machine != "" }
+
+// dismissal hides another machine's session until it is heard from again.
+func (s *Session) dismissal() Dismissal {
+	return Dismissal{s.ID, strconv.FormatInt(s.UpdatedAt.UnixNano(), 10)}
+}
+
+// Dismissals returns what hides a session. An exited one has a row only for the
 // sake of what lies under it.
 func (s *Session) Dismissals() []Dismissal {
+	if s.Machine != "" && s.State != Exited {
+		return []Dismissal{s.dismissal()}
+	}
 	var all []Dismissal
 	for _, w := range s.Workflows {
 		all = append(all, w.Dismissal())
@@ -32,7 +46,7 @@ func (s *Session) Dismissals() []Dismissal {
 // Dismissals returns what hides the group, task or exited session with that id. A Claude run id will do.
 func (s Snapshot) Dismissals(id string) ([]Dismissal, error) {
 	for _, session := range s.Sessions() {
-		if session.ID == id && session.State != Exited {
+		if session.ID == id && !session.Dismissable() {
 			return nil, fmt.Errorf("session %s is still running, and keeps its row", id)
 		} else if session.ID == id {
 			return session.Dismissals(), nil

@@ -20,6 +20,8 @@ type Facts struct {
 type Observed struct {
 	*Record
 	Alive bool
+	// Elsewhere names the session's machine if that is not this one. Alive is then only the record's word.
+	Elsewhere string
 	// Hooked means that hooks wrote the record.
 	Hooked bool
 	// Ancestors are the processes above Record.Process, nearest first.

@@ -181,9 +181,13 @@ func (t *Task) Agent() *Agent {
 
 func (m *Member) agent(id string) *Agent {
 	t := m.Task()
-	return &Agent{
+	a := &Agent{
 		ID: id, Label: m.Label, State: t.Status.State(), Attempt: len(m.Attempts), Provider: t.Provider, Model: t.Model,
 		Tokens: t.Tokens, Preview: Text(cmp.Or(t.Error, t.Preview)), StartedAt: t.StartedAt, UpdatedAt: t.UpdatedAt,
 		Thread: t.Thread, Task: t.ID, Active: m.active(),
 	}
+	if t.Status.Active() {
+		a.Machine = t.Elsewhere
+	}
+	return a
 }

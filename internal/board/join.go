@@ -43,6 +43,10 @@ func Join(f Facts, now time.Time) Snapshot {
 		if (o.Nested || !o.Alive) && len(s.Dismissals()) == 0 || !o.Alive && !s.unfinished() && now.Sub(lastSign(s)) > Linger {
 			continue
 		}
+		if s.Machine != "" && o.Alive && (f.Dismissed[s.dismissal()] || now.Sub(lastSign(s)) > Linger && !s.unfinished()) {
+			// Its machine may be gone. Its next event brings it back.
+			continue
+		}
 		rows = append(rows, placed{s, o.Place, o.StartedAt})
 	}
 	return Snapshot{Version: Version, Worktrees: cards(rows), Notices: f.Notices}

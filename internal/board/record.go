@@ -23,6 +23,7 @@ type Record struct {
 	ID       string   `json:"id"`
 	Provider Provider `json:"provider"`
 	Process  Process  `json:"process"`
+	Machine  Machine  `json:"machine,omitzero"`
 	// Shared means that Process is a server of many threads, and says nothing of a pane.
 	Shared bool `json:"shared,omitempty"`
 	// Socket is the tmux socket in the agent's environment: where to look for its pane.

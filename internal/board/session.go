@@ -18,6 +18,10 @@ func (o Observed) session(now time.Time) *Session {
 	if s.Title = cmp.Or(o.Name, s.Title); o.Shared {
 		s.PID = o.Client.PID
 	}
+	if o.Elsewhere != "" {
+		s.Machine = o.Elsewhere
+		s.PID = 0
+	}
 	if o.Status != nil {
 		s.Title = cmp.Or(o.Status.Title, s.Title)
 		s.UpdatedAt = Latest(s.UpdatedAt, o.Status.At)

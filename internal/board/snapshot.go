@@ -35,6 +35,8 @@ type Session struct {
 	Provider Provider `json:"provider"`
 	Thread   string   `json:"thread,omitempty"`
 	PID      int      `json:"pid,omitempty"`
+	// Machine is set on a session of another machine or sandbox that shares this HOME.
+	Machine string `json:"machine,omitempty"`
 	// Pane is set only while it can be focused.
 	Pane    string `json:"pane,omitempty"`
 	State   State  `json:"state"`
@@ -104,6 +106,8 @@ type Agent struct {
 	Preview   string    `json:"preview,omitempty"`
 	StartedAt time.Time `json:"started_at,omitzero"`
 	UpdatedAt time.Time `json:"updated_at,omitzero"`
+	// Machine is set on a task that is active on another machine.
+	Machine string `json:"machine,omitempty"`
 	// Thread is the provider's id for the current attempt.
 	Thread string `json:"thread,omitempty"`
 	// Task is the current attempt of a delegated agent, and Active its attempts that a stop would cancel.

@@ -84,6 +84,12 @@ type Task struct {
 	Worktree string   `json:"worktree,omitempty"`
 	Branch   string   `json:"branch,omitempty"`
 
+	// MaxParallel is the limit under which the task waits for its place.
+	MaxParallel int     `json:"max_parallel,omitempty"`
+	Machine     Machine `json:"machine,omitzero"`
+	// Elsewhere names Machine if that is not the reader's.
+	Elsewhere string `json:"-"`
+
 	Status     TaskStatus `json:"status"`
 	Supervisor Process    `json:"supervisor"`
 	Child      Process    `json:"child,omitzero"`

@@ -13,12 +13,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/board"
+	"muster/internal/config"
 	"muster/internal/delegate"
 	"muster/internal/proc"
 )
 
 func (a *app) service() delegate.Service {
-	return delegate.Service{Store: a.store, Limits: a.config.Delegation}
+	return delegate.Service{Store: a.store, Binary: a.binary, Limits: config.ReadLimits()}
 }
 
 // reply is the flags and output that the delegation commands share.
@@ -165,7 +166,8 @@ func (a *app) mcpCommand() *cobra.Command {
 // taskCommands are the ones that muster runs for a task.
 func (a *app) taskCommands() []*cobra.Command {
 	return []*cobra.Command{
-		internal(delegate.DetachCommand, func(cmd *cobra.Command, id string) error { return delegate.Detach(id, cmd.OutOrStdout()) }),
+		internal(delegate.DetachCommand, func(cmd *cobra.Command, id string) error { return a.service().Detach(id, cmd.OutOrStdout()) }),
+		internal(delegate.ReapCommand, func(_ *cobra.Command, id string) error { return a.service().Reap(id) }),
 		internal(proc.SuperviseCommand, func(cmd *cobra.Command, id string) error {
 			err := a.service().Supervise(cmd.Context(), id)
 			if err != nil {

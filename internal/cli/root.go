@@ -15,12 +15,10 @@ import (
 
 	"muster/internal/attention"
 	"muster/internal/config"
-	"muster/internal/delegate"
 	"muster/internal/feed"
 	"muster/internal/remote"
 	"muster/internal/setup"
 	"muster/internal/store"
-	"muster/internal/tmux"
 	"muster/view"
 )
 
@@ -28,7 +26,9 @@ import (
 type app struct {
 	store  store.Store
 	config config.Config
-	binary string
+	// configFault is the mistake, if any, for which config holds the defaults.
+	configFault error
+	binary      string
 
 	ascii   bool
 	remotes []string
@@ -106,14 +106,13 @@ func (a *app) start(cmd *cobra.Command, _ []string) (err error) {
 	if a.binary, err = setup.Binary(); err != nil {
 		return err
 	}
-	// A fault in the settings must not stop what has no use for them.
-	a.config, err = config.Load()
-	if slices.Contains([]string{
-		"uninstall", "help", cobra.ShellCompRequestCmd, delegate.ConfineCommand, tmux.FollowCommand, tmux.VisitedCommand, tmux.BindCommand,
-	}, cmd.Name()) {
-		return nil
+	a.config, a.configFault = config.Load()
+	// A mistake in the settings stops only the commands that draw by them.
+	drawing := []string{"muster", "muster sidebar", "muster popup", "muster status", "muster snapshot", "muster demo"}
+	if slices.Contains(drawing, cmd.CommandPath()) {
+		return a.configFault
 	}
-	return err
+	return nil
 }
 
 func (a *app) theme() *view.Theme { return view.NewTheme(a.ascii || a.config.ASCII) }

@@ -51,37 +51,39 @@ type Alerts struct {
 	Command []string `toml:"command"`
 }
 
-// Delegation limits what agents can start.
-type Delegation struct {
-	MaxParallel int `toml:"max_parallel"`
-	MaxDepth    int `toml:"max_depth"`
-}
-
 // Default returns the settings that hold with no file.
 func Default() Config {
-	return Config{Sidebar: Sidebar{Width: 40, Side: "right"}, Alerts: Alerts{Message: true}, Delegation: Delegation{MaxParallel: 4, MaxDepth: 2}}
+	return Config{
+		Sidebar:    Sidebar{Width: 40, Side: "right"},
+		Alerts:     Alerts{Message: true},
+		Delegation: Delegation{MaxParallel: 4, MaxDepth: 2},
+	}
 }
 
 // Path returns where the file lies.
 func Path() string { return filepath.Join(homes.Config(), "muster", "config.toml") }
 
-// Load reads the file, if there is one.
+// Load reads the file, if there is one. After a mistake it returns the defaults.
 func Load() (Config, error) {
 	c := Default()
-	data, err := disk.ReadFile(Path(), maxFile)
-	if errors.Is(err, fs.ErrNotExist) {
-		return c, nil
-	} else if err != nil {
-		return Default(), err
-	}
-	err = toml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff")))).DisallowUnknownFields().Decode(&c)
-	if err == nil {
-		err = c.validate()
-	}
-	if err != nil {
+	if err := decode(&c); err != nil {
 		return Default(), fmt.Errorf("%s: %w", Path(), explain(err))
 	}
+	if err := errors.Join(c.Delegation.validate(), c.Sidebar.Validate()); err != nil {
+		return Default(), fmt.Errorf("%s: %w", Path(), err)
+	}
 	return c, nil
+}
+
+// decode fills in what the file sets. A key that has no place in settings is an error.
+func decode[T any](settings *T) error {
+	data, err := disk.ReadFile(Path(), maxFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return toml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff")))).DisallowUnknownFields().Decode(settings)
 }
 
 func explain(err error) error {
@@ -94,14 +96,4 @@ func explain(err error) error {
 		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(strings.Join(fault.Key(), ".")+": "+strings.TrimPrefix(err.Error(), "toml: "), ": "))
 	}
 	return err
-}
-
-func (c Config) validate() error {
-	switch {
-	case c.Delegation.MaxParallel < 1:
-		return errors.New("delegation.max_parallel must be at least 1")
-	case c.Delegation.MaxDepth < 1:
-		return errors.New("delegation.max_depth must be at least 1")
-	}
-	return c.Sidebar.Validate()
 }

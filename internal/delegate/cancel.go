@@ -34,6 +34,8 @@ func (s Service) Cancel(ids ...string) error {
 		}
 		faults = errors.Join(faults, err)
 	}
+	// Another machine's supervisor reads the record, and ends the processes there.
+	stopped = slices.DeleteFunc(stopped, func(t *board.Task) bool { return t.Elsewhere != "" })
 	for _, t := range stopped {
 		if t.Status.Active() {
 			proc.Signal(t.Supervisor, syscall.SIGTERM)
@@ -44,7 +46,9 @@ func (s Service) Cancel(ids ...string) error {
 			proc.Signal(t.Supervisor, syscall.SIGKILL)
 		}
 		// A child can outlive a supervisor that was killed.
-		proc.EndTree(t.Child, killGrace)
+		if !t.StartedAt.IsZero() {
+			endProcesses(t)
+		}
 	}
 	return faults
 }

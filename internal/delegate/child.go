@@ -10,9 +10,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"muster/detector"
@@ -64,30 +64,25 @@ func ParentVariables() []string {
 	}
 }
 
-func childCommand(p program, t *board.Task) (*exec.Cmd, error) {
-	muster, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
+func childCommand(p program, t *board.Task, muster string) (*exec.Cmd, error) {
 	args, env, err := p.command(t, muster)
 	cmd := exec.Command(string(t.Provider), args...)
-	cmd.Dir, cmd.SysProcAttr, cmd.WaitDelay = t.Dir, proc.Tethered(), pipeGrace
+	cmd.Dir, cmd.SysProcAttr, cmd.WaitDelay = t.Dir, &syscall.SysProcAttr{Setpgid: true}, pipeGrace
 	// Environ sets PWD, which opencode believes over its real directory.
 	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(ParentVariables(), name)
 	}), env...)
+	cmd.Env = append(cmd.Env, taskMark(t))
 	return cmd, err
 }
 
 // run returns an error unless the child gave an answer and ended well.
 func (v supervisor) run(ctx context.Context, t *board.Task) (progress, error) {
-	// The child is tethered to the thread that starts it.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
+	adopting := proc.AdoptOrphans()
 	p := programOf(t.Provider)
-	cmd, err := childCommand(p, t)
-	if err = errors.Join(err, proc.AdoptOrphans(), os.MkdirAll(filepath.Dir(v.Store.Output(t.ID)), 0o700)); err != nil {
+	cmd, err := childCommand(p, t, v.Binary)
+	if err = errors.Join(err, os.MkdirAll(filepath.Dir(v.Store.Output(t.ID)), 0o700)); err != nil {
 		return progress{}, err
 	}
 	prompt, err := os.Open(v.ledger.SideFile(t.Seq, promptFile))
@@ -106,22 +101,20 @@ func (v supervisor) run(ctx context.Context, t *board.Task) (progress, error) {
 	if err := ctx.Err(); err != nil {
 		return progress{}, err
 	}
+	release, err := v.guard(t)
+	if err != nil {
+		return progress{}, err
+	}
+	defer release()
 	if err := cmd.Start(); err != nil {
 		return progress{}, fmt.Errorf("start %s in %s: %w", t.Provider, t.Dir, err)
 	}
 	exited := make(chan error, 1)
 	go func() { exited <- errors.Join(cmd.Wait(), stdout.Close()) }()
-	ended := make(chan struct{})
-	stop := context.AfterFunc(ctx, func() {
-		proc.EndTree(v.self, killGrace)
-		close(ended)
-	})
+	defer v.endOnCancel(ctx, t, adopting)()
 	child, _ := proc.Lookup(cmd.Process.Pid)
 	seen := v.follow(t, p, child.Process, lines(output, raw))
 	exit := <-exited
-	if !stop() {
-		<-ended
-	}
 	return seen, seen.verdict(t.Provider, exit, stderr.String())
 }
 

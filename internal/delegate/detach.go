@@ -4,9 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
+	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"muster/internal/board"
@@ -16,20 +17,19 @@ import (
 // DetachCommand is the argument that makes muster start a supervisor and exit.
 const DetachCommand = "detach"
 
-// self runs this binary under its own name, by which proc.Supervises knows it.
-func self(args ...string) (*exec.Cmd, error) {
-	path, err := os.Executable()
-	return &exec.Cmd{Path: path, Args: append([]string{"muster"}, args...), Dir: "/"}, err
+// self runs muster by the path that the user knows it by, which outlasts an upgrade.
+// What it starts is no part of the task, if any, that this process belongs to.
+func (s Service) self(args ...string) *exec.Cmd {
+	cmd := exec.Command(s.Binary, args...)
+	cmd.Dir = "/"
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool { return strings.HasPrefix(entry, taskVariable+"=") })
+	return cmd
 }
 
 // startSupervisor forks twice. A new session is not enough: opencode 1.x ends
 // all that descends from its MCP servers.
-func startSupervisor(id string) (board.Process, error) {
-	cmd, err := self(DetachCommand, id)
-	var out []byte
-	if err == nil {
-		out, err = cmd.Output()
-	}
+func (s Service) startSupervisor(id string) (board.Process, error) {
+	out, err := s.self(DetachCommand, id).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = errors.New(board.Text(string(exit.Stderr)))
 	}
@@ -45,15 +45,12 @@ func startSupervisor(id string) (board.Process, error) {
 }
 
 // Detach starts a task's supervisor and prints its pid.
-func Detach(id string, out io.Writer) error {
-	cmd, err := self(proc.SuperviseCommand, id)
-	if err != nil {
-		return err
-	}
+func (s Service) Detach(id string, out io.Writer) error {
+	cmd := s.self(proc.SuperviseCommand, id)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	_, err = fmt.Fprint(out, cmd.Process.Pid)
+	_, err := fmt.Fprint(out, cmd.Process.Pid)
 	return err
 }

@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/config"
+	"muster/internal/proc"
 	"muster/internal/store"
 )
 
@@ -19,8 +20,11 @@ const pollEvery = 100 * time.Millisecond
 
 // Service carries out the operations that the MCP tools and the command line share.
 type Service struct {
-	Store  store.Store
-	Limits config.Delegation
+	Store store.Store
+	// Binary is the path by which to run muster again.
+	Binary string
+	// Limits are as the settings had them when this process began.
+	Limits config.Limits
 }
 
 // Delegate commits a task and starts its supervisor. With mode wait, it waits at most longest.
@@ -65,14 +69,20 @@ func repeated(l *store.Ledger, r Request) *board.Task {
 
 // admit applies the limits, and returns the task that the request comes to.
 func (s Service) admit(c Caller, r Request) (*board.Task, error) {
+	limits, err := s.Limits.Get()
+	if err != nil {
+		return nil, fmt.Errorf("the limits on delegation are in doubt, so no task starts until the user corrects %w", err)
+	}
 	t := &board.Task{
 		Parent: c.Parent, Depth: c.depth + 1, RequestID: r.RequestID, Title: board.Text(r.Title), Gist: board.Gist(r.Task),
 		Workflow: r.Workflow.membership(), Provider: cmp.Or(r.Provider, c.provider), Model: r.Model,
 		Access: cmp.Or(r.Access, c.access), Dir: c.dir, Status: board.TaskPending,
+		MaxParallel: limits.MaxParallel, Machine: proc.Machine(),
 	}
 	switch {
-	case t.Depth > s.Limits.MaxDepth:
-		return nil, fmt.Errorf("delegation nests only %d deep, so do this task yourself; the user can raise delegation.max_depth in %s", s.Limits.MaxDepth, config.Path())
+	case t.Depth > limits.MaxDepth:
+		return nil, fmt.Errorf("delegation nests only %d deep, so do this task yourself; the user can raise delegation.max_depth in %s",
+			limits.MaxDepth, config.Path())
 	case t.Access.Exceeds(c.ceiling) && c.depth > 0:
 		return nil, fmt.Errorf("access %q exceeds the %q that this task was given; ask for %[2]q, or say in your answer that more is needed", t.Access, c.ceiling)
 	case t.Access.Exceeds(c.ceiling):
@@ -108,7 +118,7 @@ func (s Service) commit(l *store.Ledger, t *board.Task, r Request) (*board.Task,
 		if err := l.SaveSideFile(t.Seq, promptFile, r.Task); err != nil {
 			return err
 		}
-		if t.Supervisor, err = startSupervisor(t.ID); err != nil {
+		if t.Supervisor, err = s.startSupervisor(t.ID); err != nil {
 			return err
 		}
 		t.CreatedAt = time.Now().UTC()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/disk"
 	"muster/internal/proc"
 	"muster/internal/store"
 )
@@ -35,6 +36,9 @@ func (s Service) Supervise(ctx context.Context, id string) error {
 	if t == nil {
 		return err
 	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go v.heedCancel(ctx, stop)
 	seen, err := v.run(ctx, t)
 	if err == nil {
 		err = v.ledger.SaveSideFile(seq, resultFile, seen.Answer)
@@ -84,14 +88,29 @@ func (v supervisor) queue(ctx context.Context) (started *board.Task, err error) 
 }
 
 // due reports whether there is a place for the task once those that came before it have theirs.
+// Another machine's tasks hold none: that machine may be gone.
 func (v supervisor) due() bool {
 	ahead := 0
 	for _, t := range v.ledger.Tasks {
-		if t.Status == board.TaskRunning || t.Status == board.TaskPending && t.Seq < v.seq {
+		if t.Elsewhere == "" && (t.Status == board.TaskRunning || t.Status == board.TaskPending && t.Seq < v.seq) {
 			ahead++
 		}
 	}
-	return ahead < v.Limits.MaxParallel
+	return ahead < max(v.ledger.Task(v.seq).MaxParallel, 1)
+}
+
+// heedCancel ends a context when the task's record is cancelled, which is all that another machine can do to it.
+func (v supervisor) heedCancel(ctx context.Context, cancel context.CancelFunc) {
+	var stamp disk.Stamp
+	for path := v.ledger.TaskPath(v.seq); ctx.Err() == nil; time.Sleep(time.Second) {
+		if !stamp.Changed(path) {
+			continue
+		}
+		t, err := store.Read[board.Task](path)
+		if err == nil && t.Status == board.TaskCancelled {
+			cancel()
+		}
+	}
 }
 
 // update copies what the child has shown so far into its record.

@@ -72,7 +72,7 @@ func (b *binder) bind(facts board.Facts) error {
 	b.bindings = make(map[string]*binding, len(known))
 	for i := range facts.Sessions {
 		o := &facts.Sessions[i]
-		if !o.Alive || o.Status != nil && o.Status.Detached {
+		if !o.Alive || o.Elsewhere != "" || o.Status != nil && o.Status.Detached {
 			continue
 		}
 		bound := known[o.ID]

@@ -9,6 +9,7 @@ import (
 	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/proc"
 )
 
 // maxClaudeSession is many times the size of any session file.
@@ -28,7 +29,7 @@ func ClaudeSession(home string, p board.Process) (detector.ClaudeSession, error)
 		return detector.ClaudeSession{}, err
 	}
 	file, err := detector.Decode[detector.ClaudeSession](data)
-	if err == nil && !file.Describes(p) {
+	if err == nil && !file.Describes(p, proc.StartTime(p)) {
 		return detector.ClaudeSession{}, fmt.Errorf("%s is another process's: %w", path, fs.ErrNotExist)
 	}
 	return file, err

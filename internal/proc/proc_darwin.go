@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"os"
 	"strings"
-	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -29,15 +29,37 @@ func Lookup(pid int) (Info, bool) {
 
 // Args returns a process's command line.
 func Args(pid int) []string {
+	args, _ := argsAndEnvironment(pid)
+	return args
+}
+
+// Environment returns the environment that a process was started with. macOS hides that of its own programs.
+func Environment(pid int) []string {
+	_, environment := argsAndEnvironment(pid)
+	return environment
+}
+
+func argsAndEnvironment(pid int) (args, environment []string) {
 	// The answer is argc, the program's path, padding, the arguments, then the environment.
 	const argcBytes = 4
 	data, err := unix.SysctlRaw("kern.procargs2", pid)
 	if err != nil || len(data) < argcBytes {
-		return nil
+		return nil, nil
 	}
 	_, rest, _ := strings.Cut(string(data[argcBytes:]), "\x00")
 	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
-	return words[:min(len(words), int(binary.NativeEndian.Uint32(data)))]
+	argc := min(len(words), int(binary.NativeEndian.Uint32(data)))
+	return words[:argc], words[argc:]
+}
+
+// StartTime returns when a process began.
+func StartTime(p board.Process) time.Time { return time.Unix(0, int64(p.Start)) }
+
+func readMachine() board.Machine {
+	var m board.Machine
+	m.Host, _ = os.Hostname()
+	m.Boot, _ = unix.Sysctl("kern.bootsessionuuid")
+	return m
 }
 
 // PIDs lists every process.
@@ -55,12 +77,6 @@ func Mine(pid int) bool {
 	k, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	return err == nil && int(k.Eproc.Ucred.Uid) == os.Geteuid()
 }
-
-// AdoptOrphans does nothing: macOS gives every orphan to launchd.
-func AdoptOrphans() error { return nil }
-
-// Tethered starts a child in its own group. macOS cannot tie it to its parent's life.
-func Tethered() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
 // StillAlive is Alive, for a process that was alive a moment ago.
 func StillAlive(p board.Process) bool { return Alive(p) }

@@ -2,10 +2,13 @@ package proc
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"os"
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -14,18 +17,20 @@ import (
 
 // Lookup describes the process pid, if it is alive.
 func Lookup(pid int) (Info, bool) {
-	// This runs every second for every session, and os.ReadFile makes three times the system calls.
-	fd, err := syscall.Open("/proc/"+strconv.Itoa(pid)+"/stat", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		return Info{}, false
-	}
 	var buf [1024]byte
-	n, err := syscall.Read(fd, buf[:])
-	_ = syscall.Close(fd)
+	return parseStat(pid, readSmall("/proc/"+strconv.Itoa(pid)+"/stat", buf[:]))
+}
+
+// readSmall returns the start of a file, or nothing. It runs in every hook and every
+// second for every session, and os.ReadFile makes three times the system calls.
+func readSmall(path string, buf []byte) []byte {
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {
-		return Info{}, false
+		return nil
 	}
-	return parseStat(pid, buf[:n])
+	n, _ := syscall.Read(fd, buf)
+	_ = syscall.Close(fd)
+	return buf[:max(n, 0)]
 }
 
 // parseStat reads a line of proc_pid_stat(5). The name can hold blanks and brackets.
@@ -45,9 +50,35 @@ func parseStat(pid int, stat []byte) (Info, bool) {
 }
 
 // Args returns a process's command line.
-func Args(pid int) []string {
-	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+func Args(pid int) []string { return words(pid, "cmdline") }
+
+// Environment returns the environment that a process was started with.
+func Environment(pid int) []string { return words(pid, "environ") }
+
+func words(pid int, file string) []string {
+	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/" + file)
 	return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
+}
+
+// StartTime returns when a process began.
+func StartTime(p board.Process) time.Time {
+	// USER_HZ is 100 on every architecture that Go supports.
+	const tick = 10 * time.Millisecond
+	var uptime unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) // Every kernel that Go supports has this clock.
+	return time.Now().Add(time.Duration(p.Start)*tick - time.Duration(uptime.Nano()))
+}
+
+func readMachine() board.Machine {
+	var buf [64]byte
+	var m board.Machine
+	m.Host, _ = os.Hostname()
+	m.Namespace, _ = os.Readlink("/proc/self/ns/pid")
+	m.Boot = string(bytes.TrimSpace(readSmall("/proc/sys/kernel/random/boot_id", buf[:])))
+	// machine-id(5) asks that the id itself is not stored elsewhere.
+	sum := sha256.Sum256(readSmall("/etc/machine-id", buf[:]))
+	m.System = hex.EncodeToString(sum[:4])
+	return m
 }
 
 // PIDs lists every process.
@@ -71,14 +102,6 @@ func PIDs() []int {
 func Mine(pid int) bool {
 	var stat syscall.Stat_t
 	return syscall.Stat("/proc/"+strconv.Itoa(pid), &stat) == nil && int(stat.Uid) == os.Geteuid()
-}
-
-// AdoptOrphans keeps every descendant below this process, whichever of them exits.
-func AdoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
-
-// Tethered starts a child that is told to end when the thread that started it does.
-func Tethered() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
 }
 
 // StillAlive is Alive at a tenth of the cost, for a process that was alive a

@@ -73,7 +73,7 @@ func (h Host) session(s *board.Session) *board.Session {
 	return &board.Session{
 		ID: h.id(s.ID), Provider: provider(s.Provider), Thread: board.Text(s.Thread), State: state(s.State), Title: board.Text(s.Title),
 		Preview: board.Text(s.Preview), Model: board.Text(s.Model), Since: moment(cmp.Or(s.Since, s.UpdatedAt)), UpdatedAt: moment(s.UpdatedAt),
-		Subagents: each(s.Subagents, h.agent), Workflows: each(s.Workflows, h.workflow),
+		Machine: board.Text(s.Machine), Subagents: each(s.Subagents, h.agent), Workflows: each(s.Workflows, h.workflow),
 	}
 }
 
@@ -94,7 +94,7 @@ func (h Host) agent(a *board.Agent) *board.Agent {
 	c := &board.Agent{
 		ID: board.Text(a.ID), Label: board.Text(a.Label), Phase: board.Text(a.Phase), State: state(a.State), Provider: provider(a.Provider),
 		Attempt: min(max(a.Attempt, 0), mostAttempts), Tokens: min(max(a.Tokens, 0), mostTokens), Model: board.Text(a.Model),
-		Preview: board.Text(a.Preview), StartedAt: moment(a.StartedAt), UpdatedAt: moment(a.UpdatedAt),
+		Preview: board.Text(a.Preview), StartedAt: moment(a.StartedAt), UpdatedAt: moment(a.UpdatedAt), Machine: board.Text(a.Machine),
 	}
 	if a.Task != "" {
 		c.Task = h.id(a.Task)

@@ -111,16 +111,29 @@ func (h Host) Dismiss(ctx context.Context, id string, undo bool) error {
 	return nil
 }
 
+// arguments returns ssh's arguments for a command, which must hold no quote.
+func (h Host) arguments(command string) []string {
+	// A shell that is not interactive often lacks the folders that people install into.
+	const path = `PATH="$PATH:$HOME/.local/bin:$HOME/go/bin:/usr/local/bin:/opt/homebrew/bin"`
+	return []string{
+		// ssh may not ask questions: the dashboard has the terminal.
+		"-T", "-o", "BatchMode=yes",
+		"-o", "ConnectTimeout=10", "-o", "ServerAliveInterval=5", "-o", "ServerAliveCountMax=2",
+		// As the control master, this link would take the user's own sessions down with it. It still uses theirs.
+		"-o", "ControlMaster=no",
+		"-o", "ClearAllForwardings=yes", "-o", "RemoteCommand=none",
+		"--", string(h), "sh -c '" + path + "; exec " + command + "'",
+	}
+}
+
 // read runs a command on the host and passes on each board that it prints.
-// ssh may not ask questions: the dashboard has the terminal.
 func (h Host) read(ctx context.Context, command string, each func([]*board.Worktree)) error {
 	// ssh is tethered to the thread that starts it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "ssh", "-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=10", "-o", "ServerAliveInterval=5",
-		"-o", "ServerAliveCountMax=2", "-o", "ClearAllForwardings=yes", "--", string(h), command)
+	cmd := exec.CommandContext(ctx, "ssh", h.arguments(command)...)
 	output, stdout := io.Pipe()
 	var stderr proc.Complaint
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = stdout, &stderr, proc.Tethered(), time.Second

@@ -106,7 +106,7 @@ func (l *Ledger) Refresh() bool {
 	}
 	lost := false
 	for _, t := range l.Tasks {
-		if t.Status.Active() && !proc.Alive(t.Supervisor) {
+		if t.Status.Active() && t.Elsewhere == "" && !proc.Alive(t.Supervisor) {
 			// It may have written its last word since the record was read.
 			l.lost[t.Supervisor], lost = true, true
 			l.tasks.Reload(l.TaskPath(t.Seq))
@@ -123,7 +123,8 @@ func (l *Ledger) derive() {
 	groups, groupFaults := l.groups.All()
 	slices.SortFunc(tasks, func(a, b *board.Task) int { return cmp.Compare(a.Seq, b.Seq) })
 	for i, t := range tasks {
-		if t.Status.Active() && l.lost[t.Supervisor] {
+		t.Elsewhere = proc.Elsewhere(t.Machine)
+		if t.Status.Active() && t.Elsewhere == "" && l.lost[t.Supervisor] {
 			cut := *t
 			cut.Status, cut.Error, cut.EndedAt = board.TaskInterrupted, "its supervisor was lost", t.UpdatedAt
 			tasks[i] = &cut

@@ -1,0 +1,71 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Delegation limits what agents can start.
+type Delegation struct {
+	MaxParallel int `toml:"max_parallel"`
+	MaxDepth    int `toml:"max_depth"`
+}
+
+func (d Delegation) validate() error {
+	switch {
+	case d.MaxParallel < 1:
+		return errors.New("delegation.max_parallel must be at least 1")
+	case d.MaxDepth < 1:
+		return errors.New("delegation.max_depth must be at least 1")
+	}
+	return nil
+}
+
+// Limits keeps the limits on delegation as a process found them when it began.
+type Limits struct{ found *Delegation }
+
+// ReadLimits reads the limits now, so that a later mistake in the file changes nothing.
+func ReadLimits() Limits {
+	d, err := readDelegation()
+	if err != nil {
+		return Limits{}
+	}
+	return Limits{&d}
+}
+
+// Get returns the limits. If a mistake had left them in doubt, it reads the file again: the defaults could lift one.
+func (l Limits) Get() (Delegation, error) {
+	if l.found != nil {
+		return *l.found, nil
+	}
+	return readDelegation()
+}
+
+// readDelegation overlooks the mistakes that cannot be a limit: those inside the other settings.
+func readDelegation() (Delegation, error) {
+	file := struct {
+		ASCII      any            `toml:"ascii"`
+		Remotes    any            `toml:"remotes"`
+		Sidebar    map[string]any `toml:"sidebar"`
+		Alerts     map[string]any `toml:"alerts"`
+		Delegation Delegation     `toml:"delegation"`
+	}{Delegation: Default().Delegation}
+	err := decode(&file)
+	if err == nil {
+		err = errors.Join(file.Delegation.validate(), misplacedLimit(file.Sidebar), misplacedLimit(file.Alerts))
+	}
+	if err != nil {
+		return Delegation{}, fmt.Errorf("%s: %w", Path(), explain(err))
+	}
+	return file.Delegation, nil
+}
+
+func misplacedLimit(table map[string]any) error {
+	for key := range table {
+		if key = strings.ToLower(key); strings.HasPrefix(key, "max") || key == "delegation" {
+			return fmt.Errorf("%q belongs under [delegation]", key)
+		}
+	}
+	return nil
+}

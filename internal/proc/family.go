@@ -1,0 +1,70 @@
+package proc
+
+import (
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"muster/internal/board"
+)
+
+// Family is some processes with all that they have started. A process group
+// would not do: agents start commands in sessions of their own.
+type Family struct {
+	// Known are the members found so far. They stay members when their parent exits.
+	Known []board.Process
+	// Mark, if set, is an entry of the environment that only members have. It finds those orphaned before they were seen.
+	Mark string
+}
+
+// Refresh adds the members that have started, and drops those that have ended.
+// Other tasks' supervisors are no members, nor is what lies below them.
+func (f *Family) Refresh() {
+	members := slices.DeleteFunc(slices.Clone(f.Known), func(p board.Process) bool { return !Alive(p) })
+	if len(members) == 0 && f.Mark == "" {
+		f.Known = nil
+		return
+	}
+	found := map[board.Process]bool{}
+	for _, p := range members {
+		found[p] = true
+	}
+	admit := func(p board.Process) {
+		if !found[p] && Supervises(p.PID) == "" {
+			found[p] = true
+			members = append(members, p)
+		}
+	}
+	children := map[int][]board.Process{}
+	for _, info := range All() {
+		children[info.Parent] = append(children[info.Parent], info.Process)
+		if f.Mark != "" && !found[info.Process] && slices.Contains(Environment(info.PID), f.Mark) {
+			admit(info.Process)
+		}
+	}
+	for i := 0; i < len(members); i++ {
+		for _, child := range children[members[i].PID] {
+			admit(child)
+		}
+	}
+	f.Known = members
+}
+
+// End asks every member but the caller to end, and after grace makes them.
+func (f *Family) End(grace time.Duration) {
+	const mostRounds = 10
+	signal := syscall.SIGTERM
+	for range mostRounds {
+		f.Refresh()
+		others := slices.DeleteFunc(slices.Clone(f.Known), func(p board.Process) bool { return p.PID == os.Getpid() })
+		if len(others) == 0 {
+			return
+		}
+		for _, p := range others {
+			Signal(p, signal)
+		}
+		AwaitExit(grace, others...)
+		signal = syscall.SIGKILL
+	}
+}
