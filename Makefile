@@ -30,8 +30,10 @@ dist: $(GORELEASER)
 	COMMIT=$(shell git rev-parse --short HEAD) $(GORELEASER) release --clean $(if $(shell git tag --points-at HEAD),--skip=publish,--snapshot)
 
 # TESTFLAGS=-race adds the race detector, which needs a C compiler.
+# The second run ends tasks' processes as macOS must, without the calls that only Linux has.
 test:
 	go test $(TESTFLAGS) ./...
+	go test $(TESTFLAGS) -tags portable -run 'Cancelling|LostSupervisor' .
 
 golden:
 	go test ./view -run TestScreens -update

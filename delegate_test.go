@@ -160,37 +160,6 @@ func TestAWaitThatEndsLeavesTheChildRunning(t *testing.T) {
 	equal(t, "the first was active", first.Status.Active(), true)
 }
 
-func TestCancellingEndsTheTreeAndTheTasksBelow(t *testing.T) {
-	s := delegating(t)
-	p := claudeParent(s, "acceptEdits")
-	// The grandchild is in a session of its own, ignores SIGTERM and has lost its parent.
-	s.Write(s.Home+"/inner", `muster delegate x 2> "$HOME/deep"; muster delegate --access full x 2>> "$HOME/deep"
-(setsid sh -c 'trap "" TERM; echo $$ > "$HOME/pid"; while :; do sleep 1; done' &); await never`)
-	outer := p.delegate(`muster delegate --access full x 2> "$HOME/more"; muster delegate --title inner - < "$HOME/inner"; await never`, `"title":"outer"`)
-	s.Until("the grandchild runs", func() bool { return s.Read(s.Home+"/pid") != "" })
-	if deep, more := s.Read(s.Home+"/deep"), s.Read(s.Home+"/more"); !strings.Contains(deep, "nests only 2 deep") || !strings.Contains(more, `exceeds the "edit"`) {
-		t.Errorf("refusals: %s%s", deep, more)
-	}
-	call[delegate.TaskReport](p, "task_cancel", `{"taskId":"`+outer.ID+`"}`)
-	pid, _ := strconv.Atoi(strings.TrimSpace(s.Read(s.Home + "/pid")))
-	if _, alive := proc.Lookup(pid); alive {
-		t.Error("the grandchild lives")
-	}
-	s.Shows(s.Board, "done {outer:stopped inner:stopped}")
-}
-
-func TestALostSupervisorMeansInterrupted(t *testing.T) {
-	s := delegating(t)
-	s.Write(s.Home+"/.config/muster/config.toml", "[delegation]\nmax_parallel = 1\n")
-	p := claudeParent(s, "default")
-	first, second := p.delegate("await never"), p.delegate("say ok")
-	s.Until("the child runs", func() bool { return tasks(s)[0].Child.PID != 0 })
-	equal(t, "the second task", tasks(s)[1].Status, board.TaskPending)
-	proc.Signal(tasks(s)[0].Supervisor, syscall.SIGKILL)
-	equal(t, "the statuses", p.ended(first.ID).Status+p.ended(second.ID).Status, "interruptedcompleted")
-	s.Until("the orphan ends", func() bool { return !proc.Alive(tasks(s)[0].Child) })
-}
-
 func TestAChildIsNoSession(t *testing.T) {
 	s := delegating(t)
 	p := claudeParent(s, "default")

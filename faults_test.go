@@ -120,17 +120,21 @@ func TestAStuckLockOrStdinCannotHoldAnAgent(t *testing.T) {
 }
 
 func TestAFullDiskCostsOnlyTheEvent(t *testing.T) {
-	s := stage.New(t)
+	s := delegating(t)
 	a := self(s)
 	silent(t, launchHook(a, 1))
 	full := exec.Command("sh", "-c", "ulimit -f 0; exec muster hook claude")
 	full.Stdin = launchHook(a, 2).Stdin
 	silent(t, full)
 	equal(t, "launches", groupCount(s), 1)
-	out, err := exec.Command("sh", "-c", "ulimit -f 0; muster delegate --thread t --provider claude x; muster dismiss wf_1").CombinedOutput()
-	if err == nil || !strings.Contains(string(out), "file too large") || len(tasks(s)) != 0 || groupCount(s) != 1 {
-		t.Errorf("%v: %s", err, out)
+	for _, command := range []string{"delegate --thread t --provider claude 'say ok'", "dismiss wf_1"} {
+		out, err := exec.Command("sh", "-c", "ulimit -f 0; exec muster "+command).CombinedOutput()
+		if err == nil || !strings.Contains(string(out), "file too large") {
+			t.Errorf("%s: %v: %s", command, err, out)
+		}
 	}
+	equal(t, "tasks", len(tasks(s)), 0)
+	equal(t, "groups", groupCount(s), 1)
 }
 
 func TestTheFaultLogIsCapped(t *testing.T) {

@@ -17,7 +17,7 @@ func TestMain(m *testing.M) {
 	if err := os.Setenv("GORACE", "atexit_sleep_ms=0"); err != nil {
 		panic(err)
 	}
-	testscript.Main(m, map[string]func(){"muster": main})
+	testscript.Main(m, map[string]func(){"muster": main, "stray": stray})
 }
 
 // TestCommands runs the scripts in testdata/script. The test process stands for the agent.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 	"syscall"
@@ -86,6 +87,29 @@ func TestWhatGoesWrongOnARemoteHostIsNamed(t *testing.T) {
 		s.Write(s.Home+"/box.sh", script)
 		if got := s.Run("muster", "status", "--remote", "box"); !strings.Contains(got, want) {
 			t.Errorf("%s: got %s", script, got)
+		}
+	}
+}
+
+func TestTheLinkLeavesTheUsersSSHAloneAndFindsMusterInTheirHome(t *testing.T) {
+	s := withSSH(t)
+	muster, err := exec.LookPath("muster")
+	s.Check(err)
+	s.Check(os.MkdirAll(s.Home+"/.local/bin", 0o700))
+	s.Check(os.Symlink(muster, s.Home+"/.local/bin/muster"))
+	s.Write(s.Root+"/bin/ssh", `#!/bin/sh
+echo "$*" > "$HOME/arguments"
+while [ "$1" != -- ]; do shift; done
+PATH=$HOME/bare exec /bin/sh -c "$3"
+`)
+	s.Check(os.Mkdir(s.Home+"/bare", 0o700))
+	s.Check(os.Symlink("/bin/sh", s.Home+"/bare/sh"))
+	if got := s.Run("muster", "status", "--remote", "box"); strings.Contains(got, "box:") {
+		t.Error(got)
+	}
+	for _, option := range []string{"-o ControlMaster=no ", "-o RemoteCommand=none "} {
+		if !strings.Contains(s.Read(s.Home+"/arguments"), option) {
+			t.Errorf("ssh was not given %s", option)
 		}
 	}
 }

@@ -31,7 +31,8 @@ PermitUserRC no
 SetEnv HOME=%[2]s PATH=%[3]s:/usr/bin:/bin
 `, dir, r.Home, r.Bin))
 	// ssh finds its settings through the password file, not $HOME.
-	r.WriteFile(dir+"/config", fmt.Sprintf("Host box\nHostName 127.0.0.1\nPort 2222\nIdentityFile %[1]s/user\nUserKnownHostsFile %[1]s/known\nStrictHostKeyChecking accept-new\n", dir))
+	r.WriteFile(dir+"/config", fmt.Sprintf("Host box\nHostName 127.0.0.1\nPort 2222\nIdentityFile %[1]s/user\nUserKnownHostsFile %[1]s/known\nStrictHostKeyChecking accept-new\n"+
+		"RemoteCommand tmux attach\nControlMaster auto\nControlPath %[1]s/master\n", dir))
 	r.WriteFile(r.Bin+"/ssh", "#!/bin/sh\nexec /usr/bin/ssh -F "+dir+"/config \"$@\"\n")
 	r.check(os.Chmod(r.Bin+"/ssh", 0o700))
 	serve := func() *Pane {
@@ -43,6 +44,9 @@ SetEnv HOME=%[2]s PATH=%[3]s:/usr/bin:/bin
 	sshd := serve()
 	side := r.Pane(r.Tmux("split-window", "-h", "-l", "40", "-t", Session+":0", "-P", "-F", "#{pane_id}", "env", "HOME="+dir+"/home", "muster", "--remote", "box"))
 	side.Wait("box:shop", "● ▾ review-changes 3/4", "Plan → Review → Synthesis", "● style")
+	if r.Exists(dir + "/master") {
+		t.Error("muster's link is the user's control master")
+	}
 
 	r.Run("sh", "-c", `kill -9 $(cat /proc/$0/task/*/children) $0`, sshd.Format("#{pane_pid}"))
 	side.Wait("stale", "review-changes 3/4", "refused")

@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"muster/detector"
 	"muster/internal/board"
+	"muster/internal/disk"
 	"muster/internal/proc"
 	"muster/internal/tmux"
 )
@@ -130,18 +132,32 @@ func (b *binder) byName(o *board.Observed, sessions []*board.Observed, windows [
 // anyTerminal reports whether some Codex terminal program could be showing a
 // thread that has no known pane. With none left, the thread's has exited.
 func (b *binder) anyTerminal(o *board.Observed, s *survey) bool {
-	b.terminals = slices.DeleteFunc(b.terminals, func(p board.Process) bool { return !proc.Alive(p) })
 	bound := b.bindings[o.ID]
+	if proc.Alive(bound.terminal) {
+		return true
+	}
 	if bound.deserted.Equal(o.UpdatedAt) {
 		return false
 	}
-	if len(b.terminals) == 0 {
-		b.terminals = slices.Clone(s.codexTerminals())
+	for _, terminal := range s.codexTerminals() {
+		if usesHome(terminal, o.Home) {
+			bound.terminal = terminal
+			return true
+		}
 	}
-	if len(b.terminals) == 0 {
-		bound.deserted = o.UpdatedAt
+	bound.deserted = o.UpdatedAt
+	return false
+}
+
+// usesHome gives a process whose environment is hidden the benefit of the doubt.
+func usesHome(terminal board.Process, home string) bool {
+	variables := map[string]string{}
+	for _, entry := range proc.Environment(terminal.PID) {
+		name, value, _ := strings.Cut(entry, "=")
+		variables[name] = value
 	}
-	return len(b.terminals) > 0
+	own := cmp.Or(variables["CODEX_HOME"], filepath.Join(variables["HOME"], ".codex"))
+	return !filepath.IsAbs(own) || disk.Resolve(own) == disk.Resolve(home)
 }
 
 func (s *survey) codexTerminals() []board.Process {

@@ -3,12 +3,10 @@ package feed_test
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 	"testing"
 
 	"muster/internal/board"
-	"muster/internal/proc"
 	"muster/internal/stage"
 )
 
@@ -114,9 +112,8 @@ func TestASharedServersThreadsAreBoundByTitleAlone(t *testing.T) {
 }
 
 func TestAThreadWhoseTerminalDiedUnseenHasExited(t *testing.T) {
-	if slices.ContainsFunc(proc.All(), func(p proc.Info) bool { return p.Provider() == board.Codex && !proc.Serves(p) }) {
-		t.Skip("a real Codex is running, and could be showing the thread")
-	}
+	// A Codex with another home cannot be showing the thread.
+	stage.New(t).Agent(board.Codex)
 	s := stage.New(t)
 	a := s.AgentInPane(board.Codex, "work")
 	entitle(a, "Left behind | shop")

@@ -17,9 +17,7 @@ import (
 type binder struct {
 	store    store.Store
 	bindings map[string]*binding
-	// terminals are the Codex terminal programs that were last found.
-	terminals []board.Process
-	fault     error
+	fault    error
 }
 
 // binding is what is known of a session's pane. With no Pane, there is none.
@@ -37,6 +35,8 @@ type binding struct {
 	sought bool
 	// event is the time of the session's latest event when tmux was last asked.
 	event time.Time
+	// terminal is a program that could be showing the thread, while its pane is not known.
+	terminal board.Process
 	// deserted is the time of its latest event when no terminal program was left to show it.
 	deserted time.Time
 }

@@ -63,7 +63,7 @@ func (s *Stage) AgentInPane(provider board.Provider, session string) *Agent {
 // Adopt makes an agent of a running process.
 func (s *Stage) Adopt(provider board.Provider, pid int, pane string) *Agent {
 	info, _ := proc.Lookup(pid)
-	origin := hookrecv.Origin{Provider: provider, Process: info.Process, Socket: s.Socket, Home: homes.Of(provider)}
+	origin := hookrecv.Origin{Provider: provider, Process: info.Process, Machine: proc.Machine(), Socket: s.Socket, Home: homes.Of(provider)}
 	return &Agent{Stage: s, Origin: origin, Pane: pane, Thread: "thread-" + strconv.Itoa(pid), Dir: s.Repo}
 }
 
