@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/setup"
 	"muster/internal/stage"
 )
 
@@ -25,6 +26,11 @@ func (r rig) self() *stage.Agent {
 	a := r.Adopt(board.Claude, os.Getpid(), "")
 	a.Event("SessionStart")
 	return a
+}
+
+// hookCommand is the command that install writes, for a program in the rig.
+func (r rig) hookCommand(program string) string {
+	return setup.HookCommand(r.Root+"/bin/"+program, board.Claude)
 }
 
 func shell(r rig, command, stdin string) time.Duration {
@@ -42,8 +48,8 @@ func BenchmarkHook(b *testing.B) {
 	a := r.self()
 	measure := func(what string) {
 		t := medians(501,
-			func(n int) time.Duration { return shell(r, r.Root+"/bin/muster hook claude", toolCall(a, n)) },
-			func(n int) time.Duration { return shell(r, r.Root+"/bin/empty", toolCall(a, n)) })
+			func(n int) time.Duration { return shell(r, r.hookCommand("muster"), toolCall(a, n)) },
+			func(n int) time.Duration { return shell(r, r.hookCommand("empty"), toolCall(a, n)) })
 		if got := r.Board().Worktrees[0].Sessions[0].Preview; got != "Bash go test ./pkg500" {
 			b.Fatalf("the hook did not record: %q", got)
 		}
@@ -88,7 +94,7 @@ func BenchmarkLatency(b *testing.B) {
 		},
 		func(n int) time.Duration {
 			text := fmt.Sprint("pkg", n)
-			return apart(d.pane, text, func() { hook = shell(r, "muster hook claude", toolCall(a, n)) }) - hook
+			return apart(d.pane, text, func() { hook = shell(r, r.hookCommand("muster"), toolCall(a, n)) }) - hook
 		})
 	ratio(b, "Journal line to screen", t[1], t[0], 3)
 	ratio(b, "Hook to screen, less the hook", t[2], t[0], 3)

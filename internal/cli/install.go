@@ -88,6 +88,9 @@ func (in installer) apply(cmd *cobra.Command, target string) error {
 			cmd.Print(edit.Diff())
 		} else if failure := edit.Apply(); failure != nil {
 			err = errors.Join(err, failure)
+			if plan.Ordered {
+				break
+			}
 		} else {
 			cmd.Printf("%s: %s %s\n", target, edit.Verb(), edit.Path)
 		}

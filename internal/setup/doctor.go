@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"muster/internal/board"
-	"muster/internal/disk"
+	"muster/internal/confedit"
 	"muster/internal/store"
 	"muster/internal/tmux"
 )
@@ -105,6 +105,9 @@ func (h Hooks) findings(p board.Provider) []Finding {
 	if len(h.Missing) > 0 {
 		findings = append(findings, Finding{Broken, "the install lacks " + strings.Join(h.Missing, ", "), install})
 	}
+	if h.Outdated != "" {
+		findings = append(findings, Finding{Advice, h.Outdated, install})
+	}
 	if h.Disabled != "" {
 		findings = append(findings, Finding{Broken, h.Disabled, "remove that setting"})
 	}
@@ -150,7 +153,7 @@ func (s Setup) checkState(faults []error) []Finding {
 	for _, fault := range faults {
 		findings = append(findings, Finding{Advice, fault.Error(), "upgrade muster, or move that file away"})
 	}
-	log, _ := disk.ReadFile(s.Store.FaultLog(), maxConfig)
+	log, _ := confedit.Read(s.Store.FaultLog())
 	var recent []string
 	for line := range strings.Lines(string(log)) {
 		stamp, _, _ := strings.Cut(line, " ")

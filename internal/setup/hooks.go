@@ -1,14 +1,13 @@
 package setup
 
 import (
+	"bytes"
 	"encoding/json"
-	"path/filepath"
+	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/kballard/go-shellquote"
 
 	"muster/internal/board"
+	"muster/internal/confedit"
 )
 
 // hookFile is a file of the form {"hooks": {EVENT: [{"hooks": [HANDLER]}]}},
@@ -30,78 +29,128 @@ type hookHandler struct {
 	Timeout int    `json:"timeout,omitempty"`
 }
 
-// handler is one of muster's, and its place among an event's groups.
+// handler is one that runs muster, and its place in a file.
 type handler struct {
-	node
+	command      hookCommand
+	written      string
+	event        string
 	group, index int
-	binary       string
+	// direct means that it lists its arguments, and so runs without a shell.
+	direct bool
+	// extended means that it, or its group, has more than a type and a command.
+	extended bool
 }
 
-// handlers finds muster's handlers for an event, whichever binary they name.
-func (s Setup) handlers(f hookFile, event node) []handler {
-	var ours []handler
-	for g, group := range event.elements() {
-		for i, h := range group.get("hooks").elements() {
-			words, _ := shellquote.Split(h.get("command").text())
-			if len(words) == 3 && words[1] == "hook" && words[2] == string(f.provider) && s.isMuster(words[0]) {
-				ours = append(ours, handler{h, g, i, words[0]})
+// hookList is what a file holds.
+type hookList struct {
+	path   string
+	ours   []handler
+	others int
+}
+
+func (l hookList) has(event string) bool {
+	return slices.ContainsFunc(l.ours, func(h handler) bool { return h.event == event })
+}
+
+// listHooks finds muster's handlers, whichever binary they name.
+func (s Setup) listHooks(f hookFile, doc *confedit.Document) hookList {
+	list := hookList{path: f.path}
+	for _, event := range doc.At("hooks").Keys() {
+		for g, group := range doc.At("hooks", event).Elements() {
+			for i, node := range group.Get("hooks").Elements() {
+				h, ok := s.readHandler(node, f.provider)
+				if !ok {
+					list.others++
+					continue
+				}
+				h.event, h.group, h.index = event, g, i
+				h.extended = len(group.Keys()) > 1 || len(node.Keys()) > 2
+				list.ours = append(list.ours, h)
 			}
 		}
 	}
-	return ours
+	return list
 }
 
-func (s Setup) isMuster(program string) bool {
-	return program == s.Binary || strings.HasPrefix(filepath.Base(program), "muster")
+func (s Setup) readHandler(node confedit.Node, provider board.Provider) (handler, bool) {
+	written := node.Get("command").Text()
+	if args := node.Get("args").Elements(); len(args) == 2 && args[0].Text() == "hook" && args[1].Text() == string(provider) {
+		return handler{command: hookCommand{program: program{written, written}}, written: written, direct: true}, s.isMuster(written)
+	}
+	command, ok := s.parseHook(written, provider)
+	return handler{command: command, written: written}, ok
 }
 
-func (s Setup) hooks(p *Plan, f hookFile, install bool) error {
-	return s.editJSON(p, f.path, false, func(e *jsonEdit) error {
-		if install {
-			return s.addHooks(e, f)
+// rewritten returns what a reinstall makes of a handler's command.
+func (s Setup) rewritten(h handler) string {
+	renewed := s.renewed(h.command)
+	switch {
+	case h.direct:
+		return renewed.path
+	case renewed == h.command:
+		return h.written
+	}
+	return renewed.String()
+}
+
+// newCommand is the command for an event that has none: that of the other events, in the user's spelling.
+func (s Setup) newCommand(provider board.Provider, installed []handler) string {
+	for _, h := range installed {
+		if !h.direct && h.command.alone() {
+			return s.rewritten(h)
 		}
-		s.removeHooks(e, f)
+	}
+	return HookCommand(s.Binary, provider)
+}
+
+// addHooks only appends, and edits in place: Codex ties its trust in a hook to the hook's position.
+// moved are handlers that are leaving another file.
+func (s Setup) addHooks(p *Plan, f hookFile, moved []handler) error {
+	return p.EditJSON(confedit.JSONFile{Path: f.path}, func(e *confedit.JSONEdit) error {
+		list := s.listHooks(f, e.Document)
+		for _, h := range list.ours {
+			if command := s.rewritten(h); command != h.written {
+				group := e.At("hooks", h.event).Elements()[h.group]
+				group.Get("hooks").Elements()[h.index].Get("command").SetText(command)
+			}
+		}
+		var group bytes.Buffer
+		encoder := json.NewEncoder(&group)
+		encoder.SetEscapeHTML(false)
+		command := s.newCommand(f.provider, slices.Concat(list.ours, moved))
+		if err := encoder.Encode(hookGroup{[]hookHandler{{"command", command, f.timeout}}}); err != nil {
+			return err
+		}
+		for _, name := range slices.DeleteFunc(slices.Clone(f.events), list.has) {
+			event, err := e.Open("[]", "hooks", name)
+			if err != nil {
+				return err
+			}
+			event.Append(bytes.Clone(bytes.TrimSpace(group.Bytes())))
+		}
 		return nil
 	})
 }
 
-// addHooks only appends, and edits in place: Codex ties its trust in a hook to the hook's position.
-func (s Setup) addHooks(e *jsonEdit, f hookFile) error {
-	command := shellquote.Join(s.Binary, "hook", string(f.provider))
-	group, err := json.Marshal(hookGroup{[]hookHandler{{"command", command, f.timeout}}})
-	if err != nil {
-		return err
-	}
-	for _, name := range f.events {
-		event, err := e.open("[]", "hooks", name)
-		if err != nil {
-			return err
-		}
-		ours := s.handlers(f, event)
-		if len(ours) == 0 {
-			event.append(group)
-		}
-		for _, h := range ours {
-			if h.binary != s.Binary {
-				h.get("command").setText(command)
+func (s Setup) removeHooks(p *Plan, f hookFile) error {
+	return p.EditJSON(confedit.JSONFile{Path: f.path}, func(e *confedit.JSONEdit) error {
+		for _, h := range slices.Backward(s.listHooks(f, e.Document).ours) {
+			if !h.command.alone() {
+				p.noteLeft(h, f.path)
+				continue
 			}
+			event := e.At("hooks", h.event)
+			siblings := event.Elements()[h.group].Get("hooks")
+			siblings.DeleteAt(h.index)
+			if siblings.Empty() {
+				event.DeleteAt(h.group)
+			}
+			e.Tidy("hooks", h.event)
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
-func (s Setup) removeHooks(e *jsonEdit, f hookFile) {
-	for _, name := range e.at("hooks").keys() {
-		event := e.at("hooks", name)
-		ours := s.handlers(f, event)
-		for _, h := range slices.Backward(ours) {
-			siblings := event.elements()[h.group].get("hooks")
-			if siblings.deleteAt(h.index); siblings.empty() {
-				event.deleteAt(h.group)
-			}
-		}
-		if len(ours) > 0 {
-			e.tidy("hooks", name)
-		}
-	}
+func (p *Plan) noteLeft(h handler, path string) {
+	p.Notes = append(p.Notes, fmt.Sprintf("your own %s hook in %s also runs muster; it is left as it is", h.event, path))
 }

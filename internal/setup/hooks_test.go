@@ -52,7 +52,7 @@ func TestUninstallGivesTheSameBytesBack(t *testing.T) {
 			s.Check(json.Unmarshal([]byte(strings.TrimPrefix(installed, "\ufeff")), &settings))
 			for _, event := range detector.ClaudeEvents() {
 				groups := settings.Hooks[event]
-				if got := groups[len(groups)-1].Hooks[0].Command; got != "'/opt/my tools/muster' hook claude" {
+				if got := groups[len(groups)-1].Hooks[0].Command; !strings.HasPrefix(got, "'/opt/my tools/muster' hook claude >") {
 					t.Errorf("%s runs %s", event, got)
 				}
 			}

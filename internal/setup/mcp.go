@@ -4,53 +4,45 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
+	"regexp"
 
 	"muster/internal/board"
-	"muster/internal/delegate"
-	"muster/internal/disk"
-	"muster/internal/homes"
+	"muster/internal/confedit"
 )
 
 const (
 	// MCP is the target that registers the delegation server.
-	MCP                    = "mcp"
-	serverName             = "muster"
-	mcpLines   markedLines = "# added by muster install mcp"
+	MCP        = "mcp"
+	serverName = "muster"
 )
 
-// mcpFile is a JSON file that lists an agent's MCP servers.
-type mcpFile struct {
-	path     string
-	comments bool
-	// list is the key that holds the servers.
-	list string
+// serverList is how an agent lists its MCP servers in JSON.
+type serverList struct {
+	// files, and places in each, are where it looks. A new entry goes in the first.
+	files  []confedit.JSONFile
+	places [][]string
+	// reference matches a variable that the agent expands in a command, and captures its name.
+	reference *regexp.Regexp
+	entry     func(binary json.RawMessage) json.RawMessage
 }
 
-func mcpFiles(p board.Provider) []mcpFile {
-	dir := homes.Of(p)
-	if p == board.Claude {
-		if os.Getenv("CLAUDE_CONFIG_DIR") == "" {
-			dir = filepath.Dir(dir)
-		}
-		return []mcpFile{{filepath.Join(dir, ".claude.json"), false, "mcpServers"}}
+func serverListOf(provider board.Provider) serverList {
+	if provider == board.Claude {
+		return claudeServers()
 	}
-	// An existing file comes first. 2.x reads 1.x's form too.
-	files := []mcpFile{{filepath.Join(dir, "opencode.json"), true, "mcp"}, {filepath.Join(dir, "opencode.jsonc"), true, "mcp"}}
-	if disk.Stat(files[1].path).Exists() {
-		slices.Reverse(files)
-	}
-	return files
+	return opencodeServers()
 }
 
-// program returns the binary that a server's entry runs.
-func program(entry node) node {
-	if words := entry.get("command").elements(); len(words) > 0 {
-		return words[0]
+// program returns what a server's entry runs, and the node that names it.
+func (l serverList) program(entry confedit.Node) (program, confedit.Node) {
+	node := entry.Get("command")
+	if words := node.Elements(); len(words) > 0 {
+		node = words[0]
 	}
-	return entry.get("command")
+	path := l.reference.ReplaceAllStringFunc(node.Text(), func(reference string) string {
+		return variable(l.reference.FindStringSubmatch(reference)[1])
+	})
+	return program{node.Text(), path}, node
 }
 
 func (s Setup) mcp(p *Plan, install bool) error {
@@ -78,23 +70,22 @@ func (s Setup) register(p *Plan, provider board.Provider, install bool) error {
 	if provider == board.Codex {
 		return s.registerWithCodex(p, install)
 	}
-	files := mcpFiles(provider)
-	for i, f := range files {
-		err := s.editJSON(p, f.path, f.comments, func(e *jsonEdit) error {
-			entry := e.at(f.list, serverName)
-			switch ours := s.isMuster(program(entry).text()); {
-			case entry.exists() && !ours && install:
-				return errors.New(`it already has another MCP server called "muster"`)
-			case ours && !install:
-				e.at(f.list).delete(serverName)
-				e.tidy(f.list)
-			case ours && program(entry).text() != s.Binary:
-				program(entry).setText(s.Binary)
-			case !ours && install && i == 0 && len(s.Server(provider).Binaries) == 0:
-				list, err := e.open("{}", f.list)
-				list.add(serverName, s.entry(provider))
+	list := serverListOf(provider)
+	add := install && len(s.Server(provider).Binaries) == 0
+	for i, f := range list.files {
+		err := p.EditJSON(f, func(e *confedit.JSONEdit) error {
+			if err := s.editServer(e, list, install); err != nil {
 				return err
 			}
+			if !add || i > 0 || e.At(list.places[0]...).Get(serverName).Exists() {
+				return nil
+			}
+			servers, err := e.Open("{}", list.places[0]...)
+			if err != nil {
+				return err
+			}
+			binary, _ := json.Marshal(s.Binary)
+			servers.Add(serverName, list.entry(binary))
 			return nil
 		})
 		if err != nil {
@@ -104,64 +95,40 @@ func (s Setup) register(p *Plan, provider board.Provider, install bool) error {
 	return nil
 }
 
-func (s Setup) entry(provider board.Provider) json.RawMessage {
-	binary, _ := json.Marshal(s.Binary)
-	if provider == board.Claude {
-		return fmt.Appendf(nil, `{"type":"stdio","command":%s,"args":["mcp"]}`, binary)
+// editServer removes muster's entry, or has it follow a binary that has moved. All else in it is the user's to change.
+func (s Setup) editServer(e *confedit.JSONEdit, list serverList, install bool) error {
+	for _, place := range list.places {
+		entry := e.At(place...).Get(serverName)
+		runs, node := list.program(entry)
+		switch ours := s.isMuster(runs.path); {
+		case entry.Exists() && !ours && install:
+			return errors.New(`it already has another MCP server called "muster"`)
+		case ours && !install:
+			e.At(place...).Delete(serverName)
+			e.Tidy(place...)
+		case ours && !s.isSelf(runs):
+			node.SetText(s.Binary)
+		}
 	}
-	return fmt.Appendf(nil, `{"type":"local","command":[%s,"mcp"]}`, binary)
+	return nil
 }
 
-func (s Setup) registerWithCodex(p *Plan, install bool) error {
-	return p.editText(codexConfigPath(), func(content string) (string, error) {
-		config, err := parseTOML[codexConfig](content)
-		if err != nil {
-			return "", err
-		}
-		server, registered := config.Servers[serverName]
-		bare := mcpLines.removeTable(content)
-		switch {
-		case !install:
-			return bare, nil
-		case registered && bare == content:
-			p.Notes = append(p.Notes, "Codex already has a server called muster that muster did not add; it is left as it is")
-			return content, nil
-		}
-		variables := slices.Compact(slices.Sorted(slices.Values(append(delegate.CodexVariables(), server.Variables...))))
-		p.Notes = append(p.Notes, "Codex may call the tools without asking, and passes the variables in env_vars on to children")
-		if server.Command == s.Binary && slices.Equal(server.Variables, variables) {
-			return content, nil
-		}
-		binary, _ := json.Marshal(s.Binary)
-		names, _ := json.Marshal(variables)
-		// Without approval, every call under `codex exec` fails.
-		changed := mcpLines.insert(bare, -1, "[mcp_servers.muster]", "command = "+string(binary), `args = ["mcp"]`,
-			"env_vars = "+string(names), `default_tools_approval_mode = "approve"`)
-		if _, err := parseTOML[codexConfig](changed); err != nil {
-			return "", fmt.Errorf("a [mcp_servers.muster] table cannot be added: %w", err)
-		}
-		return changed, nil
-	})
-}
-
-// Server reads how the MCP server is registered with an agent. Only Binaries and Fault are set.
+// Server reads how the MCP server is registered with an agent. Only Binaries, Fault
+// and Missing, the variables that the agent would not pass on, are set.
 func (s Setup) Server(provider board.Provider) Hooks {
 	if provider == board.Codex {
-		config, err := readCodexConfig()
-		if server, ok := config.Servers[serverName]; ok {
-			return Hooks{Binaries: []string{server.Command}}
-		}
-		return Hooks{Fault: err}
+		return inspectCodexServer()
 	}
 	var h Hooks
-	for _, f := range mcpFiles(provider) {
-		doc, err := readDocument(f.path, f.comments)
+	list := serverListOf(provider)
+	for _, f := range list.files {
+		doc, err := confedit.ReadDocument(f.Path, f.Comments)
 		if err != nil {
 			return Hooks{Fault: err}
 		}
-		for _, list := range []node{doc.top().get(f.list), doc.top().get(f.list).get("servers")} {
-			if binary := program(list.get(serverName)).text(); binary != "" {
-				h.Binaries = append(h.Binaries, binary)
+		for _, place := range list.places {
+			if runs, _ := list.program(doc.At(place...).Get(serverName)); runs.path != "" {
+				h.Binaries = append(h.Binaries, runs.path)
 			}
 		}
 	}
@@ -176,8 +143,12 @@ func (s Setup) checkServer() []Finding {
 			findings = append(findings, Finding{Advice, server.Fault.Error(), "correct that file"})
 		}
 		findings = append(findings, checkBinaries(string(p)+" runs", server.Binaries, "muster install mcp")...)
+		if p == board.Codex && len(server.Missing) > 0 {
+			findings = append(findings, codexLacks(server.Missing))
+		}
 		if len(server.Binaries) > 0 && len(s.Hooks(p).Binaries) == 0 {
-			findings = append(findings, Finding{Advice, string(p) + " has no hooks, so muster may not know a parent's thread or access", "muster install " + string(p)})
+			text := string(p) + " has no hooks, so muster may not know a parent's thread or access"
+			findings = append(findings, Finding{Advice, text, "muster install " + string(p)})
 		}
 	}
 	if len(findings) == 0 {

@@ -5,11 +5,14 @@ import (
 	"embed"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	"muster/internal/board"
+	"muster/internal/confedit"
 	"muster/internal/disk"
 	"muster/internal/homes"
 )
@@ -37,7 +40,7 @@ func (f pluginFile) content(binary string) []byte {
 
 func (s Setup) opencode(p *Plan, install bool) error {
 	for _, f := range pluginFiles() {
-		err := p.edit(f.path, func(content []byte) ([]byte, error) {
+		err := p.EditFile(f.path, func(content []byte) ([]byte, error) {
 			theirs := content != nil && !bytes.HasPrefix(content, []byte(pluginMark))
 			switch {
 			case theirs && install:
@@ -45,6 +48,9 @@ func (s Setup) opencode(p *Plan, install bool) error {
 			case theirs:
 				return content, nil
 			case install:
+				if binary, ok := pluginBinary(content); ok && s.isSelf(program{binary, binary}) {
+					return f.content(binary), nil
+				}
 				return f.content(s.Binary), nil
 			}
 			return nil, nil
@@ -56,7 +62,7 @@ func (s Setup) opencode(p *Plan, install bool) error {
 	if last := len(p.Edits) - 1; last >= 0 && install {
 		p.Notes = append(p.Notes, "restart opencode to load the plugin")
 	} else if last >= 0 {
-		p.Edits[last].then = func() error {
+		p.Edits[last].Then = func() error {
 			_ = os.Remove(filepath.Dir(pluginFiles()[1].path)) // It stays if it holds anything else.
 			return nil
 		}
@@ -64,19 +70,46 @@ func (s Setup) opencode(p *Plan, install bool) error {
 	return nil
 }
 
-func (s Setup) opencodeHooks() Hooks {
+// pluginBinary returns the program that an installed plugin runs.
+func pluginBinary(content []byte) (binary string, ok bool) {
+	match := regexp.MustCompile(`(?m)^const muster = (".*")\r?$`).FindSubmatch(content)
+	ok = match != nil && json.Unmarshal(match[1], &binary) == nil
+	return binary, ok
+}
+
+func (s Setup) inspectOpencode() Hooks {
 	var h Hooks
 	for _, f := range pluginFiles() {
-		content, _ := disk.ReadFile(f.path, maxConfig)
-		match := regexp.MustCompile(`(?m)^const muster = (".*")\r?$`).FindSubmatch(content)
-		var binary string
-		if match == nil || json.Unmarshal(match[1], &binary) != nil {
+		content, _ := confedit.Read(f.path)
+		binary, ok := pluginBinary(content)
+		if !ok {
 			h.Missing = append(h.Missing, f.path)
 			continue
 		}
-		if h.Binaries = append(h.Binaries, binary); !bytes.Equal(content, f.content(binary)) {
-			h.Missing = append(h.Missing, "this version's "+f.path)
+		h.Binaries = append(h.Binaries, binary)
+		if !bytes.Equal(content, f.content(binary)) {
+			h.Outdated = f.path + " is not this version's"
 		}
 	}
 	return h
+}
+
+func opencodeServers() serverList {
+	dir := homes.Of(board.OpenCode)
+	files := []confedit.JSONFile{
+		{Path: filepath.Join(dir, "opencode.json"), Comments: true},
+		{Path: filepath.Join(dir, "opencode.jsonc"), Comments: true},
+	}
+	if disk.Stat(files[1].Path).Exists() {
+		slices.Reverse(files)
+	}
+	return serverList{
+		files: files,
+		// 2.x reads 1.x's form too.
+		places:    [][]string{{"mcp"}, {"mcp", "servers"}},
+		reference: regexp.MustCompile(`\{env:([^}]+)\}`),
+		entry: func(binary json.RawMessage) json.RawMessage {
+			return fmt.Appendf(nil, `{"type":"local","command":[%s,"mcp"]}`, binary)
+		},
+	}
 }

@@ -1,3 +1,5 @@
+// Package setup connects muster to the agents and to tmux by editing their
+// configuration, and checks the result. It changes only what it adds.
 package setup
 
 import (
@@ -9,6 +11,7 @@ import (
 	"strings"
 
 	"muster/internal/board"
+	"muster/internal/confedit"
 	"muster/internal/store"
 )
 
@@ -17,6 +20,17 @@ type Setup struct {
 	// Binary is the path that hooks will run.
 	Binary string
 	Store  store.Store
+}
+
+// Plan is the change to one target.
+type Plan struct {
+	confedit.Plan
+	// Ordered means that each edit relies on those before it.
+	Ordered bool
+	// Notes are what the user must know or do.
+	Notes []string
+	// Then, if set, is what remains to do once the files have changed.
+	Then func() (notes []string, err error)
 }
 
 // Targets lists what can be installed.
@@ -40,10 +54,10 @@ func (s Setup) Plan(target string, install bool) (*Plan, error) {
 	if install && strings.Contains(s.Binary, "/go-build") {
 		return nil, errors.New("this binary is a temporary one of `go run`; build it with `make` and install that")
 	}
-	p := &Plan{}
+	p := &Plan{Plan: confedit.Plan{Store: s.Store}}
 	switch target {
 	case string(board.Claude):
-		return p, s.hooks(p, claudeHooks(), install)
+		return p, s.claude(p, install)
 	case string(board.Codex):
 		return p, s.codex(p, install)
 	case Tmux:

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/confedit"
 	"muster/internal/disk"
 	"muster/internal/homes"
 	"muster/internal/tmux"
@@ -15,8 +16,8 @@ import (
 
 const (
 	// Tmux is the target that binds muster's keys.
-	Tmux                  = "tmux"
-	tmuxLines markedLines = "# added by muster install tmux"
+	Tmux                           = "tmux"
+	tmuxLines confedit.MarkedLines = "# added by muster install tmux"
 )
 
 // tmuxConfigs lists the files that tmux reads. The first is the one to add to:
@@ -32,14 +33,14 @@ func tmuxConfigs() []string {
 func (s Setup) tmux(p *Plan, install bool) error {
 	line := tmux.ConfigLine(s.Binary)
 	for i, path := range tmuxConfigs() {
-		err := p.editText(path, func(content string) (string, error) {
+		err := p.EditText(path, func(content string) (string, error) {
 			switch {
 			case !install || i > 0:
-				return tmuxLines.remove(content), nil
+				return tmuxLines.Remove(content), nil
 			case strings.Contains(content, line+" "+string(tmuxLines)):
 				return content, nil
 			}
-			return tmuxLines.insert(tmuxLines.remove(content), -1, line), nil
+			return tmuxLines.Insert(tmuxLines.Remove(content), -1, line), nil
 		})
 		if err != nil {
 			return err
@@ -78,9 +79,9 @@ func (s Setup) tellTmux(install bool) (notes []string, err error) {
 
 func (s Setup) checkKeys() []Finding {
 	for _, path := range tmuxConfigs() {
-		content, _ := disk.ReadFile(path, maxConfig)
+		content, _ := disk.ReadFile(path, confedit.MaxSize)
 		for line := range strings.Lines(string(content)) {
-			if tmuxLines.marks(line) {
+			if tmuxLines.Marks(line) {
 				return checkBinaries("keys run", []string{tmux.ConfigBinary(line)}, "muster install tmux")
 			}
 		}

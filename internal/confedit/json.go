@@ -1,4 +1,4 @@
-package setup
+package confedit
 
 import (
 	"bytes"
@@ -12,23 +12,26 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-const byteOrderMark = "\ufeff"
+const (
+	byteOrderMark = "\ufeff"
+	emptyObject   = "{}\n"
+)
 
-// document is a JSON file that can be edited with every other byte left in
+// Document is a JSON file that can be edited with every other byte left in
 // place. Removing what was added gives the old bytes back.
-type document struct {
+type Document struct {
 	root hujson.Value
 	mark bool
 	// newline and indent are the file's own. Without a newline it is one line.
 	newline, indent string
 }
 
-// parseDocument reads a JSON object. An empty file is an empty object.
-func parseDocument(content []byte, comments bool) (*document, error) {
-	d := &document{newline: "\n", indent: "  "}
+// ParseDocument reads a JSON object. An empty file is an empty object.
+func ParseDocument(content []byte, comments bool) (*Document, error) {
+	d := &Document{newline: "\n", indent: "  "}
 	content, d.mark = bytes.CutPrefix(content, []byte(byteOrderMark))
-	if len(bytes.TrimSpace(content)) == 0 {
-		content = []byte("{}\n")
+	if isBlank(content) {
+		content = []byte(emptyObject)
 	}
 	var err error
 	if d.root, err = hujson.Parse(content); err != nil {
@@ -55,53 +58,69 @@ func parseDocument(content []byte, comments bool) (*document, error) {
 	return d, nil
 }
 
-func (d *document) bytes() []byte {
+// ReadDocument reads a JSON file. A missing one is an empty object.
+func ReadDocument(path string, comments bool) (*Document, error) {
+	content, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	doc, err := ParseDocument(content, comments)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return doc, nil
+}
+
+func (d *Document) bytes() []byte {
 	if d.mark {
 		return append([]byte(byteOrderMark), d.root.Pack()...)
 	}
 	return d.root.Pack()
 }
 
-// node is an object or array in a document.
-type node struct {
-	doc   *document
+// Node is a value in a document.
+type Node struct {
+	doc   *Document
 	value *hujson.Value
 	depth int
 }
 
-func (d *document) top() node { return node{d, &d.root, 0} }
+// Top returns the outermost object.
+func (d *Document) Top() Node { return Node{d, &d.root, 0} }
 
-func (n node) object() *hujson.Object {
+func (n Node) object() *hujson.Object {
 	o, _ := n.value.Value.(*hujson.Object)
 	return cmp.Or(o, &hujson.Object{})
 }
 
-func (n node) array() *hujson.Array {
+func (n Node) array() *hujson.Array {
 	a, _ := n.value.Value.(*hujson.Array)
 	return cmp.Or(a, &hujson.Array{})
 }
 
-func (n node) empty() bool { return len(n.object().Members)+len(n.array().Elements) == 0 }
+// Empty reports whether the node has no members or elements.
+func (n Node) Empty() bool { return len(n.object().Members)+len(n.array().Elements) == 0 }
 
-// text returns a string's value, and "" for anything else.
-func (n node) text() string {
+// Text returns a string's value, and "" for anything else.
+func (n Node) Text() string {
 	if l, ok := n.value.Value.(hujson.Literal); ok && l.Kind() == '"' {
 		return l.String()
 	}
 	return ""
 }
 
-func (n node) keys() []string {
+// Keys lists an object's keys in order.
+func (n Node) Keys() []string {
 	var keys []string
 	for i := range n.object().Members {
-		keys = append(keys, node{value: &n.object().Members[i].Name}.text())
+		keys = append(keys, Node{value: &n.object().Members[i].Name}.Text())
 	}
 	return keys
 }
 
 // index finds a member as JSON readers do: the last of its name.
-func (n node) index(key string) int {
-	for i, name := range slices.Backward(n.keys()) {
+func (n Node) index(key string) int {
+	for i, name := range slices.Backward(n.Keys()) {
 		if name == key {
 			return i
 		}
@@ -109,67 +128,70 @@ func (n node) index(key string) int {
 	return -1
 }
 
-// get returns a member, or a node that holds nothing.
-func (n node) get(key string) node {
+// Get returns a member, or a node that holds nothing.
+func (n Node) Get(key string) Node {
 	if i := n.index(key); i >= 0 {
-		return node{n.doc, &n.object().Members[i].Value, n.depth + 1}
+		return Node{n.doc, &n.object().Members[i].Value, n.depth + 1}
 	}
-	return node{n.doc, &hujson.Value{}, n.depth + 1}
+	return Node{n.doc, &hujson.Value{}, n.depth + 1}
 }
 
-func (n node) exists() bool { return n.value.Value != nil }
+// Exists reports whether the node holds anything.
+func (n Node) Exists() bool { return n.value.Value != nil }
 
-func (n node) elements() []node {
-	var all []node
+// Elements lists an array's elements.
+func (n Node) Elements() []Node {
+	var all []Node
 	for i := range n.array().Elements {
-		all = append(all, node{n.doc, &n.array().Elements[i], n.depth + 1})
+		all = append(all, Node{n.doc, &n.array().Elements[i], n.depth + 1})
 	}
 	return all
 }
 
 // ensure returns the member key, added as blank ("{}" or "[]") if it is missing.
-func (n node) ensure(key, blank string) (node, error) {
-	if !n.get(key).exists() {
-		n.add(key, json.RawMessage(blank))
+func (n Node) ensure(key, blank string) (Node, error) {
+	if !n.Get(key).Exists() {
+		n.Add(key, json.RawMessage(blank))
 	}
-	member := n.get(key)
+	member := n.Get(key)
 	if byte(member.value.Value.Kind()) != blank[0] {
 		return member, fmt.Errorf("%q should be of the form %s", key, blank)
 	}
 	return member, nil
 }
 
-func (n node) lineStart(depth int) hujson.Extra {
+func (n Node) lineStart(depth int) hujson.Extra {
 	return hujson.Extra(n.doc.newline + strings.Repeat(n.doc.indent, depth))
 }
 
 // format lays JSON out as a child of n.
-func (n node) format(text json.RawMessage) hujson.Value {
+func (n Node) format(text json.RawMessage) hujson.Value {
 	var laid bytes.Buffer
 	if n.doc.newline != "" && json.Indent(&laid, text, strings.Repeat(n.doc.indent, n.depth+1), n.doc.indent) == nil {
 		text = bytes.ReplaceAll(laid.Bytes(), []byte("\n"), []byte(n.doc.newline))
 	}
-	value, _ := hujson.Parse(text) // Only muster's own JSON comes here.
+	value, _ := hujson.Parse(text) // Only the caller's own JSON comes here.
 	return value
 }
 
 // opened returns the space before the closing bracket once a first child is added.
-func (n node) opened(closing hujson.Extra) hujson.Extra {
-	if n.empty() && len(closing) == 0 {
+func (n Node) opened(closing hujson.Extra) hujson.Extra {
+	if n.Empty() && len(closing) == 0 {
 		return n.lineStart(n.depth)
 	}
 	return closing
 }
 
 // emptied undoes opened.
-func (n node) emptied(closing hujson.Extra) hujson.Extra {
-	if n.empty() && bytes.Equal(closing, n.lineStart(n.depth)) {
+func (n Node) emptied(closing hujson.Extra) hujson.Extra {
+	if n.Empty() && bytes.Equal(closing, n.lineStart(n.depth)) {
 		return nil
 	}
 	return closing
 }
 
-func (n node) add(key string, text json.RawMessage) {
+// Add gives an object a last member.
+func (n Node) Add(key string, text json.RawMessage) {
 	o, value := n.object(), n.format(text)
 	if n.doc.newline != "" {
 		value.BeforeExtra = hujson.Extra(" ")
@@ -183,13 +205,15 @@ func (n node) add(key string, text json.RawMessage) {
 	o.Members = append(o.Members, hujson.ObjectMember{Name: name, Value: value})
 }
 
-func (n node) append(text json.RawMessage) {
+// Append gives an array a last element.
+func (n Node) Append(text json.RawMessage) {
 	a, value := n.array(), n.format(text)
 	value.BeforeExtra, a.AfterExtra = n.lineStart(n.depth+1), n.opened(a.AfterExtra)
 	a.Elements = append(a.Elements, value)
 }
 
-func (n node) delete(key string) {
+// Delete takes a member out of an object.
+func (n Node) Delete(key string) {
 	if i, o := n.index(key), n.object(); i >= 0 {
 		if last := len(o.Members) - 1; i == last && i > 0 && o.Members[i].Value.AfterExtra != nil && o.Members[i-1].Value.AfterExtra == nil {
 			o.Members[i-1].Value.AfterExtra = hujson.Extra{}
@@ -199,12 +223,15 @@ func (n node) delete(key string) {
 	}
 }
 
-func (n node) deleteAt(i int) {
+// DeleteAt takes an element out of an array.
+func (n Node) DeleteAt(i int) {
 	a := n.array()
 	a.Elements = slices.Delete(a.Elements, i, i+1)
 	a.AfterExtra = n.emptied(a.AfterExtra)
 }
 
-func (n node) setText(text string) { n.value.Value = hujson.String(text) }
+// SetText makes the node a string.
+func (n Node) SetText(text string) { n.value.Value = hujson.String(text) }
 
-func (n node) isTrue() bool { return n.exists() && n.value.Value.Kind() == 't' }
+// IsTrue reports whether the node is the literal true.
+func (n Node) IsTrue() bool { return n.Exists() && n.value.Value.Kind() == 't' }
