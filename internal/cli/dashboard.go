@@ -17,6 +17,7 @@ import (
 	"muster/internal/demo"
 	"muster/internal/feed"
 	"muster/internal/store"
+	"muster/internal/tmux"
 	"muster/model"
 )
 
@@ -43,6 +44,10 @@ func (a *app) liveDashboard(ctx context.Context) error {
 func (a *app) dashboard(ctx context.Context, world model.Effects, f *feed.Feed, observers ...observer) error {
 	if !term.IsTerminal(os.Stdout.Fd()) {
 		return errors.New("the dashboard needs a terminal; `muster snapshot` and `muster status` do not")
+	}
+	if a.client == "" { // A popup is in no pane.
+		restore := tmux.Here("").Unsynchronize()
+		defer restore()
 	}
 	runtime.GOMAXPROCS(1) // More threads only add wake-ups.
 	ctx, quit := context.WithCancel(ctx)

@@ -38,10 +38,17 @@ type hookSet struct {
 
 func (h hookSet) name(hook string) string { return hook + "[" + strconv.Itoa(h.slot) + "]" }
 
-// set makes the hooks run a command in silence when a format holds. The
-// command gets the id of the hook's window as its last argument.
-func (h hookSet) set(condition string, argv ...string) (commands []command) {
-	run := "run-shell -b " + quote(literal(shellquote.Join(withEnvironment(argv...)...))+" #{window_id} >/dev/null 2>&1 || true")
+// option holds the set's shell command. That carries the whole PATH, and tmux takes only 16 KB in a call, so it is sent once.
+func (h hookSet) option() string { return "@muster-run-" + strconv.Itoa(h.slot) }
+
+// define gives the hooks of this slot their command.
+func (h hookSet) define(argv ...string) command {
+	return command{"set-option", "-g", h.option(), shellquote.Join(withEnvironment(argv...)...)}
+}
+
+// set makes the hooks run their command in silence when a format holds. Another format gives its last argument.
+func (h hookSet) set(condition, argument string) (commands []command) {
+	run := "run-shell -b " + quote("#{?"+h.option()+",#{"+h.option()+"},true} "+argument+" >/dev/null 2>&1 || true")
 	for _, hook := range h.hooks {
 		commands = append(commands, command{"set-hook", "-g", h.name(hook), "if-shell -F " + quote(condition) + " " + quote(run)})
 	}
@@ -52,7 +59,7 @@ func (h hookSet) unset() (commands []command) {
 	for _, hook := range h.hooks {
 		commands = append(commands, command{"set-hook", "-gu", h.name(hook)})
 	}
-	return commands
+	return append(commands, command{"set-option", "-gu", h.option()})
 }
 
 const (
@@ -67,7 +74,7 @@ func visitHooks() hookSet {
 
 // AwaitVisits makes tmux run muster when the user next gets to one of the panes.
 func (t Tmux) AwaitVisits(muster string, panes []string) error {
-	commands := visitHooks().set("#{"+unseenOption+"}", muster, VisitedCommand)
+	commands := append(visitHooks().set("#{"+unseenOption+"}", "#{window_id}"), visitHooks().define(muster, VisitedCommand))
 	for _, pane := range panes {
 		commands = append(commands, command{"set-option", "-pq", "-t", pane, unseenOption, "1"})
 	}

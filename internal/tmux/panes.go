@@ -16,9 +16,9 @@ type Pane struct {
 	// Title is whatever the pane's program last set, and Dir where that program runs.
 	Title, Dir string
 
-	layout string
+	layout, mark string
 	// current and last are its window's place in the session, and active its own in the window.
-	current, last, active, zoomed, attached, awaited, marked bool
+	current, last, active, zoomed, attached, awaited bool
 }
 
 // Panes lists every pane. Asking about a single one would succeed, with empty
@@ -30,7 +30,7 @@ func (t Tmux) Panes() ([]Pane, error) {
 			text("session_id", &p.Session), text("window_id", &p.Window), text("window_layout", &p.layout),
 			flag("window_active", &p.current), flag("window_last_flag", &p.last), flag("pane_active", &p.active),
 			flag("window_zoomed_flag", &p.zoomed), flag("session_attached", &p.attached), flag(unseenOption, &p.awaited),
-			flag(panesOption, &p.marked), text("pane_title", &p.Title), text("pane_current_path", &p.Dir),
+			text(panesOption, &p.mark), text("pane_title", &p.Title), text("pane_current_path", &p.Dir),
 		}
 	})
 }

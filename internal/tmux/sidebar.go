@@ -3,10 +3,8 @@ package tmux
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
+	"time"
 )
 
 const (
@@ -14,22 +12,17 @@ const (
 	FollowCommand = "follow"
 	sidebarOption = "@muster-sidebar"
 	// panesOption marks the windows whose layout matters: the sidebar's, with the
-	// number of its panes, and a zoomed one that it waits to enter.
+	// layout last seen, and one that it waits to enter, with the reason.
 	panesOption = "@muster-panes"
+	waitZoomed  = "zoomed"
+	waitNarrow  = "narrow"
 )
-
-func switchHooks() hookSet {
-	return hookSet{7300, []string{"session-window-changed", "client-session-changed"}}
-}
-
-// layoutHooks must stay silent for the window that the sidebar leaves: another
-// client may be looking at that, and the two would pass it to and fro.
-func layoutHooks() hookSet { return hookSet{7300, []string{"window-layout-changed"}} }
 
 // Sidebar is the one side pane of a server. The same pane, and so the same
 // process, moves from window to window. Its state lives in a server option.
 // Callers hold a lock.
 type Sidebar struct {
+	// Width is what it was opened with or dragged to. It is narrower where room is short.
 	Width  int    `json:"width"`
 	Left   bool   `json:"left"`
 	Muster string `json:"muster"`
@@ -39,9 +32,12 @@ type Sidebar struct {
 	// Pane and PID tell the sidebar from a shell that a restored layout has put in its place.
 	Pane string `json:"pane"`
 	PID  int    `json:"pid"`
-	// Window is where it is, and Layout how that window was before.
+	// Window is where it is, and Layout how that window would be without it.
 	Window string `json:"window"`
 	Layout string `json:"layout"`
+	// Grown is when that window last gained a pane.
+	Grown          time.Time `json:"grown,omitzero"`
+	WidthWhenGrown int       `json:"widthWhenGrown,omitzero"`
 }
 
 // docked is a sidebar on a server, with the panes as they were last listed.
@@ -49,18 +45,48 @@ type docked struct {
 	Tmux
 	Sidebar
 	panes []Pane
+	// here is the sidebar's window, and repair what the changes to it call for.
+	here   windowView
+	repair repair
 }
 
-// dock reads the sidebar's state. With none open, Pane is empty.
-func (t Tmux) dock() (d *docked, err error) {
-	d = &docked{Tmux: t}
+// dock reads the sidebar's state, and brings it up to date. With none open, Pane is empty.
+func (t Tmux) dock() (*docked, error) {
+	d := &docked{Tmux: t}
 	state, err := t.run(command{"show-options", "-gqv", sidebarOption})
 	if err != nil {
 		return nil, err
 	}
 	_ = json.Unmarshal([]byte(state), &d.Sidebar) // No state, no sidebar.
-	d.panes, err = t.Panes()
-	return d, err
+	if d.panes, err = t.Panes(); err != nil {
+		return nil, err
+	}
+	d.here = viewWindow(d.panes, d.Window)
+	if _, open := d.own(); !open || d.here.layout.widthOf(d.Pane) == 0 {
+		return d, nil
+	}
+	seen := parseLayout(d.here.mark)
+	if seen.widthOf(d.Pane) == 0 {
+		d.adopt(d.here.layout)
+		seen = d.here.layout
+	}
+	d.repair = d.learn(seen, d.here.layout, time.Now())
+	return d, nil
+}
+
+// withDock acts on the sidebar as it is now, and starts again if a window changes under it.
+func (t Tmux) withDock(act func(*docked) error) error {
+	const attempts = 10
+	for range attempts {
+		d, err := t.dock()
+		if err != nil {
+			return err
+		}
+		if err := act(d); !errors.Is(err, errStale) {
+			return err
+		}
+	}
+	return errStale
 }
 
 func (d *docked) find(matches func(Pane) bool) (Pane, bool) {
@@ -76,172 +102,100 @@ func (d *docked) own() (Pane, bool) {
 
 // ToggleSidebar closes the sidebar if there is one, and otherwise opens s beside the asker.
 func ToggleSidebar(asker Asker, s Sidebar) error {
-	d, err := asker.Tmux().dock()
-	if err != nil {
-		return err
-	}
-	if _, open := d.own(); open {
-		return d.close()
-	}
-	at := asker.Pane.ID
-	if client, err := asker.Find(); err == nil {
-		at = client.Pane
-	}
-	beside, ok := d.find(func(p Pane) bool { return p.ID == at })
-	if !ok {
-		beside, _ = d.find(func(p Pane) bool { return p.current })
-	}
-	d.Sidebar = s
-	return d.open(beside)
+	return asker.Tmux().withDock(func(d *docked) error {
+		if _, open := d.own(); open {
+			return d.close()
+		}
+		at := asker.Pane.ID
+		if client, err := asker.Find(); err == nil {
+			at = client.Pane
+		}
+		beside, ok := d.find(func(p Pane) bool { return p.ID == at })
+		if !ok {
+			beside, _ = d.find(func(p Pane) bool { return p.current })
+		}
+		d.Sidebar = s
+		if !d.fits(beside.Window) {
+			return errors.New("this window is too narrow for the sidebar; `muster popup` needs no room")
+		}
+		return d.open(beside.Window)
+	})
 }
 
 // CloseSidebar closes the sidebar, if there is one.
 func (t Tmux) CloseSidebar() error {
-	d, err := t.dock()
-	if err != nil || d.Pane == "" {
-		return err
-	}
-	return d.close()
+	return t.withDock(func(d *docked) error {
+		if d.Pane == "" {
+			return nil
+		}
+		return d.close()
+	})
 }
 
-// FollowSidebar acts on a change to a window. Hooks run late and in any order,
-// so it goes by how things stand now.
+// FollowSidebar acts on a switch to a window, or on a change to the sidebar's own.
+// Hooks run late and in any order, so it goes by how things stand now.
 func (t Tmux) FollowSidebar(window string) error {
-	d, err := t.dock()
-	if err != nil || d.Pane == "" {
-		return err
+	return t.withDock(func(d *docked) error { return d.follow(window) })
+}
+
+func (d *docked) follow(window string) error {
+	if d.Pane == "" {
+		return nil
 	}
 	own, open := d.own()
 	_, company := d.find(func(p Pane) bool { return p.Window == d.Window && p.ID != own.ID })
 	target, wanted := d.find(func(p Pane) bool {
-		return p.Window == window && p.current && (p.attached || p.Session == own.Session)
+		return p.Window == window && window != d.Window && p.current && (p.attached || p.Session == own.Session)
 	})
 	switch {
 	case !open && company:
 		// The user closed it.
 		return d.close()
-	case wanted && target.zoomed && window != d.Window && (company || !open):
-		_, err := d.run(command{"set-option", "-w", "-t", window, panesOption, "zoomed"})
-		return err
-	case !open && wanted:
-		// It went with its window.
-		return d.open(target)
-	case !open:
-		return nil
-	case own.Window != d.Window:
-		// The user moved it, and its old window is theirs to arrange.
-		d.Window, d.Layout = own.Window, ""
-		_, err := d.run(d.save())
-		return err
-	case !company:
+	case open && own.Window != d.Window:
+		return d.stay(own.Window)
+	case open && !company:
 		return d.vacate(own)
-	case wanted && window != d.Window:
-		return d.move(target)
+	case wanted && target.zoomed:
+		return d.wait(window, waitZoomed)
+	case wanted && !d.fits(window):
+		return d.wait(window, waitNarrow)
+	case wanted && open:
+		return d.move(window)
+	case wanted:
+		// It went with its window.
+		return d.open(window)
+	case open:
+		return d.settle()
 	}
 	return nil
+}
+
+func (d *docked) fits(window string) bool {
+	_, enough := d.widthIn(viewWindow(d.panes, window).layout)
+	return enough
+}
+
+// wait has a window call for the sidebar when it next changes.
+func (d *docked) wait(window, reason string) error {
+	_, err := d.runIfUnchanged([]command{{"set-option", "-w", "-t", window, panesOption, reason}}, viewWindow(d.panes, window))
+	return err
 }
 
 // vacate lets a window close that holds only the sidebar, which goes where tmux will take the user.
 func (d *docked) vacate(own Pane) error {
-	other := func(p Pane) bool { return p.Session == own.Session && p.Window != own.Window && !p.zoomed }
+	other := func(p Pane) bool {
+		return p.Session == own.Session && p.Window != own.Window && !p.zoomed && d.fits(p.Window)
+	}
 	for _, prefer := range []func(Pane) bool{
 		func(p Pane) bool { return p.current }, func(p Pane) bool { return p.last }, func(Pane) bool { return true },
 	} {
-		if target, ok := d.find(func(p Pane) bool { return other(p) && prefer(p) }); ok && d.move(target) == nil {
-			return nil
+		target, ok := d.find(func(p Pane) bool { return other(p) && prefer(p) })
+		if !ok {
+			continue
+		}
+		if err := d.move(target.Window); err == nil || errors.Is(err, errStale) {
+			return err
 		}
 	}
 	return d.close()
-}
-
-func (d *docked) split(verb string, beside Pane) command {
-	c := command{verb, "-d", "-f", "-h", "-l", strconv.Itoa(d.Width), "-t", beside.ID}
-	if d.Left {
-		c = append(c, "-b")
-	}
-	return c
-}
-
-// open and move set the hooks' conditions in the call that adds the pane, so that no change slips between.
-func (d *docked) open(beside Pane) error {
-	const differs = "#{!=:#{window_panes},#{" + panesOption + "}}"
-	split := slices.Concat(d.split("split-window", beside), command{"-P", "-F", "#{pane_id} #{pane_pid}", "--"},
-		withEnvironment(append([]string{d.Muster}, d.Args...)...))
-	made, err := d.run(slices.Concat([]command{split, mark(beside.Window)},
-		switchHooks().set(differs, d.Muster, FollowCommand), layoutHooks().set("#{&&:#{"+panesOption+"},"+differs+"}", d.Muster, FollowCommand))...)
-	if err != nil {
-		return err
-	}
-	if _, err := fmt.Sscan(made, &d.Pane, &d.PID); err != nil {
-		return fmt.Errorf("tmux split-window answered %q", made)
-	}
-	d.Window, d.Layout = beside.Window, beside.layout
-	_, err = d.run(d.save(), command{"set-option", "-p", "-t", d.Pane, "remain-on-exit", "off"})
-	return err
-}
-
-func (d *docked) move(beside Pane) error {
-	restore := d.restore()
-	if _, err := d.run(unmark(d.Window), append(d.split("join-pane", beside), "-s", d.Pane), mark(beside.Window)); err != nil {
-		_, remark := d.run(mark(d.Window))
-		return errors.Join(err, remark)
-	}
-	d.Window, d.Layout = beside.Window, beside.layout
-	_, err := d.run(append([]command{d.save()}, restore...)...)
-	return err
-}
-
-// close does it all in one call, since it may be the sidebar's own pane that runs it.
-func (d *docked) close() error {
-	commands := slices.Concat(switchHooks().unset(), layoutHooks().unset(), []command{{"set-option", "-gu", sidebarOption}})
-	for _, p := range d.panes {
-		if p.marked && p.active {
-			commands = append(commands, unmark(p.Window))
-		}
-	}
-	if _, open := d.own(); open {
-		commands = append(commands, command{"kill-pane", "-t", d.Pane})
-	}
-	if _, err := d.run(append(commands, d.restore()...)...); !errors.Is(err, ErrNoServer) {
-		return err
-	}
-	return nil
-}
-
-func (d *docked) save() command {
-	state, _ := json.Marshal(d.Sidebar)
-	return command{"set-option", "-g", sidebarOption, string(state)}
-}
-
-func unmark(window string) command { return command{"set-option", "-wu", "-t", window, panesOption} }
-
-func mark(window string) command {
-	return command{"set-option", "-wF", "-t", window, panesOption, "#{window_panes}"}
-}
-
-// restore gives the sidebar's window back its layout, if it still has the same panes, and its zoom.
-func (d *docked) restore() []command {
-	var now, then []string
-	zoomed := ""
-	for _, p := range d.panes {
-		if p.Window == d.Window && (p.ID != d.Pane || p.PID != d.PID) && !slices.Contains(now, p.ID) {
-			if now = append(now, p.ID); p.zoomed && p.active {
-				zoomed = p.ID
-			}
-		}
-	}
-	if len(now) == 0 {
-		return nil
-	}
-	for _, cell := range regexp.MustCompile(`\d+x\d+,\d+,\d+,(\d+)`).FindAllStringSubmatch(d.Layout, -1) {
-		then = append(then, "%"+cell[1])
-	}
-	var commands []command
-	if slices.Sort(now); len(now) > 1 && slices.Equal(now, slices.Sorted(slices.Values(then))) {
-		commands = append(commands, command{"select-layout", "-t", d.Window, d.Layout})
-	}
-	if zoomed != "" {
-		commands = append(commands, command{"if-shell", "-F", "-t", zoomed, "#{window_zoomed_flag}", "", "resize-pane -Z -t " + zoomed})
-	}
-	return commands
 }
