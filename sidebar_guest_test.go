@@ -1,0 +1,101 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+func TestTheSidebarOpensAndFollowsWithALongPath(t *testing.T) {
+	d := newDesk(t)
+	path := os.Getenv("PATH") + ":/it's #{odd}, too"
+	for i := 0; len(path) < 4500; i++ {
+		path += fmt.Sprintf(":/nix/store/%032x-tool/bin", i)
+	}
+	t.Setenv("PATH", path)
+	d.Screen(d.openSidebar(), "No agents yet")
+	d.Tmux("select-window", "-t", "work:1")
+	d.sidebarIn("work:1")
+	d.Tmux("kill-window", "-t", "work:1")
+	d.Screen(strings.Fields(d.sidebarIn("work:0"))[0], "No agents yet")
+}
+
+func TestSynchronizedTypingStaysOutOfTheSidebar(t *testing.T) {
+	d := newDesk(t)
+	other := d.split("work:0", "-v")
+	sidebar := d.openSidebar()
+	d.Screen(sidebar, "No agents yet")
+	d.Tmux("set-option", "-w", "-t", "work:0", "synchronize-panes", "on")
+	d.mine.Keys("quit")
+	d.Screen(other, "quit")
+	// Had the q reached it, it would not live to show this.
+	d.agent("aside", "Still here")
+	d.Screen(sidebar, "Still here")
+}
+
+func TestADashboardGivesItsPaneSynchronizedTypingBack(t *testing.T) {
+	for _, own := range []string{"", "on", "off"} {
+		t.Run("own="+own, func(t *testing.T) {
+			d := newDesk(t)
+			pane := d.InShell("read go; muster")
+			d.Tmux("set-option", "-w", "-t", pane, "synchronize-panes", "on")
+			if own != "" {
+				d.Tmux("set-option", "-p", "-t", pane, "synchronize-panes", own)
+			}
+			d.Tmux("send-keys", "-t", pane, "Enter")
+			d.Screen(pane, "No agents yet")
+			equal(t, "synchronized", d.Format(pane, "#{pane_synchronized}"), "0")
+			d.Tmux("send-keys", "-t", pane, "q")
+			d.Restored(pane, "exit 0")
+			equal(t, "the pane's option", d.Tmux("show-options", "-pqv", "-t", pane, "synchronize-panes"), own)
+		})
+	}
+}
+
+func TestTheSidebarOutlivesAnUpgrade(t *testing.T) {
+	d := newDesk(t)
+	built, err := exec.LookPath("muster")
+	d.Check(err)
+	install := func(version string) {
+		d.Check(os.MkdirAll(d.Root+"/"+version, 0o700))
+		d.Run("cp", built, d.Root+"/"+version+"/muster")
+		d.Run("ln", "-sf", d.Root+"/"+version+"/muster", d.Root+"/bin/muster")
+	}
+	install("1")
+	sidebar := d.openSidebar()
+	d.Screen(sidebar, "No agents yet")
+	install("2")
+	d.Check(os.RemoveAll(d.Root + "/1"))
+
+	d.Tmux("select-window", "-t", "work:1")
+	d.sidebarIn("work:1")
+	d.agent("aside", "Still here")
+	d.Screen(sidebar, "Still here")
+	d.Tmux("kill-window", "-t", "work:1")
+	d.sidebarIn("work:0")
+}
+
+// The first release marked the window with its number of panes, and its hooks watched only that.
+func TestASidebarOfTheFirstReleaseIsTakenOver(t *testing.T) {
+	d := newDesk(t)
+	d.split("work:0", "-h", "-l", "53")
+	before, layout := d.layout("work:0"), d.Format("work:0", "#{window_layout}")
+	binary, err := exec.LookPath("muster")
+	d.Check(err)
+	sidebar := d.Tmux("split-window", "-d", "-f", "-h", "-l", "40", "-t", "work:0", "-P", "-F", "#{pane_id}", "env", binary)
+	d.Tmux("set-option", "-g", "@muster-sidebar", fmt.Sprintf(
+		`{"width":40,"left":false,"muster":%q,"args":null,"pane":%q,"pid":%s,"window":%q,"layout":%q}`,
+		binary, sidebar, d.Format(sidebar, "#{pane_pid}"), d.Format(sidebar, "#{window_id}"), layout))
+	d.Tmux("set-option", "-w", "-t", "work:0", "@muster-panes", "3")
+	d.Tmux("set-hook", "-g", "session-window-changed[7300]", "run-shell -b '"+binary+" follow #{window_id}'")
+
+	d.Tmux("select-window", "-t", "work:1")
+	d.sidebarIn("work:1")
+	d.restores("work:0", before)
+	d.resize("work:1", 200)
+	d.measures(sidebar, "40x50")
+	d.toggle()
+	equal(t, "sidebars", d.sidebars(), "")
+}
