@@ -67,6 +67,27 @@ func TestTheSidebarKeepsItsWidthThroughResizes(t *testing.T) {
 	})
 }
 
+func TestTheSidebarArrivesAtItsEdge(t *testing.T) {
+	onEachSide(t, func(t *testing.T, d desk, side string) {
+		first := d.Format("work:1", "#{pane_id}")
+		second := d.split(first, "-h", "-l", "25")
+		before := d.layout("work:1")
+		sidebar := d.openSidebar("--side", side)
+		d.Tmux("select-window", "-t", "work:1")
+		d.sidebarIn("work:1")
+		d.measures(sidebar, "40x50")
+		d.measures(second, "20x50")
+		equal(t, "at its edge", d.Format(sidebar, "#{pane_at_"+side+"}"), "1")
+		equal(t, "the active pane", d.mine.Pane(), first)
+		d.resize("work:1", 200)
+		d.measures(sidebar, "40x50")
+		d.resize("work:1", 160)
+		d.measures(sidebar, "40x50")
+		d.toggle()
+		d.restores("work:1", before)
+	})
+}
+
 func TestTheSidebarKeepsTheWidthItWasDraggedTo(t *testing.T) {
 	d := newDesk(t)
 	right := d.split("work:0", "-h")

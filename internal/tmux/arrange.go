@@ -44,7 +44,7 @@ func (w windowView) others(pane string) []string {
 }
 
 // arrange gives a layout to a window that will by then have these panes.
-func (w windowView) arrange(layout cell, panes []string) (commands []command) {
+func (w windowView) arrange(layout cell, panes []string) []command {
 	if len(layout.parts) == 0 {
 		return nil
 	}
@@ -52,6 +52,11 @@ func (w windowView) arrange(layout cell, panes []string) (commands []command) {
 		return []command{{"select-layout", "-t", w.id, layout.String()}}
 	}
 	// select-layout fills the cells in the order of the indexes, so it would shuffle these panes, or tile a floating one.
+	return w.resizeEach(layout)
+}
+
+// resizeEach gives the window's panes their widths in a layout, one at a time.
+func (w windowView) resizeEach(layout cell) (commands []command) {
 	for _, leaf := range layout.leaves() {
 		if slices.Contains(w.panes, leaf.pane) {
 			commands = append(commands, command{"resize-pane", "-t", leaf.pane, "-x", strconv.Itoa(leaf.width)})

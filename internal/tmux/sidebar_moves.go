@@ -54,10 +54,17 @@ func (d *docked) enter(w windowView, home cell, pane string, add command) []comm
 		index, order = 0, append([]string{pane}, w.others(pane)...)
 	}
 	commands := []command{slices.Concat(add[:1], place, add[1:])}
-	if home.spare() > 0 {
-		commands = append(commands, w.arrange(home.with(pane, index, width), order)...)
+	if home.spare() <= 0 {
+		return append(commands, mark(w.id))
 	}
-	return append(commands, mark(w.id))
+	shared := home.with(pane, index, width)
+	arrange := w.arrange(shared, order)
+	if d.Left && pane != unborn {
+		// In tmux 3.7, join-pane -b gives the pane the index after its target's.
+		const isFirst = "#{==:#{pane_index},#{pane-base-index}}"
+		arrange = []command{{"if-shell", "-F", "-t", pane, isFirst, commandLine(arrange), commandLine(w.resizeEach(shared))}}
+	}
+	return slices.Concat(commands, arrange, []command{mark(w.id)})
 }
 
 func (d *docked) open(window string) error {
