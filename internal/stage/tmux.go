@@ -3,8 +3,13 @@ package stage
 import (
 	"os"
 	"os/exec"
+	"slices"
+	"strconv"
 	"strings"
 )
+
+// columns is the width of every terminal.
+const columns = "160"
 
 // Need skips a test that needs a missing program, except under CI, where it fails.
 func (s *Stage) Need(program string) {
@@ -21,18 +26,22 @@ func (s *Stage) Tmux(args ...string) string {
 	s.T.Helper()
 	if !s.served {
 		s.served = true
-		s.serve(s.Socket, "-s", "work", "-x", "160", "-y", "50", "-c", s.Repo, "cat")
+		s.Serve(s.Socket, 50, "-s", "work", "-c", s.Repo, "cat")
 		// Otherwise tmux takes keys that come together for a paste.
 		s.Tmux("set-option", "-g", "assume-paste-time", "0")
 	}
 	return s.Run("tmux", append([]string{"-u", "-S", s.Socket}, args...)...)
 }
 
-func (s *Stage) serve(socket string, session ...string) {
+// Serve starts a server on a socket, with the height and the arguments of its first session.
+func (s *Stage) Serve(socket string, rows int, session ...string) {
 	s.T.Helper()
 	s.Need("tmux")
-	s.Run("tmux", append([]string{"-u", "-f", os.DevNull, "-S", socket, "new-session", "-d"}, session...)...)
+	size := []string{"-x", columns, "-y", strconv.Itoa(rows)}
+	s.Run("tmux", slices.Concat([]string{"-u", "-f", os.DevNull, "-S", socket, "new-session", "-d"}, size, session)...)
 	s.T.Cleanup(func() { _ = exec.Command("tmux", "-S", socket, "kill-server").Run() })
+	// tmux 3.2 does not give the first window that size.
+	s.Run("tmux", slices.Concat([]string{"-S", socket, "resize-window"}, size, []string{";", "set-option", "-wu", "window-size"})...)
 }
 
 // Format expands a tmux format for a target.
@@ -75,9 +84,11 @@ func (s *Stage) Attach(session string) *Client {
 	dir, err := os.MkdirTemp(s.Root, "")
 	s.Check(err)
 	c := &Client{stage: s, socket: dir + "/s"}
-	s.serve(c.socket, "-x", "160", "-y", "51", "env", "-u", "TMUX", "tmux", "-u", "-S", s.Socket, "attach", "-t", session)
+	s.Serve(c.socket, 51, "env", "-u", "TMUX", "tmux", "-u", "-S", s.Socket, "attach", "-t", session)
 	c.Name = c.tmux("display-message", "-p", "#{pane_tty}")
-	s.Until("the client attaches", func() bool { return c.Pane() != "" })
+	s.Until("the client attaches at its full width", func() bool {
+		return strings.Contains(s.Tmux("list-clients", "-F", "#{client_name} #{client_width}"), c.Name+" "+columns)
+	})
 	return c
 }
 
