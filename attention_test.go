@@ -1,11 +1,13 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"muster/internal/stage"
+	"muster/internal/tmux"
 )
 
 func TestThePopupClosesOnAJump(t *testing.T) {
@@ -63,6 +65,43 @@ func TestAFinishedRowIsBoldUntilVisited(t *testing.T) {
 	a.Event("StopFailure")
 	d.Screen(side, "✗")
 	d.Until("it is seen", func() bool { return !bold() })
+}
+
+func TestNextSaysWhoWaitsOnAnotherServer(t *testing.T) {
+	d := newDesk(t)
+	first := d.Socket
+	d.Socket = d.Root + "/second"
+	d.Serve(d.Socket, 50, "-s", "work", "cat")
+	d.agent("work", "far away", "PermissionRequest")
+	d.Socket = first
+	want := "muster: claude needs you in shop, on another server: tmux -S " + d.Root + "/second"
+	d.press("g")
+	d.mine.Screen(want)
+
+	// A jump to a finished agent does not hide the one that is blocked.
+	near := d.agent("work", "near", "Stop")
+	d.press("g")
+	d.arrives(near.Pane)
+	d.mine.Screen(want)
+}
+
+func TestAMessageReachesEachClientAndFreezesNoPane(t *testing.T) {
+	d := newDesk(t)
+	server := tmux.Tmux{Socket: d.Socket}
+	clients, err := server.Clients()
+	d.Check(err)
+	for i, c := range []*stage.Client{d.mine, d.theirs} {
+		// Under load a message may be over before the screen is read, so each try has its own.
+		try := 0
+		d.Until("a pane's new output and the message show together", func() bool {
+			try++
+			message, output := fmt.Sprintf("message %d.%d!", i, try), fmt.Sprintf("output %d.%d!", i, try)
+			d.Check(server.Say(message, clients...))
+			c.Screen(message)
+			d.Tmux("send-keys", "-t", c.Pane(), output, "Enter")
+			return strings.Contains(c.Screen(output), message)
+		})
+	}
 }
 
 func TestAlerts(t *testing.T) {

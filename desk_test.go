@@ -21,6 +21,7 @@ func newDesk(t *testing.T) desk {
 	}
 	d := desk{s, s.Attach("work"), s.Attach("aside")}
 	t.Setenv("TMUX", s.Socket+","+s.Format("work:", "#{pid}")+",0")
+	s.Tmux("unbind-key", "g") // tmux 3.8 binds it.
 	s.Run("muster", "install", "tmux")
 	return d
 }

@@ -3,7 +3,9 @@ package attention
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"muster/internal/board"
@@ -45,6 +47,41 @@ func (j Jumper) Next(b board.Snapshot) error {
 		return err
 	}
 	return store.Update(j.Store, j.trailPath(), func(t *trail) { t.From = append(t.From[max(len(t.From)+1-maxTrail, 0):], here) })
+}
+
+// Elsewhere says who wants the user where the client cannot go: on another server, or outside tmux.
+// It is "" if nobody does. With urgent, only those that need an answer count.
+func (j Jumper) Elsewhere(b board.Snapshot, urgent bool) string {
+	away := slices.DeleteFunc(b.Callers(), func(s *board.Session) bool {
+		return s.Pane != "" && s.Server == j.Client.Server || urgent && !s.State.NeedsUser()
+	})
+	if len(away) == 0 {
+		return ""
+	}
+	first := away[0]
+	text := string(first.Provider) + " has finished"
+	if first.State.NeedsUser() {
+		text = string(first.Provider) + " needs you"
+	}
+	for card, s := range b.Sessions() {
+		if s.ID == first.ID {
+			text += " in " + card.Name
+		}
+	}
+	switch socket := first.Server.Socket; {
+	case socket == "":
+		text += ", in no known tmux pane"
+	case first.Server == j.Client.Server:
+		text += ", in no known pane of this server"
+	case filepath.Dir(socket) == filepath.Dir(j.Client.Server.Socket) && strings.HasPrefix(filepath.Base(filepath.Dir(socket)), "tmux-"):
+		text += ", on another server: tmux -L " + filepath.Base(socket)
+	default:
+		text += ", on another server: tmux -S " + socket
+	}
+	if len(away) > 1 {
+		text += fmt.Sprintf(" (and %d more)", len(away)-1)
+	}
+	return board.Text(text)
 }
 
 // Back returns to where the last jump began, or the one before if that pane has gone.

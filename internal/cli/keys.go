@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -26,28 +27,40 @@ func (a *app) nextCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			jumper, nowhere := attention.Jumper{Visits: a.visits(), Client: client}, "no jump to go back from"
+			jumper := attention.Jumper{Visits: a.visits(), Client: client}
+			var news string
+			nowhere := "no jump to go back from"
 			if back {
 				err = jumper.Back()
 			} else {
 				b := feed.New(a.store).Brief().Once()
 				_ = jumper.Expect(b) // At worst a row stays bold.
-				err, nowhere = jumper.Next(b), "nobody else needs you"
+				err = jumper.Next(b)
+				news = jumper.Elsewhere(b, err == nil)
+				nowhere = "nobody else needs you"
 			}
 			if errors.Is(err, attention.ErrNowhere) {
-				return asker.Tmux().Say("muster: "+nowhere, client)
+				news = cmp.Or(news, nowhere)
+			} else if err != nil || news == "" {
+				return err
 			}
-			return err
+			return asker.Tmux().Say("muster: "+news, client)
 		},
 	})
 	cmd.Flags().BoolVar(&back, "back", false, "return to where the last jump began")
 	return cmd
 }
 
-// bindCommand is what the line in tmux's configuration runs.
+// bindCommand is what the line in tmux's configuration runs. Its second run is given the keys that the first chose.
 func (a *app) bindCommand() *cobra.Command {
-	return &cobra.Command{Use: tmux.BindCommand, Hidden: true, RunE: func(*cobra.Command, []string) error {
-		if _, err := tmux.Here("").Tmux().Bind(a.binary); err != nil {
+	return &cobra.Command{Use: tmux.BindCommand, Hidden: true, RunE: func(_ *cobra.Command, chosen []string) (err error) {
+		here := tmux.Here("").Tmux()
+		if len(chosen) == 0 {
+			err = here.BindAtLoad(a.binary)
+		} else {
+			err = here.Rebind(a.binary, chosen[0])
+		}
+		if err != nil {
 			return fmt.Errorf("bind keys: %w", err)
 		}
 		return nil

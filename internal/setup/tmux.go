@@ -3,14 +3,11 @@ package setup
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"muster/internal/confedit"
 	"muster/internal/disk"
-	"muster/internal/homes"
 	"muster/internal/tmux"
 )
 
@@ -20,38 +17,30 @@ const (
 	tmuxLines confedit.MarkedLines = "# added by muster install tmux"
 )
 
-// tmuxConfigs lists the files that tmux reads. The first is the one to add to:
-// the last that exists, so that muster sees all of the user's bindings.
-func tmuxConfigs() []string {
-	paths := []string{filepath.Join(os.Getenv("HOME"), ".tmux.conf"), filepath.Join(homes.Config(), "tmux", "tmux.conf")}
-	if disk.Stat(paths[1]).Exists() {
-		slices.Reverse(paths)
-	}
-	return paths
-}
-
 func (s Setup) tmux(p *Plan, install bool) error {
 	line := tmux.ConfigLine(s.Binary)
-	for i, path := range tmuxConfigs() {
+	configs := tmuxConfigs()
+	target := configs[0].path
+	if install && configs[0].foreign() {
+		target = configs[0].localFile()
+		if target == "" {
+			return fmt.Errorf("%s says not to edit it, and reads no local file; add this line where you manage it:\n%s", configs[0].path, line)
+		}
+	}
+	for _, path := range tmuxFiles(configs) {
 		err := p.EditText(path, func(content string) (string, error) {
+			others := tmuxLines.Remove(content)
 			switch {
-			case !install || i > 0:
-				return tmuxLines.Remove(content), nil
+			case !install || !sameFile(path, target):
+				return others, nil
 			case strings.Contains(content, line+" "+string(tmuxLines)):
 				return content, nil
 			}
-			return tmuxLines.Insert(tmuxLines.Remove(content), -1, line), nil
+			return tmuxLines.Insert(others, tmuxEnd(others), line), nil
 		})
 		if err != nil {
 			return err
 		}
-	}
-	if install {
-		var keys []string
-		for _, k := range tmux.Keys() {
-			keys = append(keys, k.Name+" "+k.Args)
-		}
-		p.Notes = append(p.Notes, "after the prefix, unless you have bound the key yourself: "+strings.Join(keys, ", "))
 	}
 	p.Then = func() (notes []string, err error) { return s.tellTmux(install) }
 	return nil
@@ -60,31 +49,74 @@ func (s Setup) tmux(p *Plan, install bool) error {
 // tellTmux makes the change in the server that muster runs under too, which has read its file already.
 func (s Setup) tellTmux(install bool) (notes []string, err error) {
 	t := tmux.Tmux{Socket: tmux.Enclosing().Socket}
-	var taken []tmux.Key
+	var keys []tmux.Key
 	switch {
 	case t.Socket == "":
 	case install:
-		taken, err = t.Bind(s.Binary)
+		keys, err = t.Bind(s.Binary)
 	default:
 		err = t.Unbind()
 	}
-	for _, k := range taken {
-		notes = append(notes, fmt.Sprintf("%s is yours, so bind another: bind KEY run-shell -b 'muster %s --client #{client_name}'", k.Name, k.Args))
-	}
-	if errors.Is(err, tmux.ErrNoServer) {
+	switch {
+	case err != nil && !errors.Is(err, tmux.ErrNoServer):
+		return nil, err
+	case !install:
 		return nil, nil
+	case err != nil || keys == nil:
+		return []string{describeKeys(tmux.DefaultKeys()), "where one is taken, free keys stand in; `muster doctor` in tmux says which"}, nil
 	}
-	return notes, err
+	notes = []string{describeKeys(keys)}
+	for _, k := range keys {
+		if k.Name == "" {
+			notes = append(notes, fmt.Sprintf("no key is free, so choose one: bind KEY run-shell -b 'muster %s --client #{client_name}'", k.Args))
+		}
+	}
+	return notes, nil
+}
+
+func describeKeys(keys []tmux.Key) string {
+	var words, moved []string
+	for _, k := range keys {
+		if k.Name == "" {
+			words = append(words, "no key for "+k.Args)
+			continue
+		}
+		words = append(words, k.Name+" "+k.Args)
+		if k.Name != k.Default {
+			moved = append(moved, k.Default)
+		}
+	}
+	text := "after the prefix: " + strings.Join(words, ", ")
+	if len(moved) > 0 {
+		text += " (in place of " + strings.Join(moved, " ") + ", where a key is taken)"
+	}
+	return text
 }
 
 func (s Setup) checkKeys() []Finding {
-	for _, path := range tmuxConfigs() {
+	for _, path := range tmuxFiles(tmuxConfigs()) {
 		content, _ := disk.ReadFile(path, confedit.MaxSize)
 		for line := range strings.Lines(string(content)) {
 			if tmuxLines.Marks(line) {
-				return checkBinaries("keys run", []string{tmux.ConfigBinary(line)}, "muster install tmux")
+				return append(checkBinaries("keys run", []string{tmux.ConfigBinary(line)}, "muster install tmux"), checkBound())
 			}
 		}
 	}
 	return []Finding{{Level: Absent, Text: "no keys; `muster install tmux` binds some"}}
+}
+
+// checkBound says which keys the server that muster runs under has.
+func checkBound() Finding {
+	t := tmux.Tmux{Socket: tmux.Enclosing().Socket}
+	if t.Socket == "" {
+		return Finding{Level: Absent, Text: "run this in tmux to see which keys are bound"}
+	}
+	keys, err := t.Keys()
+	switch {
+	case err != nil:
+		return Finding{Level: Absent, Text: "cannot see which keys are bound: " + err.Error()}
+	case slices.ContainsFunc(keys, func(k tmux.Key) bool { return k.Name == "" }):
+		return Finding{Advice, describeKeys(keys), "muster install tmux"}
+	}
+	return Finding{Text: describeKeys(keys)}
 }

@@ -46,6 +46,20 @@ func (t Tmux) run(commands ...command) (string, error) {
 }
 
 func (t Tmux) runUntil(ctx context.Context, commands ...command) (string, error) {
+	return answer(t.process(ctx, commands), commands[0][0])
+}
+
+// runFrom sends a command as a program in a pane would.
+func (t Tmux) runFrom(pane string, c command) error {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	cmd := t.process(ctx, []command{c})
+	cmd.Env = append(os.Environ(), "TMUX_PANE="+pane)
+	_, err := answer(cmd, c[0])
+	return err
+}
+
+func (t Tmux) process(ctx context.Context, commands []command) *exec.Cmd {
 	// Without -u, tmux replaces all but ASCII in its answers unless the locale is UTF-8.
 	args := []string{"-u"}
 	if t.Socket != "" {
@@ -63,8 +77,12 @@ func (t Tmux) runUntil(ctx context.Context, commands ...command) (string, error)
 			args = append(args, word)
 		}
 	}
+	return exec.CommandContext(ctx, "tmux", args...)
+}
+
+// answer runs tmux to its end. A failure is reported under the name given.
+func answer(cmd *exec.Cmd, name string) (string, error) {
 	var complaint bytes.Buffer
-	cmd := exec.CommandContext(ctx, "tmux", args...)
 	cmd.Stderr, cmd.WaitDelay = &complaint, time.Second
 	out, err := cmd.Output()
 	if err == nil {
@@ -76,9 +94,9 @@ func (t Tmux) runUntil(ctx context.Context, commands ...command) (string, error)
 	case errors.Is(err, exec.ErrNotFound), strings.HasPrefix(said, "no server running"), strings.HasPrefix(said, "error connecting"), strings.HasPrefix(said, "server exited"):
 		return "", ErrNoServer
 	case said != "":
-		return "", fmt.Errorf("tmux %s: %s", commands[0][0], said)
+		return "", fmt.Errorf("tmux %s: %s", name, said)
 	}
-	return "", fmt.Errorf("tmux %s: %w", commands[0][0], err)
+	return "", fmt.Errorf("tmux %s: %w", name, err)
 }
 
 // field is a format variable and where its value goes.

@@ -4,13 +4,9 @@ import (
 	"context"
 	"errors"
 	"strconv"
-	"strings"
 
 	"github.com/kballard/go-shellquote"
 )
-
-// messageMillis is just long enough to read an alert: tmux draws no pane while it shows one.
-const messageMillis = "2000"
 
 // OpenWindow runs a program in a new window of the asker's session. With more
 // than one word, tmux runs it without a shell.
@@ -34,15 +30,4 @@ func (t Tmux) Popup(ctx context.Context, client Client, argv ...string) error {
 		"exec " + shellquote.Join(withEnvironment(argv...)...),
 	})
 	return err
-}
-
-// Say shows a line of text on clients' status lines.
-func (t Tmux) Say(text string, clients ...Client) (faults error) {
-	// A message goes through strftime and the formats, and is then searched for styles.
-	text = literal(strings.NewReplacer("%", "%%", "#[", "# [").Replace(text))
-	for _, c := range clients {
-		_, err := t.run(command{"display-message", "-c", c.Name, "-d", messageMillis, "--", text})
-		faults = errors.Join(faults, err)
-	}
-	return faults
 }

@@ -1,0 +1,60 @@
+package tmux
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	// messageTime is just long enough to read an alert.
+	messageTime    = 2 * time.Second
+	redrawInterval = 100 * time.Millisecond
+	redrawOption   = "@muster-redraw"
+)
+
+// Say shows a line of text on clients' status lines, while their panes go on being drawn.
+func (t Tmux) Say(text string, clients ...Client) (faults error) {
+	// A message goes through strftime and the formats, and is then searched for styles.
+	text = literal(strings.NewReplacer("%", "%%", "#[", "# [").Replace(text))
+	message := func(flags ...string) command {
+		return append(append(command{"display-message"}, flags...), "-d", strconv.FormatInt(messageTime.Milliseconds(), 10), "--", text)
+	}
+	frozen := false
+	for _, c := range clients {
+		// -C, which keeps panes from freezing, came with tmux 3.6.
+		if _, err := t.run(message("-C", "-c", c.Name)); err == nil {
+			continue
+		}
+		_, err := t.run(message("-c", c.Name))
+		if err != nil {
+			// tmux 3.2 refuses -c. It picks the client that was last used in the session of the caller's pane.
+			err = t.runFrom(c.Pane, message())
+		}
+		frozen = frozen || err == nil
+		faults = errors.Join(faults, err)
+	}
+	if frozen {
+		faults = errors.Join(faults, t.keepDrawing())
+	}
+	return faults
+}
+
+// keepDrawing has tmux redraw its clients for as long as a message shows, since a redraw
+// gets through the freeze. It does not wait, and the redraws outlast this process.
+func (t Tmux) keepDrawing() error {
+	pause := command{"run-shell", "-d", strconv.FormatFloat(redrawInterval.Seconds(), 'f', -1, 64)}
+	var commands []command
+	for range messageTime / redrawInterval {
+		// Setting any option redraws. So would refresh-client, but it also restarts each #() of the status line.
+		commands = append(commands, pause, command{"set-option", "-g", redrawOption, "1"}, command{"set-option", "-gu", redrawOption})
+	}
+	cmd := t.process(context.Background(), commands)
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	go func() { _ = cmd.Wait() }() // It fails only if the server has gone.
+	return nil
+}
