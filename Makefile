@@ -8,7 +8,7 @@ GOLANGCI := .tools/golangci-lint-v2.15.0
 GORELEASER := .tools/goreleaser-v2.17.0
 SHARE := $(DESTDIR)$(PREFIX)/share
 
-.PHONY: muster manuals install dist test golden lint e2e bench fuzz screenshots
+.PHONY: muster manuals install dist test test-tmux golden lint e2e bench fuzz screenshots
 
 muster:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o $@ .
@@ -34,6 +34,18 @@ dist: $(GORELEASER)
 test:
 	go test $(TESTFLAGS) ./...
 	go test $(TESTFLAGS) -tags portable -run 'Cancelling|LostSupervisor' .
+
+# TMUX_DIRS names folders that each hold a tmux. Without it, micromamba installs the oldest supported and the newest.
+TMUX_DIRS ?= .tools/tmux-oldest/bin .tools/tmux-newest/bin
+TMUX_TESTS = $(shell sed -n 's/^func \(Test[A-Za-z0-9_]*\).*/\1/p' \
+	attention_test.go keys_test.go sidebar*_test.go tmux_test.go internal/tmux/*_test.go | paste -sd '|' -)
+test-tmux: $(TMUX_DIRS:%=%/tmux)
+	for dir in $(abspath $(TMUX_DIRS)); do \
+		$$dir/tmux -V && PATH="$$dir:$$PATH" go test -count=1 -run '^($(TMUX_TESTS))$$' . ./internal/tmux || exit; \
+	done
+
+.tools/tmux-%/bin/tmux:
+	micromamba create -qy -p '$(CURDIR)/.tools/tmux-$*' --override-channels -c conda-forge $(if $(filter oldest,$*),tmux=3.2a,tmux)
 
 golden:
 	go test ./view -run TestScreens -update
