@@ -26,7 +26,8 @@ func TestCodexHooksInItsConfig(t *testing.T) {
 	}
 	codex.Quit()
 	r.Run("muster", "uninstall")
-	if left := r.Run("sh", "-c", "cat ~/.codex/config.toml"); strings.Contains(left, "muster") || !strings.Contains(left, `command = "true"`) {
+	left := r.Run("sh", "-c", "cat ~/.codex/config.toml")
+	if strings.Contains(left, "muster") || !strings.Contains(left, `command = "true"`) {
 		t.Error(left)
 	}
 }

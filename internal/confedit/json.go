@@ -215,7 +215,8 @@ func (n Node) Append(text json.RawMessage) {
 // Delete takes a member out of an object.
 func (n Node) Delete(key string) {
 	if i, o := n.index(key), n.object(); i >= 0 {
-		if last := len(o.Members) - 1; i == last && i > 0 && o.Members[i].Value.AfterExtra != nil && o.Members[i-1].Value.AfterExtra == nil {
+		last := len(o.Members) - 1
+		if i == last && i > 0 && o.Members[i].Value.AfterExtra != nil && o.Members[i-1].Value.AfterExtra == nil {
 			o.Members[i-1].Value.AfterExtra = hujson.Extra{}
 		}
 		o.Members = slices.Delete(o.Members, i, i+1)

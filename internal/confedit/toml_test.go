@@ -17,7 +17,7 @@ func TestTOMLIsEditedInPlace(t *testing.T) {
 		"an empty array":                  {prepend, "a.list=[]", "a.list=[1,2,]"},
 		"an array of lines":               {prepend, "[a]\nlist = [\r\n  3, # c\r\n]", "[a]\nlist = [\r\n  1,\r\n  2,\r\n  3, # c\r\n]"},
 		"a string under headers":          {set, "[[a]]\n[[a]]\n[[a.b]]\nc = 'x' # c\n", "[[a]]\n[[a]]\n[[a.b]]\nc = \"\\\"\\u000A\" # c\n"},
-		"a string in a value":             {set, "a = [ # c\n{}, {b = [{c = 'x'}]}]", "a = [ # c\n{}, {b = [{c = \"\\\"\\u000A\"}]}]"},
+		"a string in a value":             {set, "a=[#c\n{},{b=[{c='x'}]}]", "a=[#c\n{},{b=[{c=\"\\\"\\u000A\"}]}]"},
 	} {
 		if got := test.edit(test.before); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)

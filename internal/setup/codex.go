@@ -107,7 +107,8 @@ func editTitle(p *Plan, content string, install bool) (string, error) {
 		p.Notes = append(p.Notes, "terminal_title now shows the thread id, the only sure way to tell which pane a thread is in")
 		return changed, nil
 	}
-	p.Notes = append(p.Notes, `add "thread-id" to tui.terminal_title in `+codexConfigPath()+"; without it, threads with one name have no pane")
+	advice := `add "thread-id" to tui.terminal_title in ` + codexConfigPath()
+	p.Notes = append(p.Notes, advice+"; without it, threads with one name have no pane")
 	return content, nil
 }
 

@@ -17,10 +17,9 @@ import (
 	"muster/internal/homes"
 )
 
-const (
-	codexHookLines confedit.MarkedLines = "# added by muster install codex (hooks)"
-	approveFix                          = `start Codex and trust muster's hooks at "Hooks need review", or under /hooks`
-)
+const codexHookLines confedit.MarkedLines = "# added by muster install codex (hooks)"
+
+const approveFix = `start Codex and trust muster's hooks at "Hooks need review", or under /hooks`
 
 func codexHooks() hookFile {
 	return hookFile{provider: board.Codex, path: filepath.Join(homes.Of(board.Codex), "hooks.json"), events: detector.CodexEvents()}

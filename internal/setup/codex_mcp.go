@@ -9,10 +9,9 @@ import (
 	"muster/internal/delegate"
 )
 
-const (
-	mcpLines     confedit.MarkedLines = "# added by muster install mcp"
-	codexServers                      = "mcp_servers"
-)
+const mcpLines confedit.MarkedLines = "# added by muster install mcp"
+
+const codexServers = "mcp_servers"
 
 // codexServer is an entry of mcp_servers.
 type codexServer struct {

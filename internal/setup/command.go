@@ -21,7 +21,8 @@ const hookGuard = " >/dev/null 2>&1 || cat >/dev/null 2>&1 || true"
 
 // The parts of a shell command that muster can read.
 const (
-	shellPiece = `'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s'"\\;&|<>()]+`
+	pathLookup = `\$\((?:which|command -v) muster\)`
+	shellPiece = pathLookup + `|'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s'"\\;&|<>()]+`
 	shellWord  = `(?:` + shellPiece + `)+`
 	// plainLead and plainTail only set up the hook's process and discard its failures.
 	plainLead = `^\s*(?:(?:exec|command|\S*\benv|\w+=` + shellWord + `)\s+)*$`
@@ -75,10 +76,12 @@ func (s Setup) parseHook(command string, provider board.Provider) (hookCommand, 
 }
 
 // expandWord does what a shell does with one word's quotes, variables and leading tilde.
+// A look-up of muster on PATH becomes the bare name.
 func expandWord(word string) string {
 	if rest, ok := strings.CutPrefix(word, "~/"); ok {
 		word = "${HOME}/" + rest
 	}
+	word = regexp.MustCompile(pathLookup).ReplaceAllString(word, "muster")
 	return regexp.MustCompile(shellPiece).ReplaceAllStringFunc(word, func(piece string) string {
 		unquoted, _ := shellquote.Split(piece)
 		text := strings.Join(unquoted, "")

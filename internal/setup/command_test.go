@@ -72,7 +72,7 @@ func TestTheHookIsSilentWhateverBecomesOfMuster(t *testing.T) {
 func TestTheUsersSpellingOfTheHookIsKept(t *testing.T) {
 	for _, spelling := range []string{
 		`"$HOME/.local/bin/muster"`, `${HOME}/.local/bin/muster`, `"$HOME"/.local/'bin'/muster`, `~/.local/bin/muster`, `muster`,
-		`"${UNSET:-$HOME/.local}/bin/muster"`, `TZ=UTC env A="b c" muster`,
+		`"${UNSET:-$HOME/.local}/bin/muster"`, `TZ=UTC env A="b c" muster`, `$(which muster)`, `"$(command -v muster)"`,
 	} {
 		t.Run(spelling, func(t *testing.T) {
 			s, installer := newMachine(t)

@@ -54,7 +54,10 @@ func (s Setup) Doctor(ctx context.Context) []Section {
 		checks.Go(func() { sections[i] = Section{string(p), s.checkAgent(ctx, p, records)} })
 	}
 	checks.Wait()
-	return append(sections, Section{MCP, s.checkServer()}, Section{Tmux, append(checkTmux(), s.checkKeys()...)}, Section{"state", s.checkState(faults)})
+	return append(sections,
+		Section{MCP, s.checkServer()},
+		Section{Tmux, append(checkTmux(), s.checkKeys()...)},
+		Section{"state", s.checkState(faults)})
 }
 
 func (s Setup) checkAgent(ctx context.Context, p board.Provider, records []*board.Record) []Finding {
@@ -148,7 +151,8 @@ func checkTmux() []Finding {
 func (s Setup) checkState(faults []error) []Finding {
 	findings := []Finding{{Text: s.Store.Root + " is writable"}}
 	if err := s.Store.Probe(); err != nil {
-		findings[0] = Finding{Broken, s.Store.Root + " cannot be written: " + err.Error(), "make room or correct its permissions, or set XDG_STATE_HOME"}
+		const fix = "make room or correct its permissions, or set XDG_STATE_HOME"
+		findings[0] = Finding{Broken, s.Store.Root + " cannot be written: " + err.Error(), fix}
 	}
 	for _, fault := range faults {
 		findings = append(findings, Finding{Advice, fault.Error(), "upgrade muster, or move that file away"})
@@ -167,6 +171,7 @@ func (s Setup) checkState(faults []error) []Finding {
 	for _, line := range recent[max(len(recent)-faultsShown, 0):] {
 		findings = append(findings, Finding{Level: Advice, Text: "hook fault " + board.Text(line)})
 	}
-	findings[len(findings)-1].Fix = fmt.Sprintf("mend the cause named; all %d are in %s, which you may delete", len(recent), s.Store.FaultLog())
+	const fix = "mend the cause named; all %d are in %s, which you may delete"
+	findings[len(findings)-1].Fix = fmt.Sprintf(fix, len(recent), s.Store.FaultLog())
 	return findings
 }

@@ -57,7 +57,8 @@ func (s Setup) mcp(p *Plan, install bool) error {
 			return err
 		}
 		if install && len(s.Hooks(provider).Binaries) == 0 {
-			p.Notes = append(p.Notes, fmt.Sprintf("also run `muster install %s`: muster learns a parent's thread and access from its hooks", provider))
+			const note = "also run `muster install %s`: muster learns a parent's thread and access from its hooks"
+			p.Notes = append(p.Notes, fmt.Sprintf(note, provider))
 		}
 	}
 	if install {

@@ -87,7 +87,7 @@ func TestAReinstallOnlyAddsVariablesToCodexsTable(t *testing.T) {
 func TestAReinstallKeepsWhatWasAddedToAJSONEntry(t *testing.T) {
 	s, installer := newMachine(t)
 	files := map[string]string{
-		"/.claude.json":                   `{"mcpServers":{"muster":{"command":"${HOME}/.local/bin/muster","args":["mcp"],"env":{"TZ":"UTC"}}}}`,
+		"/.claude.json":                   `{"mcpServers":{"muster":{"command":"${HOME}/.local/bin/muster","env":{"TZ":"UTC"}}}}`,
 		"/.config/opencode/opencode.json": `{"mcp":{"muster":{"command":["{env:HOME}/.local/bin/muster","mcp"],"enabled":false}}}`,
 	}
 	for name, content := range files {

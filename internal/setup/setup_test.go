@@ -22,7 +22,8 @@ func TestEmptyFilesAreGivenBack(t *testing.T) {
 	for _, blank := range []string{"", "\n", "\ufeff", " \r\n"} {
 		s, installer := newMachine(t)
 		names := []string{
-			".claude/settings.json", ".claude.json", ".codex/hooks.json", ".codex/config.toml", ".config/opencode/opencode.json", ".tmux.conf",
+			".claude/settings.json", ".claude.json", ".codex/hooks.json", ".codex/config.toml",
+			".config/opencode/opencode.json", ".tmux.conf",
 		}
 		for _, name := range names {
 			s.Write(s.Home+"/"+name, blank)
