@@ -104,6 +104,7 @@ func (t Tmux) Visited() (visited []board.Pane, err error) {
 	for _, c := range visitHooks().unset() {
 		unset = append(unset, strings.Join(c, " "))
 	}
-	_, err = t.run(append(commands, command{"if-shell", "-F", "#{==:#{S:#{W:#{P:#{" + unseenOption + "}}}},}", strings.Join(unset, " ; ")})...)
+	const noneAwaited = "#{==:#{S:#{W:#{P:#{" + unseenOption + "}}}},}"
+	_, err = t.run(append(commands, command{"if-shell", "-F", noneAwaited, strings.Join(unset, " ; ")})...)
 	return visited, err
 }
