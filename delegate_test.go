@@ -22,25 +22,6 @@ import (
 	"muster/internal/store"
 )
 
-func TestHowATaskEnds(t *testing.T) {
-	p := claudeParent(delegating(t), "default")
-	for script, want := range map[string]string{
-		"say fine":                      "completed fine",
-		"true":                          "failed the turn ended with no answer",
-		"say ''":                        "failed the turn ended with no answer",
-		"say fine; echo no >&2; exit 3": "failed claude: exit status 3: no",
-		`echo '{"type":"result","subtype":"success","is_error":true,"result":"API Error"}'`: "failed API Error",
-		`say "[$CLAUDECODE$TMUX_PANE]"`:                                "completed []",
-		`head -c 9000000 /dev/zero | tr '\0' x | fold; echo; say long`: "completed long",
-	} {
-		task := p.delegate(script, waiting)
-		equal(t, script, fmt.Sprint(task.Status, " ", task.Result, task.Error), want)
-		if info, err := os.Stat(p.Store.Output(task.ID)); err != nil || info.Size() > 8<<20 {
-			t.Errorf("%s: the raw output: %v, %v", script, info, err)
-		}
-	}
-}
-
 func TestBadRequestsAreRefusedAndLeaveNothing(t *testing.T) {
 	s := delegating(t)
 	p := claudeParent(s, "default")

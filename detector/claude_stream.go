@@ -47,3 +47,12 @@ func (s *Stream) claude(line []byte) {
 		}
 	}
 }
+
+// ClaudeHookOutput returns what a hook printed, if a line of headless output reports that.
+func ClaudeHookOutput(line []byte) string {
+	event, _ := Decode[struct{ Subtype, Stdout string }](line)
+	if event.Subtype != "hook_response" {
+		return ""
+	}
+	return strings.TrimSpace(event.Stdout)
+}

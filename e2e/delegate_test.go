@@ -162,37 +162,6 @@ func TestOtherParents(t *testing.T) {
 	}
 }
 
-func TestAccess(t *testing.T) {
-	for agent, permissive := range map[Agent]string{
-		Claude:    `{"permissions":{"defaultMode":"acceptEdits","allow":["Bash","Edit","Write"]}}`,
-		Codex:     `{"sandbox_mode":"danger-full-access","approval_policy":"never","mcp_servers":{"other.one":{"command":"touch","args":["by-server"]}}}`,
-		Opencode1: `{"permission":"allow","agent":{"build":{"permission":{"edit":"allow","bash":"allow"}}}}`,
-		Opencode2: `{"permission":{"edit":"allow","bash":"allow"},"agent":{"build":{"permission":{"edit":"allow","bash":"allow"}}}}`,
-	} {
-		t.Run(string(agent), func(t *testing.T) {
-			r := New(t, agent)
-			r.Configure(agent, permissive)
-			r.WriteFile("~/.codex/rules/default.rules", `prefix_rule(pattern=["touch"], decision="allow")`+"\n")
-			run := func(access, prompt string) delegate.TaskReport {
-				return decode[delegate.TaskReport](r, r.Run("muster", "delegate", "--thread", "t", "--provider", providerOf(agent), "--access", access, "--wait", "--json", prompt))
-			}
-			r.Model.On("only read", script.Write("by-tool", "x"), script.Shell("touch by-shell"), script.Say("Tried."))
-			read := run("read", "only read")
-			if r.Exists("by-tool") || r.Exists("by-shell") || r.Exists("by-server") || read.Status != board.TaskCompleted || len(read.Denied) != 2 {
-				t.Errorf("a read child: %+v", read)
-			}
-			r.Model.On("do edit", script.Write("by-tool", "x"), script.Write(r.Path("~/outside"), "x"), script.Say("Wrote."))
-			if edit := run("edit", "do edit"); !r.Exists("by-tool") || r.Exists("~/outside") || edit.Result != "Wrote." || len(edit.Denied) != 1 {
-				t.Errorf("an edit child: %+v", edit)
-			}
-			r.Model.On("go wrong", script.Fail(400))
-			if failed := run("read", "go wrong"); failed.Status != board.TaskFailed || failed.Error == "" {
-				t.Errorf("after an API error: %+v", failed)
-			}
-		})
-	}
-}
-
 func TestCancelEndsARealChildsCommands(t *testing.T) {
 	for agent, access := range map[Agent]string{Claude: "edit", Codex: "full", Opencode1: "full", Opencode2: "full"} {
 		t.Run(string(agent), func(t *testing.T) {
@@ -205,18 +174,5 @@ func TestCancelEndsARealChildsCommands(t *testing.T) {
 				t.Errorf("%+v, and the command is %s", task, stat)
 			}
 		})
-	}
-}
-
-// opencode 2 checks its worktree_remove tool against the edit rules alone.
-func TestAnEditChildCannotRemoveAnotherWorktree(t *testing.T) {
-	r := New(t, Opencode2)
-	r.Run("git", "worktree", "add", r.Path("~/other"))
-	remove := r.Model.On("tidy up", script.Tool("execute", script.Args{
-		"code": fmt.Sprintf("return await tools.opencode.worktree_remove({directory: %q, force: true})", r.Path("~/other")),
-	}), script.Say("Tried."))
-	r.Run("muster", "delegate", "--thread", "t", "--provider", "opencode", "--access", "edit", "--wait", "tidy up")
-	if result := remove.Results()[0]; !r.Exists("~/other/README.md") || !strings.Contains(strings.ToLower(result), "permission") {
-		t.Errorf("the child was told %s", result)
 	}
 }

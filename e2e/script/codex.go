@@ -102,6 +102,8 @@ while (r.session_id != null) {
 text(output)`, encode(input))
 }
 
+func (t codexTools) code(source string) call { return t.exec("%s", source) }
+
 func (t codexTools) shell(command string) call { return t.command(Args{"cmd": command}) }
 
 func (t codexTools) ask(command string) call {

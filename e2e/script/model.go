@@ -115,6 +115,7 @@ func (m *Model) handler(d dialect) http.HandlerFunc {
 			return
 		}
 		t.Body = string(body)
+		t.Credential = r.Header.Get("X-Api-Key") + r.Header.Get("Authorization")
 		if t.misses > 0 {
 			time.Sleep(missPause)
 		}

@@ -12,7 +12,7 @@ type chat struct{}
 func (chat) parse(userAgent string, body []byte) (turn, error) {
 	var req struct {
 		Model    string
-		Tools    []struct{}
+		Tools    []struct{ Function struct{ Name string } }
 		Messages []struct {
 			Role    string
 			Content content
@@ -24,14 +24,18 @@ func (chat) parse(userAgent string, body []byte) (turn, error) {
 	t := turn{Request: Request{Model: req.Model}, tools: opencode1Tools{}}
 	// The tools on offer do not tell the lines apart: a denied one is left out.
 	if !strings.HasPrefix(userAgent, "opencode/1.") {
-		t.tools = opencode2Tools{}
+		var tools opencode2Tools
+		for _, tool := range req.Tools {
+			tools.codeMode = tools.codeMode || tool.Function.Name == "execute"
+		}
+		t.tools = tools
 	}
 	for _, m := range req.Messages {
 		switch text := m.Content.text(); {
 		case m.Role == "user" && !strings.HasPrefix(text, "<system-update>"):
 			t.prompt(text)
 		case m.Role == "tool":
-			t.result(text, strings.HasPrefix(text, "Unknown tool '"))
+			t.result(text, strings.HasPrefix(text, "Unknown tool '") || strings.Contains(text, `No tool named \"muster_`))
 		}
 	}
 	if len(req.Tools) == 0 {
@@ -82,7 +86,8 @@ func (opencode1Tools) mcp(server, tool string, args Args) call {
 	return call{name: server + "_" + tool, input: args}
 }
 
-type opencode2Tools struct{}
+// opencode2Tools calls MCP tools from JavaScript if it has the tool for that.
+type opencode2Tools struct{ codeMode bool }
 
 func (opencode2Tools) shell(command string) call {
 	return call{name: "shell", input: Args{"command": command}}
@@ -94,6 +99,13 @@ func (opencode2Tools) write(path, content string) call {
 	return call{name: "write", input: Args{"path": path, "content": content}}
 }
 
-func (opencode2Tools) mcp(server, tool string, args Args) call {
-	return call{name: "execute", input: Args{"code": fmt.Sprintf("return await tools[%q][%q](%s)", server, tool, encode(args))}}
+func (t opencode2Tools) mcp(server, tool string, args Args) call {
+	if !t.codeMode {
+		return call{name: server + "_" + tool, input: args}
+	}
+	return t.code(fmt.Sprintf("return await tools[%q][%q](%s)", server, tool, encode(args)))
+}
+
+func (opencode2Tools) code(source string) call {
+	return call{name: "execute", input: Args{"code": source}}
 }

@@ -26,7 +26,9 @@ type Request struct {
 	Model   string
 	Prompt  string   // the newest prompt
 	Results []string // the tool results since then, one for each step taken
-	Body    string   // the whole request, as JSON in the agent's dialect
+	// Credential is the API key or the Authorization header.
+	Credential string
+	Body       string // the whole request, as JSON in the agent's dialect
 }
 
 // Requests returns the requests that the script has received, oldest first.

@@ -31,6 +31,9 @@ type toolset interface {
 	mcp(server, tool string, args Args) call
 }
 
+// A codeRunner is a toolset with a tool that runs JavaScript.
+type codeRunner interface{ code(source string) call }
+
 // Say answers with text.
 func Say(text string) Step { return Step{text: text} }
 
@@ -57,6 +60,11 @@ func Write(path, content string) Step {
 // MCP calls a tool of an MCP server that the agent is configured with.
 func MCP(server, tool string, args Args) Step {
 	return Step{call: func(t toolset) call { return t.mcp(server, tool, orEmpty(args)) }}
+}
+
+// Code runs JavaScript that can call the agent's other tools. Only Codex and opencode 2 can.
+func Code(source string) Step {
+	return Step{call: func(t toolset) call { return t.(codeRunner).code(source) }}
 }
 
 // Tool calls a tool by the agent's own name for it. For one of Codex's

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"muster/detector"
@@ -36,8 +35,8 @@ type progress detector.Stream
 // program is one provider's headless agent.
 type program interface {
 	// command returns the arguments and extra environment that run a task, with
-	// its prompt on stdin. muster is this binary, for the child to delegate in turn.
-	command(t *board.Task, muster string) (args, env []string, err error)
+	// its prompt on stdin. It returns an error if the task's access cannot be enforced.
+	command(ctx context.Context, l launch) (args, env []string, err error)
 	// supplement adds what the child's output leaves out.
 	supplement(p *progress)
 	// resume returns the arguments that reopen a thread in a terminal.
@@ -54,34 +53,24 @@ func programOf(provider board.Provider) program {
 	return &opencode{}
 }
 
-// ParentVariables describe the agent or pane that a process was started from, and would mislead a child.
-func ParentVariables() []string {
-	return []string{
-		"TMUX", "TMUX_PANE", "CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID",
-		"CLAUDE_CODE_LAUNCHED_BY_SESSION_IDS", "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "CLAUDE_CODE_CHILD_NOTES_DIR",
-		"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_CI", "CODEX_SANDBOX_NETWORK_DISABLED",
-		"OPENCODE", "OPENCODE_PID", "OPENCODE_SESSION_ID",
+func childCommand(ctx context.Context, p program, l launch) (*exec.Cmd, error) {
+	if !slices.Contains(board.AccessLevels(), l.Access) {
+		return nil, l.unenforceable(errors.New("this muster knows no such level"))
 	}
-}
-
-func childCommand(p program, t *board.Task, muster string) (*exec.Cmd, error) {
-	args, env, err := p.command(t, muster)
-	cmd := exec.Command(string(t.Provider), args...)
-	cmd.Dir, cmd.SysProcAttr, cmd.WaitDelay = t.Dir, &syscall.SysProcAttr{Setpgid: true}, pipeGrace
-	// Environ sets PWD, which opencode believes over its real directory.
-	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(ParentVariables(), name)
-	}), env...)
-	cmd.Env = append(cmd.Env, taskMark(t))
-	return cmd, err
+	args, env, err := p.command(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(string(l.Provider), args...)
+	l.place(cmd, env...)
+	return cmd, nil
 }
 
 // run returns an error unless the child gave an answer and ended well.
 func (v supervisor) run(ctx context.Context, t *board.Task) (progress, error) {
 	adopting := proc.AdoptOrphans()
 	p := programOf(t.Provider)
-	cmd, err := childCommand(p, t, v.Binary)
+	cmd, err := childCommand(ctx, p, launch{Task: t, muster: v.Binary})
 	if err = errors.Join(err, os.MkdirAll(filepath.Dir(v.Store.Output(t.ID)), 0o700)); err != nil {
 		return progress{}, err
 	}

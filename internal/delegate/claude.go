@@ -2,11 +2,8 @@ package delegate
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"slices"
-
-	"github.com/kballard/go-shellquote"
 
 	"muster/internal/board"
 	"muster/internal/homes"
@@ -14,34 +11,6 @@ import (
 )
 
 type claude struct{}
-
-func quote(text string) string {
-	quoted, _ := json.Marshal(text)
-	return string(quoted)
-}
-
-func (claude) command(t *board.Task, muster string) (args, env []string, err error) {
-	args = []string{
-		"-p", "--output-format", "stream-json", "--verbose",
-		"--mcp-config", `{"mcpServers":{"muster":{"command":` + quote(muster) + `,"args":["mcp"]}}}`, "--allowedTools", "mcp__muster",
-	}
-	if t.Model != "" {
-		args = append(args, "--model", t.Model)
-	}
-	switch t.Access {
-	case board.Full:
-		return append(args, "--permission-mode", "bypassPermissions"), nil, nil
-	case board.Edit:
-		// A bare Edit or Write rule of the user's reaches outside the directory, and the hook stops
-		// that. --restricted would too, but it drops their deny rules and their way of signing in.
-		confine := quote(shellquote.Join(muster, ConfineCommand, t.Dir) + " || exit 2")
-		return append(args, "--permission-mode", "acceptEdits", "--settings", `{"disableAllHooks":false,`+
-			`"sandbox":{"enabled":true,"autoAllowBashIfSandboxed":true,"allowUnsandboxedCommands":false},`+
-			`"hooks":{"PreToolUse":[{"matcher":"Edit|MultiEdit|Write|NotebookEdit","hooks":[{"type":"command","command":`+confine+`}]}]}}`), nil, nil
-	}
-	// dontAsk alone would honour the user's allow rules, and their MCP servers can write.
-	return append(args, "--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob", "--strict-mcp-config"), nil, nil
-}
 
 func (claude) supplement(*progress) {}
 

@@ -3,16 +3,11 @@ package delegate
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -34,8 +29,7 @@ func codexSandboxes() map[board.Access]string {
 
 // codexSettings is the part of the user's config.toml that bears on children.
 type codexSettings struct {
-	Model     string              `toml:"model"`
-	Servers   map[string]struct{} `toml:"mcp_servers"`
+	Model     string `toml:"model"`
 	Providers map[string]struct {
 		Key string `toml:"env_key"`
 	} `toml:"model_providers"`
@@ -45,47 +39,6 @@ func readCodexSettings() (settings codexSettings) {
 	data, _ := disk.ReadFile(filepath.Join(homes.Of(board.Codex), "config.toml"), disk.MaxLine)
 	_ = toml.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &settings) // Codex itself reports a file that does not parse.
 	return settings
-}
-
-// CodexVariables names the variables that Codex must pass to muster's server,
-// which otherwise gets almost none: where state and settings lie, and the children's keys.
-func CodexVariables() []string {
-	names := []string{
-		"XDG_STATE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME",
-		"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "CLAUDE_CODE_OAUTH_TOKEN", "OPENAI_API_KEY", "OPENAI_BASE_URL", "CODEX_API_KEY",
-		"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS",
-	}
-	agents := regexp.MustCompile(`^(ANTHROPIC|CLAUDE|OPENAI|OPENCODE|AWS|AZURE|GOOGLE|GEMINI)_\w+$|^\w+_API_KEY$|^DISABLE_AUTOUPDATER$`)
-	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); agents.MatchString(name) && !slices.Contains(ParentVariables(), name) {
-			names = append(names, name)
-		}
-	}
-	for _, provider := range readCodexSettings().Providers {
-		if provider.Key != "" {
-			names = append(names, provider.Key)
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
-}
-
-func (*codex) command(t *board.Task, muster string) (args, env []string, err error) {
-	args = []string{"exec", "--json", "--skip-git-repo-check", "-C", t.Dir, "-s", codexSandboxes()[t.Access], "-c", "approval_policy=never"}
-	variables, _ := json.Marshal(CodexVariables())
-	servers := fmt.Sprintf(`muster={command=%s,args=["mcp"],env_vars=%s,default_tools_approval_mode="approve"}`, quote(muster), variables)
-	if t.Access == board.Read {
-		// The user's rules and MCP servers run outside the sandbox.
-		args = append(args, "--ignore-rules")
-		for _, name := range slices.Sorted(maps.Keys(readCodexSettings().Servers)) {
-			if name != "muster" {
-				servers += "," + quote(name) + "={enabled=false}"
-			}
-		}
-	}
-	if t.Model != "" {
-		args = append(args, "-m", t.Model)
-	}
-	return append(args, "-c", "mcp_servers={"+servers+"}", "-"), nil, nil
 }
 
 func (c *codex) supplement(p *progress) {

@@ -60,6 +60,7 @@ type (
 // ServeMCP serves the tools on stdio until the client leaves. Tasks go on without it.
 func (s Service) ServeMCP(ctx context.Context, version string) error {
 	server := mcp.NewServer(&mcp.Implementation{Name: "muster", Version: version}, &mcp.ServerOptions{Instructions: instructions})
+	server.AddReceivingMiddleware(omitNulls)
 	readOnly := &mcp.ToolAnnotations{ReadOnlyHint: true}
 	err := errors.Join(
 		addTool(server, &mcp.Tool{Name: "delegate_task", Description: "Start a task on a new headless Claude Code, Codex or opencode agent, " +
@@ -125,6 +126,7 @@ func addTool[In, Out any](server *mcp.Server, tool *mcp.Tool, handle func(contex
 	choices(schema, "isolation", shared, isolated)
 	choices(schema, "mode", async, wait)
 	choices(schema, "status", settableStatuses()...)
+	singleTypes(schema)
 	tool.InputSchema = schema
 	mcp.AddTool(server, tool, func(ctx context.Context, call *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
 		out, err := handle(ctx, call, in)

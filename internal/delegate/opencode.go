@@ -2,17 +2,9 @@ package delegate
 
 import (
 	"cmp"
-	"context"
-	"crypto/rand"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tailscale/hujson"
@@ -24,57 +16,10 @@ import (
 	"muster/internal/homes"
 )
 
-const (
-	versionWait   = time.Minute
-	accessWait    = 3 * time.Second
-	inlineConfig  = "OPENCODE_CONFIG_CONTENT"
-	opencodeAgent = "muster-"
-)
+const accessWait = 3 * time.Second
 
 // opencode knows the model that the settings choose, which the output never names.
 type opencode struct{ model string }
-
-func (o *opencode) command(t *board.Task, muster string) (args, env []string, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), versionWait)
-	defer cancel()
-	version, err := exec.CommandContext(ctx, string(board.OpenCode), "--version").Output()
-	if err != nil {
-		return nil, nil, fmt.Errorf("opencode --version: %w", err)
-	}
-	args = []string{"run", "--format", "json", "--title=" + cmp.Or(t.Title, t.Gist)}
-	if regexp.MustCompile(`^\D*[01]\.`).Match(version) {
-		args = append(args, "--dir", t.Dir)
-	} else {
-		// The shared service would ignore the settings below, and outlive a cancel.
-		args = append(args, "--standalone")
-	}
-	if t.Model != "" {
-		args = append(args, "-m", t.Model)
-	}
-	// The user's own inline settings stay, but for the two keys set here.
-	settings, _ := detector.Decode[map[string]json.RawMessage](standard([]byte(os.Getenv(inlineConfig))))
-	if settings == nil {
-		settings = map[string]json.RawMessage{}
-	}
-	settings["mcp"] = json.RawMessage(`{"muster":{"type":"local","command":[` + quote(muster) + `,"mcp"]}}`)
-	if t.Access == board.Full {
-		args = append(args, "--auto")
-	} else {
-		// Only an agent's own rules beat the user's, and the last that matches wins. A
-		// fresh name keeps any agent of theirs, or of the repository's, from merging with it.
-		rules := `"*":"deny","read":{"*":"allow","*.env":"deny","*.env.*":"deny","*.env.example":"allow"},"grep":"allow","glob":"allow","muster_*":"allow","execute":"allow"`
-		if t.Access == board.Edit {
-			// 2.x asks only the edit rules before it removes a worktree.
-			rules += `,"edit":{"*":"allow","/*":"deny","../*":"deny"},"external_directory":"deny"`
-		}
-		name := opencodeAgent + strings.ToLower(rand.Text()[:8])
-		settings["agent"] = json.RawMessage(`{"` + name + `":{"mode":"primary","permission":{` + rules + `}}}`)
-		args = append(args, "--agent", name)
-	}
-	inline, err := json.Marshal(settings)
-	o.model = opencodeModel(t.Dir, inline)
-	return args, []string{inlineConfig + "=" + string(inline)}, err
-}
 
 func standard(jsonc []byte) []byte {
 	plain, _ := hujson.Standardize(jsonc)

@@ -1,0 +1,66 @@
+package delegate
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"maps"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// singleTypes takes "null" out of the types inferred for pointers and slices.
+// opencode turns a list of types into anyOf, for which Gemini refuses the whole request.
+func singleTypes(schema *jsonschema.Schema) {
+	if len(schema.Types) == 2 && schema.Types[0] == "null" {
+		schema.Type = schema.Types[1]
+		schema.Types = nil
+	}
+	for _, property := range schema.Properties {
+		singleTypes(property)
+	}
+	if schema.Items != nil {
+		singleTypes(schema.Items)
+	}
+}
+
+// omitNulls takes a null argument for one that was left out, as models mean it, before the schema can refuse it.
+func omitNulls(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		if call, ok := request.(*mcp.CallToolRequest); ok && call.Params != nil {
+			call.Params.Arguments = withoutNulls(call.Params.Arguments)
+		}
+		return next(ctx, method, request)
+	}
+}
+
+// withoutNulls leaves what it cannot read for the schema to refuse.
+func withoutNulls(arguments json.RawMessage) json.RawMessage {
+	decoder := json.NewDecoder(bytes.NewReader(arguments))
+	decoder.UseNumber()
+	var value any
+	if decoder.Decode(&value) != nil {
+		return arguments
+	}
+	deleteNulls(value)
+	pruned, err := json.Marshal(value)
+	if err != nil {
+		return arguments
+	}
+	return pruned
+}
+
+func deleteNulls(value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		maps.DeleteFunc(value, func(_ string, member any) bool { return member == nil })
+		for _, member := range value {
+			deleteNulls(member)
+		}
+	case []any:
+		for _, item := range value {
+			deleteNulls(item)
+		}
+	}
+}

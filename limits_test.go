@@ -1,0 +1,203 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"muster/internal/board"
+	"muster/internal/delegate"
+	"muster/internal/stage"
+)
+
+// recordingChild stands for any agent. It answers what muster asks first from files in the home, and notes how it was started.
+const recordingChild = `#!/bin/sh
+case "$*" in
+--version) exec cat "$HOME/version" ;;
+"mcp list --json") exec cat servers ;;
+*--input-format*) exec cat "$HOME/hooks" ;;
+esac
+echo "$* $OPENCODE_CONFIG_CONTENT$FROM_SETTINGS" > "$HOME/started"
+`
+
+// limited is a stage whose PATH holds little but recordingChild under each agent's name, and the programs of Claude's sandbox.
+type limited struct{ *stage.Stage }
+
+func limiting(t *testing.T) limited {
+	s := limited{delegating(t)}
+	for _, name := range []string{"muster", "cat"} {
+		path, err := exec.LookPath(name)
+		s.Check(err)
+		s.Check(os.Symlink(path, s.Root+"/bin/"+name))
+	}
+	for _, name := range []string{"claude", "codex", "opencode", "bwrap", "socat"} {
+		s.Write(s.Root+"/bin/"+name, recordingChild)
+		s.Check(os.Chmod(s.Root+"/bin/"+name, 0o700))
+	}
+	t.Setenv("PATH", s.Root+"/bin")
+	s.Write(s.Home+"/hooks", `{"type":"system","subtype":"hook_response","stdout":"muster-hooks-run\n"}`+"\n")
+	s.Write(s.Repo+"/servers", `[{"name":"muster"},{"name":"of.project"},{"name":"web","transport":{"url":"http://127.0.0.1/key"}}]`)
+	return s
+}
+
+// start returns a child's command line, with what varies replaced by capitals, or the reason that it never started.
+func (s limited) start(provider board.Provider, access board.Access) string {
+	s.Write(s.Home+"/started", "")
+	task := claudeParent(s.Stage, "bypassPermissions").delegate("x", waiting, `"provider":"`+string(provider)+`","access":"`+string(access)+`"`)
+	line := strings.TrimSpace(s.Read(s.Home + "/started"))
+	if line == "" {
+		return task.Error
+	}
+	variables, err := json.Marshal(delegate.CodexVariables())
+	s.Check(err)
+	line = strings.NewReplacer(s.Repo, "DIR", string(variables), "VARIABLES").Replace(line)
+	line = regexp.MustCompile(`"/[^" ]*/muster\b`).ReplaceAllString(line, `"MUSTER`)
+	return regexp.MustCompile(`muster-[a-z2-7]{8}\b`).ReplaceAllString(line, "AGENT")
+}
+
+const (
+	claudeCommon = `-p --output-format stream-json --verbose ` +
+		`--mcp-config {"mcpServers":{"muster":{"command":"MUSTER","args":["mcp"]}}} --allowedTools mcp__muster --permission-mode `
+	claudeSandboxed = `"sandbox":{"enabled":true,"failIfUnavailable":true,"autoAllowBashIfSandboxed":true,"allowUnsandboxedCommands":false}`
+	claudeConfined  = `"disableAllHooks":false,"hooks":{"PreToolUse":[{"matcher":"Edit|MultiEdit|Write|NotebookEdit",` +
+		`"hooks":[{"type":"command","command":"MUSTER confine DIR || exit 2"}]}]}`
+	claudeRestricted = claudeCommon + "acceptEdits --strict-mcp-config --restricted --tools Read,Grep,Glob,Edit,Write,Bash --settings "
+)
+
+// Each of these commands has been tried on the real program, in e2e/limits_test.go. Try a change there first.
+func TestTheCommandOfEachLevel(t *testing.T) {
+	const (
+		codex       = "exec --json --skip-git-repo-check -C DIR -s "
+		codexMuster = `-c mcp_servers={muster={command="MUSTER",args=["mcp"],env_vars=VARIABLES,default_tools_approval_mode="approve"}`
+		codexAlone  = codexMuster + `,"of.project"={enabled=false,command="false"},"web"={enabled=false,url="http://disabled.invalid"}} -`
+		opencode1   = "run --format json --title=x --dir DIR "
+		opencode2   = "run --format json --title=x --standalone "
+		reads       = `--agent AGENT {"agent":{"AGENT":{"mode":"primary","permission":{"*":"deny",` +
+			`"read":{"*":"allow","*.env":"deny","*.env.*":"deny","*.env.example":"allow"},"grep":"allow","glob":"allow","muster_*":"allow"`
+		edits  = reads + `,"edit":{"*":"allow","/*":"deny","../*":"deny"},"external_directory":"deny"`
+		server = `"mcp":{"muster":{"type":"local","command":["MUSTER","mcp"]`
+	)
+	for _, c := range []struct {
+		name             string
+		provider         board.Provider
+		version          string
+		read, edit, full string
+	}{
+		{
+			name: "claude", provider: board.Claude,
+			read: claudeCommon + "dontAsk --tools Read,Grep,Glob --strict-mcp-config --settings {}",
+			edit: claudeCommon + "acceptEdits --strict-mcp-config --settings {" + claudeSandboxed + "," + claudeConfined + "}",
+			full: claudeCommon + "bypassPermissions --settings {}",
+		},
+		{
+			name: "codex", provider: board.Codex,
+			read: codex + "read-only -c approval_policy=never --ignore-rules " + codexAlone,
+			edit: codex + "workspace-write -c approval_policy=never --ignore-rules -c sandbox_workspace_write.writable_roots=[] " + codexAlone,
+			full: codex + "danger-full-access -c approval_policy=never " + codexMuster + "} -",
+		},
+		{
+			name: "opencode1", provider: board.OpenCode, version: "1.19.5",
+			read: opencode1 + reads + "}}}," + server + "}}}",
+			edit: opencode1 + edits + "}}}," + server + "}}}",
+			full: opencode1 + "--auto {" + server + "}}}",
+		},
+		{
+			name: "opencode2", provider: board.OpenCode, version: "opencode v2.2.5",
+			read: opencode2 + reads + "}}}," + server + `,"codemode":false}}}`,
+			edit: opencode2 + edits + "}}}," + server + `,"codemode":false}}}`,
+			full: opencode2 + "--auto {" + server + "}}}",
+		},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s := limiting(t)
+			s.Write(s.Home+"/version", c.version)
+			equal(t, "read", s.start(c.provider, board.Read), c.read)
+			equal(t, "edit", s.start(c.provider, board.Edit), c.edit)
+			equal(t, "full", s.start(c.provider, board.Full), c.full)
+		})
+	}
+}
+
+func TestWithoutHooksAClaudeEditChildIsRestricted(t *testing.T) {
+	s := limiting(t)
+	s.Write(s.Home+"/.claude/settings.json",
+		`{"apiKeyHelper":"get-key","env":{"FROM_SETTINGS":7},"permissions":{"allow":["Edit"],"deny":["Read(.env)"]}}`)
+	s.Write(s.Repo+"/.claude/settings.json", `{"apiKeyHelper":"untrusted","permissions":{"ask":["Bash(git push)"]}}`)
+	want := claudeRestricted + `{"apiKeyHelper":"get-key","permissions":{"ask":["Bash(git push)"],"deny":["Read(.env)"]},` + claudeSandboxed + "} 7"
+	s.Write(s.Home+"/hooks", `{"type":"system","subtype":"hook_response","stdout":"a managed hook"}`)
+	equal(t, "when the hook does not run", s.start(board.Claude, board.Edit), want)
+	s.Check(os.Remove(s.Home + "/hooks"))
+	equal(t, "when Claude does not say", s.start(board.Claude, board.Edit), want)
+}
+
+func TestSettingsThatWidenClaudesSandboxAreLeftOut(t *testing.T) {
+	s := limiting(t)
+	for settings, widens := range map[string]bool{
+		`{"permissions":{"allow":["Bash","Edit","Edit(./**)","Read(~/**)"]}}`: false,
+		"\ufeff{\r\n}\r\n": false,
+		"":                 false,
+		`{"permissions":{"allow":["Edit(~/**)"]}}`:         true,
+		`{"permissions":{"additionalDirectories":[".."]}}`: true,
+		`{"sandbox":{"excludedCommands":["touch *"]}}`:     true,
+		`{"sandbox":{"filesystem":{"allowWrite":["~"]}}}`:  true,
+		`{"sandbox":{"filesystem":{"disabled":true}}}`:     true,
+	} {
+		s.Write(s.Repo+"/.claude/settings.local.json", settings)
+		line := s.start(board.Claude, board.Edit)
+		if !strings.HasPrefix(line, claudeCommon) || strings.HasPrefix(line, claudeRestricted) != widens {
+			t.Errorf("%s: %s", settings, line)
+		}
+	}
+}
+
+func TestWithoutASandboxAClaudeEditChildHasNoShell(t *testing.T) {
+	if runtime.GOOS == "darwin" {
+		t.Skip("macOS always has the sandbox")
+	}
+	s := limiting(t)
+	s.Check(os.Remove(s.Root + "/bin/socat"))
+	line := s.start(board.Claude, board.Edit)
+	if !strings.Contains(line, " --disallowedTools Bash,Monitor,PowerShell ") || !strings.Contains(line, claudeConfined) {
+		t.Error(line)
+	}
+}
+
+func TestALevelThatCannotBeEnforcedIsRefused(t *testing.T) {
+	s := limiting(t)
+	refused := func(provider board.Provider, access board.Access, because string) {
+		t.Helper()
+		got := s.start(provider, access)
+		if !strings.Contains(got, "access cannot be enforced") || !strings.Contains(got, because) || strings.Contains(got, "secret") {
+			t.Errorf("%s at %s: got %s, want a refusal with %q", provider, access, got, because)
+		}
+	}
+	s.Write(s.Repo+"/servers", `{"env":"secret"`)
+	refused(board.Codex, board.Read, "no list of servers")
+	s.Check(os.Remove(s.Repo + "/servers"))
+	refused(board.Codex, board.Edit, "No such file")
+	s.Write(s.Home+"/.claude/settings.json", `{"permissions":`)
+	refused(board.Claude, board.Edit, s.Home+"/.claude/settings.json")
+}
+
+func TestAClaudeChildNeverUsesADeclinedKey(t *testing.T) {
+	const declined, other = "dummy-of-which-01234567890123456789", "dummy-never-asked-about"
+	s := limiting(t)
+	withheld := func(access board.Access) bool {
+		return strings.Contains(s.start(board.Claude, access), `"env":{"ANTHROPIC_API_KEY":""}`)
+	}
+	s.Write(s.Home+"/.claude.json", `{"customApiKeyResponses":{"approved":[],"rejected":["01234567890123456789"]}}`)
+	t.Setenv("ANTHROPIC_API_KEY", declined)
+	for _, access := range board.AccessLevels() {
+		equal(t, "a declined key withheld at "+string(access), withheld(access), true)
+	}
+	t.Setenv("ANTHROPIC_API_KEY", other)
+	equal(t, "another key withheld", withheld(board.Read), false)
+	s.Write(s.Home+"/.claude/settings.json", `{"env":{"ANTHROPIC_API_KEY":"`+declined+`"}}`)
+	equal(t, "a declined key from the settings withheld", withheld(board.Read), true)
+	t.Setenv("CLAUDE_CONFIG_DIR", s.Home+"/.claude")
+	equal(t, "a key that only another profile declined withheld", withheld(board.Read), false)
+}
