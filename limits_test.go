@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
@@ -166,6 +167,20 @@ func TestWithoutASandboxAClaudeEditChildHasNoShell(t *testing.T) {
 	}
 }
 
+func TestAnOpencodeEditChildIsDeniedLinksThatLeadOut(t *testing.T) {
+	s := limiting(t)
+	s.Write(s.Home+"/version", "1.19.5")
+	s.Write(s.Repo+"/src/node_modules/a", "")
+	for link, target := range map[string]string{"alias": "src", "same": "servers", "src/out": s.Home + "/new"} {
+		s.Check(os.Symlink(target, s.Repo+"/"+link))
+	}
+	const want = `"../*":"deny","alias":"deny","alias/*":"deny",` +
+		`"src/node_modules":"deny","src/node_modules/*":"deny","src/out":"deny","src/out/*":"deny"}`
+	if line := s.start(board.OpenCode, board.Edit); !strings.Contains(line, want) {
+		t.Error(line)
+	}
+}
+
 func TestALevelThatCannotBeEnforcedIsRefused(t *testing.T) {
 	s := limiting(t)
 	refused := func(provider board.Provider, access board.Access, because string) {
@@ -181,6 +196,11 @@ func TestALevelThatCannotBeEnforcedIsRefused(t *testing.T) {
 	refused(board.Codex, board.Edit, "No such file")
 	s.Write(s.Home+"/.claude/settings.json", `{"permissions":`)
 	refused(board.Claude, board.Edit, s.Home+"/.claude/settings.json")
+	s.Write(s.Home+"/version", "1.19.5")
+	for i := range 300 {
+		s.Check(os.Symlink(s.Home, fmt.Sprintf("%s/%0200d", s.Repo, i)))
+	}
+	refused(board.OpenCode, board.Edit, "too many symbolic links")
 }
 
 func TestAClaudeChildNeverUsesADeclinedKey(t *testing.T) {

@@ -52,10 +52,14 @@ func (o *opencode) command(ctx context.Context, l launch) (args, env []string, e
 	if l.Access == board.Full {
 		args = append(args, "--auto")
 	} else {
+		rules, err := opencodeRules(ctx, l)
+		if err != nil {
+			return nil, nil, l.unenforceable(err)
+		}
 		// Only an agent's own rules beat the user's. A fresh name keeps any
 		// agent of theirs, or of the repository's, from merging with it.
 		name := opencodeAgent + strings.ToLower(rand.Text()[:8])
-		settings["agent"] = json.RawMessage(`{"` + name + `":{"mode":"primary","permission":` + opencodeRules(l.Access) + `}}`)
+		settings["agent"] = json.RawMessage(`{"` + name + `":{"mode":"primary","permission":` + rules + `}}`)
 		args = append(args, "--agent", name)
 	}
 	inline, err := json.Marshal(settings)
@@ -65,15 +69,19 @@ func (o *opencode) command(ctx context.Context, l launch) (args, env []string, e
 
 // opencodeRules is written as text because order counts: the last rule that matches wins.
 // It must never allow 2.x's execute, whose scripts can fetch any URL without asking.
-func opencodeRules(access board.Access) string {
+func opencodeRules(ctx context.Context, l launch) (string, error) {
 	rules := []string{
 		`"*":"deny"`,
 		`"read":{"*":"allow","*.env":"deny","*.env.*":"deny","*.env.example":"allow"}`,
 		`"grep":"allow"`, `"glob":"allow"`, `"muster_*":"allow"`,
 	}
-	if access == board.Edit {
+	if l.Access == board.Edit {
+		links, err := opencodeLinkRules(ctx, l.Dir)
+		if err != nil {
+			return "", err
+		}
 		// 2.x asks only the edit rules before it removes a worktree.
-		rules = append(rules, `"edit":{"*":"allow","/*":"deny","../*":"deny"}`, `"external_directory":"deny"`)
+		rules = append(rules, `"edit":{"*":"allow","/*":"deny","../*":"deny"`+links+`}`, `"external_directory":"deny"`)
 	}
-	return "{" + strings.Join(rules, ",") + "}"
+	return "{" + strings.Join(rules, ",") + "}", nil
 }

@@ -1,0 +1,71 @@
+package delegate
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"muster/internal/disk"
+	"muster/internal/git"
+)
+
+// maxLinkRules leaves room in the 128 KiB that Linux allows one variable.
+const maxLinkRules = 100 << 10
+
+// opencodeLinkRules returns the edit rules that deny each link out of dir, every one after a comma. opencode
+// judges a path as it is written, and follows links. A child has no shell with which to make new ones.
+func opencodeLinkRules(ctx context.Context, dir string) (string, error) {
+	dir = disk.Resolve(dir)
+	links, err := linksOut(ctx, dir)
+	if err != nil {
+		return "", err
+	}
+	// A rule's path starts at the directory or at the worktree's top, which outside git is the root.
+	top := "/"
+	if place := git.Find(dir).Place; place.Repo != "" {
+		top = place.Path
+	}
+	var rules strings.Builder
+	for _, base := range slices.Compact([]string{dir, top}) {
+		for _, link := range links {
+			path, err := filepath.Rel(base, link)
+			if err != nil {
+				return "", err
+			}
+			fmt.Fprintf(&rules, `,%s:"deny",%s:"deny"`, quote(path), quote(path+"/*"))
+		}
+	}
+	if rules.Len() > maxLinkRules {
+		return "", fmt.Errorf("%s has too many symbolic links (%d) to deny each; use a worktree or another provider", dir, len(links))
+	}
+	return rules.String(), nil
+}
+
+// linksOut returns the paths under dir through which a write could leave it.
+func linksOut(ctx context.Context, dir string) ([]string, error) {
+	var links []string
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, unreadable error) error {
+		switch {
+		case unreadable != nil:
+			links = append(links, path)
+		case entry.IsDir() && entry.Name() == "node_modules" && path != dir:
+			// It can hold thousands of links, so it counts as one.
+			links = append(links, path)
+			return filepath.SkipDir
+		case entry.Type() == fs.ModeSymlink && !isFileUnder(dir, path):
+			// A link to a directory inside counts too, as a second name for the links in there.
+			links = append(links, path)
+		}
+		return ctx.Err()
+	})
+	return links, err
+}
+
+func isFileUnder(dir, path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && strings.HasPrefix(disk.Resolve(path), dir+"/")
+}
