@@ -91,7 +91,8 @@ func answer(cmd *exec.Cmd, name string) (string, error) {
 	// tmux has one exit code for every failure.
 	said := board.Text(complaint.String())
 	switch {
-	case errors.Is(err, exec.ErrNotFound), strings.HasPrefix(said, "no server running"), strings.HasPrefix(said, "error connecting"), strings.HasPrefix(said, "server exited"):
+	case errors.Is(err, exec.ErrNotFound), strings.HasPrefix(said, "no server running"),
+		strings.HasPrefix(said, "error connecting"), strings.HasPrefix(said, "server exited"):
 		return "", ErrNoServer
 	case said != "":
 		return "", fmt.Errorf("tmux %s: %s", name, said)
