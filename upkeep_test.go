@@ -18,12 +18,12 @@ func TestAMistakeInTheSettingsStopsNoWork(t *testing.T) {
 	first := early.delegate("await never", in("first"))
 	s.Until("the child runs", func() bool { return tasks(s)[0].Child.PID != 0 })
 
-	s.Write(config.Path(), "[delegation]\nmax_paralel = 1\n")
+	s.Write(config.Path(), "[delegation]\nmax_children = 1\n")
 	second := early.delegate("say ok", in("second"))
 	late := claudeParent(s, "default")
-	late.refuses("delegate_task", `{"task":"x"}`, `line 2: unknown key "delegation.max_paralel"`)
+	late.refuses("delegate_task", `{"task":"x"}`, `line 2: unknown key "delegation.max_children"`)
 	report, err := exec.Command("muster", "doctor").CombinedOutput()
-	if err == nil || !strings.Contains(string(report), "max_paralel") || !strings.Contains(string(report), "is writable") {
+	if err == nil || !strings.Contains(string(report), "max_children") || !strings.Contains(string(report), "is writable") {
 		t.Errorf("doctor: %v\n%s", err, report)
 	}
 	s.Run("muster", "task", "cancel", first.ID)

@@ -43,8 +43,9 @@ func (f *Family) Refresh() {
 			admit(info.Process)
 		}
 	}
-	for i := 0; i < len(members); i++ {
-		for _, child := range children[members[i].PID] {
+	// The list grows as it is walked.
+	for next := 0; next != len(members); next++ {
+		for _, child := range children[members[next].PID] {
 			admit(child)
 		}
 	}
