@@ -89,7 +89,7 @@ func TestStatusProgressAndDismissal(t *testing.T) {
 	equal(t, "the status and progress", string(g.Status)+g.Progress, "waitingWhich?")
 	s.Shows(live, "waiting [g:waiting a:done]")
 
-	s.Run("muster", "dismiss", live().Worktrees[0].Sessions[0].Workflows[0].ID)
+	s.Run("muster", "dismiss", live().Cards[0].Sessions[0].Groups[0].ID)
 	s.Shows(live, "done")
 	p.delegate("say ok", in("b"))
 	s.Shows(live, "done [g:done a:done b:done]")

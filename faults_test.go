@@ -35,7 +35,7 @@ func launchHook(a *stage.Agent, n int) *exec.Cmd {
 
 func groupCount(s *stage.Stage) (n int) {
 	for _, row := range s.Board().Sessions() {
-		n += len(row.Workflows)
+		n += len(row.Groups)
 	}
 	return n
 }
@@ -111,7 +111,7 @@ func TestAStuckLockOrStdinCannotHoldAnAgent(t *testing.T) {
 		cmd.Stdin = r
 		silent(t, cmd)
 	}
-	if log := s.Read(s.Store.FaultLog()); strings.Count(log, "in time") != 1 || s.Board().Worktrees[0].Sessions[0].Preview != "" {
+	if log := s.Read(s.Store.FaultLog()); strings.Count(log, "in time") != 1 || s.Board().Cards[0].Sessions[0].Preview != "" {
 		t.Errorf("the log holds %q", log)
 	}
 	record, err := store.Read[board.Record](s.Store.Path(store.Sessions, board.SessionID(board.Claude, a.Process)))

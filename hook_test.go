@@ -40,7 +40,7 @@ func TestAnInnerAgentCannotTakeTheRow(t *testing.T) {
 	s.Shows(s.Board, "working")
 	s.Tmux("send-keys", "-t", pane, "Enter")
 	s.Screen(pane, "over")
-	if s.Shows(s.Board, "working"); s.Board().Worktrees[0].Sessions[0].Pane != pane {
+	if s.Shows(s.Board, "working"); s.Board().Cards[0].Sessions[0].Pane != pane {
 		t.Error("the outer agent has lost its pane")
 	}
 }

@@ -30,7 +30,7 @@ func TestAnotherMachinesSessionIsNeitherJudgedNorSwept(t *testing.T) {
 
 	hookrecv.Sweep(s.Store, time.Now().Add(7*24*time.Hour))
 	s.Shows(s.Board, "blocked")
-	row := s.Board().Worktrees[0].Sessions[0]
+	row := s.Board().Cards[0].Sessions[0]
 	equal(t, "its machine and pid", fmt.Sprint(row.Machine, " ", row.PID), "node7 0")
 	if screen := s.Run("muster", "snapshot", "--width", "40"); !strings.Contains(screen, "@node7") {
 		t.Error(screen)
@@ -61,7 +61,7 @@ func TestAnotherMachinesTaskHoldsNoPlaceAndIsCancelledAsARecord(t *testing.T) {
 	}
 	equal(t, "a task of this machine", p.delegate("say ok", waiting, `"title":"near"`).Result, "ok")
 	s.Shows(s.Board, "working {far:working far:working near:done}")
-	equal(t, "the machine", s.Board().Worktrees[0].Sessions[0].Subagents[0].Machine, "node7")
+	equal(t, "the machine", s.Board().Cards[0].Sessions[0].Subagents[0].Machine, "node7")
 
 	s.Run("muster", "task", "cancel", ledger.Tasks[1].ID)
 	s.Shows(s.Board, "working {far:working far:stopped near:done}")

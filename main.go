@@ -6,17 +6,21 @@ import (
 
 	"muster/hookrecv"
 	"muster/internal/cli"
+	"muster/internal/provider"
+	"muster/internal/provider/all"
 )
 
 // version is set by the linker.
 var version = "dev"
 
-func main() {
+func main() { run(all.Providers()) }
+
+func run(providers provider.Set) {
 	// Agents wait for the hook on every tool call, and exit code 2 would block
 	// the call, so it bypasses the command tree and its errors.
 	if len(os.Args) > 1 && os.Args[1] == "hook" {
-		hookrecv.Hook(os.Args[2:], os.Stdin)
+		hookrecv.Hook(providers, os.Args[2:], os.Stdin)
 		return
 	}
-	os.Exit(cli.Main(version))
+	os.Exit(cli.Main(version, providers))
 }

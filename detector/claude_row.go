@@ -2,17 +2,20 @@ package detector
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"muster/internal/board"
+	"muster/internal/lenient"
+	"muster/internal/toolcall"
 )
 
 // ClaudeRow is a line of a Claude transcript or of its headless output.
 type ClaudeRow struct {
-	Type     string `json:"type"`
-	At       Time   `json:"timestamp"`
-	Dir      string `json:"cwd"`
-	APIError bool   `json:"isApiErrorMessage"`
+	Type     string       `json:"type"`
+	At       lenient.Time `json:"timestamp"`
+	Dir      string       `json:"cwd"`
+	APIError bool         `json:"isApiErrorMessage"`
 	Message  struct {
 		Model      string        `json:"model"`
 		StopReason string        `json:"stop_reason"`
@@ -33,10 +36,10 @@ type ClaudeUsage struct {
 func (u ClaudeUsage) Total() int { return u.Input + u.CacheWrite + u.CacheRead + u.Output }
 
 type claudeBlock struct {
-	Type  string    `json:"type"`
-	Text  string    `json:"text"`
-	Name  string    `json:"name"`
-	Input ToolInput `json:"input"`
+	Type  string         `json:"type"`
+	Text  string         `json:"text"`
+	Name  string         `json:"name"`
+	Input toolcall.Input `json:"input"`
 }
 
 // claudeContent is written as a string or as a list of blocks.
@@ -47,7 +50,7 @@ func (c *claudeContent) UnmarshalJSON(data []byte) error {
 	if data[0] == '"' && json.Unmarshal(data, &text) == nil {
 		*c = claudeContent{{Type: "text", Text: text}}
 	} else {
-		*c, _ = Decode[[]claudeBlock](data)
+		*c, _ = lenient.Decode[[]claudeBlock](data)
 	}
 	return nil
 }
@@ -61,6 +64,11 @@ func (r ClaudeRow) Text() string {
 		}
 	}
 	return text
+}
+
+// HasToolResult reports whether the row answers a tool call.
+func (r ClaudeRow) HasToolResult() bool {
+	return slices.ContainsFunc(r.Message.Content, func(b claudeBlock) bool { return b.Type == "tool_result" })
 }
 
 // Preview returns the row's last tool call or words, whichever came later.

@@ -6,7 +6,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"muster/detector"
 	"muster/internal/board"
@@ -54,35 +53,6 @@ func TestStreams(t *testing.T) {
 		}
 		if got != want || s.Thread == "" || strings.HasPrefix(got, "answer") && s.Tokens == 0 {
 			t.Errorf("%s: got %q (thread %q, %d tokens), want %q", name, got, s.Thread, s.Tokens, want)
-		}
-	}
-}
-
-func TestAccessOfAParent(t *testing.T) {
-	const all = `{"permission":"*","pattern":"*","action":"allow"}`
-	opencode := func(rules string) string {
-		return `{"type":"muster.access","data":{"sessionID":"s"},"rules":[` + rules + `]}`
-	}
-	for payload, want := range map[string]board.Access{
-		hook("PreToolUse", `,"permission_mode":"default"`):           board.Read,
-		hook("PreToolUse", `,"permission_mode":"plan"`):              board.Read,
-		hook("PreToolUse", `,"permission_mode":"dontAsk"`):           board.Read,
-		hook("PreToolUse", `,"permission_mode":"somethingNew"`):      board.Read,
-		hook("PreToolUse", `,"permission_mode":"acceptEdits"`):       board.Edit,
-		hook("PreToolUse", `,"permission_mode":"auto"`):              board.Edit,
-		hook("PreToolUse", `,"permission_mode":"bypassPermissions"`): board.Full,
-		opencode(""):  board.Read,
-		opencode(all): board.Full,
-		opencode(all + `,{"permission":"edit","pattern":"*","action":"deny"},{"permission":"edit","pattern":"plans/*","action":"allow"}`): board.Read,
-		opencode(all + `,{"permission":"bash","pattern":"rm *","action":"ask"}`):                                                          board.Edit,
-		opencode(`{"action":"*","resource":"*","effect":"allow"},{"action":"shell","resource":"*","effect":"ask"}`):                       board.Edit,
-	} {
-		provider := board.Claude
-		if strings.Contains(payload, "muster.access") {
-			provider = board.OpenCode
-		}
-		if events, err := detector.Detect(provider, []byte(payload), time.Now()); err != nil || events[0].Access != want {
-			t.Errorf("%s: got %+v, %v; want %s", payload, events, err, want)
 		}
 	}
 }

@@ -41,9 +41,9 @@ func decode[T any](r *Rig, result string) (report T) {
 	return report
 }
 
-func groups(r *Rig) (all []*board.Workflow) {
+func groups(r *Rig) (all []*board.Group) {
 	for _, s := range sessions(r) {
-		all = append(all, s.Workflows...)
+		all = append(all, s.Groups...)
 	}
 	return all
 }
@@ -77,7 +77,7 @@ func TestDelegatedGroup(t *testing.T) {
 	parent.Wait("Delegated.")
 	t.Log("\n" + side.Screen())
 	rows := sessions(r)
-	if len(rows) != 1 || rows[0].State != board.Working || rows[0].Workflows[0].Agents[2].Tokens == 0 {
+	if len(rows) != 1 || rows[0].State != board.Working || rows[0].Groups[0].Agents[2].Tokens == 0 {
 		t.Fatalf("sessions: %s", r.Run("muster", "status", "--json"))
 	}
 

@@ -1,5 +1,7 @@
-// Package hookrecv records the events that agents' hooks deliver and, as a
-// goroutine, reports changed records and ended processes.
+// Package hookrecv records the events that agents' hooks deliver, and reports on the records.
+//
+// Hook is the command that an agent runs. Receiver is a goroutine that reports
+// changed records and ended processes. Sweep removes what can no longer be shown.
 package hookrecv
 
 import (
@@ -10,13 +12,12 @@ import (
 	"os"
 	"time"
 
-	"golang.org/x/sys/unix"
-
-	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/proc"
+	"muster/internal/provider"
 	"muster/internal/store"
+	"muster/internal/tmux"
 )
 
 // An agent waits for its hook, so everything that the hook waits for is bounded.
@@ -29,7 +30,7 @@ const (
 
 // Hook is `muster hook PROVIDER`. It prints nothing and cannot fail: faults,
 // panics included, go to the log.
-func Hook(args []string, stdin *os.File) {
+func Hook(providers provider.Set, args []string, stdin *os.File) {
 	s, err := store.Default()
 	if err != nil {
 		return
@@ -41,53 +42,48 @@ func Hook(args []string, stdin *os.File) {
 	}()
 	if len(args) != 1 {
 		s.LogFault(fmt.Errorf("want one provider, got %q", args))
-	} else if err := receive(s, board.Provider(args[0]), stdin); err != nil {
+		return
+	}
+	if err := (Recorder{s, providers}).receive(board.Provider(args[0]), stdin); err != nil {
 		s.LogFault(err)
 	}
 }
 
-func receive(s store.Store, provider board.Provider, stdin *os.File) error {
+func (r Recorder) receive(name board.Provider, stdin *os.File) error {
 	began := time.Now()
 	deadline := began.Add(patience)
 	// One JSON value is enough, whether or not stdin closes.
 	var payload json.RawMessage
-	if err := json.NewDecoder(io.LimitReader(impatient{stdin, deadline}, maxPayload)).Decode(&payload); err != nil {
-		return fmt.Errorf("%s: read the event: %w", provider, err)
+	if err := json.NewDecoder(io.LimitReader(deadlineReader{stdin, deadline}, maxPayload)).Decode(&payload); err != nil {
+		return fmt.Errorf("%s: read the event: %w", name, err)
 	}
-	events, err := detector.Detect(provider, payload, began.UTC())
-	if err != nil || len(events) == 0 {
-		return err
-	}
-	origin, err := originOf(provider, os.Getppid())
+	origin, err := r.originOf(name, os.Getppid())
 	if err != nil {
 		return err
 	}
+	events, err := r.Events(origin, payload, began.UTC())
+	if err != nil || len(events) == 0 {
+		return err
+	}
 	// A delegated child is no session. Its supervisor reports on it.
-	if !disk.Stat(s.Path(store.Sessions, origin.session(events[0]))).Exists() && proc.Task(origin.Process.PID) != "" {
+	known := disk.Stat(r.Store.Path(store.Sessions, origin.SessionOf(events[0].Thread))).Exists()
+	if !known && r.Providers.TaskOf(origin.Process.PID) != "" {
 		return nil
 	}
-	return Record(s, origin, events, min(lockWait, time.Until(deadline)))
+	return r.Record(origin, events, min(lockWait, time.Until(deadline)))
 }
 
-// impatient waits for input only until a deadline. What is there already is
-// read however late the hook gets to run. An inherited stdin takes no SetDeadline.
-type impatient struct {
-	*os.File
-	deadline time.Time
-}
-
-func (r impatient) Read(buf []byte) (int, error) {
-	for {
-		left := time.Until(r.deadline)
-		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(r.Fd()), Events: unix.POLLIN}}, int(max(left, 0).Milliseconds()))
-		switch {
-		case errors.Is(err, unix.EINTR):
-		case err != nil:
-			return 0, err
-		case ready == 0:
-			return 0, errors.New("no whole JSON value came in time")
-		default:
-			return r.File.Read(buf)
-		}
+func (r Recorder) originOf(name board.Provider, parent int) (board.Origin, error) {
+	p, err := r.provider(name)
+	if err != nil {
+		return board.Origin{}, err
 	}
+	host, alive := provider.Host(p, parent)
+	if !alive {
+		return board.Origin{}, errors.New("the agent had exited before its hook ran")
+	}
+	return board.Origin{
+		Provider: name, Process: host.Process, Machine: proc.Machine(),
+		Shared: provider.Named(p, host) && r.Providers.Serves(host), Socket: tmux.Enclosing().Socket, Home: p.Home().Dir(),
+	}, nil
 }

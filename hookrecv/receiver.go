@@ -9,6 +9,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/proc"
+	"muster/internal/provider"
 	"muster/internal/store"
 )
 
@@ -20,22 +21,23 @@ const (
 
 // Receiver follows the state directory and the processes that it names.
 type Receiver struct {
-	store      store.Store
+	recorder   Recorder
 	sessions   store.Folder[board.Record]
 	dismissals store.Folder[board.Dismissal]
 	visits     store.Folder[board.Visit]
 	hosts      map[board.Process]host
 }
 
+// host is what is known of a session's process.
 type host struct {
 	alive     bool
 	ancestors []board.Process
 }
 
 // NewReceiver returns a receiver that has read nothing yet.
-func NewReceiver(s store.Store) *Receiver {
+func NewReceiver(s store.Store, providers provider.Set) *Receiver {
 	return &Receiver{
-		store:      s,
+		recorder:   Recorder{s, providers},
 		sessions:   store.Folder[board.Record]{Dir: s.Dir(store.Sessions)},
 		dismissals: store.Folder[board.Dismissal]{Dir: s.Dir(store.Dismissed)},
 		visits:     store.Folder[board.Visit]{Dir: s.Dir(store.Visits)},
@@ -44,7 +46,7 @@ func NewReceiver(s store.Store) *Receiver {
 
 // Check looks at everything and reports how it stands.
 func (r *Receiver) Check() board.Facts {
-	foldParked(r.store)
+	r.recorder.foldParked()
 	r.sessions.Refresh()
 	r.dismissals.Refresh()
 	r.visits.Refresh()
@@ -59,60 +61,48 @@ func (r *Receiver) Run(ctx context.Context, out chan<- board.Facts) {
 	for dir := range dirs {
 		_ = os.MkdirAll(dir, 0o700) // Without the folder there is no watch, and the check still works.
 	}
-	watcher.Set(dirs)
-	check, sweep := time.NewTicker(checkEvery), time.NewTimer(checkEvery)
-	defer check.Stop()
-	defer sweep.Stop()
-	facts, news := r.Check(), true
-	for {
-		if news {
-			select {
-			case out <- facts:
-			case <-ctx.Done():
-				return
-			}
+	report := func(facts board.Facts) {
+		select {
+		case out <- facts:
+		case <-ctx.Done():
 		}
-		news = false
+	}
+	check := time.Tick(checkEvery)
+	sweep := time.After(checkEvery)
+	watcher.Set(dirs)
+	report(r.Check())
+	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-check.C:
+		case <-check:
 			watcher.Set(dirs)
-			facts, news = r.Check(), true
+			report(r.Check())
 		case e := <-watcher.Events:
-			for path := range watcher.Drain(e) {
-				news = r.sessions.Reload(path) || r.dismissals.Reload(path) || r.visits.Reload(path) || news
+			if r.reload(watcher.Drain(e)) {
+				report(r.facts(false))
 			}
-			facts = r.facts(false)
-		case now := <-sweep.C:
-			Sweep(r.store, now)
-			sweep.Reset(sweepEvery)
+		case now := <-sweep:
+			Sweep(r.recorder.Store, now)
+			sweep = time.After(sweepEvery)
 		}
 	}
+}
+
+// reload reports whether any of the paths is a record.
+func (r *Receiver) reload(paths map[string]bool) (news bool) {
+	for path := range paths {
+		if r.sessions.Reload(path) || r.dismissals.Reload(path) || r.visits.Reload(path) {
+			news = true
+		}
+	}
+	return news
 }
 
 func (r *Receiver) facts(check bool) board.Facts {
 	f := board.Facts{Check: check, Dismissed: map[board.Dismissal]bool{}, Visits: map[board.Pane]board.Visit{}}
 	records, faults := r.sessions.All()
-	hosts := make(map[board.Process]host, len(records))
-	for _, record := range records {
-		if elsewhere := proc.Elsewhere(record.Machine); elsewhere != "" {
-			f.Sessions = append(f.Sessions, board.Observed{Record: record, Hooked: true, Alive: !record.Ended, Elsewhere: elsewhere})
-			continue
-		}
-		h, known := r.hosts[record.Process]
-		if !known {
-			h.alive = proc.Alive(record.Process)
-		} else if check && h.alive {
-			h.alive = proc.StillAlive(record.Process)
-		}
-		if !known && h.alive && !record.Shared {
-			h.ancestors = proc.Ancestors(record.Process)
-		}
-		hosts[record.Process] = h
-		f.Sessions = append(f.Sessions, board.Observed{Record: record, Hooked: true, Alive: h.alive && !record.Ended, Ancestors: h.ancestors})
-	}
-	r.hosts = hosts
+	f.Sessions = r.observe(records, check)
 	for _, fault := range faults {
 		// A corrupt session record heals by itself.
 		if !errors.Is(fault, store.ErrCorrupt) {
@@ -128,4 +118,35 @@ func (r *Receiver) facts(check bool) board.Facts {
 		f.Dismissed[*d] = true
 	}
 	return f
+}
+
+// observe pairs each record with how its process stands.
+func (r *Receiver) observe(records []*board.Record, check bool) []board.Observed {
+	sessions := make([]board.Observed, len(records))
+	hosts := make(map[board.Process]host, len(records))
+	for i, record := range records {
+		o := board.Observed{Record: record, Hooked: true, Alive: !record.Ended, Elsewhere: proc.Elsewhere(record.Machine)}
+		if o.Elsewhere == "" {
+			h := r.lookUp(record, check)
+			hosts[record.Process] = h
+			o.Alive = o.Alive && h.alive
+			o.Ancestors = h.ancestors
+		}
+		sessions[i] = o
+	}
+	r.hosts = hosts
+	return sessions
+}
+
+func (r *Receiver) lookUp(record *board.Record, check bool) host {
+	h, known := r.hosts[record.Process]
+	if known {
+		h.alive = h.alive && (!check || proc.StillAlive(record.Process))
+		return h
+	}
+	h.alive = proc.Alive(record.Process)
+	if h.alive && !record.Shared {
+		h.ancestors = r.recorder.Providers.Ancestors(record.Process)
+	}
+	return h
 }

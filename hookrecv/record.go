@@ -9,96 +9,136 @@ import (
 	"time"
 
 	"muster/internal/board"
-	"muster/internal/homes"
+	"muster/internal/provider"
 	"muster/internal/store"
 )
 
+// Recorder folds events into the records of a state directory.
+type Recorder struct {
+	Store     store.Store
+	Providers provider.Set
+}
+
 // delivery is what one hook brought.
 type delivery struct {
-	Origin Origin        `json:"origin"`
+	Origin board.Origin  `json:"origin"`
 	Events []board.Event `json:"events"`
+}
+
+func (r Recorder) provider(name board.Provider) (provider.Provider, error) {
+	p, known := r.Providers.Find(name)
+	if !known {
+		return nil, fmt.Errorf("unknown provider %q", name)
+	}
+	return p, nil
+}
+
+// Events returns the events in a payload that came at a time.
+func (r Recorder) Events(origin board.Origin, payload []byte, at time.Time) ([]board.Event, error) {
+	p, err := r.provider(origin.Provider)
+	if err != nil {
+		return nil, err
+	}
+	events, err := p.Events(payload, origin)
+	if err != nil {
+		return nil, fmt.Errorf("%s payload: %w", origin.Provider, err)
+	}
+	for i := range events {
+		events[i].At = at
+	}
+	return events, nil
 }
 
 // Record folds events into their session's record. If another process holds
 // the record for longer than wait, they are parked for whoever holds it next.
-func Record(s store.Store, origin Origin, events []board.Event, wait time.Duration) error {
-	for i, e := range events {
-		if e.Kind == board.Asked && origin.Provider == board.Claude {
-			events[i].Early = !claudeWaits(origin)
-		}
-	}
-	id := origin.session(events[0])
+func (r Recorder) Record(origin board.Origin, events []board.Event, wait time.Duration) error {
+	first := events[0]
+	id := origin.SessionOf(first.Thread)
 	d := &delivery{origin, events}
-	unlock, err := s.Lock(id, wait)
+	unlock, err := r.Store.Lock(id, wait)
 	if errors.Is(err, store.ErrBusy) {
-		name := fmt.Sprintf("%s.%020d-%d", id, events[0].At.UnixNano(), os.Getpid())
-		return store.Write(s, s.Path(store.Pending, name), d)
+		name := fmt.Sprintf("%s.%020d-%d", id, first.At.UnixNano(), os.Getpid())
+		return store.Write(r.Store, r.Store.Path(store.Pending, name), d)
 	} else if err != nil {
 		return err
 	}
-	err = fold(s, id, d)
+	err = r.fold(id, d)
 	unlock()
-	if events[0].Kind == board.Opened {
-		Sweep(s, events[0].At)
+	if first.Kind == board.Opened {
+		Sweep(r.Store, first.At)
 	}
 	return err
 }
 
-// fold applies the parked deliveries and then the fresh ones. The caller holds the lock.
-func fold(s store.Store, id string, fresh ...*delivery) error {
-	var parked []string
-	var all []*delivery
-	for _, name := range store.Names(s.Dir(store.Pending)) {
-		if parkedFor(name) != id {
-			continue
-		}
-		path := s.Path(store.Pending, name)
-		if d, err := store.Read[delivery](path); err == nil && len(d.Events) > 0 {
-			all = append(all, d)
-		}
-		parked = append(parked, path)
-	}
-	all = append(all, fresh...)
-	slices.SortStableFunc(all, func(a, b *delivery) int { return a.Events[0].At.Compare(b.Events[0].At) })
-	var linkErr error
-	err := store.Update(s, s.Path(store.Sessions, id), func(r *board.Record) {
-		for _, d := range all {
-			r.ID, r.Provider, r.Process = id, d.Origin.Provider, d.Origin.Process
-			r.Machine = d.Origin.Machine
-			r.Shared, r.Socket, r.Home = d.Origin.Shared, d.Origin.Socket, d.Origin.Home
-			for _, e := range d.Events {
-				if e.Kind == board.Switched && !e.Peer && r.Thread != "" {
-					linkErr = s.Continue(r.Thread, e.Thread)
-				}
-				r.Apply(e)
-			}
+// fold applies the parked deliveries and the fresh ones, in order. The caller holds the lock.
+func (r Recorder) fold(id string, fresh ...*delivery) error {
+	deliveries, parkedPaths := r.parked(id)
+	deliveries = append(deliveries, fresh...)
+	slices.SortStableFunc(deliveries, func(a, b *delivery) int { return a.Events[0].At.Compare(b.Events[0].At) })
+	var faults error
+	err := store.Update(r.Store, r.Store.Path(store.Sessions, id), func(record *board.Record) {
+		for _, d := range deliveries {
+			faults = errors.Join(faults, r.apply(record, id, d))
 		}
 	})
 	if err != nil {
 		return err
 	}
-	for _, path := range parked {
-		err = errors.Join(err, os.Remove(path))
+	for _, path := range parkedPaths {
+		faults = errors.Join(faults, os.Remove(path))
 	}
-	return errors.Join(err, linkErr)
+	return faults
+}
+
+func (r Recorder) apply(record *board.Record, id string, d *delivery) error {
+	p, err := r.provider(d.Origin.Provider)
+	if err != nil {
+		return err
+	}
+	record.ID = id
+	record.Origin = d.Origin
+	for _, e := range d.Events {
+		if e.Kind == board.Cleared && record.Thread != "" {
+			err = r.Store.Continue(record.Thread, e.Thread)
+		}
+		provider.Fold(p, record, e)
+	}
+	return err
+}
+
+// parked returns a session's parked deliveries, and the paths of all, readable or not.
+func (r Recorder) parked(id string) (deliveries []*delivery, paths []string) {
+	for _, name := range store.Names(r.Store.Dir(store.Pending)) {
+		if parkedFor(name) != id {
+			continue
+		}
+		path := r.Store.Path(store.Pending, name)
+		if d, err := store.Read[delivery](path); err == nil && len(d.Events) > 0 {
+			deliveries = append(deliveries, d)
+		}
+		paths = append(paths, path)
+	}
+	return deliveries, paths
 }
 
 // foldParked takes up the deliveries that no later hook came for.
-func foldParked(s store.Store) {
+func (r Recorder) foldParked() {
 	done := map[string]bool{}
-	for _, name := range store.Names(s.Dir(store.Pending)) {
+	for _, name := range store.Names(r.Store.Dir(store.Pending)) {
 		id := parkedFor(name)
 		if done[id] {
 			continue
 		}
 		done[id] = true
-		// Whoever holds the lock is about to do this.
-		if unlock, err := s.Lock(id, 0); err == nil {
-			if err := fold(s, id); err != nil {
-				s.LogFault(err)
-			}
-			unlock()
+		unlock, err := r.Store.Lock(id, 0)
+		if err != nil {
+			// Whoever holds the lock is about to do this.
+			continue
 		}
+		if err := r.fold(id); err != nil {
+			r.Store.LogFault(err)
+		}
+		unlock()
 	}
 }
 
@@ -106,9 +146,4 @@ func foldParked(s store.Store) {
 func parkedFor(name string) string {
 	id, _, _ := strings.Cut(name, ".")
 	return id
-}
-
-func claudeWaits(origin Origin) bool {
-	file, _ := homes.ClaudeSession(origin.Home, origin.Process)
-	return file.Status().State.NeedsUser()
 }

@@ -2,7 +2,6 @@ package hookrecv
 
 import (
 	"errors"
-	"strings"
 	"time"
 
 	"muster/internal/board"
@@ -26,18 +25,41 @@ const abandoned = 90 * 24 * time.Hour
 // Sweep removes what can no longer appear on the board: old sessions, with
 // their locks, dismissals and cached summaries.
 func Sweep(s store.Store, now time.Time) {
+	kept := namesInUse(s, now)
+	keep := func(name string) bool { return kept[name] }
+	recent := now.Add(-grace)
+	old := now.Add(-board.Linger)
+	for _, area := range []store.Area{store.Sessions, store.Locks, store.Observed, store.Panes} {
+		s.Prune(area, recent, keep)
+	}
+	s.Prune(store.Pending, recent, func(name string) bool { return kept[parkedFor(name)] })
+	for _, area := range []store.Area{store.Runs, store.Alerts, store.Trails} {
+		s.Prune(area, old, keep)
+	}
+	s.Prune(store.Visits, old, func(name string) bool { return visitMatters(s.Path(store.Visits, name)) })
+	s.Prune(store.Dismissed, old, func(name string) bool { return kept[name] || dismissalLasts(s.Path(store.Dismissed, name)) })
+	// Archiving a ledger is dropping its mark. The ledger itself stays where it is.
+	s.Prune(store.Active, old, func(key string) bool { return !s.Ledger(key).Resting(old) })
+	s.Prune(store.Outputs, now.Add(-outputKept), func(string) bool { return false })
+	s.PruneScratch(recent)
+}
+
+// namesInUse returns the names of the records of the sessions that can still be shown, and of their runs.
+func namesInUse(s store.Store, now time.Time) map[string]bool {
 	kept := map[string]bool{store.SidebarLock: true}
 	consider := func(r *board.Record, path string) {
-		if onBoard(r, now.Sub(disk.Stat(path).Time())) {
-			kept[r.ID] = true
-			for _, l := range r.Launches {
-				kept[store.Key(board.WorkflowID(l.RunID))] = true
-			}
+		if !onBoard(r, now.Sub(disk.Stat(path).Time())) {
+			return
+		}
+		kept[r.ID] = true
+		for _, l := range r.Launches {
+			kept[store.Key(board.RunGroupID(r.Provider, l.RunID))] = true
 		}
 	}
 	for _, id := range store.Names(s.Dir(store.Observed)) {
-		if o, err := store.Read[store.Observation](s.Path(store.Observed, id)); err == nil {
-			consider(&o.Record, s.Path(store.Observed, id))
+		path := s.Path(store.Observed, id)
+		if o, err := store.Read[store.Observation](path); err == nil {
+			consider(&o.Record, path)
 		}
 	}
 	// The latest record of each provider stays, to say when its hooks last ran.
@@ -57,31 +79,23 @@ func Sweep(s store.Store, now time.Time) {
 	for _, r := range latest {
 		kept[r.ID] = true
 	}
-	keep := func(name string) bool { return kept[name] }
-	recent, old := now.Add(-grace), now.Add(-board.Linger)
-	for _, area := range []store.Area{store.Sessions, store.Locks, store.Observed, store.Panes} {
-		s.Prune(area, recent, keep)
+	return kept
+}
+
+// visitMatters reports whether a visit's tmux server may still run.
+func visitMatters(path string) bool {
+	v, err := store.Read[board.Visit](path)
+	if err != nil {
+		return false
 	}
-	s.Prune(store.Pending, recent, func(name string) bool { return kept[parkedFor(name)] })
-	for _, area := range []store.Area{store.Runs, store.Alerts, store.Trails} {
-		s.Prune(area, old, keep)
-	}
-	s.Prune(store.Visits, old, func(name string) bool {
-		v, err := store.Read[board.Visit](s.Path(store.Visits, name))
-		if err != nil {
-			return false
-		}
-		_, serving := proc.Lookup(v.Pane.Server.PID)
-		return serving || proc.Elsewhere(v.Machine) != ""
-	})
-	s.Prune(store.Dismissed, old, func(name string) bool {
-		d, err := store.Read[board.Dismissal](s.Path(store.Dismissed, name))
-		return kept[name] || err == nil && d.Revision != "" && !strings.HasPrefix(d.ID, board.WorkflowID(""))
-	})
-	// Archiving a ledger is dropping its mark. The ledger itself stays where it is.
-	s.Prune(store.Active, old, func(key string) bool { return !s.Ledger(key).Resting(old) })
-	s.Prune(store.Outputs, now.Add(-outputKept), func(string) bool { return false })
-	s.PruneScratch(recent)
+	_, serving := proc.Lookup(v.Pane.Server.PID)
+	return serving || proc.Elsewhere(v.Machine) != ""
+}
+
+// dismissalLasts is true for a delegated group, which returns whenever its thread is resumed.
+func dismissalLasts(path string) bool {
+	d, err := store.Read[board.Dismissal](path)
+	return err == nil && d.Revision != "" && !board.IsRunGroupID(d.ID)
 }
 
 func onBoard(r *board.Record, age time.Duration) bool {

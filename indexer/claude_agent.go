@@ -3,27 +3,23 @@ package indexer
 import (
 	"cmp"
 	"path/filepath"
-	"time"
 
 	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/lenient"
 )
 
 const (
-	// settleAfter is how long after an ending its files may still be written.
-	settleAfter = 10 * time.Second
-	maxSidecar  = 64 << 10
+	maxSidecar = 64 << 10
 	// headRows and tailRows bound the search for an agent's task and for its last reply.
 	headRows = 8
 	tailRows = 200
 )
 
-func settled(ended time.Time) bool { return time.Since(ended).Abs() > settleAfter }
-
-// claudeAgent follows the transcript and sidecar of one subagent, ordinary or a workflow's.
-type claudeAgent struct {
-	id string
+// ClaudeAgent follows the transcript and sidecar of one subagent, ordinary or a workflow's.
+type ClaudeAgent struct {
+	ID string
 	board.Activity
 	phase, task string
 	hasSidecar  bool
@@ -31,14 +27,14 @@ type claudeAgent struct {
 	tails map[string]*disk.Tail
 }
 
-// read reports whether the agent's files said anything new.
-func (a *claudeAgent) read(dirs []string, needLabel bool) bool {
-	if !board.SafeID(a.id) {
+// Read reports whether the agent's files, in any of dirs, said anything new.
+func (a *ClaudeAgent) Read(dirs []string, needLabel bool) bool {
+	if !board.SafeID(a.ID) {
 		return false
 	}
 	before, task, phase := a.Activity, a.task, a.phase
 	for _, dir := range dirs {
-		base := filepath.Join(dir, "agent-"+a.id)
+		base := filepath.Join(dir, "agent-"+a.ID)
 		if a.tails == nil {
 			a.tails = map[string]*disk.Tail{}
 		}
@@ -57,24 +53,24 @@ func (a *claudeAgent) read(dirs []string, needLabel bool) bool {
 	return a.Activity != before || a.task != task || a.phase != phase
 }
 
-func (a *claudeAgent) readSidecar(path string) {
+func (a *ClaudeAgent) readSidecar(path string) {
 	type sidecar struct {
 		Description string `json:"description"`
 		Phase       string `json:"workflowPhase"`
 		Model       string `json:"model"`
 	}
 	data, _ := disk.ReadFile(path, maxSidecar)
-	if s, err := detector.Decode[sidecar](data); err == nil {
+	if s, err := lenient.Decode[sidecar](data); err == nil {
 		a.hasSidecar, a.Label, a.phase = true, board.Text(s.Description), board.Text(s.Phase)
 		a.Model = cmp.Or(a.Model, board.Text(s.Model))
 	}
 }
 
-func (a *claudeAgent) readHead(path string) {
+func (a *ClaudeAgent) readHead(path string) {
 	var head disk.Tail
 	rows := 0
 	_ = head.Forward(path, disk.Reader{Line: func(line []byte) bool {
-		row, _ := detector.Decode[detector.ClaudeRow](line)
+		row, _ := lenient.Decode[detector.ClaudeRow](line)
 		task, found := row.Task()
 		if found {
 			a.task, a.StartedAt = task, row.At.Time
@@ -86,12 +82,12 @@ func (a *claudeAgent) readHead(path string) {
 
 // readTail takes each fact from the newest row that has it. One reply is
 // several rows, and only the last has its final usage.
-func (a *claudeAgent) readTail(tail *disk.Tail, path string) {
+func (a *ClaudeAgent) readTail(tail *disk.Tail, path string) {
 	var news board.Activity
 	rows, spoke := 0, false
 	// A transcript that is missing or unreadable only leaves its row plainer.
 	_ = tail.Backward(path, disk.Reader{Line: func(line []byte) bool {
-		row, _ := detector.Decode[detector.ClaudeRow](line)
+		row, _ := lenient.Decode[detector.ClaudeRow](line)
 		if row.Type == "user" || row.Type == "assistant" {
 			if news.UpdatedAt = cmp.Or(news.UpdatedAt, row.At.Time); !spoke {
 				spoke, news.End = true, row.End()

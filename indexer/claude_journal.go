@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strconv"
 
-	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/lenient"
 )
 
 // maxRows is ten times what Claude lets a run have. Later agents are left out.
@@ -61,10 +61,10 @@ func (j *journal) add(text []byte) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return
 	}
-	line, err := detector.Decode[journalLine](text)
+	line, err := lenient.Decode[journalLine](text)
 	// A line too long to read whole still names its agent before its result.
 	if head, _, cut := bytes.Cut(text, []byte(`,"result":`)); err != nil && cut && len(text) == disk.HeadBytes {
-		line, err = detector.Decode[journalLine](slices.Concat(head, []byte("}")))
+		line, err = lenient.Decode[journalLine](slices.Concat(head, []byte("}")))
 	}
 	identified := line.Key != "" || line.Agent != ""
 	switch {
@@ -94,7 +94,7 @@ func (j *journal) apply(line journalLine) {
 		r.restarted = r.thread() == line.Agent
 	}
 	if line.Agent != "" && r.thread() != line.Agent {
-		r.attempts, j.byAgent[line.Agent] = append(r.attempts, &claudeAgent{id: line.Agent}), r
+		r.attempts, j.byAgent[line.Agent] = append(r.attempts, &ClaudeAgent{ID: line.Agent}), r
 	}
 	r.label, r.phase = cmp.Or(board.Text(line.Label), r.label), cmp.Or(board.Text(line.Phase), r.phase)
 	switch line.Type {

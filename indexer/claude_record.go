@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/lenient"
 )
 
 // maxRunRecord leaves room for a 20 MB result.
@@ -18,12 +18,12 @@ const maxRunRecord = 64 << 20
 
 // runRecord is the summary that Claude writes when a run ends.
 type runRecord struct {
-	TaskID  string        `json:"taskId"`
-	Status  string        `json:"status"`
-	Name    string        `json:"workflowName"`
-	Error   string        `json:"error"`
-	Started detector.Time `json:"startTime"`
-	Ended   detector.Time `json:"timestamp"`
+	TaskID  string       `json:"taskId"`
+	Status  string       `json:"status"`
+	Name    string       `json:"workflowName"`
+	Error   string       `json:"error"`
+	Started lenient.Time `json:"startTime"`
+	Ended   lenient.Time `json:"timestamp"`
 	Phases  []struct {
 		Title string `json:"title"`
 	} `json:"phases"`
@@ -32,24 +32,24 @@ type runRecord struct {
 
 // progressRow is a phase or an agent.
 type progressRow struct {
-	Type       string        `json:"type"`
-	Index      int           `json:"index"`
-	Title      string        `json:"title"`
-	Label      string        `json:"label"`
-	PhaseIndex *int          `json:"phaseIndex"`
-	Phase      string        `json:"phaseTitle"`
-	Agent      string        `json:"agentId"`
-	Model      string        `json:"model"`
-	State      string        `json:"state"`
-	Attempt    int           `json:"attempt"`
-	Started    detector.Time `json:"startedAt"`
-	Progressed detector.Time `json:"lastProgressAt"`
-	Millis     int64         `json:"durationMs"`
-	Tokens     int           `json:"tokens"`
-	Result     string        `json:"resultPreview"`
-	Error      string        `json:"error"`
-	Skipped    bool          `json:"skipped"`
-	Cached     bool          `json:"cached"`
+	Type       string       `json:"type"`
+	Index      int          `json:"index"`
+	Title      string       `json:"title"`
+	Label      string       `json:"label"`
+	PhaseIndex *int         `json:"phaseIndex"`
+	Phase      string       `json:"phaseTitle"`
+	Agent      string       `json:"agentId"`
+	Model      string       `json:"model"`
+	State      string       `json:"state"`
+	Attempt    int          `json:"attempt"`
+	Started    lenient.Time `json:"startedAt"`
+	Progressed lenient.Time `json:"lastProgressAt"`
+	Millis     int64        `json:"durationMs"`
+	Tokens     int          `json:"tokens"`
+	Result     string       `json:"resultPreview"`
+	Error      string       `json:"error"`
+	Skipped    bool         `json:"skipped"`
+	Cached     bool         `json:"cached"`
 }
 
 // recordFile looks for the record of one launch.
@@ -83,7 +83,7 @@ func (f *recordFile) read(sessionDirs []string, l board.Launch) (changed bool) {
 		data, err := disk.ReadFile(path, maxRunRecord)
 		var record runRecord
 		if err == nil {
-			record, err = detector.Decode[runRecord](data)
+			record, err = lenient.Decode[runRecord](data)
 		}
 		switch {
 		case err != nil:
@@ -147,7 +147,7 @@ func (r *runRecord) settle(j *journal) []*row {
 		if own == nil || listed[own] {
 			own = &row{id: "record#" + strconv.Itoa(i), number: len(j.rows) + len(extra) + 1}
 			if p.Agent != "" {
-				own.attempts = []*claudeAgent{{id: p.Agent}}
+				own.attempts = []*ClaudeAgent{{ID: p.Agent}}
 			}
 			extra = append(extra, own)
 		} else {

@@ -15,7 +15,7 @@ type row struct {
 	label, phase string
 	state        board.State
 	result       string
-	attempts     []*claudeAgent
+	attempts     []*ClaudeAgent
 	final        *progressRow
 	// restarted means that the latest attempt kept the id of the one before, as on a resume.
 	restarted bool
@@ -29,12 +29,12 @@ func (r *row) thread() string {
 	if len(r.attempts) == 0 {
 		return ""
 	}
-	return r.attempts[len(r.attempts)-1].id
+	return r.attempts[len(r.attempts)-1].ID
 }
 
 func (r *row) read(dirs []string) {
 	for _, a := range r.attempts {
-		if a.read(dirs, r.label == "") {
+		if a.Read(dirs, r.label == "") {
 			r.agent = nil
 		}
 	}
@@ -43,8 +43,8 @@ func (r *row) read(dirs []string) {
 // describe builds the row's summary. open is what an agent that never closed
 // amounts to: Working while the run lasts.
 func (r *row) describe(l board.Launch, open board.State) *board.Agent {
-	var last claudeAgent
-	a := &board.Agent{ID: r.id, Provider: board.Claude, State: r.state, Thread: board.Text(r.thread())}
+	var last ClaudeAgent
+	a := &board.Agent{ID: r.id, Provider: claude, State: r.state, Thread: board.Text(r.thread())}
 	for i, attempt := range r.attempts {
 		last = *attempt
 		// A resume counts attempts afresh.
@@ -79,7 +79,7 @@ func (r *row) describe(l board.Launch, open board.State) *board.Agent {
 	return a
 }
 
-func (a *claudeAgent) before(l board.Launch) bool {
+func (a *ClaudeAgent) before(l board.Launch) bool {
 	return !a.UpdatedAt.IsZero() && a.UpdatedAt.Before(l.At)
 }
 

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"muster/detector"
 	"muster/internal/board"
@@ -12,13 +13,16 @@ import (
 	"muster/internal/store"
 )
 
-const journalName = "journal.jsonl"
+const (
+	claude      board.Provider = "claude"
+	journalName                = "journal.jsonl"
+)
 
 // run follows the files of one launch of a Claude workflow.
 type run struct {
 	store   store.Store
 	launch  board.Launch
-	owner   *owner
+	owner   owner
 	summary board.Run
 	// rest is set once the run has ended and its files have settled. All else is then let go.
 	rest *restingRun
@@ -41,7 +45,7 @@ type runFiles struct {
 
 // restingRun is the cached summary of an ended run.
 type restingRun struct {
-	Workflow *board.Workflow `json:"workflow"`
+	Group *board.Group `json:"workflow"`
 	// Final means that the run's record was read. Without one, files that
 	// change after the exit still count, and Stamps tells when they do.
 	Final  bool         `json:"final"`
@@ -51,18 +55,18 @@ type restingRun struct {
 func openRun(s store.Store, l board.Launch) *run {
 	r := &run{store: s}
 	if rest, err := store.Read[restingRun](r.cachePath(l)); err == nil && rest.describes(l) {
-		r.rest, r.summary = rest, board.Run{Workflow: rest.Workflow, Ended: true}
+		r.rest, r.summary = rest, board.Run{Group: rest.Group, Ended: true}
 	}
 	return r
 }
 
 func (rest *restingRun) describes(l board.Launch) bool {
-	w := rest.Workflow
+	w := rest.Group
 	return w != nil && w.RunID == l.RunID && w.Revision == l.TaskID && !slices.Contains(w.Agents, nil)
 }
 
 func (r *run) cachePath(l board.Launch) string {
-	return r.store.Path(store.Runs, store.Key(board.WorkflowID(l.RunID)))
+	return r.store.Path(store.Runs, store.Key(board.RunGroupID(claude, l.RunID)))
 }
 
 // read brings the summary up to date. Transcripts are read for the rows that
@@ -94,14 +98,14 @@ func (r *run) read(check bool) {
 	for row := range r.following {
 		if check || row.agent == nil {
 			row.read(at.runs)
-			if (ended || row.state != board.Working) && settled(row.endedAt) {
+			if (ended || row.state != board.Working) && Settled(row.endedAt) {
 				delete(r.following, row)
 			}
 		}
 	}
 	r.summarise(l, state, note, ended)
-	if ended && len(r.following) == 0 && settled(r.summary.UpdatedAt) {
-		r.rest = &restingRun{Workflow: r.summary.Workflow, Final: r.record.good != nil, Stamps: stamps}
+	if ended && len(r.following) == 0 && Settled(r.summary.UpdatedAt) {
+		r.rest = &restingRun{Group: r.summary.Group, Final: r.record.good != nil, Stamps: stamps}
 		r.runFiles = runFiles{}
 		_ = store.Write(r.store, r.cachePath(l), r.rest) // Without it the next start is only slower.
 	}
@@ -175,8 +179,16 @@ func (r *run) watched() string {
 	return ""
 }
 
-func (r *run) touchedBy(changed map[string]bool) bool {
-	return r.dir != "" && len(changed) > 0 && (changed[r.dir] || changed[filepath.Join(r.dir, journalName)])
+func (r *run) touchedBy(changed changes) bool { return r.dir != "" && changed[r.dir] }
+
+// ClaudeSessionDirs returns every directory that a session has kept files
+// in, the newest last. They change on /clear and EnterWorktree.
+func ClaudeSessionDirs(r *board.Record) []string {
+	dirs := make([]string, len(r.Transcripts))
+	for i, transcript := range r.Transcripts {
+		dirs[i] = strings.TrimSuffix(transcript, ".jsonl")
+	}
+	return dirs
 }
 
 // whereabouts are the directories that may hold a run's files, oldest first.
@@ -192,7 +204,7 @@ func locate(l board.Launch, owner *board.Record) whereabouts {
 	if l.Dir != "" {
 		add(filepath.Join(l.Dir, "..", "..", ".."), l.Dir)
 	}
-	for _, dir := range claudeSessionDirs(owner) {
+	for _, dir := range ClaudeSessionDirs(owner) {
 		add(dir, filepath.Join(dir, "subagents", "workflows", l.RunID))
 	}
 	return at

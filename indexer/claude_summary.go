@@ -63,8 +63,8 @@ func (r *run) flaw(l board.Launch) string {
 // summarise keeps the last summary, and each agent in it, unless it has changed.
 func (r *run) summarise(l board.Launch, state board.State, note string, ended bool) {
 	meta := cmp.Or(r.meta, &detector.Meta{})
-	w := &board.Workflow{
-		ID: board.WorkflowID(l.RunID), Source: board.SourceClaude, RunID: l.RunID, Revision: l.TaskID,
+	w := &board.Group{
+		ID: board.RunGroupID(claude, l.RunID), Source: board.Source(claude), RunID: l.RunID, Revision: l.TaskID,
 		State: state, Note: note, StartedAt: l.At, Agents: make([]*board.Agent, len(r.rows)),
 	}
 	var recordName string
@@ -91,15 +91,15 @@ func (r *run) summarise(l board.Launch, state board.State, note string, ended bo
 	if record := r.record.good; record != nil {
 		w.StartedAt, w.UpdatedAt = cmp.Or(record.Started.Time, w.StartedAt), cmp.Or(record.Ended.Time, w.UpdatedAt)
 	}
-	if last := r.summary.Workflow; last != nil && slices.Equal(last.Agents, w.Agents) {
+	if last := r.summary.Group; last != nil && slices.Equal(last.Agents, w.Agents) {
 		if w.Agents = last.Agents; reflect.DeepEqual(last, w) {
 			w = last
 		}
 	}
-	r.summary = board.Run{Workflow: w, Ended: ended}
+	r.summary = board.Run{Group: w, Ended: ended}
 }
 
-func addPhases(w *board.Workflow, titles ...string) {
+func addPhases(w *board.Group, titles ...string) {
 	for _, title := range titles {
 		known := slices.ContainsFunc(w.Phases, func(p board.Phase) bool { return p.Title == title })
 		if title != "" && !known && len(w.Phases) < detector.MaxPhases {

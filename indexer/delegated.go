@@ -30,10 +30,14 @@ type ledger struct {
 	summary board.Delegated
 }
 
+func newLedgers(s store.Store) ledgers {
+	return ledgers{store: s, marks: store.Folder[store.Mark]{Dir: s.Dir(store.Active)}}
+}
+
 // attach puts each ledger under the session that last held its thread, or under a new exited one.
-func (x *ledgers) attach(facts *board.Facts, changed map[string]bool) {
-	stirred := facts.Check || touches(changed, map[string]bool{x.marks.Dir: true})
-	if stirred && x.marks.Refresh() || x.keys == nil {
+func (x *ledgers) attach(facts *board.Facts, changed changes) {
+	reread := facts.Check || changed[x.marks.Dir]
+	if reread && x.marks.Refresh() || x.keys == nil {
 		x.keys = map[string]string{}
 	}
 	marks, _ := x.marks.All()
@@ -53,7 +57,7 @@ func (x *ledgers) attach(facts *board.Facts, changed map[string]bool) {
 			}
 		}
 	}
-	for _, l := range x.follow(wanted, stirred) {
+	for _, l := range x.follow(wanted, reread) {
 		for _, fault := range l.Faults {
 			facts.Notices = append(slices.Clip(facts.Notices), fault.Error())
 		}
@@ -65,7 +69,7 @@ func (x *ledgers) attach(facts *board.Facts, changed map[string]bool) {
 		if _, held := holders[top]; !held {
 			holders[top] = len(facts.Sessions)
 			facts.Sessions = append(facts.Sessions, board.Observed{Record: &board.Record{
-				ID: "thread-" + top, Provider: l.parent.Provider, Thread: l.parent.Thread, Dir: l.parent.Dir,
+				ID: "thread-" + top, Origin: board.Origin{Provider: l.parent.Provider}, Thread: l.parent.Thread, Dir: l.parent.Dir,
 				Title: board.Text("thread " + l.parent.Thread), StartedAt: l.began,
 			}})
 		}
@@ -76,13 +80,13 @@ func (x *ledgers) attach(facts *board.Facts, changed map[string]bool) {
 
 // follow reads these ledgers and forgets the others. The oldest comes first,
 // so that what a task delegates is listed after it.
-func (x *ledgers) follow(keys []string, stirred bool) []*ledger {
+func (x *ledgers) follow(keys []string, reread bool) []*ledger {
 	slices.Sort(keys)
 	was := x.open
 	x.open = make(map[string]*ledger, len(keys))
 	var all []*ledger
 	for _, key := range slices.Compact(keys) {
-		x.open[key] = x.read(was[key], key, stirred)
+		x.open[key] = x.read(was[key], key, reread)
 		all = append(all, x.open[key])
 	}
 	slices.SortStableFunc(all, func(a, b *ledger) int { return a.began.Compare(b.began) })
@@ -104,16 +108,16 @@ func (x *ledgers) keyOf(thread string) string {
 	return key
 }
 
-func (x *ledgers) read(l *ledger, key string, stirred bool) *ledger {
+func (x *ledgers) read(l *ledger, key string, reread bool) *ledger {
 	if l == nil {
 		l = &ledger{Ledger: x.store.Ledger(key)}
-	} else if !stirred || !l.Refresh() {
+	} else if !reread || !l.Refresh() {
 		return l
 	}
 	l.summary = board.Delegated{}
 	for _, g := range l.Groups {
 		l.began = cmp.Or(l.began, g.CreatedAt)
-		l.parent, l.summary.Groups = g.Parent, append(l.summary.Groups, g.Workflow(key))
+		l.parent, l.summary.Groups = g.Parent, append(l.summary.Groups, g.Group(key))
 	}
 	finished := 0
 	for _, t := range slices.Backward(l.Tasks) {

@@ -1,62 +1,65 @@
 // Package indexer follows the files that the agents write and, as a goroutine,
 // reports summaries of them. It reads only what a session's record names, and
 // of that only the new bytes.
+//
+// Run and Index are the entry points. Each session's own files are its provider's
+// to read; the files of runs, and of delegated tasks, are read here.
 package indexer
 
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/provider"
 	"muster/internal/store"
 )
 
-// debounce is the least time between two reports of file changes. The first
-// change is reported at once.
-const debounce = 20 * time.Millisecond
+const (
+	// debounce is the least time between two reports of file changes. The first change is reported at once.
+	debounce = 20 * time.Millisecond
+	// settleAfter is how long after an ending its files may still be written.
+	settleAfter = 10 * time.Second
+)
+
+// Settled reports whether something ended long enough ago that its files have stopped changing.
+func Settled(ended time.Time) bool { return time.Since(ended).Abs() > settleAfter }
 
 // Indexer remembers how far it has read. One goroutine owns it.
 type Indexer struct {
 	// HooksOnly leaves out the sessions that no hook has reported.
 	HooksOnly bool
-	// Brief leaves out the runs that Claude has said are over.
+	// Brief leaves out the runs that their lead has said are over.
 	Brief bool
 
-	discovery discovery
-	// behind means that the last pass left something unread.
-	behind   bool
-	store    store.Store
-	sessions map[string]*session
-	runs     map[runKey]*run
-	// journals are the live runs, by the path of their journal.
-	journals map[string]*run
-	ledgers  ledgers
+	store       store.Store
+	providers   provider.Set
+	discoveries []*discovery
+	sessions    map[string]*session
+	runs        map[runKey]*run
+	ledgers     ledgers
+	// behind means that the last pass left something unread, and rewatch that it may have changed what to watch.
+	behind, rewatch bool
 }
 
-// follower reads one session's files.
-type follower interface {
-	// refresh brings the follower up to date with the files, or as far as is quick.
-	refresh(o board.Observed)
-	// describe adds to o what the last refresh found. It does no I/O.
-	describe(o *board.Observed)
-	// watch adds the paths whose changes should show at once.
-	watch(paths map[string]bool)
-	// behind reports whether there is more to read already.
-	behind() bool
-}
+// changes are the paths that have raised events, and their folders.
+type changes map[string]bool
 
-type session struct {
-	follower
-	record  *board.Record
-	alive   bool
-	watched map[string]bool
+func changesOf(paths map[string]bool) changes {
+	c := make(changes, 2*len(paths))
+	for path := range paths {
+		c[path] = true
+		c[filepath.Dir(path)] = true
+	}
+	return c
 }
 
 // New returns an indexer that keeps summaries of ended runs in s.
-func New(s store.Store) *Indexer {
-	return &Indexer{store: s, discovery: newDiscovery(s), ledgers: ledgers{store: s, marks: store.Folder[store.Mark]{Dir: s.Dir(store.Active)}}}
+func New(s store.Store, providers provider.Set) *Indexer {
+	return &Indexer{store: s, providers: providers, discoveries: discoveries(s, providers), ledgers: newLedgers(s)}
 }
 
 // Run passes on each report from in with the summaries added, and again
@@ -69,101 +72,76 @@ func (x *Indexer) Run(ctx context.Context, in <-chan board.Facts, out chan<- boa
 	var quietUntil time.Time
 	for {
 		var changed map[string]bool
-		var more <-chan time.Time
+		var readOn <-chan time.Time
 		if x.behind {
-			more = time.After(0)
+			readOn = time.After(0)
 		}
+		facts.Check = false
 		select {
-		case <-more:
-			facts.Check = false
 		case <-ctx.Done():
 			return
+		case <-readOn:
 		case facts = <-in:
 		case e := <-watcher.Events:
 			time.Sleep(time.Until(quietUntil))
-			changed, facts.Check = watcher.Drain(e), false
+			changed = watcher.Drain(e)
 			quietUntil = time.Now().Add(debounce)
 		}
-		indexed, enough := x.advance(changed)
-		if !enough {
-			indexed = x.index(facts, changed)
-			for paths := x.watched(); watcher.Set(paths); paths = x.watched() {
-				indexed = x.index(facts, paths)
-			}
-		}
 		select {
-		case out <- indexed:
+		case out <- x.indexAndWatch(facts, changed, watcher):
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
+// indexAndWatch reads a path again when its watch is new: what changed just before has raised no event.
+func (x *Indexer) indexAndWatch(facts board.Facts, changed map[string]bool, watcher *disk.Watcher) board.Facts {
+	indexed := x.index(facts, changesOf(changed))
+	for x.rewatch {
+		paths := x.watched()
+		if !watcher.Set(paths) {
+			break
+		}
+		indexed = x.index(facts, changesOf(paths))
+	}
+	return indexed
+}
+
 // Index returns facts with the summaries added.
 func (x *Indexer) Index(facts board.Facts) board.Facts {
 	indexed := x.index(facts, nil)
-	for facts.Check = false; x.behind; {
+	for x.behind {
+		facts.Check = false
 		indexed = x.index(facts, nil)
 		indexed.Check = true
 	}
 	return indexed
 }
 
-func (x *Indexer) index(facts board.Facts, changed map[string]bool) board.Facts {
-	if x.behind = false; !x.HooksOnly {
-		facts.Sessions = x.discovery.add(facts.Sessions, facts.Check, changed)
+// index is the one way from any change to the board. It reads only the files that may have changed.
+func (x *Indexer) index(facts board.Facts, changed changes) board.Facts {
+	facts.Sessions = x.withDiscovered(facts, changed)
+	sessions, reread := x.readSessions(facts, changed)
+	if reread {
+		x.assignRuns(facts.Sessions, sessions)
 	}
-	all := make([]board.Observed, len(facts.Sessions))
-	sessions := make(map[string]*session, len(all))
-	stirred := map[string]bool{}
-	for i, o := range facts.Sessions {
-		s := x.sessions[o.ID]
-		if s == nil {
-			s = &session{follower: x.follower(o.Provider)}
-		}
-		if facts.Check || s.behind() || s.record != o.Record || s.alive != o.Alive || touches(changed, s.watched) {
-			s.refresh(o)
-			s.record, s.alive, s.watched = o.Record, o.Alive, map[string]bool{}
-			if o.Alive {
-				s.watch(s.watched)
-			}
-			stirred[o.ID] = true
-		}
-		s.describe(&o)
-		if x.behind = x.behind || s.behind(); !o.Hooked && !o.Alive && !s.behind() && (len(o.Launches) == 0 || time.Since(o.UpdatedAt) > 2*board.Linger) {
-			x.discovery.forget(o.ID)
-		}
-		all[i], sessions[o.ID] = o, s
+	x.rewatch = reread || facts.Check
+	for i, s := range sessions {
+		x.rewatch = s.readRuns(changed, facts.Check) || x.rewatch
+		facts.Sessions[i].Runs = s.summaries
 	}
-	x.sessions = sessions
-	x.indexRuns(all, stirred, changed, facts.Check)
-	facts.Sessions = all
 	x.ledgers.attach(&facts, changed)
 	return facts
 }
 
-func (x *Indexer) follower(provider board.Provider) follower {
-	switch provider {
-	case board.Claude:
-		return &claudeSession{transcript: claudeTranscript{store: x.store}}
-	case board.Codex:
-		return &codexSession{}
-	}
-	return hooksOnly{}
-}
-
-// hooksOnly follows nothing, for a provider whose events say it all.
-type hooksOnly struct{}
-
-func (hooksOnly) behind() bool             { return false }
-func (hooksOnly) refresh(board.Observed)   {}
-func (hooksOnly) describe(*board.Observed) {}
-func (hooksOnly) watch(map[string]bool)    {}
-
 func (x *Indexer) watched() map[string]bool {
-	paths := map[string]bool{x.ledgers.marks.Dir: true, x.discovery.dir(): x.discovery.stamp.Exists()}
+	paths := map[string]bool{x.ledgers.marks.Dir: true}
+	for _, d := range x.discoveries {
+		paths[d.Dir()] = !x.HooksOnly
+	}
 	for _, s := range x.sessions {
-		for path := range s.watched {
+		for _, path := range s.following.Watch {
 			paths[path] = true
 		}
 	}
@@ -175,11 +153,6 @@ func (x *Indexer) watched() map[string]bool {
 	return paths
 }
 
-func touches(changed, watched map[string]bool) bool {
-	for path := range changed {
-		if watched[path] || watched[filepath.Dir(path)] {
-			return true
-		}
-	}
-	return false
+func (c changes) touch(paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return c[path] })
 }

@@ -28,7 +28,7 @@ type fixture struct {
 func newFixture(t testing.TB) fixture {
 	dir := t.TempDir()
 	return fixture{t, dir, board.Facts{Check: true, Sessions: []board.Observed{{Alive: true, Hooked: true, Record: &board.Record{
-		ID: "s", Provider: board.Claude, Whole: true, Turn: board.Working, Transcripts: []string{dir + "/s.jsonl"},
+		ID: "s", Origin: board.Origin{Provider: claude}, Turn: board.Working, Transcripts: []string{dir + "/s.jsonl"},
 		Launches: []board.Launch{{RunID: "wf", TaskID: "t", At: time.Now().Add(time.Hour)}},
 	}}}}}
 }
@@ -55,15 +55,15 @@ func (f fixture) put(name, text string, mode int) {
 
 // indexer keeps nothing on disk, so each starts cold.
 func (f fixture) indexer() *Indexer {
-	x := New(store.Store{Root: os.DevNull})
+	x := New(store.Store{Root: os.DevNull}, nil)
 	x.HooksOnly = true
 	return x
 }
 
 // summary also checks what must hold of any input: it encodes, and its text is clean.
-func (f fixture) summary(x *Indexer) (*board.Workflow, string) {
+func (f fixture) summary(x *Indexer) (*board.Group, string) {
 	facts := x.Index(f.facts)
-	w := facts.Sessions[0].Runs[0].Workflow
+	w := facts.Sessions[0].Runs[0].Group
 	texts, ids := []string{w.Name, w.Note, facts.Sessions[0].Title, facts.Sessions[0].Preview}, map[string]bool{}
 	for _, a := range w.Agents {
 		texts, ids[a.ID] = append(texts, a.Label, a.Phase, a.Model, a.Preview, a.Thread), true
@@ -154,24 +154,15 @@ func FuzzRecord(fuzz *testing.F) {
 	})
 }
 
-// FuzzTranscript reads the same text as an agent's transcript, a session's own, and Codex's.
 func FuzzTranscript(fuzz *testing.F) {
 	fuzz.Add(`{"type":"user","timestamp":"2026-01-01T00:00:00Z","message":{"content":"[Workflow harness] x\ny"}}
 {"type":"assistant","timestamp":1798710036049,"cwd":"/","message":{"model":"m","stop_reason":"end_turn","content":[{"type":"tool_use","name":"Read","input":{"file_path":"/a"}}],"usage":{"input_tokens":1}}}
-{"type":"user","timestamp":1798710036050,"message":{"content":[{"type":"tool_result"}]},"toolUseResult":{"status":"async_launched","agentId":"b","description":"d"}}
-{"type":"queue-operation","operation":"enqueue","timestamp":1798710036051,"content":"<task-notification><task-id>b</task-id><status>failed</status>"}
-{"type":"event_msg","timestamp":1798710036052,"payload":{"type":"task_complete","turn_id":"t","agent_path":"/root/x","error":{"message":"{\"error\":{\"message\":\"m\"}}"}}}
 `)
 	f := newFixture(fuzz)
 	f.put(journalPath, `{"type":"started","key":"k","agentId":"a"}`+"\n", os.O_TRUNC)
-	f.facts.Sessions[0].Children = []board.Child{{ID: "c", State: board.Working, Transcript: f.dir + "/s.jsonl"}}
 	fuzz.Fuzz(func(t *testing.T, transcript string) {
 		f.t = t
 		f.put(agentPath, transcript, os.O_TRUNC)
-		f.put("s.jsonl", transcript, os.O_TRUNC)
-		for _, provider := range []board.Provider{board.Claude, board.Codex} {
-			f.facts.Sessions[0].Provider = provider
-			f.summary(f.indexer())
-		}
+		f.summary(f.indexer())
 	})
 }

@@ -1,6 +1,7 @@
 package indexer
 
 import (
+	"slices"
 	"time"
 
 	"muster/internal/board"
@@ -13,74 +14,74 @@ type runKey struct{ run, task string }
 type owner struct {
 	*board.Record
 	alive bool
-	runs  []*run
 }
 
-func (o *owner) summaries() []board.Run {
-	all := make([]board.Run, len(o.runs))
-	for i, r := range o.runs {
-		all[i] = r.summary
-	}
-	return all
-}
-
-// indexRuns puts each run under the session that launched it last. Two processes
-// can share a transcript, and then the first claim stands, which is a hook's if any is.
-func (x *Indexer) indexRuns(all []board.Observed, stirred, changed map[string]bool, check bool) {
-	type claim struct {
-		session, task string
-		at            time.Time
-	}
-	claims := make(map[string]claim, len(x.runs))
-	for _, o := range all {
+// assignRuns gives each session the runs that it launched last.
+func (x *Indexer) assignRuns(observed []board.Observed, sessions []*session) {
+	owners := latestLaunchers(observed)
+	known := x.runs
+	x.runs = make(map[runKey]*run, len(owners))
+	for i, s := range sessions {
+		o := &observed[i]
+		before := s.runs
+		s.runs = nil
 		for _, l := range o.Launches {
-			if other, taken := claims[l.RunID]; !taken || other.task != l.TaskID && l.At.After(other.at) {
-				claims[l.RunID] = claim{o.ID, l.TaskID, l.At}
-			}
-		}
-	}
-	runs := make(map[runKey]*run, len(claims))
-	x.journals = map[string]*run{}
-	for i := range all {
-		o := &all[i]
-		session := &owner{Record: o.Record, alive: o.Alive}
-		for _, l := range o.Launches {
-			if claims[l.RunID].session != o.ID || x.Brief && l.Over {
+			if owners[l.RunID] != o.ID || x.Brief && l.Over {
 				continue
 			}
 			key := runKey{l.RunID, l.TaskID}
-			r, known := x.runs[key]
-			if !known {
+			r := known[key]
+			if r == nil {
 				r = openRun(x.store, l)
 			}
-			if r.launch, r.owner = l, session; !known || stirred[o.ID] || r.touchedBy(changed) {
-				r.read(check)
-			}
-			if r.journalFault == nil && r.watched() != "" {
-				x.journals[r.watched()] = r
-			}
-			runs[key], session.runs = r, append(session.runs, r)
+			r.launch = l
+			r.owner = owner{o.Record, o.Alive}
+			x.runs[key] = r
+			s.runs = append(s.runs, r)
 		}
-		o.Runs = session.summaries()
+		s.reread = s.reread || !slices.Equal(before, s.runs)
 	}
-	x.runs = runs
 }
 
-// advance is the short way for the commonest change, a line added to a journal:
-// its cost does not depend on what else is on the board. It reports false if
-// anything else has happened.
-func (x *Indexer) advance(changed map[string]bool) (board.Facts, bool) {
-	advanced := map[string][]board.Run{}
-	for path := range changed {
-		r := x.journals[path]
-		if r == nil {
-			return board.Facts{}, false
-		}
-		inode := r.journal.tail.Stamp.Inode
-		if r.read(false); r.watched() != path || r.journal.tail.Stamp.Inode != inode {
-			return board.Facts{}, false
-		}
-		advanced[r.owner.ID] = r.owner.summaries()
+// latestLaunchers returns, by run id, the session that launched each run last. Two processes
+// can share a transcript, and then the first claim stands, which is a hook's if any is.
+func latestLaunchers(observed []board.Observed) map[string]string {
+	type claim struct {
+		task string
+		at   time.Time
 	}
-	return board.Facts{Advanced: advanced}, len(advanced) > 0
+	claims := map[string]claim{}
+	owners := map[string]string{}
+	for i := range observed {
+		for _, l := range observed[i].Launches {
+			earlier, taken := claims[l.RunID]
+			if !taken || earlier.task != l.TaskID && l.At.After(earlier.at) {
+				claims[l.RunID] = claim{l.TaskID, l.At}
+				owners[l.RunID] = observed[i].ID
+			}
+		}
+	}
+	return owners
+}
+
+// readRuns reads those of the session's runs that may have changed, and reports whether one needs another watch.
+func (s *session) readRuns(changed changes, check bool) (rewatch bool) {
+	anyRead := s.reread
+	for _, r := range s.runs {
+		if !s.reread && !r.touchedBy(changed) {
+			continue
+		}
+		watched, inode := r.watched(), r.journal.tail.Stamp.Inode
+		r.read(check)
+		anyRead = true
+		rewatch = rewatch || r.watched() != watched || r.journal.tail.Stamp.Inode != inode
+	}
+	if anyRead {
+		// The last slice is in a report that others are still reading.
+		s.summaries = make([]board.Run, len(s.runs))
+		for i, r := range s.runs {
+			s.summaries[i] = r.summary
+		}
+	}
+	return rewatch
 }

@@ -71,7 +71,7 @@ func (m *Model) dismissFinished() tea.Cmd {
 	var groups []board.Dismissal
 	what := ""
 	for _, s := range r.Card.Sessions {
-		for _, w := range s.Workflows {
+		for _, w := range s.Groups {
 			if !w.State.Live() {
 				groups, what = append(groups, w.Dismissal()), w.Name
 			}
@@ -108,7 +108,7 @@ func (m *Model) stop() tea.Cmd {
 	switch {
 	case r.Card != nil && r.Card.Host != "":
 		m.say("Stop it on " + r.Card.Host + ".")
-	case len(tasks) == 0 && r.Group != nil && r.Group.Source == board.SourceClaude:
+	case len(tasks) == 0 && r.Group != nil && r.Group.Source != board.SourceDelegated:
 		m.say("Claude runs this workflow. Stop it there, in /workflows.")
 	case len(tasks) == 0:
 		m.say("No delegated work is running here.")

@@ -68,7 +68,7 @@ func open(t *testing.T, height int, sessions ...*board.Session) *dashboard {
 func (d *dashboard) show(sessions ...*board.Session) {
 	b := board.Snapshot{Version: board.Version}
 	if len(sessions) > 0 {
-		b.Worktrees = []*board.Worktree{{Name: "shop", Sessions: sessions}}
+		b.Cards = []*board.Card{{Name: "shop", Sessions: sessions}}
 	}
 	d.program.Send(b)
 }
@@ -121,16 +121,16 @@ func (d *dashboard) did(calls ...string) {
 	})
 }
 
-func group(name string, state board.State, labels ...string) *board.Workflow {
-	w := &board.Workflow{ID: name, Revision: "1", Source: board.SourceClaude, Name: name, State: state}
+func group(name string, state board.State, labels ...string) *board.Group {
+	w := &board.Group{ID: name, Revision: "1", Source: "claude", Name: name, State: state}
 	for _, label := range labels {
 		w.Agents = append(w.Agents, &board.Agent{ID: label, Label: label, State: state})
 	}
 	return w
 }
 
-func session(title, pane string, groups ...*board.Workflow) *board.Session {
-	return &board.Session{ID: title, Provider: board.Claude, Title: title, State: board.Working, Pane: pane, Workflows: groups}
+func session(title, pane string, groups ...*board.Group) *board.Session {
+	return &board.Session{ID: title, Provider: board.Claude, Title: title, State: board.Working, Pane: pane, Groups: groups}
 }
 
 func TestAGroupClosesWhenItEndsUnlessToggled(t *testing.T) {
@@ -304,7 +304,7 @@ func TestARemoteRowDoesNothingHere(t *testing.T) {
 	w := group("one", board.Working, "alpha")
 	w.Agents[0].Task, w.Agents[0].Active = "t", []string{"t"}
 	d := open(t, 24)
-	d.program.Send(board.Snapshot{Version: board.Version, Worktrees: []*board.Worktree{{Host: "box", Sessions: []*board.Session{session("lead", "%1", w)}}}})
+	d.program.Send(board.Snapshot{Version: board.Version, Cards: []*board.Card{{Host: "box", Sessions: []*board.Session{session("lead", "%1", w)}}}})
 	d.press("G", "enter")
 	d.sees("runs on box")
 	d.press("x", "y", "d")

@@ -92,7 +92,7 @@ func (p painter) row(r Row, selected bool) line {
 	return append(line{gutter}, p.cut(body, p.width)...)
 }
 
-func (p painter) card(card *board.Worktree) line {
+func (p painter) card(card *board.Card) line {
 	const leastRule, leastBranch = 4, 6
 	name, branch := line{foreign(card.Name, p.bold)}, line{foreign(card.Branch, p.dim)}
 	if card.Host != "" {
@@ -190,7 +190,7 @@ func (p painter) machine(name string) line {
 }
 
 // providerColumn lines up the titles of a card's sessions.
-func providerColumn(card *board.Worktree) int {
+func providerColumn(card *board.Card) int {
 	width := 0
 	for _, s := range card.Sessions {
 		width = max(width, cells(foreign(string(s.Provider), ink{}).text))

@@ -24,27 +24,27 @@ func agent(phase, label string, state board.State, from, to int, preview string)
 	}
 }
 
-func group(name string, state board.State, phases string, agents ...*board.Agent) *board.Workflow {
-	w := &board.Workflow{ID: name, Source: board.SourceClaude, Name: name, State: state, StartedAt: ago(400), UpdatedAt: ago(40), Agents: agents}
+func group(name string, state board.State, phases string, agents ...*board.Agent) *board.Group {
+	w := &board.Group{ID: name, Source: "claude", Name: name, State: state, StartedAt: ago(400), UpdatedAt: ago(40), Agents: agents}
 	for i, title := range strings.Fields(phases) {
 		w.Phases = append(w.Phases, board.Phase{Index: i, Title: title})
 	}
 	return w
 }
 
-func session(provider board.Provider, title string, state board.State, preview string, groups ...*board.Workflow) *board.Session {
-	return &board.Session{ID: "s" + title, Provider: provider, Title: title, State: state, Preview: preview, Since: ago(420), Workflows: groups}
+func session(provider board.Provider, title string, state board.State, preview string, groups ...*board.Group) *board.Session {
+	return &board.Session{ID: "s" + title, Provider: provider, Title: title, State: state, Preview: preview, Since: ago(420), Groups: groups}
 }
 
-func card(name, branch string, sessions ...*board.Session) *board.Worktree {
-	return &board.Worktree{Name: name, Branch: branch, Sessions: sessions}
+func card(name, branch string, sessions ...*board.Session) *board.Card {
+	return &board.Card{Name: name, Branch: branch, Sessions: sessions}
 }
 
-func shop(state board.State, groups ...*board.Workflow) []*board.Worktree {
-	return []*board.Worktree{card("shop", "main", session(board.Claude, "Review the billing export", state, "Launched.", groups...))}
+func shop(state board.State, groups ...*board.Group) []*board.Card {
+	return []*board.Card{card("shop", "main", session(board.Claude, "Review the billing export", state, "Launched.", groups...))}
 }
 
-func running() *board.Workflow {
+func running() *board.Group {
 	retried := agent("Review", "review:tests", board.Working, 38, 1, "Bash go test ./...")
 	retried.Attempt = 2
 	return group("review-changes", board.Working, "Plan Review Synthesis",
@@ -55,12 +55,12 @@ func running() *board.Workflow {
 		retried)
 }
 
-func finished() *board.Workflow {
+func finished() *board.Group {
 	return group("deep-research", board.Done, "Search Report",
 		agent("Search", "sources", board.Done, 400, 300, "Nine."), agent("Report", "report", board.Done, 300, 40, "Written."))
 }
 
-func delegated(state board.State, progress string) *board.Workflow {
+func delegated(state board.State, progress string) *board.Group {
 	w := group("Billing export", state, "Design Build Review",
 		agent("Design", "analyst", board.Done, 400, 300, "Three formats."), agent("Design", "architect with a long title", board.Done, 400, 280, "One package."))
 	if state == board.Working {
@@ -75,8 +75,8 @@ func delegated(state board.State, progress string) *board.Workflow {
 	return w
 }
 
-func long() []*board.Worktree {
-	return []*board.Worktree{card("請求書エクスポート-very-long-worktree", "feature/請求書-export-v2",
+func long() []*board.Card {
+	return []*board.Card{card("請求書エクスポート-very-long-worktree", "feature/請求書-export-v2",
 		session(board.Claude, "請求書のエクスポートを確認してください", board.Working, "",
 			group("an-extraordinarily-long-workflow-name", board.Working, "調査 Implementation 検証とレビュー Release",
 				agent("調査", "探索 🔎 すべてのファイルを調べる", board.Done, 90, 30, ""),
@@ -84,7 +84,7 @@ func long() []*board.Worktree {
 				agent("検証とレビュー", "👨‍👩‍👧 family ⚠️ 👍🏽", board.Blocked, 20, 1, "Allow: rm -rf 出力"))))}
 }
 
-func many() *board.Workflow {
+func many() *board.Group {
 	w := group("sweep", board.Working, "Scan Fix")
 	for i := range 120 {
 		phase, state := "Scan", board.Done
@@ -111,14 +111,14 @@ func screens() map[string]view.Screen {
 	overview := append(shop(board.Working, finished(), running()),
 		card("shop-billing", "billing-v2", session(board.Claude, "Migrate the invoices", board.Blocked, "Allow: rm -rf build/"), delegating),
 		card("notes", "", session(board.Claude, "", board.Idle, "")))
-	on := func(width int, cards []*board.Worktree) view.Screen {
-		return view.Screen{Width: width, Snapshot: board.Snapshot{Version: board.Version, Worktrees: cards}}
+	on := func(width int, cards []*board.Card) view.Screen {
+		return view.Screen{Width: width, Snapshot: board.Snapshot{Version: board.Version, Cards: cards}}
 	}
 	scrolled := on(40, overview)
 	scrolled.Height, scrolled.Top, scrolled.Cursor = 12, 5, "review-changes/planner"
 	filtered, away := on(40, overview), on(40, append(shop(board.Done), shop(board.Working, finished())[0], shop(board.Blocked)[0]))
 	filtered.Filter = "Shop failed"
-	away.Snapshot.Worktrees[1].Host, away.Snapshot.Worktrees[2].Host, away.Snapshot.Worktrees[2].Stale = "buildbox", "laptop", true
+	away.Snapshot.Cards[1].Host, away.Snapshot.Cards[2].Host, away.Snapshot.Cards[2].Stale = "buildbox", "laptop", true
 	away.Snapshot.Notices = []string{"laptop: connect to host laptop port 22: Connection refused"}
 	return map[string]view.Screen{
 		"filtered": filtered,
@@ -177,7 +177,7 @@ func TestTheCurrentPhaseSurvivesAnyWidth(t *testing.T) {
 	for width := 20; width < 130; width++ {
 		for _, phase := range []string{"Gather", "Weigh", "Decide", "Publish"} {
 			w := group("x", board.Working, "Gather Weigh Decide Publish", agent(phase, "a", board.Working, 1, 1, ""))
-			text := frame(view.Screen{Width: width, Snapshot: board.Snapshot{Worktrees: shop(board.Working, w)}}, false)
+			text := frame(view.Screen{Width: width, Snapshot: board.Snapshot{Cards: shop(board.Working, w)}}, false)
 			if !strings.Contains(text, "\x1b[1;33m"+phase) {
 				t.Fatalf("%s does not stand out at %d columns:\n%s", phase, width, text)
 			}
@@ -186,10 +186,10 @@ func TestTheCurrentPhaseSurvivesAnyWidth(t *testing.T) {
 }
 
 func TestOnlyYoungWorkCountsSeconds(t *testing.T) {
-	for want, cards := range map[time.Duration][]*board.Worktree{
+	for want, cards := range map[time.Duration][]*board.Card{
 		time.Second: shop(board.Working, running()), 20 * time.Second: shop(board.Done, finished()),
 	} {
-		if got := view.Pace(view.Rows(board.Snapshot{Worktrees: cards}, view.Layout{Width: 40}), ago(0)); got != want {
+		if got := view.Pace(view.Rows(board.Snapshot{Cards: cards}, view.Layout{Width: 40}), ago(0)); got != want {
 			t.Errorf("pace is %v, want %v", got, want)
 		}
 	}

@@ -55,7 +55,7 @@ func (p painter) heading(r Row) line {
 
 // currentPhase returns the index of the phase that a live group is in, or -1:
 // that of its newest unfinished agent, or between phases that of its newest.
-func currentPhase(w *board.Workflow) int {
+func currentPhase(w *board.Group) int {
 	if !w.State.Live() || len(w.Agents) == 0 {
 		return -1
 	}
@@ -70,7 +70,7 @@ func currentPhase(w *board.Workflow) int {
 }
 
 // phaseLine drops the phases farthest from the current one until it fits.
-func (p painter) phaseLine(w *board.Workflow, width int) line {
+func (p painter) phaseLine(w *board.Group, width int) line {
 	current := currentPhase(w)
 	keep := max(current, 0)
 	draw := func(from, to int) line {

@@ -49,10 +49,10 @@ func anySnapshot(t *rapid.T) board.Snapshot {
 				w.Phases = append(w.Phases, board.Phase{Index: i, Title: text()})
 			}
 			w.Note, w.Progress, w.Agents = text(), text(), agents(25, w.Phases)
-			s.Workflows = append(s.Workflows, w)
+			s.Groups = append(s.Groups, w)
 		}
 		c := card(text(), text(), s)
-		c.Host, c.Stale, b.Worktrees = text(), upTo(1) == 1, append(b.Worktrees, c)
+		c.Host, c.Stale, b.Cards = text(), upTo(1) == 1, append(b.Cards, c)
 	}
 	return b
 }
@@ -98,7 +98,7 @@ func TestAThousandAgentsAreAFewRows(t *testing.T) {
 	for i := range 1000 {
 		w.Agents = append(w.Agents, agent("Scan", fmt.Sprint(i), []board.State{board.Done, board.Working}[i/990], 1, 1, ""))
 	}
-	if rows := view.Rows(board.Snapshot{Worktrees: shop(board.Working, w)}, view.Layout{Width: 40}); len(rows) != 26 {
+	if rows := view.Rows(board.Snapshot{Cards: shop(board.Working, w)}, view.Layout{Width: 40}); len(rows) != 26 {
 		t.Errorf("%d rows, want a card, a session, a group of three lines, a count and ten agents of two", len(rows))
 	}
 }

@@ -40,9 +40,9 @@ type Row struct {
 	Kind Kind
 	// ID is stable and unique among the rows that can hold the cursor.
 	ID      string
-	Card    *board.Worktree
+	Card    *board.Card
 	Session *board.Session
-	Group   *board.Workflow
+	Group   *board.Group
 	Agent   *board.Agent
 	// Open applies to the rows that fold.
 	Open  bool
@@ -104,7 +104,7 @@ type Layout struct {
 // Rows lays a snapshot out.
 func Rows(snapshot board.Snapshot, layout Layout) []Row {
 	b, q := builder{rows: layout.Spare[:0], folds: layout.Folds, narrow: layout.Width < wideFrom}, newQuery(layout.Filter)
-	for _, card := range snapshot.Worktrees {
+	for _, card := range snapshot.Cards {
 		b.unlessBare(q, func() {
 			if len(b.rows) > 0 {
 				b.add(Row{}, blankRow)
@@ -155,7 +155,7 @@ func (b *builder) session(r Row, q query) {
 		for _, a := range q.agents(s.Subagents) {
 			b.agent(r, a)
 		}
-		for _, w := range s.Workflows {
+		for _, w := range s.Groups {
 			r.ID, r.Group = w.ID, w
 			b.group(r, q.without(w.Name))
 		}
@@ -201,7 +201,7 @@ type phase struct {
 }
 
 // byPhase returns the phases that have agents. Agents of no known phase come first, under no title.
-func byPhase(w *board.Workflow, agents []*board.Agent) []phase {
+func byPhase(w *board.Group, agents []*board.Agent) []phase {
 	all := make([]phase, len(w.Phases)+1)
 	index := make(map[string]int, len(w.Phases))
 	for i, p := range w.Phases {

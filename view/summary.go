@@ -13,7 +13,7 @@ import (
 // Summary is the board as plain text for people and grep, with the ids that `muster dismiss` takes.
 func Summary(snapshot board.Snapshot) string {
 	var out strings.Builder
-	for _, card := range snapshot.Worktrees {
+	for _, card := range snapshot.Cards {
 		fmt.Fprintln(&out, board.Text(strings.TrimPrefix(card.Host+":", ":")+card.Name+" "+bracketed(card.Branch)))
 		table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 		for _, s := range card.Sessions {
@@ -21,7 +21,7 @@ func Summary(snapshot board.Snapshot) string {
 			for _, a := range s.Subagents {
 				_, _ = fmt.Fprintf(table, "  %s\t  %s\t%s\n", a.State, clip(a.Label), board.Text(a.ID))
 			}
-			for _, w := range s.Workflows {
+			for _, w := range s.Groups {
 				t := board.Count(w.Agents)
 				failures := ""
 				if t.Failed > 0 {
@@ -32,7 +32,7 @@ func Summary(snapshot board.Snapshot) string {
 		}
 		_ = table.Flush() // A strings.Builder cannot fail.
 	}
-	if len(snapshot.Worktrees) == 0 {
+	if len(snapshot.Cards) == 0 {
 		out.WriteString("No agents. Codex and opencode show up after `muster install`.\n")
 	}
 	for _, notice := range snapshot.Notices {

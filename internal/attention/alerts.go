@@ -64,7 +64,7 @@ func (a *Alerter) news(b board.Snapshot) (alerts []alert) {
 				alerts = append(alerts, alert{event, s, "muster: " + string(s.Provider) + " needs you", detail})
 			}
 		}
-		for _, w := range s.Workflows {
+		for _, w := range s.Groups {
 			if w.State.Live() {
 				a.known[w.ID] = true
 				continue

@@ -27,7 +27,7 @@ func (v Visits) Expect(b board.Snapshot) error {
 	looks := gaze{}
 	awaited := map[board.Server][]string{}
 	for _, s := range b.Sessions() {
-		missed := s.Unseen || slices.ContainsFunc(s.Workflows, func(w *board.Workflow) bool { return s.Missed(w.State, w.UpdatedAt) })
+		missed := s.Unseen || slices.ContainsFunc(s.Groups, func(w *board.Group) bool { return s.Missed(w.State, w.UpdatedAt) })
 		if !missed || s.Visit.Awaited {
 			continue
 		}

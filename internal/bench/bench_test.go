@@ -50,7 +50,7 @@ func BenchmarkHook(b *testing.B) {
 		t := medians(501,
 			func(n int) time.Duration { return shell(r, r.hookCommand("muster"), toolCall(a, n)) },
 			func(n int) time.Duration { return shell(r, r.hookCommand("empty"), toolCall(a, n)) })
-		if got := r.Board().Worktrees[0].Sessions[0].Preview; got != "Bash go test ./pkg500" {
+		if got := r.Board().Cards[0].Sessions[0].Preview; got != "Bash go test ./pkg500" {
 			b.Fatalf("the hook did not record: %q", got)
 		}
 		ratio(b, what, t[0], t[1], 2.2)

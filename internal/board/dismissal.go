@@ -12,7 +12,7 @@ type Dismissal struct {
 }
 
 // Dismissal returns what hides the group as it is now.
-func (w *Workflow) Dismissal() Dismissal { return Dismissal{w.ID, w.Revision} }
+func (w *Group) Dismissal() Dismissal { return Dismissal{w.ID, w.Revision} }
 
 // Dismissal returns what hides a delegated task that has no group.
 func (a *Agent) Dismissal() Dismissal { return Dismissal{ID: a.Task} }
@@ -32,7 +32,7 @@ func (s *Session) Dismissals() []Dismissal {
 		return []Dismissal{s.dismissal()}
 	}
 	var all []Dismissal
-	for _, w := range s.Workflows {
+	for _, w := range s.Groups {
 		all = append(all, w.Dismissal())
 	}
 	for _, a := range s.Subagents {
@@ -43,7 +43,7 @@ func (s *Session) Dismissals() []Dismissal {
 	return all
 }
 
-// Dismissals returns what hides the group, task or exited session with that id. A Claude run id will do.
+// Dismissals returns what hides the group, task or exited session with that id. A run's own id will do.
 func (s Snapshot) Dismissals(id string) ([]Dismissal, error) {
 	for _, session := range s.Sessions() {
 		if session.ID == id && !session.Dismissable() {
@@ -56,8 +56,8 @@ func (s Snapshot) Dismissals(id string) ([]Dismissal, error) {
 				return []Dismissal{a.Dismissal()}, nil
 			}
 		}
-		for _, w := range session.Workflows {
-			if w.ID == id || w.RunID == id && w.Source == SourceClaude {
+		for _, w := range session.Groups {
+			if w.ID == id || w.RunID == id && w.Source != SourceDelegated {
 				return []Dismissal{w.Dismissal()}, nil
 			}
 		}

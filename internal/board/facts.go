@@ -5,15 +5,12 @@ import "time"
 // Facts is what the sources know. The receiver begins it, the indexer and the
 // feed add to it, and Join turns it into a Snapshot.
 type Facts struct {
-	// Check asks each later source to look at all that it follows, since not
-	// every change raises an event.
+	// Check asks each later source to look at all that it follows, since not every change raises an event.
 	Check     bool
 	Sessions  []Observed
 	Dismissed map[Dismissal]bool
 	Visits    map[Pane]Visit
-	// Advanced, if set, is all the news since the last Facts: the runs of these sessions, by id.
-	Advanced map[string][]Run
-	Notices  []string
+	Notices   []string
 }
 
 // Observed is a session's record with all that was found out about it.
@@ -31,29 +28,31 @@ type Observed struct {
 
 	// Status is nil where the agent keeps no file of its own about its state.
 	Status *Status
-	// Name is what the provider calls the thread in its pane's title.
+	// Name is what the provider calls the thread.
 	Name string
 	// Terminal means that a terminal program began the thread, and not an editor or a script.
 	Terminal bool
-	// Activity is what each child's files say, by Child.ID.
+	// Activity is what each subagent's files say, by its id.
 	Activity map[string]Activity
 	Runs     []Run
+	// FailedInRuns are the threads of runs' agents that the hooks saw fail, which a run's files may not show.
+	FailedInRuns []string
 	Delegated
 
 	Place Place
 	Pane  Pane
 	// Client is the terminal program that shows a shared server's thread, if it is known.
 	Client Process
-	// AnsweredBy is a time at which the pane showed that no ask was open.
-	AnsweredBy time.Time
 }
 
-// Status is Claude's own word on a session.
+// Status is an agent's own word on its session. It outranks the hooks.
 type Status struct {
-	// State is Working, Blocked, Waiting or Idle, or empty before Claude has said.
+	// State is Working, Blocked, Waiting or Idle, or empty before the agent has said.
 	State State
 	At    time.Time
 	Title string
+	// UnsureUntil ends the moment in which Idle may be only the gap before the lead hears that a run has ended.
+	UnsureUntil time.Time
 	// Detached means that a background daemon hosts the session, outside any pane.
 	Detached bool
 }
@@ -69,16 +68,16 @@ type Activity struct {
 	Final bool
 }
 
-// Run is a workflow run as its files have it.
+// Run is a workflow that an agent runs by itself, as its files have it.
 type Run struct {
-	*Workflow
+	*Group
 	// Ended tells a run that is over from one whose files merely make no sense.
 	Ended bool
 }
 
 // Delegated is what a session has delegated: groups, and tasks outside any.
 type Delegated struct {
-	Groups []*Workflow
+	Groups []*Group
 	Tasks  []*Agent
 }
 

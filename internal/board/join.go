@@ -10,15 +10,18 @@ import (
 // Linger is how long an exited session stays for the sake of its groups.
 const Linger = 24 * time.Hour
 
-// Nest marks the sessions that run under another. A launcher with an agent's name is no session, and nests nothing.
-func (f Facts) Nest() {
+// MarkNested marks the sessions that run under another. A launcher with an agent's name is no session, and nests nothing.
+func (f Facts) MarkNested() {
 	leads := make(map[Process]bool, len(f.Sessions))
-	for _, o := range f.Sessions {
-		leads[o.Process] = leads[o.Process] || o.Alive
+	for i := range f.Sessions {
+		if o := &f.Sessions[i]; o.Alive {
+			leads[o.Process] = true
+		}
 	}
 	for i := range f.Sessions {
 		o := &f.Sessions[i]
-		o.Nested = (o.Status == nil || !o.Status.Detached) && slices.ContainsFunc(o.Ancestors, func(p Process) bool { return leads[p] })
+		detached := o.Status != nil && o.Status.Detached
+		o.Nested = !detached && slices.ContainsFunc(o.Ancestors, func(p Process) bool { return leads[p] })
 	}
 }
 
@@ -29,53 +32,59 @@ func Join(f Facts, now time.Time) Snapshot {
 	for i := range f.Sessions {
 		o := &f.Sessions[i]
 		s := o.session(now)
-		s.Workflows = slices.DeleteFunc(s.Workflows, func(w *Workflow) bool { return f.Dismissed[w.Dismissal()] })
-		s.Subagents = slices.DeleteFunc(s.Subagents, func(a *Agent) bool {
-			return a.Task != "" && (f.Dismissed[a.Dismissal()] || !a.State.Live() && now.Sub(a.UpdatedAt) > Linger)
-		})
-		s.heedGroups()
+		s.Groups = slices.DeleteFunc(s.Groups, func(g *Group) bool { return f.Dismissed[g.Dismissal()] })
+		s.Subagents = slices.DeleteFunc(s.Subagents, func(a *Agent) bool { return f.hidesTask(a, now) })
+		s.waitForGroups()
 		if o.Nested {
 			// The pane is its parent's.
 			s.Pane = ""
 		}
 		s.Visit = f.Visits[s.Location()]
 		s.Unseen = s.Missed(s.State, s.Since)
-		if (o.Nested || !o.Alive) && len(s.Dismissals()) == 0 || !o.Alive && !s.unfinished() && now.Sub(lastSign(s)) > Linger {
-			continue
-		}
-		if s.Machine != "" && o.Alive && (f.Dismissed[s.dismissal()] || now.Sub(lastSign(s)) > Linger && !s.unfinished()) {
-			// Its machine may be gone. Its next event brings it back.
-			continue
-		}
-		rows = append(rows, placed{s, o.Place, o.StartedAt})
-	}
-	return Snapshot{Version: Version, Worktrees: cards(rows), Notices: f.Notices}
-}
-
-// heedGroups makes a resting session wait when one of its groups waits for the user.
-func (s *Session) heedGroups() {
-	for _, w := range s.Workflows {
-		if w.State == Waiting && (s.State == Done || s.State == Idle) {
-			s.State, s.Since, s.Preview = Waiting, w.UpdatedAt, ""
+		if !f.hidesSession(o, s, now) {
+			rows = append(rows, placed{s, o})
 		}
 	}
+	return Snapshot{Version: Version, Cards: cards(rows), Notices: f.Notices}
 }
 
-// unfinished reports whether delegated work, which outlives its parent, still runs or waits.
-func (s *Session) unfinished() bool {
-	return Count(s.Subagents).Live() > 0 || slices.ContainsFunc(s.Workflows, func(w *Workflow) bool { return w.State == Working || w.State == Waiting })
+func (f Facts) hidesTask(a *Agent, now time.Time) bool {
+	old := !a.State.Live() && now.Sub(a.UpdatedAt) > Linger
+	return a.Task != "" && (old || f.Dismissed[a.Dismissal()])
 }
 
-type placed struct {
-	session *Session
-	place   Place
-	began   time.Time
+func (f Facts) hidesSession(o *Observed, s *Session, now time.Time) bool {
+	switch {
+	case !o.Alive:
+		return len(s.Dismissals()) == 0 || s.longSilent(now)
+	case s.Machine != "":
+		// Its machine may be gone. Its next event brings it back.
+		return f.Dismissed[s.dismissal()] || s.longSilent(now)
+	}
+	return o.Nested && len(s.Dismissals()) == 0
 }
 
-func lastSign(s *Session) time.Time {
+// waitForGroups makes a session that does nothing else wait when one of its groups waits for the user.
+func (s *Session) waitForGroups() {
+	for _, g := range s.Groups {
+		if g.State == Waiting && (s.State == Done || s.State == Idle) {
+			s.State = Waiting
+			s.Since = g.UpdatedAt
+			s.Preview = ""
+		}
+	}
+}
+
+// longSilent is false while delegated work, which outlives its parent, still runs or waits.
+func (s *Session) longSilent(now time.Time) bool {
+	liveGroup := slices.ContainsFunc(s.Groups, func(g *Group) bool { return g.State == Working || g.State == Waiting })
+	return !liveGroup && Count(s.Subagents).Live() == 0 && now.Sub(s.lastSignOfLife()) > Linger
+}
+
+func (s *Session) lastSignOfLife() time.Time {
 	at := s.UpdatedAt
-	for _, w := range s.Workflows {
-		at = Latest(at, w.UpdatedAt)
+	for _, g := range s.Groups {
+		at = Latest(at, g.UpdatedAt)
 	}
 	for _, a := range s.Subagents {
 		at = Latest(at, a.UpdatedAt)
@@ -83,17 +92,25 @@ func lastSign(s *Session) time.Time {
 	return at
 }
 
-func cards(rows []placed) []*Worktree {
+// placed is a session on its way to a card.
+type placed struct {
+	session *Session
+	facts   *Observed
+}
+
+func cards(rows []placed) []*Card {
 	slices.SortFunc(rows, func(a, b placed) int {
-		if a.place.Path != b.place.Path {
-			return a.place.compare(b.place)
+		if a.facts.Place.Path != b.facts.Place.Path {
+			return a.facts.Place.compare(b.facts.Place)
 		}
-		return cmp.Or(a.began.Compare(b.began), cmp.Compare(a.session.ID, b.session.ID))
+		return cmp.Or(a.facts.StartedAt.Compare(b.facts.StartedAt), cmp.Compare(a.session.ID, b.session.ID))
 	})
-	cards := []*Worktree{}
+	cards := []*Card{}
 	for i, row := range rows {
-		if p := row.place; i == 0 || p.Path != rows[i-1].place.Path {
-			cards = append(cards, &Worktree{Path: p.Path, Name: Text(filepath.Base(cmp.Or(p.Path, "elsewhere"))), Branch: Text(p.Branch)})
+		place := row.facts.Place
+		if i == 0 || place.Path != rows[i-1].facts.Place.Path {
+			name := filepath.Base(cmp.Or(place.Path, "elsewhere"))
+			cards = append(cards, &Card{Path: place.Path, Name: Text(name), Branch: Text(place.Branch)})
 		}
 		card := cards[len(cards)-1]
 		card.Sessions = append(card.Sessions, row.session)
@@ -103,13 +120,14 @@ func cards(rows []placed) []*Worktree {
 
 // compare keeps a repository's worktrees together, the main one first.
 func (p Place) compare(q Place) int {
-	key := func(p Place) (repo, path string) {
-		if p.Repo == "" || p.Repo == p.Path {
-			return p.Path, ""
-		}
-		return p.Repo, p.Path
-	}
-	pRepo, pPath := key(p)
-	qRepo, qPath := key(q)
+	pRepo, pPath := p.sortKey()
+	qRepo, qPath := q.sortKey()
 	return cmp.Or(cmp.Compare(pRepo, qRepo), cmp.Compare(pPath, qPath))
+}
+
+func (p Place) sortKey() (repo, path string) {
+	if p.Repo == "" || p.Repo == p.Path {
+		return p.Path, ""
+	}
+	return p.Repo, p.Path
 }

@@ -1,8 +1,10 @@
 package board
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -18,9 +20,8 @@ type Server struct {
 	PID    int    `json:"pid"`
 }
 
-// Record is what a session's events add up to. It is stored as JSON.
-type Record struct {
-	ID       string   `json:"id"`
+// Origin is the agent that events come from.
+type Origin struct {
 	Provider Provider `json:"provider"`
 	Process  Process  `json:"process"`
 	Machine  Machine  `json:"machine,omitzero"`
@@ -30,8 +31,25 @@ type Record struct {
 	Socket string `json:"socket,omitempty"`
 	// Home is the agent's configuration directory.
 	Home string `json:"home,omitempty"`
-	// Whole means that the record has seen every event since the process began.
-	Whole bool `json:"whole,omitempty"`
+}
+
+// SessionOf returns the id of the session that a thread's events belong to.
+func (o Origin) SessionOf(thread string) string {
+	if o.Shared {
+		return string(o.Provider) + "-" + thread
+	}
+	return SessionID(o.Provider, o.Process)
+}
+
+// SessionID is the id of the session that a process is.
+func SessionID(provider Provider, p Process) string {
+	return fmt.Sprintf("%s-%d-%d", provider, p.PID, p.Start)
+}
+
+// Record is what a session's events add up to. It is stored as JSON.
+type Record struct {
+	ID string `json:"id"`
+	Origin
 
 	Thread string `json:"thread,omitempty"`
 	// Threads are all that the session has held, Thread among them.
@@ -40,14 +58,10 @@ type Record struct {
 	// Transcripts are all that the session has named, the current one last.
 	Transcripts []string `json:"transcripts,omitempty"`
 
-	// Turn is the lead agent's own state: Idle, Working, Done or Failed.
-	Turn   State     `json:"turn"`
-	TurnAt time.Time `json:"turn_at,omitzero"`
-	TurnID string    `json:"turn_id,omitempty"`
-	// Rest is what the turn would amount to if the agent fell idle now.
-	Rest State `json:"rest,omitempty"`
-	// Before is Turn as it was before the latest prompt.
-	Before   State     `json:"before,omitempty"`
+	// Turn is the lead's own state: Idle, Working, Done or Failed.
+	Turn     State     `json:"turn"`
+	TurnAt   time.Time `json:"turn_at,omitzero"`
+	TurnID   string    `json:"turn_id,omitempty"`
 	PromptAt time.Time `json:"prompt_at,omitzero"`
 	Ended    bool      `json:"ended,omitempty"`
 
@@ -59,40 +73,41 @@ type Record struct {
 
 	// Access is what the lead may do itself, and so the most that it may delegate.
 	Access Access `json:"access,omitempty"`
-	// Calls are the latest calls of muster's tools, which a subagent may make with other access.
-	Calls []Call `json:"calls,omitempty"`
 
-	Asks     []Ask    `json:"asks,omitempty"`
-	Children []Child  `json:"children,omitempty"`
-	Launches []Launch `json:"launches,omitempty"`
-	// Spawns are subagents that were asked for and have no id yet.
-	Spawns []Child `json:"spawns,omitempty"`
-	// Failures are the workflow agents that an API error ended.
-	Failures []string `json:"failures,omitempty"`
+	Requests  []Request  `json:"asks,omitempty"`
+	Subagents []Subagent `json:"children,omitempty"`
+	Launches  []Launch   `json:"launches,omitempty"`
+	// Private is always stored, if only as null: a record without it is of the first release.
+	Private Private `json:"private"`
 }
 
-// Call is a tool call with its caller's access.
-type Call struct {
-	ID     string `json:"id"`
-	Access Access `json:"access"`
+// UnmarshalJSON also opens a record of the first release, which had the providers' own
+// members at its top. Its provider gets them all, and keeps those that it knows.
+func (r *Record) UnmarshalJSON(data []byte) error {
+	type plain Record
+	if err := json.Unmarshal(data, (*plain)(r)); err != nil {
+		return err
+	}
+	if r.Private == nil {
+		r.Private = slices.Clone(data)
+	}
+	return nil
 }
 
-// Ask is an open permission prompt or question.
-type Ask struct {
-	// ID is set if an event will name this ask when it is answered.
+// Request is an open request for permission, or a question.
+type Request struct {
+	// ID is set if an event will name this request when it is answered.
 	ID string `json:"id,omitempty"`
-	// Agent is the child that asked, or empty for the lead.
+	// Agent is the subagent that asked, or empty for the lead.
 	Agent string    `json:"agent,omitempty"`
 	State State     `json:"state"`
 	Text  string    `json:"text,omitempty"`
 	At    time.Time `json:"at"`
-	// Early means that the hook ran before Claude's session file said "waiting".
-	Early bool `json:"early,omitempty"`
 }
 
-// Child is an ordinary subagent. Until it has a Label it may yet turn out to
-// be a workflow's agent.
-type Child struct {
+// Subagent is an agent that the lead started by itself, outside any run. Until it
+// has a Label it may yet turn out to belong to one.
+type Subagent struct {
 	ID         string    `json:"id"`
 	Type       string    `json:"type,omitempty"`
 	Label      string    `json:"label,omitempty"`
@@ -102,32 +117,37 @@ type Child struct {
 	Tokens     int       `json:"tokens,omitempty"`
 	Transcript string    `json:"transcript,omitempty"`
 	TurnID     string    `json:"turn_id,omitempty"`
-	Rest       State     `json:"rest,omitempty"`
 	StartedAt  time.Time `json:"started_at,omitzero"`
 	UpdatedAt  time.Time `json:"updated_at,omitzero"`
 }
 
-// Launch is the evidence that a session started, or resumed, a workflow run.
+// Launch is the evidence that a session started, or resumed, a run.
 type Launch struct {
-	RunID  string    `json:"run_id"`
+	RunID string `json:"run_id"`
+	// TaskID is the provider's id for this launch of the run.
 	TaskID string    `json:"task_id"`
 	Name   string    `json:"name,omitempty"`
 	Phases []string  `json:"phases,omitempty"`
 	Dir    string    `json:"dir,omitempty"`
 	Script string    `json:"script,omitempty"`
 	At     time.Time `json:"at"`
-	// Resumed means that the journal also holds lines of an earlier launch.
+	// Resumed means that the run's files also hold what an earlier launch wrote.
 	Resumed bool `json:"resumed,omitempty"`
-	// Over means that Claude no longer counts the run among its tasks.
+	// Over means that the lead has said that the run no longer goes on.
 	Over bool `json:"over,omitempty"`
 }
 
-// WorkflowID is the id of the group that a run is drawn as.
-func WorkflowID(runID string) string { return "claude-workflow:" + runID }
+const runGroupInfix = "-workflow:"
 
-// SessionID is the id of the session that a process is.
-func SessionID(provider Provider, p Process) string {
-	return fmt.Sprintf("%s-%d-%d", provider, p.PID, p.Start)
+// RunGroupID is the id of the group that a provider's run is drawn as.
+func RunGroupID(provider Provider, runID string) string {
+	return string(provider) + runGroupInfix + runID
+}
+
+// IsRunGroupID reports whether RunGroupID made an id.
+func IsRunGroupID(id string) bool {
+	provider, _, found := strings.Cut(id, runGroupInfix)
+	return found && SafeID(provider)
 }
 
 // Transcript returns the current transcript's path, if there is one.
@@ -141,9 +161,20 @@ func (r *Record) Transcript() string {
 // Clone returns a copy that can be changed without touching the original.
 func (r *Record) Clone() *Record {
 	c := *r
-	c.Transcripts, c.Failures = slices.Clone(r.Transcripts), slices.Clone(r.Failures)
-	c.Children, c.Spawns = slices.Clone(r.Children), slices.Clone(r.Spawns)
-	c.Threads, c.Calls = slices.Clone(r.Threads), slices.Clone(r.Calls)
-	c.Asks, c.Launches = slices.Clone(r.Asks), slices.Clone(r.Launches)
+	c.Threads = slices.Clone(r.Threads)
+	c.Transcripts = slices.Clone(r.Transcripts)
+	c.Requests = slices.Clone(r.Requests)
+	c.Subagents = slices.Clone(r.Subagents)
+	c.Launches = slices.Clone(r.Launches)
+	return &c
+}
+
+// WithoutRequests returns the record without the requests that are known to be closed. It never changes r.
+func (r *Record) WithoutRequests(closed func(Request) bool) *Record {
+	if !slices.ContainsFunc(r.Requests, closed) {
+		return r
+	}
+	c := *r
+	c.Requests = slices.DeleteFunc(slices.Clone(r.Requests), closed)
 	return &c
 }

@@ -12,14 +12,14 @@ const Version = 1
 // `muster status --json` prints. Nothing in it changes once it is delivered,
 // so an unchanged agent or group is the same pointer in the next one.
 type Snapshot struct {
-	Version   int         `json:"version"`
-	Worktrees []*Worktree `json:"worktrees"`
+	Version int     `json:"version"`
+	Cards   []*Card `json:"worktrees"`
 	// Notices are one-line problems with what muster can see.
 	Notices []string `json:"notices,omitempty"`
 }
 
-// Worktree is a card: a git worktree, or a plain directory outside git.
-type Worktree struct {
+// Card holds the sessions of a git worktree, or a plain directory outside git.
+type Card struct {
 	Path   string `json:"path,omitempty"`
 	Name   string `json:"name"`
 	Branch string `json:"branch,omitempty"`
@@ -44,10 +44,10 @@ type Session struct {
 	Preview string `json:"preview,omitempty"`
 	Model   string `json:"model,omitempty"`
 	// Since is when the session entered its state.
-	Since     time.Time   `json:"since,omitzero"`
-	UpdatedAt time.Time   `json:"updated_at,omitzero"`
-	Subagents []*Agent    `json:"subagents,omitempty"`
-	Workflows []*Workflow `json:"workflows,omitempty"`
+	Since     time.Time `json:"since,omitzero"`
+	UpdatedAt time.Time `json:"updated_at,omitzero"`
+	Subagents []*Agent  `json:"subagents,omitempty"`
+	Groups    []*Group  `json:"workflows,omitempty"`
 	// Unseen means that the session finished or failed, and its pane has not been visited since.
 	Unseen bool  `json:"unseen,omitempty"`
 	Visit  Visit `json:"-"`
@@ -55,17 +55,14 @@ type Session struct {
 	Server Server `json:"-"`
 }
 
-// Source says who runs a group.
+// Source says who runs a group: SourceDelegated, or the provider whose run it is.
 type Source string
 
-// The sources of groups.
-const (
-	SourceClaude    Source = "claude"
-	SourceDelegated Source = "delegated"
-)
+// SourceDelegated is the source of a group of delegated tasks.
+const SourceDelegated Source = "delegated"
 
-// Workflow is a group of agents with phases.
-type Workflow struct {
+// Group is agents that work on one thing, in phases: a run, or delegated tasks.
+type Group struct {
 	ID     string `json:"id"`
 	Source Source `json:"source"`
 	RunID  string `json:"run_id,omitempty"`
@@ -84,7 +81,7 @@ type Workflow struct {
 }
 
 // Ended reports whether the group is known to be over.
-func (w *Workflow) Ended() bool { return w.State == Done || w.State == Failed || w.State == Stopped }
+func (w *Group) Ended() bool { return w.State == Done || w.State == Failed || w.State == Stopped }
 
 // Phase is one step of a group.
 type Phase struct {
@@ -116,9 +113,9 @@ type Agent struct {
 }
 
 // Sessions yields every session with its card, in board order.
-func (s Snapshot) Sessions() iter.Seq2[*Worktree, *Session] {
-	return func(yield func(*Worktree, *Session) bool) {
-		for _, card := range s.Worktrees {
+func (s Snapshot) Sessions() iter.Seq2[*Card, *Session] {
+	return func(yield func(*Card, *Session) bool) {
+		for _, card := range s.Cards {
 			for _, session := range card.Sessions {
 				if !yield(card, session) {
 					return

@@ -84,7 +84,7 @@ func (a *app) demoCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return demo.Play(cmd.Context(), story, func(s store.Store) error {
 				a.store = s
-				return a.dashboard(cmd.Context(), demoEffects{effects{a}}, feed.New(s).HooksOnly())
+				return a.dashboard(cmd.Context(), demoEffects{effects{a}}, feed.New(s, a.providers).HooksOnly())
 			})
 		},
 	}

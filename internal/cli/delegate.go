@@ -19,7 +19,7 @@ import (
 )
 
 func (a *app) service() delegate.Service {
-	return delegate.Service{Store: a.store, Binary: a.binary, Limits: config.ReadLimits()}
+	return delegate.Service{Providers: a.providers, Store: a.store, Binary: a.binary, Limits: config.ReadLimits()}
 }
 
 // reply is the flags and output that the delegation commands share.

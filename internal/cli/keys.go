@@ -33,7 +33,7 @@ func (a *app) nextCommand() *cobra.Command {
 			if back {
 				err = jumper.Back()
 			} else {
-				b := feed.New(a.store).Brief().Once()
+				b := feed.New(a.store, a.providers).Brief().Once()
 				_ = jumper.Expect(b) // At worst a row stays bold.
 				err = jumper.Next(b)
 				news = jumper.Elsewhere(b, err == nil)

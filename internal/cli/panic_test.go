@@ -8,6 +8,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/feed"
+	"muster/internal/provider/all"
 	"muster/internal/stage"
 	"muster/internal/store"
 )
@@ -20,8 +21,8 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	s, _ := store.Default()
-	err := (&app{store: s}).dashboard(context.Background(), nil, feed.New(s), func(_ context.Context, b board.Snapshot) error {
-		if len(b.Worktrees) > 0 {
+	err := (&app{store: s}).dashboard(context.Background(), nil, feed.New(s, all.Providers()), func(_ context.Context, b board.Snapshot) error {
+		if len(b.Cards) > 0 {
 			panic("on purpose")
 		}
 		return nil

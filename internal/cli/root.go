@@ -16,6 +16,7 @@ import (
 	"muster/internal/attention"
 	"muster/internal/config"
 	"muster/internal/feed"
+	"muster/internal/provider"
 	"muster/internal/remote"
 	"muster/internal/setup"
 	"muster/internal/store"
@@ -24,8 +25,9 @@ import (
 
 // app is what every command starts from.
 type app struct {
-	store  store.Store
-	config config.Config
+	providers provider.Set
+	store     store.Store
+	config    config.Config
 	// configFault is the mistake, if any, for which config holds the defaults.
 	configFault error
 	binary      string
@@ -36,10 +38,10 @@ type app struct {
 }
 
 // Main runs the command line and returns the exit code.
-func Main(version string) int {
+func Main(version string, providers provider.Set) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	if err := Root(version).ExecuteContext(ctx); err != nil {
+	if err := Root(version, providers).ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "muster:", err)
 		return 1
 	}
@@ -47,8 +49,8 @@ func Main(version string) int {
 }
 
 // Root returns the command tree.
-func Root(version string) *cobra.Command {
-	a := &app{}
+func Root(version string, providers provider.Set) *cobra.Command {
+	a := &app{providers: providers}
 	root := a.remoteFlag(&cobra.Command{
 		Use:     "muster",
 		Version: version,
@@ -117,7 +119,9 @@ func (a *app) start(cmd *cobra.Command, _ []string) (err error) {
 
 func (a *app) theme() *view.Theme { return view.NewTheme(a.ascii || a.config.ASCII) }
 
-func (a *app) setup() setup.Setup { return setup.Setup{Binary: a.binary, Store: a.store} }
+func (a *app) setup() setup.Setup {
+	return setup.Setup{Providers: a.providers, Binary: a.binary, Store: a.store}
+}
 
 func (a *app) visits() attention.Visits { return attention.Visits{Store: a.store, Muster: a.binary} }
 
@@ -148,7 +152,7 @@ func (a *app) hosts(screen bool) ([]remote.Host, error) {
 
 // feed returns the board's feed. One for a screen also hints at missing hooks.
 func (a *app) feed(screen bool) (f *feed.Feed, err error) {
-	if f = feed.New(a.store); screen {
+	if f = feed.New(a.store, a.providers); screen {
 		f.Hints = (&setup.Hinter{Setup: a.setup()}).Hints
 	}
 	f.Hosts, err = a.hosts(screen)

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"muster/internal/provider/all"
+
 	"github.com/spf13/cobra"
 )
 
@@ -17,5 +19,5 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 			check(child)
 		}
 	}
-	check(Root("test"))
+	check(Root("test", all.Providers()))
 }

@@ -133,7 +133,7 @@ deleted, and a group comes back if it is resumed. "muster status" lists the ids.
 			if undo {
 				return a.store.Restore([]board.Dismissal{{ID: args[0]}})
 			}
-			dismissals, err := feed.New(a.store).Once().Dismissals(args[0])
+			dismissals, err := feed.New(a.store, a.providers).Once().Dismissals(args[0])
 			if err != nil {
 				return err
 			}

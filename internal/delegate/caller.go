@@ -130,7 +130,7 @@ func (s Service) recordOf(provider board.Provider, thread string) *board.Record 
 	found := &board.Record{}
 	records, _ := store.Load[board.Record](s.Store.Dir(store.Sessions))
 	for _, r := range records {
-		knows := slices.Contains(r.Threads, thread) || slices.ContainsFunc(r.Children, func(c board.Child) bool { return c.ID == thread })
+		knows := slices.Contains(r.Threads, thread) || slices.ContainsFunc(r.Subagents, func(c board.Subagent) bool { return c.ID == thread })
 		if knows && (provider == "" || r.Provider == provider) && !r.UpdatedAt.Before(found.UpdatedAt) {
 			found = r
 		}

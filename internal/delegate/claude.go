@@ -8,6 +8,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/homes"
 	"muster/internal/proc"
+	claudeprovider "muster/internal/provider/claude"
 )
 
 type claude struct{}
@@ -29,8 +30,8 @@ func (s Service) claudeCaller(host proc.Info, call string) (Caller, error) {
 		// The hooks have missed a change of thread, so their word on access is stale too.
 		c.Thread, c.access = file.Thread, ""
 	}
-	if i := slices.IndexFunc(record.Calls, func(c board.Call) bool { return c.ID == call }); i >= 0 {
-		c.access = record.Calls[i].Access
+	if access, known := claudeprovider.AccessOfCall(record, call); known {
+		c.access = access
 	}
 	return c, nil
 }

@@ -12,11 +12,11 @@ import (
 	"slices"
 	"strings"
 
-	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/git"
 	"muster/internal/homes"
+	"muster/internal/lenient"
 )
 
 const (
@@ -145,7 +145,7 @@ func readClaudeFile[T any](path string) (content T, err error) {
 	}
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
 	if err == nil && len(data) > 0 {
-		content, err = detector.Decode[T](data)
+		content, err = lenient.Decode[T](data)
 	}
 	if err != nil {
 		return content, fmt.Errorf("%s: %w", path, err)

@@ -15,6 +15,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/homes"
+	"muster/internal/lenient"
 )
 
 // codex reads its child's transcript too: the output never names the model, and counts tokens only at the end.
@@ -47,7 +48,7 @@ func (c *codex) supplement(p *progress) {
 		return
 	}
 	_ = c.tail.Forward(c.transcript, disk.Reader{Line: func(line []byte) bool {
-		row, _ := detector.Decode[detector.CodexRow](line)
+		row, _ := lenient.Decode[detector.CodexRow](line)
 		if row.Type == "turn_context" {
 			p.Model = cmp.Or(board.Text(row.Payload.Model), p.Model)
 		}
@@ -101,7 +102,7 @@ func (s Service) codexCaller(thread string, turn codexTurn) (Caller, error) {
 		if !bytes.Contains(line, []byte(`"turn_context"`)) {
 			return true
 		}
-		row, _ := detector.Decode[detector.CodexRow](line)
+		row, _ := lenient.Decode[detector.CodexRow](line)
 		if own := row.Access(); own != "" && (turn.ID == "" || turn.ID == row.Payload.Turn) && (turn == codexTurn{} || c.access.Exceeds(own)) {
 			c.access = own
 		}

@@ -13,8 +13,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"muster/detector"
 	"muster/internal/board"
+	"muster/internal/lenient"
 	"muster/internal/proc"
 )
 
@@ -179,7 +179,7 @@ func (s Service) mcpCaller(call *mcp.CallToolRequest, fromPlugin string) (Caller
 		return s.taskCaller(id)
 	}
 	raw, _ := json.Marshal(call.Params.Meta)
-	meta, _ := detector.Decode[callMeta](raw)
+	meta, _ := lenient.Decode[callMeta](raw)
 	name, provider := clientOf(call)
 	switch provider {
 	case board.Claude:
@@ -192,7 +192,7 @@ func (s Service) mcpCaller(call *mcp.CallToolRequest, fromPlugin string) (Caller
 		}
 		return s.settle(c, err)
 	case board.Codex:
-		turn, _ := detector.Decode[codexTurn](meta.CodexTurn)
+		turn, _ := lenient.Decode[codexTurn](meta.CodexTurn)
 		turn.Sandbox = cmp.Or(turn.Sandbox, "unknown")
 		return s.settle(s.codexCaller(cmp.Or(meta.CodexRoot, meta.CodexThread), turn))
 	case board.OpenCode:

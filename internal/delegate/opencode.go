@@ -9,11 +9,11 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/git"
 	"muster/internal/homes"
+	"muster/internal/lenient"
 )
 
 const accessWait = 3 * time.Second
@@ -36,7 +36,7 @@ func opencodeModel(dir string, inline []byte) (model string) {
 		}
 	}
 	for _, data := range append(sources, inline) {
-		settings, _ := detector.Decode[struct{ Model string }](data)
+		settings, _ := lenient.Decode[struct{ Model string }](data)
 		model = cmp.Or(board.Text(settings.Model), model)
 	}
 	return model
@@ -61,7 +61,7 @@ func (s Service) opencodeCaller(thread string, patience time.Duration) (Caller, 
 	c := Caller{Parent: board.Parent{Thread: thread}, provider: board.OpenCode, dir: record.Dir}
 	if record.Thread == thread {
 		c.access = record.Access
-	} else if slices.ContainsFunc(record.Children, func(c board.Child) bool { return c.ID == thread && c.Type == "" }) {
+	} else if slices.ContainsFunc(record.Subagents, func(c board.Subagent) bool { return c.ID == thread && c.Type == "" }) {
 		// A subagent's work belongs to its lead. Its own agent's rules are not known.
 		c.Thread = record.Thread
 	}

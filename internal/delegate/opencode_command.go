@@ -10,8 +10,8 @@ import (
 	"regexp"
 	"strings"
 
-	"muster/detector"
 	"muster/internal/board"
+	"muster/internal/lenient"
 )
 
 const (
@@ -44,7 +44,7 @@ func (o *opencode) command(ctx context.Context, l launch) (args, env []string, e
 		args = append(args, "-m", l.Model)
 	}
 	// The user's own inline settings stay, but for the two keys set here.
-	settings, _ := detector.Decode[map[string]json.RawMessage](standard([]byte(os.Getenv(inlineConfig))))
+	settings, _ := lenient.Decode[map[string]json.RawMessage](standard([]byte(os.Getenv(inlineConfig))))
 	if settings == nil {
 		settings = map[string]json.RawMessage{}
 	}

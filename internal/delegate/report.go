@@ -73,7 +73,7 @@ func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
 	return r, nil
 }
 
-func groupReport(g *board.Group) GroupReport {
+func groupReport(g *board.TaskGroup) GroupReport {
 	r := GroupReport{
 		ID: g.ID, Name: cmp.Or(g.Name, g.ID), Status: g.Standing(), Progress: g.Progress, Phases: g.TitledPhases(), Agents: []AgentReport{},
 	}

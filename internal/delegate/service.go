@@ -12,6 +12,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/config"
 	"muster/internal/proc"
+	"muster/internal/provider"
 	"muster/internal/store"
 )
 
@@ -20,7 +21,8 @@ const pollEvery = 100 * time.Millisecond
 
 // Service carries out the operations that the MCP tools and the command line share.
 type Service struct {
-	Store store.Store
+	Providers provider.Set
+	Store     store.Store
 	// Binary is the path by which to run muster again.
 	Binary string
 	// Limits are as the settings had them when this process began.
@@ -201,7 +203,7 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 	var running []string
 	err = l.Change(func() error {
 		now := time.Now().UTC()
-		g := cmp.Or(l.Group(u.ID), &board.Group{GroupRecord: board.GroupRecord{ID: u.ID, Parent: c.Parent, CreatedAt: now}})
+		g := cmp.Or(l.Group(u.ID), &board.TaskGroup{GroupRecord: board.GroupRecord{ID: u.ID, Parent: c.Parent, CreatedAt: now}})
 		r := g.GroupRecord
 		r.Phases, running = slices.Clone(r.Phases), g.Active()
 		r.Describe(board.Text(u.Name), clean(u.Phases...))

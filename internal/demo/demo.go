@@ -16,10 +16,10 @@ import (
 	"sort"
 	"time"
 
-	"muster/detector"
 	"muster/hookrecv"
 	"muster/internal/board"
 	"muster/internal/proc"
+	"muster/internal/provider/all"
 	"muster/internal/store"
 )
 
@@ -136,16 +136,17 @@ func (s *stage) process() board.Process {
 }
 
 // origin is a new agent. Its tmux socket does not exist, so it never claims a real pane.
-func (s *stage) origin(provider board.Provider) hookrecv.Origin {
-	return hookrecv.Origin{
+func (s *stage) origin(provider board.Provider) board.Origin {
+	return board.Origin{
 		Provider: provider, Process: s.process(), Socket: filepath.Join(s.root, "no-tmux"), Home: filepath.Join(s.root, string(provider)),
 	}
 }
 
-func (s *stage) hook(from hookrecv.Origin, payload string) {
-	events, err := detector.Detect(from.Provider, []byte(payload), s.now)
+func (s *stage) hook(from board.Origin, payload string) {
+	recorder := hookrecv.Recorder{Store: s.store, Providers: all.Providers()}
+	events, err := recorder.Events(from, []byte(payload), s.now)
 	if s.check(err); len(events) > 0 {
-		s.check(hookrecv.Record(s.store, from, events, time.Minute))
+		s.check(recorder.Record(from, events, time.Minute))
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"muster/hookrecv"
 	"muster/internal/board"
 	"muster/internal/store"
 )
@@ -14,7 +13,7 @@ import (
 // lead is an agent whose hooks have the form that Claude Code and Codex share.
 type lead struct {
 	*stage
-	from        hookrecv.Origin
+	from        board.Origin
 	thread, dir string
 }
 

@@ -13,6 +13,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/feed"
+	"muster/internal/provider/all"
 	"muster/internal/stage"
 	"muster/internal/store"
 )
@@ -26,10 +27,10 @@ func TestHugeLinesAndRecords(t *testing.T) {
 	s.Append(r.Journal(), `{"type":"result","key":"k-a","agentId":"a","result":"`+huge+"\"}\n")
 	s.Append(r.Journal(), `{"type":"result","key":"k-b","agentId":"b","result":"`+strings.Repeat("x", disk.MaxLine)+"\"}\n")
 	r.Start("d")
-	f := feed.New(s.Store)
+	f := feed.New(s.Store, all.Providers())
 	b := f.Once()
 	equal(t, "the board", stage.Outline(b), "working [x:working a:done b:done c:working d:working]")
-	agents := b.Worktrees[0].Sessions[0].Workflows[0].Agents
+	agents := b.Cards[0].Sessions[0].Groups[0].Agents
 	equal(t, "previews", fmt.Sprint(len(agents[0].Preview), agents[2].Preview), fmt.Sprint(board.TextLimit, "before"))
 	s.Write(r.RecordPath(), `{"taskId":"t1","result":"`+huge+huge[:5<<20]+`","status":"killed"}`)
 	equal(t, "the board", stage.Outline(f.Once()), "working [x:stopped a:done b:done c:stopped d:stopped]")
@@ -54,7 +55,7 @@ func TestAJournalThatIsCutReplacedOrDeleted(t *testing.T) {
 	c.shows("working [x:working d:working]")
 
 	c.Check(os.RemoveAll(c.Files()))
-	c.Until("the loss is noted", func() bool { return c.live().Worktrees[0].Sessions[0].Workflows[0].Note == "the journal is missing" })
+	c.Until("the loss is noted", func() bool { return c.live().Cards[0].Sessions[0].Groups[0].Note == "the journal is missing" })
 	c.Shows(c.live, "working [x:working d:working]")
 	c.Kill()
 	c.Shows(c.live, "exited [x:stopped d:stopped]")
@@ -81,7 +82,7 @@ func TestPipesAndDevicesWhereFilesShouldBe(t *testing.T) {
 			c.Launch("y", "t2")
 			c.Event("PermissionRequest")
 			c.shows("blocked [x:working a:working] [y:working]")
-			equal(t, "the note", c.session().Workflows[1].Note, "the journal cannot be read")
+			equal(t, "the note", c.session().Groups[1].Note, "the journal cannot be read")
 		})
 	}
 }
@@ -105,7 +106,7 @@ func TestNoCorruptRecordCostsMoreThanItself(t *testing.T) {
 	r.Start("a")
 	a.Says("busy", "")
 	s.Write(a.Files()+".jsonl", "{}\n")
-	s.Write(s.Store.Path(store.Runs, store.Key(board.WorkflowID(r.ID))), "")
+	s.Write(s.Store.Path(store.Runs, store.Key(board.RunGroupID(board.Claude, r.ID))), "")
 	s.Check(s.Store.SaveVisit(board.Visit{}))
 	s.Check(s.Store.Dismiss([]board.Dismissal{{ID: "other"}}))
 	s.Board()

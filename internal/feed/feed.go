@@ -1,14 +1,13 @@
 // Package feed runs muster's sources and joins what they report into snapshots.
+// Once gives the board as it is now, and Run follows it.
 package feed
 
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"runtime/debug"
 	"slices"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -16,6 +15,7 @@ import (
 	"muster/indexer"
 	"muster/internal/board"
 	"muster/internal/git"
+	"muster/internal/provider"
 	"muster/internal/remote"
 	"muster/internal/store"
 )
@@ -33,14 +33,13 @@ type Feed struct {
 	indexer   *indexer.Indexer
 	binder    binder
 	checkouts map[string]*git.Checkout
-	facts     board.Facts
 	local     board.Snapshot
 	reports   []remote.Report
 }
 
 // New returns a feed of what s holds.
-func New(s store.Store) *Feed {
-	return &Feed{receiver: hookrecv.NewReceiver(s), indexer: indexer.New(s), binder: binder{store: s}}
+func New(s store.Store, providers provider.Set) *Feed {
+	return &Feed{receiver: hookrecv.NewReceiver(s, providers), indexer: indexer.New(s, providers), binder: newBinder(s, providers)}
 }
 
 // HooksOnly leaves out the sessions that have not reported to this state directory.
@@ -118,7 +117,8 @@ func (f *Feed) publish(ctx context.Context, summaries <-chan board.Facts, report
 			f.reports[slices.Index(f.Hosts, report.Host)] = report
 		}
 		snapshot := f.snapshot()
-		if snapshot.Version == last.Version && slices.Equal(snapshot.Worktrees, last.Worktrees) && slices.Equal(snapshot.Notices, last.Notices) {
+		sameCards := snapshot.Version == last.Version && slices.Equal(snapshot.Cards, last.Cards)
+		if sameCards && slices.Equal(snapshot.Notices, last.Notices) {
 			continue
 		}
 		last = snapshot
@@ -135,83 +135,14 @@ func (f *Feed) publish(ctx context.Context, summaries <-chan board.Facts, report
 // snapshot puts the remote cards after the local ones. Before the first join it is the zero Snapshot.
 func (f *Feed) snapshot() board.Snapshot {
 	s := f.local
+	if s.Version == 0 {
+		return s
+	}
 	for _, r := range f.reports {
-		if s.Version == 0 {
-			break
-		}
-		if s.Worktrees = append(slices.Clip(s.Worktrees), r.Cards...); r.Fault != nil {
+		s.Cards = append(slices.Clip(s.Cards), r.Cards...)
+		if r.Fault != nil {
 			s.Notices = append(slices.Clip(s.Notices), board.Text(string(r.Host)+": "+r.Fault.Error()))
 		}
 	}
 	return s
-}
-
-func (f *Feed) join(facts board.Facts) {
-	if facts.Advanced != nil {
-		f.advance(facts.Advanced)
-		return
-	}
-	f.place(facts)
-	if err := f.binder.bind(facts); err != nil {
-		facts.Notices = append(slices.Clip(facts.Notices), err.Error())
-	}
-	if f.Hints != nil {
-		facts.Notices = slices.Concat(facts.Notices, f.Hints(facts))
-	}
-	facts.Nest()
-	was := f.local
-	f.facts, f.local = facts, board.Join(facts, time.Now())
-	before := make(map[string]*board.Worktree, len(was.Worktrees))
-	for _, card := range was.Worktrees {
-		before[card.Path] = card
-	}
-	// A card that has not changed keeps its pointer, and so is not drawn again.
-	for i, card := range f.local.Worktrees {
-		if old := before[card.Path]; reflect.DeepEqual(old, card) {
-			f.local.Worktrees[i] = old
-		}
-	}
-}
-
-// advance joins again only the cards whose runs have moved on. A card that this
-// would add or remove waits for the next check.
-func (f *Feed) advance(runs map[string][]board.Run) {
-	touched := map[string]bool{}
-	for i := range f.facts.Sessions {
-		if o := &f.facts.Sessions[i]; len(o.Runs) > 0 && runs[o.ID] != nil {
-			o.Runs, touched[o.Place.Path] = runs[o.ID], true
-		}
-	}
-	part := f.facts
-	part.Sessions = nil
-	for i := range f.facts.Sessions {
-		if o := &f.facts.Sessions[i]; touched[o.Place.Path] {
-			part.Sessions = append(part.Sessions, *o)
-		}
-	}
-	cards := slices.Clone(f.local.Worktrees)
-	for _, card := range board.Join(part, time.Now()).Worktrees {
-		if i := slices.IndexFunc(cards, func(c *board.Worktree) bool { return c.Path == card.Path }); i >= 0 && !reflect.DeepEqual(cards[i], card) {
-			cards[i] = card
-		}
-	}
-	f.local.Worktrees = cards
-}
-
-// place finds each session's card.
-func (f *Feed) place(facts board.Facts) {
-	checkouts := make(map[string]*git.Checkout, len(f.checkouts))
-	for i := range facts.Sessions {
-		o := &facts.Sessions[i]
-		c, placed := checkouts[o.Dir]
-		if !placed {
-			if c = f.checkouts[o.Dir]; c == nil {
-				c = git.Find(o.Dir)
-			} else if facts.Check {
-				c.Refresh()
-			}
-		}
-		checkouts[o.Dir], o.Place = c, c.Place
-	}
-	f.checkouts = checkouts
 }

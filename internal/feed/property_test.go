@@ -8,6 +8,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/feed"
+	"muster/internal/provider/all"
 	"muster/internal/stage"
 )
 
@@ -50,7 +51,7 @@ func TestTheLiveViewEqualsAColdStart(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			c, random := newScene(t), rand.New(rand.NewPCG(seed, 0))
 			c.Says("busy", "")
-			r, long := c.Launch("x", "t0"), feed.New(c.Store)
+			r, long := c.Launch("x", "t0"), feed.New(c.Store, all.Providers())
 			r.Start("a0")
 			same := func(live board.Snapshot) string {
 				if cold := encoded(c.Board()); encoded(live) != cold {
@@ -76,7 +77,7 @@ func TestADismissedRunStaysDismissed(t *testing.T) {
 	for seed := range uint64(12) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			c, random := newScene(t), rand.New(rand.NewPCG(seed, 1))
-			r, long := c.Launch("x", "t0"), feed.New(c.Store)
+			r, long := c.Launch("x", "t0"), feed.New(c.Store, all.Providers())
 			for range random.IntN(10) {
 				happen(random, r)
 			}
@@ -88,7 +89,7 @@ func TestADismissedRunStaysDismissed(t *testing.T) {
 				}
 				for _, b := range []board.Snapshot{long.Once(), c.Board()} {
 					for _, s := range b.Sessions() {
-						equal(t, "groups", len(s.Workflows), 0)
+						equal(t, "groups", len(s.Groups), 0)
 					}
 				}
 			}

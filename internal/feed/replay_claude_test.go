@@ -8,9 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"muster/detector"
 	"muster/internal/board"
-	"muster/internal/homes"
+	"muster/internal/provider/claude"
 	"muster/internal/stage"
 )
 
@@ -59,7 +58,7 @@ func replayClaude(t *testing.T, path string, hooks bool) {
 			var p struct {
 				Event string `json:"hook_event_name"`
 			}
-			if s.Check(json.Unmarshal(l.Payload, &p)); hooks && slices.Contains(detector.ClaudeEvents(), p.Event) {
+			if s.Check(json.Unmarshal(l.Payload, &p)); hooks && slices.Contains(claude.HookNames(), p.Event) {
 				agent(l.Process).Hook(string(l.Payload))
 			}
 		case "exit":
@@ -77,7 +76,7 @@ func replayClaude(t *testing.T, path string, hooks bool) {
 		default:
 			if m := sessionFile.FindStringSubmatch(l.Path); m != nil {
 				p := agent(m[1]).Process
-				l.Path = homes.ClaudeSessionPath(s.Home+"/.claude", p.PID)
+				l.Path = claude.SessionFilePath(s.Home+"/.claude", p.PID)
 				l.Data = identity.ReplaceAllString(l.Data, fmt.Sprintf(`"procStart":"%d"`, p.Start))
 			}
 			s.File(l)
@@ -86,13 +85,13 @@ func replayClaude(t *testing.T, path string, hooks bool) {
 }
 
 func claudeDiffers(truth stage.Line, panes map[string]*stage.Agent, b board.Snapshot) string {
-	rows, runs, owners := map[int]*board.Session{}, map[string]*board.Workflow{}, map[string]int{}
+	rows, runs, owners := map[int]*board.Session{}, map[string]*board.Group{}, map[string]int{}
 	for _, s := range b.Sessions() {
 		if rows[s.PID] != nil {
 			return "two rows for one process"
 		}
 		rows[s.PID] = s
-		for _, w := range s.Workflows {
+		for _, w := range s.Groups {
 			runs[w.RunID], owners[w.RunID] = w, s.PID
 		}
 	}
@@ -131,7 +130,7 @@ func claudeDiffers(truth stage.Line, panes map[string]*stage.Agent, b board.Snap
 	return ""
 }
 
-func titles(w *board.Workflow) (titles []string) {
+func titles(w *board.Group) (titles []string) {
 	for _, p := range w.Phases {
 		titles = append(titles, p.Title)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/feed"
+	"muster/internal/provider/all"
 	"muster/internal/stage"
 )
 
@@ -33,9 +34,9 @@ func (c scene) shows(want string) {
 	c.Shows(c.Board, want)
 }
 
-func (c scene) session() *board.Session { return c.Board().Worktrees[0].Sessions[0] }
+func (c scene) session() *board.Session { return c.Board().Cards[0].Sessions[0] }
 
-func (c scene) group() *board.Workflow { return c.session().Workflows[0] }
+func (c scene) group() *board.Group { return c.session().Groups[0] }
 
 func equal[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
@@ -156,7 +157,7 @@ func TestJournalOrRecordBeforeTheAgentsFiles(t *testing.T) {
 			c.shows(want)
 			c.Write(r.Transcript("a"), reply("first", 100)+reply("last", 250)+reply("last", 260))
 			c.Until("the late transcript is read", func() bool {
-				a := c.live().Worktrees[0].Sessions[0].Workflows[0].Agents[0]
+				a := c.live().Cards[0].Sessions[0].Groups[0].Agents[0]
 				return a.Tokens == 260 && a.Model == "opus"
 			})
 		})
@@ -170,7 +171,7 @@ func TestRunDataBeforeItsSession(t *testing.T) {
 	c.Event("SubagentStart", `"agent_id":"a","agent_type":"Explore"`)
 	c.Launch("x", "t1")
 	c.shows("working [x:working a:working]")
-	equal(t, "card", c.Board().Worktrees[0].Path, s.Repo)
+	equal(t, "card", c.Board().Cards[0].Path, s.Repo)
 }
 
 func TestOldVersionsAreFlatAndLabelledFromPrompts(t *testing.T) {
@@ -263,7 +264,7 @@ func TestTwoPanesLaunchAtOnceInOneWorktree(t *testing.T) {
 	a.Launch("x", "t1").Start("same")
 	<-done
 	s.Shows(s.Board, "working [x:working same:working] | working [y:working same:working]")
-	rows := s.Board().Worktrees[0].Sessions
+	rows := s.Board().Cards[0].Sessions
 	equal(t, "panes", rows[0].Pane+rows[1].Pane, a.Pane+b.Pane)
 }
 
@@ -309,7 +310,7 @@ func TestATornRecordKeepsTheLastGoodView(t *testing.T) {
 	c := newScene(t)
 	r := c.Launch("x", "t1")
 	r.End("completed")
-	f := feed.New(c.Store)
+	f := feed.New(c.Store, all.Providers())
 	want := stage.Outline(f.Once())
 	c.Write(r.RecordPath(), `{"taskId":`)
 	equal(t, "board", stage.Outline(f.Once()), want)
@@ -358,8 +359,8 @@ func TestOneAppendLeavesOtherSummariesUntouched(t *testing.T) {
 	r.Finish("b")
 	c.shows("working [x:working a:working b:done] | working [y:working a:working]")
 	after := c.live()
-	equal(t, "the other card", after.Worktrees[1], before.Worktrees[1])
-	equal(t, "the other agent", after.Worktrees[0].Sessions[0].Workflows[0].Agents[0], before.Worktrees[0].Sessions[0].Workflows[0].Agents[0])
+	equal(t, "the other card", after.Cards[1], before.Cards[1])
+	equal(t, "the other agent", after.Cards[0].Sessions[0].Groups[0].Agents[0], before.Cards[0].Sessions[0].Groups[0].Agents[0])
 }
 
 func TestAnEndedRunIsNotReadAgain(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"muster/hookrecv"
 	"muster/internal/board"
 	"muster/internal/feed"
+	"muster/internal/provider/all"
 	"muster/internal/stage"
 	"muster/internal/store"
 )
@@ -98,7 +99,7 @@ func TestAnApprovedAgentIsNotBlockedByTheNextPrompt(t *testing.T) {
 func TestAnOlderEventDoesNotUndoANewerOne(t *testing.T) {
 	c := newScene(t)
 	record := func(kind board.Kind, at time.Time) {
-		c.Check(hookrecv.Record(c.Store, c.Origin, []board.Event{{Kind: kind, State: board.Done, At: at}}, time.Minute))
+		c.Check(c.Recorder().Record(c.Origin, []board.Event{{Kind: kind, State: board.Done, At: at}}, time.Minute))
 	}
 	now := time.Now()
 	record(board.Finished, now.Add(time.Second))
@@ -115,9 +116,9 @@ func TestTheCardIsTheLeadsAndFilesComeFromHooks(t *testing.T) {
 	c.Write(inner+"/.git/HEAD", "ref: refs/heads/inner\n")
 	c.Dir = inner
 	c.act("SubagentStart@kid")
-	equal(t, "the card after a child's hook", c.Board().Worktrees[0].Path, c.Repo)
+	equal(t, "the card after a child's hook", c.Board().Cards[0].Path, c.Repo)
 	c.Launch("x", "t1").Start("a")
-	equal(t, "the card after the lead's", c.Board().Worktrees[0].Path, inner)
+	equal(t, "the card after the lead's", c.Board().Cards[0].Path, inner)
 	c.shows("working [x:working a:working]")
 }
 
@@ -137,7 +138,7 @@ func TestANewerRecordIsReportedAndKept(t *testing.T) {
 	c := newScene(t)
 	path := c.Store.Path(store.Sessions, board.SessionID(board.Claude, c.Process))
 	c.Write(path, newer)
-	err := hookrecv.Record(c.Store, c.Origin, []board.Event{{Kind: board.Prompted, At: time.Now()}}, time.Minute)
+	err := c.Recorder().Record(c.Origin, []board.Event{{Kind: board.Prompted, At: time.Now()}}, time.Minute)
 	if notices := c.Board().Notices; err == nil || c.Read(path) != newer || len(notices) != 1 || !strings.Contains(notices[0], "newer muster") {
 		t.Errorf("error %v, notices %q, file %s", err, notices, c.Read(path))
 	}
@@ -148,7 +149,7 @@ func TestSweep(t *testing.T) {
 	gone, ran := c.Stage.Agent(board.Claude), c.Stage.Agent(board.Claude)
 	gone.Event("Stop")
 	ran.Launch("x", "t1")
-	c.Check(c.Store.Dismiss([]board.Dismissal{{ID: board.WorkflowID("wf_x"), Revision: "t1"}}))
+	c.Check(c.Store.Dismiss([]board.Dismissal{{ID: board.RunGroupID(board.Claude, "wf_x"), Revision: "t1"}}))
 	c.Event("Stop")
 	gone.Kill()
 	ran.Kill()
@@ -166,7 +167,7 @@ func TestAFailingTmuxDeletesNothing(t *testing.T) {
 	s := stage.New(t)
 	known, unknown := s.AgentInPane(board.Claude, "work"), s.AgentInPane(board.Claude, "work")
 	known.Event("Stop")
-	f := feed.New(s.Store)
+	f := feed.New(s.Store, all.Providers())
 	f.Once()
 	s.Write(s.Root+"/bin/tmux", "#!/bin/sh\necho 'protocol version mismatch' >&2; exit 1\n")
 	s.Check(os.Chmod(s.Root+"/bin/tmux", 0o700))
@@ -185,5 +186,5 @@ func TestNoPaneIsGuessed(t *testing.T) {
 	outside := s.Agent(board.Claude)
 	outside.Event("Stop")
 	equal(t, "the pane", paneOf(s.Board(), outside.Thread), "")
-	equal(t, "the card", s.Board().Worktrees[0].Path, s.Repo)
+	equal(t, "the card", s.Board().Cards[0].Path, s.Repo)
 }

@@ -10,6 +10,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/feed"
+	"muster/internal/provider/all"
 	"muster/internal/stage"
 )
 
@@ -56,7 +57,7 @@ func TestAHugeTranscriptIsReadOnceAndAfterTheFirstFrame(t *testing.T) {
 	a, _ := unhooked(s, filler)
 	ctx, stop := context.WithCancel(context.Background())
 	var outlines []string
-	s.Check(feed.New(s.Store).Run(ctx, func(b board.Snapshot) {
+	s.Check(feed.New(s.Store, all.Providers()).Run(ctx, func(b board.Snapshot) {
 		if outlines = append(outlines, stage.Outline(b)); strings.Contains(stage.Outline(b), "[") {
 			stop()
 		}

@@ -53,7 +53,7 @@ func TestWorktreesOfOneRepositorySitTogether(t *testing.T) {
 		a.Event("Stop")
 	}
 	var names []string
-	for _, card := range s.Board().Worktrees {
+	for _, card := range s.Board().Cards {
 		names = append(names, card.Name)
 	}
 	if got := strings.Join(names, " "); got != "notes shop a-linked z-linked tools" {

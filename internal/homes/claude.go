@@ -9,6 +9,7 @@ import (
 	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/lenient"
 	"muster/internal/proc"
 )
 
@@ -28,9 +29,20 @@ func ClaudeSession(home string, p board.Process) (detector.ClaudeSession, error)
 	if err != nil {
 		return detector.ClaudeSession{}, err
 	}
-	file, err := detector.Decode[detector.ClaudeSession](data)
+	file, err := lenient.Decode[detector.ClaudeSession](data)
 	if err == nil && !file.Describes(p, proc.StartTime(p)) {
 		return detector.ClaudeSession{}, fmt.Errorf("%s is another process's: %w", path, fs.ErrNotExist)
 	}
 	return file, err
+}
+
+// Of serves the files that have yet to move into their providers' packages.
+func Of(provider board.Provider) string {
+	switch provider {
+	case board.Claude:
+		return InHome("CLAUDE_CONFIG_DIR", ".claude").Dir()
+	case board.Codex:
+		return InHome("CODEX_HOME", ".codex").Dir()
+	}
+	return InConfig(string(provider)).Dir()
 }

@@ -1,34 +1,57 @@
-// Package homes says where each agent keeps its configuration.
+// Package homes says where programs keep their configuration. A provider describes
+// its agent's with InHome or InConfig.
 package homes
 
 import (
 	"os"
 	"path/filepath"
-
-	"muster/internal/board"
+	"strings"
 )
 
-// Of returns an agent's configuration directory, as this process's environment has it.
-func Of(provider board.Provider) string {
-	switch provider {
-	case board.Claude:
-		return dir("CLAUDE_CONFIG_DIR", ".claude")
-	case board.Codex:
-		return dir("CODEX_HOME", ".codex")
-	}
-	return filepath.Join(Config(), string(provider))
+// Home is a configuration directory, which a variable can move.
+type Home struct {
+	// Variable names a folder that takes the place of inHome, which is relative to HOME.
+	Variable string
+	inHome   string
+	// below is a folder under either.
+	below string
 }
 
-// Config returns XDG_CONFIG_HOME, which command-line programs follow on macOS too.
-func Config() string { return dir("XDG_CONFIG_HOME", ".config") }
+// InHome is a folder of HOME, unless the variable names another.
+func InHome(variable, folder string) Home { return Home{Variable: variable, inHome: folder} }
 
-func dir(variable, inHome string) string {
-	path := os.Getenv(variable)
-	if path == "" {
-		return filepath.Join(os.Getenv("HOME"), inHome)
-	}
-	if absolute, err := filepath.Abs(path); err == nil {
+// InConfig is a folder of XDG_CONFIG_HOME, which command-line programs follow on macOS too.
+func InConfig(folder string) Home {
+	return Home{Variable: "XDG_CONFIG_HOME", inHome: ".config", below: folder}
+}
+
+// Config returns XDG_CONFIG_HOME.
+func Config() string { return InConfig("").Dir() }
+
+// Dir returns the directory as this process's environment has it.
+func (h Home) Dir() string {
+	dir := h.find(os.Getenv)
+	if absolute, err := filepath.Abs(dir); err == nil {
 		return absolute
 	}
-	return path
+	return dir
+}
+
+// DirIn returns the directory as another process's environment has it. It is relative if that does not say.
+func (h Home) DirIn(environment []string) string {
+	return h.find(func(name string) string {
+		for _, entry := range environment {
+			if value, found := strings.CutPrefix(entry, name+"="); found {
+				return value
+			}
+		}
+		return ""
+	})
+}
+
+func (h Home) find(getenv func(string) string) string {
+	if moved := getenv(h.Variable); moved != "" {
+		return filepath.Join(moved, h.below)
+	}
+	return filepath.Join(getenv("HOME"), h.inHome, h.below)
 }

@@ -51,17 +51,6 @@ func Host(provider board.Provider, pid int) (Info, bool) {
 	return nearest, nearest.PID != 0
 }
 
-// SuperviseCommand is the argument that makes muster a task's supervisor.
-const SuperviseCommand = "supervise"
-
-// Supervises returns the id of the task that the process supervises, or "".
-func Supervises(pid int) string {
-	if args := Args(pid); len(args) == 3 && args[1] == SuperviseCommand && strings.HasPrefix(args[2], "task-") {
-		return args[2]
-	}
-	return ""
-}
-
 // Task returns the id of the delegated task that the process is part of, or "".
 func Task(pid int) string {
 	for info := range Lineage(pid) {

@@ -38,21 +38,6 @@ func Lineage(pid int) iter.Seq[Info] {
 	}
 }
 
-// Ancestors returns the processes above p, nearest first. It ends at a shared
-// server: whoever happened to start that has nothing to do with p.
-func Ancestors(p board.Process) []board.Process {
-	var above []board.Process
-	for info := range Lineage(p.PID) {
-		if info.PID != p.PID {
-			above = append(above, info.Process)
-		}
-		if Serves(info) {
-			break
-		}
-	}
-	return above
-}
-
 // All describes every live process of this user.
 func All() []Info {
 	var all []Info

@@ -40,7 +40,7 @@ func (h Host) id(own string) string {
 
 // Parse reads a board that cannot be trusted. Every field is copied by name and
 // made harmless; paths, pids and panes are never copied.
-func (h Host) Parse(document []byte) ([]*board.Worktree, error) {
+func (h Host) Parse(document []byte) ([]*board.Card, error) {
 	if strings.Count(string(document), "{") > maxItems || strings.Count(string(document), "null") > maxItems {
 		return nil, fmt.Errorf("its board has more than %d items", maxItems)
 	}
@@ -51,9 +51,9 @@ func (h Host) Parse(document []byte) ([]*board.Worktree, error) {
 		return nil, errors.New("incompatible muster: its board cannot be read")
 	}
 	// The host's own remotes stay its own.
-	own := slices.DeleteFunc(b.Worktrees, func(card *board.Worktree) bool { return card == nil || card.Host != "" })
-	return each(own, func(card *board.Worktree) *board.Worktree {
-		return &board.Worktree{
+	own := slices.DeleteFunc(b.Cards, func(card *board.Card) bool { return card == nil || card.Host != "" })
+	return each(own, func(card *board.Card) *board.Card {
+		return &board.Card{
 			Host: string(h), Name: board.Text(path.Base(cmp.Or(card.Name, "?"))), Branch: board.Text(card.Branch), Sessions: each(card.Sessions, h.session),
 		}
 	}), nil
@@ -73,12 +73,12 @@ func (h Host) session(s *board.Session) *board.Session {
 	return &board.Session{
 		ID: h.id(s.ID), Provider: provider(s.Provider), Thread: board.Text(s.Thread), State: state(s.State), Title: board.Text(s.Title),
 		Preview: board.Text(s.Preview), Model: board.Text(s.Model), Since: moment(cmp.Or(s.Since, s.UpdatedAt)), UpdatedAt: moment(s.UpdatedAt),
-		Machine: board.Text(s.Machine), Subagents: each(s.Subagents, h.agent), Workflows: each(s.Workflows, h.workflow),
+		Machine: board.Text(s.Machine), Subagents: each(s.Subagents, h.agent), Groups: each(s.Groups, h.workflow),
 	}
 }
 
-func (h Host) workflow(w *board.Workflow) *board.Workflow {
-	c := &board.Workflow{
+func (h Host) workflow(w *board.Group) *board.Group {
+	c := &board.Group{
 		ID: h.id(w.ID), Source: board.Source(board.Text(string(w.Source))), RunID: board.Text(w.RunID), Revision: board.Text(w.Revision),
 		Name: board.Text(w.Name), State: state(w.State), Note: board.Text(w.Note), Progress: board.Text(w.Progress),
 		StartedAt: moment(w.StartedAt), UpdatedAt: moment(w.UpdatedAt), Agents: each(w.Agents, h.agent),

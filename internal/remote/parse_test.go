@@ -27,7 +27,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		b := board.Snapshot{Version: board.Version, Worktrees: cards}
+		b := board.Snapshot{Version: board.Version, Cards: cards}
 		for card, s := range b.Sessions() {
 			if card.Path != "" || len(card.Name) > 1 && strings.Contains(card.Name, "/") || s.Pane != "" || s.PID != 0 {
 				t.Fatalf("%+v %+v", card, s)

@@ -43,7 +43,7 @@ func ParseHost(name string) (Host, error) {
 // Report is what is known of a host. With a Fault, the cards are stale.
 type Report struct {
 	Host  Host
-	Cards []*board.Worktree
+	Cards []*board.Card
 	Fault error
 }
 
@@ -53,7 +53,7 @@ func (h Host) Once(ctx context.Context) Report {
 	defer cancel()
 	r := Report{Host: h}
 	heard := false
-	err := h.read(ctx, "muster status --json", func(cards []*board.Worktree) { r.Cards, heard = cards, true })
+	err := h.read(ctx, "muster status --json", func(cards []*board.Card) { r.Cards, heard = cards, true })
 	if !heard {
 		r.Fault = cmp.Or(err, errors.New("muster there printed no board"))
 	}
@@ -62,7 +62,7 @@ func (h Host) Once(ctx context.Context) Report {
 
 // Watch reports each change, and reconnects with back-off, until ctx ends.
 func (h Host) Watch(ctx context.Context, out chan<- Report) {
-	var last []*board.Worktree
+	var last []*board.Card
 	report := func(r Report) {
 		select {
 		case out <- r:
@@ -71,7 +71,7 @@ func (h Host) Watch(ctx context.Context, out chan<- Report) {
 	}
 	for pause := firstRetry; ctx.Err() == nil; pause = min(2*pause, lastRetry) {
 		began := time.Now()
-		err := h.read(ctx, "muster status --json --watch", func(cards []*board.Worktree) {
+		err := h.read(ctx, "muster status --json --watch", func(cards []*board.Card) {
 			last = cards
 			report(Report{Host: h, Cards: cards})
 		})
@@ -86,8 +86,8 @@ func (h Host) Watch(ctx context.Context, out chan<- Report) {
 	}
 }
 
-func stale(cards []*board.Worktree) []*board.Worktree {
-	marked := make([]*board.Worktree, len(cards))
+func stale(cards []*board.Card) []*board.Card {
+	marked := make([]*board.Card, len(cards))
 	for i, card := range cards {
 		marked[i] = new(*card)
 		marked[i].Stale = true
@@ -105,7 +105,7 @@ func (h Host) Dismiss(ctx context.Context, id string, undo bool) error {
 	if undo {
 		id = "--undo " + id
 	}
-	if err := h.read(ctx, "muster dismiss "+id, func([]*board.Worktree) {}); err != nil {
+	if err := h.read(ctx, "muster dismiss "+id, func([]*board.Card) {}); err != nil {
 		return fmt.Errorf("%s: %w", h, err)
 	}
 	return nil
@@ -127,7 +127,7 @@ func (h Host) arguments(command string) []string {
 }
 
 // read runs a command on the host and passes on each board that it prints.
-func (h Host) read(ctx context.Context, command string, each func([]*board.Worktree)) error {
+func (h Host) read(ctx context.Context, command string, each func([]*board.Card)) error {
 	// ssh is tethered to the thread that starts it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -148,7 +148,7 @@ func (h Host) read(ctx context.Context, command string, each func([]*board.Workt
 	return cmp.Or(err, explain(<-exited, stderr.String()))
 }
 
-func (h Host) decode(output io.Reader, each func([]*board.Worktree)) error {
+func (h Host) decode(output io.Reader, each func([]*board.Card)) error {
 	lines := bufio.NewScanner(output)
 	lines.Buffer(nil, maxDocument)
 	for lines.Scan() {

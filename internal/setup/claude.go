@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/confedit"
 	"muster/internal/homes"
+	"muster/internal/provider/claude"
 )
 
 // claudeTimeout, in seconds, replaces a default of minutes, should a hook ever hang.
@@ -19,7 +19,7 @@ const claudeTimeout = 5
 func claudeHooks() hookFile {
 	return hookFile{
 		provider: board.Claude, path: filepath.Join(homes.Of(board.Claude), "settings.json"),
-		events: detector.ClaudeEvents(), timeout: claudeTimeout,
+		events: claude.HookNames(), timeout: claudeTimeout,
 	}
 }
 

@@ -10,11 +10,11 @@ import (
 	"strconv"
 	"strings"
 
-	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/confedit"
 	"muster/internal/disk"
 	"muster/internal/homes"
+	"muster/internal/provider/codex"
 )
 
 const codexHookLines confedit.MarkedLines = "# added by muster install codex (hooks)"
@@ -22,7 +22,7 @@ const codexHookLines confedit.MarkedLines = "# added by muster install codex (ho
 const approveFix = `start Codex and trust muster's hooks at "Hooks need review", or under /hooks`
 
 func codexHooks() hookFile {
-	return hookFile{provider: board.Codex, path: filepath.Join(homes.Of(board.Codex), "hooks.json"), events: detector.CodexEvents()}
+	return hookFile{provider: board.Codex, path: filepath.Join(homes.Of(board.Codex), "hooks.json"), events: codex.HookNames()}
 }
 
 // listInlineHooks reads the hooks of config.toml, which have the shape of those in hooks.json.
@@ -92,7 +92,7 @@ func (s Setup) addInlineHooks(text confedit.TOML, moved []handler) (confedit.TOM
 		}
 	}
 	command := s.newCommand(board.Codex, slices.Concat(list.ours, moved))
-	for _, event := range slices.DeleteFunc(detector.CodexEvents(), list.has) {
+	for _, event := range slices.DeleteFunc(codex.HookNames(), list.has) {
 		if text.Lines("hooks", event) != "" {
 			text = text.Append(inlineGroup(command), "hooks", event)
 			continue
@@ -140,7 +140,7 @@ func (s Setup) inspectCodex() Hooks {
 	if err != nil {
 		return Hooks{Fault: err}
 	}
-	h := inspectHooks(detector.CodexEvents(), filed, inline)
+	h := inspectHooks(codex.HookNames(), filed, inline)
 	config, err := readCodexConfig()
 	h.Fault = err
 	if config.Features.Hooks != nil && !*config.Features.Hooks {

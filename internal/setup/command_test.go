@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"muster/detector"
 	"muster/internal/board"
+	"muster/internal/provider/claude"
 	"muster/internal/setup"
 	"muster/internal/stage"
 )
@@ -89,7 +89,7 @@ func TestTheUsersSpellingOfTheHookIsKept(t *testing.T) {
 			s.Write(path, `{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"`+inJSON(spelling)+` hook claude","timeout":77}]}]}}`)
 			s.Check(apply(installer, "claude", true))
 			guarded := strings.Count(s.Read(path), inJSON(spelling)+" hook claude >/dev/null")
-			if guarded != len(detector.ClaudeEvents()) || !strings.Contains(s.Read(path), `"timeout":77`) {
+			if guarded != len(claude.HookNames()) || !strings.Contains(s.Read(path), `"timeout":77`) {
 				t.Errorf("a reinstall over one bare hook wrote %s", s.Read(path))
 			}
 			if s.Check(apply(installer, "claude", false)); strings.Contains(s.Read(path), "muster") {
@@ -105,7 +105,7 @@ func TestACommandThatDoesMoreIsTheUsers(t *testing.T) {
 		path := s.Home + "/.claude/settings.json"
 		original := `{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"` + command + `"}]}]}}`
 		s.Write(path, original)
-		if s.Check(apply(installer, "claude", true)); strings.Count(s.Read(path), "hook claude") != len(detector.ClaudeEvents()) {
+		if s.Check(apply(installer, "claude", true)); strings.Count(s.Read(path), "hook claude") != len(claude.HookNames()) {
 			t.Errorf("install wrote %s", s.Read(path))
 		}
 		if s.Check(apply(installer, "claude", false)); s.Read(path) != original {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/detector"
+	"muster/internal/provider/claude"
 	"muster/internal/setup"
 	"muster/internal/stage"
 )
@@ -50,7 +50,7 @@ func TestUninstallGivesTheSameBytesBack(t *testing.T) {
 				Hooks map[string][]struct{ Hooks []struct{ Command string } }
 			}
 			s.Check(json.Unmarshal([]byte(strings.TrimPrefix(installed, "\ufeff")), &settings))
-			for _, event := range detector.ClaudeEvents() {
+			for _, event := range claude.HookNames() {
 				groups := settings.Hooks[event]
 				if got := groups[len(groups)-1].Hooks[0].Command; !strings.HasPrefix(got, "'/opt/my tools/muster' hook claude >") {
 					t.Errorf("%s runs %s", event, got)
@@ -116,7 +116,7 @@ func TestAMovedBinaryReplacesItsHooks(t *testing.T) {
 	installer.Binary = "/usr/bin/muster"
 	s.Check(apply(installer, "claude", true))
 	settings := s.Read(s.Home + "/.claude/settings.json")
-	if strings.Contains(settings, "my tools") || strings.Count(settings, "hook claude") != len(detector.ClaudeEvents()) {
+	if strings.Contains(settings, "my tools") || strings.Count(settings, "hook claude") != len(claude.HookNames()) {
 		t.Error(settings)
 	}
 	for _, harmful := range []string{"Interrupt", "PreModelSwitch", "PostModelSwitch", "DirectoryAdded", "PreSkillShellCommand", "WorktreeCreate", "WorktreeRemove"} {

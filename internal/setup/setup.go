@@ -12,11 +12,13 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/confedit"
+	"muster/internal/provider"
 	"muster/internal/store"
 )
 
 // Setup plans installs for one muster binary.
 type Setup struct {
+	Providers provider.Set
 	// Binary is the path that hooks will run.
 	Binary string
 	Store  store.Store

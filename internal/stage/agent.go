@@ -11,17 +11,17 @@ import (
 	"syscall"
 	"time"
 
-	"muster/detector"
 	"muster/hookrecv"
 	"muster/internal/board"
-	"muster/internal/homes"
 	"muster/internal/proc"
+	"muster/internal/provider/all"
+	"muster/internal/provider/claude"
 )
 
 // Agent is a real process that stands for an agent, and does nothing.
 type Agent struct {
 	*Stage
-	hookrecv.Origin
+	board.Origin
 	// Pane is empty outside tmux.
 	Pane string
 	// Thread and Dir go into each Event, and a test may change them.
@@ -63,8 +63,14 @@ func (s *Stage) AgentInPane(provider board.Provider, session string) *Agent {
 // Adopt makes an agent of a running process.
 func (s *Stage) Adopt(provider board.Provider, pid int, pane string) *Agent {
 	info, _ := proc.Lookup(pid)
-	origin := hookrecv.Origin{Provider: provider, Process: info.Process, Machine: proc.Machine(), Socket: s.Socket, Home: homes.Of(provider)}
+	p, _ := all.Providers().Find(provider)
+	origin := board.Origin{Provider: provider, Process: info.Process, Machine: proc.Machine(), Socket: s.Socket, Home: p.Home().Dir()}
 	return &Agent{Stage: s, Origin: origin, Pane: pane, Thread: "thread-" + strconv.Itoa(pid), Dir: s.Repo}
+}
+
+// Recorder returns what the hook command records with.
+func (s *Stage) Recorder() hookrecv.Recorder {
+	return hookrecv.Recorder{Store: s.Store, Providers: all.Providers()}
 }
 
 // Kill ends the agent with no word.
@@ -78,9 +84,9 @@ func (a *Agent) Kill() {
 // Hook records a raw payload as the agent's hook would.
 func (a *Agent) Hook(payload string) {
 	a.T.Helper()
-	events, err := detector.Detect(a.Provider, []byte(payload), time.Now().UTC())
+	events, err := a.Recorder().Events(a.Origin, []byte(payload), time.Now().UTC())
 	if a.Check(err); len(events) > 0 {
-		a.Check(hookrecv.Record(a.Store, a.Origin, events, time.Minute))
+		a.Check(a.Recorder().Record(a.Origin, events, time.Minute))
 	}
 }
 
@@ -102,7 +108,7 @@ func (a *Agent) Event(event string, fields ...string) {
 
 // Says writes Claude's session file.
 func (a *Agent) Says(status, waitingFor string) {
-	a.Write(homes.ClaudeSessionPath(a.Origin.Home, a.Process.PID), fmt.Sprintf(
+	a.Write(claude.SessionFilePath(a.Origin.Home, a.Process.PID), fmt.Sprintf(
 		`{"pid":%d,"sessionId":%q,"cwd":%q,"startedAt":1,"procStart":"%d","status":%q,"waitingFor":%q,"statusUpdatedAt":%d}`,
 		a.Process.PID, a.Thread, a.Dir, a.Process.Start, status, waitingFor, time.Now().UnixMilli()))
 }

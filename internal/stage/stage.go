@@ -18,6 +18,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/feed"
+	"muster/internal/provider/all"
 	"muster/internal/store"
 )
 
@@ -133,14 +134,16 @@ func (s *Stage) Settles(complaint func() string) {
 }
 
 // Board returns what a muster started just now would show.
-func (s *Stage) Board() board.Snapshot { return feed.New(s.Store).Once() }
+func (s *Stage) Board() board.Snapshot { return feed.New(s.Store, all.Providers()).Once() }
 
 // Watch starts a feed, as an open dashboard has, and returns a function that gives its newest snapshot.
 func (s *Stage) Watch() func() board.Snapshot {
 	var newest atomic.Pointer[board.Snapshot]
 	ctx, stop := context.WithCancel(context.Background())
 	done := make(chan error)
-	go func() { done <- feed.New(s.Store).Run(ctx, func(b board.Snapshot) { newest.Store(&b) }) }()
+	go func() {
+		done <- feed.New(s.Store, all.Providers()).Run(ctx, func(b board.Snapshot) { newest.Store(&b) })
+	}()
 	s.T.Cleanup(func() {
 		stop()
 		s.Check(<-done)
@@ -174,7 +177,7 @@ func Outline(b board.Snapshot) string {
 		if len(s.Subagents) > 0 {
 			text += " {" + strings.Join(agents(s.Subagents), " ") + "}"
 		}
-		for _, w := range s.Workflows {
+		for _, w := range s.Groups {
 			text += " [" + strings.Join(append([]string{w.Name + ":" + string(w.State)}, agents(w.Agents)...), " ") + "]"
 		}
 		sessions = append(sessions, text)
@@ -214,4 +217,13 @@ func Harmful(text string) string {
 		}
 	}
 	return ""
+}
+
+// Harmless fails a test unless each text is a short line that cannot act on a terminal.
+func Harmless(t testing.TB, texts ...string) {
+	for _, text := range texts {
+		if Harmful(text) != "" || len([]rune(text)) > board.TextLimit {
+			t.Fatalf("%q", text)
+		}
+	}
 }

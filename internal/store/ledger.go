@@ -32,7 +32,7 @@ type Ledger struct {
 	Key string
 	// Tasks are in order of Seq. One whose supervisor is lost reads as interrupted.
 	Tasks  []*board.Task
-	Groups []*board.Group
+	Groups []*board.TaskGroup
 	// Faults name the records that cannot be read.
 	Faults []error
 
@@ -130,7 +130,7 @@ func (l *Ledger) derive() {
 			tasks[i] = &cut
 		}
 	}
-	l.Tasks, l.Groups, l.Faults = tasks, board.Groups(groups, tasks), slices.Concat(taskFaults, groupFaults)
+	l.Tasks, l.Groups, l.Faults = tasks, board.TaskGroups(groups, tasks), slices.Concat(taskFaults, groupFaults)
 }
 
 // Task returns a task, or nil.
@@ -142,8 +142,8 @@ func (l *Ledger) Task(seq int) *board.Task {
 }
 
 // Group returns a group, or nil.
-func (l *Ledger) Group(id string) *board.Group {
-	if i := slices.IndexFunc(l.Groups, func(g *board.Group) bool { return g.ID == id }); i >= 0 {
+func (l *Ledger) Group(id string) *board.TaskGroup {
+	if i := slices.IndexFunc(l.Groups, func(g *board.TaskGroup) bool { return g.ID == id }); i >= 0 {
 		return l.Groups[i]
 	}
 	return nil
@@ -152,7 +152,7 @@ func (l *Ledger) Group(id string) *board.Group {
 // Resting reports whether nothing runs or waits, and nothing has changed since a time.
 func (l *Ledger) Resting(since time.Time) bool {
 	return !slices.ContainsFunc(l.Tasks, func(t *board.Task) bool { return t.Status.Active() || t.UpdatedAt.After(since) }) &&
-		!slices.ContainsFunc(l.Groups, func(g *board.Group) bool { return g.Status == board.GroupWaiting || g.UpdatedAt.After(since) })
+		!slices.ContainsFunc(l.Groups, func(g *board.TaskGroup) bool { return g.Status == board.GroupWaiting || g.UpdatedAt.After(since) })
 }
 
 // Change runs a change under the ledger's lock, with the ledger up to date before and after.

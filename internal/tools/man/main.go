@@ -10,13 +10,14 @@ import (
 	"github.com/spf13/cobra/doc"
 
 	"muster/internal/cli"
+	"muster/internal/provider/all"
 )
 
 func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: man DIRECTORY")
 	}
-	root := cli.Root("")
+	root := cli.Root("", all.Providers())
 	root.DisableAutoGenTag = true
 	pages, completions := filepath.Join(os.Args[1], "man"), filepath.Join(os.Args[1], "completions")
 	err := errors.Join(

@@ -6,8 +6,8 @@ import (
 	"strconv"
 )
 
-// Group is a delegated group, derived from its record and its tasks.
-type Group struct {
+// TaskGroup is a delegated group, derived from its record and its tasks.
+type TaskGroup struct {
 	GroupRecord
 	Members []*Member
 	// Seq is that of its latest task.
@@ -24,12 +24,12 @@ type Member struct {
 // Task returns the current attempt. An earlier one that still runs has no say in the row.
 func (m *Member) Task() *Task { return m.Attempts[len(m.Attempts)-1] }
 
-// Groups derives a thread's groups, oldest first, from its tasks in order of Seq.
-func Groups(records []*GroupRecord, tasks []*Task) []*Group {
-	var groups []*Group
-	byID := map[string]*Group{}
+// TaskGroups derives a thread's groups, oldest first, from its tasks in order of Seq.
+func TaskGroups(records []*GroupRecord, tasks []*Task) []*TaskGroup {
+	var groups []*TaskGroup
+	byID := map[string]*TaskGroup{}
 	for _, r := range records {
-		g := &Group{GroupRecord: *r}
+		g := &TaskGroup{GroupRecord: *r}
 		g.Phases = slices.Clone(g.Phases)
 		groups, byID[r.ID] = append(groups, g), g
 	}
@@ -40,12 +40,12 @@ func Groups(records []*GroupRecord, tasks []*Task) []*Group {
 		}
 		g := byID[t.Workflow.ID]
 		if g == nil {
-			g = &Group{GroupRecord: GroupRecord{ID: t.Workflow.ID, Parent: t.Parent, CreatedAt: t.CreatedAt}}
+			g = &TaskGroup{GroupRecord: GroupRecord{ID: t.Workflow.ID, Parent: t.Parent, CreatedAt: t.CreatedAt}}
 			groups, byID[g.ID] = append(groups, g), g
 		}
 		g.add(t, rows)
 	}
-	slices.SortStableFunc(groups, func(a, b *Group) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	slices.SortStableFunc(groups, func(a, b *TaskGroup) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	return groups
 }
 
@@ -55,7 +55,7 @@ type rowName struct {
 	phase             int
 }
 
-func (g *Group) add(t *Task, rows map[rowName]*Member) {
+func (g *TaskGroup) add(t *Task, rows map[rowName]*Member) {
 	w := t.Workflow
 	if g.Seq, g.UpdatedAt = t.Seq, Latest(g.UpdatedAt, t.UpdatedAt); t.Seq > g.After {
 		g.Status = ""
@@ -97,7 +97,7 @@ func (r *GroupRecord) findPhase(index int) (int, bool) {
 }
 
 // PhaseTitle returns a phase's title, or "Phase N" if it has none.
-func (g *Group) PhaseTitle(index int) string {
+func (g *TaskGroup) PhaseTitle(index int) string {
 	if i, found := g.findPhase(index); found && g.Phases[i].Title != "" {
 		return g.Phases[i].Title
 	}
@@ -105,7 +105,7 @@ func (g *Group) PhaseTitle(index int) string {
 }
 
 // TitledPhases returns the phases in order, each with a title.
-func (g *Group) TitledPhases() []Phase {
+func (g *TaskGroup) TitledPhases() []Phase {
 	phases := make([]Phase, len(g.Phases))
 	for i, p := range g.Phases {
 		phases[i] = Phase{p.Index, g.PhaseTitle(p.Index)}
@@ -114,7 +114,7 @@ func (g *Group) TitledPhases() []Phase {
 }
 
 // Active returns the ids of the group's active tasks, earlier attempts included.
-func (g *Group) Active() []string {
+func (g *TaskGroup) Active() []string {
 	var ids []string
 	for _, m := range g.Members {
 		ids = append(ids, m.active()...)
@@ -132,7 +132,7 @@ func (m *Member) active() (ids []string) {
 }
 
 // Standing returns the group's status.
-func (g *Group) Standing() GroupStatus {
+func (g *TaskGroup) Standing() GroupStatus {
 	switch {
 	case len(g.Active()) > 0:
 		return GroupRunning
@@ -144,9 +144,9 @@ func (g *Group) Standing() GroupStatus {
 	return GroupCompleted
 }
 
-// Workflow returns the group as the board draws it. ledger tells threads apart.
-func (g *Group) Workflow(ledger string) *Workflow {
-	w := &Workflow{
+// Group returns the group as the board draws it. ledger tells threads apart.
+func (g *TaskGroup) Group(ledger string) *Group {
+	w := &Group{
 		ID: "delegated:" + ledger + ":" + Slug(g.ID), Source: SourceDelegated, RunID: Text(g.ID), Revision: strconv.Itoa(g.Seq),
 		Name: Text(cmp.Or(g.Name, g.ID)), Progress: g.Progress, StartedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt,
 		Phases: g.TitledPhases(), Active: g.Active(),

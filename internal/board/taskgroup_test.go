@@ -49,8 +49,8 @@ func TestGroups(t *testing.T) {
 		if test.update != nil {
 			test.update.ID, records = "g", append(records, test.update)
 		}
-		g := board.Groups(records, tasks)[0]
-		w := g.Workflow("ledger")
+		g := board.TaskGroups(records, tasks)[0]
+		w := g.Group("ledger")
 		words := []string{fmt.Sprintf("%s %s/%s %v", w.Name, g.Standing(), w.State, w.Phases)}
 		for _, a := range w.Agents {
 			words = append(words, fmt.Sprintf("%s@%s:%s*%d", a.Label, a.Phase, a.State, a.Attempt))

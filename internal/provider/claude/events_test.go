@@ -1,18 +1,17 @@
-package detector_test
+package claude_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
-	"muster/detector"
 	"muster/internal/board"
+	"muster/internal/provider/claude"
 )
 
 // outcome writes events as "kind state text; ...", or the error.
-func outcome(provider board.Provider, payload string) string {
-	events, err := detector.Detect(provider, []byte(payload), time.Now())
+func outcome(payload string) string {
+	events, err := claude.Provider{}.Events([]byte(payload), board.Origin{})
 	if err != nil {
 		return err.Error()
 	}
@@ -44,11 +43,23 @@ func TestClaudeHooks(t *testing.T) {
 		{hook("SubagentStop", ""), ""},
 		{hook("Notification", `,"notification_type":"idle_prompt"`), ""},
 		{hook("SomethingNew", ""), ""},
-		{hook("Stop", `,"agent_id":"../../x"`), "claude payload: no usable agent_id"},
-		{`{}`, "claude payload: no hook_event_name"},
+		{hook("Stop", `,"agent_id":"../../x"`), "no usable agent_id"},
+		{`{}`, "no hook_event_name"},
 	} {
-		if got := outcome(board.Claude, test.payload); got != test.want {
+		if got := outcome(test.payload); got != test.want {
 			t.Errorf("%s\n got %q\nwant %q", test.payload, got, test.want)
+		}
+	}
+}
+
+func TestTheAccessOfEachPermissionMode(t *testing.T) {
+	for mode, want := range map[string]board.Access{
+		"default": board.Read, "plan": board.Read, "dontAsk": board.Read, "somethingNew": board.Read,
+		"acceptEdits": board.Edit, "auto": board.Edit, "bypassPermissions": board.Full,
+	} {
+		events, err := claude.Provider{}.Events([]byte(hook("PreToolUse", `,"permission_mode":"`+mode+`"`)), board.Origin{})
+		if err != nil || events[0].Access != want {
+			t.Errorf("%s: got %+v, %v; want %s", mode, events, err, want)
 		}
 	}
 }

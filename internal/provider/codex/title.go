@@ -1,18 +1,18 @@
-package detector
+package codex
 
 import "strings"
 
-// CodexTitle is a pane's title as Codex writes it.
-type CodexTitle string
+// title is a pane's title as Codex writes it.
+type title string
 
-// NamesID reports whether the title holds a thread's id, which Codex cuts short.
-func (t CodexTitle) NamesID(thread string) bool {
+// namesID reports whether the title holds a thread's id, which Codex cuts short.
+func (t title) namesID(thread string) bool {
 	const kept = 29
 	return thread != "" && strings.Contains(string(t), thread[:min(len(thread), kept)])
 }
 
-// Names reports whether the title holds a thread's name, whole or cut short.
-func (t CodexTitle) Names(name string) bool {
+// names reports whether the title holds a thread's name, whole or cut short.
+func (t title) names(name string) bool {
 	for part := range strings.SplitSeq(string(t), " | ") {
 		part = strings.TrimSpace(strings.TrimFunc(part, spinner))
 		if head, cut := strings.CutSuffix(part, "..."); name != "" && (part == name || cut && head != "" && strings.HasPrefix(name, head)) {
@@ -22,8 +22,8 @@ func (t CodexTitle) Names(name string) bool {
 	return false
 }
 
-// Busy reports whether the title shows work going on with no prompt open.
-func (t CodexTitle) Busy() bool {
+// busy reports whether the title shows work going on with no prompt open.
+func (t title) busy() bool {
 	return !strings.Contains(string(t), "Action Required") && strings.ContainsFunc(string(t), spinner)
 }
 

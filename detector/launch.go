@@ -1,0 +1,39 @@
+// Package detector recognises workflow runs in what agents say and write. It does no I/O.
+//
+// WorkflowResult.Launch is the evidence that a run began, ParseMeta reads what its
+// script declares, and ClaudeRow is a line of the transcript of one of its agents.
+package detector
+
+import (
+	"cmp"
+
+	"muster/internal/board"
+	"muster/internal/lenient"
+)
+
+// WorkflowInput is the input of Claude's Workflow tool.
+type WorkflowInput struct {
+	Script string `json:"script"`
+	Resume string `json:"resumeFromRunId"`
+}
+
+// WorkflowResult is the result of Claude's Workflow tool.
+type WorkflowResult struct {
+	RunID  string `json:"runId"`
+	TaskID string `json:"taskId"`
+	Name   string `json:"workflowName"`
+	Dir    string `json:"transcriptDir"`
+	Script string `json:"scriptPath"`
+}
+
+// Launch returns nil unless the result carries a run's identifiers.
+func (r WorkflowResult) Launch(in WorkflowInput) *board.Launch {
+	if !board.SafeID(r.RunID) || !board.SafeID(r.TaskID) {
+		return nil
+	}
+	meta := ParseMeta(in.Script)
+	return &board.Launch{
+		RunID: r.RunID, TaskID: r.TaskID, Name: cmp.Or(board.Text(r.Name), meta.Name), Phases: meta.Phases,
+		Dir: lenient.Path(r.Dir), Script: lenient.Path(r.Script), Resumed: in.Resume != "",
+	}
+}

@@ -1,0 +1,120 @@
+package indexer
+
+import (
+	"slices"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/provider"
+	"muster/internal/store"
+)
+
+// session is what has been read for one session.
+type session struct {
+	// follower is nil for a provider whose events say it all.
+	follower  provider.Follower
+	following provider.Following
+	// record and alive are the session as it was given, and reread means that this pass read its files.
+	record        *board.Record
+	alive, reread bool
+
+	runs      []*run
+	summaries []board.Run
+}
+
+// readSessions amends the sessions in facts with what their own files say, and returns
+// their state in the same order. reread means that some session came, went or may have changed.
+func (x *Indexer) readSessions(facts board.Facts, changed changes) (sessions []*session, reread bool) {
+	x.behind = false
+	sessions = make([]*session, len(facts.Sessions))
+	for i := range facts.Sessions {
+		o := &facts.Sessions[i]
+		s := x.sessions[o.ID]
+		if s == nil {
+			s = x.newSession(o.Provider)
+		}
+		s.read(o, changed, facts.Check)
+		if !s.following.Behind && leavesNothing(o) {
+			x.forgetDiscovered(o.ID)
+		}
+		x.behind = x.behind || s.following.Behind
+		reread = reread || s.reread
+		sessions[i] = s
+	}
+	if !reread && len(sessions) == len(x.sessions) {
+		return sessions, false
+	}
+	x.sessions = make(map[string]*session, len(sessions))
+	for i, s := range sessions {
+		x.sessions[facts.Sessions[i].ID] = s
+	}
+	return sessions, true
+}
+
+func (x *Indexer) newSession(name board.Provider) *session {
+	s := &session{}
+	if keeper, ok := provider.As[provider.FileKeeper](x.providers, name); ok {
+		s.follower = keeper.NewFollower(x.store)
+	}
+	return s
+}
+
+func (s *session) read(o *board.Observed, changed changes, check bool) {
+	s.reread = check || s.following.Behind || s.record != o.Record || s.alive != o.Alive || changed.touch(s.following.Watch)
+	s.record, s.alive = o.Record, o.Alive
+	if s.follower == nil {
+		return
+	}
+	if s.reread {
+		s.following = s.follower.Refresh(*o)
+	}
+	if !o.Alive {
+		s.following.Watch = nil
+	}
+	s.follower.Describe(o)
+}
+
+// leavesNothing reports whether a session that was found without hooks has exited, and has no run left to show.
+func leavesNothing(o *board.Observed) bool {
+	return !o.Hooked && !o.Alive && (len(o.Launches) == 0 || time.Since(o.UpdatedAt) > 2*board.Linger)
+}
+
+// discovery is one provider's, with what it last found.
+type discovery struct {
+	provider.Discovery
+	found []board.Observed
+	// hooked is how many sessions hooks had reported then.
+	hooked int
+}
+
+func discoveries(s store.Store, providers provider.Set) []*discovery {
+	var all []*discovery
+	for _, p := range providers {
+		if discoverable, ok := p.(provider.Discoverable); ok {
+			all = append(all, &discovery{Discovery: discoverable.NewDiscovery(s, providers), hooked: -1})
+		}
+	}
+	return all
+}
+
+// withDiscovered returns a copy of the sessions in facts, and after them those that no hook has reported.
+func (x *Indexer) withDiscovered(facts board.Facts, changed changes) []board.Observed {
+	all := slices.Clone(facts.Sessions)
+	if x.HooksOnly {
+		return all
+	}
+	for _, d := range x.discoveries {
+		if facts.Check || changed[d.Dir()] || d.hooked != len(facts.Sessions) {
+			d.found = d.Refresh(facts.Sessions, changed[d.Dir()])
+			d.hooked = len(facts.Sessions)
+		}
+		all = append(all, d.found...)
+	}
+	return all
+}
+
+func (x *Indexer) forgetDiscovered(id string) {
+	for _, d := range x.discoveries {
+		d.Forget(id)
+	}
+}

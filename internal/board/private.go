@@ -1,0 +1,24 @@
+package board
+
+import "encoding/json"
+
+// Private is what a provider keeps in an event or a record for itself. No other package looks inside.
+type Private = json.RawMessage
+
+// Pack makes a Private of a provider's struct.
+func Pack[T any](value T) Private {
+	data, _ := json.Marshal(value) // Providers keep only plain data.
+	if string(data) == "{}" {
+		return nil
+	}
+	return data
+}
+
+// Unpack undoes Pack. What is missing or unreadable comes out empty.
+func Unpack[T any](private Private) T {
+	var value T
+	if len(private) > 0 {
+		_ = json.Unmarshal(private, &value)
+	}
+	return value
+}

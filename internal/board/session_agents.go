@@ -1,0 +1,103 @@
+package board
+
+import (
+	"cmp"
+	"slices"
+)
+
+func (o *Observed) subagents(requests []Request) []*Agent {
+	var agents []*Agent
+	for _, s := range o.Subagents {
+		if o.mayBelongToRun(s) {
+			continue
+		}
+		a := o.subagent(s)
+		if request, asking := requestOf(requests, s.ID); asking && a.State.Live() {
+			a.Preview = request.Text
+		}
+		agents = append(agents, a)
+	}
+	return agents
+}
+
+// mayBelongToRun is needed because a run's agent can have any type, and its hook can precede the run's own word of it.
+func (o *Observed) mayBelongToRun(s Subagent) bool {
+	if o.Activity[s.ID].Label != "" {
+		return false
+	}
+	return s.Label == "" && o.hasLiveRun() || o.agentOfRun(s.ID) != nil
+}
+
+// subagent joins what the hooks and the subagent's own files say.
+func (o *Observed) subagent(s Subagent) *Agent {
+	seen := o.Activity[s.ID]
+	a := &Agent{
+		ID: s.ID, Thread: s.ID, Label: cmp.Or(seen.Label, s.Label, s.Type, "subagent"), State: s.State, Provider: o.Provider,
+		Model: cmp.Or(seen.Model, s.Model), Tokens: cmp.Or(seen.Tokens, s.Tokens), Preview: cmp.Or(s.Preview, seen.Preview),
+		StartedAt: s.StartedAt, UpdatedAt: s.UpdatedAt,
+	}
+	switch {
+	case seen.End == Failed || seen.End == Stopped:
+		a.State = seen.End
+		a.Preview = cmp.Or(seen.Preview, a.Preview)
+	case seen.Final:
+		a.State = seen.End
+	case a.State == Working && o.status() == Idle && o.Status.At.After(s.UpdatedAt):
+		// The whole session is idle, so the hook of this subagent's end went missing.
+		a.State = cmp.Or(seen.End, Stopped)
+	}
+	if s.State.Live() {
+		a.UpdatedAt = Latest(a.UpdatedAt, seen.UpdatedAt)
+	}
+	return a
+}
+
+func (o *Observed) agentOfRun(thread string) *Agent {
+	for _, run := range o.Runs {
+		if i := slices.IndexFunc(run.Agents, func(a *Agent) bool { return a.Thread == thread }); i >= 0 {
+			return run.Agents[i]
+		}
+	}
+	return nil
+}
+
+// withHookNews adds what only hooks know of a run's agents. It returns the same pointer when they add nothing.
+func withHookNews(g *Group, requests []Request, failures []string) *Group {
+	if len(requests) == 0 && len(failures) == 0 {
+		return g
+	}
+	failed := make(map[string]bool, len(failures))
+	for _, thread := range failures {
+		failed[thread] = true
+	}
+	amended := g
+	for i, a := range g.Agents {
+		request, asked := requestOf(requests, a.Thread)
+		asking := asked && a.State == Working
+		newlyFailed := failed[a.Thread] && a.State != Failed
+		if !asking && !newlyFailed {
+			continue
+		}
+		if amended == g {
+			amended = new(*g)
+			amended.Agents = slices.Clone(g.Agents)
+		}
+		agent := new(*a)
+		agent.State = Failed
+		if asking {
+			agent.State = request.State
+			agent.Preview = request.Text
+			amended.State = request.State
+		}
+		amended.Agents[i] = agent
+	}
+	return amended
+}
+
+func requestOf(requests []Request, agent string) (Request, bool) {
+	i := slices.IndexFunc(requests, func(q Request) bool { return q.Agent == agent })
+	if i < 0 || agent == "" {
+		return Request{}, false
+	}
+	return requests[i], true
+}

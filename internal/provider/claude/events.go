@@ -1,0 +1,183 @@
+package claude
+
+import (
+	"cmp"
+	"strings"
+
+	"muster/detector"
+	"muster/internal/board"
+	"muster/internal/lenient"
+	"muster/internal/provider/commandhook"
+	"muster/internal/toolcall"
+)
+
+// Claude's own kinds of event.
+const (
+	// notified: the end of some background work began a turn.
+	notified board.Kind = "notified"
+	// compacted: a compaction that a person asked for has ended.
+	compacted board.Kind = "compacted"
+	// turnTimed: the transcript has closed a turn, and does not say how it ended.
+	turnTimed board.Kind = "turn-timed"
+)
+
+// news is what an event of Claude's says beyond a board.Event.
+type news struct {
+	// Call is the id of a call of delegate_task.
+	Call string `json:"call,omitempty"`
+	// Early means that a request's hook ran before the session file said "waiting".
+	Early bool `json:"early,omitempty"`
+	// Spawn is a subagent that the lead asked for. It has an ID once it runs.
+	Spawn *board.Subagent `json:"spawn,omitempty"`
+	// Ended is the background work whose end the lead has heard of.
+	Ended *background `json:"ended,omitempty"`
+	// Running is all that goes on in the background as a turn ends. It is nil if Claude does not say.
+	Running []background `json:"running,omitzero"`
+}
+
+// background is a run, a subagent or a command that goes on beside the lead. Only a subagent's has a State while it runs.
+type background struct {
+	ID    string      `json:"id"`
+	State board.State `json:"state,omitempty"`
+	Label string      `json:"label,omitempty"`
+}
+
+// HookNames lists the hooks to register. Claude Code 2.1.165 knows them
+// all; a name that a version does not know opens a blocking dialog.
+func HookNames() []string {
+	return []string{
+		"SessionStart", "SessionEnd", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse",
+		"PostToolUseFailure", "SubagentStart", "SubagentStop", "Stop", "StopFailure", "PostCompact",
+	}
+}
+
+type payload struct {
+	commandhook.Payload
+	// Input takes the place of the common one in decoding.
+	Input struct {
+		toolcall.Input
+		detector.WorkflowInput
+		SubagentType string `json:"subagent_type"`
+	} `json:"tool_input"`
+	Mode       string     `json:"permission_mode"`
+	Call       string     `json:"tool_use_id"`
+	Reason     string     `json:"reason"`
+	Trigger    string     `json:"trigger"`
+	Error      string     `json:"error"`
+	Response   toolResult `json:"tool_response"`
+	Background []struct {
+		ID          string `json:"id"`
+		Type        string `json:"type"`
+		Status      string `json:"status"`
+		Description string `json:"description"`
+	} `json:"background_tasks"`
+}
+
+// toolResult is the result of the Workflow tool or the Agent tool.
+type toolResult struct {
+	detector.WorkflowResult
+	Status      string `json:"status"`
+	AgentID     string `json:"agentId"`
+	Description string `json:"description"`
+}
+
+// Events implements provider.Provider.
+func (Provider) Events(data []byte, from board.Origin) ([]board.Event, error) {
+	p, err := lenient.Decode[payload](data)
+	if err != nil {
+		return nil, err
+	}
+	p.Payload.Input = p.Input.Input
+	e, err := p.Event()
+	if err != nil || !p.classify(&e) {
+		return nil, err
+	}
+	e.InRun = p.AgentType == "workflow-subagent" || strings.Contains(p.AgentTranscript, "/subagents/workflows/")
+	e.Access = accessOf(p.Mode)
+	var n news
+	if p.Name == "PreToolUse" && strings.HasSuffix(p.Tool, "__delegate_task") {
+		n.Call = lenient.ID(p.Call)
+	}
+	if e.Kind == board.Asked {
+		file, _ := readSessionFile(from.Home, from.Process)
+		n.Early = !file.status().State.NeedsUser()
+	}
+	if p.Agent == "" {
+		p.addBackgroundWork(&e, &n)
+	}
+	e.Private = board.Pack(n)
+	return []board.Event{e}, nil
+}
+
+func (p payload) classify(e *board.Event) bool {
+	switch {
+	case p.Name == "SessionStart" && p.Source == "clear":
+		e.Kind = board.Cleared
+	case p.Name == "SessionEnd" && (p.Reason == "clear" || p.Reason == "resume"):
+		// The process goes on, with another thread.
+	case p.Name == "PostCompact" && p.Trigger == "manual":
+		e.Kind = compacted
+	case p.Name == "StopFailure":
+		e.Kind = board.Finished
+		e.State = board.Failed
+		e.Text = board.Text(cmp.Or(p.LastMessage, p.Error))
+	default:
+		return p.Classify(e, "AskUserQuestion")
+	}
+	return true
+}
+
+func accessOf(permissionMode string) board.Access {
+	switch permissionMode {
+	case "":
+		return ""
+	case "acceptEdits", "auto":
+		return board.Edit
+	case "bypassPermissions":
+		return board.Full
+	}
+	return board.Read
+}
+
+// addBackgroundWork adds what the lead's hooks say about its runs and subagents.
+func (p payload) addBackgroundWork(e *board.Event, n *news) {
+	spawns := p.Tool == "Agent" || p.Tool == "Task"
+	switch {
+	case p.Name == "UserPromptSubmit":
+		readPrompt(p.Prompt, e, n)
+	case p.Name == "PostToolUse" && p.Tool == "Workflow":
+		e.Launch = p.Response.Launch(p.Input.WorkflowInput)
+	case p.Name == "PreToolUse" && spawns:
+		n.Spawn = &board.Subagent{Type: board.Text(cmp.Or(p.Input.SubagentType, "general-purpose")), Label: board.Text(p.Input.Description)}
+	case p.Name == "PostToolUse" && spawns:
+		n.Spawn = p.Response.subagent(p.Input.Description)
+	case p.Name == "Stop" && p.Background != nil:
+		n.Running = p.stillRunning()
+	}
+}
+
+func (p payload) stillRunning() []background {
+	running := []background{}
+	for _, task := range p.Background {
+		live := task.Status == "" || task.Status == "running" || task.Status == "pending"
+		switch {
+		case !live || !board.SafeID(task.ID):
+		case task.Type == "subagent":
+			running = append(running, background{ID: task.ID, State: board.Working, Label: board.Text(task.Description)})
+		default:
+			running = append(running, background{ID: task.ID})
+		}
+	}
+	return running
+}
+
+func (r toolResult) subagent(askedAs string) *board.Subagent {
+	if !board.SafeID(r.AgentID) {
+		return nil
+	}
+	s := &board.Subagent{ID: r.AgentID, Label: board.Text(cmp.Or(r.Description, askedAs))}
+	if r.Status == "completed" {
+		s.State = board.Done
+	}
+	return s
+}

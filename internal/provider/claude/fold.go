@@ -1,0 +1,197 @@
+package claude
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"muster/internal/board"
+)
+
+// These keep a record small, since every hook reads and rewrites it.
+const (
+	maxCalls         = 16
+	maxEarlyRequests = 16
+	maxFailures      = 256
+)
+
+// memory is what a record keeps for Claude alone.
+type memory struct {
+	// SawStart means that the record has seen every event since the process began.
+	SawStart bool `json:"whole,omitempty"`
+	// TurnBeforePrompt is what a manual compaction goes back to.
+	TurnBeforePrompt board.State `json:"before,omitempty"`
+	// Calls are the latest calls of delegate_task, which a subagent may make with other access than the lead's.
+	Calls []toolCall `json:"calls,omitempty"`
+	// EarlyRequests are the times of the requests whose hook ran before the session file said "waiting".
+	EarlyRequests []time.Time `json:"early,omitempty"`
+	// Spawns are subagents that were asked for and have no id yet.
+	Spawns []board.Subagent `json:"spawns,omitempty"`
+	// Failures are the runs' agents that an API error ended.
+	Failures []string `json:"failures,omitempty"`
+}
+
+type toolCall struct {
+	ID     string       `json:"id"`
+	Access board.Access `json:"access"`
+}
+
+// Fold implements provider.Folder.
+func (Provider) Fold(r *board.Record, e board.Event) {
+	m := board.Unpack[memory](r.Private)
+	m.fold(r, e, board.Unpack[news](e.Private))
+	r.Private = board.Pack(m)
+}
+
+func (m *memory) fold(r *board.Record, e board.Event, n news) {
+	if r.Turn == "" {
+		m.SawStart = e.Kind == board.Opened
+	}
+	if n.Call != "" {
+		m.Calls = board.Newest(append(m.Calls, toolCall{n.Call, e.Access}), maxCalls)
+	}
+	if len(r.Requests) == 0 {
+		m.EarlyRequests = nil
+	}
+	if n.Early {
+		m.EarlyRequests = board.Newest(append(m.EarlyRequests, e.At), maxEarlyRequests)
+	}
+	if e.Agent != "" {
+		m.foldSubagent(r, e)
+	} else {
+		m.foldLead(r, e, n)
+	}
+}
+
+func (m *memory) foldSubagent(r *board.Record, e board.Event) {
+	known := r.Subagent(e.Agent)
+	mayBeInRun := known == nil || known.Label == ""
+	switch {
+	case e.Kind == board.Started:
+		m.Failures = slices.DeleteFunc(m.Failures, func(id string) bool { return id == e.Agent })
+	case e.Kind == board.Finished && e.State == board.Failed && mayBeInRun:
+		m.Failures = board.Newest(append(m.Failures, e.Agent), maxFailures)
+	}
+	if r.Introduces(e) {
+		e.Title = m.takeSpawn(func(s board.Subagent) bool { return s.Type == e.AgentType }).Label
+	}
+	r.Apply(e)
+}
+
+func (m *memory) foldLead(r *board.Record, e board.Event, n news) {
+	if n.Spawn != nil {
+		m.spawn(r, *n.Spawn, e.At)
+	}
+	if board.Late(e.At, r.UpdatedAt) {
+		// Its launch, if any, still counts.
+		r.Apply(e)
+		return
+	}
+	switch e.Kind {
+	case board.Prompted:
+		m.TurnBeforePrompt = cmp.Or(r.Turn, board.Idle)
+	case board.Finished:
+		m.Spawns = nil
+	case notified:
+		e.Kind = board.Started
+	case compacted:
+		e = endTurnSilently(r, e, cmp.Or(m.TurnBeforePrompt, board.Idle))
+	case turnTimed:
+		e = endTurnSilently(r, e, board.Done)
+	}
+	r.Apply(e)
+	if n.Ended != nil {
+		endBackgroundWork(r, *n.Ended, e.At)
+	}
+	if n.Running != nil {
+		m.reconcile(r, n.Running, e.At)
+	}
+}
+
+// endTurnSilently returns an event that ends the turn, if one is under way, and keeps its preview.
+func endTurnSilently(r *board.Record, e board.Event, state board.State) board.Event {
+	e.Kind = board.Noted
+	if r.Turn == board.Working {
+		e.Kind = board.Finished
+		e.State = state
+		e.Text = r.Preview
+	}
+	return e
+}
+
+func endBackgroundWork(r *board.Record, work background, at time.Time) {
+	if i := slices.IndexFunc(r.Launches, func(l board.Launch) bool { return l.TaskID == work.ID }); i >= 0 {
+		r.Launches[i].Over = true
+	}
+	if s := r.Subagent(work.ID); s != nil {
+		s.End(work.State, at)
+	}
+}
+
+// reconcile corrects the record from the lead's own list of what still runs.
+func (m *memory) reconcile(r *board.Record, running []background, at time.Time) {
+	listed := func(id string) bool {
+		return slices.ContainsFunc(running, func(work background) bool { return work.ID == id })
+	}
+	runGoesOn := false
+	for i := range r.Launches {
+		l := &r.Launches[i]
+		l.Over = !listed(l.TaskID) && !board.Late(at, l.At)
+		runGoesOn = runGoesOn || !l.Over
+	}
+	for _, work := range running {
+		if work.State == board.Working {
+			m.spawn(r, board.Subagent{ID: work.ID, Label: work.Label}, at)
+			r.Subagent(work.ID).State = board.Working
+		}
+	}
+	for i := range r.Subagents {
+		s := &r.Subagents[i]
+		mayBeInRun := s.Label == "" && runGoesOn
+		if !listed(s.ID) && !mayBeInRun {
+			s.End(board.Done, at)
+		}
+	}
+	if !runGoesOn {
+		r.Requests = slices.DeleteFunc(r.Requests, func(q board.Request) bool { return !listed(q.Agent) })
+	}
+}
+
+// spawn notes a subagent that the lead asked for, or that its call has now named.
+func (m *memory) spawn(r *board.Record, spawned board.Subagent, at time.Time) {
+	if spawned.ID == "" {
+		m.Spawns = board.Newest(append(m.Spawns, spawned), board.MaxSubagents)
+		return
+	}
+	s := r.Subagent(spawned.ID)
+	if s == nil {
+		m.takeSpawn(func(asked board.Subagent) bool { return asked.Label == spawned.Label })
+		s = r.AddSubagent(spawned, at)
+	}
+	s.Label = cmp.Or(spawned.Label, s.Label)
+	if spawned.State == board.Done {
+		s.End(board.Done, at)
+	}
+}
+
+// takeSpawn removes and returns the oldest spawn that fits, if any. A subagent's start
+// names no call, and a foreground call names its subagent only at the end.
+func (m *memory) takeSpawn(fits func(board.Subagent) bool) board.Subagent {
+	i := slices.IndexFunc(m.Spawns, fits)
+	if i < 0 {
+		return board.Subagent{}
+	}
+	taken := m.Spawns[i]
+	m.Spawns = slices.Delete(m.Spawns, i, i+1)
+	return taken
+}
+
+// AccessOfCall returns the access of whoever made a call of delegate_task, if its hook has told.
+func AccessOfCall(r *board.Record, id string) (board.Access, bool) {
+	for _, call := range board.Unpack[memory](r.Private).Calls {
+		if call.ID == id {
+			return call.Access, true
+		}
+	}
+	return "", false
+}

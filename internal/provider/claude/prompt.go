@@ -1,0 +1,31 @@
+package claude
+
+import (
+	"strings"
+
+	"muster/internal/board"
+	"muster/internal/lenient"
+)
+
+// readPrompt tells a person's prompt from the ones that Claude sends itself when background work ends.
+func readPrompt(prompt string, e *board.Event, n *news) {
+	if !strings.HasPrefix(strings.TrimSpace(prompt), "<task-notification>") {
+		e.Kind = board.Prompted
+		e.Text = board.Text(prompt)
+		return
+	}
+	e.Kind = notified
+	e.Text = ""
+	// What follows the head is an agent's own text, and may quote anything.
+	head, _, _ := strings.Cut(prompt, "<summary>")
+	endings := map[string]board.State{"completed": board.Done, "failed": board.Failed, "killed": board.Stopped, "stopped": board.Stopped}
+	if state, ended := endings[tagged(head, "status")]; ended {
+		n.Ended = &background{ID: lenient.ID(tagged(head, "task-id")), State: state}
+	}
+}
+
+func tagged(text, tag string) string {
+	_, rest, _ := strings.Cut(text, "<"+tag+">")
+	value, _, _ := strings.Cut(rest, "</"+tag+">")
+	return value
+}

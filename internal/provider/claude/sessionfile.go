@@ -1,0 +1,118 @@
+package claude
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"muster/indexer"
+	"muster/internal/board"
+	"muster/internal/disk"
+	"muster/internal/lenient"
+	"muster/internal/proc"
+)
+
+const (
+	// maxSessionFile is many times the size of any session file.
+	maxSessionFile = 64 << 10
+	// notificationGap covers the moment for which Claude calls itself idle between a run's end and the turn that hears of it.
+	notificationGap = 250 * time.Millisecond
+)
+
+// sessionFile is the file in which a Claude process says how it is doing.
+type sessionFile struct {
+	Thread          string       `json:"sessionId"`
+	Dir             string       `json:"cwd"`
+	ProcStart       string       `json:"procStart"`
+	Kind            string       `json:"kind"`
+	Name            string       `json:"name"`
+	NameSource      string       `json:"nameSource"`
+	State           string       `json:"status"`
+	WaitingFor      string       `json:"waitingFor"`
+	StartedAt       lenient.Time `json:"startedAt"`
+	UpdatedAt       lenient.Time `json:"updatedAt"`
+	StatusUpdatedAt lenient.Time `json:"statusUpdatedAt"`
+}
+
+// SessionFilePath returns where the Claude process pid says how it is doing.
+func SessionFilePath(home string, pid int) string {
+	return filepath.Join(home, "sessions", strconv.Itoa(pid)+".json")
+}
+
+// readSessionFile takes one left by a killed process that had the same pid for none.
+func readSessionFile(home string, p board.Process) (sessionFile, error) {
+	path := SessionFilePath(home, p.PID)
+	data, err := disk.ReadFile(path, maxSessionFile)
+	if err != nil {
+		return sessionFile{}, err
+	}
+	file, err := lenient.Decode[sessionFile](data)
+	if err == nil && !file.describes(p) {
+		return sessionFile{}, fmt.Errorf("%s is another process's: %w", path, fs.ErrNotExist)
+	}
+	return file, err
+}
+
+// describes compares start times. On Linux the file holds the kernel's count of ticks, and on macOS the time as ps prints it.
+func (f sessionFile) describes(p board.Process) bool {
+	const slack = 2 * time.Second
+	if ticks, err := strconv.ParseUint(f.ProcStart, 10, 64); err == nil {
+		return ticks == p.Start
+	}
+	if at, err := time.Parse(time.ANSIC, strings.TrimSpace(f.ProcStart)); err == nil {
+		return at.Sub(proc.StartTime(p)).Abs() <= slack
+	}
+	return true
+}
+
+func (f sessionFile) status() board.Status {
+	at := cmp.Or(f.StatusUpdatedAt, f.UpdatedAt).Time
+	status := board.Status{State: f.state(), At: at, UnsureUntil: at.Add(notificationGap), Detached: f.Kind == "bg"}
+	if f.NameSource != "derived" {
+		status.Title = board.Text(f.Name)
+	}
+	return status
+}
+
+func (f sessionFile) state() board.State {
+	switch {
+	case f.State == "busy":
+		return board.Working
+	case f.State == "idle", f.State == "shell", f.State == "waiting" && f.WaitingFor == "dialog open":
+		return board.Idle
+	case f.State == "waiting" && f.WaitingFor == "permission prompt":
+		return board.Blocked
+	case f.State == "waiting":
+		return board.Waiting
+	}
+	return ""
+}
+
+// sessionFileReader keeps the last good reading of a session file, which is rewritten in place.
+type sessionFileReader struct {
+	path  string
+	stamp disk.Stamp
+	// status is nil while there is no file.
+	status *board.Status
+	last   sessionFile
+}
+
+func (r *sessionFileReader) read(home string, p board.Process) {
+	r.path = SessionFilePath(home, p.PID)
+	// "busy" and "idle" are equally long, so two writes in one clock tick share a stamp.
+	if !r.stamp.Changed(r.path) && indexer.Settled(r.stamp.Time()) {
+		return
+	}
+	file, err := readSessionFile(home, p)
+	if err == nil {
+		r.status = new(file.status())
+		r.last = file
+	} else if errors.Is(err, fs.ErrNotExist) {
+		r.status = nil
+	}
+}

@@ -1,0 +1,79 @@
+package claude
+
+import (
+	"bytes"
+	"strings"
+
+	"muster/detector"
+	"muster/internal/board"
+	"muster/internal/lenient"
+)
+
+// transcriptRow is a line of a session's own transcript.
+type transcriptRow struct {
+	detector.ClaudeRow
+	Subtype   string     `json:"subtype"`
+	Meta      bool       `json:"isMeta"`
+	Summary   bool       `json:"isCompactSummary"`
+	Sidechain bool       `json:"isSidechain"`
+	Result    toolResult `json:"toolUseResult"`
+	Title     string     `json:"aiTitle"`
+	Operation string     `json:"operation"`
+	Queued    string     `json:"content"`
+}
+
+// mayConcernBackgroundWork is a cheap test for the lines that start or end it.
+func mayConcernBackgroundWork(line []byte) bool {
+	return bytes.Contains(line, []byte("async_launched")) || bytes.Contains(line, []byte("task-notification"))
+}
+
+// transcriptEvent returns the event that a line amounts to: the same that a hook would have brought. A title has no time.
+func transcriptEvent(line []byte) (board.Event, bool) {
+	row, _ := lenient.Decode[transcriptRow](line)
+	e := board.Event{Kind: board.Noted, At: row.At.Time}
+	var n news
+	switch {
+	case row.Type == "ai-title":
+		e.Title = board.Text(row.Title)
+	case row.Sidechain || row.Meta || row.Summary || e.At.IsZero():
+		return e, false
+	case row.Type == "queue-operation" && row.Operation == "enqueue":
+		// A notification that comes in mid-turn never becomes a prompt, so only its news counts.
+		readPrompt(row.Queued, &board.Event{}, &n)
+	case row.Type == "system" && row.Subtype == "turn_duration":
+		e.Kind = turnTimed
+	case row.End() == board.Stopped:
+		e.Kind = board.Finished
+		e.State = board.Idle
+	case row.Type == "assistant":
+		row.readReply(&e)
+	case row.Type != "user":
+		return e, false
+	case row.HasToolResult():
+		n.Spawn = row.Result.subagent("")
+		if row.Result.Status == "async_launched" {
+			e.Launch = row.Result.Launch(detector.WorkflowInput{})
+		}
+	case isLocalCommand(row.Text()):
+		return e, false
+	default:
+		readPrompt(row.Text(), &e, &n)
+	}
+	e.Private = board.Pack(n)
+	return e, true
+}
+
+func (row transcriptRow) readReply(e *board.Event) {
+	e.Kind = board.Progressed
+	e.Text = row.Preview()
+	e.Model = row.Model()
+	if end := row.End(); end != "" {
+		e.Kind = board.Finished
+		e.State = end
+	}
+}
+
+// isLocalCommand recognises a slash command or a shell escape, which begins no turn.
+func isLocalCommand(text string) bool {
+	return strings.HasPrefix(text, "<command-") || strings.HasPrefix(text, "<local-command-") || strings.HasPrefix(text, "<bash-")
+}

@@ -1,0 +1,31 @@
+// Package codex is all that muster knows of Codex.
+//
+// By default one daemon runs every pane's threads, so a session is a thread. Its
+// hooks are read in events.go, follower.go adds what its transcripts say, and
+// panes.go finds its pane by the titles that the terminal programs set.
+package codex
+
+import (
+	"slices"
+
+	"muster/internal/board"
+	"muster/internal/homes"
+	"muster/internal/proc"
+)
+
+// Name is Codex's command.
+const Name board.Provider = "codex"
+
+// Provider is Codex.
+type Provider struct{}
+
+// Name implements provider.Provider.
+func (Provider) Name() board.Provider { return Name }
+
+// Home implements provider.Provider.
+func (Provider) Home() homes.Home { return homes.InHome("CODEX_HOME", ".codex") }
+
+// Serves implements provider.Server.
+func (Provider) Serves(process proc.Info) bool {
+	return slices.Contains(proc.Args(process.PID), "app-server")
+}

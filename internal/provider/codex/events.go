@@ -1,0 +1,43 @@
+package codex
+
+import (
+	"strings"
+
+	"muster/internal/board"
+	"muster/internal/lenient"
+	"muster/internal/provider/commandhook"
+)
+
+// HookNames lists the hooks to register.
+func HookNames() []string {
+	return []string{
+		"SessionStart", "SessionEnd", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse",
+		"SubagentStart", "SubagentStop", "Stop", "Interrupt",
+	}
+}
+
+type payload struct {
+	commandhook.Payload
+	Turn string `json:"turn_id"`
+}
+
+// Events implements provider.Provider.
+func (Provider) Events(data []byte, _ board.Origin) ([]board.Event, error) {
+	p, err := lenient.Decode[payload](data)
+	if err != nil {
+		return nil, err
+	}
+	p.Tool = strings.TrimPrefix(p.Tool, "collaboration")
+	e, err := p.Event()
+	if err != nil || !p.Classify(&e, "request_user_input") {
+		return nil, err
+	}
+	e.TurnID = lenient.ID(p.Turn)
+	switch p.Name {
+	case "SubagentStart":
+		e.AgentTranscript = e.Transcript
+	case "SubagentStop":
+		e.AgentTranscript = lenient.Path(p.AgentTranscript)
+	}
+	return []board.Event{e}, nil
+}

@@ -1,0 +1,164 @@
+package codex
+
+import (
+	"bytes"
+	"cmp"
+	"path/filepath"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/disk"
+	"muster/internal/lenient"
+	"muster/internal/provider"
+	"muster/internal/store"
+)
+
+// tailRows bounds the search for a transcript's latest turn.
+const tailRows = 200
+
+// follower follows a thread's transcripts. An API error fires no hook, in the
+// thread or in a subagent; only a transcript shows it.
+type follower struct {
+	thread    string
+	lead      transcriptReader
+	subagents map[string]*transcriptReader
+	index     disk.Tail
+	name      string
+
+	record   *board.Record
+	activity map[string]board.Activity
+}
+
+// NewFollower implements provider.FileKeeper.
+func (Provider) NewFollower(store.Store) provider.Follower { return &follower{} }
+
+func (f *follower) Refresh(o board.Observed) provider.Following {
+	if !o.Alive || o.Thread != f.thread {
+		*f = follower{thread: o.Thread}
+	}
+	f.record = o.Record
+	if o.Alive {
+		f.readName(filepath.Join(o.Home, "session_index.jsonl"))
+		f.readLead(o.Record)
+		f.readSubagents(o.Subagents)
+	}
+	return provider.Following{}
+}
+
+func (f *follower) Describe(o *board.Observed) {
+	o.Record = f.record
+	o.Activity = f.activity
+	o.Name = f.name
+	o.Terminal = f.lead.terminal
+}
+
+func (f *follower) readLead(r *board.Record) {
+	f.lead.read(r.Transcript())
+	if r.Turn != board.Working || !f.lead.ended(r.TurnID, r.UpdatedAt) {
+		return
+	}
+	ending := board.Event{Kind: board.Finished, State: f.lead.End, Text: f.lead.Preview, At: board.Latest(f.lead.UpdatedAt, r.UpdatedAt)}
+	if ending.State == board.Stopped {
+		ending.State = board.Idle
+	}
+	f.record = r.Clone()
+	f.record.Apply(ending)
+}
+
+func (f *follower) readSubagents(subagents []board.Subagent) {
+	known := f.subagents
+	f.subagents = make(map[string]*transcriptReader, len(subagents))
+	f.activity = make(map[string]board.Activity, len(subagents))
+	for _, s := range subagents {
+		t := cmp.Or(known[s.ID], &transcriptReader{})
+		t.read(s.Transcript)
+		seen := t.Activity
+		seen.Final = t.ended(s.TurnID, s.UpdatedAt)
+		if !seen.Final {
+			seen.End = ""
+		}
+		f.subagents[s.ID] = t
+		f.activity[s.ID] = seen
+	}
+}
+
+// readName finds the thread's latest name in the index of all threads.
+func (f *follower) readName(path string) {
+	type entry struct {
+		ID   string `json:"id"`
+		Name string `json:"thread_name"`
+	}
+	_ = f.index.Backward(path, disk.Reader{Line: func(line []byte) bool {
+		if !bytes.Contains(line, []byte(f.thread)) {
+			return true
+		}
+		e, _ := lenient.Decode[entry](line)
+		if e.ID == f.thread {
+			f.name = board.Text(e.Name)
+		}
+		return e.ID != f.thread
+	}})
+}
+
+// transcriptReader knows a transcript's first row and its latest turn.
+type transcriptReader struct {
+	board.Activity
+	tail              disk.Tail
+	turn              string
+	hasHead, terminal bool
+}
+
+// ended reports whether the transcript closes the turn that the hooks last spoke of, or a later one.
+func (t *transcriptReader) ended(turn string, hookAt time.Time) bool {
+	return t.End != "" && (t.turn == turn || t.UpdatedAt.After(hookAt))
+}
+
+// read leaves the hooks' word standing if the transcript is missing or unreadable.
+func (t *transcriptReader) read(path string) {
+	if !t.hasHead {
+		t.readHead(path)
+	}
+	var foundTurn, foundTokens bool
+	rows := 0
+	_ = t.tail.Backward(path, disk.Reader{Line: func(line []byte) bool {
+		row, _ := lenient.Decode[transcriptRow](line)
+		foundTurn = foundTurn || t.noteTurn(row)
+		if tokens := row.Payload.Info.Total.Tokens; tokens > 0 && !foundTokens {
+			foundTokens = true
+			t.Tokens = tokens
+		}
+		rows++
+		if rows == tailRows && !foundTurn {
+			// So many rows with no ending among them belong to a turn under way.
+			t.End = ""
+		}
+		return rows < tailRows && (!foundTurn || !foundTokens)
+	}})
+}
+
+func (t *transcriptReader) readHead(path string) {
+	var head disk.Tail
+	_ = head.Forward(path, disk.Reader{Line: func(line []byte) bool {
+		row, _ := lenient.Decode[transcriptRow](line)
+		t.hasHead = true
+		t.Label = row.Label()
+		t.terminal = row.Payload.Originator == "codex-tui"
+		return false
+	}})
+}
+
+// noteTurn reports whether the row begins or ends a turn.
+func (t *transcriptReader) noteTurn(row transcriptRow) bool {
+	state, text := row.Turn()
+	if state == "" {
+		return false
+	}
+	t.turn = row.Payload.Turn
+	t.Preview = text
+	t.UpdatedAt = row.At.Time
+	t.End = state
+	if state == board.Working {
+		t.End = ""
+	}
+	return true
+}

@@ -1,0 +1,120 @@
+package codex
+
+import (
+	"cmp"
+	"encoding/json"
+	"path"
+	"regexp"
+	"strings"
+
+	"muster/internal/board"
+	"muster/internal/lenient"
+)
+
+// maxRefusals bounds what is taken from one tool output.
+const maxRefusals = 50
+
+// transcriptRow is a line of a Codex transcript.
+type transcriptRow struct {
+	Type    string       `json:"type"`
+	At      lenient.Time `json:"timestamp"`
+	Payload struct {
+		Type        string `json:"type"`
+		Turn        string `json:"turn_id"`
+		LastMessage string `json:"last_agent_message"`
+		Error       *struct {
+			Message string `json:"message"`
+		} `json:"error"`
+		Info struct {
+			Total struct {
+				Tokens int `json:"total_tokens"`
+			} `json:"total_token_usage"`
+		} `json:"info"`
+		Mode struct {
+			Mode string `json:"mode"`
+		} `json:"collaboration_mode"`
+		Dir     string `json:"cwd"`
+		Profile struct {
+			Type  string `json:"type"`
+			Files struct {
+				Type    string `json:"type"`
+				Entries []struct {
+					Access string `json:"access"`
+					Path   struct {
+						Path string `json:"path"`
+					} `json:"path"`
+				} `json:"entries"`
+			} `json:"file_system"`
+		} `json:"permission_profile"`
+		Model      string          `json:"model"`
+		Output     json.RawMessage `json:"output"`
+		Originator string          `json:"originator"`
+		AgentPath  string          `json:"agent_path"`
+		Nickname   string          `json:"agent_nickname"`
+	} `json:"payload"`
+}
+
+// Turn returns what the row says of its turn, if anything: Working when it
+// begins, then Done, Failed or Stopped, with the last words or the error.
+func (r transcriptRow) Turn() (state board.State, text string) {
+	switch p := r.Payload; {
+	case r.Type != "event_msg":
+	case p.Type == "task_started":
+		return board.Working, ""
+	case p.Type == "turn_aborted":
+		return board.Stopped, ""
+	case p.Type == "task_complete" && p.Error != nil:
+		return board.Failed, errorText(p.Error.Message)
+	case p.Type == "task_complete":
+		return board.Done, board.Text(p.LastMessage)
+	}
+	return "", ""
+}
+
+// Access returns what a turn_context row lets its turn do, or "" if it does not say.
+func (r transcriptRow) Access() board.Access {
+	p := r.Payload
+	switch {
+	case p.Mode.Mode == "plan":
+		return board.Read
+	case p.Profile.Type == "disabled":
+		return board.Full
+	case p.Profile.Files.Type != "restricted":
+		return ""
+	}
+	for _, entry := range p.Profile.Files.Entries {
+		if entry.Access == "write" && entry.Path.Path != "" && strings.HasPrefix(p.Dir+"/", strings.TrimSuffix(entry.Path.Path, "/")+"/") {
+			return board.Edit
+		}
+	}
+	return board.Read
+}
+
+// Refusals returns what a tool's output says that the sandbox refused. Such a
+// call can leave no trace in the headless output.
+func (r transcriptRow) Refusals() []string {
+	if r.Type != "response_item" {
+		return nil
+	}
+	return regexp.MustCompile(`patch rejected: [^"\\]*|[^"\\]{0,120}: (Read-only file system|Operation not permitted)`).FindAllString(
+		strings.ReplaceAll(string(r.Payload.Output), `\n`, `\`), maxRefusals)
+}
+
+// Label returns the name of a subagent, from its transcript's first row.
+func (r transcriptRow) Label() string {
+	if r.Payload.AgentPath != "" {
+		return board.Text(path.Base(r.Payload.AgentPath))
+	}
+	return board.Text(r.Payload.Nickname)
+}
+
+// errorText unwraps a message that is an API's whole JSON reply.
+func errorText(message string) string {
+	type reply struct {
+		Error struct {
+			Message string `json:"message"`
+		} `json:"error"`
+	}
+	inner, _ := lenient.Decode[reply]([]byte(message))
+	return board.Text(cmp.Or(inner.Error.Message, message))
+}

@@ -1,0 +1,89 @@
+// Package commandhook is the form of hooks that several agents share: a command
+// that is named in a settings file, and gets one JSON object for each event.
+// Payload reads that object.
+package commandhook
+
+import (
+	"errors"
+
+	"muster/internal/board"
+	"muster/internal/lenient"
+	"muster/internal/toolcall"
+)
+
+// Payload is the input of a hook, as far as the agents agree on it.
+type Payload struct {
+	Name            string         `json:"hook_event_name"`
+	Session         string         `json:"session_id"`
+	Transcript      string         `json:"transcript_path"`
+	Dir             string         `json:"cwd"`
+	Model           string         `json:"model"`
+	Source          string         `json:"source"`
+	Prompt          string         `json:"prompt"`
+	Tool            string         `json:"tool_name"`
+	Input           toolcall.Input `json:"tool_input"`
+	LastMessage     string         `json:"last_assistant_message"`
+	Agent           string         `json:"agent_id"`
+	AgentType       string         `json:"agent_type"`
+	AgentTranscript string         `json:"agent_transcript_path"`
+}
+
+// Event returns what any hook says, as a Noted event.
+func (p Payload) Event() (board.Event, error) {
+	switch {
+	case p.Name == "":
+		return board.Event{}, errors.New("no hook_event_name")
+	case !board.SafeID(p.Session):
+		return board.Event{}, errors.New("no usable session_id")
+	case p.Agent != "" && !board.SafeID(p.Agent):
+		return board.Event{}, errors.New("no usable agent_id")
+	}
+	return board.Event{
+		Kind: board.Noted, Thread: p.Session, Dir: lenient.Path(p.Dir), Transcript: lenient.Path(p.Transcript),
+		Model: board.Text(p.Model), Agent: p.Agent, AgentType: board.Text(p.AgentType),
+	}, nil
+}
+
+// Classify fills in an event that the agents have in common, and reports whether
+// this is one. questionTool is the tool with which the agent asks the user.
+func (p Payload) Classify(e *board.Event, questionTool string) bool {
+	switch p.Name {
+	case "SessionStart":
+		if p.Source != "compact" {
+			e.Kind = board.Opened
+		}
+	case "UserPromptSubmit":
+		e.Kind = board.Prompted
+		e.Text = board.Text(p.Prompt)
+	case "PreToolUse", "PermissionRequest":
+		e.Kind, e.State, e.Text = p.call(questionTool)
+	case "PostToolUse", "PostToolUseFailure":
+		e.Kind = board.Progressed
+	case "SubagentStart":
+		e.Kind = board.Started
+		return p.Agent != ""
+	case "Stop", "SubagentStop":
+		e.Kind = board.Finished
+		e.State = board.Done
+		e.Text = board.Text(p.LastMessage)
+		return p.Agent != "" || p.Name == "Stop"
+	case "Interrupt":
+		e.Kind = board.Finished
+		e.State = board.Idle
+	case "SessionEnd":
+		e.Kind = board.Closed
+	default:
+		return false
+	}
+	return true
+}
+
+func (p Payload) call(questionTool string) (board.Kind, board.State, string) {
+	switch {
+	case p.Tool == questionTool:
+		return board.Asked, board.Waiting, board.Text(p.Input.Subject(p.Dir))
+	case p.Name == "PermissionRequest":
+		return board.Asked, board.Blocked, p.Input.Permission(p.Tool, p.Dir)
+	}
+	return board.Progressed, "", p.Input.Preview(p.Tool, p.Dir)
+}

@@ -1,0 +1,195 @@
+package opencode
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"muster/internal/board"
+	"muster/internal/lenient"
+)
+
+// fellIdle is 1.x's one event for the end of a turn. It follows success, a rejection, an error and Esc alike.
+const fellIdle board.Kind = "fell-idle"
+
+// news is what an event of opencode's says beyond a board.Event.
+type news struct {
+	// IdleMeans is what fellIdle would mean from now on: Done, or Idle for a turn cut short.
+	IdleMeans board.State `json:"idle_means,omitempty"`
+}
+
+type event struct {
+	board.Event
+	news
+}
+
+// Events takes one event of the plugin's, or a list of them.
+func (Provider) Events(payload []byte, _ board.Origin) ([]board.Event, error) {
+	batch := []json.RawMessage{payload}
+	if bytes.HasPrefix(bytes.TrimSpace(payload), []byte("[")) {
+		batch = nil
+		if err := json.Unmarshal(payload, &batch); err != nil {
+			return nil, err
+		}
+	}
+	var events []board.Event
+	var faults error
+	for _, raw := range batch {
+		forwarded, err := lenient.Decode[pluginEvent](raw)
+		if err == nil && forwarded.Type == "" {
+			err = errors.New("no type")
+		}
+		faults = errors.Join(faults, err)
+		if e, ok := forwarded.event(); ok {
+			e.Private = board.Pack(e.news)
+			events = append(events, e.Event)
+		}
+	}
+	if len(events) > 0 {
+		// One odd event must not cost the others.
+		return events, nil
+	}
+	return nil, faults
+}
+
+func (p pluginEvent) event() (e event, ok bool) {
+	d := cmp.Or(p.Properties, p.Data, &eventData{})
+	e.Kind = board.Noted
+	e.Thread = lenient.ID(cmp.Or(d.Session, d.Form.Session, d.Part.Session, d.Info.ID))
+	switch {
+	case p.Type == "muster.started":
+		e.Kind = board.Opened
+		e.Dir = lenient.Path(p.Dir)
+		return e, true
+	case e.Thread == "":
+		return e, false
+	case p.Type == "muster.access":
+		e.Access = accessOf(p.Rules)
+		return e, true
+	}
+	known := d.readThread(p.Type, &e) || d.readTurn(p.Type, &e) || d.readProgress(p.Type, p.Dir, &e) || d.readRequest(p.Type, &e)
+	if parent := lenient.ID(cmp.Or(p.Parent, d.Info.Parent, d.Parent)); parent != "" {
+		e.Agent = e.Thread
+		e.Thread = parent
+		if e.Kind == board.Switched {
+			e.Kind = board.Started
+		}
+	}
+	return e, known
+}
+
+func (d *eventData) readThread(kind string, e *event) bool {
+	switch kind {
+	case "session.created":
+		e.Kind = board.Switched
+	case "session.updated", "session.renamed", "session.usage.updated":
+	default:
+		return false
+	}
+	info := d.threadInfo
+	if d.Info.ID != "" {
+		info = d.Info
+	}
+	e.Dir = lenient.Path(cmp.Or(info.Dir, info.Location.Dir))
+	e.Model = board.Text(info.Model.ID)
+	e.Tokens = info.Tokens.Total()
+	// A new thread is named for the time until the model has named it.
+	e.Title = board.Text(regexp.MustCompile(`^(New|Child) session - .*| \(@\S+ subagent\)$`).ReplaceAllString(info.Title, ""))
+	return true
+}
+
+func (d *eventData) readTurn(kind string, e *event) bool {
+	switch {
+	case kind == "message.part.updated" && d.Part.Type == "text" && d.Part.Time == nil && !d.Part.Synthetic:
+		e.Kind = board.Prompted
+		e.Text = board.Text(d.Part.Text)
+		e.IdleMeans = board.Idle
+	case kind == "session.inbox.enqueued" && d.Item.Type == "user":
+		e.Kind = board.Prompted
+		e.Text = board.Text(d.Item.Payload.Text)
+	case kind == "session.status" && d.Status.Type == "busy", kind == "session.execution.started":
+		e.Kind = board.Started
+	case kind == "session.step.started":
+		e.Kind = board.Started
+		e.Model = board.Text(d.Model.ID)
+	case kind == "session.status" && d.Status.Type == "retry", kind == "session.retry.scheduled":
+		e.Kind = board.Started
+		e.Text = board.Text("Retrying: " + cmp.Or(d.Status.Message, d.Error.Text()))
+		e.IdleMeans = board.Idle
+	case kind == "session.status" && d.Status.Type == "idle", kind == "session.idle":
+		e.Kind = fellIdle
+	case kind == "session.execution.succeeded":
+		e.Kind, e.State = board.Finished, board.Done
+	case kind == "session.execution.interrupted", kind == "session.error" && d.Error.Name == "MessageAbortedError":
+		e.Kind, e.State = board.Finished, board.Idle
+	case kind == "session.execution.failed", kind == "session.error":
+		e.Kind, e.State = board.Finished, board.Failed
+		e.Text = d.Error.Text()
+	default:
+		return false
+	}
+	return true
+}
+
+// readProgress never starts a turn: parts still arrive after an idle.
+func (d *eventData) readProgress(kind, dir string, e *event) bool {
+	part := kind == "message.part.updated"
+	switch {
+	case part && d.Part.Type == "step-start":
+		e.IdleMeans = board.Done
+	case part && d.Part.Type == "text" && d.Part.Time != nil:
+		e.Text = board.Text(d.Part.Text)
+		e.IdleMeans = board.Done
+	case part && d.Part.Type == "tool" && d.Part.State.Status == "running":
+		e.Text = d.Part.State.Input.Preview(d.Part.Tool, dir)
+	case kind == "session.text.ended":
+		e.Text = board.Text(d.Text)
+	case kind == "session.tool.called":
+		e.Text = d.Input.Preview(d.Name, dir)
+	default:
+		return false
+	}
+	return true
+}
+
+func (d *eventData) readRequest(kind string, e *event) bool {
+	switch kind {
+	case "permission.asked":
+		e.Kind, e.State = board.Asked, board.Blocked
+		e.Text = d.permission()
+	case "question.asked", "form.created":
+		e.Kind, e.State = board.Asked, board.Waiting
+		e.Text = d.question()
+	case "permission.replied", "question.replied", "question.rejected", "form.replied", "form.cancelled":
+		e.Kind = board.Answered
+		if d.Reply == "reject" || kind == "question.rejected" {
+			e.IdleMeans = board.Idle
+		}
+	default:
+		return false
+	}
+	e.RequestID = lenient.ID(cmp.Or(d.Request, d.Form.ID, d.ID))
+	return true
+}
+
+func (d *eventData) permission() string {
+	what := strings.Join(slices.Concat(d.Patterns, d.Resources), "; ")
+	if tool := cmp.Or(d.Permission, d.Action); tool != "bash" && tool != "shell" {
+		what = tool + " " + what
+	}
+	return board.Text("Allow: " + what)
+}
+
+func (d *eventData) question() string {
+	switch {
+	case len(d.Questions) > 0:
+		return board.Text(d.Questions[0].Question)
+	case len(d.Form.Fields) > 0:
+		return cmp.Or(board.Text(d.Form.Fields[0].Description), board.Text(d.Form.Title))
+	}
+	return board.Text(d.Form.Title)
+}

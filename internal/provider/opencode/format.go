@@ -1,0 +1,111 @@
+package opencode
+
+import (
+	"cmp"
+
+	"muster/internal/board"
+	"muster/internal/toolcall"
+)
+
+// pluginEvent is an event of either line of opencode, as muster's plugin forwards it.
+type pluginEvent struct {
+	Type string `json:"type"`
+	// 1.x has Properties, and 2.x has Data.
+	Properties *eventData `json:"properties"`
+	Data       *eventData `json:"data"`
+	// The plugin adds these: where opencode runs, and the parent of the event's session.
+	Dir    string `json:"directory"`
+	Parent string `json:"parentID"`
+	// Rules come with the plugin's own event, muster.access.
+	Rules []rule `json:"rules"`
+}
+
+type eventData struct {
+	threadInfo
+	Session string     `json:"sessionID"`
+	Info    threadInfo `json:"info"`
+	Status  struct {
+		Type    string `json:"type"`
+		Message string `json:"message"`
+	} `json:"status"`
+	Error failure     `json:"error"`
+	Part  messagePart `json:"part"`
+	Item  struct {
+		Type    string `json:"type"`
+		Payload struct {
+			Text string `json:"text"`
+		} `json:"payload"`
+	} `json:"item"`
+	Text  string         `json:"text"`
+	Name  string         `json:"name"`
+	Input toolcall.Input `json:"input"`
+
+	Request    string   `json:"requestID"`
+	Reply      string   `json:"reply"`
+	Permission string   `json:"permission"`
+	Action     string   `json:"action"`
+	Patterns   []string `json:"patterns"`
+	Resources  []string `json:"resources"`
+	Questions  []struct {
+		Question string `json:"question"`
+	} `json:"questions"`
+	Form struct {
+		ID      string `json:"id"`
+		Session string `json:"sessionID"`
+		Title   string `json:"title"`
+		Fields  []struct {
+			Description string `json:"description"`
+		} `json:"fields"`
+	} `json:"form"`
+}
+
+// threadInfo is under "info" in 1.x, and is the event's own data in 2.x.
+type threadInfo struct {
+	ID       string `json:"id"`
+	Parent   string `json:"parentID"`
+	Title    string `json:"title"`
+	Dir      string `json:"directory"`
+	Location struct {
+		Dir string `json:"directory"`
+	} `json:"location"`
+	Model struct {
+		ID string `json:"id"`
+	} `json:"model"`
+	Tokens tokenCount `json:"tokens"`
+}
+
+// tokenCount is a token count. Input leaves out what was cached.
+type tokenCount struct {
+	Input, Output, Reasoning int
+	Cache                    struct{ Read, Write int }
+}
+
+// Total adds the kinds up.
+func (t tokenCount) Total() int {
+	return t.Input + t.Output + t.Reasoning + t.Cache.Read + t.Cache.Write
+}
+
+// failure is an error of either line.
+type failure struct {
+	Name, Type, Message string
+	Data                struct{ Message string }
+}
+
+// Text says what went wrong.
+func (e failure) Text() string {
+	return board.Text(cmp.Or(e.Data.Message, e.Message, e.Name, e.Type))
+}
+
+// messagePart is a piece of a message.
+type messagePart struct {
+	Type, Text, Tool, Reason string
+	Session                  string `json:"sessionID"`
+	Synthetic                bool
+	// Only the assistant's text has a Time.
+	Time   *struct{}
+	Tokens tokenCount
+	State  struct {
+		Status, Error string
+		Input         toolcall.Input
+	}
+}

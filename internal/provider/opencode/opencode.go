@@ -1,0 +1,30 @@
+// Package opencode is all that muster knows of opencode, in both its lines, 1.x and 2.x.
+//
+// A session is the pane's process, led by the thread that was prompted last. A
+// plugin forwards its events, which are read in events.go and folded in fold.go.
+package opencode
+
+import (
+	"slices"
+
+	"muster/internal/board"
+	"muster/internal/homes"
+	"muster/internal/proc"
+)
+
+// Name is opencode's command.
+const Name board.Provider = "opencode"
+
+// Provider is opencode.
+type Provider struct{}
+
+// Name implements provider.Provider.
+func (Provider) Name() board.Provider { return Name }
+
+// Home implements provider.Provider.
+func (Provider) Home() homes.Home { return homes.InConfig("opencode") }
+
+// Serves implements provider.Server.
+func (Provider) Serves(process proc.Info) bool {
+	return slices.Contains(proc.Args(process.PID), "--service")
+}

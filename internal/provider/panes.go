@@ -1,0 +1,50 @@
+package provider
+
+import (
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/proc"
+	"muster/internal/tmux"
+)
+
+// PaneSeeker is a provider for which a session's own process does not tell all about its pane.
+type PaneSeeker interface {
+	NewPaneFinder() PaneFinder
+}
+
+// PaneFinder is given all its provider's live sessions on each change. One goroutine owns it.
+type PaneFinder interface {
+	// FindPanes amends the sessions and their bindings. check is the periodic look at what raises no event.
+	FindPanes(sessions []BoundSession, survey Survey, check bool)
+}
+
+// BoundSession is a session with what is known of its pane.
+type BoundSession struct {
+	*board.Observed
+	Binding *Binding
+}
+
+// Binding is what is known of a session's pane. It is stored, so that tmux is asked only once.
+type Binding struct {
+	// Pane is empty if there is none. It lives as long as Root, its first process.
+	Pane board.Pane    `json:"pane"`
+	Root board.Process `json:"root"`
+	// Client is the program in the pane that showed a shared server's thread at the time At.
+	Client board.Process `json:"client,omitzero"`
+	At     time.Time     `json:"at,omitzero"`
+	// Left means that the client has exited or gone on to another thread.
+	Left bool `json:"left,omitempty"`
+	// AnsweredBy is a time at which the pane showed that no request was open.
+	AnsweredBy time.Time `json:"answered_by,omitzero"`
+}
+
+// Survey answers questions about tmux and the process table, and asks each at most once.
+type Survey interface {
+	// Panes lists those of the server on which a session's pane would be. A server that is not there has none.
+	Panes(o *board.Observed) ([]tmux.Pane, error)
+	// PaneAbove returns the pane whose first process p is or descends from, and that process.
+	PaneAbove(panes []tmux.Pane, p board.Process) (pane tmux.Pane, root board.Process, found bool)
+	// Clients lists a provider's processes that are not shared servers.
+	Clients(p Provider) []proc.Info
+}

@@ -1,0 +1,88 @@
+package provider
+
+import (
+	"slices"
+	"strings"
+
+	"muster/internal/board"
+	"muster/internal/proc"
+)
+
+// Server is a provider that can run many threads in one shared process.
+type Server interface {
+	// Serves reports whether one of the provider's processes is such a server.
+	Serves(process proc.Info) bool
+}
+
+// HostFinder is a provider whose hooks need not be the children of its own process.
+type HostFinder interface {
+	FindHost(pid int) (proc.Info, bool)
+}
+
+// Named reports whether a process goes by a provider's name.
+func Named(p Provider, process proc.Info) bool {
+	// The npm packages give their native programs names such as .NAME and NAME.exe.
+	return strings.TrimSuffix(strings.TrimPrefix(process.Name, "."), ".exe") == string(p.Name())
+}
+
+// Of returns the provider that a process is by its name.
+func (s Set) Of(process proc.Info) (Provider, bool) {
+	for _, p := range s {
+		if Named(p, process) {
+			return p, true
+		}
+	}
+	return nil, false
+}
+
+// Serves reports whether a process is some provider's shared server.
+func (s Set) Serves(process proc.Info) bool {
+	p, _ := s.Of(process)
+	server, ok := p.(Server)
+	return ok && server.Serves(process)
+}
+
+// Host finds the agent that ran pid, a hook's or an MCP server's parent: the nearest process that is no shell.
+func Host(p Provider, pid int) (proc.Info, bool) {
+	if finder, ok := p.(HostFinder); ok {
+		return finder.FindHost(pid)
+	}
+	for process := range proc.Lineage(pid) {
+		if Named(p, process) || CanHost(process) {
+			return process, true
+		}
+	}
+	return proc.Info{}, false
+}
+
+// CanHost reports whether a process could be an agent: it is neither a shell nor init.
+func CanHost(process proc.Info) bool {
+	shells := []string{"sh", "bash", "dash", "zsh", "fish", "ksh", "env"}
+	return process.PID != 1 && !slices.Contains(shells, process.Name)
+}
+
+// Ancestors returns the processes above p, nearest first. It ends at a shared
+// server: whoever happened to start that has nothing to do with p.
+func (s Set) Ancestors(p board.Process) []board.Process {
+	var above []board.Process
+	for process := range proc.Lineage(p.PID) {
+		if process.PID != p.PID {
+			above = append(above, process.Process)
+		}
+		if s.Serves(process) {
+			break
+		}
+	}
+	return above
+}
+
+// TaskOf returns the id of the delegated task that a process is part of, or "".
+func (s Set) TaskOf(pid int) string {
+	for process := range proc.Lineage(pid) {
+		id := proc.Supervises(process.PID)
+		if id != "" || s.Serves(process) {
+			return id
+		}
+	}
+	return ""
+}

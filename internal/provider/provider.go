@@ -1,0 +1,69 @@
+// Package provider says what the rest of muster needs from each kind of agent.
+// All that is particular to one lies in its own package below this one, and
+// package all lists them.
+//
+// Provider is what every agent must supply, and gives it a row. Every other
+// ability is a small interface of its own, which a provider that lacks the
+// ability does not implement. Callers hold a Set, and ask it with As.
+package provider
+
+import (
+	"muster/internal/board"
+	"muster/internal/homes"
+)
+
+// Provider is one kind of agent.
+type Provider interface {
+	// Name is also the agent's command.
+	Name() board.Provider
+	// Home says where the agent keeps its configuration.
+	Home() homes.Home
+	// Events turns one hook payload into events, whose times the caller fills in.
+	// A payload that muster has no use for gives none, and no error.
+	Events(payload []byte, from board.Origin) ([]board.Event, error)
+}
+
+// Folder is a provider whose events depend on those before them. It keeps what
+// it must remember in Record.Private, and calls Record.Apply with what an event comes to.
+type Folder interface {
+	Fold(r *board.Record, e board.Event)
+}
+
+// Fold adds one of a provider's events to a record.
+func Fold(p Provider, r *board.Record, e board.Event) {
+	if folder, ok := p.(Folder); ok {
+		folder.Fold(r, e)
+		return
+	}
+	r.Apply(e)
+	r.Private = nil
+}
+
+// Set is the providers that a muster knows.
+type Set []Provider
+
+// Find returns the provider with a name.
+func (s Set) Find(name board.Provider) (Provider, bool) {
+	for _, p := range s {
+		if p.Name() == name {
+			return p, true
+		}
+	}
+	return nil, false
+}
+
+// Names lists the providers' names.
+func (s Set) Names() []board.Provider {
+	names := make([]board.Provider, len(s))
+	for i, p := range s {
+		names[i] = p.Name()
+	}
+	return names
+}
+
+// As returns the provider with a name, if there is one and it has the ability T.
+func As[T any](s Set, name board.Provider) (T, bool) {
+	p, _ := s.Find(name)
+	ability, ok := p.(T)
+	return ability, ok
+}
