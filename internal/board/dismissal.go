@@ -12,7 +12,7 @@ type Dismissal struct {
 }
 
 // Dismissal returns what hides the group as it is now.
-func (w *Group) Dismissal() Dismissal { return Dismissal{w.ID, w.Revision} }
+func (g *Group) Dismissal() Dismissal { return Dismissal{g.ID, g.Revision} }
 
 // Dismissal returns what hides a delegated task that has no group.
 func (a *Agent) Dismissal() Dismissal { return Dismissal{ID: a.Task} }
@@ -32,8 +32,8 @@ func (s *Session) Dismissals() []Dismissal {
 		return []Dismissal{s.dismissal()}
 	}
 	var all []Dismissal
-	for _, w := range s.Groups {
-		all = append(all, w.Dismissal())
+	for _, g := range s.Groups {
+		all = append(all, g.Dismissal())
 	}
 	for _, a := range s.Subagents {
 		if a.Task != "" {
@@ -56,9 +56,9 @@ func (s Snapshot) Dismissals(id string) ([]Dismissal, error) {
 				return []Dismissal{a.Dismissal()}, nil
 			}
 		}
-		for _, w := range session.Groups {
-			if w.ID == id || w.RunID == id && w.Source != SourceDelegated {
-				return []Dismissal{w.Dismissal()}, nil
+		for _, g := range session.Groups {
+			if g.ID == id || g.RunID == id && g.Source != SourceDelegated {
+				return []Dismissal{g.Dismissal()}, nil
 			}
 		}
 	}

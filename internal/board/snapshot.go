@@ -81,7 +81,7 @@ type Group struct {
 }
 
 // Ended reports whether the group is known to be over.
-func (w *Group) Ended() bool { return w.State == Done || w.State == Failed || w.State == Stopped }
+func (g *Group) Ended() bool { return g.State == Done || g.State == Failed || g.State == Stopped }
 
 // Phase is one step of a group.
 type Phase struct {

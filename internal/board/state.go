@@ -1,5 +1,9 @@
 // Package board holds the types that muster's parts share, the rules that roll
 // states up, and the pure join of everything known into one Snapshot.
+//
+// Record.Apply folds an Event into a session's Record. Join turns Facts, which are
+// the records with all that was found out about them, into a Snapshot. TaskGroups
+// derives the groups of delegated tasks. Text makes an agent's words harmless.
 package board
 
 // State is what a session, group or agent is doing.

@@ -31,7 +31,8 @@ func TaskGroups(records []*GroupRecord, tasks []*Task) []*TaskGroup {
 	for _, r := range records {
 		g := &TaskGroup{GroupRecord: *r}
 		g.Phases = slices.Clone(g.Phases)
-		groups, byID[r.ID] = append(groups, g), g
+		groups = append(groups, g)
+		byID[g.ID] = g
 	}
 	rows := map[rowName]*Member{}
 	for _, t := range tasks {
@@ -41,7 +42,8 @@ func TaskGroups(records []*GroupRecord, tasks []*Task) []*TaskGroup {
 		g := byID[t.Workflow.ID]
 		if g == nil {
 			g = &TaskGroup{GroupRecord: GroupRecord{ID: t.Workflow.ID, Parent: t.Parent, CreatedAt: t.CreatedAt}}
-			groups, byID[g.ID] = append(groups, g), g
+			groups = append(groups, g)
+			byID[g.ID] = g
 		}
 		g.add(t, rows)
 	}
@@ -57,11 +59,14 @@ type rowName struct {
 
 func (g *TaskGroup) add(t *Task, rows map[rowName]*Member) {
 	w := t.Workflow
-	if g.Seq, g.UpdatedAt = t.Seq, Latest(g.UpdatedAt, t.UpdatedAt); t.Seq > g.After {
+	g.Seq = t.Seq
+	g.UpdatedAt = Latest(g.UpdatedAt, t.UpdatedAt)
+	if t.Seq > g.After {
 		g.Status = ""
 		g.Describe(w.Name, append(slices.Clone(w.Phases), w.Phase))
 	}
-	byKey, byTitle := rowName{group: g.ID, key: w.Key}, rowName{group: g.ID, title: t.Title, phase: w.Phase.Index}
+	byKey := rowName{group: g.ID, key: w.Key}
+	byTitle := rowName{group: g.ID, title: t.Title, phase: w.Phase.Index}
 	m := rows[byKey]
 	// Two keys are two rows, whatever their titles.
 	if twin := rows[byTitle]; m == nil && twin != nil && (w.Key == "" || twin.key == "") {
@@ -71,7 +76,9 @@ func (g *TaskGroup) add(t *Task, rows map[rowName]*Member) {
 		m = &Member{Label: t.Gist}
 		g.Members = append(g.Members, m)
 	}
-	m.Attempts, m.Label, m.key = append(m.Attempts, t), cmp.Or(t.Title, m.Label), cmp.Or(m.key, w.Key)
+	m.Attempts = append(m.Attempts, t)
+	m.Label = cmp.Or(t.Title, m.Label)
+	m.key = cmp.Or(m.key, w.Key)
 	if w.Key != "" {
 		rows[byKey] = m
 	}
@@ -146,7 +153,7 @@ func (g *TaskGroup) Standing() GroupStatus {
 
 // Group returns the group as the board draws it. ledger tells threads apart.
 func (g *TaskGroup) Group(ledger string) *Group {
-	w := &Group{
+	drawn := &Group{
 		ID: "delegated:" + ledger + ":" + Slug(g.ID), Source: SourceDelegated, RunID: Text(g.ID), Revision: strconv.Itoa(g.Seq),
 		Name: Text(cmp.Or(g.Name, g.ID)), Progress: g.Progress, StartedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt,
 		Phases: g.TitledPhases(), Active: g.Active(),
@@ -154,24 +161,27 @@ func (g *TaskGroup) Group(ledger string) *Group {
 	for i, m := range g.Members {
 		a := m.agent(strconv.Itoa(i))
 		a.Phase = g.PhaseTitle(m.Task().Workflow.Phase.Index)
-		w.Agents = append(w.Agents, a)
+		drawn.Agents = append(drawn.Agents, a)
 	}
+	drawn.State = g.state(Count(drawn.Agents))
+	return drawn
+}
+
+func (g *TaskGroup) state(rows Tally) State {
 	switch status := g.Standing(); {
 	case status == GroupRunning:
-		w.State = Working
+		return Working
 	case status == GroupWaiting:
-		w.State = Waiting
-	case status == GroupCancelled, status == GroupFailed && Count(w.Agents).Failed == 0:
+		return Waiting
+	case status == GroupCancelled, status == GroupFailed && rows.Failed == 0:
 		// A stop is no failure.
-		w.State = Stopped
+		return Stopped
 	case status == GroupFailed:
-		w.State = Failed
-	case g.Status == "" && len(g.Members) == 0:
-		w.State = Queued
-	default:
-		w.State = Done
+		return Failed
+	case g.Status == "" && rows.Total == 0:
+		return Queued
 	}
-	return w
+	return Done
 }
 
 // Agent returns a task that has no group as the board draws it.

@@ -21,29 +21,28 @@ func Text(s string) string {
 	}
 	// Only the head can survive, and the text may be megabytes long.
 	s = ansi.Strip(strings.ToValidUTF8(s[:min(len(s), 16*TextLimit)], ""))
-	var out strings.Builder
-	kept, gap := 0, false
-	for _, r := range s {
-		switch {
-		case unicode.IsSpace(r):
-			gap = kept > 0
-		case invisible(r):
-		default:
-			if gap {
-				if kept++; kept >= TextLimit {
-					return out.String()
-				}
-				out.WriteByte(' ')
-			}
-			out.WriteRune(r)
-			if kept, gap = kept+1, false; kept >= TextLimit {
-				return out.String()
-			}
+	visible := strings.Map(func(r rune) rune {
+		if invisible(r) && !unicode.IsSpace(r) {
+			return -1
 		}
-	}
-	return out.String()
+		return r
+	}, s)
+	return head(strings.Join(strings.Fields(visible), " "), TextLimit)
 }
 
+// head returns the first characters of a line, without a blank at their end.
+func head(line string, most int) string {
+	count := 0
+	for i := range line {
+		if count == most {
+			return strings.TrimSuffix(line[:i], " ")
+		}
+		count++
+	}
+	return line
+}
+
+// plain reports whether Text would leave a short text as it is.
 func plain(s string) bool {
 	last := byte(' ')
 	for i := range len(s) {
@@ -89,9 +88,8 @@ func Slug(text string) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text)))
 }
 
-// Gist names an agent by the start of its prompt, as Claude does for one that has no label.
+// Gist names an agent that has no label by the start of its prompt.
 func Gist(prompt string) string {
 	const length = 60
-	runes := []rune(Text(prompt))
-	return strings.TrimSpace(string(runes[:min(len(runes), length)]))
+	return head(Text(prompt), length)
 }
