@@ -18,6 +18,8 @@ type Visits struct {
 	Store store.Store
 	// Muster is the binary for that hook to run.
 	Muster string
+	// Environment is what it runs with.
+	Environment tmux.Environment
 }
 
 // Expect marks what has finished in front of the user as seen, and asks tmux to
@@ -40,7 +42,7 @@ func (v Visits) Expect(b board.Snapshot) error {
 		faults = errors.Join(faults, v.Store.SaveVisit(visit))
 	}
 	for server, panes := range awaited {
-		faults = errors.Join(faults, tmux.Tmux{Socket: server.Socket}.AwaitVisits(v.Muster, panes))
+		faults = errors.Join(faults, tmux.Tmux{Socket: server.Socket}.AwaitVisits(v.Environment, v.Muster, panes))
 	}
 	return faults
 }

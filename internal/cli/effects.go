@@ -21,7 +21,7 @@ func (e effects) Stop(tasks []string) error {
 }
 
 func (e effects) Open(a *board.Agent) error {
-	return tmux.OpenWindow(tmux.Here(e.client), string(a.Provider)+" task", e.binary, "task", "open", a.Task)
+	return tmux.OpenWindow(tmux.Here(e.client), e.tmuxEnvironment(), string(a.Provider)+" task", e.binary, "task", "open", a.Task)
 }
 
 func (e effects) Dismiss(all []board.Dismissal) error { return e.route(all, false, e.store.Dismiss) }

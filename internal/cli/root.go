@@ -78,7 +78,7 @@ With no command it opens the dashboard: a sidebar when narrow, an overview when 
 		{"Watch:", []*cobra.Command{
 			a.sidebarCommand(), a.popupCommand(), a.nextCommand(), a.statusCommand(), a.snapshotCommand(), a.dismissCommand(), a.demoCommand(),
 		}},
-		{"Set up:", []*cobra.Command{a.installCommand(), a.uninstallCommand(), a.doctorCommand(), hookCommand()}},
+		{"Set up:", []*cobra.Command{a.installCommand(), a.uninstallCommand(), a.doctorCommand(), a.hookCommand()}},
 		{"Delegate:", []*cobra.Command{a.delegateCommand(), a.taskCommand(), a.workflowCommand(), a.mcpCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
@@ -123,7 +123,9 @@ func (a *app) setup() setup.Setup {
 	return setup.Setup{Providers: a.providers, Binary: a.binary, Store: a.store}
 }
 
-func (a *app) visits() attention.Visits { return attention.Visits{Store: a.store, Muster: a.binary} }
+func (a *app) visits() attention.Visits {
+	return attention.Visits{Store: a.store, Muster: a.binary, Environment: a.tmuxEnvironment()}
+}
 
 func (a *app) remoteFlag(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().StringArrayVar(&a.remotes, "remote", nil, "also show this ssh `host`'s agents; may be repeated")
@@ -168,9 +170,13 @@ func internal(name string, run func(cmd *cobra.Command, arg string) error) *cobr
 }
 
 // hookCommand is here for the help alone: main runs the hook itself.
-func hookCommand() *cobra.Command {
+func (a *app) hookCommand() *cobra.Command {
+	var names []string
+	for _, name := range a.providers.Names() {
+		names = append(names, string(name))
+	}
 	return &cobra.Command{
-		Use:   "hook claude|codex|opencode",
+		Use:   "hook " + strings.Join(names, "|"),
 		Short: "Record the event on stdin; agents run this",
 		Long: `Record the event on stdin. It is always silent and exits 0; faults go to
 hook.log in the state directory.`,

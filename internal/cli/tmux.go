@@ -18,6 +18,15 @@ func (a *app) clientFlag(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
+// tmuxEnvironment lets the muster that tmux starts find the same files as this one.
+func (a *app) tmuxEnvironment() tmux.Environment {
+	var variables []string
+	for _, p := range a.providers {
+		variables = append(variables, p.Home().Variable)
+	}
+	return tmux.CurrentEnvironment(variables)
+}
+
 // screenArgs passes this command's view of things on to a dashboard that tmux will start.
 func (a *app) screenArgs() []string {
 	var args []string
@@ -49,15 +58,15 @@ func (a *app) sidebarCommand() *cobra.Command {
 		Example: "  muster sidebar --side left --width 32",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			c := a.config.Sidebar
-			c.Side, c.Width = cmp.Or(side, c.Side), cmp.Or(width, c.Width)
-			_, badHost := a.hosts(true)
-			if err := errors.Join(badHost, c.Validate()); err != nil {
+			place := a.config.Sidebar
+			place.Side = cmp.Or(side, place.Side)
+			place.Width = cmp.Or(width, place.Width)
+			_, hostErr := a.hosts(true)
+			if err := errors.Join(hostErr, place.Validate()); err != nil {
 				return err
 			}
-			return a.withSidebar(func() error {
-				return tmux.ToggleSidebar(tmux.Here(a.client), tmux.Sidebar{Width: c.Width, Left: c.Side == "left", Muster: a.binary, Args: a.screenArgs()})
-			})
+			sidebar := tmux.Sidebar{Width: place.Width, Left: place.Side == "left", Muster: a.binary, Args: a.screenArgs()}
+			return a.withSidebar(func() error { return tmux.ToggleSidebar(tmux.Here(a.client), a.tmuxEnvironment(), sidebar) })
 		},
 	}))
 	cmd.Flags().StringVar(&side, "side", "", "left or right (default: the setting, or right)")
@@ -73,11 +82,13 @@ func (a *app) popupCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			asker := tmux.Here(a.client)
-			client, err := asker.Find()
-			if _, badHost := a.hosts(true); err != nil || badHost != nil {
-				return errors.Join(err, badHost)
+			client, clientErr := asker.Find()
+			_, hostErr := a.hosts(true)
+			if err := errors.Join(clientErr, hostErr); err != nil {
+				return err
 			}
-			return asker.Tmux().Popup(cmd.Context(), client, append([]string{a.binary, "--popup", client.Name}, a.screenArgs()...)...)
+			dashboard := append([]string{a.binary, "--popup", client.Name}, a.screenArgs()...)
+			return asker.Tmux().Popup(cmd.Context(), client, a.tmuxEnvironment(), dashboard...)
 		},
 	}))
 }
@@ -87,7 +98,7 @@ func (a *app) tmuxCommands() []*cobra.Command {
 	here := tmux.Here("").Tmux()
 	return []*cobra.Command{
 		internal(tmux.FollowCommand, func(_ *cobra.Command, window string) error {
-			return a.withSidebar(func() error { return here.FollowSidebar(window) })
+			return a.withSidebar(func() error { return here.FollowSidebar(a.tmuxEnvironment(), window) })
 		}),
 		internal(tmux.VisitedCommand, func(*cobra.Command, string) error { return a.visits().Arrived(here) }),
 		a.bindCommand(),

@@ -13,9 +13,11 @@ var errStale = errors.New("the window keeps changing; try again")
 // windowView is a window as it was last listed. One that has gone has no panes.
 type windowView struct {
 	id string
-	// text is its layout as tmux wrote it, and mark its panesOption.
-	text, mark string
-	layout     cell
+	// text is its layout as tmux wrote it.
+	text   string
+	layout cell
+	// mark is the value of its panesOption.
+	mark string
 	// panes are in the order of their indexes.
 	panes []string
 	// zoomed is the pane that fills it, if one does.
@@ -28,7 +30,8 @@ func viewWindow(panes []Pane, id string) windowView {
 		if p.Window != id || slices.Contains(w.panes, p.ID) {
 			continue
 		}
-		w.text, w.mark = p.layout, p.mark
+		w.text = p.layout
+		w.mark = p.mark
 		w.panes = append(w.panes, p.ID)
 		if p.zoomed && p.active {
 			w.zoomed = p.ID

@@ -25,7 +25,12 @@ type Asker struct {
 // Here returns the asker for a key pressed in this process's own pane.
 func Here(client string) Asker {
 	env := os.Getenv("TMUX")
-	return Asker{client, board.Pane{Server: Enclosing(), ID: os.Getenv("TMUX_PANE")}, "$" + env[strings.LastIndexByte(env, ',')+1:]}
+	sessionNumber := env[strings.LastIndexByte(env, ',')+1:]
+	return Asker{
+		Client:  client,
+		Pane:    board.Pane{Server: Enclosing(), ID: os.Getenv("TMUX_PANE")},
+		session: "$" + sessionNumber,
+	}
 }
 
 // Tmux returns the asker's server.
@@ -37,7 +42,7 @@ func (a Asker) Find() (Client, error) {
 	if err != nil {
 		return Client{}, err
 	}
-	client, attached := a.among(clients)
+	client, attached := a.pickClient(clients)
 	switch {
 	case !attached:
 		return client, errors.New("no terminal is attached to tmux")
@@ -62,30 +67,37 @@ func Focus(target board.Pane, asker Asker) error {
 	if err != nil {
 		return err
 	}
-	client, attached := asker.among(clients)
+	client, attached := asker.pickClient(clients)
 	var commands []command
-	i := slices.IndexFunc(panes, func(p Pane) bool { return p.Session == client.Session })
-	pane := panes[max(i, 0)]
-	if i < 0 && attached {
-		commands = append(commands, command{"switch-client", "-c", client.Name, "-t", pane.Session})
+	// Several sessions can show the pane. The client stays in its own if that is one of them.
+	pane, inOwnSession := first(panes, func(p Pane) bool { return p.Session == client.Session })
+	if !inOwnSession {
+		pane = panes[0]
+		if attached {
+			commands = append(commands, command{"switch-client", "-c", client.Name, "-t", pane.Session})
+		}
 	}
-	_, err = t.run(append(commands,
+	commands = append(commands,
 		command{"select-window", "-t", pane.Session + ":" + pane.Window},
-		command{"select-pane", "-t", pane.ID})...)
+		command{"select-pane", "-t", pane.ID})
+	_, err = t.run(commands...)
 	return err
 }
 
-// among picks the named client, else the last used of those that look at the
+// pickClient picks the named client, else the last used of those that look at the
 // asker's pane, else of those in its session, else of all.
-func (a Asker) among(clients []Client) (Client, bool) {
-	if len(clients) == 0 {
-		return Client{}, false
+func (a Asker) pickClient(clients []Client) (Client, bool) {
+	sameServer := func(c Client) bool { return c.Server.PID == a.Pane.Server.PID }
+	preferences := []func(Client) bool{
+		func(c Client) bool { return c.Name == a.Client },
+		func(c Client) bool { return sameServer(c) && c.Pane == a.Pane.ID },
+		func(c Client) bool { return sameServer(c) && c.Session == a.session },
+		func(Client) bool { return true },
 	}
-	i := slices.IndexFunc(clients, func(c Client) bool { return c.Name == a.Client })
-	if i < 0 && a.Pane.Server.PID == clients[0].Server.PID {
-		if i = slices.IndexFunc(clients, func(c Client) bool { return c.Pane == a.Pane.ID }); i < 0 {
-			i = slices.IndexFunc(clients, func(c Client) bool { return c.Session == a.session })
+	for _, preferred := range preferences {
+		if client, found := first(clients, preferred); found {
+			return client, true
 		}
 	}
-	return clients[max(i, 0)], true
+	return Client{}, false
 }

@@ -36,8 +36,8 @@ type pair struct {
 
 func pairs() []pair {
 	return []pair{
-		{[2]string{"sidebar", "popup"}, []string{"a", "v", "b", "y", "h", "k", "M-a"}},
-		{[2]string{"next", "next --back"}, []string{"g", "u", "j", "k", "h", "y", "M-g"}},
+		{args: [2]string{"sidebar", "popup"}, letters: []string{"a", "v", "b", "y", "h", "k", "M-a"}},
+		{args: [2]string{"next", "next --back"}, letters: []string{"g", "u", "j", "k", "h", "y", "M-g"}},
 	}
 }
 
@@ -63,7 +63,8 @@ func (p prefixTable) choose() (keys []Key) {
 		defaults := withCapital(pair.letters[0])
 		names := defaults
 		for _, letter := range pair.letters {
-			if both := withCapital(letter); !slices.ContainsFunc(both[:], taken) {
+			both := withCapital(letter)
+			if !taken(both[0]) && !taken(both[1]) {
 				names = both
 				break
 			}
@@ -88,7 +89,8 @@ func (t Tmux) prefixTable() (prefixTable, error) {
 		return nil, errors.New("tmux lists no keys, so none is known to be free")
 	}
 	table := prefixTable{}
-	for _, binding := range regexp.MustCompile(`(?m)^bind-key +(?:-r +)?-T prefix +(\S+)`).FindAllStringSubmatch(listing, -1) {
+	bindingLine := regexp.MustCompile(`(?m)^bind-key +(?:-r +)?-T prefix +(\S+)`)
+	for _, binding := range bindingLine.FindAllStringSubmatch(listing, -1) {
 		table[binding[1]] = ""
 	}
 	if !strings.Contains(listing, clientArgs) || len(table) == 0 {
@@ -96,7 +98,8 @@ func (t Tmux) prefixTable() (prefixTable, error) {
 	}
 	// Only the note tells muster's bindings from those by which the user runs muster.
 	notes, err := t.run(command{"list-keys", "-aN", "-P", "", "-T", "prefix"})
-	for _, note := range regexp.MustCompile(`(?m)^ *(\S+) +`+notePrefix+`(.*)$`).FindAllStringSubmatch(notes, -1) {
+	noteLine := regexp.MustCompile(`(?m)^ *(\S+) +` + notePrefix + `(.*)$`)
+	for _, note := range noteLine.FindAllStringSubmatch(notes, -1) {
 		name, args := note[1], note[2]
 		ours := regexp.MustCompile(`-T prefix +` + regexp.QuoteMeta(name) + ` .* ` + regexp.QuoteMeta(args+clientArgs))
 		if ours.MatchString(listing) {
@@ -114,12 +117,12 @@ func (t Tmux) Keys() ([]Key, error) {
 	table, err := t.prefixTable()
 	keys := table.choose()
 	for i, k := range keys {
-		switch k.Args {
-		case table[k.Name]:
-		case table[k.Default]:
+		if table[k.Name] == k.Args {
+			continue
+		}
+		keys[i].Name = ""
+		if table[k.Default] == k.Args {
 			keys[i].Name = k.Default
-		default:
-			keys[i].Name = ""
 		}
 	}
 	return keys, err
@@ -156,7 +159,7 @@ func (t Tmux) BindAtLoad(muster string) error {
 		return err
 	}
 	again := shellquote.Join(muster, BindCommand, keyNames(keys))
-	_, err = t.run(command{"run-shell", "-b", "sleep 1; " + literal(again) + " >/dev/null 2>&1 || true"})
+	_, err = t.run(command{"run-shell", "-b", "sleep 1; " + silenced(literal(again))})
 	return err
 }
 
@@ -208,7 +211,11 @@ func ConfigLine(muster string) string {
 func ConfigBinary(line string) string {
 	words, _ := shellquote.Split(line)
 	if len(words) > 1 {
+		// The second word is the shell command that run-shell is given.
 		words, _ = shellquote.Split(strings.ReplaceAll(words[1], "##", "#"))
 	}
-	return append(words, "")[0]
+	if len(words) == 0 {
+		return ""
+	}
+	return words[0]
 }

@@ -46,10 +46,10 @@ func randomLayout(r *rand.Rand, width, height int, next *int) cell {
 	switch choice := r.IntN(5); {
 	case choice < 2 && width > 30:
 		left := 5 + r.IntN(width-10)
-		return group(true, []cell{randomLayout(r, left, height, next), randomLayout(r, width-left-1, height, next)})
+		return group(horizontal, []cell{randomLayout(r, left, height, next), randomLayout(r, width-left-1, height, next)})
 	case choice == 2 && height > 15:
 		top := 3 + r.IntN(height-6)
-		return group(false, []cell{randomLayout(r, width, top, next), randomLayout(r, width, height-top-1, next)})
+		return group(vertical, []cell{randomLayout(r, width, top, next), randomLayout(r, width, height-top-1, next)})
 	}
 	*next++
 	return cell{pane: "%" + strconv.Itoa(*next), width: width, height: height}
@@ -57,7 +57,7 @@ func randomLayout(r *rand.Rand, width, height int, next *int) cell {
 
 // tiles says whether the parts fill their cells exactly, as tmux demands.
 func tiles(c cell) bool {
-	return !slices.ContainsFunc(c.parts, func(part cell) bool { return part.length(!c.row) != c.length(!c.row) || !tiles(part) })
+	return !slices.ContainsFunc(c.parts, func(part cell) bool { return part.length(!c.axis) != c.length(!c.axis) || !tiles(part) })
 }
 
 func TestAnyLayoutTakesTheSidebarAndComesBack(t *testing.T) {

@@ -11,46 +11,52 @@ import (
 
 // parseLayout reads #{window_layout}, less its floating panes. Anything else gives the zero cell.
 func parseLayout(text string) cell {
-	if strings.HasPrefix(text, "{") {
-		var layout struct {
-			Root jsonCell `json:"L"`
-		}
-		if json.Unmarshal([]byte(text), &layout) != nil {
-			return cell{}
-		}
-		return layout.Root.cell()
+	if !strings.HasPrefix(text, "{") {
+		return parseOldLayout(text)
 	}
-	// tmux 3.7 lists floating panes in the tree, and again between angle brackets.
-	tree, floating, _ := strings.Cut(text, "<")
+	var layout struct {
+		Root jsonCell `json:"L"`
+	}
+	if json.Unmarshal([]byte(text), &layout) != nil {
+		return cell{}
+	}
+	return layout.Root.cell()
+}
+
+// parseOldLayout reads the format in which a cell is WIDTHxHEIGHT,X,Y and then a pane's number, {a row} or [a stack].
+func parseOldLayout(text string) cell {
+	const width, height, pane = 1, 2, 3
 	token := regexp.MustCompile(`(\d+)x(\d+),-?\d+,-?\d+(?:,(\d+)|[{\[])|[}\]]`)
-	floats := map[string]bool{}
-	for _, match := range token.FindAllStringSubmatch(floating, -1) {
-		floats[match[3]] = true
+	// tmux 3.7 lists floating panes in the tree, and again between angle brackets.
+	tree, floatingList, _ := strings.Cut(text, "<")
+	floating := map[string]bool{}
+	for _, match := range token.FindAllStringSubmatch(floatingList, -1) {
+		floating[match[pane]] = true
 	}
+	// open are the cells whose closing bracket is yet to come, below one that receives the whole.
 	open := []cell{{}}
 	for _, match := range token.FindAllStringSubmatch(tree, -1) {
 		var done cell
 		switch {
-		case match[3] != "" && floats[match[3]]:
-			continue
-		case match[3] != "":
-			done.pane = "%" + match[3]
-			done.width, _ = strconv.Atoi(match[1])
-			done.height, _ = strconv.Atoi(match[2])
-		case match[1] != "":
-			open = append(open, cell{row: strings.HasSuffix(match[0], "{")})
-			continue
-		case len(open) > 1:
+		case strings.HasSuffix(match[0], "{"):
+			open = append(open, cell{axis: horizontal})
+		case strings.HasSuffix(match[0], "["):
+			open = append(open, cell{axis: vertical})
+		case match[pane] != "" && !floating[match[pane]]:
+			done.pane = "%" + match[pane]
+			done.width, _ = strconv.Atoi(match[width])
+			done.height, _ = strconv.Atoi(match[height])
+		case match[pane] == "" && len(open) > 1:
 			closed := open[len(open)-1]
 			open = open[:len(open)-1]
-			done = group(closed.row, closed.parts)
+			done = group(closed.axis, closed.parts)
 		}
 		if done.width > 0 {
 			parent := &open[len(open)-1]
 			parent.parts = append(parent.parts, done)
 		}
 	}
-	return group(true, open[0].parts)
+	return group(horizontal, open[0].parts)
 }
 
 // jsonCell is a cell as tmux 3.8 writes it.
@@ -76,7 +82,10 @@ func (j jsonCell) cell() cell {
 			parts = append(parts, c)
 		}
 	}
-	return group(j.Type == "h", parts)
+	if j.Type == "h" {
+		return group(horizontal, parts)
+	}
+	return group(vertical, parts)
 }
 
 // String writes the older format, which every tmux reads. JSON would also set the active and the last pane.
@@ -97,13 +106,13 @@ func (c cell) textAt(x, y int) string {
 	var parts []string
 	for _, part := range c.parts {
 		parts = append(parts, part.textAt(x, y))
-		if c.row {
+		if c.axis == horizontal {
 			x += part.width + 1
 		} else {
 			y += part.height + 1
 		}
 	}
-	if c.row {
+	if c.axis == horizontal {
 		return head + "{" + strings.Join(parts, ",") + "}"
 	}
 	return head + "[" + strings.Join(parts, ",") + "]"

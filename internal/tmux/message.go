@@ -3,6 +3,7 @@ package tmux
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,9 +19,11 @@ const (
 // Say shows a line of text on clients' status lines, while their panes go on being drawn.
 func (t Tmux) Say(text string, clients ...Client) (faults error) {
 	// A message goes through strftime and the formats, and is then searched for styles.
-	text = literal(strings.NewReplacer("%", "%%", "#[", "# [").Replace(text))
+	text = strings.NewReplacer("%", "%%", "#[", "# [").Replace(text)
+	text = literal(text)
+	millis := strconv.FormatInt(messageTime.Milliseconds(), 10)
 	message := func(flags ...string) command {
-		return append(append(command{"display-message"}, flags...), "-d", strconv.FormatInt(messageTime.Milliseconds(), 10), "--", text)
+		return slices.Concat(command{"display-message"}, flags, command{"-d", millis, "--", text})
 	}
 	frozen := false
 	for _, c := range clients {

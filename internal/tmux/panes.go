@@ -16,9 +16,15 @@ type Pane struct {
 	// Title is whatever the pane's program last set, and Dir where that program runs.
 	Title, Dir string
 
+	// active means that it is its window's active pane, and awaited that a visit to it runs muster.
+	active, awaited bool
+	// layout, mark and zoomed are its window's.
 	layout, mark string
-	// current and last are its window's place in the session, and active its own in the window.
-	current, last, active, zoomed, attached, awaited bool
+	zoomed       bool
+	// current and last are its window's place in the session.
+	current, last bool
+	// attached means that a client shows its session.
+	attached bool
 }
 
 // Panes lists every pane. Asking about a single one would succeed, with empty
@@ -26,11 +32,22 @@ type Pane struct {
 func (t Tmux) Panes() ([]Pane, error) {
 	return list(t, command{"list-panes", "-a"}, func(p *Pane) []field {
 		return []field{
-			count("pid", &p.Server.PID), text("socket_path", &p.Server.Socket), text("pane_id", &p.ID), count("pane_pid", &p.PID),
-			text("session_id", &p.Session), text("window_id", &p.Window), text("window_layout", &p.layout),
-			flag("window_active", &p.current), flag("window_last_flag", &p.last), flag("pane_active", &p.active),
-			flag("window_zoomed_flag", &p.zoomed), flag("session_attached", &p.attached), flag(unseenOption, &p.awaited),
-			text(panesOption, &p.mark), text("pane_title", &p.Title), text("pane_current_path", &p.Dir),
+			count("pid", &p.Server.PID),
+			text("socket_path", &p.Server.Socket),
+			text("pane_id", &p.ID),
+			count("pane_pid", &p.PID),
+			text("session_id", &p.Session),
+			text("window_id", &p.Window),
+			text("window_layout", &p.layout),
+			flag("window_active", &p.current),
+			flag("window_last_flag", &p.last),
+			flag("pane_active", &p.active),
+			flag("window_zoomed_flag", &p.zoomed),
+			flag("session_attached", &p.attached),
+			flag(unseenOption, &p.awaited),
+			text(panesOption, &p.mark),
+			text("pane_title", &p.Title),
+			text("pane_current_path", &p.Dir),
 		}
 	})
 }
@@ -48,10 +65,24 @@ type Client struct {
 func (t Tmux) Clients() ([]Client, error) {
 	clients, err := list(t, command{"list-clients"}, func(c *Client) []field {
 		return []field{
-			count("pid", &c.Server.PID), text("socket_path", &c.Server.Socket), count("client_activity", &c.activity),
-			count("client_width", &c.width), text("session_id", &c.Session), text("pane_id", &c.Pane), text("client_name", &c.Name),
+			count("pid", &c.Server.PID),
+			text("socket_path", &c.Server.Socket),
+			count("client_activity", &c.activity),
+			count("client_width", &c.width),
+			text("session_id", &c.Session),
+			text("pane_id", &c.Pane),
+			text("client_name", &c.Name),
 		}
 	})
 	slices.SortStableFunc(clients, func(a, b Client) int { return b.activity - a.activity })
 	return clients, err
+}
+
+// first returns the first pane or client that matches.
+func first[T any](items []T, matches func(T) bool) (item T, found bool) {
+	i := slices.IndexFunc(items, matches)
+	if i < 0 {
+		return item, false
+	}
+	return items[i], true
 }

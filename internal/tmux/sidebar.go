@@ -3,7 +3,6 @@ package tmux
 import (
 	"encoding/json"
 	"errors"
-	"slices"
 	"time"
 )
 
@@ -40,162 +39,164 @@ type Sidebar struct {
 	WidthWhenGrown int       `json:"widthWhenGrown,omitzero"`
 }
 
-// docked is a sidebar on a server, with the panes as they were last listed.
-type docked struct {
+// liveSidebar is a sidebar on a server, with the panes as they were last listed.
+type liveSidebar struct {
 	Tmux
 	Sidebar
+	// env is for its dashboard and its hooks.
+	env   Environment
 	panes []Pane
 	// here is the sidebar's window, and repair what the changes to it call for.
 	here   windowView
 	repair repair
 }
 
-// dock reads the sidebar's state, and brings it up to date. With none open, Pane is empty.
-func (t Tmux) dock() (*docked, error) {
-	d := &docked{Tmux: t}
+// readSidebar reads the sidebar's state, and brings it up to date. With none open, Pane is empty.
+func (t Tmux) readSidebar(env Environment) (*liveSidebar, error) {
+	s := &liveSidebar{Tmux: t, env: env}
 	state, err := t.run(command{"show-options", "-gqv", sidebarOption})
 	if err != nil {
 		return nil, err
 	}
-	_ = json.Unmarshal([]byte(state), &d.Sidebar) // No state, no sidebar.
-	if d.panes, err = t.Panes(); err != nil {
+	_ = json.Unmarshal([]byte(state), &s.Sidebar) // No state, no sidebar.
+	s.panes, err = t.Panes()
+	if err != nil {
 		return nil, err
 	}
-	d.here = viewWindow(d.panes, d.Window)
-	if _, open := d.own(); !open || d.here.layout.widthOf(d.Pane) == 0 {
-		return d, nil
+	s.here = viewWindow(s.panes, s.Window)
+	if _, open := s.own(); !open || s.here.layout.widthOf(s.Pane) == 0 {
+		return s, nil
 	}
-	seen := parseLayout(d.here.mark)
-	if seen.widthOf(d.Pane) == 0 {
-		d.adopt(d.here.layout)
-		seen = d.here.layout
+	seen := parseLayout(s.here.mark)
+	if seen.widthOf(s.Pane) == 0 {
+		s.adopt(s.here.layout)
+		seen = s.here.layout
 	}
-	d.repair = d.learn(seen, d.here.layout, time.Now())
-	return d, nil
+	s.repair = s.learn(seen, s.here.layout, time.Now())
+	return s, nil
 }
 
-// withDock acts on the sidebar as it is now, and starts again if a window changes under it.
-func (t Tmux) withDock(act func(*docked) error) error {
+// withSidebar acts on the sidebar as it is now, and starts again if a window changes under it.
+func (t Tmux) withSidebar(env Environment, act func(*liveSidebar) error) error {
 	const attempts = 10
 	for range attempts {
-		d, err := t.dock()
+		s, err := t.readSidebar(env)
 		if err != nil {
 			return err
 		}
-		if err := act(d); !errors.Is(err, errStale) {
+		if err := act(s); !errors.Is(err, errStale) {
 			return err
 		}
 	}
 	return errStale
 }
 
-func (d *docked) find(matches func(Pane) bool) (Pane, bool) {
-	if i := slices.IndexFunc(d.panes, matches); i >= 0 {
-		return d.panes[i], true
-	}
-	return Pane{}, false
+// own returns the sidebar's pane, if it is open.
+func (s *liveSidebar) own() (Pane, bool) {
+	return first(s.panes, func(p Pane) bool { return p.ID == s.Pane && p.PID == s.PID })
 }
 
-func (d *docked) own() (Pane, bool) {
-	return d.find(func(p Pane) bool { return p.ID == d.Pane && p.PID == d.PID })
-}
-
-// ToggleSidebar closes the sidebar if there is one, and otherwise opens s beside the asker.
-func ToggleSidebar(asker Asker, s Sidebar) error {
-	return asker.Tmux().withDock(func(d *docked) error {
-		if _, open := d.own(); open {
-			return d.close()
+// ToggleSidebar closes the sidebar if there is one, and otherwise opens the one wanted beside the asker.
+func ToggleSidebar(asker Asker, env Environment, wanted Sidebar) error {
+	return asker.Tmux().withSidebar(env, func(s *liveSidebar) error {
+		if _, open := s.own(); open {
+			return s.close()
 		}
 		at := asker.Pane.ID
-		if client, err := asker.Find(); err == nil {
+		client, err := asker.Find()
+		if err == nil {
 			at = client.Pane
 		}
-		beside, ok := d.find(func(p Pane) bool { return p.ID == at })
+		beside, ok := first(s.panes, func(p Pane) bool { return p.ID == at })
 		if !ok {
-			beside, _ = d.find(func(p Pane) bool { return p.current })
+			beside, _ = first(s.panes, func(p Pane) bool { return p.current })
 		}
-		d.Sidebar = s
-		if !d.fits(beside.Window) {
+		s.Sidebar = wanted
+		if !s.fits(beside.Window) {
 			return errors.New("this window is too narrow for the sidebar; `muster popup` needs no room")
 		}
-		return d.open(beside.Window)
+		return s.open(beside.Window)
 	})
 }
 
 // CloseSidebar closes the sidebar, if there is one.
 func (t Tmux) CloseSidebar() error {
-	return t.withDock(func(d *docked) error {
-		if d.Pane == "" {
+	return t.withSidebar(nil, func(s *liveSidebar) error {
+		if s.Pane == "" {
 			return nil
 		}
-		return d.close()
+		return s.close()
 	})
 }
 
 // FollowSidebar acts on a switch to a window, or on a change to the sidebar's own.
 // Hooks run late and in any order, so it goes by how things stand now.
-func (t Tmux) FollowSidebar(window string) error {
-	return t.withDock(func(d *docked) error { return d.follow(window) })
+func (t Tmux) FollowSidebar(env Environment, window string) error {
+	return t.withSidebar(env, func(s *liveSidebar) error { return s.follow(window) })
 }
 
-func (d *docked) follow(window string) error {
-	if d.Pane == "" {
+func (s *liveSidebar) follow(window string) error {
+	if s.Pane == "" {
 		return nil
 	}
-	own, open := d.own()
-	_, company := d.find(func(p Pane) bool { return p.Window == d.Window && p.ID != own.ID })
-	target, wanted := d.find(func(p Pane) bool {
-		return p.Window == window && window != d.Window && p.current && (p.attached || p.Session == own.Session)
+	own, open := s.own()
+	_, hasNeighbours := first(s.panes, func(p Pane) bool { return p.Window == s.Window && p.ID != own.ID })
+	target, wanted := first(s.panes, func(p Pane) bool {
+		return p.Window == window && window != s.Window && p.current && (p.attached || p.Session == own.Session)
 	})
 	switch {
-	case !open && company:
+	case !open && hasNeighbours:
 		// The user closed it.
-		return d.close()
-	case open && own.Window != d.Window:
-		return d.stay(own.Window)
-	case open && !company:
-		return d.vacate(own)
+		return s.close()
+	case open && own.Window != s.Window:
+		return s.acceptWindow(own.Window)
+	case open && !hasNeighbours:
+		return s.leaveEmptyWindow(own)
 	case wanted && target.zoomed:
-		return d.wait(window, waitZoomed)
-	case wanted && !d.fits(window):
-		return d.wait(window, waitNarrow)
+		return s.wait(window, waitZoomed)
+	case wanted && !s.fits(window):
+		return s.wait(window, waitNarrow)
 	case wanted && open:
-		return d.move(window)
+		return s.move(window)
 	case wanted:
 		// It went with its window.
-		return d.open(window)
+		return s.open(window)
 	case open:
-		return d.settle()
+		return s.repairPlace()
 	}
 	return nil
 }
 
-func (d *docked) fits(window string) bool {
-	_, enough := d.widthIn(viewWindow(d.panes, window).layout)
+func (s *liveSidebar) fits(window string) bool {
+	_, enough := s.widthIn(viewWindow(s.panes, window).layout)
 	return enough
 }
 
 // wait has a window call for the sidebar when it next changes.
-func (d *docked) wait(window, reason string) error {
-	_, err := d.runIfUnchanged([]command{{"set-option", "-w", "-t", window, panesOption, reason}}, viewWindow(d.panes, window))
+func (s *liveSidebar) wait(window, reason string) error {
+	markWaiting := command{"set-option", "-w", "-t", window, panesOption, reason}
+	_, err := s.runIfUnchanged([]command{markWaiting}, viewWindow(s.panes, window))
 	return err
 }
 
-// vacate lets a window close that holds only the sidebar, which goes where tmux will take the user.
-func (d *docked) vacate(own Pane) error {
-	other := func(p Pane) bool {
-		return p.Session == own.Session && p.Window != own.Window && !p.zoomed && d.fits(p.Window)
+// leaveEmptyWindow lets a window close that holds only the sidebar, which goes where tmux will take the user.
+func (s *liveSidebar) leaveEmptyWindow(own Pane) error {
+	hasRoom := func(p Pane) bool {
+		return p.Session == own.Session && p.Window != own.Window && !p.zoomed && s.fits(p.Window)
 	}
-	for _, prefer := range []func(Pane) bool{
-		func(p Pane) bool { return p.current }, func(p Pane) bool { return p.last }, func(Pane) bool { return true },
-	} {
-		target, ok := d.find(func(p Pane) bool { return other(p) && prefer(p) })
+	preferences := []func(Pane) bool{
+		func(p Pane) bool { return p.current },
+		func(p Pane) bool { return p.last },
+		func(Pane) bool { return true },
+	}
+	for _, preferred := range preferences {
+		target, ok := first(s.panes, func(p Pane) bool { return hasRoom(p) && preferred(p) })
 		if !ok {
 			continue
 		}
-		if err := d.move(target.Window); err == nil || errors.Is(err, errStale) {
+		if err := s.move(target.Window); err == nil || errors.Is(err, errStale) {
 			return err
 		}
 	}
-	return d.close()
+	return s.close()
 }

@@ -1,7 +1,6 @@
 package tmux
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,56 +9,62 @@ import (
 	"time"
 )
 
-// unborn stands in a layout for a pane that has yet to be made. tmux ignores the ids in a layout.
-const unborn = "%999999999"
+// newPane stands in a layout for a pane that has yet to be made. tmux ignores the ids in a layout.
+const newPane = "%999999999"
 
 func switchHooks() hookSet {
-	return hookSet{7300, []string{"session-window-changed", "client-session-changed"}}
+	return hookSet{slot: 7300, hooks: []string{"session-window-changed", "client-session-changed"}}
 }
 
-func layoutHooks() hookSet { return hookSet{7300, []string{"window-layout-changed"}} }
+func layoutHooks() hookSet { return hookSet{slot: 7300, hooks: []string{"window-layout-changed"}} }
 
 // hooks returns the commands that set the sidebar's hooks. A change of layout names its window only if the sidebar
 // waits to enter: another client may be looking at the window that it has just left, and the two would pass it to and fro.
-func (d *docked) hooks() []command {
+func (s *liveSidebar) hooks() []command {
 	const (
 		marked  = "#{" + panesOption + "}"
 		changed = "#{&&:" + marked + ",#{!=:#{window_layout}," + marked + "}}"
 		waiting = "#{||:#{==:" + marked + "," + waitZoomed + "},#{==:" + marked + "," + waitNarrow + "}}"
 	)
 	return slices.Concat(
-		[]command{switchHooks().define(d.Muster, FollowCommand)},
+		[]command{switchHooks().define(s.env, s.Muster, FollowCommand)},
 		switchHooks().set("1", "#{window_id}"),
 		layoutHooks().set(changed, "#{?"+waiting+",#{window_id},none}"))
 }
 
 // renewHooks replaces the hooks of a muster that did not watch layouts.
-func (d *docked) renewHooks() error {
-	if parseLayout(d.here.mark).width > 0 {
+func (s *liveSidebar) renewHooks() error {
+	if parseLayout(s.here.mark).width > 0 {
 		return nil
 	}
-	_, err := d.run(append(d.hooks(), unsynchronize(d.Pane))...)
+	_, err := s.run(append(s.hooks(), unsynchronize(s.Pane))...)
 	return err
 }
 
 // enter returns the commands that put a pane at the edge of a window, whose layout without it is home.
-func (d *docked) enter(w windowView, home cell, pane string, add command) []command {
-	width, _ := d.widthIn(home)
+// The first is add, a split-window or a join-pane, with the flags for that place.
+func (s *liveSidebar) enter(w windowView, home cell, pane string, add command) []command {
+	width, _ := s.widthIn(home)
 	tiled := home.panes()
 	// The pane's index must match its place, for arrange.
-	place := command{"-d", "-f", "-h", "-l", strconv.Itoa(width), "-t", tiled[len(tiled)-1]}
-	index, order := len(tiled), append(w.others(pane), pane)
-	if d.Left {
-		place = command{"-d", "-f", "-h", "-l", strconv.Itoa(width), "-b", "-t", tiled[0]}
-		index, order = 0, append([]string{pane}, w.others(pane)...)
+	place := command{"-d", "-f", "-h", "-l", strconv.Itoa(width)}
+	var column int
+	var order []string
+	if s.Left {
+		place = append(place, "-b", "-t", tiled[0])
+		order = append([]string{pane}, w.others(pane)...)
+	} else {
+		place = append(place, "-t", tiled[len(tiled)-1])
+		order = append(w.others(pane), pane)
+		column = len(tiled)
 	}
 	commands := []command{slices.Concat(add[:1], place, add[1:])}
 	if home.spare() <= 0 {
 		return append(commands, mark(w.id))
 	}
-	shared := home.with(pane, index, width)
+	shared := home.with(pane, column, width)
 	arrange := w.arrange(shared, order)
-	if d.Left && pane != unborn {
+	if s.Left && pane != newPane {
 		// In tmux 3.7, join-pane -b gives the pane the index after its target's.
 		const isFirst = "#{==:#{pane_index},#{pane-base-index}}"
 		arrange = []command{{"if-shell", "-F", "-t", pane, isFirst, commandLine(arrange), commandLine(w.resizeEach(shared))}}
@@ -67,103 +72,115 @@ func (d *docked) enter(w windowView, home cell, pane string, add command) []comm
 	return slices.Concat(commands, arrange, []command{mark(w.id)})
 }
 
-func (d *docked) open(window string) error {
-	w := viewWindow(d.panes, window)
+func (s *liveSidebar) open(window string) error {
+	w := viewWindow(s.panes, window)
 	// A hook that fires from here on waits for the caller's lock.
-	if _, err := d.run(d.hooks()...); err != nil {
+	if _, err := s.run(s.hooks()...); err != nil {
 		return err
 	}
-	split := slices.Concat(command{"split-window", "-P", "-F", "#{pane_id} #{pane_pid}", "--"},
-		withEnvironment(append([]string{d.Muster}, d.Args...)...))
-	made, err := d.runIfUnchanged(append(d.unmarkAll(), d.enter(w, w.layout, unborn, split)...), w)
+	dashboard := append([]string{s.Muster}, s.Args...)
+	split := slices.Concat(command{"split-window", "-P", "-F", "#{pane_id} #{pane_pid}", "--"}, s.env.wrap(dashboard...))
+	commands := append(s.unmarkAll(), s.enter(w, w.layout, newPane, split)...)
+	made, err := s.runIfUnchanged(commands, w)
 	if errors.Is(err, errStale) {
 		return err
 	}
-	if _, unread := fmt.Sscan(made, &d.Pane, &d.PID); unread != nil {
-		_, undo := d.run(forget()...)
-		return errors.Join(cmp.Or(err, fmt.Errorf("tmux split-window answered %q", made)), undo)
+	_, scanErr := fmt.Sscan(made, &s.Pane, &s.PID)
+	if scanErr != nil {
+		if err == nil {
+			err = fmt.Errorf("tmux split-window answered %q", made)
+		}
+		_, undoErr := s.run(forget()...)
+		return errors.Join(err, undoErr)
 	}
-	d.Window, d.Layout = window, w.layout.String()
-	_, err = d.run(d.save(), unsynchronize(d.Pane), command{"set-option", "-p", "-t", d.Pane, "remain-on-exit", "off"})
+	s.Window = window
+	s.Layout = w.layout.String()
+	_, err = s.run(s.save(), unsynchronize(s.Pane), command{"set-option", "-p", "-t", s.Pane, "remain-on-exit", "off"})
 	return err
 }
 
-func (d *docked) move(window string) error {
-	if err := d.renewHooks(); err != nil {
+func (s *liveSidebar) move(window string) error {
+	if err := s.renewHooks(); err != nil {
 		return err
 	}
-	w := viewWindow(d.panes, window)
-	moved := d.Sidebar
-	moved.Window, moved.Layout = window, w.layout.String()
+	w := viewWindow(s.panes, window)
+	moved := s.Sidebar
+	moved.Window = window
+	moved.Layout = w.layout.String()
 	moved.Grown = time.Time{}
 	// tmux stops at a command that fails, so nothing is recorded before the pane has moved.
-	enter := d.enter(w, w.layout, d.Pane, command{"join-pane", "-s", d.Pane})
-	commands := slices.Concat(enter[:1], []command{moved.save()}, d.unmarkAll(), enter[1:], d.giveBack())
-	_, err := d.runIfUnchanged(commands, w, d.here)
+	enter := s.enter(w, w.layout, s.Pane, command{"join-pane", "-s", s.Pane})
+	commands := slices.Concat(enter[:1], []command{moved.save()}, s.unmarkAll(), enter[1:], s.giveBack())
+	_, err := s.runIfUnchanged(commands, w, s.here)
 	return err
 }
 
-// stay accepts the window that the user moved the sidebar to. Its old one is theirs to arrange.
-func (d *docked) stay(window string) error {
-	if err := d.renewHooks(); err != nil {
+// acceptWindow accepts the window that the user moved the sidebar to. Its old one is theirs to arrange.
+func (s *liveSidebar) acceptWindow(window string) error {
+	if err := s.renewHooks(); err != nil {
 		return err
 	}
-	w := viewWindow(d.panes, window)
-	d.Window, d.Layout = window, w.layout.without(d.Pane).String()
-	_, err := d.runIfUnchanged(append(d.unmarkAll(), mark(window), d.save()), w)
+	w := viewWindow(s.panes, window)
+	s.Window = window
+	s.Layout = w.layout.without(s.Pane).String()
+	_, err := s.runIfUnchanged(append(s.unmarkAll(), mark(window), s.save()), w)
 	return err
 }
 
-// settle repairs the sidebar's place if that is called for, and records its window as seen.
-func (d *docked) settle() error {
-	// A repair would end a zoom, so it waits for that.
-	if d.here.text == d.here.mark || d.here.zoomed != "" && d.repair != leaveAlone {
+// repairPlace repairs the sidebar's place if that is called for, and records its window as seen.
+func (s *liveSidebar) repairPlace() error {
+	alreadySeen := s.here.text == s.here.mark
+	wouldEndZoom := s.here.zoomed != "" && s.repair != leaveAlone
+	if alreadySeen || wouldEndZoom {
 		return nil
 	}
-	if err := d.renewHooks(); err != nil {
+	if err := s.renewHooks(); err != nil {
 		return err
 	}
-	home := parseLayout(d.Layout)
-	width, _ := d.widthIn(home)
-	column := d.here.layout.column(d.Pane)
+	home := parseLayout(s.Layout)
+	width, _ := s.widthIn(home)
+	column := s.here.layout.column(s.Pane)
 	var commands []command
 	switch {
-	case d.repair == leaveAlone || home.width == 0:
-	case d.repair == returnToEdge && column < 0:
-		commands = d.enter(d.here, home, d.Pane, command{"join-pane", "-s", d.Pane})
+	case s.repair == leaveAlone || home.width == 0:
+	case s.repair == returnToEdge && column < 0:
+		commands = s.enter(s.here, home, s.Pane, command{"join-pane", "-s", s.Pane})
 	case column >= 0 && home.spare() > 0:
-		commands = d.here.arrange(home.with(d.Pane, column, width), d.here.panes)
+		commands = s.here.arrange(home.with(s.Pane, column, width), s.here.panes)
 	default:
-		commands = []command{{"resize-pane", "-t", d.Pane, "-x", strconv.Itoa(width)}}
+		commands = []command{{"resize-pane", "-t", s.Pane, "-x", strconv.Itoa(width)}}
 	}
-	_, err := d.runIfUnchanged(append(commands, mark(d.Window), d.save()), d.here)
+	_, err := s.runIfUnchanged(append(commands, mark(s.Window), s.save()), s.here)
 	return err
 }
 
 // close does it all in one call, since it may be the sidebar's own pane that runs it.
-func (d *docked) close() error {
-	commands := append(forget(), d.unmarkAll()...)
-	if _, open := d.own(); open {
-		commands = append(commands, command{"kill-pane", "-t", d.Pane})
+func (s *liveSidebar) close() error {
+	commands := append(forget(), s.unmarkAll()...)
+	if _, open := s.own(); open {
+		commands = append(commands, command{"kill-pane", "-t", s.Pane})
 	}
-	if _, err := d.runIfUnchanged(append(commands, d.giveBack()...), d.here); !errors.Is(err, ErrNoServer) {
-		return err
+	commands = append(commands, s.giveBack()...)
+	_, err := s.runIfUnchanged(commands, s.here)
+	if errors.Is(err, ErrNoServer) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 // giveBack returns the commands that share out the sidebar's room once it has left its window, and keep a zoom there.
-func (d *docked) giveBack() (commands []command) {
-	home, now := parseLayout(d.Layout), d.here.layout
-	if own, open := d.own(); open && own.Window == d.Window {
-		now = now.without(d.Pane)
+func (s *liveSidebar) giveBack() (commands []command) {
+	home := parseLayout(s.Layout)
+	now := s.here.layout
+	if own, open := s.own(); open && own.Window == s.Window {
+		now = now.without(s.Pane)
 	}
 	sameHeight := func(a, b cell) bool { return a.height == b.height }
 	// Where it has gone already, the window may have changed since.
 	if home.sameShape(now) && home.width == now.width && slices.EqualFunc(home.leaves(), now.leaves(), sameHeight) {
-		commands = d.here.arrange(home, d.here.others(d.Pane))
+		commands = s.here.arrange(home, s.here.others(s.Pane))
 	}
-	if zoomed := d.here.zoomed; zoomed != "" && zoomed != d.Pane {
+	if zoomed := s.here.zoomed; zoomed != "" && zoomed != s.Pane {
 		commands = append(commands, command{"if-shell", "-F", "-t", zoomed, "#{window_zoomed_flag}", "", "resize-pane -Z -t " + zoomed})
 	}
 	return commands
@@ -174,17 +191,19 @@ func (s *Sidebar) save() command {
 	return command{"set-option", "-g", sidebarOption, string(state)}
 }
 
+// forget returns the commands that remove the sidebar's hooks and state.
 func forget() []command {
 	return slices.Concat(switchHooks().unset(), layoutHooks().unset(), []command{{"set-option", "-gu", sidebarOption}})
 }
 
+// mark records a window's present layout as seen.
 func mark(window string) command {
 	return command{"set-option", "-wF", "-t", window, panesOption, "#{window_layout}"}
 }
 
 // unmarkAll is quiet, since a window closes when the sidebar was its last pane.
-func (d *docked) unmarkAll() (commands []command) {
-	for _, p := range d.panes {
+func (s *liveSidebar) unmarkAll() (commands []command) {
+	for _, p := range s.panes {
 		if p.mark != "" && p.active {
 			commands = append(commands, command{"set-option", "-wuq", "-t", p.Window, panesOption})
 		}

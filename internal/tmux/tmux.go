@@ -1,4 +1,8 @@
 // Package tmux is the only part of muster that runs tmux.
+//
+// A Tmux is one server: it lists panes and clients, binds muster's keys, shows
+// messages and awaits visits. An Asker says whose terminal to act on, for Focus,
+// OpenWindow and ToggleSidebar. The layout files do the sidebar's arithmetic, without I/O.
 package tmux
 
 import (
@@ -46,7 +50,7 @@ func (t Tmux) run(commands ...command) (string, error) {
 }
 
 func (t Tmux) runUntil(ctx context.Context, commands ...command) (string, error) {
-	return answer(t.process(ctx, commands), commands[0][0])
+	return output(t.process(ctx, commands), commands[0][0])
 }
 
 // runFrom sends a command as a program in a pane would.
@@ -55,7 +59,7 @@ func (t Tmux) runFrom(pane string, c command) error {
 	defer cancel()
 	cmd := t.process(ctx, []command{c})
 	cmd.Env = append(os.Environ(), "TMUX_PANE="+pane)
-	_, err := answer(cmd, c[0])
+	_, err := output(cmd, c[0])
 	return err
 }
 
@@ -80,10 +84,11 @@ func (t Tmux) process(ctx context.Context, commands []command) *exec.Cmd {
 	return exec.CommandContext(ctx, "tmux", args...)
 }
 
-// answer runs tmux to its end. A failure is reported under the name given.
-func answer(cmd *exec.Cmd, name string) (string, error) {
+// output runs tmux to its end. A failure is reported under the name given.
+func output(cmd *exec.Cmd, name string) (string, error) {
 	var complaint bytes.Buffer
-	cmd.Stderr, cmd.WaitDelay = &complaint, time.Second
+	cmd.Stderr = &complaint
+	cmd.WaitDelay = time.Second
 	out, err := cmd.Output()
 	if err == nil {
 		return strings.TrimSuffix(string(out), "\n"), nil
@@ -125,13 +130,15 @@ func list[T any](t Tmux, listing command, fields func(*T) []field) ([]T, error) 
 	out, err := t.run(append(listing, "-F", strings.Join(formats, "\t")))
 	var items []T
 	for line := range strings.SplitSeq(out, "\n") {
-		if values := strings.SplitN(line, "\t", len(formats)); len(values) == len(formats) {
-			var item T
-			for i, f := range fields(&item) {
-				f.set(values[i])
-			}
-			items = append(items, item)
+		values := strings.SplitN(line, "\t", len(formats))
+		if len(values) != len(formats) {
+			continue
 		}
+		var item T
+		for i, f := range fields(&item) {
+			f.set(values[i])
+		}
+		items = append(items, item)
 	}
 	return items, err
 }

@@ -1,0 +1,64 @@
+package tmux
+
+import (
+	"slices"
+	"strings"
+
+	"muster/internal/board"
+)
+
+const (
+	// VisitedCommand is the argument that makes muster note a visit.
+	VisitedCommand = "visited"
+	unseenOption   = "@muster-unseen"
+)
+
+func visitHooks() hookSet {
+	return hookSet{slot: 7301, hooks: []string{"window-pane-changed", "session-window-changed", "client-session-changed"}}
+}
+
+// AwaitVisits makes tmux run muster when the user next gets to one of the panes.
+func (t Tmux) AwaitVisits(env Environment, muster string, panes []string) error {
+	commands := visitHooks().set("#{"+unseenOption+"}", "#{window_id}")
+	commands = append(commands, visitHooks().define(env, muster, VisitedCommand))
+	for _, pane := range panes {
+		commands = append(commands, command{"set-option", "-pq", "-t", pane, unseenOption, "1"})
+	}
+	_, err := t.run(commands...)
+	return err
+}
+
+// Visited returns the awaited panes that a client is looking at, and awaits
+// them no longer. The hooks go with the last of them.
+func (t Tmux) Visited() (visited []board.Pane, err error) {
+	clients, err := t.Clients()
+	if err != nil {
+		return nil, err
+	}
+	panes, err := t.Panes()
+	if err != nil {
+		return nil, err
+	}
+	var commands []command
+	for _, p := range panes {
+		if p.awaited && slices.ContainsFunc(clients, func(c Client) bool { return c.Pane == p.ID }) {
+			visited = append(visited, p.Pane)
+			commands = append(commands, command{"set-option", "-pu", "-t", p.ID, unseenOption})
+		}
+	}
+	if len(visited) == 0 {
+		return nil, nil
+	}
+	_, err = t.run(append(commands, unsetIdleVisitHooks())...)
+	return visited, err
+}
+
+// unsetIdleVisitHooks has tmux itself look for awaited panes, so that one awaited just now keeps its hooks.
+func unsetIdleVisitHooks() command {
+	const noneAwaited = "#{==:#{S:#{W:#{P:#{" + unseenOption + "}}}},}"
+	var unset []string
+	for _, c := range visitHooks().unset() {
+		unset = append(unset, strings.Join(c, " "))
+	}
+	return command{"if-shell", "-F", noneAwaited, strings.Join(unset, " ; ")}
+}
