@@ -32,25 +32,30 @@ func (a *ClaudeAgent) Read(dirs []string, needLabel bool) bool {
 	if !board.SafeID(a.ID) {
 		return false
 	}
-	before, task, phase := a.Activity, a.task, a.phase
+	before := *a
 	for _, dir := range dirs {
 		base := filepath.Join(dir, "agent-"+a.ID)
-		if a.tails == nil {
-			a.tails = map[string]*disk.Tail{}
-		}
-		if a.tails[dir] == nil {
-			a.tails[dir] = &disk.Tail{}
-		}
-		was := a.tails[dir].Offset
-		a.readTail(a.tails[dir], base+".jsonl")
-		if a.StartedAt.IsZero() && a.tails[dir].Offset != was {
+		tail := a.tailIn(dir)
+		offsetBefore := tail.Offset
+		a.readTail(tail, base+".jsonl")
+		if a.StartedAt.IsZero() && tail.Offset != offsetBefore {
 			a.readHead(base + ".jsonl")
 		}
 		if !a.hasSidecar && (needLabel || a.Model == "") {
 			a.readSidecar(base + ".meta.json")
 		}
 	}
-	return a.Activity != before || a.task != task || a.phase != phase
+	return a.Activity != before.Activity || a.task != before.task || a.phase != before.phase
+}
+
+func (a *ClaudeAgent) tailIn(dir string) *disk.Tail {
+	if a.tails == nil {
+		a.tails = map[string]*disk.Tail{}
+	}
+	if a.tails[dir] == nil {
+		a.tails[dir] = &disk.Tail{}
+	}
+	return a.tails[dir]
 }
 
 func (a *ClaudeAgent) readSidecar(path string) {
@@ -60,12 +65,17 @@ func (a *ClaudeAgent) readSidecar(path string) {
 		Model       string `json:"model"`
 	}
 	data, _ := disk.ReadFile(path, maxSidecar)
-	if s, err := lenient.Decode[sidecar](data); err == nil {
-		a.hasSidecar, a.Label, a.phase = true, board.Text(s.Description), board.Text(s.Phase)
-		a.Model = cmp.Or(a.Model, board.Text(s.Model))
+	s, err := lenient.Decode[sidecar](data)
+	if err != nil {
+		return
 	}
+	a.hasSidecar = true
+	a.Label = board.Text(s.Description)
+	a.phase = board.Text(s.Phase)
+	a.Model = cmp.Or(a.Model, board.Text(s.Model))
 }
 
+// readHead finds the agent's task, and when it was given.
 func (a *ClaudeAgent) readHead(path string) {
 	var head disk.Tail
 	rows := 0
@@ -73,7 +83,8 @@ func (a *ClaudeAgent) readHead(path string) {
 		row, _ := lenient.Decode[detector.ClaudeRow](line)
 		task, found := row.Task()
 		if found {
-			a.task, a.StartedAt = task, row.At.Time
+			a.task = task
+			a.StartedAt = row.At.Time
 		}
 		rows++
 		return !found && rows < headRows
@@ -84,24 +95,32 @@ func (a *ClaudeAgent) readHead(path string) {
 // several rows, and only the last has its final usage.
 func (a *ClaudeAgent) readTail(tail *disk.Tail, path string) {
 	var news board.Activity
-	rows, spoke := 0, false
+	rows := 0
+	sawMessage := false
 	// A transcript that is missing or unreadable only leaves its row plainer.
 	_ = tail.Backward(path, disk.Reader{Line: func(line []byte) bool {
 		row, _ := lenient.Decode[detector.ClaudeRow](line)
 		if row.Type == "user" || row.Type == "assistant" {
-			if news.UpdatedAt = cmp.Or(news.UpdatedAt, row.At.Time); !spoke {
-				spoke, news.End = true, row.End()
+			news.UpdatedAt = cmp.Or(news.UpdatedAt, row.At.Time)
+			if !sawMessage {
+				news.End = row.End()
 			}
+			sawMessage = true
 		}
 		if row.Type == "assistant" {
-			news.Preview, news.Model = cmp.Or(news.Preview, row.Preview()), cmp.Or(news.Model, row.Model())
+			news.Preview = cmp.Or(news.Preview, row.Preview())
+			news.Model = cmp.Or(news.Model, row.Model())
 			news.Tokens = cmp.Or(news.Tokens, row.Message.Usage.Total())
 		}
 		rows++
 		return rows < tailRows && (news.Preview == "" || news.Tokens == 0 || news.UpdatedAt.IsZero())
 	}})
-	if spoke {
-		a.End, a.UpdatedAt = news.End, cmp.Or(news.UpdatedAt, a.UpdatedAt)
-		a.Preview, a.Model, a.Tokens = cmp.Or(news.Preview, a.Preview), cmp.Or(news.Model, a.Model), cmp.Or(news.Tokens, a.Tokens)
+	if !sawMessage {
+		return
 	}
+	a.End = news.End
+	a.UpdatedAt = cmp.Or(news.UpdatedAt, a.UpdatedAt)
+	a.Preview = cmp.Or(news.Preview, a.Preview)
+	a.Model = cmp.Or(news.Model, a.Model)
+	a.Tokens = cmp.Or(news.Tokens, a.Tokens)
 }

@@ -3,13 +3,11 @@ package indexer
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
-	"slices"
 	"strconv"
 
+	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/disk"
-	"muster/internal/lenient"
 )
 
 // maxRows is ten times what Claude lets a run have. Later agents are left out.
@@ -27,26 +25,6 @@ type journal struct {
 	overflow               bool
 }
 
-type journalLine struct {
-	Type   string     `json:"type"`
-	Key    string     `json:"key"`
-	Agent  string     `json:"agentId"`
-	Label  string     `json:"label"`
-	Phase  string     `json:"phase"`
-	Result resultText `json:"result"`
-}
-
-// resultText is the start of a result that is a string. A result can be any JSON.
-type resultText string
-
-func (t *resultText) UnmarshalJSON(data []byte) error {
-	var text string
-	if data[0] == '"' && json.Unmarshal(data, &text) == nil {
-		*t = resultText(board.Text(text))
-	}
-	return nil
-}
-
 func (j *journal) read(path string) error {
 	return j.tail.Forward(path, disk.Reader{
 		Restart: func() { *j = journal{} },
@@ -61,18 +39,13 @@ func (j *journal) add(text []byte) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return
 	}
-	line, err := lenient.Decode[journalLine](text)
-	// A line too long to read whole still names its agent before its result.
-	if head, _, cut := bytes.Cut(text, []byte(`,"result":`)); err != nil && cut && len(text) == disk.HeadBytes {
-		line, err = lenient.Decode[journalLine](slices.Concat(head, []byte("}")))
-	}
-	identified := line.Key != "" || line.Agent != ""
+	line, err := detector.ParseJournalLine(text, len(text) == disk.HeadBytes)
 	switch {
 	case err != nil:
 		j.broken++
-	case line.Type == "launched":
+	case line.IsLaunch():
 		j.known++
-	case identified && (line.Type == "started" || line.Type == "result" || line.Type == "failed"):
+	case line.AgentState() != "":
 		j.known++
 		j.apply(line)
 	default:
@@ -80,38 +53,40 @@ func (j *journal) add(text []byte) {
 	}
 }
 
-func (j *journal) apply(line journalLine) {
+func (j *journal) apply(line detector.JournalLine) {
 	r := j.rowOf(line)
 	if r == nil {
 		return
 	}
-	earlier := line.Agent != "" && j.byAgent[line.Agent] == r && r.thread() != line.Agent
-	if earlier && line.Type != "started" {
+	state := line.AgentState()
+	otherAttempt := line.Agent != "" && line.Agent != r.thread()
+	if state == board.Working {
+		r.restarted = line.Agent == r.thread()
+	} else if otherAttempt && j.byAgent[line.Agent] == r {
 		// An abandoned attempt has no say in its row.
 		return
 	}
-	if line.Type == "started" {
-		r.restarted = r.thread() == line.Agent
+	if otherAttempt {
+		r.attempts = append(r.attempts, &ClaudeAgent{ID: line.Agent})
+		j.byAgent[line.Agent] = r
 	}
-	if line.Agent != "" && r.thread() != line.Agent {
-		r.attempts, j.byAgent[line.Agent] = append(r.attempts, &ClaudeAgent{ID: line.Agent}), r
-	}
-	r.label, r.phase = cmp.Or(board.Text(line.Label), r.label), cmp.Or(board.Text(line.Phase), r.phase)
-	switch line.Type {
-	case "started":
-		r.state, r.result = board.Working, ""
-	case "result":
-		r.state, r.result = board.Done, string(line.Result)
-	case "failed":
-		r.state = board.Failed
+	r.label = cmp.Or(board.Text(line.Label), r.label)
+	r.phase = cmp.Or(board.Text(line.Phase), r.phase)
+	r.state = state
+	switch state {
+	case board.Working:
+		r.result = ""
+	case board.Done:
+		r.result = string(line.Result)
 	}
 	j.touched = append(j.touched, r)
 }
 
 // rowOf matches by key, then by agent id, and otherwise adds a row.
-func (j *journal) rowOf(line journalLine) *row {
+func (j *journal) rowOf(line detector.JournalLine) *row {
 	if j.byKey == nil {
-		j.byKey, j.byAgent = map[string]*row{}, map[string]*row{}
+		j.byKey = map[string]*row{}
+		j.byAgent = map[string]*row{}
 	}
 	r := cmp.Or(j.byKey[line.Key], j.byAgent[line.Agent])
 	if r == nil {

@@ -1,62 +1,24 @@
 package indexer
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
+	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/disk"
-	"muster/internal/lenient"
 )
 
 // maxRunRecord leaves room for a 20 MB result.
 const maxRunRecord = 64 << 20
 
-// runRecord is the summary that Claude writes when a run ends.
-type runRecord struct {
-	TaskID  string       `json:"taskId"`
-	Status  string       `json:"status"`
-	Name    string       `json:"workflowName"`
-	Error   string       `json:"error"`
-	Started lenient.Time `json:"startTime"`
-	Ended   lenient.Time `json:"timestamp"`
-	Phases  []struct {
-		Title string `json:"title"`
-	} `json:"phases"`
-	Progress []progressRow `json:"workflowProgress"`
-}
-
-// progressRow is a phase or an agent.
-type progressRow struct {
-	Type       string       `json:"type"`
-	Index      int          `json:"index"`
-	Title      string       `json:"title"`
-	Label      string       `json:"label"`
-	PhaseIndex *int         `json:"phaseIndex"`
-	Phase      string       `json:"phaseTitle"`
-	Agent      string       `json:"agentId"`
-	Model      string       `json:"model"`
-	State      string       `json:"state"`
-	Attempt    int          `json:"attempt"`
-	Started    lenient.Time `json:"startedAt"`
-	Progressed lenient.Time `json:"lastProgressAt"`
-	Millis     int64        `json:"durationMs"`
-	Tokens     int          `json:"tokens"`
-	Result     string       `json:"resultPreview"`
-	Error      string       `json:"error"`
-	Skipped    bool         `json:"skipped"`
-	Cached     bool         `json:"cached"`
-}
-
 // recordFile looks for the record of one launch.
 type recordFile struct {
 	stamps map[string]disk.Stamp
 	// good outlasts a later write that is torn.
-	good  *runRecord
+	good  *detector.RunRecord
 	fault error
 }
 
@@ -76,20 +38,18 @@ func (f *recordFile) read(sessionDirs []string, l board.Launch) (changed bool) {
 		if f.stamps == nil {
 			f.stamps = map[string]disk.Stamp{}
 		}
-		f.stamps[path], f.fault, changed = stamp, nil, true
+		f.stamps[path] = stamp
+		f.fault = nil
+		changed = true
 		if !stamp.Exists() {
 			continue
 		}
-		data, err := disk.ReadFile(path, maxRunRecord)
-		var record runRecord
-		if err == nil {
-			record, err = lenient.Decode[runRecord](data)
-		}
+		record, err := readRecord(path)
 		switch {
 		case err != nil:
 			f.fault = err
 		case record.TaskID == l.TaskID:
-			f.good = &record
+			f.good = record
 		case record.TaskID == "":
 			f.fault = fmt.Errorf("%s names no task", path)
 		}
@@ -97,84 +57,39 @@ func (f *recordFile) read(sessionDirs []string, l board.Launch) (changed bool) {
 	return changed
 }
 
-// outcome never defaults to success.
-func (r *runRecord) outcome() (state board.State, note string) {
-	switch r.Status {
-	case "completed":
-		return board.Done, ""
-	case "killed":
-		return board.Stopped, ""
-	case "failed":
-		// The rest is a stack, with paths.
-		first, _, _ := strings.Cut(r.Error, "\n")
-		return board.Failed, board.Text(first)
+func readRecord(path string) (*detector.RunRecord, error) {
+	data, err := disk.ReadFile(path, maxRunRecord)
+	if err != nil {
+		return nil, err
 	}
-	return board.Unknown, board.Text(fmt.Sprintf("unfamiliar status %q", r.Status))
+	return detector.ParseRunRecord(data)
 }
 
-func (r *runRecord) phases() (declared, seen []string) {
-	for _, p := range r.Phases {
-		declared = append(declared, board.Text(p.Title))
-	}
-	for _, p := range r.Progress {
-		if p.Type == "workflow_phase" {
-			seen = append(seen, board.Text(p.Title))
-		}
-	}
-	return declared, seen
-}
-
-// settle returns the run's final rows: those that the record lists, in the
+// finalRows returns the rows of an ended run: those that the record lists, in the
 // journal's order so that none moves, then those that only the record has.
-func (r *runRecord) settle(j *journal) []*row {
-	titles := map[int]string{}
-	for _, p := range r.Progress {
-		if p.Type == "workflow_phase" {
-			titles[p.Index] = p.Title
-		}
-	}
+func finalRows(record *detector.RunRecord, j *journal) []*row {
 	listed := map[*row]bool{}
-	var extra []*row
-	for i, p := range r.Progress {
-		neverRan := p.State == "start" && p.Agent == "" && p.Started.IsZero()
-		if p.Type != "workflow_agent" || neverRan || len(listed)+len(extra) == maxRows {
+	var recordOnly []*row
+	for i := range record.Entries {
+		entry := &record.Entries[i]
+		if !entry.IsAgent() || len(listed)+len(recordOnly) == maxRows {
 			continue
 		}
-		if p.Phase == "" && p.PhaseIndex != nil {
-			p.Phase = titles[*p.PhaseIndex]
+		r := j.byAgent[entry.Agent]
+		if r != nil && !listed[r] {
+			listed[r] = true
+			r.final = entry
+			continue
 		}
-		own := j.byAgent[p.Agent]
-		if own == nil || listed[own] {
-			own = &row{id: "record#" + strconv.Itoa(i), number: len(j.rows) + len(extra) + 1}
-			if p.Agent != "" {
-				own.attempts = []*ClaudeAgent{{ID: p.Agent}}
-			}
-			extra = append(extra, own)
-		} else {
-			listed[own] = true
+		r = &row{id: "record#" + strconv.Itoa(i), number: len(j.rows) + len(recordOnly) + 1, final: entry}
+		if entry.Agent != "" {
+			r.attempts = []*ClaudeAgent{{ID: entry.Agent}}
 		}
-		own.final = &p
+		recordOnly = append(recordOnly, r)
 	}
-	if len(listed)+len(extra) == 0 {
+	if len(listed)+len(recordOnly) == 0 {
 		return j.rows
 	}
-	return append(slices.DeleteFunc(slices.Clone(j.rows), func(r *row) bool { return !listed[r] }), extra...)
+	rows := slices.DeleteFunc(slices.Clone(j.rows), func(r *row) bool { return !listed[r] })
+	return append(rows, recordOnly...)
 }
-
-func (p *progressRow) state() board.State {
-	switch {
-	case p.Skipped, p.State == "start", p.State == "progress":
-		return board.Stopped
-	case p.State == "done":
-		return board.Done
-	case p.State == "error":
-		return board.Failed
-	}
-	return ""
-}
-
-func (p *progressRow) label() string {
-	return board.Text(strings.TrimSuffix(p.Label, fmt.Sprintf(" (retry %d)", p.Attempt-1)))
-}
-
-func (p *progressRow) preview() string { return board.Text(cmp.Or(p.Error, p.Result)) }

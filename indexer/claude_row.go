@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"muster/detector"
 	"muster/internal/board"
 )
 
@@ -16,7 +17,8 @@ type row struct {
 	state        board.State
 	result       string
 	attempts     []*ClaudeAgent
-	final        *progressRow
+	// final is its entry in the run's record, once there is one.
+	final *detector.RecordEntry
 	// restarted means that the latest attempt kept the id of the one before, as on a resume.
 	restarted bool
 	// endedAt is when the line or record that closed the row was written.
@@ -25,6 +27,7 @@ type row struct {
 	agent *board.Agent
 }
 
+// thread returns the id of the latest attempt.
 func (r *row) thread() string {
 	if len(r.attempts) == 0 {
 		return ""
@@ -48,28 +51,34 @@ func (r *row) describe(l board.Launch, open board.State) *board.Agent {
 	for i, attempt := range r.attempts {
 		last = *attempt
 		// A resume counts attempts afresh.
-		if i == len(r.attempts)-1 || !l.Resumed || !attempt.before(l) {
+		if i == len(r.attempts)-1 || !l.Resumed || !attempt.predates(l) {
 			a.Attempt++
 			a.Tokens += attempt.Tokens
 			a.StartedAt = cmp.Or(a.StartedAt, attempt.StartedAt)
 		}
 	}
 	a.Label = cmp.Or(r.label, last.Label, board.Gist(last.task), "agent "+strconv.Itoa(r.number))
-	a.Phase, a.Model, a.Preview = cmp.Or(r.phase, last.phase), last.Model, cmp.Or(r.result, last.Preview)
-	a.Attempt, a.UpdatedAt = max(a.Attempt, 1), last.UpdatedAt
-	if a.State == board.Working && l.Resumed && last.before(l) {
+	a.Phase = cmp.Or(r.phase, last.phase)
+	a.Model = last.Model
+	a.Preview = cmp.Or(r.result, last.Preview)
+	a.Attempt = max(a.Attempt, 1)
+	a.UpdatedAt = last.UpdatedAt
+	if a.State == board.Working && l.Resumed && last.predates(l) {
 		// How the earlier launch left this agent is no news of it now.
 		if last.End == board.Stopped && !r.restarted && open == board.Working {
 			a.State = board.Queued
 		}
-		a.StartedAt, a.UpdatedAt, last.End = l.At, l.At, ""
+		a.StartedAt = l.At
+		a.UpdatedAt = l.At
+		last.End = ""
 	}
 	if r.final != nil {
-		r.final.overrule(a)
+		r.final.Correct(a)
 	}
 	switch {
 	case last.End == board.Failed && (r.final == nil || !r.final.Skipped):
-		a.State, a.Preview = board.Failed, last.Preview
+		a.State = board.Failed
+		a.Preview = last.Preview
 	case a.State == board.Failed && last.End == board.Stopped && r.final == nil:
 		// The journal calls an agent that the user skipped failed.
 		a.State = board.Stopped
@@ -79,23 +88,6 @@ func (r *row) describe(l board.Launch, open board.State) *board.Agent {
 	return a
 }
 
-func (a *ClaudeAgent) before(l board.Launch) bool {
+func (a *ClaudeAgent) predates(l board.Launch) bool {
 	return !a.UpdatedAt.IsZero() && a.UpdatedAt.Before(l.At)
-}
-
-// overrule applies the final record, which knows best except about the work
-// that a resume took from its cache.
-func (p *progressRow) overrule(a *board.Agent) {
-	const longest = 365 * 24 * time.Hour
-	a.Label, a.Phase = cmp.Or(p.label(), a.Label), cmp.Or(board.Text(p.Phase), a.Phase)
-	a.Model, a.Preview = cmp.Or(board.Text(p.Model), a.Model), cmp.Or(p.preview(), a.Preview)
-	a.State = cmp.Or(p.state(), a.State, board.Unknown)
-	a.Attempt, a.Tokens = cmp.Or(p.Attempt, a.Attempt), cmp.Or(p.Tokens, a.Tokens)
-	if p.Cached || p.Started.IsZero() {
-		return
-	}
-	a.StartedAt, a.UpdatedAt = p.Started.Time, cmp.Or(p.Progressed.Time, a.UpdatedAt)
-	if p.Millis > 0 && p.Millis < longest.Milliseconds() {
-		a.UpdatedAt = a.StartedAt.Add(time.Duration(p.Millis) * time.Millisecond)
-	}
 }

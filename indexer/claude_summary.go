@@ -23,9 +23,9 @@ const journalGrace = 2 * time.Second
 // is over. Neither silence nor a journal of finished agents does.
 func (r *run) state(l board.Launch, ownerAlive bool) (state board.State, note string) {
 	if r.record.good != nil {
-		return r.record.good.outcome()
+		return r.record.good.Outcome()
 	}
-	note = r.flaw(l)
+	note = r.fileTrouble(l)
 	switch {
 	case l.Over:
 		return board.Unknown, "ended without a readable record"
@@ -37,8 +37,8 @@ func (r *run) state(l board.Launch, ownerAlive bool) (state board.State, note st
 	return board.Working, note
 }
 
-// flaw says what is wrong with the files, without their paths.
-func (r *run) flaw(l board.Launch) string {
+// fileTrouble says what is wrong with the files, without their paths.
+func (r *run) fileTrouble(l board.Launch) string {
 	j := &r.journal
 	switch {
 	case errors.Is(r.journalFault, fs.ErrNotExist):
@@ -63,7 +63,7 @@ func (r *run) flaw(l board.Launch) string {
 // summarise keeps the last summary, and each agent in it, unless it has changed.
 func (r *run) summarise(l board.Launch, state board.State, note string, ended bool) {
 	meta := cmp.Or(r.meta, &detector.Meta{})
-	w := &board.Group{
+	group := &board.Group{
 		ID: board.RunGroupID(claude, l.RunID), Source: board.Source(claude), RunID: l.RunID, Revision: l.TaskID,
 		State: state, Note: note, StartedAt: l.At, Agents: make([]*board.Agent, len(r.rows)),
 	}
@@ -71,39 +71,42 @@ func (r *run) summarise(l board.Launch, state board.State, note string, ended bo
 	var declared, announced []string
 	if record := r.record.good; record != nil {
 		recordName = board.Text(record.Name)
-		declared, announced = record.phases()
+		declared, announced = record.PhaseTitles()
 	}
-	w.Name = cmp.Or(l.Name, recordName, meta.Name, scriptName(l), l.RunID)
-	addPhases(w, declared...)
-	addPhases(w, meta.Phases...)
-	w.UpdatedAt = board.Latest(l.At, r.journal.tail.Stamp.Time())
+	group.Name = cmp.Or(l.Name, recordName, meta.Name, scriptName(l), l.RunID)
+	addPhases(group, declared...)
+	addPhases(group, meta.Phases...)
+	group.UpdatedAt = board.Latest(l.At, r.journal.tail.Stamp.Time())
 	for i, row := range r.rows {
 		if row.agent == nil {
 			row.agent = row.describe(l, r.open)
 		}
 		a := row.agent
-		if w.Agents[i] = a; i == 0 || a.Phase != w.Agents[i-1].Phase {
-			addPhases(w, a.Phase)
+		group.Agents[i] = a
+		if i == 0 || a.Phase != group.Agents[i-1].Phase {
+			addPhases(group, a.Phase)
 		}
-		w.UpdatedAt = board.Latest(w.UpdatedAt, a.UpdatedAt)
+		group.UpdatedAt = board.Latest(group.UpdatedAt, a.UpdatedAt)
 	}
-	addPhases(w, announced...)
+	addPhases(group, announced...)
 	if record := r.record.good; record != nil {
-		w.StartedAt, w.UpdatedAt = cmp.Or(record.Started.Time, w.StartedAt), cmp.Or(record.Ended.Time, w.UpdatedAt)
+		group.StartedAt = cmp.Or(record.Started.Time, group.StartedAt)
+		group.UpdatedAt = cmp.Or(record.Ended.Time, group.UpdatedAt)
 	}
-	if last := r.summary.Group; last != nil && slices.Equal(last.Agents, w.Agents) {
-		if w.Agents = last.Agents; reflect.DeepEqual(last, w) {
-			w = last
+	if last := r.summary.Group; last != nil && slices.Equal(last.Agents, group.Agents) {
+		group.Agents = last.Agents
+		if reflect.DeepEqual(last, group) {
+			group = last
 		}
 	}
-	r.summary = board.Run{Group: w, Ended: ended}
+	r.summary = board.Run{Group: group, Ended: ended}
 }
 
-func addPhases(w *board.Group, titles ...string) {
+func addPhases(group *board.Group, titles ...string) {
 	for _, title := range titles {
-		known := slices.ContainsFunc(w.Phases, func(p board.Phase) bool { return p.Title == title })
-		if title != "" && !known && len(w.Phases) < detector.MaxPhases {
-			w.Phases = append(w.Phases, board.Phase{Index: len(w.Phases), Title: title})
+		known := slices.ContainsFunc(group.Phases, func(p board.Phase) bool { return p.Title == title })
+		if title != "" && !known && len(group.Phases) < detector.MaxPhases {
+			group.Phases = append(group.Phases, board.Phase{Index: len(group.Phases), Title: title})
 		}
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"muster/internal/store"
 )
 
-// flatShown is how many finished tasks without a group stay under their session.
-const flatShown = 10
+// maxFinishedRows is how many finished tasks without a group stay under their session.
+const maxFinishedRows = 10
 
 // ledgers follows what threads have delegated: those marked as on the board,
 // and those of live sessions, so that a resumed thread gets its groups back.
@@ -37,27 +37,12 @@ func newLedgers(s store.Store) ledgers {
 // attach puts each ledger under the session that last held its thread, or under a new exited one.
 func (x *ledgers) attach(facts *board.Facts, changed changes) {
 	reread := facts.Check || changed[x.marks.Dir]
-	if reread && x.marks.Refresh() || x.keys == nil {
+	marksChanged := reread && x.marks.Refresh()
+	if marksChanged || x.keys == nil {
 		x.keys = map[string]string{}
 	}
-	marks, _ := x.marks.All()
-	wanted := make([]string, len(marks))
-	for i, m := range marks {
-		wanted[i] = m.Key
-	}
-	holders := map[string]int{}
-	for i, o := range facts.Sessions {
-		for _, thread := range o.Threads {
-			key := x.keyOf(thread)
-			if j, held := holders[key]; key != "" && (!held || outlasts(o, facts.Sessions[j])) {
-				holders[key] = i
-			}
-			if key != "" && o.Alive {
-				wanted = append(wanted, key)
-			}
-		}
-	}
-	for _, l := range x.follow(wanted, reread) {
+	holders := x.holders(facts.Sessions)
+	for _, l := range x.follow(x.wanted(facts.Sessions), reread) {
 		for _, fault := range l.Faults {
 			facts.Notices = append(slices.Clip(facts.Notices), fault.Error())
 		}
@@ -68,14 +53,56 @@ func (x *ledgers) attach(facts *board.Facts, changed changes) {
 		top := x.keyOf(l.parent.Thread)
 		if _, held := holders[top]; !held {
 			holders[top] = len(facts.Sessions)
-			facts.Sessions = append(facts.Sessions, board.Observed{Record: &board.Record{
-				ID: "thread-" + top, Origin: board.Origin{Provider: l.parent.Provider}, Thread: l.parent.Thread, Dir: l.parent.Dir,
-				Title: board.Text("thread " + l.parent.Thread), StartedAt: l.began,
-			}})
+			facts.Sessions = append(facts.Sessions, l.exitedSession(top))
 		}
-		o := &facts.Sessions[holders[top]]
-		o.Groups, o.Tasks = append(o.Groups, l.summary.Groups...), append(o.Tasks, l.summary.Tasks...)
+		holder := &facts.Sessions[holders[top]]
+		holder.Groups = append(holder.Groups, l.summary.Groups...)
+		holder.Tasks = append(holder.Tasks, l.summary.Tasks...)
 	}
+}
+
+// holders returns, by a ledger's key, the index of the session that last held its thread.
+func (x *ledgers) holders(sessions []board.Observed) map[string]int {
+	holders := map[string]int{}
+	for i, o := range sessions {
+		for _, thread := range o.Threads {
+			key := x.keyOf(thread)
+			earlier, held := holders[key]
+			if key != "" && (!held || outlasts(o, sessions[earlier])) {
+				holders[key] = i
+			}
+		}
+	}
+	return holders
+}
+
+// wanted returns the keys of the ledgers to follow. One may come twice.
+func (x *ledgers) wanted(sessions []board.Observed) []string {
+	var keys []string
+	marks, _ := x.marks.All()
+	for _, mark := range marks {
+		keys = append(keys, mark.Key)
+	}
+	for _, o := range sessions {
+		for _, thread := range o.Threads {
+			if key := x.keyOf(thread); key != "" && o.Alive {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}
+
+// exitedSession stands in for the ledger's parent, of which no record is left.
+func (l *ledger) exitedSession(key string) board.Observed {
+	return board.Observed{Record: &board.Record{
+		ID:        "thread-" + key,
+		Origin:    board.Origin{Provider: l.parent.Provider},
+		Thread:    l.parent.Thread,
+		Dir:       l.parent.Dir,
+		Title:     board.Text("thread " + l.parent.Thread),
+		StartedAt: l.began,
+	}}
 }
 
 // follow reads these ledgers and forgets the others. The oldest comes first,
@@ -94,13 +121,17 @@ func (x *ledgers) follow(keys []string, reread bool) []*ledger {
 }
 
 func outlasts(a, b board.Observed) bool {
-	return a.Alive && !b.Alive || a.Alive == b.Alive && a.UpdatedAt.After(b.UpdatedAt)
+	if a.Alive != b.Alive {
+		return a.Alive
+	}
+	return a.UpdatedAt.After(b.UpdatedAt)
 }
 
 func (x *ledgers) keyOf(thread string) string {
 	key, known := x.keys[thread]
 	if !known {
-		if key = x.store.LedgerKey(thread); !x.store.HasLedger(key) {
+		key = x.store.LedgerKey(thread)
+		if !x.store.HasLedger(key) {
 			key = ""
 		}
 		x.keys[thread] = key
@@ -108,6 +139,7 @@ func (x *ledgers) keyOf(thread string) string {
 	return key
 }
 
+// read brings a ledger's summary up to date. l is nil if it is not open yet.
 func (x *ledgers) read(l *ledger, key string, reread bool) *ledger {
 	if l == nil {
 		l = &ledger{Ledger: x.store.Ledger(key)}
@@ -117,21 +149,34 @@ func (x *ledgers) read(l *ledger, key string, reread bool) *ledger {
 	l.summary = board.Delegated{}
 	for _, g := range l.Groups {
 		l.began = cmp.Or(l.began, g.CreatedAt)
-		l.parent, l.summary.Groups = g.Parent, append(l.summary.Groups, g.Group(key))
+		l.parent = g.Parent
+		l.summary.Groups = append(l.summary.Groups, g.Group(key))
 	}
-	finished := 0
-	for _, t := range slices.Backward(l.Tasks) {
-		if t.Workflow == nil && (t.Status.Active() || finished < flatShown) {
-			if l.summary.Tasks = append(l.summary.Tasks, t.Agent()); !t.Status.Active() {
-				finished++
-			}
-		}
-	}
-	slices.Reverse(l.summary.Tasks)
+	l.summary.Tasks = ungroupedRows(l.Tasks)
 	if len(l.Tasks) > 0 {
-		l.parent, l.began = l.Tasks[len(l.Tasks)-1].Parent, l.Tasks[0].CreatedAt
+		l.parent = l.Tasks[len(l.Tasks)-1].Parent
+		l.began = l.Tasks[0].CreatedAt
 	}
 	return l
+}
+
+// ungroupedRows returns the rows of the tasks without a group: all that are active, and the last few that have finished.
+func ungroupedRows(tasks []*board.Task) []*board.Agent {
+	var rows []*board.Agent
+	finished := 0
+	for _, t := range slices.Backward(tasks) {
+		if t.Workflow != nil {
+			continue
+		}
+		if !t.Status.Active() {
+			finished++
+		}
+		if t.Status.Active() || finished <= maxFinishedRows {
+			rows = append(rows, t.Agent())
+		}
+	}
+	slices.Reverse(rows)
+	return rows
 }
 
 // prepare makes the folder of marks, so that it can be watched.

@@ -15,19 +15,22 @@ func TestATasksOwnTasksComeAfterIt(t *testing.T) {
 	began := time.Now()
 	var want []string
 	// Each task is delegated by the one before. The ledgers' keys are hashes, in no order.
-	for i, delegator := 0, "top"; i < 8; i++ {
+	delegator := "top"
+	for i := range 8 {
 		l := s.Ledger(s.LedgerKey(delegator))
 		task := &board.Task{
 			Title: fmt.Sprint("task ", i), Status: board.TaskCompleted, CreatedAt: began.Add(time.Duration(i) * time.Second),
-			Parent: board.Parent{Provider: board.Claude, Thread: "top", Dir: fmt.Sprint("/dir", i)},
+			Parent: board.Parent{Provider: claude, Thread: "top", Dir: fmt.Sprint("/dir", i)},
 		}
 		task.Seq, task.ID = l.Next()
 		if err := l.SaveTask(task); err != nil {
 			t.Fatal(err)
 		}
-		want, delegator = append(want, task.Title), task.ID
+		want = append(want, task.Title)
+		delegator = task.ID
 	}
-	x, facts := ledgers{store: s, marks: store.Folder[store.Mark]{Dir: s.Dir(store.Active)}}, board.Facts{Check: true}
+	x := newLedgers(s)
+	facts := board.Facts{Check: true}
 	x.attach(&facts, nil)
 	if len(facts.Sessions) != 1 {
 		t.Fatalf("%d sessions, want 1", len(facts.Sessions))

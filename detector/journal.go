@@ -1,0 +1,66 @@
+package detector
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	"muster/internal/board"
+	"muster/internal/lenient"
+)
+
+// JournalLine is a line of a run's journal.jsonl.
+type JournalLine struct {
+	Type string `json:"type"`
+	// Key names an agent() call of the script, and Agent one attempt at it.
+	Key    string     `json:"key"`
+	Agent  string     `json:"agentId"`
+	Label  string     `json:"label"`
+	Phase  string     `json:"phase"`
+	Result ResultText `json:"result"`
+}
+
+// ResultText is the start of a result that is a string. A result can be any JSON.
+type ResultText string
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (t *ResultText) UnmarshalJSON(data []byte) error {
+	var text string
+	if data[0] == '"' && json.Unmarshal(data, &text) == nil {
+		*t = ResultText(board.Text(text))
+	}
+	return nil
+}
+
+// ParseJournalLine reads a line. mayBeCut means that text may be only the start
+// of a long one, which still names its agent before its result.
+func ParseJournalLine(text []byte, mayBeCut bool) (JournalLine, error) {
+	line, err := lenient.Decode[JournalLine](text)
+	if err == nil || !mayBeCut {
+		return line, err
+	}
+	head, _, hasResult := bytes.Cut(text, []byte(`,"result":`))
+	if !hasResult {
+		return line, err
+	}
+	return lenient.Decode[JournalLine](slices.Concat(head, []byte("}")))
+}
+
+// IsLaunch reports whether the line says that the run began.
+func (l JournalLine) IsLaunch() bool { return l.Type == "launched" }
+
+// AgentState returns the state that the line gives its agent. It is "" for a line of another type, or one that names none.
+func (l JournalLine) AgentState() board.State {
+	if l.Key == "" && l.Agent == "" {
+		return ""
+	}
+	switch l.Type {
+	case "started":
+		return board.Working
+	case "result":
+		return board.Done
+	case "failed":
+		return board.Failed
+	}
+	return ""
+}
