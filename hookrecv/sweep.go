@@ -39,7 +39,7 @@ func Sweep(s store.Store, now time.Time) {
 	s.Prune(store.Visits, old, func(name string) bool { return visitMatters(s.Path(store.Visits, name)) })
 	s.Prune(store.Dismissed, old, func(name string) bool { return kept[name] || dismissalLasts(s.Path(store.Dismissed, name)) })
 	// Archiving a ledger is dropping its mark. The ledger itself stays where it is.
-	s.Prune(store.Active, old, func(key string) bool { return !s.Ledger(key).Resting(old) })
+	s.Prune(store.Active, old, func(key string) bool { return !s.Ledger(key).IdleSince(old) })
 	s.Prune(store.Outputs, now.Add(-outputKept), func(string) bool { return false })
 	s.PruneScratch(recent)
 }

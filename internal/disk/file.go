@@ -1,5 +1,8 @@
 // Package disk reads files that other programs are still writing: it never
 // blocks on them, bounds what it reads, and tells cheaply whether they changed.
+//
+// ReadFile reads a whole file, and a Tail the new lines of one that grows. A Stamp
+// tells whether a file has changed, and a Watcher says when to look.
 package disk
 
 import (
@@ -8,7 +11,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 )
@@ -87,26 +89,4 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 	data := make([]byte, stamp.Size)
 	_, err = io.ReadFull(f, data)
 	return data, err
-}
-
-// Resolve follows every link in a path, even where its end has yet to be made.
-func Resolve(path string) string {
-	const mostLinks = 40
-	rest := ""
-	for links := 0; links < mostLinks && path != filepath.Dir(path); {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			return filepath.Join(resolved, rest)
-		}
-		target, err := os.Readlink(path)
-		switch {
-		case err != nil:
-			path, rest = filepath.Dir(path), filepath.Join(filepath.Base(path), rest)
-		case filepath.IsAbs(target):
-			path, links = target, links+1
-		default:
-			dir, _ := filepath.EvalSymlinks(filepath.Dir(path))
-			path, links = filepath.Join(dir, target), links+1
-		}
-	}
-	return filepath.Join(path, rest)
 }

@@ -16,7 +16,7 @@ const (
 	HeadBytes = 4 << 10
 	// seamBytes before the offset are checked on each read, to notice a rewrite in place.
 	seamBytes = 64
-	chunk     = 64 << 10
+	maxBuffer = 64 << 10
 )
 
 // Tail is a position in a file of lines that grows. Its zero value is the start.
@@ -41,60 +41,12 @@ type Reader struct {
 func (t *Tail) Behind() bool { return t.Scanned < t.Stamp.Size }
 
 // Forward reads the new whole lines in order. After a stop, the next call goes on from there.
-func (t *Tail) Forward(path string, r Reader) error {
-	return t.read(path, r, func(f *os.File) error {
-		in := bufio.NewReaderSize(io.NewSectionReader(f, t.Scanned, t.Stamp.Size-t.Scanned), int(min(chunk, t.Stamp.Size-t.Scanned+1)))
-		for {
-			piece, err := in.ReadSlice('\n')
-			whole := t.Scanned == t.Offset
-			t.Scanned += int64(len(piece))
-			switch {
-			case errors.Is(err, bufio.ErrBufferFull):
-				continue
-			case errors.Is(err, io.EOF):
-				return nil
-			case err != nil:
-				return err
-			}
-			line := piece[:len(piece)-1]
-			if !whole {
-				if line, err = lineAt(f, t.Offset, t.Scanned-1); err != nil {
-					return err
-				}
-			}
-			if t.Offset = t.Scanned; !r.Line(line) {
-				return nil
-			}
-		}
-	})
-}
+func (t *Tail) Forward(path string, r Reader) error { return t.read(path, r, t.scanForward) }
 
 // Backward reads the new whole lines, newest first. A stop skips the older ones for good.
-func (t *Tail) Backward(path string, r Reader) error {
-	return t.read(path, r, func(f *os.File) error {
-		floor := t.Offset
-		buf := make([]byte, min(HeadBytes, t.Stamp.Size-floor))
-		end, err := lastNewline(f, buf, t.Scanned, t.Stamp.Size)
-		t.Scanned = t.Stamp.Size
-		if end >= 0 {
-			t.Offset = end + 1
-		}
-		for err == nil && end >= floor {
-			var before int64
-			var line []byte
-			if before, err = lastNewline(f, buf, floor, end); err != nil {
-				break
-			}
-			if line, err = lineAt(f, max(before+1, floor), end); err != nil || !r.Line(line) {
-				break
-			}
-			end = before
-		}
-		return err
-	})
-}
+func (t *Tail) Backward(path string, r Reader) error { return t.read(path, r, t.scanBackward) }
 
-func (t *Tail) read(path string, r Reader, lines func(*os.File) error) error {
+func (t *Tail) read(path string, r Reader, scan func(*os.File, Reader) error) error {
 	if t.Stamp.Exists() && !t.Behind() && Stat(path) == t.Stamp {
 		return nil
 	}
@@ -103,19 +55,83 @@ func (t *Tail) read(path string, r Reader, lines func(*os.File) error) error {
 		return err
 	}
 	defer f.Close()
-	// A stored position can be nonsense.
-	if t.Offset < 0 || t.Scanned < t.Offset || t.Stamp.Exists() && (stamp.Inode != t.Stamp.Inode || stamp.Size < t.Scanned || seam(f, t.Offset) != t.Seam) {
+	if !t.continuesIn(f, stamp) {
 		*t = Tail{}
 		if r.Restart != nil {
 			r.Restart()
 		}
 	}
 	t.Stamp = stamp
-	err = lines(f)
+	err = scan(f, r)
 	t.Seam = seam(f, t.Offset)
 	return err
 }
 
+// continuesIn reports whether the position holds in f: it is the file read so far, and has only grown.
+func (t *Tail) continuesIn(f *os.File, stamp Stamp) bool {
+	// A stored position can be nonsense.
+	if t.Offset < 0 || t.Scanned < t.Offset {
+		return false
+	}
+	if !t.Stamp.Exists() {
+		return true
+	}
+	return stamp.Inode == t.Stamp.Inode && stamp.Size >= t.Scanned && seam(f, t.Offset) == t.Seam
+}
+
+func (t *Tail) scanForward(f *os.File, r Reader) error {
+	unread := t.Stamp.Size - t.Scanned
+	in := bufio.NewReaderSize(io.NewSectionReader(f, t.Scanned, unread), int(min(maxBuffer, unread+1)))
+	for {
+		piece, err := in.ReadSlice('\n')
+		startsLine := t.Scanned == t.Offset
+		t.Scanned += int64(len(piece))
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+			continue
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		}
+		line := piece[:len(piece)-1]
+		if !startsLine {
+			line, err = lineAt(f, t.Offset, t.Scanned-1)
+			if err != nil {
+				return err
+			}
+		}
+		t.Offset = t.Scanned
+		if !r.Line(line) {
+			return nil
+		}
+	}
+}
+
+func (t *Tail) scanBackward(f *os.File, r Reader) error {
+	firstNew := t.Offset
+	buf := make([]byte, min(HeadBytes, t.Stamp.Size-firstNew))
+	end, err := lastNewline(f, buf, t.Scanned, t.Stamp.Size)
+	t.Scanned = t.Stamp.Size
+	if err != nil || end < 0 {
+		return err
+	}
+	t.Offset = end + 1
+	for end >= firstNew {
+		previousEnd, err := lastNewline(f, buf, firstNew, end)
+		if err != nil {
+			return err
+		}
+		line, err := lineAt(f, max(previousEnd+1, firstNew), end)
+		if err != nil || !r.Line(line) {
+			return err
+		}
+		end = previousEnd
+	}
+	return nil
+}
+
+// seam returns a checksum of the bytes just before offset.
 func seam(f *os.File, offset int64) uint32 {
 	var buf [seamBytes]byte
 	from := max(0, offset-seamBytes)
@@ -123,6 +139,7 @@ func seam(f *os.File, offset int64) uint32 {
 	return crc32.ChecksumIEEE(buf[:n])
 }
 
+// lineAt reads the line in [from, to), or only its head if it is longer than MaxLine.
 func lineAt(f *os.File, from, to int64) ([]byte, error) {
 	if to-from > MaxLine {
 		to = from + HeadBytes

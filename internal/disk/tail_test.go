@@ -12,10 +12,22 @@ import (
 	"muster/internal/stage"
 )
 
+// collect returns a reader that adds each line to lines, and "restart " when it has to start again.
+func collect(lines *[]string) disk.Reader {
+	return disk.Reader{
+		Restart: func() { *lines = append(*lines, "restart ") },
+		Line: func(line []byte) bool {
+			*lines = append(*lines, string(line))
+			return true
+		},
+	}
+}
+
 func TestAnyChunksGiveTheSameLines(t *testing.T) {
 	stage.Seed(t)
 	s := stage.New(t)
-	line := rapid.Map(rapid.SampledFrom([]int{0, 1, 7, 4095, 4096, 70_000}), func(n int) string { return strings.Repeat("ab", n)[:n] })
+	length := rapid.SampledFrom([]int{0, 1, 7, 4095, 4096, 70_000})
+	line := rapid.Map(length, func(n int) string { return strings.Repeat("ab", n)[:n] })
 	rapid.Check(t, func(t *rapid.T) {
 		path := s.Root + "/lines"
 		s.Write(path, "")
@@ -27,11 +39,12 @@ func TestAnyChunksGiveTheSameLines(t *testing.T) {
 			s.Append(path, rest[:n])
 			rest = rest[n:]
 			var news []string
-			s.Check(forward.Forward(path, disk.Reader{Line: func(l []byte) bool { inOrder = append(inOrder, string(l)); return true }}))
-			s.Check(backward.Backward(path, disk.Reader{Line: func(l []byte) bool { news = append(news, string(l)); return true }}))
+			s.Check(forward.Forward(path, collect(&inOrder)))
+			s.Check(backward.Backward(path, collect(&news)))
 			newestFirst = append(news, newestFirst...)
 		}
-		if slices.Reverse(newestFirst); !slices.Equal(inOrder, want) || !slices.Equal(newestFirst, want) {
+		slices.Reverse(newestFirst)
+		if !slices.Equal(inOrder, want) || !slices.Equal(newestFirst, want) {
 			t.Fatalf("read %d lines forward and %d backward, of %d", len(inOrder), len(newestFirst), len(want))
 		}
 	})
@@ -54,9 +67,9 @@ func TestOnlyNewBytesAreReadUnlessTheFileIsAnother(t *testing.T) {
 		{func() { tail.Offset = -1; s.Append(path, "h\n") }, "restart efgh"},
 	} {
 		step.change()
-		got := ""
-		s.Check(tail.Forward(path, disk.Reader{Restart: func() { got = "restart " }, Line: func(l []byte) bool { got += string(l); return true }}))
-		if got != step.want {
+		var lines []string
+		s.Check(tail.Forward(path, collect(&lines)))
+		if got := strings.Join(lines, ""); got != step.want {
 			t.Errorf("read %q, want %q", got, step.want)
 		}
 	}

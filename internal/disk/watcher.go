@@ -41,7 +41,8 @@ func (w *Watcher) Set(paths map[string]bool) (added bool) {
 	}
 	for path, wanted := range paths {
 		if wanted && !w.watched[path] && w.inner.Add(path) == nil {
-			w.watched[path], added = true, true
+			w.watched[path] = true
+			added = true
 		}
 	}
 	return added

@@ -1,10 +1,6 @@
 package store
 
 import (
-	"errors"
-	"io/fs"
-	"os"
-
 	"muster/internal/board"
 )
 
@@ -21,7 +17,7 @@ func (s Store) Dismiss(all []board.Dismissal) error {
 // Restore undoes Dismiss.
 func (s Store) Restore(all []board.Dismissal) error {
 	for _, d := range all {
-		if err := os.Remove(s.Path(Dismissed, Key(d.ID))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := remove(s.Path(Dismissed, Key(d.ID))); err != nil {
 			return err
 		}
 	}

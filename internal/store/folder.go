@@ -13,9 +13,9 @@ import (
 	"muster/internal/disk"
 )
 
-// settle is longer than the coarsest file-system clock. Until a stamp is that
+// settleAfter is longer than the coarsest file-system clock. Until a stamp is that
 // old, a second change can leave it the same.
-const settle = 2 * time.Second
+const settleAfter = 2 * time.Second
 
 // Folder mirrors a folder of records in memory, and rereads only what changed.
 // An unchanged record keeps its pointer.
@@ -38,7 +38,7 @@ func (f *Folder[T]) Refresh() bool {
 	if !f.stamp.Changed(f.Dir) && f.settled {
 		return false
 	}
-	f.settled = time.Since(f.stamp.Time()).Abs() > settle
+	f.settled = time.Since(f.stamp.Time()).Abs() > settleAfter
 	names := map[string]bool{}
 	for name := range f.entries {
 		names[name] = true
@@ -66,7 +66,8 @@ func (f *Folder[T]) Reload(path string) bool {
 		f.entries = map[string]entry[T]{}
 	}
 	e := entry[T]{stamp: disk.Stat(path)}
-	if e.record, e.err = Read[T](path); errors.Is(e.err, fs.ErrNotExist) {
+	e.record, e.err = Read[T](path)
+	if errors.Is(e.err, fs.ErrNotExist) {
 		delete(f.entries, name)
 	} else {
 		f.entries[name] = e

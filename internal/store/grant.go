@@ -1,10 +1,6 @@
 package store
 
 import (
-	"errors"
-	"io/fs"
-	"os"
-
 	"muster/internal/board"
 )
 
@@ -26,8 +22,5 @@ func (s Store) Grant(access board.Access) error {
 	if access.Exceeds(board.Read) {
 		return Write(s, path, &grant{access})
 	}
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return remove(path)
 }

@@ -2,9 +2,7 @@ package store
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,15 +11,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/proc"
 )
-
-// ledgerWait is far longer than any change holds a ledger, even behind dozens of others.
-const ledgerWait = 40 * time.Second
 
 // Ledger is all that one thread has delegated. It is the user's data: it is
 // synced to disk, and never moved or pruned.
@@ -39,7 +32,8 @@ type Ledger struct {
 	store  Store
 	tasks  Folder[board.Task]
 	groups Folder[board.GroupRecord]
-	lost   map[board.Process]bool
+	// lost are the supervisors that were found dead while their tasks were active.
+	lost map[board.Process]bool
 }
 
 // Mark says that a ledger is on the board. Rewriting it tells watchers of a change.
@@ -76,7 +70,8 @@ func (s Store) Continue(earlier, thread string) error {
 // Ledger reads the ledger with a key.
 func (s Store) Ledger(key string) *Ledger {
 	l := &Ledger{Key: key, store: s, lost: map[board.Process]bool{}}
-	l.tasks.Dir, l.groups.Dir = l.path("tasks"), l.path("groups")
+	l.tasks.Dir = l.path("tasks")
+	l.groups.Dir = l.path("groups")
 	l.Refresh()
 	return l
 }
@@ -100,37 +95,50 @@ func (l *Ledger) TaskPath(seq int) string { return l.path("tasks", strconv.Itoa(
 
 // Refresh rereads what has changed, and reports whether anything has.
 func (l *Ledger) Refresh() bool {
-	changed := l.groups.Refresh()
-	if changed = l.tasks.Refresh() || changed; changed {
+	groupsChanged := l.groups.Refresh()
+	tasksChanged := l.tasks.Refresh()
+	if groupsChanged || tasksChanged {
 		l.derive()
 	}
-	lost := false
+	anyLost := l.noteLostSupervisors()
+	if anyLost {
+		l.derive()
+	}
+	return groupsChanged || tasksChanged || anyLost
+}
+
+func (l *Ledger) noteLostSupervisors() (anyLost bool) {
 	for _, t := range l.Tasks {
-		if t.Status.Active() && t.Elsewhere == "" && !proc.Alive(t.Supervisor) {
-			// It may have written its last word since the record was read.
-			l.lost[t.Supervisor], lost = true, true
+		if activeHere(t) && !proc.Alive(t.Supervisor) {
+			l.lost[t.Supervisor] = true
+			anyLost = true
+			// It may have saved its task's end since the record was read.
 			l.tasks.Reload(l.TaskPath(t.Seq))
 		}
 	}
-	if lost {
-		l.derive()
-	}
-	return changed || lost
+	return anyLost
 }
 
+func activeHere(t *board.Task) bool { return t.Status.Active() && t.Elsewhere == "" }
+
+// derive works out the exported fields from the records.
 func (l *Ledger) derive() {
 	tasks, taskFaults := l.tasks.All()
 	groups, groupFaults := l.groups.All()
 	slices.SortFunc(tasks, func(a, b *board.Task) int { return cmp.Compare(a.Seq, b.Seq) })
 	for i, t := range tasks {
 		t.Elsewhere = proc.Elsewhere(t.Machine)
-		if t.Status.Active() && t.Elsewhere == "" && l.lost[t.Supervisor] {
-			cut := *t
-			cut.Status, cut.Error, cut.EndedAt = board.TaskInterrupted, "its supervisor was lost", t.UpdatedAt
-			tasks[i] = &cut
+		if activeHere(t) && l.lost[t.Supervisor] {
+			interrupted := *t
+			interrupted.Status = board.TaskInterrupted
+			interrupted.Error = "its supervisor was lost"
+			interrupted.EndedAt = t.UpdatedAt
+			tasks[i] = &interrupted
 		}
 	}
-	l.Tasks, l.Groups, l.Faults = tasks, board.TaskGroups(groups, tasks), slices.Concat(taskFaults, groupFaults)
+	l.Tasks = tasks
+	l.Groups = board.TaskGroups(groups, tasks)
+	l.Faults = slices.Concat(taskFaults, groupFaults)
 }
 
 // Task returns a task, or nil.
@@ -149,86 +157,11 @@ func (l *Ledger) Group(id string) *board.TaskGroup {
 	return nil
 }
 
-// Resting reports whether nothing runs or waits, and nothing has changed since a time.
-func (l *Ledger) Resting(since time.Time) bool {
-	return !slices.ContainsFunc(l.Tasks, func(t *board.Task) bool { return t.Status.Active() || t.UpdatedAt.After(since) }) &&
-		!slices.ContainsFunc(l.Groups, func(g *board.TaskGroup) bool { return g.Status == board.GroupWaiting || g.UpdatedAt.After(since) })
-}
-
-// Change runs a change under the ledger's lock, with the ledger up to date before and after.
-func (l *Ledger) Change(change func() error) error {
-	unlock, err := lockFile(l.path("lock"), ledgerWait)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	l.Refresh()
-	defer l.Refresh()
-	return change()
-}
-
-// Next returns the Seq and id for a new task. It never reuses those of one whose record was moved away.
-func (l *Ledger) Next() (seq int, id string) {
-	if len(l.Tasks) > 0 {
-		seq = l.Tasks[len(l.Tasks)-1].Seq
-	}
-	for _, g := range l.Groups {
-		seq = max(seq, g.After)
-	}
-	for seq++; disk.Stat(l.path("files", strconv.Itoa(seq))).Exists(); {
-		seq++
-	}
-	return seq, fmt.Sprintf("task-%s-%d", l.Key, seq)
-}
-
-// SaveTask commits a task.
-func (l *Ledger) SaveTask(t *board.Task) error { return save(l, l.TaskPath(t.Seq), t) }
-
-// SaveGroup commits an update of a group.
-func (l *Ledger) SaveGroup(g *board.GroupRecord) error {
-	return save(l, l.path("groups", Key(g.ID)+extension), g)
-}
-
-func save[T any](l *Ledger, path string, record *T) error {
-	data, err := json.Marshal(envelope[T]{version, record})
-	if err == nil {
-		err = l.writeSynced(path, data)
-	}
-	if err == nil {
-		// The record is committed. Without the mark, watchers only learn of it later.
-		_ = Write(l.store, l.store.Path(Active, l.Key), &Mark{l.Key})
-	}
-	return err
-}
-
-// SideFile returns the path of a task's "prompt" or "result".
-func (l *Ledger) SideFile(seq int, name string) string {
-	return l.path("files", strconv.Itoa(seq), name)
-}
-
-// SaveSideFile writes a task's "prompt" or "result".
-func (l *Ledger) SaveSideFile(seq int, name, text string) error {
-	return l.writeSynced(l.SideFile(seq, name), []byte(text))
-}
-
-// writeSynced syncs the file and every folder that may have been made for it.
-func (l *Ledger) writeSynced(path string, data []byte) error {
-	dir := filepath.Dir(path)
-	top := dir
-	if !disk.Stat(dir).Exists() {
-		top = filepath.Dir(l.store.Root)
-	}
-	err := inDir(dir, func() error { return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(dir)) })
-	for ; err == nil; dir = filepath.Dir(dir) {
-		var f *os.File
-		if f, err = os.Open(dir); err == nil {
-			err = errors.Join(f.Sync(), f.Close())
-		}
-		if dir == top {
-			break
-		}
-	}
-	return err
+// IdleSince reports whether nothing runs or waits, and nothing has changed since a time.
+func (l *Ledger) IdleSince(since time.Time) bool {
+	busyTask := func(t *board.Task) bool { return t.Status.Active() || t.UpdatedAt.After(since) }
+	busyGroup := func(g *board.TaskGroup) bool { return g.Status == board.GroupWaiting || g.UpdatedAt.After(since) }
+	return !slices.ContainsFunc(l.Tasks, busyTask) && !slices.ContainsFunc(l.Groups, busyGroup)
 }
 
 // Output returns the path of a task's raw output.

@@ -20,7 +20,8 @@ func TestAWaitThatGaveUpDoesNotKeepTheLock(t *testing.T) {
 	unlock()
 	// The abandoned wait may come before or after any one of these.
 	for range 100 {
-		if unlock, err = s.Lock("a", 20*time.Second); err != nil {
+		unlock, err := s.Lock("a", 20*time.Second)
+		if err != nil {
 			t.Fatal(err)
 		}
 		unlock()

@@ -1,0 +1,103 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"muster/internal/board"
+	"muster/internal/disk"
+)
+
+// ledgerWait is far longer than any change holds a ledger, even behind dozens of others.
+const ledgerWait = 40 * time.Second
+
+// Change runs a change under the ledger's lock, with the ledger up to date before and after.
+func (l *Ledger) Change(change func() error) error {
+	unlock, err := lockFile(l.path("lock"), ledgerWait)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	l.Refresh()
+	defer l.Refresh()
+	return change()
+}
+
+// Next returns the Seq and id for a new task. It never reuses those of one whose record was moved away.
+func (l *Ledger) Next() (seq int, id string) {
+	if len(l.Tasks) > 0 {
+		seq = l.Tasks[len(l.Tasks)-1].Seq
+	}
+	for _, g := range l.Groups {
+		seq = max(seq, g.After)
+	}
+	seq++
+	for disk.Stat(l.path("files", strconv.Itoa(seq))).Exists() {
+		seq++
+	}
+	return seq, fmt.Sprintf("task-%s-%d", l.Key, seq)
+}
+
+// SaveTask commits a task.
+func (l *Ledger) SaveTask(t *board.Task) error { return save(l, l.TaskPath(t.Seq), t) }
+
+// SaveGroup commits an update of a group.
+func (l *Ledger) SaveGroup(g *board.GroupRecord) error {
+	return save(l, l.path("groups", Key(g.ID)+extension), g)
+}
+
+func save[T any](l *Ledger, path string, record *T) error {
+	data, err := encode(record)
+	if err != nil {
+		return err
+	}
+	if err := l.writeSynced(path, data); err != nil {
+		return err
+	}
+	// The record is committed. Without the mark, watchers only learn of it later.
+	_ = Write(l.store, l.store.Path(Active, l.Key), &Mark{l.Key})
+	return nil
+}
+
+// SideFile returns the path of a task's "prompt" or "result".
+func (l *Ledger) SideFile(seq int, name string) string {
+	return l.path("files", strconv.Itoa(seq), name)
+}
+
+// SaveSideFile writes a task's "prompt" or "result".
+func (l *Ledger) SaveSideFile(seq int, name, text string) error {
+	return l.writeSynced(l.SideFile(seq, name), []byte(text))
+}
+
+// writeSynced syncs the file and every folder that may have been made for it.
+func (l *Ledger) writeSynced(path string, data []byte) error {
+	dir := filepath.Dir(path)
+	highest := dir
+	if !disk.Stat(dir).Exists() {
+		highest = filepath.Dir(l.store.Root)
+	}
+	err := inDir(dir, func() error { return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(dir)) })
+	if err != nil {
+		return err
+	}
+	for ; dir != highest; dir = filepath.Dir(dir) {
+		if err := syncDir(dir); err != nil {
+			return err
+		}
+	}
+	return syncDir(highest)
+}
+
+func syncDir(dir string) error {
+	f, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
