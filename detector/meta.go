@@ -26,12 +26,8 @@ type Meta struct {
 // short gives what came before the cut.
 func ParseMeta(script string) Meta {
 	t := newTokens(script[:min(len(script), MaxScript)])
-	var recent [4]string
-	for t.next(); recent != [4]string{"export", "const", "meta", "="}; t.next() {
-		if t.kind == js.ErrorToken {
-			return Meta{}
-		}
-		recent = [4]string{recent[1], recent[2], recent[3], t.text}
+	if !skipToMeta(t) {
+		return Meta{}
 	}
 	root := t.value(0)
 	meta := Meta{Name: board.Text(root.fields["name"].text)}
@@ -42,4 +38,19 @@ func ParseMeta(script string) Meta {
 		}
 	}
 	return meta
+}
+
+// skipToMeta moves to the token after `export const meta =`, and reports whether the script has those words.
+func skipToMeta(t *tokens) bool {
+	declaration := [4]string{"export", "const", "meta", "="}
+	var recent [4]string
+	t.next()
+	for recent != declaration {
+		if t.kind == js.ErrorToken {
+			return false
+		}
+		recent = [4]string{recent[1], recent[2], recent[3], t.text}
+		t.next()
+	}
+	return true
 }

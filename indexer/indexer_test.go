@@ -2,6 +2,7 @@ package indexer
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -27,16 +28,22 @@ type fixture struct {
 
 func newFixture(t testing.TB) fixture {
 	dir := t.TempDir()
-	return fixture{t, dir, board.Facts{Check: true, Sessions: []board.Observed{{Alive: true, Hooked: true, Record: &board.Record{
-		ID: "s", Origin: board.Origin{Provider: claude}, Turn: board.Working, Transcripts: []string{dir + "/s.jsonl"},
-		Launches: []board.Launch{{RunID: "wf", TaskID: "t", At: time.Now().Add(time.Hour)}},
-	}}}}}
+	record := &board.Record{
+		ID:          "s",
+		Origin:      board.Origin{Provider: claude},
+		Turn:        board.Working,
+		Transcripts: []string{dir + "/s.jsonl"},
+		Launches:    []board.Launch{{RunID: "wf", TaskID: "t", At: time.Now().Add(time.Hour)}},
+	}
+	session := board.Observed{Alive: true, Hooked: true, Record: record}
+	return fixture{t: t, dir: dir, facts: board.Facts{Check: true, Sessions: []board.Observed{session}}}
 }
 
 const (
-	journalPath = "s/subagents/workflows/wf/journal.jsonl"
-	agentPath   = "s/subagents/workflows/wf/agent-a.jsonl"
-	startLine   = `{"type":"started","key":"k","agentId":"a","label":"l","phase":"P"}` + "\n"
+	journalPath   = "s/subagents/workflows/wf/journal.jsonl"
+	agentPath     = "s/subagents/workflows/wf/agent-a.jsonl"
+	runRecordPath = "s/workflows/wf.json"
+	startLine     = `{"type":"started","key":"k","agentId":"a","label":"l","phase":"P"}` + "\n"
 )
 
 func (f fixture) put(name, text string, mode int) {
@@ -45,10 +52,11 @@ func (f fixture) put(name, text string, mode int) {
 		f.t.Fatal(err)
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o600)
-	if err == nil {
-		_, err = file.WriteString(text)
+	if err != nil {
+		f.t.Fatal(err)
 	}
-	if err != nil || file.Close() != nil {
+	_, err = file.WriteString(text)
+	if err := errors.Join(err, file.Close()); err != nil {
 		f.t.Fatal(err)
 	}
 }
@@ -63,20 +71,31 @@ func (f fixture) indexer() *Indexer {
 // summary also checks what must hold of any input: it encodes, and its text is clean.
 func (f fixture) summary(x *Indexer) (*board.Group, string) {
 	facts := x.Index(f.facts)
-	w := facts.Sessions[0].Runs[0].Group
-	texts, ids := []string{w.Name, w.Note, facts.Sessions[0].Title, facts.Sessions[0].Preview}, map[string]bool{}
-	for _, a := range w.Agents {
-		texts, ids[a.ID] = append(texts, a.Label, a.Phase, a.Model, a.Preview, a.Thread), true
+	session := facts.Sessions[0]
+	group := session.Runs[0].Group
+	texts := []string{group.Name, group.Note, session.Title, session.Preview}
+	ids := map[string]bool{}
+	for _, a := range group.Agents {
+		texts = append(texts, a.Label, a.Phase, a.Model, a.Preview, a.Thread)
+		ids[a.ID] = true
 	}
-	text, err := json.Marshal(board.Join(facts, time.Now()))
-	if i := slices.IndexFunc(texts, func(s string) bool { return s != board.Text(s) }); err != nil || i >= 0 || len(ids) != len(w.Agents) {
-		f.t.Fatalf("%v, text %d of %q, %d ids for %d agents", err, i, texts, len(ids), len(w.Agents))
+	if len(ids) != len(group.Agents) {
+		f.t.Fatalf("%d ids for %d agents", len(ids), len(group.Agents))
 	}
-	return w, string(text)
+	for _, text := range texts {
+		if text != board.Text(text) {
+			f.t.Fatalf("%q is not clean", text)
+		}
+	}
+	encoded, err := json.Marshal(board.Join(facts, time.Now()))
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	return group, string(encoded)
 }
 
-// chunksAgree reads a journal in pieces and whole.
-func (f fixture) chunksAgree(journal string, cut func(left int) int) string {
+// chunksDiffer reads a journal in pieces and whole, and describes any difference.
+func (f fixture) chunksDiffer(journal string, cut func(left int) int) string {
 	f.put(journalPath, "", os.O_TRUNC)
 	x := f.indexer()
 	for rest := journal; rest != ""; {
@@ -99,12 +118,17 @@ func TestAJournalInAnyChunksEqualsItWhole(t *testing.T) {
 	f := newFixture(t)
 	line := rapid.Custom(func(t *rapid.T) string {
 		pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "field") }
-		return fmt.Sprintf(`{"type":%q,"key":%q,"agentId":%q,"label":%q,"phase":%q%s`+"\n", pick("started", "started", "result", "failed", "launched", "log"),
-			pick("", "k1", "k2", "k3"), pick("", "a1", "a2", "a3", "a4"), pick("", "探索", "b"), pick("", "P", "Q"), pick("}", "}", "}\r", ""))
+		return fmt.Sprintf(`{"type":%q,"key":%q,"agentId":%q,"label":%q,"phase":%q%s`+"\n",
+			pick("started", "started", "result", "failed", "launched", "log"),
+			pick("", "k1", "k2", "k3"),
+			pick("", "a1", "a2", "a3", "a4"),
+			pick("", "探索", "b"),
+			pick("", "P", "Q"),
+			pick("}", "}", "}\r", ""))
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		journal := strings.Join(rapid.SliceOfN(line, 0, 20).Draw(t, "lines"), "")
-		if fault := f.chunksAgree(journal, func(left int) int { return rapid.IntRange(1, left).Draw(t, "chunk") }); fault != "" {
+		if fault := f.chunksDiffer(journal, func(left int) int { return rapid.IntRange(1, left).Draw(t, "chunk") }); fault != "" {
 			t.Fatal(fault)
 		}
 	})
@@ -116,39 +140,47 @@ func TestARunsDirectoryIsWatchedOnlyUntilItsJournalAppears(t *testing.T) {
 	x := f.indexer()
 	watched := func() string {
 		f.summary(x)
-		paths := slices.DeleteFunc(slices.Collect(maps.Keys(x.watched())), func(path string) bool { return !strings.Contains(path, "workflows") })
+		paths := slices.Collect(maps.Keys(x.watched()))
+		paths = slices.DeleteFunc(paths, func(path string) bool { return !strings.Contains(path, "workflows") })
 		return strings.TrimPrefix(strings.Join(paths, " "), f.dir+"/")
 	}
-	for _, step := range [][3]string{
-		{agentPath, "", filepath.Dir(journalPath)}, {journalPath, startLine, journalPath}, {"s/workflows/wf.json", `{"taskId":"t","status":"completed"}`, ""},
+	for _, step := range []struct{ file, text, want string }{
+		{agentPath, "", filepath.Dir(journalPath)},
+		{journalPath, startLine, journalPath},
+		{runRecordPath, `{"taskId":"t","status":"completed"}`, ""},
 	} {
-		if f.put(step[0], step[1], os.O_TRUNC); watched() != step[2] {
-			t.Errorf("with %s, %q is watched", step[0], watched())
+		f.put(step.file, step.text, os.O_TRUNC)
+		if got := watched(); got != step.want {
+			t.Errorf("with %s, %q is watched", step.file, got)
 		}
 	}
 }
 
 func FuzzJournal(fuzz *testing.F) {
-	fuzz.Add(startLine+`{"type":"result","key":"k","agentId":"a","result":"ok"}`+"\n"+`{"type":"failed","agentId":"#1"}`+"\n", uint8(7))
+	const resultLine = `{"type":"result","key":"k","agentId":"a","result":"ok"}` + "\n"
+	const failedLine = `{"type":"failed","agentId":"#1"}` + "\n"
+	fuzz.Add(startLine+resultLine+failedLine, uint8(7))
 	f := newFixture(fuzz)
 	fuzz.Fuzz(func(t *testing.T, journal string, size uint8) {
 		f.t = t
-		if fault := f.chunksAgree(journal, func(left int) int { return min(left, int(size)+1+len(journal)/4) }); fault != "" {
+		if fault := f.chunksDiffer(journal, func(left int) int { return min(left, int(size)+1+len(journal)/4) }); fault != "" {
 			t.Fatal(fault)
 		}
 	})
 }
 
 func FuzzRecord(fuzz *testing.F) {
-	fuzz.Add(`{"taskId":"t","status":"completed","workflowName":"n","error":"e","timestamp":"2026-01-01T00:00:00Z","startTime":1,"phases":[{"title":"P"}],` +
-		`"workflowProgress":[{"type":"workflow_phase","index":1,"title":"P"},{"type":"workflow_agent","agentId":"a","label":"l (retry 1)","attempt":2,` +
-		`"phaseIndex":1,"state":"done","startedAt":1798710036049,"durationMs":5,"tokens":9,"resultPreview":"r","skipped":false,"cached":false}]}`)
+	fuzz.Add(`{"taskId":"t","status":"completed","workflowName":"n","error":"e","timestamp":"2026-01-01T00:00:00Z",` +
+		`"startTime":1,"phases":[{"title":"P"}],"workflowProgress":[{"type":"workflow_phase","index":1,"title":"P"},` +
+		`{"type":"workflow_agent","agentId":"a","label":"l (retry 1)","attempt":2,"phaseIndex":1,"state":"done",` +
+		`"startedAt":1798710036049,"durationMs":5,"tokens":9,"resultPreview":"r","skipped":false,"cached":false}]}`)
 	f := newFixture(fuzz)
 	f.put(journalPath, startLine, os.O_TRUNC)
 	fuzz.Fuzz(func(t *testing.T, record string) {
 		f.t = t
-		f.put("s/workflows/wf.json", record, os.O_TRUNC)
-		if w, _ := f.summary(f.indexer()); w.State == board.Done && !strings.Contains(record, "completed") && !strings.Contains(record, `\u`) {
+		f.put(runRecordPath, record, os.O_TRUNC)
+		group, _ := f.summary(f.indexer())
+		if group.State == board.Done && !strings.Contains(record, "completed") && !strings.Contains(record, `\u`) {
 			t.Fatal("done by default")
 		}
 	})
@@ -156,7 +188,8 @@ func FuzzRecord(fuzz *testing.F) {
 
 func FuzzTranscript(fuzz *testing.F) {
 	fuzz.Add(`{"type":"user","timestamp":"2026-01-01T00:00:00Z","message":{"content":"[Workflow harness] x\ny"}}
-{"type":"assistant","timestamp":1798710036049,"cwd":"/","message":{"model":"m","stop_reason":"end_turn","content":[{"type":"tool_use","name":"Read","input":{"file_path":"/a"}}],"usage":{"input_tokens":1}}}
+{"type":"assistant","timestamp":1798710036049,"cwd":"/","message":{"model":"m","stop_reason":"end_turn",` +
+		`"content":[{"type":"tool_use","name":"Read","input":{"file_path":"/a"}}],"usage":{"input_tokens":1}}}
 `)
 	f := newFixture(fuzz)
 	f.put(journalPath, `{"type":"started","key":"k","agentId":"a"}`+"\n", os.O_TRUNC)

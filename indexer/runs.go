@@ -71,7 +71,8 @@ func (s *session) readRuns(changed changes, check bool) (rewatch bool) {
 		if !s.reread && !r.touchedBy(changed) {
 			continue
 		}
-		watched, inode := r.watched(), r.journal.tail.Stamp.Inode
+		watched := r.watched()
+		inode := r.journal.tail.Stamp.Inode
 		r.read(check)
 		anyRead = true
 		rewatch = rewatch || r.watched() != watched || r.journal.tail.Stamp.Inode != inode

@@ -61,7 +61,8 @@ func (x *Indexer) newSession(name board.Provider) *session {
 
 func (s *session) read(o *board.Observed, changed changes, check bool) {
 	s.reread = check || s.following.Behind || s.record != o.Record || s.alive != o.Alive || changed.touch(s.following.Watch)
-	s.record, s.alive = o.Record, o.Alive
+	s.record = o.Record
+	s.alive = o.Alive
 	if s.follower == nil {
 		return
 	}
