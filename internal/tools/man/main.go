@@ -19,9 +19,11 @@ func main() {
 	}
 	root := cli.Root("", all.Providers())
 	root.DisableAutoGenTag = true
-	pages, completions := filepath.Join(os.Args[1], "man"), filepath.Join(os.Args[1], "completions")
+	pages := filepath.Join(os.Args[1], "man")
+	completions := filepath.Join(os.Args[1], "completions")
 	err := errors.Join(
-		os.MkdirAll(pages, 0o755), os.MkdirAll(completions, 0o755),
+		os.MkdirAll(pages, 0o755),
+		os.MkdirAll(completions, 0o755),
 		doc.GenManTree(root, &doc.GenManHeader{Source: "muster", Manual: "muster manual"}, pages),
 		root.GenBashCompletionFileV2(filepath.Join(completions, "muster.bash"), true),
 		root.GenZshCompletionFile(filepath.Join(completions, "_muster")),

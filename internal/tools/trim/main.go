@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"log"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -19,25 +20,28 @@ import (
 const shortRow = 130
 
 func main() {
-	wanted := regexp.MustCompile(`/\.codex/|/sessions/\d+\.json$|/projects/.*\.(jsonl|json|js)$|/workflows/wf_[^/.]*$`)
-	transcript := regexp.MustCompile(`/\.claude/projects/.*/(agent-\w+|[0-9a-f-]{36})\.jsonl$`)
-	in, out := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
-	out.SetEscapeHTML(false)
-	torn := map[string]string{}
+	in := json.NewDecoder(os.Stdin)
+	out := newEncoder(os.Stdout)
+	// halfRows holds, for each transcript, the start of a row whose end is yet to be written.
+	halfRows := map[string]string{}
 	for {
 		var l stage.Line
-		if err := in.Decode(&l); errors.Is(err, io.EOF) {
+		err := in.Decode(&l)
+		if errors.Is(err, io.EOF) {
 			return
-		} else if err != nil {
+		}
+		if err != nil {
 			log.Fatal(err)
 		}
-		if l.Path != "" && !wanted.MatchString(l.Path) || skippedHook(l.Payload) {
+		if !l.Matters() {
 			continue
 		}
-		if transcript.MatchString(l.Path) {
-			text := torn[l.Path] + l.Data
+		if l.WritesTranscript() {
+			text := halfRows[l.Path] + l.Data
 			end := strings.LastIndexByte(text, '\n') + 1
-			if l.Data, torn[l.Path] = rows(text[:end]), text[end:]; l.Data == "" && l.Kind == "append" {
+			halfRows[l.Path] = text[end:]
+			l.Data = trimRows(text[:end])
+			if l.Data == "" && l.Kind == "append" {
 				continue
 			}
 		}
@@ -48,34 +52,35 @@ func main() {
 	}
 }
 
-func skippedHook(payload json.RawMessage) bool {
-	return regexp.MustCompile(`"hook_event_name":"(PostToolBatch|MessageDisplay)"`).Match(payload)
+func newEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
 }
 
-func rows(text string) string {
+// trimRows keeps a transcript's messages and short rows, and of each only the fields that muster reads.
+func trimRows(text string) string {
+	fields := []string{
+		"type", "timestamp", "cwd", "message", "isApiErrorMessage", "isMeta", "isSidechain", "toolUseResult", "aiTitle", "subtype",
+	}
 	var kept strings.Builder
+	out := newEncoder(&kept)
 	for line := range strings.Lines(text) {
 		var row map[string]json.RawMessage
 		if json.Unmarshal([]byte(line), &row) != nil {
 			continue
 		}
-		if kind := string(row["type"]); kind != `"user"` && kind != `"assistant"` && len(line) > shortRow {
+		kind := string(row["type"])
+		if kind != `"user"` && kind != `"assistant"` && len(line) > shortRow {
 			continue
 		}
-		for name := range row {
-			if !slices.Contains([]string{"type", "timestamp", "cwd", "message", "isApiErrorMessage", "isMeta", "isSidechain", "toolUseResult", "aiTitle", "subtype"}, name) {
-				delete(row, name)
-			}
-		}
-		var short strings.Builder
-		out := json.NewEncoder(&short)
-		out.SetEscapeHTML(false)
+		maps.DeleteFunc(row, func(name string, _ json.RawMessage) bool { return !slices.Contains(fields, name) })
 		if err := out.Encode(row); err != nil {
 			log.Fatal(err)
 		}
-		kept.WriteString(regexp.MustCompile(`( filler text)+|,"output_tokens_details".*"fallback_credit":null`).ReplaceAllString(short.String(), ""))
 	}
-	return kept.String()
+	padding := regexp.MustCompile(`( filler text)+|,"output_tokens_details".*"fallback_credit":null`)
+	return padding.ReplaceAllString(kept.String(), "")
 }
 
 func without(object json.RawMessage, names ...string) json.RawMessage {
