@@ -30,74 +30,102 @@ type Alerter struct {
 	known map[string]bool
 }
 
-// alert's texts open with muster's own words, so that no command takes one for a flag.
+// alert is one thing to tell. Its texts open with muster's own words, so that no command takes one for a flag.
 type alert struct {
 	// event is the same in every dashboard.
-	event          string
-	session        *board.Session
-	summary, where string
+	event           string
+	session         *board.Session
+	summary, detail string
 }
 
 // Alert sends what is new in a snapshot, unless another dashboard has. What the first one holds is not news.
 func (a *Alerter) Alert(ctx context.Context, b board.Snapshot) error {
 	var faults error
-	looks := gaze{}
+	clients := clientCache{}
 	for _, news := range a.news(b) {
-		if a.Store.Claim(news.event) && !looks.at(news.session) {
-			faults = errors.Join(faults, a.send(ctx, news, looks))
+		if a.Store.Claim(news.event) && !clients.lookingAt(news.session) {
+			faults = errors.Join(faults, a.send(ctx, news, clients))
 		}
 	}
 	return faults
 }
 
+// news returns the alerts that a snapshot has and the last one had not.
 func (a *Alerter) news(b board.Snapshot) (alerts []alert) {
-	known, first := a.known, a.known == nil
-	if a.known = map[string]bool{}; first {
+	before := a.known
+	a.known = map[string]bool{}
+	if before == nil {
 		a.opened = time.Now()
 	}
+	isNew := func(event string) bool { return before != nil && !before[event] }
 	for card, s := range b.Sessions() {
-		where := "in " + strings.TrimPrefix(card.Host+":"+card.Name, ":")
 		if s.State.NeedsUser() {
 			event := fmt.Sprint(s.ID, s.Since.UnixNano())
-			if a.known[event] = true; !first && !known[event] {
-				detail := strings.TrimSuffix(where+": "+cmp.Or(s.Preview, s.Title), ": ")
-				alerts = append(alerts, alert{event, s, "muster: " + string(s.Provider) + " needs you", detail})
+			a.known[event] = true
+			if isNew(event) {
+				alerts = append(alerts, needsUserAlert(event, card, s))
 			}
 		}
-		for _, w := range s.Groups {
-			if w.State.Live() {
-				a.known[w.ID] = true
+		for _, g := range s.Groups {
+			if g.State.Live() {
+				a.known[g.ID] = true
 				continue
 			}
-			event := w.ID + " " + w.Revision
+			event := g.ID + " " + g.Revision
+			a.known[event] = true
 			// An old group that comes back onto the board has not just ended.
-			if a.known[event] = true; !first && !known[event] && (known[w.ID] || w.UpdatedAt.After(a.opened)) && w.Ended() {
-				t := board.Count(w.Agents)
-				detail := fmt.Sprintf("%s: %d of %d agents done", where, t.Done, t.Total)
-				if t.Failed > 0 {
-					detail += fmt.Sprintf(", %d failed", t.Failed)
-				}
-				alerts = append(alerts, alert{event, s, "muster: " + w.Name + " " + string(w.State), detail})
+			recent := before[g.ID] || g.UpdatedAt.After(a.opened)
+			if isNew(event) && recent && g.Ended() {
+				alerts = append(alerts, groupEndedAlert(event, card, s, g))
 			}
 		}
 	}
 	return alerts
 }
 
-func (a *Alerter) send(ctx context.Context, news alert, looks gaze) (faults error) {
-	summary, where := board.Text(news.summary), board.Text(news.where)
-	if socket := cmp.Or(tmux.Enclosing().Socket, news.session.Server.Socket); a.Config.Message && socket != "" {
-		faults = tmux.Tmux{Socket: socket}.Say(summary+" "+where, looks.clients(socket)...)
+func needsUserAlert(event string, card *board.Card, s *board.Session) alert {
+	detail := strings.TrimSuffix(inCard(card)+": "+cmp.Or(s.Preview, s.Title), ": ")
+	return alert{event: event, session: s, summary: "muster: " + string(s.Provider) + " needs you", detail: detail}
+}
+
+func groupEndedAlert(event string, card *board.Card, s *board.Session, g *board.Group) alert {
+	count := board.Count(g.Agents)
+	detail := fmt.Sprintf("%s: %d of %d agents done", inCard(card), count.Done, count.Total)
+	if count.Failed > 0 {
+		detail += fmt.Sprintf(", %d failed", count.Failed)
+	}
+	return alert{event: event, session: s, summary: "muster: " + g.Name + " " + string(g.State), detail: detail}
+}
+
+func inCard(card *board.Card) string {
+	if card.Host == "" {
+		return "in " + card.Name
+	}
+	return "in " + card.Host + ":" + card.Name
+}
+
+func (a *Alerter) send(ctx context.Context, news alert, clients clientCache) (faults error) {
+	summary := board.Text(news.summary)
+	detail := board.Text(news.detail)
+	socket := cmp.Or(tmux.Enclosing().Socket, news.session.Server.Socket)
+	if a.Config.Message && socket != "" {
+		faults = tmux.Tmux{Socket: socket}.Say(summary+" "+detail, clients.of(socket)...)
 	}
 	if a.Config.Bell {
 		a.Ring()
 	}
 	if len(a.Config.Command) > 0 {
-		ctx, cancel := context.WithTimeout(ctx, commandTimeout)
-		defer cancel()
-		if err := exec.CommandContext(ctx, a.Config.Command[0], slices.Concat(a.Config.Command[1:], []string{summary, where})...).Run(); err != nil {
-			faults = errors.Join(faults, fmt.Errorf("the alert command failed: %w", err))
-		}
+		faults = errors.Join(faults, a.runCommand(ctx, summary, detail))
 	}
 	return faults
+}
+
+func (a *Alerter) runCommand(ctx context.Context, summary, detail string) error {
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	defer cancel()
+	argv := slices.Concat(a.Config.Command, []string{summary, detail})
+	if err := exec.CommandContext(ctx, argv[0], argv[1:]...).Run(); err != nil {
+		return fmt.Errorf("the alert command failed: %w", err)
+	}
+	return nil
 }

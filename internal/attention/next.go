@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"muster/internal/board"
 	"muster/internal/store"
@@ -23,6 +22,12 @@ type trail struct {
 	From []board.Pane `json:"from"`
 }
 
+// push adds a pane, and forgets the oldest beyond maxTrail.
+func (t *trail) push(pane board.Pane) {
+	t.From = append(t.From, pane)
+	t.From = t.From[max(len(t.From)-maxTrail, 0):]
+}
+
 // Jumper moves one tmux client.
 type Jumper struct {
 	Visits
@@ -33,11 +38,14 @@ func (j Jumper) trailPath() string {
 	return j.Store.Path(store.Trails, store.Key(fmt.Sprint(j.Client.Server, j.Client.Name)))
 }
 
+// reaches reports whether the session is in a pane of the client's server.
+func (j Jumper) reaches(s *board.Session) bool { return s.Pane != "" && s.Server == j.Client.Server }
+
 // Next goes to whoever has waited longest for the user, or to the one after if they are there already.
 func (j Jumper) Next(b board.Snapshot) error {
 	here := board.Pane{Server: j.Client.Server, ID: j.Client.Pane}
 	callers := slices.DeleteFunc(b.Callers(), func(s *board.Session) bool {
-		return s.Pane == "" || s.Server != j.Client.Server || s.Location() == here && !s.State.NeedsUser()
+		return !j.reaches(s) || s.Location() == here && !s.State.NeedsUser()
 	})
 	s := board.After(callers, func(s *board.Session) bool { return s.Location() == here })
 	if s == nil || s.Location() == here {
@@ -46,14 +54,14 @@ func (j Jumper) Next(b board.Snapshot) error {
 	if err := j.Visit(s.Location(), tmux.Asker{Client: j.Client.Name}); err != nil {
 		return err
 	}
-	return store.Update(j.Store, j.trailPath(), func(t *trail) { t.From = append(t.From[max(len(t.From)+1-maxTrail, 0):], here) })
+	return store.Update(j.Store, j.trailPath(), func(t *trail) { t.push(here) })
 }
 
 // Elsewhere says who wants the user where the client cannot go: on another server, or outside tmux.
 // It is "" if nobody does. With urgent, only those that need an answer count.
 func (j Jumper) Elsewhere(b board.Snapshot, urgent bool) string {
 	away := slices.DeleteFunc(b.Callers(), func(s *board.Session) bool {
-		return s.Pane != "" && s.Server == j.Client.Server || urgent && !s.State.NeedsUser()
+		return j.reaches(s) || urgent && !s.State.NeedsUser()
 	})
 	if len(away) == 0 {
 		return ""
@@ -68,20 +76,27 @@ func (j Jumper) Elsewhere(b board.Snapshot, urgent bool) string {
 			text += " in " + card.Name
 		}
 	}
-	switch socket := first.Server.Socket; {
-	case socket == "":
-		text += ", in no known tmux pane"
-	case first.Server == j.Client.Server:
-		text += ", in no known pane of this server"
-	case filepath.Dir(socket) == filepath.Dir(j.Client.Server.Socket) && strings.HasPrefix(filepath.Base(filepath.Dir(socket)), "tmux-"):
-		text += ", on another server: tmux -L " + filepath.Base(socket)
-	default:
-		text += ", on another server: tmux -S " + socket
-	}
+	text += ", " + j.describeServer(first.Server)
 	if len(away) > 1 {
 		text += fmt.Sprintf(" (and %d more)", len(away)-1)
 	}
 	return board.Text(text)
+}
+
+// describeServer says where a session that is out of reach is, and how to get there.
+func (j Jumper) describeServer(server board.Server) string {
+	dir := filepath.Dir(server.Socket)
+	// tmux -L names a socket in tmux's own folder, which is called tmux-UID.
+	hasName := dir == filepath.Dir(j.Client.Server.Socket) && strings.HasPrefix(filepath.Base(dir), "tmux-")
+	switch {
+	case server.Socket == "":
+		return "in no known tmux pane"
+	case server == j.Client.Server:
+		return "in no known pane of this server"
+	case hasName:
+		return "on another server: tmux -L " + filepath.Base(server.Socket)
+	}
+	return "on another server: tmux -S " + server.Socket
 }
 
 // Back returns to where the last jump began, or the one before if that pane has gone.
@@ -97,13 +112,4 @@ func (j Jumper) Back() error {
 		}
 	})
 	return errors.Join(result, err)
-}
-
-// Visit focuses a pane, which makes what it holds seen.
-func (v Visits) Visit(pane board.Pane, asker tmux.Asker) error {
-	if err := tmux.Focus(pane, asker); err != nil {
-		return err
-	}
-	_ = v.Store.SaveVisit(board.Visit{Pane: pane, At: time.Now().UTC()}) // The jump has worked; at worst a row stays bold.
-	return nil
 }

@@ -1,5 +1,8 @@
 // Package attention is about where the user is looking: which finished agents
 // they have yet to see, whom to take them to next, and when to tell them.
+//
+// Visits records what has been seen, a Jumper serves `muster next`, and an Alerter
+// is given each snapshot and announces what is new in it.
 package attention
 
 import (
@@ -26,16 +29,16 @@ type Visits struct {
 // tell of visits to the other panes that hold something unseen.
 func (v Visits) Expect(b board.Snapshot) error {
 	var faults error
-	looks := gaze{}
+	clients := clientCache{}
 	awaited := map[board.Server][]string{}
 	for _, s := range b.Sessions() {
-		missed := s.Unseen || slices.ContainsFunc(s.Groups, func(w *board.Group) bool { return s.Missed(w.State, w.UpdatedAt) })
-		if !missed || s.Visit.Awaited {
+		if !holdsUnseen(s) || s.Visit.Awaited {
 			continue
 		}
 		visit := board.Visit{Pane: s.Location(), At: s.Visit.At, Awaited: true}
-		if looks.at(s) {
-			visit.At, visit.Awaited = time.Now().UTC(), false
+		if clients.lookingAt(s) {
+			visit.At = time.Now().UTC()
+			visit.Awaited = false
 		} else {
 			awaited[s.Server] = append(awaited[s.Server], s.Pane)
 		}
@@ -47,25 +50,44 @@ func (v Visits) Expect(b board.Snapshot) error {
 	return faults
 }
 
+func holdsUnseen(s *board.Session) bool {
+	return s.Unseen || slices.ContainsFunc(s.Groups, func(g *board.Group) bool { return s.Missed(g.State, g.UpdatedAt) })
+}
+
 // Arrived is what the hook runs.
 func (v Visits) Arrived(t tmux.Tmux) error {
 	panes, err := t.Visited()
 	for _, pane := range panes {
-		err = errors.Join(err, v.Store.SaveVisit(board.Visit{Pane: pane, At: time.Now().UTC()}))
+		err = errors.Join(err, v.markSeen(pane))
 	}
 	return err
 }
 
-// gaze asks each server at most once what its clients are looking at.
-type gaze map[string][]tmux.Client
-
-func (g gaze) clients(socket string) []tmux.Client {
-	if _, asked := g[socket]; !asked {
-		g[socket], _ = tmux.Tmux{Socket: socket}.Clients() // A server that cannot say has nobody looking.
+// Visit focuses a pane, which makes what it holds seen.
+func (v Visits) Visit(pane board.Pane, asker tmux.Asker) error {
+	if err := tmux.Focus(pane, asker); err != nil {
+		return err
 	}
-	return g[socket]
+	_ = v.markSeen(pane) // The jump has worked; at worst a row stays bold.
+	return nil
 }
 
-func (g gaze) at(s *board.Session) bool {
-	return s.Pane != "" && slices.ContainsFunc(g.clients(s.Server.Socket), func(c tmux.Client) bool { return c.Pane == s.Pane })
+func (v Visits) markSeen(pane board.Pane) error {
+	return v.Store.SaveVisit(board.Visit{Pane: pane, At: time.Now().UTC()})
+}
+
+// clientCache asks each server, by its socket, at most once for its clients.
+type clientCache map[string][]tmux.Client
+
+func (c clientCache) of(socket string) []tmux.Client {
+	if _, asked := c[socket]; !asked {
+		c[socket], _ = tmux.Tmux{Socket: socket}.Clients() // A server that cannot say has nobody looking.
+	}
+	return c[socket]
+}
+
+// lookingAt reports whether any client shows the session's pane.
+func (c clientCache) lookingAt(s *board.Session) bool {
+	showsPane := func(client tmux.Client) bool { return client.Pane == s.Pane }
+	return s.Pane != "" && slices.ContainsFunc(c.of(s.Server.Socket), showsPane)
 }

@@ -1,4 +1,6 @@
 // Package cli is muster's command tree. It wires the other parts together and holds no rules of its own.
+//
+// Main runs a command line. Root returns the tree, from which the man pages are also made.
 package cli
 
 import (
@@ -71,41 +73,51 @@ With no command it opens the dashboard: a sidebar when narrow, an overview when 
 	root.PersistentFlags().BoolVar(&a.ascii, "ascii", false, "draw with ASCII characters only")
 	root.Flags().StringVar(&a.client, "popup", "", "the client whose popup this is")
 	root.Flags().Lookup("popup").Hidden = true
-	for _, group := range []struct {
-		title    string
-		commands []*cobra.Command
-	}{
-		{"Watch:", []*cobra.Command{
-			a.sidebarCommand(), a.popupCommand(), a.nextCommand(), a.statusCommand(), a.snapshotCommand(), a.dismissCommand(), a.demoCommand(),
-		}},
-		{"Set up:", []*cobra.Command{a.installCommand(), a.uninstallCommand(), a.doctorCommand(), a.hookCommand()}},
-		{"Delegate:", []*cobra.Command{a.delegateCommand(), a.taskCommand(), a.workflowCommand(), a.mcpCommand()}},
-	} {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
-		for _, cmd := range group.commands {
-			cmd.GroupID = group.title
-			root.AddCommand(cmd)
-		}
-	}
-	root.AddCommand(append(a.taskCommands(), a.tmuxCommands()...)...)
-	root.InitDefaultCompletionCmd()
-	root.InitDefaultHelpCmd()
-	for path, example := range map[string]string{
-		"help": "muster help sidebar", "completion": "muster completion bash", "completion bash": "source <(muster completion bash)",
-		"completion zsh": `muster completion zsh > "${fpath[1]}/_muster"`, "completion fish": "muster completion fish | source",
-		"completion powershell": "muster completion powershell | Out-String | Invoke-Expression",
-	} {
-		cmd, _, _ := root.Find(strings.Fields(path))
-		cmd.Example = "  " + example
-	}
+	addGroup(root, "Watch:",
+		a.sidebarCommand(), a.popupCommand(), a.nextCommand(), a.statusCommand(), a.snapshotCommand(), a.dismissCommand(), a.demoCommand())
+	addGroup(root, "Set up:", a.installCommand(), a.uninstallCommand(), a.doctorCommand(), a.hookCommand())
+	addGroup(root, "Delegate:", a.delegateCommand(), a.taskCommand(), a.workflowCommand(), a.mcpCommand())
+	root.AddCommand(a.taskCommands()...)
+	root.AddCommand(a.tmuxCommands()...)
+	addBuiltInCommands(root)
 	return root
 }
 
+// addGroup adds commands that the help lists under one title.
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
+
+// addBuiltInCommands adds cobra's own commands, with an example for each.
+func addBuiltInCommands(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
+	examples := map[string]string{
+		"help":                  "muster help sidebar",
+		"completion":            "muster completion bash",
+		"completion bash":       "source <(muster completion bash)",
+		"completion zsh":        `muster completion zsh > "${fpath[1]}/_muster"`,
+		"completion fish":       "muster completion fish | source",
+		"completion powershell": "muster completion powershell | Out-String | Invoke-Expression",
+	}
+	for path, example := range examples {
+		cmd, _, _ := root.Find(strings.Fields(path))
+		cmd.Example = "  " + example
+	}
+}
+
+// start fills in the app before any command runs.
 func (a *app) start(cmd *cobra.Command, _ []string) (err error) {
-	if a.store, err = store.Default(); err != nil {
+	a.store, err = store.Default()
+	if err != nil {
 		return err
 	}
-	if a.binary, err = setup.Binary(); err != nil {
+	a.binary, err = setup.Binary()
+	if err != nil {
 		return err
 	}
 	a.config, a.configFault = config.Load()
@@ -154,7 +166,8 @@ func (a *app) hosts(screen bool) ([]remote.Host, error) {
 
 // feed returns the board's feed. One for a screen also hints at missing hooks.
 func (a *app) feed(screen bool) (f *feed.Feed, err error) {
-	if f = feed.New(a.store, a.providers); screen {
+	f = feed.New(a.store, a.providers)
+	if screen {
 		f.Hints = (&setup.Hinter{Setup: a.setup()}).Hints
 	}
 	f.Hosts, err = a.hosts(screen)

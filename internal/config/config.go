@@ -1,4 +1,7 @@
 // Package config reads muster's one optional settings file.
+//
+// Load returns every setting. ReadLimits returns only the limits on delegation,
+// which a mistake elsewhere in the file must neither lift nor block.
 package config
 
 import (
@@ -80,12 +83,16 @@ func decode[T any](settings *T) error {
 	data, err := disk.ReadFile(Path(), maxFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	return toml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff")))).DisallowUnknownFields().Decode(settings)
+	const byteOrderMark = "\ufeff"
+	data = bytes.TrimPrefix(data, []byte(byteOrderMark))
+	return toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(settings)
 }
 
+// explain adds the line and the key to an error of the decoder.
 func explain(err error) error {
 	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := strict.Errors[0].Position()
@@ -93,7 +100,11 @@ func explain(err error) error {
 	}
 	if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := fault.Position()
-		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(strings.Join(fault.Key(), ".")+": "+strings.TrimPrefix(err.Error(), "toml: "), ": "))
+		message := strings.TrimPrefix(err.Error(), "toml: ")
+		if key := strings.Join(fault.Key(), "."); key != "" {
+			message = key + ": " + message
+		}
+		return fmt.Errorf("line %d: %s", line, message)
 	}
 	return err
 }

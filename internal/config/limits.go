@@ -63,7 +63,8 @@ func readDelegation() (Delegation, error) {
 
 func misplacedLimit(table map[string]any) error {
 	for key := range table {
-		if key = strings.ToLower(key); strings.HasPrefix(key, "max") || key == "delegation" {
+		key = strings.ToLower(key)
+		if strings.HasPrefix(key, "max") || key == "delegation" {
 			return fmt.Errorf("%q belongs under [delegation]", key)
 		}
 	}

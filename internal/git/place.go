@@ -1,6 +1,8 @@
 // Package git finds the worktree and branch of a directory from git's own
 // files (gitrepository-layout(5)), so that following a checkout costs one stat
 // and takes no lock.
+//
+// Find is the entry point for that. AddWorktree and RemoveWorktree run git itself.
 package git
 
 import (
@@ -34,14 +36,7 @@ func Find(dir string) *Checkout {
 		dir = resolved
 	}
 	for top := dir; filepath.IsAbs(top); top = filepath.Dir(top) {
-		gitDir := filepath.Join(top, ".git")
-		if target, ok := strings.CutPrefix(pointer(gitDir), "gitdir: "); ok {
-			gitDir = from(top, target)
-		}
-		if head := filepath.Join(gitDir, "HEAD"); disk.Stat(head).Exists() {
-			repo := from(gitDir, pointer(filepath.Join(gitDir, "commondir")))
-			c := &Checkout{Place: board.Place{Path: top, Repo: strings.TrimSuffix(repo, "/.git")}, gitDir: gitDir, head: head}
-			c.Refresh()
+		if c := checkoutAt(top); c != nil {
 			return c
 		}
 		if top == filepath.Dir(top) {
@@ -49,6 +44,23 @@ func Find(dir string) *Checkout {
 		}
 	}
 	return &Checkout{Place: board.Place{Path: dir}, head: filepath.Join(dir, ".git")}
+}
+
+// checkoutAt returns nil unless top is the top of a worktree.
+func checkoutAt(top string) *Checkout {
+	gitDir := filepath.Join(top, ".git")
+	if target, linked := strings.CutPrefix(readPointer(gitDir), "gitdir: "); linked {
+		gitDir = resolveFrom(top, target)
+	}
+	head := filepath.Join(gitDir, "HEAD")
+	if !disk.Stat(head).Exists() {
+		return nil
+	}
+	commonDir := resolveFrom(gitDir, readPointer(filepath.Join(gitDir, "commondir")))
+	place := board.Place{Path: top, Repo: strings.TrimSuffix(commonDir, "/.git")}
+	c := &Checkout{Place: place, gitDir: gitDir, head: head}
+	c.Refresh()
+	return c
 }
 
 // Refresh follows a checkout, or a `git init`.
@@ -62,7 +74,7 @@ func (c *Checkout) Refresh() {
 		}
 		return
 	}
-	head := pointer(filepath.Join(c.gitDir, "HEAD"))
+	head := readPointer(filepath.Join(c.gitDir, "HEAD"))
 	branch, attached := strings.CutPrefix(head, "ref: refs/heads/")
 	switch {
 	case !attached:
@@ -76,12 +88,13 @@ func (c *Checkout) Refresh() {
 	c.Place.Branch = branch
 }
 
-func pointer(path string) string {
+// readPointer reads one of the one-line files by which git names a folder or a branch. It is "" for anything else.
+func readPointer(path string) string {
 	data, _ := disk.ReadFile(path, maxPointer)
 	return strings.TrimSpace(string(data))
 }
 
-func from(base, path string) string {
+func resolveFrom(base, path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}

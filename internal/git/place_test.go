@@ -13,7 +13,7 @@ import (
 func TestFind(t *testing.T) {
 	s := stage.New(t)
 	s.Repository()
-	inner := s.Repo + "/.claude/worktrees/inner"
+	inner := s.Repo + "/.agent/worktrees/inner"
 	s.Run("git", "worktree", "add", "-q", "-b", "topic/x", inner)
 	s.Run("git", "worktree", "add", "-q", "--detach", s.Repo+"-2")
 	s.Check(os.Symlink(s.Repo, s.Root+"/link"))
@@ -37,7 +37,8 @@ func TestRefreshFollowsACheckoutWithoutRunningGit(t *testing.T) {
 	c := git.Find(s.Repo)
 	s.Run("git", "checkout", "-q", "-b", "next")
 	t.Setenv("PATH", "")
-	if c.Refresh(); c.Place.Branch != "next" {
+	c.Refresh()
+	if c.Place.Branch != "next" {
 		t.Errorf("the branch is %q", c.Place.Branch)
 	}
 }
@@ -48,7 +49,7 @@ func TestWorktreesOfOneRepositorySitTogether(t *testing.T) {
 	s.Run("git", "worktree", "add", "-q", s.Root+"/a-linked")
 	s.Run("git", "worktree", "add", "-q", s.Root+"/z-linked")
 	for _, dir := range []string{"/z-linked", "/tools", "/a-linked", "/shop", "/notes"} {
-		a := s.Agent(board.Claude)
+		a := s.Agent(stage.Claude)
 		a.Dir = s.Root + dir
 		a.Event("Stop")
 	}

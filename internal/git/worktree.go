@@ -21,7 +21,8 @@ func RemoveWorktree(from, path, branch string) error {
 }
 
 func run(dir string, args ...string) error {
-	if out, err := exec.Command("git", append([]string{"-C", dir}, args...)...).CombinedOutput(); err != nil {
+	out, err := exec.Command("git", append([]string{"-C", dir}, args...)...).CombinedOutput()
+	if err != nil {
 		return fmt.Errorf("git %s %s: %s (%w)", args[0], args[1], board.Text(string(out)), err)
 	}
 	return nil

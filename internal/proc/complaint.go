@@ -11,18 +11,18 @@ const maxComplaint = 1 << 10
 // Complaint keeps the end of what a program writes to stderr.
 type Complaint struct{ tail []byte }
 
-func (b *Complaint) Write(data []byte) (int, error) {
-	b.tail = append(b.tail, data...)
-	b.tail = b.tail[max(len(b.tail)-maxComplaint, 0):]
+func (c *Complaint) Write(data []byte) (int, error) {
+	c.tail = append(c.tail, data...)
+	c.tail = c.tail[max(len(c.tail)-maxComplaint, 0):]
 	return len(data), nil
 }
 
 // String returns it as one harmless line.
-func (b *Complaint) String() string {
+func (c *Complaint) String() string {
 	var kept []string
-	for line := range strings.Lines(string(b.tail)) {
-		if line = board.Text(line); line != "" {
-			kept = append(kept, line)
+	for line := range strings.Lines(string(c.tail)) {
+		if text := board.Text(line); text != "" {
+			kept = append(kept, text)
 		}
 	}
 	return strings.Join(kept, " ")

@@ -54,9 +54,9 @@ func (f *Family) Refresh() {
 
 // End asks every member but the caller to end, and after grace makes them.
 func (f *Family) End(grace time.Duration) {
-	const mostRounds = 10
+	const maxRounds = 10
 	signal := syscall.SIGTERM
-	for range mostRounds {
+	for range maxRounds {
 		f.Refresh()
 		others := slices.DeleteFunc(slices.Clone(f.Known), func(p board.Process) bool { return p.PID == os.Getpid() })
 		if len(others) == 0 {

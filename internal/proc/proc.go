@@ -1,4 +1,8 @@
 // Package proc asks the system about processes, without starting any.
+//
+// Lookup, Lineage and All describe processes, and Alive tells one from a later one
+// with the same pid. A Family ends a process with all that it has started.
+// Machine and Elsewhere say whose processes can be seen from here.
 package proc
 
 import (

@@ -18,8 +18,10 @@ import (
 // Lookup describes the process pid, if it is alive.
 func Lookup(pid int) (Info, bool) {
 	var buf [1024]byte
-	return parseStat(pid, readSmall("/proc/"+strconv.Itoa(pid)+"/stat", buf[:]))
+	return parseStat(pid, readSmall(procPath(pid, "stat"), buf[:]))
 }
+
+func procPath(pid int, file string) string { return "/proc/" + strconv.Itoa(pid) + "/" + file }
 
 // readSmall returns the start of a file, or nothing. It runs in every hook and every
 // second for every session, and os.ReadFile makes three times the system calls.
@@ -35,8 +37,10 @@ func readSmall(path string, buf []byte) []byte {
 
 // parseStat reads a line of proc_pid_stat(5). The name can hold blanks and brackets.
 func parseStat(pid int, stat []byte) (Info, bool) {
+	// These count the fields after the name.
 	const state, parent, start = 0, 1, 19
-	open, end := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
+	open := bytes.IndexByte(stat, '(')
+	end := bytes.LastIndexByte(stat, ')')
 	if open < 0 || end < open {
 		return Info{}, false
 	}
@@ -56,7 +60,7 @@ func Args(pid int) []string { return words(pid, "cmdline") }
 func Environment(pid int) []string { return words(pid, "environ") }
 
 func words(pid int, file string) []string {
-	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/" + file)
+	data, _ := os.ReadFile(procPath(pid, file))
 	return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
 }
 
@@ -108,6 +112,6 @@ func Mine(pid int) bool {
 // moment ago: too short a time for its pid to have come round again.
 func StillAlive(p board.Process) bool {
 	// A zombie has no root. Nor may one see that of a process that guards its memory.
-	_, err := syscall.Readlink("/proc/"+strconv.Itoa(p.PID)+"/root", make([]byte, 1))
+	_, err := syscall.Readlink(procPath(p.PID, "root"), make([]byte, 1))
 	return err == nil || Alive(p)
 }

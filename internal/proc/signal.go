@@ -19,10 +19,12 @@ func Signal(p board.Process, signal syscall.Signal) {
 
 // AwaitExit reports whether the processes all end in time.
 func AwaitExit(timeout time.Duration, all ...board.Process) bool {
-	for deadline := time.Now().Add(timeout); slices.ContainsFunc(all, Alive); time.Sleep(exitPoll) {
+	deadline := time.Now().Add(timeout)
+	for slices.ContainsFunc(all, Alive) {
 		if time.Now().After(deadline) {
 			return false
 		}
+		time.Sleep(exitPoll)
 	}
 	return true
 }

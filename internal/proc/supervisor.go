@@ -7,7 +7,8 @@ const SuperviseCommand = "supervise"
 
 // Supervises returns the id of the task that the process supervises, or "".
 func Supervises(pid int) string {
-	if args := Args(pid); len(args) == 3 && args[1] == SuperviseCommand && strings.HasPrefix(args[2], "task-") {
+	args := Args(pid)
+	if len(args) == 3 && args[1] == SuperviseCommand && strings.HasPrefix(args[2], "task-") {
 		return args[2]
 	}
 	return ""

@@ -45,21 +45,21 @@ func (h Host) Parse(document []byte) ([]*board.Card, error) {
 		return nil, fmt.Errorf("its board has more than %d items", maxItems)
 	}
 	var b board.Snapshot
-	if err := json.Unmarshal(document, &b); b.Version != board.Version && (err == nil || b.Version != 0) {
+	err := json.Unmarshal(document, &b)
+	versionKnown := err == nil || b.Version != 0
+	if versionKnown && b.Version != board.Version {
 		return nil, fmt.Errorf("incompatible muster: its board is version %d, not %d; upgrade the older one", b.Version, board.Version)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, errors.New("incompatible muster: its board cannot be read")
 	}
 	// The host's own remotes stay its own.
 	own := slices.DeleteFunc(b.Cards, func(card *board.Card) bool { return card == nil || card.Host != "" })
-	return each(own, func(card *board.Card) *board.Card {
-		return &board.Card{
-			Host: string(h), Name: board.Text(path.Base(cmp.Or(card.Name, "?"))), Branch: board.Text(card.Branch), Sessions: each(card.Sessions, h.session),
-		}
-	}), nil
+	return copyAll(own, h.card), nil
 }
 
-func each[T any](items []*T, copyOf func(*T) *T) []*T {
+// copyAll leaves out the items that are null.
+func copyAll[T any](items []*T, copyOf func(*T) *T) []*T {
 	copies := []*T{}
 	for _, item := range items {
 		if item != nil {
@@ -69,40 +69,75 @@ func each[T any](items []*T, copyOf func(*T) *T) []*T {
 	return copies
 }
 
-func (h Host) session(s *board.Session) *board.Session {
-	return &board.Session{
-		ID: h.id(s.ID), Provider: provider(s.Provider), Thread: board.Text(s.Thread), State: state(s.State), Title: board.Text(s.Title),
-		Preview: board.Text(s.Preview), Model: board.Text(s.Model), Since: moment(cmp.Or(s.Since, s.UpdatedAt)), UpdatedAt: moment(s.UpdatedAt),
-		Machine: board.Text(s.Machine), Subagents: each(s.Subagents, h.agent), Groups: each(s.Groups, h.workflow),
+func (h Host) card(card *board.Card) *board.Card {
+	return &board.Card{
+		Host:     string(h),
+		Name:     board.Text(path.Base(cmp.Or(card.Name, "?"))),
+		Branch:   board.Text(card.Branch),
+		Sessions: copyAll(card.Sessions, h.session),
 	}
 }
 
-func (h Host) workflow(w *board.Group) *board.Group {
-	c := &board.Group{
-		ID: h.id(w.ID), Source: board.Source(board.Text(string(w.Source))), RunID: board.Text(w.RunID), Revision: board.Text(w.Revision),
-		Name: board.Text(w.Name), State: state(w.State), Note: board.Text(w.Note), Progress: board.Text(w.Progress),
-		StartedAt: moment(w.StartedAt), UpdatedAt: moment(w.UpdatedAt), Agents: each(w.Agents, h.agent),
+func (h Host) session(s *board.Session) *board.Session {
+	return &board.Session{
+		ID:        h.id(s.ID),
+		Provider:  safeProvider(s.Provider),
+		Thread:    board.Text(s.Thread),
+		State:     safeState(s.State),
+		Title:     board.Text(s.Title),
+		Preview:   board.Text(s.Preview),
+		Model:     board.Text(s.Model),
+		Since:     safeTime(cmp.Or(s.Since, s.UpdatedAt)),
+		UpdatedAt: safeTime(s.UpdatedAt),
+		Machine:   board.Text(s.Machine),
+		Subagents: copyAll(s.Subagents, h.agent),
+		Groups:    copyAll(s.Groups, h.group),
 	}
-	for _, p := range w.Phases[:min(len(w.Phases), maxPhases)] {
-		c.Phases = append(c.Phases, board.Phase{Index: p.Index, Title: board.Text(p.Title)})
+}
+
+func (h Host) group(g *board.Group) *board.Group {
+	safe := &board.Group{
+		ID:        h.id(g.ID),
+		Source:    board.Source(board.Text(string(g.Source))),
+		RunID:     board.Text(g.RunID),
+		Revision:  board.Text(g.Revision),
+		Name:      board.Text(g.Name),
+		State:     safeState(g.State),
+		Note:      board.Text(g.Note),
+		Progress:  board.Text(g.Progress),
+		StartedAt: safeTime(g.StartedAt),
+		UpdatedAt: safeTime(g.UpdatedAt),
+		Agents:    copyAll(g.Agents, h.agent),
 	}
-	return c
+	for _, p := range g.Phases[:min(len(g.Phases), maxPhases)] {
+		safe.Phases = append(safe.Phases, board.Phase{Index: p.Index, Title: board.Text(p.Title)})
+	}
+	return safe
 }
 
 func (h Host) agent(a *board.Agent) *board.Agent {
-	const mostAttempts, mostTokens = 999, 1 << 40
-	c := &board.Agent{
-		ID: board.Text(a.ID), Label: board.Text(a.Label), Phase: board.Text(a.Phase), State: state(a.State), Provider: provider(a.Provider),
-		Attempt: min(max(a.Attempt, 0), mostAttempts), Tokens: min(max(a.Tokens, 0), mostTokens), Model: board.Text(a.Model),
-		Preview: board.Text(a.Preview), StartedAt: moment(a.StartedAt), UpdatedAt: moment(a.UpdatedAt), Machine: board.Text(a.Machine),
+	const maxAttempts, maxTokens = 999, 1 << 40
+	safe := &board.Agent{
+		ID:        board.Text(a.ID),
+		Label:     board.Text(a.Label),
+		Phase:     board.Text(a.Phase),
+		State:     safeState(a.State),
+		Provider:  safeProvider(a.Provider),
+		Attempt:   min(max(a.Attempt, 0), maxAttempts),
+		Tokens:    min(max(a.Tokens, 0), maxTokens),
+		Model:     board.Text(a.Model),
+		Preview:   board.Text(a.Preview),
+		StartedAt: safeTime(a.StartedAt),
+		UpdatedAt: safeTime(a.UpdatedAt),
+		Machine:   board.Text(a.Machine),
 	}
 	if a.Task != "" {
-		c.Task = h.id(a.Task)
+		safe.Task = h.id(a.Task)
 	}
-	return c
+	return safe
 }
 
-func provider(p board.Provider) board.Provider {
+func safeProvider(p board.Provider) board.Provider {
 	const longest = 12
 	if !board.SafeID(string(p)) || len(p) > longest {
 		return ""
@@ -110,15 +145,15 @@ func provider(p board.Provider) board.Provider {
 	return p
 }
 
-func state(s board.State) board.State {
+func safeState(s board.State) board.State {
 	if s.Live() || slices.Contains([]board.State{board.Done, board.Failed, board.Stopped, board.Idle, board.Exited}, s) {
 		return s
 	}
 	return board.Unknown
 }
 
-// moment drops a time that could not be written as JSON again.
-func moment(t time.Time) time.Time {
+// safeTime drops a time that could not be written as JSON again.
+func safeTime(t time.Time) time.Time {
 	if _, err := t.UTC().MarshalJSON(); err != nil {
 		return time.Time{}
 	}

@@ -1,32 +1,24 @@
 // Package remote shows another host's board, by running muster there over the user's own ssh.
+//
+// A Host, from ParseHost, gives its board with Once or Watch, and takes dismissals.
+// All that it sends passes through Parse, which trusts none of it.
 package remote
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os/exec"
 	"regexp"
-	"runtime"
-	"strings"
 	"time"
 
 	"muster/internal/board"
-	"muster/internal/proc"
 )
 
 const (
-	// maxDocument is several times a board of 10,000 agents.
-	maxDocument = 16 << 20
-	onceTimeout = 20 * time.Second
-	firstRetry  = time.Second
-	lastRetry   = 30 * time.Second
-	// notFound is the shell's exit code for a missing command, and linkFailed is ssh's own.
-	notFound, linkFailed = 127, 255
+	onceTimeout  = 20 * time.Second
+	firstRetry   = time.Second
+	longestRetry = 30 * time.Second
 )
 
 // Host is a destination as ssh takes it.
@@ -53,7 +45,10 @@ func (h Host) Once(ctx context.Context) Report {
 	defer cancel()
 	r := Report{Host: h}
 	heard := false
-	err := h.read(ctx, "muster status --json", func(cards []*board.Card) { r.Cards, heard = cards, true })
+	err := h.read(ctx, "muster status --json", func(cards []*board.Card) {
+		r.Cards = cards
+		heard = true
+	})
 	if !heard {
 		r.Fault = cmp.Or(err, errors.New("muster there printed no board"))
 	}
@@ -69,14 +64,14 @@ func (h Host) Watch(ctx context.Context, out chan<- Report) {
 		case <-ctx.Done():
 		}
 	}
-	for pause := firstRetry; ctx.Err() == nil; pause = min(2*pause, lastRetry) {
+	for pause := firstRetry; ctx.Err() == nil; pause = min(2*pause, longestRetry) {
 		began := time.Now()
 		err := h.read(ctx, "muster status --json --watch", func(cards []*board.Card) {
 			last = cards
 			report(Report{Host: h, Cards: cards})
 		})
-		report(Report{h, stale(last), cmp.Or(err, errors.New("the link closed"))})
-		if time.Since(began) > lastRetry {
+		report(Report{Host: h, Cards: stale(last), Fault: cmp.Or(err, errors.New("the link closed"))})
+		if time.Since(began) > longestRetry {
 			pause = firstRetry
 		}
 		select {
@@ -102,84 +97,12 @@ func (h Host) Dismiss(ctx context.Context, id string, undo bool) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, onceTimeout)
 	defer cancel()
+	command := "muster dismiss "
 	if undo {
-		id = "--undo " + id
+		command += "--undo "
 	}
-	if err := h.read(ctx, "muster dismiss "+id, func([]*board.Card) {}); err != nil {
+	if err := h.read(ctx, command+id, func([]*board.Card) {}); err != nil {
 		return fmt.Errorf("%s: %w", h, err)
 	}
 	return nil
-}
-
-// arguments returns ssh's arguments for a command, which must hold no quote.
-func (h Host) arguments(command string) []string {
-	// A shell that is not interactive often lacks the folders that people install into.
-	const path = `PATH="$PATH:$HOME/.local/bin:$HOME/go/bin:/usr/local/bin:/opt/homebrew/bin"`
-	return []string{
-		// ssh may not ask questions: the dashboard has the terminal.
-		"-T", "-o", "BatchMode=yes",
-		"-o", "ConnectTimeout=10", "-o", "ServerAliveInterval=5", "-o", "ServerAliveCountMax=2",
-		// As the control master, this link would take the user's own sessions down with it. It still uses theirs.
-		"-o", "ControlMaster=no",
-		"-o", "ClearAllForwardings=yes", "-o", "RemoteCommand=none",
-		"--", string(h), "sh -c '" + path + "; exec " + command + "'",
-	}
-}
-
-// read runs a command on the host and passes on each board that it prints.
-func (h Host) read(ctx context.Context, command string, each func([]*board.Card)) error {
-	// ssh is tethered to the thread that starts it.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, "ssh", h.arguments(command)...)
-	output, stdout := io.Pipe()
-	var stderr proc.Complaint
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = stdout, &stderr, proc.Tethered(), time.Second
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	exited := make(chan error, 1)
-	go func() { exited <- errors.Join(cmd.Wait(), stdout.Close()) }()
-	err := h.decode(output, each)
-	cancel()
-	_ = output.Close()
-	return cmp.Or(err, explain(<-exited, stderr.String()))
-}
-
-func (h Host) decode(output io.Reader, each func([]*board.Card)) error {
-	lines := bufio.NewScanner(output)
-	lines.Buffer(nil, maxDocument)
-	for lines.Scan() {
-		// A login script may print too.
-		if !bytes.HasPrefix(lines.Bytes(), []byte("{")) {
-			continue
-		}
-		cards, err := h.Parse(lines.Bytes())
-		if err != nil {
-			return err
-		}
-		each(cards)
-	}
-	if lines.Err() != nil {
-		return errors.New("its board is larger than 16 MiB")
-	}
-	return nil
-}
-
-func explain(err error, stderr string) error {
-	exit, exited := errors.AsType[*exec.ExitError](err)
-	switch {
-	case !exited:
-		return nil
-	case exit.ExitCode() == notFound:
-		return errors.New("muster is not on its PATH")
-	case exit.ExitCode() < 0:
-		return errors.New("the link was cut")
-	case exit.ExitCode() == linkFailed:
-		return errors.New(cmp.Or(strings.TrimPrefix(stderr, "ssh: "), "the link was cut"))
-	}
-	// What a remote program says may name its paths.
-	return fmt.Errorf("muster there failed: %s", regexp.MustCompile(`\S*/`).ReplaceAllString(stderr, ""))
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/stage"
 	"muster/internal/tmux"
 )
@@ -22,7 +21,8 @@ func window(s *stage.Stage, session string) string {
 
 func TestAPaneIsGoneWithItsServer(t *testing.T) {
 	s := stage.New(t)
-	closed, old := find(s, window(s, "work")).Pane, find(s, "%0").Pane
+	closed := find(s, window(s, "work")).Pane
+	old := find(s, "%0").Pane
 	s.Tmux("kill-pane", "-t", closed.ID)
 	if err := tmux.Focus(closed, tmux.Asker{}); !errors.Is(err, tmux.ErrGone) {
 		t.Errorf("a closed pane: %v", err)
@@ -49,7 +49,7 @@ func TestFocusStaysInAGroupedSession(t *testing.T) {
 
 func TestAPaneListedTwiceIsOneRow(t *testing.T) {
 	s := stage.New(t)
-	s.AgentInPane(board.Claude, "work").Event("Stop")
+	s.AgentInPane(stage.Claude, "work").Event("Stop")
 	s.Tmux("new-session", "-d", "-t", "work")
 	s.Shows(s.Board, "done")
 }

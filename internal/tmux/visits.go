@@ -2,7 +2,6 @@ package tmux
 
 import (
 	"slices"
-	"strings"
 
 	"muster/internal/board"
 )
@@ -56,9 +55,5 @@ func (t Tmux) Visited() (visited []board.Pane, err error) {
 // unsetIdleVisitHooks has tmux itself look for awaited panes, so that one awaited just now keeps its hooks.
 func unsetIdleVisitHooks() command {
 	const noneAwaited = "#{==:#{S:#{W:#{P:#{" + unseenOption + "}}}},}"
-	var unset []string
-	for _, c := range visitHooks().unset() {
-		unset = append(unset, strings.Join(c, " "))
-	}
-	return command{"if-shell", "-F", noneAwaited, strings.Join(unset, " ; ")}
+	return command{"if-shell", "-F", noneAwaited, commandLine(visitHooks().unset())}
 }
