@@ -12,10 +12,9 @@ import (
 	"muster/internal/store"
 )
 
-const (
-	claude      board.Provider = "claude"
-	journalName                = "journal.jsonl"
-)
+const claude board.Provider = "claude"
+
+const journalName = "journal.jsonl"
 
 // run follows the files of one launch of a Claude workflow.
 type run struct {

@@ -21,13 +21,14 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	s, _ := store.Default()
-	err := (&app{store: s}).dashboard(context.Background(), nil, feed.New(s, all.Providers()), func(_ context.Context, b board.Snapshot) error {
+	panicOnAgent := func(_ context.Context, b board.Snapshot) error {
 		if len(b.Cards) > 0 {
 			panic("on purpose")
 		}
 		return nil
-	})
-	fmt.Println(err)
+	}
+	a := &app{store: s}
+	fmt.Println(a.dashboard(context.Background(), nil, feed.New(s, all.Providers()), panicOnAgent))
 	os.Exit(1)
 }
 
@@ -37,6 +38,6 @@ func TestAPanicRestoresTheTerminal(t *testing.T) {
 	s.Check(err)
 	pane := s.InShell(binary + " " + panicArgument)
 	s.Screen(pane, "No agents yet")
-	s.Agent(board.Claude).Event("Stop")
+	s.Agent(stage.Claude).Event("Stop")
 	s.Restored(pane, "panic: on purpose", "exit 1")
 }

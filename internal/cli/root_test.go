@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/provider/all"
-
 	"github.com/spf13/cobra"
+
+	"muster/internal/provider/all"
 )
 
 func TestEveryCommandHasAnExample(t *testing.T) {
