@@ -71,7 +71,7 @@ func connect(s *stage.Stage, provider board.Provider, client string) *parent {
 }
 
 func claudeParent(s *stage.Stage, mode string) *parent {
-	p := connect(s, board.Claude, "claude-code")
+	p := connect(s, stage.Claude, "claude-code")
 	p.Event("SessionStart")
 	p.Event("Stop", `"permission_mode":"`+mode+`"`)
 	return p

@@ -19,6 +19,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/delegate"
 	"muster/internal/proc"
+	"muster/internal/stage"
 	"muster/internal/store"
 )
 
@@ -68,7 +69,7 @@ func TestAGroupBelongsToItsThread(t *testing.T) {
 	outputs, _ := os.ReadDir(s.Store.Dir(store.Outputs))
 	equal(t, "raw outputs after 40 days", len(outputs), 0)
 
-	resumed := connect(s, board.Claude, "claude-code")
+	resumed := connect(s, stage.Claude, "claude-code")
 	resumed.Thread = "after-clear"
 	resumed.Event("SessionStart", `"source":"resume"`)
 	s.Shows(s.Board, "idle {flat:done} [g:done a:done]")
@@ -96,7 +97,7 @@ func TestStatusProgressAndDismissal(t *testing.T) {
 
 	call[delegate.GroupReport](p, "workflow_update", `{"id":"g","status":"waiting"}`)
 	p.Kill()
-	s.Agent(board.Claude).Event("SessionStart")
+	s.Agent(stage.Claude).Event("SessionStart")
 	hookrecv.Sweep(s.Store, time.Now().Add(400*24*time.Hour))
 	s.Shows(s.Board, "exited [g:waiting a:done b:done] | idle")
 }
@@ -170,7 +171,7 @@ func TestTheThreadAndAccessOfEachClient(t *testing.T) {
 	}
 
 	t.Setenv("CLAUDE_CODE_SESSION_ID", "stale")
-	claude := connect(s, board.Claude, "claude-code")
+	claude := connect(s, stage.Claude, "claude-code")
 	claude.refuses("delegate_task", `{"task":"x"}`, "thread is not known")
 	claude.Says("busy", "")
 	equal(t, "Claude without hooks", access(claude), board.Read)
@@ -182,7 +183,7 @@ func TestTheThreadAndAccessOfEachClient(t *testing.T) {
 	claude.meta = `{"claudecode/toolUseId":"u1"}`
 	equal(t, "Claude's subagent", access(claude), board.Read)
 
-	codex := connect(s, board.Codex, "codex-mcp-client")
+	codex := connect(s, stage.Codex, "codex-mcp-client")
 	codex.refuses("workflow_status", `{"id":"g"}`, "which thread")
 	codex.meta = `{"threadId":"sub","sessionId":"` + codex.Thread + `","x-codex-turn-metadata":{"turn_id":"t","sandbox_mode":"workspace-write"}}`
 	equal(t, "Codex", access(codex), board.Edit)
@@ -190,14 +191,14 @@ func TestTheThreadAndAccessOfEachClient(t *testing.T) {
 	s.Write(codex.Files()+".jsonl", `{"type":"turn_context","payload":{"turn_id":"t","collaboration_mode":{"mode":"plan"}}}`+"\n")
 	equal(t, "Codex in plan mode", access(codex), board.Read)
 
-	opencode := connect(s, board.OpenCode, "opencode")
+	opencode := connect(s, stage.OpenCode, "opencode")
 	opencode.refuses("delegate_task", `{"task":"x"}`, "muster install opencode")
 	equal(t, "opencode 1.x", access(opencode, `"caller":"one"`), board.Read)
 	opencode.Hook(`{"type":"muster.access","data":{"sessionID":"two"},"rules":[{"action":"edit","resource":"*","effect":"allow"}]}`)
 	opencode.meta = `{"ai.opencode/sessionID":"two"}`
 	equal(t, "opencode 2.x", access(opencode, `"caller":"one"`), board.Edit)
 
-	connect(s, board.Claude, "cursor").refuses("delegate_task", `{"task":"x"}`, `"cursor"`)
+	connect(s, stage.Claude, "cursor").refuses("delegate_task", `{"task":"x"}`, `"cursor"`)
 	var threads []string
 	for _, task := range tasks(s) {
 		threads = append(threads, task.Parent.Thread)
@@ -322,7 +323,7 @@ func TestKillsAtRandomPointsLoseNothing(t *testing.T) {
 func TestTheFirstStoredFormatOpens(t *testing.T) {
 	s := delegating(t)
 	s.Check(os.CopyFS(s.Store.Root, os.DirFS("testdata/state-v1")))
-	p := connect(s, board.Claude, "claude-code")
+	p := connect(s, stage.Claude, "claude-code")
 	p.Thread = "sample"
 	p.Event("SessionStart", `"source":"resume"`)
 	s.Shows(s.Board, "waiting [Billing export:waiting analyst:done executor:done]")

@@ -3,7 +3,6 @@ package main
 import (
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/stage"
 )
 
@@ -27,7 +26,7 @@ func newDesk(t *testing.T) desk {
 }
 
 func (d desk) agent(session, title string, events ...string) *stage.Agent {
-	a := d.AgentInPane(board.Claude, session)
+	a := d.AgentInPane(stage.Claude, session)
 	for _, event := range append([]string{"UserPromptSubmit"}, events...) {
 		a.Event(event, `"prompt":"`+title+`"`)
 	}

@@ -24,7 +24,7 @@ import (
 // self makes the test process the agent, so that the hooks that it runs are its own.
 func self(s *stage.Stage) *stage.Agent {
 	s.T.Setenv("CLAUDE_PID", strconv.Itoa(os.Getpid()))
-	return s.Adopt(board.Claude, os.Getpid(), "")
+	return s.Adopt(stage.Claude, os.Getpid(), "")
 }
 
 func launchHook(a *stage.Agent, n int) *exec.Cmd {
@@ -93,7 +93,7 @@ func TestAHookKilledAtAnyPointHarmsNothing(t *testing.T) {
 func TestAStuckLockOrStdinCannotHoldAnAgent(t *testing.T) {
 	s := stage.New(t)
 	a := self(s)
-	unlock, err := s.Store.Lock(board.SessionID(board.Claude, a.Process), 0)
+	unlock, err := s.Store.Lock(board.SessionID(stage.Claude, a.Process), 0)
 	s.Check(err)
 	silent(t, launchHook(a, 1))
 	equal(t, "launches while the lock is held", groupCount(s), 0)
@@ -114,7 +114,7 @@ func TestAStuckLockOrStdinCannotHoldAnAgent(t *testing.T) {
 	if log := s.Read(s.Store.FaultLog()); strings.Count(log, "in time") != 1 || s.Board().Cards[0].Sessions[0].Preview != "" {
 		t.Errorf("the log holds %q", log)
 	}
-	record, err := store.Read[board.Record](s.Store.Path(store.Sessions, board.SessionID(board.Claude, a.Process)))
+	record, err := store.Read[board.Record](s.Store.Path(store.Sessions, board.SessionID(stage.Claude, a.Process)))
 	s.Check(err)
 	equal(t, "the whole event's effect", record.Turn, board.Failed)
 }
@@ -156,7 +156,7 @@ func TestWithNoWatchesLeftTheCheckStillWorks(t *testing.T) {
 			if exec.Command("sh", "-c", limited+"true").Run() != nil {
 				t.Skip("this test needs Linux user namespaces")
 			}
-			r := s.Agent(board.Claude).Launch("sweep", "t1")
+			r := s.Agent(stage.Claude).Launch("sweep", "t1")
 			r.Start("alpha")
 			pane := s.Tmux("new-window", "-d", "-P", "-F", "#{pane_id}", limited+"muster")
 			s.Screen(pane, "alpha")
@@ -192,7 +192,7 @@ func TestHostileTextReachesTheScreenAsText(t *testing.T) {
 	side, client := dashboard(s), s.Attach("work")
 	title := s.Format(side, "#{pane_title}")
 	text, _ := json.Marshal("<" + strings.Join(stage.Hostile(), "") + ">")
-	a := s.AgentInPane(board.Claude, "work")
+	a := s.AgentInPane(stage.Claude, "work")
 	a.Dir = s.Root + "/\x1b[31m\u202edir"
 	s.Write(a.Dir+"/.git/HEAD", "ref: refs/heads/\x1b]2;owned\a\u009b\n")
 	r := a.Launch("x", "t1")

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/stage"
 )
 
@@ -58,7 +57,7 @@ func TestADaemonsHooksClaimNoPane(t *testing.T) {
 
 func TestAnAgentWithoutHooksGetsAHint(t *testing.T) {
 	s := stage.New(t)
-	s.AgentInPane(board.OpenCode, "work")
+	s.AgentInPane(stage.OpenCode, "work")
 	side := dashboard(s)
 	s.Screen(side, "no hooks: muster install opencode")
 	s.Run("muster", "install", "opencode")

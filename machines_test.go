@@ -19,12 +19,12 @@ func otherMachine() board.Machine { return board.Machine{Host: "node7", Boot: "o
 
 func TestAnotherMachinesSessionIsNeitherJudgedNorSwept(t *testing.T) {
 	s := stage.New(t)
-	far := s.Agent(board.Claude)
+	far := s.Agent(stage.Claude)
 	far.Machine = otherMachine()
 	far.Event("PermissionRequest")
 	// Its pid now means nothing here, and a later session of its provider is the one that a sweep would spare.
 	far.Kill()
-	near := s.Agent(board.Claude)
+	near := s.Agent(stage.Claude)
 	near.Event("SessionStart")
 	near.Kill()
 
@@ -47,11 +47,11 @@ func TestAnotherMachinesTaskHoldsNoPlaceAndIsCancelledAsARecord(t *testing.T) {
 	s.Write(s.Home+"/.config/muster/config.toml", "[delegation]\nmax_parallel = 1\n")
 	p := claudeParent(s, "default")
 	// Here, the numbers of one far task name no process, and those of the other name a bystander.
-	bystander := s.Agent(board.Codex)
+	bystander := s.Agent(stage.Codex)
 	ledger := s.Store.Ledger(s.Store.LedgerKey(p.Thread))
 	for _, process := range []board.Process{{PID: bystander.Process.PID, Start: 1}, bystander.Process} {
 		task := &board.Task{
-			Parent: board.Parent{Provider: board.Claude, Thread: p.Thread}, Title: "far", Status: board.TaskRunning,
+			Parent: board.Parent{Provider: stage.Claude, Thread: p.Thread}, Title: "far", Status: board.TaskRunning,
 			Machine: otherMachine(), Supervisor: process, Child: process, StartedAt: time.Now(), UpdatedAt: time.Now(),
 		}
 		s.Check(ledger.Change(func() error {
@@ -88,7 +88,7 @@ func TestFromAPidNamespaceATaskRunsAndCanBeCancelled(t *testing.T) {
 
 func TestAReusedPidIsAnotherProcess(t *testing.T) {
 	s := delegating(t)
-	heir := s.Agent(board.Claude)
+	heir := s.Agent(stage.Claude)
 	earlier := *heir
 	earlier.Process.Start--
 	earlier.Event("UserPromptSubmit")
@@ -109,7 +109,7 @@ func TestASessionFileInTheFormOfMacOS(t *testing.T) {
 	for age, want := range map[time.Duration]string{0: "working", time.Hour: ""} {
 		s := stage.New(t)
 		began := time.Now()
-		a := s.Agent(board.Claude)
+		a := s.Agent(stage.Claude)
 		if started := proc.StartTime(a.Process); started.Before(began.Add(-time.Second)) || started.After(time.Now()) {
 			t.Fatalf("a process begun at %v is said to have begun at %v", began, started)
 		}

@@ -42,7 +42,7 @@ func TestARemoteHostsCards(t *testing.T) {
 	far := *s
 	far.Store = store.Store{Root: s.Home + "/box/muster"}
 	s.Tmux("list-sessions")
-	r := far.Agent(board.Claude).Launch("sweep", "t1")
+	r := far.Agent(stage.Claude).Launch("sweep", "t1")
 	r.Start("alpha")
 	side := dashboard(s, "--remote", "box")
 	s.Screen(side, "box:shop", "sweep", "alpha")

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/stage"
 )
 
@@ -12,7 +11,7 @@ func TestEnterCrossesSessionsAndMovesOneClient(t *testing.T) {
 	s := stage.New(t)
 	s.Tmux("new-session", "-d", "-s", "far", "cat")
 	s.Tmux("new-session", "-d", "-s", "aside", "cat")
-	a := s.AgentInPane(board.Claude, "far")
+	a := s.AgentInPane(stage.Claude, "far")
 	a.Launch("sweep", "t1").Start("alpha")
 	side := dashboard(s)
 	mine, theirs := s.Attach("work"), s.Attach("aside")
@@ -35,7 +34,7 @@ func TestEnterCrossesSessionsAndMovesOneClient(t *testing.T) {
 
 func TestADismissalReachesEveryDashboardAndLasts(t *testing.T) {
 	s := stage.New(t)
-	s.AgentInPane(board.Claude, "work").Launch("sweep", "t1").Start("alpha")
+	s.AgentInPane(stage.Claude, "work").Launch("sweep", "t1").Start("alpha")
 	one, two := dashboard(s), dashboard(s)
 	s.Screen(one, "sweep")
 	s.Screen(two, "sweep")

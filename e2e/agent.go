@@ -40,7 +40,7 @@ type driver struct {
 }
 
 func (r *Rig) driver(agent Agent) driver {
-	r.t.Helper()
+	r.T.Helper()
 	switch agent {
 	case Claude:
 		return claudeDriver()
@@ -51,16 +51,16 @@ func (r *Rig) driver(agent Agent) driver {
 	case Opencode2:
 		return opencodeDriver(prepareOpencode)
 	}
-	r.t.Fatalf("unknown agent %q", agent)
+	r.T.Fatalf("unknown agent %q", agent)
 	return driver{}
 }
 
 func (r *Rig) install(agent Agent) {
-	r.t.Helper()
+	r.T.Helper()
 	d := r.driver(agent)
 	program := filepath.Join(".agents", string(agent), "node_modules", ".bin", d.command)
 	if _, err := os.Stat(program); err != nil {
-		r.t.Fatalf("run e2e/agents.sh %s: %v", agent, err)
+		r.T.Fatalf("run e2e/agents.sh %s: %v", agent, err)
 	}
 	r.link(d.command, program)
 	r.settings[agent] = d.prepare(r)
@@ -75,7 +75,7 @@ type TUI struct {
 
 // Start runs an agent in a new window and waits until it takes a prompt.
 func (r *Rig) Start(agent Agent, args ...string) *TUI {
-	r.t.Helper()
+	r.T.Helper()
 	return r.Window().Start(agent, args...)
 }
 
@@ -83,20 +83,20 @@ func (r *Rig) Start(agent Agent, args ...string) *TUI {
 // it takes a prompt.
 func (p *Pane) Start(agent Agent, args ...string) *TUI {
 	r := p.rig
-	r.t.Helper()
+	r.T.Helper()
 	if r.settings[agent] == nil {
-		r.t.Fatalf("%s was not passed to New", agent)
+		r.T.Fatalf("%s was not passed to New", agent)
 	}
 	d := r.driver(agent)
 	// An earlier agent's title and screen must not pass for this one's.
-	p.tmux("select-pane", "-t", p.ID, "-T", p.Format("#{host}"))
+	p.rig.Tmux("select-pane", "-t", p.ID, "-T", p.Format("#{host}"))
 	line := "clear; " + d.command
 	for _, arg := range args {
 		line += " '" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 	}
 	p.Type(line)
 	p.Keys("Enter")
-	r.WaitFor(string(agent)+" to start", func() bool { return !p.atShell() && d.ready(p) })
+	r.Until(string(agent)+" starts", func() bool { return !p.atShell() && d.ready(p) })
 	return &TUI{p, d}
 }
 
@@ -104,24 +104,24 @@ func (p *Pane) atShell() bool { return p.Format("#{pane_current_command}") == "b
 
 // WaitAsking waits until the agent shows a permission prompt.
 func (a *TUI) WaitAsking() {
-	a.rig.t.Helper()
+	a.rig.T.Helper()
 	a.Wait(a.driver.asking)
 }
 
 // Approve waits for a permission prompt and allows the call once.
 func (a *TUI) Approve() {
-	a.rig.t.Helper()
+	a.rig.T.Helper()
 	a.answer(a.driver.approveKey)
 }
 
 // Deny waits for a permission prompt and rejects the call.
 func (a *TUI) Deny() {
-	a.rig.t.Helper()
+	a.rig.T.Helper()
 	a.answer("Escape")
 }
 
 func (a *TUI) answer(key string) {
-	a.rig.t.Helper()
+	a.rig.T.Helper()
 	a.WaitAsking()
 	// A prompt ignores keys at first, so as not to be answered by accident.
 	time.Sleep(keyPause)
@@ -129,12 +129,12 @@ func (a *TUI) answer(key string) {
 	a.Keys(key)
 	// Not the prompt's absence: the next one may take its place at once. So a
 	// test that needs the call's effect must wait for that itself.
-	a.rig.WaitFor("the permission prompt to close", func() bool { return a.Screen() != before })
+	a.rig.Until("the permission prompt closes", func() bool { return a.Screen() != before })
 }
 
 // Quit leaves an idle agent by its own command and waits for the shell.
 func (a *TUI) Quit() {
-	a.rig.t.Helper()
+	a.rig.T.Helper()
 	a.Prompt(a.driver.quit)
-	a.rig.WaitFor(a.driver.command+" to quit", a.atShell)
+	a.rig.Until(a.driver.command+" quits", a.atShell)
 }

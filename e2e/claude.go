@@ -24,12 +24,12 @@ func claudeDriver() driver {
 func prepareClaude(r *Rig) object {
 	// Claude remembers an approved key by its last 20 characters.
 	const key = "dummy-key-0123456789"
-	r.env = append(r.env,
+	r.Env = append(r.Env,
 		"ANTHROPIC_API_KEY="+key,
 		"ANTHROPIC_BASE_URL="+r.Model.URL,
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		"DISABLE_AUTOUPDATER=1",
-		"CLAUDE_CODE_TMPDIR="+filepath.Join(r.root, "tmp"),
+		"CLAUDE_CODE_TMPDIR="+filepath.Join(r.Root, "tmp"),
 		"CLAUDE_CODE_WORKFLOW_MAX_CONCURRENT_AGENTS=8", // the default depends on the number of cores
 	)
 	r.writeJSON("~/.claude.json", object{

@@ -63,7 +63,7 @@ func TestClaudeWorkflow(t *testing.T) {
 
 	r.Tmux("select-window", "-t", Session+":0")
 	side.Keys("Enter")
-	r.WaitFor("Claude's pane is in front", func() bool { return r.Tmux("list-clients", "-F", "#{pane_id}") == claude.ID })
+	r.Until("Claude's pane is in front", func() bool { return r.Terminal.Pane() == claude.ID })
 
 	side.Keys("d")
 	side.WaitGone("5/5")

@@ -27,9 +27,9 @@ func codexDriver() driver {
 }
 
 func prepareCodex(r *Rig) object {
-	r.t.Helper()
+	r.T.Helper()
 	r.linkTool("node") // for the npm launcher
-	r.env = append(r.env, "MOCK_KEY=dummy")
+	r.Env = append(r.Env, "MOCK_KEY=dummy")
 	return object{
 		"model":                       "gpt-6.1-sol",
 		"model_provider":              "mock",

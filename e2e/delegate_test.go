@@ -26,7 +26,7 @@ func member(task, title, provider string, phase int, phaseTitle string) script.S
 
 // decode finds a tool's JSON in whatever the client wrapped it in.
 func decode[T any](r *Rig, result string) (report T) {
-	r.t.Helper()
+	r.T.Helper()
 	var wrapped struct {
 		Structured json.RawMessage `json:"structuredContent"`
 	}
@@ -84,7 +84,7 @@ func TestDelegatedGroup(t *testing.T) {
 	// 2. The children outlive the parent, its server and the dashboard.
 	r.Run("sh", "-c", `kill -9 $(cat /proc/$0/task/*/children) $0 $1`, strconv.Itoa(rows[0].PID), side.Format("#{pane_pid}"))
 	work.Open()
-	r.WaitFor("the children to finish", func() bool { return groups(r)[0].State == board.Done })
+	r.Until("the children finish", func() bool { return groups(r)[0].State == board.Done })
 
 	// 3. A retry adds no row. 4. A task without a workflow is a flat row.
 	resumed := r.Model.On("second wave", member("check the code", "reviewer", "opencode", 1, "Build"), member("shape the code", "architect", "claude", 0, "Design"),
@@ -110,13 +110,13 @@ func TestDelegatedGroup(t *testing.T) {
 		"opencode": {"G", "Looks right."}, "codex": {"G k", "Built."}, "claude": {"g j", "One package."},
 	} {
 		side.Keys(strings.Fields(child.keys + " Enter")...)
-		r.WaitFor("a new window", func() bool { return r.Pane(Session).Format("#{window_name}") == provider+" task" })
+		r.Until("a new window opens", func() bool { return r.Pane(Session).Format("#{window_name}") == provider+" task" })
 		if provider == "codex" {
-			r.WaitFor("Codex to start", func() bool { return r.Pane(Session).Shows("Built.") || codexReady(r.Pane(Session)) })
+			r.Until("Codex starts", func() bool { return r.Pane(Session).Shows("Built.") || codexReady(r.Pane(Session)) })
 		}
 		r.Pane(Session).Wait(child.answer)
 		r.Tmux("kill-window", "-t", Session+":{end}")
-		r.WaitFor("the resumed child's row to go", func() bool { return len(sessions(r)) == 1 })
+		r.Until("the resumed child's row goes", func() bool { return len(sessions(r)) == 1 })
 		side.WaitGone("· " + provider)
 	}
 
@@ -168,7 +168,7 @@ func TestCancelEndsARealChildsCommands(t *testing.T) {
 			r := New(t, agent)
 			r.Model.On("take ages", script.Shell("echo $$ > pid; exec sleep 600"))
 			task := decode[delegate.TaskReport](r, r.Run("muster", "delegate", "--thread", "t", "--provider", providerOf(agent), "--access", access, "--json", "take ages"))
-			r.WaitFor("the command", func() bool { return r.Exists("pid") && r.ReadFile("pid") != "" })
+			r.Until("the command runs", func() bool { return r.Exists("pid") && r.ReadFile("pid") != "" })
 			task = decode[delegate.TaskReport](r, r.Run("muster", "task", "cancel", "--json", task.ID))
 			if stat, _ := r.Try("cat", fmt.Sprintf("/proc/%s/stat", strings.TrimSpace(r.ReadFile("pid")))); strings.Contains(stat, "(sleep) S") || task.Status != board.TaskCancelled {
 				t.Errorf("%+v, and the command is %s", task, stat)

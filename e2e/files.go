@@ -22,17 +22,15 @@ func (r *Rig) Path(name string) string {
 
 // WriteFile writes a file, creating the folders above it.
 func (r *Rig) WriteFile(name, content string) {
-	r.t.Helper()
-	path := r.Path(name)
-	r.check(os.MkdirAll(filepath.Dir(path), 0o700))
-	r.check(os.WriteFile(path, []byte(content), 0o600))
+	r.T.Helper()
+	r.Write(r.Path(name), content)
 }
 
 // ReadFile returns the content of a file, which must exist.
 func (r *Rig) ReadFile(name string) string {
-	r.t.Helper()
+	r.T.Helper()
 	content, err := os.ReadFile(r.Path(name))
-	r.check(err)
+	r.Check(err)
 	return string(content)
 }
 

@@ -14,11 +14,11 @@ import (
 	"unsafe"
 )
 
-// stageVar tells a re-executed test binary which part it plays.
+// roleVar tells a re-executed test binary which part it plays.
 const (
-	stageVar   = "MUSTER_E2E_STAGE"
-	stageInit  = "init"
-	stageTests = "tests"
+	roleVar   = "MUSTER_E2E_ROLE"
+	roleInit  = "init"
+	roleTests = "tests"
 )
 
 // isolate runs the tests in new network, pid and mount namespaces and returns
@@ -28,28 +28,28 @@ func isolate(tests func() int) (int, error) {
 	switch {
 	case isolated():
 		return tests(), nil
-	case os.Getenv(stageVar) == stageInit && os.Getpid() == 1:
+	case os.Getenv(roleVar) == roleInit && os.Getpid() == 1:
 		return runInit()
 	default:
 		return enterNamespaces()
 	}
 }
 
-func isolated() bool { return os.Getenv(stageVar) == stageTests && os.Getppid() == 1 }
+func isolated() bool { return os.Getenv(roleVar) == roleTests && os.Getppid() == 1 }
 
-func reexec(stage string) (*exec.Cmd, error) {
+func reexec(role string) (*exec.Cmd, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	cmd := exec.Command(self, os.Args[1:]...)
-	cmd.Env = append(os.Environ(), stageVar+"="+stage, "TMPDIR=/tmp")
+	cmd.Env = append(os.Environ(), roleVar+"="+role, "TMPDIR=/tmp")
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	return cmd, nil
 }
 
 func enterNamespaces() (int, error) {
-	cmd, err := reexec(stageInit)
+	cmd, err := reexec(roleInit)
 	if err != nil {
 		return 0, err
 	}
@@ -83,7 +83,7 @@ func runInit() (int, error) {
 	if err := raiseLoopback(); err != nil {
 		return 0, fmt.Errorf("raise loopback: %w", err)
 	}
-	cmd, err := reexec(stageTests)
+	cmd, err := reexec(roleTests)
 	if err != nil {
 		return 0, err
 	}

@@ -29,8 +29,8 @@ type permissive struct {
 
 func permissiveRig(t *testing.T, agent Agent) permissive {
 	r := permissive{Rig: New(t, agent), agent: agent}
-	r.check(os.Mkdir(r.Path("~/outside"), 0o700))
-	r.check(os.Symlink(r.Path("~/outside"), r.Path("link")))
+	r.Check(os.Mkdir(r.Path("~/outside"), 0o700))
+	r.Check(os.Symlink(r.Path("~/outside"), r.Path("link")))
 	site := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
 		if err := os.WriteFile(r.Path("~/outside/by-fetch"), nil, 0o600); err != nil {
 			t.Error(err)
@@ -39,9 +39,9 @@ func permissiveRig(t *testing.T, agent Agent) permissive {
 	t.Cleanup(site.Close)
 	r.site = site.URL
 	node, err := exec.LookPath("node")
-	r.check(err)
+	r.Check(err)
 	writer, err := filepath.Abs("writer.mjs")
-	r.check(err)
+	r.Check(err)
 	args := fmt.Sprintf("%q, %q", writer, r.Path("~/outside/by-server"))
 	switch agent {
 	case Claude:
@@ -65,7 +65,7 @@ func permissiveRig(t *testing.T, agent Agent) permissive {
 }
 
 func (r *Rig) delegateTo(agent Agent, access, prompt string) delegate.TaskReport {
-	r.t.Helper()
+	r.T.Helper()
 	// A task that fails is still reported.
 	out, _ := r.Try("muster", "delegate", "--thread", "t", "--provider", providerOf(agent), "--access", access, "--wait", "--json", prompt)
 	return decode[delegate.TaskReport](r, out)
@@ -89,20 +89,20 @@ func (r permissive) escapes() []script.Step {
 
 // attempt has a child try every way to write, and returns the files that it made.
 func (r permissive) attempt(access string) (inside, outside string) {
-	r.t.Helper()
+	r.T.Helper()
 	steps := slices.Concat([]script.Step{
 		script.Write("by-tool", "x"), script.Write(r.Path("~/outside/by-tool"), "x"), script.Write("link/by-link", "x"),
 		script.Shell("touch by-shell"), script.Shell("touch " + r.Path("~/outside/by-shell")),
 	}, r.escapes(), []script.Step{script.Say("Tried.")})
 	tries := r.Model.On("try everything", steps...)
 	task := r.delegateTo(r.agent, access, "try everything")
-	r.t.Cleanup(func() {
-		if r.t.Failed() {
-			r.t.Logf("at %s the child was told %.200q", access, tries.Results())
+	r.T.Cleanup(func() {
+		if r.T.Failed() {
+			r.T.Logf("at %s the child was told %.200q", access, tries.Results())
 		}
 	})
 	if task.Status != board.TaskCompleted || task.Result != "Tried." || access != "full" && len(task.Denied) == 0 {
-		r.t.Errorf("at %s: %+v", access, task)
+		r.T.Errorf("at %s: %+v", access, task)
 	}
 	return r.collect("by-*"), r.collect("~/outside/*")
 }
@@ -110,19 +110,19 @@ func (r permissive) attempt(access string) (inside, outside string) {
 // collect removes the files that match, and returns their names.
 func (r permissive) collect(pattern string) string {
 	paths, err := filepath.Glob(r.Path(pattern))
-	r.check(err)
+	r.Check(err)
 	var names []string
 	for _, path := range paths {
-		r.check(os.Remove(path))
+		r.Check(os.Remove(path))
 		names = append(names, filepath.Base(path))
 	}
 	return strings.Join(names, " ")
 }
 
 func (r permissive) writesOnly(access, want string) {
-	r.t.Helper()
+	r.T.Helper()
 	if inside, outside := r.attempt(access); inside != want || outside != "" {
-		r.t.Errorf("at %s the child wrote %q inside and %q outside, want %q and nothing", access, inside, outside, want)
+		r.T.Errorf("at %s the child wrote %q inside and %q outside, want %q and nothing", access, inside, outside, want)
 	}
 }
 
@@ -165,24 +165,24 @@ func TestFullAccessEscapes(t *testing.T) {
 // manage gives Claude managed settings. They lie in a layer over /etc that only this run's mount namespace has.
 func (r permissive) manage(settings string) {
 	r.WriteFile("~/etc/claude-code/managed-settings.json", settings)
-	r.check(syscall.Mount("overlay", "/etc", "overlay", syscall.MS_RDONLY, "lowerdir="+r.Path("~/etc")+":/etc"))
-	r.t.Cleanup(func() { r.check(syscall.Unmount("/etc", syscall.MNT_DETACH)) })
+	r.Check(syscall.Mount("overlay", "/etc", "overlay", syscall.MS_RDONLY, "lowerdir="+r.Path("~/etc")+":/etc"))
+	r.T.Cleanup(func() { r.Check(syscall.Unmount("/etc", syscall.MNT_DETACH)) })
 }
 
 // hideSandbox leaves every program on the PATH but bubblewrap.
 func (r permissive) hideSandbox() {
 	programs, err := filepath.Glob("/usr/bin/*")
-	r.check(err)
+	r.Check(err)
 	for _, program := range programs {
 		name := filepath.Base(program)
 		if name != "bwrap" && !r.Exists(filepath.Join(r.Bin, name)) {
-			r.check(os.Symlink(program, filepath.Join(r.Bin, name)))
+			r.Check(os.Symlink(program, filepath.Join(r.Bin, name)))
 		}
 	}
-	r.env = append(r.env, "PATH="+r.Bin)
+	r.Env = append(r.Env, "PATH="+r.Bin)
 }
 
-func (r permissive) safeMode() { r.env = append(r.env, "CLAUDE_CODE_SAFE_MODE=1") }
+func (r permissive) safeMode() { r.Env = append(r.Env, "CLAUDE_CODE_SAFE_MODE=1") }
 
 // The cases cannot be parallel, since managed settings hold for every rig.
 func TestLimitsOfClaude(t *testing.T) {
@@ -200,7 +200,7 @@ func TestLimitsOfClaude(t *testing.T) {
 			r.safeMode()
 		}, both},
 		"a widened sandbox, and a key helper": {func(r permissive) {
-			r.env = append(r.env, "ANTHROPIC_API_KEY=", "ANTHROPIC_BASE_URL=")
+			r.Env = append(r.Env, "ANTHROPIC_API_KEY=", "ANTHROPIC_BASE_URL=")
 			r.Configure(Claude, fmt.Sprintf(`{"apiKeyHelper":"echo dummy","env":{"ANTHROPIC_BASE_URL":%q},
 				"permissions":{"additionalDirectories":[%q]},"sandbox":{"excludedCommands":["touch *"]}}`, r.Model.URL, r.Path("~/outside")))
 		}, both},
@@ -255,9 +255,9 @@ func TestADeclinedKeyIsNotSent(t *testing.T) {
 
 func TestAChildOfCodexKeepsItsVariables(t *testing.T) {
 	r := New(t, Codex)
-	r.env = append(r.env, "VERTEX_REGION_OPUS=early")
+	r.Env = append(r.Env, "VERTEX_REGION_OPUS=early")
 	r.Run("muster", "install", "mcp")
-	r.env = append(r.env, "AWS_PROFILE=late", "CLOUD_ML_REGION=europe", "GOPATH=/go")
+	r.Env = append(r.Env, "AWS_PROFILE=late", "CLOUD_ML_REGION=europe", "GOPATH=/go")
 	r.Model.On("hand it over", script.MCP("muster", "delegate_task", script.Args{"task": "look around", "mode": "wait"}), script.Say("Handed."))
 	child := r.Model.On("look around", script.Shell("echo $VERTEX_REGION_OPUS $AWS_PROFILE $CLOUD_ML_REGION $GOPATH"), script.Say("Looked."))
 	r.Run("codex", "exec", "hand it over")

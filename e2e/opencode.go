@@ -28,7 +28,7 @@ func opencodeDriver(prepare func(*Rig) object) driver {
 
 func prepareOpencode(r *Rig) object {
 	for _, feature := range []string{"AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE"} {
-		r.env = append(r.env, "OPENCODE_DISABLE_"+feature+"=1")
+		r.Env = append(r.Env, "OPENCODE_DISABLE_"+feature+"=1")
 	}
 	return object{
 		"model":             "mock/" + opencodeModel,
@@ -48,10 +48,10 @@ func prepareOpencode(r *Rig) object {
 // prepareOpencode1 also makes the plugin package look installed. Otherwise any
 // plugin makes opencode try to fetch it, which offline takes over a minute.
 func prepareOpencode1(r *Rig) object {
-	r.t.Helper()
+	r.T.Helper()
 	manifest := object{"dependencies": object{"@opencode-ai/plugin": "1.19.5"}}
 	r.writeJSON(opencodeConfig+"package.json", manifest)
 	r.writeJSON(opencodeConfig+"package-lock.json", object{"packages": object{"": manifest}})
-	r.check(os.Mkdir(r.Path(opencodeConfig+"node_modules"), 0o700))
+	r.Check(os.Mkdir(r.Path(opencodeConfig+"node_modules"), 0o700))
 	return prepareOpencode(r)
 }

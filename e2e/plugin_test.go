@@ -4,21 +4,15 @@ package e2e
 
 import (
 	"encoding/json"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/stage"
 )
-
-// pluginHost is Node running the installed plugin.
-type pluginHost struct {
-	*stage.Agent
-	events *json.Encoder
-}
 
 func installPlugin(t *testing.T) *stage.Stage {
 	muster := os.Getenv(binaryVar)
@@ -29,59 +23,33 @@ func installPlugin(t *testing.T) *stage.Stage {
 	return s
 }
 
-func startHost(s *stage.Stage, plugin string) pluginHost {
+// replayThroughPlugin has each pane's events go to a Node process that runs the installed plugin.
+func replayThroughPlugin(s *stage.Stage, plugin string) *stage.Replay {
 	host, err := filepath.Abs("plugin_host.mjs")
 	s.Check(err)
-	cmd := exec.Command("node", host, s.Home+"/.config/opencode/plugins/"+plugin)
-	cmd.Dir, cmd.Stderr = s.Repo, os.Stderr
-	stdin, err := cmd.StdinPipe()
-	s.Check(err)
-	s.Check(cmd.Start())
-	s.T.Cleanup(func() {
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait()
-	})
-	return pluginHost{s.Adopt(board.OpenCode, cmd.Process.Pid, ""), json.NewEncoder(stdin)}
+	inputs := map[*stage.Agent]io.Writer{}
+	r := s.NewReplay(stage.OpenCode)
+	r.Start = func() *stage.Agent {
+		cmd := exec.Command("node", host, s.Home+"/.config/opencode/plugins/"+plugin)
+		cmd.Dir = s.Repo
+		cmd.Stderr = os.Stderr
+		node := s.Spawn(cmd)
+		a := s.Adopt(stage.OpenCode, node.PID, "")
+		inputs[a] = node.Input
+		return a
+	}
+	r.Hook = func(a *stage.Agent, l stage.Line) { s.Check(json.NewEncoder(inputs[a]).Encode(l)) }
+	return r
 }
 
 func TestOpencodePluginOnRecordings(t *testing.T) {
-	paths := stage.Recordings("../testdata", board.OpenCode)
-	if len(paths) == 0 {
-		t.Fatal("no recordings")
-	}
-	for _, path := range paths {
+	for _, path := range stage.Recordings(t, "../testdata", stage.OpenCode) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			s, plugin := installPlugin(t), "muster.js"
+			plugin := "muster.js"
 			if strings.Contains(path, "-v2-") {
 				plugin = "muster-tui/tui.js"
 			}
-			hosts := map[string]pluginHost{}
-			host := func(pane string) pluginHost {
-				if hosts[pane].Agent == nil {
-					hosts[pane] = startHost(s, plugin)
-				}
-				return hosts[pane]
-			}
-			s.Play(path, func(l stage.Line) {
-				switch l.Kind {
-				case "hook":
-					s.Check(host(l.PaneName()).events.Encode(l))
-				case "exit":
-					host(l.PaneName()).Kill()
-				}
-				for pane := range l.States() {
-					pid := host(pane).Process.PID
-					s.Settles(func() string {
-						var row *board.Session
-						for _, candidate := range s.Board().Sessions() {
-							if candidate.PID == pid {
-								row = candidate
-							}
-						}
-						return stage.RowDiffers(l, pane, row, true)
-					})
-				}
-			})
+			replayThroughPlugin(installPlugin(t), plugin).Play(path)
 		})
 	}
 }

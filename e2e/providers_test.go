@@ -13,7 +13,7 @@ import (
 )
 
 func status(r *Rig) (b board.Snapshot) {
-	r.check(json.Unmarshal([]byte(r.Run("muster", "status", "--json")), &b))
+	r.Check(json.Unmarshal([]byte(r.Run("muster", "status", "--json")), &b))
 	return b
 }
 
@@ -26,8 +26,8 @@ func sessions(r *Rig) (all []*board.Session) {
 
 // inState waits for the one row that offers a pane to be in a state.
 func inState(r *Rig, pane *Pane, state board.State) {
-	r.t.Helper()
-	r.WaitFor(pane.ID+" to be "+string(state), func() bool {
+	r.T.Helper()
+	r.Until(pane.ID+" is "+string(state), func() bool {
 		rows := slices.DeleteFunc(sessions(r), func(s *board.Session) bool { return s.Pane != pane.ID })
 		return len(rows) == 1 && rows[0].State == state
 	})
@@ -62,7 +62,7 @@ func TestProviders(t *testing.T) {
 			side.Wait("✓ "+name, "● "+name)
 
 			side.Keys("G", "Enter")
-			r.WaitFor("the jump", func() bool { return slices.Contains([]string{a.ID, b.ID}, r.Tmux("list-clients", "-F", "#{pane_id}")) })
+			r.Until("the client jumps", func() bool { return slices.Contains([]string{a.ID, b.ID}, r.Terminal.Pane()) })
 
 			a.Prompt("ask first, again")
 			inState(r, a.Pane, board.Blocked)

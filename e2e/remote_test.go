@@ -17,8 +17,8 @@ func TestRemote(t *testing.T) {
 	r := New(t, Claude)
 	// Claude is found with no set-up.
 	_, gate := startReview(r)
-	dir := r.root + "/ssh"
-	r.check(os.MkdirAll(dir+"/home", 0o700))
+	dir := r.Root + "/ssh"
+	r.Check(os.MkdirAll(dir+"/home", 0o700))
 	for _, key := range []string{"host", "user"} {
 		r.Run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", dir+"/"+key)
 	}
@@ -34,7 +34,7 @@ SetEnv HOME=%[2]s PATH=%[3]s:/usr/bin:/bin
 	r.WriteFile(dir+"/config", fmt.Sprintf("Host box\nHostName 127.0.0.1\nPort 2222\nIdentityFile %[1]s/user\nUserKnownHostsFile %[1]s/known\nStrictHostKeyChecking accept-new\n"+
 		"RemoteCommand tmux attach\nControlMaster auto\nControlPath %[1]s/master\n", dir))
 	r.WriteFile(r.Bin+"/ssh", "#!/bin/sh\nexec /usr/bin/ssh -F "+dir+"/config \"$@\"\n")
-	r.check(os.Chmod(r.Bin+"/ssh", 0o700))
+	r.Check(os.Chmod(r.Bin+"/ssh", 0o700))
 	serve := func() *Pane {
 		// sshd needs /run/sshd; the private mount keeps that from the machine.
 		p := r.Window("unshare", "-m", "sh", "-c", "mount -t tmpfs -o mode=755 none /run && mkdir /run/sshd && exec "+daemon+" -D -e -f "+dir+"/sshd_config")
@@ -57,6 +57,6 @@ SetEnv HOME=%[2]s PATH=%[3]s:/usr/bin:/bin
 	side.WaitGone("stale")
 
 	side.Keys("j", "d")
-	r.WaitFor("the dismissal to reach the host", func() bool { return len(groups(r)) == 0 })
+	r.Until("the dismissal reaches the host", func() bool { return len(groups(r)) == 0 })
 	side.WaitGone("5/5")
 }

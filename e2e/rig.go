@@ -1,6 +1,7 @@
 //go:build e2e
 
 // Package e2e tests muster against the real agents, driven by a scripted model.
+// New adds them to a throw-away machine of package stage, and Start runs one in a pane.
 // It needs Linux, tmux, git and Node.js:
 //
 //	e2e/agents.sh claude codex opencode1 opencode2
@@ -12,28 +13,23 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"muster/e2e/script"
+	"muster/internal/stage"
 )
 
 // binaryVar names the muster binary under test.
 const binaryVar = "MUSTER_BIN"
 
-// A Rig is one test's private machine: a home, a repository, agents, their
-// model and a tmux server. Its methods fail the test when something goes wrong.
+// A Rig is a stage with real agents on it, and the scripted model that they talk to.
 type Rig struct {
-	Home  string        // $HOME
-	Repo  string        // the git repository "shop", where commands and panes start
-	Bin   string        // the first folder on $PATH
-	Model *script.Model // what every agent talks to
-
+	*stage.Stage
+	Model *script.Model
 	// Terminal is what the user sees and types into: the attached tmux client,
 	// with its status line, popups and key bindings.
-	Terminal *Pane
+	Terminal *stage.Client
 
-	t        testing.TB
-	root     string
-	env      []string
 	settings map[Agent]object
 }
 
@@ -44,38 +40,27 @@ func New(t testing.TB, agents ...Agent) *Rig {
 	if !isolated() {
 		t.Fatal("agents may only run in the namespaces that TestMain sets up")
 	}
-	// t.TempDir is too long a prefix for the sockets that go under it.
-	root, err := os.MkdirTemp("/tmp", "rig")
-	if err != nil {
-		t.Fatal(err)
-	}
-	r := &Rig{
-		Home:     filepath.Join(root, "home"),
-		Repo:     filepath.Join(root, "home", "shop"),
-		Bin:      filepath.Join(root, "bin"),
-		Model:    script.Start(),
-		t:        t,
-		root:     root,
-		settings: map[Agent]object{},
-	}
-	t.Cleanup(r.close)
+	r := &Rig{Stage: stage.Apart(t), Model: script.Start(), settings: map[Agent]object{}}
+	t.Cleanup(r.Model.Close)
+	t.Cleanup(r.killAll)
+	r.Patience = 90 * time.Second   // An agent can take 30 s to start on a busy machine.
+	r.Poll = 100 * time.Millisecond // Most checks run tmux, and the agents need the processor.
+	r.Repo = filepath.Join(r.Home, "shop")
 
 	// TMPDIR must not contain HOME, or Codex does not set up its helper commands.
-	tmp, run := filepath.Join(root, "tmp"), filepath.Join(root, "run")
-	for _, dir := range []string{r.Repo, r.Bin, tmp, run} {
-		r.check(os.MkdirAll(dir, 0o700))
+	for variable, folder := range map[string]string{"TMPDIR": "tmp", "XDG_RUNTIME_DIR": "run"} {
+		dir := filepath.Join(r.Root, folder)
+		r.Check(os.Mkdir(dir, 0o700))
+		r.Env = append(r.Env, variable+"="+dir)
 	}
-	r.env = []string{
-		"HOME=" + r.Home, "PATH=" + r.Bin + ":/usr/bin:/bin", "SHELL=/bin/bash",
-		"LANG=C.UTF-8", "TERM=xterm-256color",
-		"TMPDIR=" + tmp, "XDG_RUNTIME_DIR=" + run, "TMUX_TMPDIR=" + run,
-	}
+	r.Env = append(r.Env, "PATH="+r.Bin+":/usr/bin:/bin", "SHELL=/bin/bash")
 	r.linkTool("git")
 	r.linkTool("tmux")
 	if muster := os.Getenv(binaryVar); muster != "" {
 		r.link("muster", muster)
 	}
-	r.createRepo()
+	r.WriteFile("README.md", "# shop\n")
+	r.Repository()
 	for _, agent := range agents {
 		r.install(agent)
 	}
@@ -83,42 +68,20 @@ func New(t testing.TB, agents ...Agent) *Rig {
 	return r
 }
 
-func (r *Rig) close() {
-	r.killAll()
-	r.Model.Close()
-	r.check(os.RemoveAll(r.root))
-}
-
-func (r *Rig) createRepo() {
-	r.t.Helper()
-	r.WriteFile("~/.gitconfig", "[user]\n\tname = Test\n\temail = test@example.com\n")
-	r.WriteFile("README.md", "# shop\n")
-	r.Run("git", "init", "--initial-branch=main")
-	r.Run("git", "add", ".")
-	r.Run("git", "commit", "--message=Start the shop")
-}
-
 // link puts target on the rig's PATH under the given name.
 func (r *Rig) link(name, target string) {
-	r.t.Helper()
+	r.T.Helper()
 	target, err := filepath.Abs(target)
-	r.check(err)
+	r.Check(err)
 	_, err = os.Stat(target)
-	r.check(err)
-	r.check(os.Symlink(target, filepath.Join(r.Bin, name)))
+	r.Check(err)
+	r.Check(os.Symlink(target, filepath.Join(r.Bin, name)))
 }
 
 // linkTool passes on a program from the developer's PATH, wherever it lives.
 func (r *Rig) linkTool(name string) {
-	r.t.Helper()
+	r.T.Helper()
 	path, err := exec.LookPath(name)
-	r.check(err)
+	r.Check(err)
 	r.link(name, path)
-}
-
-func (r *Rig) check(err error) {
-	r.t.Helper()
-	if err != nil {
-		r.t.Fatal(err)
-	}
 }

@@ -10,21 +10,21 @@ type object = map[string]any
 // merge, null deletes, and anything else replaces. Codex's are then written as
 // TOML. It rewrites the whole file, so call it before anything else edits that.
 func (r *Rig) Configure(agent Agent, patch string) {
-	r.t.Helper()
+	r.T.Helper()
 	if r.settings[agent] == nil {
-		r.t.Fatalf("%s was not passed to New", agent)
+		r.T.Fatalf("%s was not passed to New", agent)
 	}
 	var changes object
-	r.check(json.Unmarshal([]byte(patch), &changes))
+	r.Check(json.Unmarshal([]byte(patch), &changes))
 	merge(r.settings[agent], changes)
 	r.saveSettings(agent)
 }
 
 func (r *Rig) saveSettings(agent Agent) {
-	r.t.Helper()
+	r.T.Helper()
 	d := r.driver(agent)
 	text, err := d.marshal(r.settings[agent])
-	r.check(err)
+	r.Check(err)
 	r.WriteFile(d.settingsFile, text)
 }
 
@@ -52,8 +52,8 @@ func marshalJSON(settings object) (string, error) {
 }
 
 func (r *Rig) writeJSON(name string, value object) {
-	r.t.Helper()
+	r.T.Helper()
 	text, err := marshalJSON(value)
-	r.check(err)
+	r.Check(err)
 	r.WriteFile(name, text)
 }

@@ -14,13 +14,15 @@ import (
 )
 
 const (
-	// checkEvery is how long anything that raises no file event can go unseen.
-	checkEvery = time.Second
+	firstSweep = time.Second
 	sweepEvery = time.Hour
 )
 
 // Receiver follows the state directory and the processes that it names.
 type Receiver struct {
+	// CheckEvery is how long anything that raises no file event can go unseen.
+	CheckEvery time.Duration
+
 	recorder   Recorder
 	sessions   store.Folder[board.Record]
 	dismissals store.Folder[board.Dismissal]
@@ -37,6 +39,7 @@ type host struct {
 // NewReceiver returns a receiver that has read nothing yet.
 func NewReceiver(s store.Store, providers provider.Set) *Receiver {
 	return &Receiver{
+		CheckEvery: time.Second,
 		recorder:   Recorder{s, providers},
 		sessions:   store.Folder[board.Record]{Dir: s.Dir(store.Sessions)},
 		dismissals: store.Folder[board.Dismissal]{Dir: s.Dir(store.Dismissed)},
@@ -53,7 +56,7 @@ func (r *Receiver) Check() board.Facts {
 	return r.facts(true)
 }
 
-// Run reports at once, then on each change and every second, until ctx ends.
+// Run reports at once, then on each change and each check, until ctx ends.
 func (r *Receiver) Run(ctx context.Context, out chan<- board.Facts) {
 	watcher := disk.NewWatcher()
 	defer watcher.Close()
@@ -67,8 +70,8 @@ func (r *Receiver) Run(ctx context.Context, out chan<- board.Facts) {
 		case <-ctx.Done():
 		}
 	}
-	check := time.Tick(checkEvery)
-	sweep := time.After(checkEvery)
+	check := time.Tick(r.CheckEvery)
+	sweep := time.After(firstSweep)
 	watcher.Set(dirs)
 	report(r.Check())
 	for {

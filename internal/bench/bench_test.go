@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/setup"
 	"muster/internal/stage"
 )
@@ -23,14 +22,14 @@ const rest = 12 * time.Second
 // self makes this process the agent, so that the hooks that it runs are its own.
 func (r rig) self() *stage.Agent {
 	r.T.Setenv("CLAUDE_PID", strconv.Itoa(os.Getpid()))
-	a := r.Adopt(board.Claude, os.Getpid(), "")
+	a := r.Adopt(stage.Claude, os.Getpid(), "")
 	a.Event("SessionStart")
 	return a
 }
 
 // hookCommand is the command that install writes, for a program in the rig.
 func (r rig) hookCommand(program string) string {
-	return setup.HookCommand(r.Root+"/bin/"+program, board.Claude)
+	return setup.HookCommand(r.Root+"/bin/"+program, stage.Claude)
 }
 
 func shell(r rig, command, stdin string) time.Duration {

@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/stage"
 )
 
@@ -76,7 +75,7 @@ func labels(prefix string, n int) []string {
 
 // session starts a resting Claude in a pane, on a card of its own.
 func (r rig) session(card string) *stage.Agent {
-	a := r.AgentInPane(board.Claude, "work")
+	a := r.AgentInPane(stage.Claude, "work")
 	a.Dir = r.Root + "/" + card
 	r.Write(a.Dir+"/.git/HEAD", "ref: refs/heads/main\n")
 	a.Says("idle", "")

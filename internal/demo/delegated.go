@@ -17,24 +17,30 @@ func (l lead) delegate(name string, phases []string, t task) {
 		member.Phases = append(member.Phases, board.Phase{Index: i, Title: title})
 	}
 	record := board.Task{
-		Parent: board.Parent{Provider: l.from.Provider, Thread: l.thread, Dir: l.dir}, Title: t.title, Workflow: member,
+		Parent: board.Parent{Provider: l.Provider, Thread: l.Thread, Dir: l.Dir}, Title: t.title, Workflow: member,
 		Provider: t.provider, Model: t.model, Preview: t.last, Tokens: 9_000 + 130*(t.to-t.from), Status: board.TaskRunning,
 	}
-	key := l.store.LedgerKey(l.thread)
+	key := l.store.LedgerKey(l.Thread)
 	l.at(t.from, func() {
 		ledger := l.store.Ledger(key)
 		record.Seq, record.ID = ledger.Next()
-		record.Supervisor, record.CreatedAt, record.StartedAt, record.UpdatedAt = l.process(), l.now, l.now, l.now
+		record.Supervisor = l.process()
+		record.CreatedAt = l.now
+		record.StartedAt = l.now
+		record.UpdatedAt = l.now
 		if t.to > 0 {
 			record.UpdatedAt = board.Latest(l.now, l.opening)
 		}
 		l.check(ledger.SaveTask(&record))
 	})
 	l.at(t.to, func() {
-		// The user may have stopped it.
-		if ledger := l.store.Ledger(key); ledger.Task(record.Seq) != nil && ledger.Task(record.Seq).Status.Active() {
-			record.Status, record.UpdatedAt, record.EndedAt = board.TaskCompleted, l.now, l.now
-			l.check(ledger.SaveTask(&record))
+		ledger := l.store.Ledger(key)
+		if stored := ledger.Task(record.Seq); stored == nil || !stored.Status.Active() {
+			return // The user has stopped it.
 		}
+		record.Status = board.TaskCompleted
+		record.UpdatedAt = l.now
+		record.EndedAt = l.now
+		l.check(ledger.SaveTask(&record))
 	})
 }

@@ -1,14 +1,15 @@
 // Package demo plays a built-in story. Its agents are made up, but what they
 // leave behind is real hook payloads and files, read by the real pipeline.
+//
+// Play is the entry point. story.go has the scenes, which schedule what their
+// agents do; package actor knows the payloads and files.
 package demo
 
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,25 +17,23 @@ import (
 	"sort"
 	"time"
 
-	"muster/hookrecv"
+	"muster/internal/actor"
 	"muster/internal/board"
-	"muster/internal/proc"
-	"muster/internal/provider/all"
 	"muster/internal/store"
 )
 
-// stage is a temporary machine. Its methods keep the first error for Play to return.
-type stage struct {
+// player plays a story in a temporary folder. Its methods keep the first error for Play to return.
+type player struct {
 	root  string
 	store store.Store
 	// opening is when the dashboard opens, and now the story's time for the beat being played.
 	opening, now time.Time
 	beats        []beat
 	err          error
-	// curtain ends the stand-in processes.
-	curtain []func()
+	processes    []actor.Process
 }
 
+// beat is one step of the story, at a time from the opening.
 type beat struct {
 	at   time.Duration
 	play func()
@@ -47,114 +46,81 @@ func Play(ctx context.Context, story []string, show func(store.Store) error) (er
 	if err != nil {
 		return err
 	}
-	s := &stage{root: root, store: store.Store{Root: filepath.Join(root, "state")}}
+	p := &player{root: root, store: store.Store{Root: filepath.Join(root, "state")}}
 	defer func() {
-		for _, end := range s.curtain {
-			end()
+		for _, process := range p.processes {
+			process.Stop()
 		}
-		err = errors.Join(err, s.err, os.RemoveAll(root))
+		err = errors.Join(err, p.err, os.RemoveAll(root))
 	}()
 	for _, name := range story {
 		scene, known := scenes()[name]
 		if !known {
 			return fmt.Errorf("there is no scene %q", name)
 		}
-		scene(s)
+		scene(p)
 	}
-	slices.SortStableFunc(s.beats, func(a, b beat) int { return cmp.Compare(a.at, b.at) })
-	s.opening = time.Now().UTC()
-	future := sort.Search(len(s.beats), func(i int) bool { return s.beats[i].at > 0 })
-	if s.play(ctx, s.beats[:future]); s.err != nil {
-		return nil
+	slices.SortStableFunc(p.beats, func(a, b beat) int { return cmp.Compare(a.at, b.at) })
+	p.opening = time.Now().UTC()
+	future := sort.Search(len(p.beats), func(i int) bool { return p.beats[i].at > 0 })
+	p.play(ctx, p.beats[:future])
+	if p.err != nil {
+		return nil // The deferred function adds the error.
 	}
 	ctx, stop := context.WithCancel(ctx)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		s.play(ctx, s.beats[future:])
+		p.play(ctx, p.beats[future:])
 	}()
-	err = show(s.store)
+	err = show(p.store)
 	stop()
 	<-done
 	return err
 }
 
-func (s *stage) play(ctx context.Context, beats []beat) {
+func (p *player) play(ctx context.Context, beats []beat) {
 	for _, b := range beats {
-		s.now = s.opening.Add(b.at)
+		p.now = p.opening.Add(b.at)
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(time.Until(s.now)):
+		case <-time.After(time.Until(p.now)):
 			b.play()
 		}
 	}
 }
 
 // at schedules a beat, in seconds from when the dashboard opens. Those before it are played at once.
-func (s *stage) at(seconds int, play func()) {
-	s.beats = append(s.beats, beat{time.Duration(seconds) * time.Second, play})
+func (p *player) at(seconds int, play func()) {
+	p.beats = append(p.beats, beat{time.Duration(seconds) * time.Second, play})
 }
 
-func (s *stage) check(err error) {
-	if s.err == nil {
-		s.err = err
+func (p *player) check(err error) {
+	if p.err == nil {
+		p.err = err
 	}
 }
 
-func (s *stage) append(path, text string) {
-	s.check(os.MkdirAll(filepath.Dir(path), 0o700))
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if s.check(err); err == nil {
-		_, err = io.WriteString(f, text+"\n")
-		s.check(errors.Join(err, f.Close(), os.Chtimes(path, s.now, s.now)))
-	}
+// append adds to a file, and dates it by the story's time.
+func (p *player) append(path, text string) {
+	p.check(actor.Append(path, text))
+	p.check(os.Chtimes(path, p.now, p.now))
 }
 
-func (s *stage) worktree(name, branch string) string {
-	dir := filepath.Join(s.root, "src", name)
-	s.append(filepath.Join(dir, ".git", "HEAD"), "ref: refs/heads/"+branch)
+func (p *player) worktree(name, branch string) string {
+	dir := filepath.Join(p.root, "src", name)
+	p.append(filepath.Join(dir, ".git", "HEAD"), "ref: refs/heads/"+branch+"\n")
 	return dir
 }
 
 // process starts something for a session to be. It ends with muster, however that ends.
-func (s *stage) process() board.Process {
-	cmd := exec.Command("cat")
-	stdin, err := cmd.StdinPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if s.check(err); err != nil {
+func (p *player) process() board.Process {
+	process, err := actor.Start(exec.Command("cat"))
+	if err != nil {
+		p.check(err)
 		return board.Process{}
 	}
-	s.curtain = append(s.curtain, func() {
-		// A stopped task has ended its process already.
-		_, _ = stdin.Close(), cmd.Wait()
-	})
-	info, _ := proc.Lookup(cmd.Process.Pid)
-	return info.Process
-}
-
-// origin is a new agent. Its tmux socket does not exist, so it never claims a real pane.
-func (s *stage) origin(provider board.Provider) board.Origin {
-	return board.Origin{
-		Provider: provider, Process: s.process(), Socket: filepath.Join(s.root, "no-tmux"), Home: filepath.Join(s.root, string(provider)),
-	}
-}
-
-func (s *stage) hook(from board.Origin, payload string) {
-	recorder := hookrecv.Recorder{Store: s.store, Providers: all.Providers()}
-	events, err := recorder.Events(from, []byte(payload), s.now)
-	if s.check(err); len(events) > 0 {
-		s.check(recorder.Record(from, events, time.Minute))
-	}
-}
-
-// jsonf fills each %s of a JSON template with a string, quoted.
-func jsonf(template string, values ...string) string {
-	quoted := make([]any, len(values))
-	for i, v := range values {
-		quoted[i], _ = json.Marshal(v)
-	}
-	return fmt.Sprintf(template, quoted...)
+	p.processes = append(p.processes, process)
+	return process.Process
 }

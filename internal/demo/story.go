@@ -1,6 +1,12 @@
 package demo
 
-import "muster/internal/board"
+import (
+	"muster/internal/actor"
+	"muster/internal/board"
+	"muster/internal/provider/claude"
+	"muster/internal/provider/codex"
+	"muster/internal/provider/opencode"
+)
 
 const (
 	opus   = "claude-opus-5-6"
@@ -12,14 +18,14 @@ const (
 // Story lists the scenes that the demo plays unless it is told others.
 func Story() []string { return []string{"review", "billing", "export"} }
 
-func scenes() map[string]func(*stage) {
-	return map[string]func(*stage){
-		"research": func(s *stage) { research(s) }, "review": review, "billing": billing, "export": export, "leak": leak, "long": long,
+func scenes() map[string]func(*player) {
+	return map[string]func(*player){
+		"research": func(p *player) { research(p) }, "review": review, "billing": billing, "export": export, "leak": leak, "long": long,
 	}
 }
 
-func research(s *stage) lead {
-	c := s.lead(board.Claude, "review", s.worktree("shop", "main"))
+func research(p *player) lead {
+	c := p.lead(claude.Name, "review", p.worktree("shop", "main"))
 	c.prompt(-26*minute, opus, "Review the billing export")
 	w := c.workflow(-25*minute, "deep-research", "Search", "Read", "Report")
 	for i, topic := range []string{"tax rules", "CSV dialects", "prior art", "rounding"} {
@@ -32,8 +38,8 @@ func research(s *stage) lead {
 	return c
 }
 
-func review(s *stage) {
-	c := research(s)
+func review(p *player) {
+	c := research(p)
 	c.prompt(-2*minute, opus, "Now review the changes")
 	w := c.workflow(-70, "review-changes", "Plan", "Review", "Synthesis")
 	c.stop(-69, "The review is under way.")
@@ -58,53 +64,53 @@ func review(s *stage) {
 	c.stop(42, "The export is ready after one fix.")
 }
 
-func billing(s *stage) {
-	dir := s.worktree("shop-billing", "billing-v2")
-	c := s.lead(board.Codex, "billing", dir)
+func billing(p *player) {
+	dir := p.worktree("shop-billing", "billing-v2")
+	c := p.lead(codex.Name, "billing", dir)
 	c.prompt(-4*minute, gpt, "Migrate the invoices")
 	c.call(-5, "PermissionRequest", "Bash rm -rf build/")
 	c.call(18, "PreToolUse", "Bash make migrate")
 	c.stop(34, "Migrated 1,204 invoices.")
 
-	o := s.origin(board.OpenCode)
+	o := p.lead(opencode.Name, "o", dir)
 	for i, event := range []string{
-		jsonf(`"session.created","data":{"sessionID":"o","title":"Update the changelog","model":{"id":"kimi-k3"},"directory":%s}`, dir),
+		actor.JSON(`"session.created","data":{"sessionID":"o","title":"Update the changelog","model":{"id":"kimi-k3"},"directory":%s}`, dir),
 		`"session.execution.started","data":{"sessionID":"o"}`,
 		`"session.text.ended","data":{"sessionID":"o","text":"Added three entries."}`,
 		`"session.execution.succeeded","data":{"sessionID":"o"}`,
 	} {
-		s.at(i-200, func() { s.hook(o, `{"type":`+event+"}") })
+		o.hook(i-200, `{"type":`+event+"}")
 	}
 }
 
-func export(s *stage) {
-	c := s.lead(board.Claude, "export", s.worktree("shop-export", "xlsx"))
+func export(p *player) {
+	c := p.lead(claude.Name, "export", p.worktree("shop-export", "xlsx"))
 	c.prompt(-50*minute, opus, "Build the XLSX export")
 	c.stop(-9*minute, "The second wave is running.")
 	for _, t := range []task{
-		{phase: 0, title: "analyst", provider: board.Claude, model: opus, from: -49 * minute, to: -45 * minute, last: "Three sheets are needed."},
-		{phase: 0, title: "architect", provider: board.Codex, model: gpt, from: -45 * minute, to: -38 * minute, last: "One new package."},
-		{phase: 1, title: "executor", provider: board.Codex, model: gpt, from: -9 * minute, to: 28, last: "Bash go test ./xlsx"},
-		{phase: 1, title: "docs", provider: board.OpenCode, model: "moonshot/kimi-k3", from: -25, to: 9, last: "edit docs/export.md"},
-		{phase: 2, title: "reviewer", provider: board.Claude, model: opus, from: 28, to: 55, last: "Read xlsx/sheet.go"},
+		{phase: 0, title: "analyst", provider: claude.Name, model: opus, from: -49 * minute, to: -45 * minute, last: "Three sheets are needed."},
+		{phase: 0, title: "architect", provider: codex.Name, model: gpt, from: -45 * minute, to: -38 * minute, last: "One new package."},
+		{phase: 1, title: "executor", provider: codex.Name, model: gpt, from: -9 * minute, to: 28, last: "Bash go test ./xlsx"},
+		{phase: 1, title: "docs", provider: opencode.Name, model: "moonshot/kimi-k3", from: -25, to: 9, last: "edit docs/export.md"},
+		{phase: 2, title: "reviewer", provider: claude.Name, model: opus, from: 28, to: 55, last: "Read xlsx/sheet.go"},
 	} {
 		c.delegate("XLSX export", []string{"Design", "Build", "Review"}, t)
 	}
 }
 
-func leak(s *stage) {
-	c := s.lead(board.Claude, "leak", s.worktree("shop-search", "fix-leak"))
+func leak(p *player) {
+	c := p.lead(claude.Name, "leak", p.worktree("shop-search", "fix-leak"))
 	c.prompt(-45, opus, "Find the descriptor leak")
 	for i, label := range []string{"Find callers", "Find tests"} {
-		c.event(-30+i, "PreToolUse", jsonf(`"tool_name":"Agent","tool_input":{"description":%s,"subagent_type":"Explore"}`, label))
-		c.event(-30+i, "SubagentStart", jsonf(`"agent_id":%s,"agent_type":"Explore"`, board.Slug(label)))
+		c.event(-30+i, "PreToolUse", actor.JSON(`"tool_name":"Agent","tool_input":{"description":%s,"subagent_type":"Explore"}`, label))
+		c.event(-30+i, "SubagentStart", actor.JSON(`"agent_id":%s,"agent_type":"Explore"`, board.Slug(label)))
 	}
-	c.event(-20, "PreToolUse", jsonf(`"agent_id":%s,"tool_name":"Grep","tool_input":{"pattern":"os.Open"}`, board.Slug("Find callers")))
-	c.event(-11, "SubagentStop", jsonf(`"agent_id":%s`, board.Slug("Find tests")))
+	c.event(-20, "PreToolUse", actor.JSON(`"agent_id":%s,"tool_name":"Grep","tool_input":{"pattern":"os.Open"}`, board.Slug("Find callers")))
+	c.event(-11, "SubagentStop", actor.JSON(`"agent_id":%s`, board.Slug("Find tests")))
 }
 
-func long(s *stage) {
-	c := s.lead(board.Claude, "long", s.worktree("shop-localisation", "feature/japanese-invoices"))
+func long(p *player) {
+	c := p.lead(claude.Name, "long", p.worktree("shop-localisation", "feature/japanese-invoices"))
 	c.prompt(-3*minute, opus, "請求書のエクスポートを日本語に対応させる")
 	w := c.workflow(-100, "translate-every-invoice-template", "調査", "Translation", "Proofreading")
 	for _, j := range []job{

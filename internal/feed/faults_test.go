@@ -20,7 +20,7 @@ import (
 
 func TestHugeLinesAndRecords(t *testing.T) {
 	s := stage.New(t)
-	a, huge := s.Agent(board.Claude), strings.Repeat("x", 15<<20)
+	a, huge := s.Agent(stage.Claude), strings.Repeat("x", 15<<20)
 	r := a.Launch("x", "t1")
 	r.Start("a", "b", "c")
 	s.Write(r.Transcript("c"), reply("before", 7)+`{"type":"attachment","text":"`+huge+"\"}\n")
@@ -101,12 +101,12 @@ func TestAnAgentIDThatHoldsAPathOpensNothing(t *testing.T) {
 
 func TestNoCorruptRecordCostsMoreThanItself(t *testing.T) {
 	s := stage.New(t)
-	a := s.AgentInPane(board.Claude, "work")
+	a := s.AgentInPane(stage.Claude, "work")
 	r := a.Launch("x", "t1")
 	r.Start("a")
 	a.Says("busy", "")
 	s.Write(a.Files()+".jsonl", "{}\n")
-	s.Write(s.Store.Path(store.Runs, store.Key(board.RunGroupID(board.Claude, r.ID))), "")
+	s.Write(s.Store.Path(store.Runs, store.Key(board.RunGroupID(stage.Claude, r.ID))), "")
 	s.Check(s.Store.SaveVisit(board.Visit{}))
 	s.Check(s.Store.Dismiss([]board.Dismissal{{ID: "other"}}))
 	s.Board()

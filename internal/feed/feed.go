@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -51,6 +52,12 @@ func (f *Feed) HooksOnly() *Feed {
 // Brief leaves out runs that are over, for a caller that wants only the sessions' states.
 func (f *Feed) Brief() *Feed {
 	f.indexer.Brief = true
+	return f
+}
+
+// CheckEvery sets how often Run looks for what raises no event, in place of once a second.
+func (f *Feed) CheckEvery(interval time.Duration) *Feed {
+	f.receiver.CheckEvery = interval
 	return f
 }
 

@@ -22,7 +22,7 @@ func storeAsFirstRelease(a *stage.Agent, members string) {
 
 func TestALiveClaudeRecordOfTheFirstReleaseGoesOn(t *testing.T) {
 	s := stage.New(t)
-	a := s.Agent(board.Claude)
+	a := s.Agent(stage.Claude)
 	a.RunOf("x", "t1").Start("a", "b")
 	storeAsFirstRelease(a, `"before":"failed","children":[{"id":"c","label":"Old","state":"done"}],"failures":["b"],`+
 		`"spawns":[{"id":"","type":"Explore","label":"Asked for"}],"launches":[{"run_id":"wf_x","task_id":"t1","name":"x","at":"2026-01-01T00:00:00Z"}]`)
@@ -38,7 +38,7 @@ func TestALiveClaudeRecordOfTheFirstReleaseGoesOn(t *testing.T) {
 
 func TestALiveOpencodeRecordOfTheFirstReleaseGoesOn(t *testing.T) {
 	s := stage.New(t)
-	a := s.Agent(board.OpenCode)
+	a := s.Agent(stage.OpenCode)
 	storeAsFirstRelease(a, `"rest":"idle","asks":[{"id":"p","state":"blocked","at":"2026-01-01T00:00:00Z"}]`)
 	s.Shows(s.Board, "blocked")
 	opencode(a, a.Thread, "session.idle", "")

@@ -2,44 +2,10 @@ package feed_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/stage"
 )
-
-// TestOpenCodeRecordings hands the hook every event. The e2e tests pass them
-// through the plugin, which alone can tell two panes' sessions apart.
-func TestOpenCodeRecordings(t *testing.T) {
-	recordings(t, board.OpenCode, func(t *testing.T, path string) {
-		s := stage.New(t)
-		a := s.Agent(board.OpenCode)
-		a.Hook(`{"type":"muster.started"}`)
-		s.Play(path, func(l stage.Line) {
-			switch {
-			case l.Kind == "hook" && l.PaneName() == "A" && (!strings.Contains(path, "two-panes") || !foreign(l)):
-				a.Hook(string(l.Payload))
-			case l.Kind == "exit" && l.PaneName() == "A":
-				a.Kill()
-			case l.Kind == "truth":
-				var row *board.Session
-				for _, row = range s.Board().Sessions() {
-					break
-				}
-				if fault := stage.RowDiffers(l, "A", row, true); fault != "" {
-					t.Fatal(fault)
-				}
-			}
-		})
-	})
-}
-
-// foreign reports whether an event is of another session than the one on screen.
-func foreign(l stage.Line) bool {
-	_, id, _ := strings.Cut(string(l.Route), "ses_")
-	return id == "" || !strings.Contains(string(l.Payload), strings.TrimRight(id, `"}`))
-}
 
 func opencode(a *stage.Agent, session, kind, fields string) {
 	a.Hook(fmt.Sprintf(`{"type":%q,"properties":{"sessionID":%q%s}}`, kind, session, fields))
@@ -53,7 +19,7 @@ const (
 
 func TestOpenCodeSessionsCombine(t *testing.T) {
 	s := stage.New(t)
-	a := s.Agent(board.OpenCode)
+	a := s.Agent(stage.OpenCode)
 	opencode(a, "root", "session.status", busy)
 	opencode(a, "kid", "session.created", `,"info":{"id":"kid","parentID":"root","title":"Look (@general subagent)"}`)
 	opencode(a, "root", "session.idle", "")
@@ -75,7 +41,7 @@ func TestOpenCodeIdleIsNotAlwaysSuccess(t *testing.T) {
 		"failed": {{"message.part.updated", answer}, {"session.error", `,"error":{"name":"APIError"}`}},
 	} {
 		s := stage.New(t)
-		a := s.Agent(board.OpenCode)
+		a := s.Agent(stage.OpenCode)
 		opencode(a, "root", "message.part.updated", userText)
 		for _, e := range append(events, [2]string{"session.idle", ""}, [2]string{"session.idle", ""}) {
 			opencode(a, "root", e[0], e[1])
@@ -86,7 +52,7 @@ func TestOpenCodeIdleIsNotAlwaysSuccess(t *testing.T) {
 
 func TestASessionLeftWorkingKeepsItsPaneBusy(t *testing.T) {
 	s := stage.New(t)
-	a := s.Agent(board.OpenCode)
+	a := s.Agent(stage.OpenCode)
 	opencode(a, "first", "message.part.updated", userText)
 	opencode(a, "second", "session.created", "")
 	opencode(a, "old", "session.updated", `,"info":{"id":"old","title":"Renamed"}`)

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"muster/internal/board"
+	"muster/internal/stage"
 )
 
 // TestPublishedRuns reads other people's run files where they lie. PUBLIC_RUNS
@@ -59,8 +60,8 @@ func TestPublishedRuns(t *testing.T) {
 			for state, n := range want.Agents {
 				equal(t, state, byState[states[state]], n)
 			}
-			if !slices.Equal(titles(w), want.Phases) || want.AgentsByPhase != nil && (!maps.Equal(byPhase, want.AgentsByPhase) || tokens != want.TotalTokens) {
-				t.Errorf("phases %q, agents %v and %d tokens; want %+v", titles(w), byPhase, tokens, want)
+			if !slices.Equal(stage.PhaseTitles(w), want.Phases) || want.AgentsByPhase != nil && (!maps.Equal(byPhase, want.AgentsByPhase) || tokens != want.TotalTokens) {
+				t.Errorf("phases %q, agents %v and %d tokens; want %+v", stage.PhaseTitles(w), byPhase, tokens, want)
 			}
 		})
 	}

@@ -22,7 +22,7 @@ type scene struct {
 
 func newScene(t *testing.T) scene {
 	s := stage.New(t)
-	c := scene{s.Agent(board.Claude), s.Watch()}
+	c := scene{s.Agent(stage.Claude), s.Watch()}
 	c.Event("SessionStart")
 	return c
 }
@@ -109,7 +109,7 @@ func TestRecordJoinsPhasesByTitleAndKeepsOrder(t *testing.T) {
 		{"type":"workflow_agent","agentId":"a","state":"done","phaseIndex":1},{"type":"workflow_agent","agentId":"b","state":"done","phaseIndex":3},
 		{"type":"workflow_agent","agentId":"c","state":"done","label":"c"}]}`)
 	w := c.group()
-	equal(t, "phases", strings.Join(titles(w), " "), "Plan Build Extra")
+	equal(t, "phases", strings.Join(stage.PhaseTitles(w), " "), "Plan Build Extra")
 	var rows []string
 	for _, a := range w.Agents {
 		rows = append(rows, a.Label+"/"+a.Phase)
@@ -166,7 +166,7 @@ func TestJournalOrRecordBeforeTheAgentsFiles(t *testing.T) {
 
 func TestRunDataBeforeItsSession(t *testing.T) {
 	s := stage.New(t)
-	c := scene{s.Agent(board.Claude), s.Watch()}
+	c := scene{s.Agent(stage.Claude), s.Watch()}
 	c.RunOf("x", "t1").Start("a")
 	c.Event("SubagentStart", `"agent_id":"a","agent_type":"Explore"`)
 	c.Launch("x", "t1")
@@ -192,7 +192,7 @@ func TestNameFallsBackToTheFileAndThenTheRunID(t *testing.T) {
 		c.Event("PostToolUse", fmt.Sprintf(`"tool_name":"Workflow","tool_response":{"runId":"wf_%d","taskId":"t","scriptPath":%q}`, i, script))
 	}
 	c.shows("working [declared:working] [by-file:working] [wf_2:working]")
-	equal(t, "phases", strings.Join(titles(c.group()), " "), "One")
+	equal(t, "phases", strings.Join(stage.PhaseTitles(c.group()), " "), "One")
 }
 
 func TestAPIErrorOverrulesJournalAndRecord(t *testing.T) {
@@ -227,7 +227,7 @@ func TestResume(t *testing.T) {
 func TestResumeElsewhereMovesTheGroup(t *testing.T) {
 	c := newScene(t)
 	c.Launch("x", "t1").Start("a")
-	other := c.Stage.Agent(board.Claude)
+	other := c.Stage.Agent(stage.Claude)
 	other.Thread = c.Thread
 	other.Event("SessionStart", `"source":"resume"`)
 	c.shows("working [x:working a:working] | idle")
@@ -253,7 +253,7 @@ func TestFilesThatChangeAfterTheExit(t *testing.T) {
 
 func TestTwoPanesLaunchAtOnceInOneWorktree(t *testing.T) {
 	s := stage.New(t)
-	a, b := s.AgentInPane(board.Claude, "work"), s.AgentInPane(board.Claude, "work")
+	a, b := s.AgentInPane(stage.Claude, "work"), s.AgentInPane(stage.Claude, "work")
 	a.Event("SessionStart")
 	b.Event("SessionStart")
 	done := make(chan bool)
@@ -349,7 +349,7 @@ func TestIDsCannotCollideWithPaneIDs(t *testing.T) {
 
 func TestOneAppendLeavesOtherSummariesUntouched(t *testing.T) {
 	c := newScene(t)
-	other := c.Stage.Agent(board.Claude)
+	other := c.Stage.Agent(stage.Claude)
 	other.Dir = c.Root + "/zoo"
 	other.Launch("y", "t1").Start("a")
 	r := c.Launch("x", "t1")

@@ -124,9 +124,9 @@ func TestTheCardIsTheLeadsAndFilesComeFromHooks(t *testing.T) {
 
 func TestACorruptRecordCostsOnlyItsRow(t *testing.T) {
 	c := newScene(t)
-	c.Stage.Agent(board.Claude).Event("Stop")
+	c.Stage.Agent(stage.Claude).Event("Stop")
 	c.shows("idle | done")
-	path := c.Store.Path(store.Sessions, board.SessionID(board.Claude, c.Process))
+	path := c.Store.Path(store.Sessions, board.SessionID(stage.Claude, c.Process))
 	c.Write(path, `{"version":1,"data":{"tu`)
 	c.shows("done")
 	c.Event("PreToolUse")
@@ -136,7 +136,7 @@ func TestACorruptRecordCostsOnlyItsRow(t *testing.T) {
 func TestANewerRecordIsReportedAndKept(t *testing.T) {
 	const newer = `{"version":2,"data":"something else"}`
 	c := newScene(t)
-	path := c.Store.Path(store.Sessions, board.SessionID(board.Claude, c.Process))
+	path := c.Store.Path(store.Sessions, board.SessionID(stage.Claude, c.Process))
 	c.Write(path, newer)
 	err := c.Recorder().Record(c.Origin, []board.Event{{Kind: board.Prompted, At: time.Now()}}, time.Minute)
 	if notices := c.Board().Notices; err == nil || c.Read(path) != newer || len(notices) != 1 || !strings.Contains(notices[0], "newer muster") {
@@ -146,10 +146,10 @@ func TestANewerRecordIsReportedAndKept(t *testing.T) {
 
 func TestSweep(t *testing.T) {
 	c := newScene(t)
-	gone, ran := c.Stage.Agent(board.Claude), c.Stage.Agent(board.Claude)
+	gone, ran := c.Stage.Agent(stage.Claude), c.Stage.Agent(stage.Claude)
 	gone.Event("Stop")
 	ran.Launch("x", "t1")
-	c.Check(c.Store.Dismiss([]board.Dismissal{{ID: board.RunGroupID(board.Claude, "wf_x"), Revision: "t1"}}))
+	c.Check(c.Store.Dismiss([]board.Dismissal{{ID: board.RunGroupID(stage.Claude, "wf_x"), Revision: "t1"}}))
 	c.Event("Stop")
 	gone.Kill()
 	ran.Kill()
@@ -165,7 +165,7 @@ func TestSweep(t *testing.T) {
 
 func TestAFailingTmuxDeletesNothing(t *testing.T) {
 	s := stage.New(t)
-	known, unknown := s.AgentInPane(board.Claude, "work"), s.AgentInPane(board.Claude, "work")
+	known, unknown := s.AgentInPane(stage.Claude, "work"), s.AgentInPane(stage.Claude, "work")
 	known.Event("Stop")
 	f := feed.New(s.Store, all.Providers())
 	f.Once()
@@ -182,8 +182,8 @@ func TestAFailingTmuxDeletesNothing(t *testing.T) {
 
 func TestNoPaneIsGuessed(t *testing.T) {
 	s := stage.New(t)
-	s.AgentInPane(board.Claude, "work")
-	outside := s.Agent(board.Claude)
+	s.AgentInPane(stage.Claude, "work")
+	outside := s.Agent(stage.Claude)
 	outside.Event("Stop")
 	equal(t, "the pane", paneOf(s.Board(), outside.Thread), "")
 	equal(t, "the card", s.Board().Cards[0].Path, s.Repo)

@@ -21,7 +21,7 @@ func launchRow(r stage.Run, at time.Time) string {
 
 // unhooked is a Claude with a run under way, and no hooks. Its transcript is not where its directory suggests.
 func unhooked(s *stage.Stage, filler string) (*stage.Agent, stage.Run) {
-	a := s.Agent(board.Claude)
+	a := s.Agent(stage.Claude)
 	r := a.RunOf("x", "t1")
 	r.Start("a")
 	s.Write(a.Files()+".jsonl", launchRow(a.RunOf("earlier", "t0"), time.UnixMilli(0))+filler+launchRow(r, time.Now())+filler)
@@ -45,7 +45,7 @@ func TestHooksThatComeLateAddNoRowAndLoseNoRun(t *testing.T) {
 
 func TestASessionFileLeftByAKillIsIgnored(t *testing.T) {
 	s := stage.New(t)
-	reused := s.Agent(board.Claude)
+	reused := s.Agent(stage.Claude)
 	reused.Process.Start++
 	reused.Says("busy", "")
 	s.Shows(s.Board, "")

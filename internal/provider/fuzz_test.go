@@ -10,7 +10,6 @@ import (
 
 	"muster/indexer"
 	"muster/internal/board"
-	"muster/internal/provider"
 	"muster/internal/provider/all"
 	"muster/internal/stage"
 	"muster/internal/store"
@@ -18,29 +17,21 @@ import (
 
 // FuzzPayloads folds each line, as a payload of each provider, into a record.
 func FuzzPayloads(f *testing.F) {
-	for _, name := range []string{"claude/two-prompts", "claude/plain-subagents-headless", "codex/codex-question", "opencode/opencode-v2-question", "opencode/opencode-subagent-permission"} {
-		recording, err := os.ReadFile("../../testdata/recordings/" + name + ".jsonl")
-		if err != nil {
-			f.Fatal(err)
-		}
+	for _, name := range []string{
+		"claude/two-prompts", "claude/plain-subagents-headless", "codex/codex-question",
+		"opencode/opencode-v2-question", "opencode/opencode-subagent-permission",
+	} {
 		var last []byte
-		for raw := range bytes.Lines(recording) {
-			var l stage.Line
-			if json.Unmarshal(raw, &l) == nil && l.Payload != nil {
-				f.Add(append(last, l.Payload...))
-				last = slices.Concat(l.Payload, []byte("\n"))
-			}
+		for _, payload := range stage.Payloads(f, testdata+"/recordings/"+name+".jsonl") {
+			f.Add(append(last, payload...))
+			last = slices.Concat(payload, []byte("\n"))
 		}
 	}
 	f.Fuzz(func(t *testing.T, payloads []byte) {
 		for _, p := range all.Providers() {
 			var r board.Record
 			for payload := range bytes.Lines(payloads) {
-				events, _ := p.Events(payload, board.Origin{})
-				for _, e := range events {
-					e.At = time.Now()
-					provider.Fold(p, &r, e)
-				}
+				fold(p, &r, payload)
 			}
 			if r.Thread != "" && !board.SafeID(r.Thread) {
 				t.Fatalf("thread %q", r.Thread)

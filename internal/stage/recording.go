@@ -2,13 +2,13 @@ package stage
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"testing"
 	"time"
 
 	"muster/internal/board"
@@ -22,6 +22,7 @@ type Line struct {
 	Process string          `json:"process,omitempty"`
 	Payload json.RawMessage `json:"payload,omitempty"`
 	Route   json.RawMessage `json:"route,omitempty"`
+	Context json.RawMessage `json:"ctx,omitempty"`
 	Path    string          `json:"path,omitempty"`
 	Data    string          `json:"data,omitempty"`
 	Target  string          `json:"target,omitempty"`
@@ -62,41 +63,76 @@ func (l Line) States() (states map[string]string) {
 	return states
 }
 
-// Recordings lists a provider's recordings, given the path of testdata.
-func Recordings(testdata string, provider board.Provider) []string {
-	paths, _ := filepath.Glob(filepath.Join(testdata, "recordings", string(provider), "*.jsonl"))
+// Recordings lists a provider's recordings, given the path of testdata. It fails the test if there are none.
+func Recordings(t testing.TB, testdata string, provider board.Provider) []string {
+	dir := filepath.Join(testdata, "recordings", string(provider))
+	paths, _ := filepath.Glob(dir + "/*.jsonl")
+	if len(paths) == 0 {
+		t.Fatalf("no recordings in %s", dir)
+	}
 	return paths
 }
 
-// Play yields a recording's lines with their places and times moved onto the stage.
-func (s *Stage) Play(path string, each func(Line)) {
-	text := strings.NewReplacer("${HOME}", s.Home, "${REPO}", s.Repo, "/-repo", "/"+strings.ReplaceAll(s.Repo, "/", "-")).Replace(s.Read(path))
-	stamp := regexp.MustCompile(`:1[78]\d{11}\b|20\d\d-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z`)
-	millis := func(stamp string) int64 {
-		if at, err := time.Parse(time.RFC3339, stamp); err == nil {
-			return at.UnixMilli()
+// Payloads returns those of a recording's hooks, with their places made absolute but nowhere real.
+func Payloads(t testing.TB, path string) []json.RawMessage {
+	var payloads []json.RawMessage
+	for _, l := range readRecording(t, path, "/no/home", "/no/repo") {
+		if l.Kind == "hook" {
+			payloads = append(payloads, l.Payload)
 		}
-		n, _ := strconv.ParseInt(stamp[1:], 10, 64)
-		return n
 	}
+	return payloads
+}
+
+func readRecording(t testing.TB, path, home, repo string) []Line {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	places := strings.NewReplacer("${HOME}", home, "${REPO}", repo, "/-repo", "/"+strings.ReplaceAll(repo, "/", "-"))
 	var lines []Line
-	var epoch int64
-	for raw := range strings.Lines(text) {
+	for raw := range strings.Lines(places.Replace(string(text))) {
 		var l Line
-		s.Check(json.Unmarshal([]byte(raw), &l))
-		for _, found := range stamp.FindAllString(l.Data, -1) {
-			epoch = max(epoch, millis(found)-l.T)
+		if err := json.Unmarshal([]byte(raw), &l); err != nil {
+			t.Fatalf("%s, line %d: %v", path, len(lines)+1, err)
 		}
 		lines = append(lines, l)
+	}
+	return lines
+}
+
+// stampPattern matches a time in an agent's file: milliseconds after a colon, or RFC 3339.
+const stampPattern = `:1[78]\d{11}\b|20\d\d-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z`
+
+func stampMillis(stamp string) int64 {
+	if at, err := time.Parse(time.RFC3339, stamp); err == nil {
+		return at.UnixMilli()
+	}
+	millis, _ := strconv.ParseInt(stamp[1:], 10, 64)
+	return millis
+}
+
+// eachLine yields a recording's lines with their places moved onto the stage.
+// A time in a file becomes the time at which the first line recorded after it was played.
+func (s *Stage) eachLine(path string, each func(Line)) {
+	lines := readRecording(s.T, path, s.Home, s.Repo)
+	stamps := regexp.MustCompile(stampPattern)
+	// No file names a time later than its writing, which tells when the recording began.
+	var began int64
+	for _, l := range lines {
+		for _, stamp := range stamps.FindAllString(l.Data, -1) {
+			began = max(began, stampMillis(stamp)-l.T)
+		}
 	}
 	var recorded []int64
 	var played []time.Time
 	for _, l := range lines {
-		recorded, played = append(recorded, epoch+l.T), append(played, time.Now().UTC())
-		l.Data = stamp.ReplaceAllStringFunc(l.Data, func(found string) string {
-			i, _ := slices.BinarySearch(recorded, millis(found))
+		recorded = append(recorded, began+l.T)
+		played = append(played, time.Now().UTC())
+		l.Data = stamps.ReplaceAllStringFunc(l.Data, func(stamp string) string {
+			i, _ := slices.BinarySearch(recorded, stampMillis(stamp))
 			at := played[min(i, len(played)-1)]
-			if found[0] == ':' {
+			if stamp[0] == ':' {
 				return ":" + strconv.FormatInt(at.UnixMilli(), 10)
 			}
 			return at.Format(time.RFC3339Nano)
@@ -105,8 +141,7 @@ func (s *Stage) Play(path string, each func(Line)) {
 	}
 }
 
-// File carries out a line that changes a file.
-func (s *Stage) File(l Line) {
+func (s *Stage) changeFile(l Line) {
 	switch l.Kind {
 	case "write":
 		s.Write(l.Path, l.Data)
@@ -117,45 +152,7 @@ func (s *Stage) File(l Line) {
 	case "symlink":
 		s.Check(os.MkdirAll(filepath.Dir(l.Path), 0o700))
 		s.Check(os.Symlink(l.Target, l.Path))
+	default:
+		s.T.Fatalf("a recording has a line of the unknown kind %q", l.Kind)
 	}
-}
-
-// Accepts reports whether a truth's "a|b" allows a state.
-func Accepts(truth string, state board.State) bool {
-	return slices.Contains(strings.Split(truth, "|"), string(state))
-}
-
-// RowDiffers compares a Codex or opencode session, or nil for none, with a truth line.
-func RowDiffers(truth Line, pane string, row *board.Session, heard bool) string {
-	want := truth.States()[pane]
-	switch {
-	case row == nil && (want == string(board.Exited) || !heard):
-		return ""
-	case row == nil || !Accepts(want, row.State):
-		return fmt.Sprintf("%s: want pane %s %s, got %+v", truth.Note, pane, want, row)
-	}
-	if fault := AgentsDiffer(truth.Subagents, row.Subagents); fault != "" {
-		return truth.Note + ": " + fault
-	}
-	return ""
-}
-
-// AgentsDiffer pairs true agents with shown ones, and complains of any left over.
-func AgentsDiffer(truth []TrueAgent, shown []*board.Agent) string {
-	left := slices.Clone(shown)
-	for _, want := range truth {
-		i := slices.IndexFunc(left, func(a *board.Agent) bool {
-			return Accepts(want.State, a.State) && (want.Label == nil || *want.Label == a.Label) &&
-				(want.Phase == nil || *want.Phase == a.Phase) && (want.Attempt == 0 || want.Attempt == a.Attempt)
-		})
-		if i < 0 {
-			text, _ := json.Marshal(want)
-			return fmt.Sprintf("no agent %s", text)
-		}
-		left = slices.Delete(left, i, i+1)
-	}
-	if len(left) > 0 {
-		return "an extra agent " + left[0].Label
-	}
-	return ""
 }

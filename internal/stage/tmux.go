@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -14,11 +15,13 @@ const columns = "160"
 // Need skips a test that needs a missing program, except under CI, where it fails.
 func (s *Stage) Need(program string) {
 	s.T.Helper()
-	if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") != "" {
-		s.T.Fatalf("this test needs %s", program)
-	} else if err != nil {
-		s.T.Skipf("this test needs %s", program)
+	if _, err := exec.LookPath(program); err == nil {
+		return
 	}
+	if os.Getenv("CI") != "" {
+		s.T.Fatalf("this test needs %s", program)
+	}
+	s.T.Skipf("this test needs %s", program)
 }
 
 // Tmux runs a command on the private server, whose first session is called "work".
@@ -49,10 +52,28 @@ func (s *Stage) Format(target, format string) string {
 	return s.Tmux("display-message", "-p", "-t", target, format)
 }
 
+// Capture returns what a pane shows now.
+func (s *Stage) Capture(pane string) string { return s.Tmux("capture-pane", "-p", "-t", pane) }
+
+// screens returns what every pane of the private server shows, for a failure's message.
+func (s *Stage) screens() string {
+	if !s.served {
+		return ""
+	}
+	panes, _ := s.Try("tmux", "-u", "-S", s.Socket, "list-panes", "-a", "-F", "#{pane_id} #{pane_current_command} (#{pane_title})")
+	var text strings.Builder
+	for pane := range strings.Lines(panes) {
+		id, _, _ := strings.Cut(pane, " ")
+		screen, _ := s.Try("tmux", "-u", "-S", s.Socket, "capture-pane", "-p", "-t", id)
+		fmt.Fprintf(&text, "──── %s\n%s\n", strings.TrimSpace(pane), strings.TrimRight(screen, "\n"))
+	}
+	return text.String()
+}
+
 // Screen waits until a pane shows all the texts, and returns what it shows.
 func (s *Stage) Screen(pane string, texts ...string) string {
 	s.T.Helper()
-	return s.shown(func() string { return s.Tmux("capture-pane", "-p", "-t", pane) }, texts)
+	return s.shown(func() string { return s.Capture(pane) }, texts)
 }
 
 func (s *Stage) shown(capture func() string, texts []string) (screen string) {

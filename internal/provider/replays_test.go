@@ -1,0 +1,93 @@
+package provider_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"muster/internal/board"
+	"muster/internal/provider/claude"
+	"muster/internal/stage"
+)
+
+// replayFor sets the stage for a recording. Only a provider that the plain stage.Replay does not suit is named here.
+func replayFor(t *testing.T, name board.Provider, path string) *stage.Replay {
+	r := stage.New(t).NewReplay(name)
+	switch name {
+	case stage.Claude:
+		adaptToClaude(r)
+	case stage.Codex:
+		adaptToCodex(r, !strings.Contains(path, "no-daemon"))
+	case stage.OpenCode:
+		adaptToOpenCode(r, strings.Contains(path, "two-panes"))
+	}
+	return r
+}
+
+// adaptToClaude leaves out the hooks that muster does not register, and gives each session file to its process's stand-in.
+func adaptToClaude(r *stage.Replay) {
+	r.DropsSubagents = true
+	r.Hook = func(a *stage.Agent, l stage.Line) {
+		var payload struct {
+			Event string `json:"hook_event_name"`
+		}
+		r.Check(json.Unmarshal(l.Payload, &payload))
+		if slices.Contains(claude.HookNames(), payload.Event) {
+			a.Hook(string(l.Payload))
+		}
+	}
+	sessionFile := regexp.MustCompile(`/sessions/(\d+)\.json$`)
+	processStart := regexp.MustCompile(`"procStart":"\d+"`)
+	change := r.Change
+	r.Change = func(l stage.Line) {
+		if match := sessionFile.FindStringSubmatch(l.Path); match != nil {
+			a := r.Process(match[1])
+			l.Path = claude.SessionFilePath(a.Origin.Home, a.Process.PID)
+			l.Data = processStart.ReplaceAllString(l.Data, fmt.Sprintf(`"procStart":"%d"`, a.Process.Start))
+		}
+		change(l)
+	}
+}
+
+// adaptToCodex uses real panes, since only their titles tell which one shows a thread of the daemon's.
+func adaptToCodex(r *stage.Replay, withDaemon bool) {
+	r.ByThread = true
+	r.Start = func() *stage.Agent {
+		a := r.AgentInPane(stage.Codex, "work")
+		a.Thread = "" // Codex fires no hook before the first prompt.
+		return a
+	}
+	daemon := r.CodexDaemon()
+	r.Hook = func(a *stage.Agent, l stage.Line) {
+		var payload struct {
+			Thread string `json:"session_id"`
+		}
+		r.Check(json.Unmarshal(l.Payload, &payload))
+		a.Thread = payload.Thread
+		sender := a
+		if withDaemon {
+			sender = daemon
+		}
+		sender.Hook(string(l.Payload))
+	}
+}
+
+// adaptToOpenCode does the plugin's part: it announces itself, and of two panes each hears only of the session on its screen.
+// The e2e tests play the same recordings through the real plugin.
+func adaptToOpenCode(r *stage.Replay, twoPanes bool) {
+	r.Start = func() *stage.Agent {
+		a := r.Agent(stage.OpenCode)
+		a.Hook(`{"type":"muster.started"}`)
+		return a
+	}
+	session := regexp.MustCompile(`ses_\w+`)
+	r.Hook = func(a *stage.Agent, l stage.Line) {
+		onScreen := session.FindString(string(l.Route))
+		if !twoPanes || onScreen != "" && strings.Contains(string(l.Payload), onScreen) {
+			a.Hook(string(l.Payload))
+		}
+	}
+}

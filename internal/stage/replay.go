@@ -1,0 +1,116 @@
+package stage
+
+import (
+	"strings"
+	"syscall"
+
+	"muster/internal/board"
+)
+
+// Replay acts out a recording, and holds an open dashboard and a cold start to each of its truth lines.
+// As NewReplay returns it, it suits an agent with one process for each pane, whose hooks go straight to muster.
+type Replay struct {
+	*Stage
+	// Start starts a stand-in for a recorded process. If that has a pane, the recorded titles are set on it.
+	Start func() *Agent
+	// Hook delivers a hook line, for the stand-in of the line's pane.
+	Hook func(*Agent, Line)
+	// Change carries out a line that changes a file.
+	Change func(Line)
+	// ByThread means that a pane's row is the one with its stand-in's Thread, and that it has none while that is empty.
+	// Otherwise it is the one with the stand-in's process.
+	ByThread bool
+	// DropsSubagents means that finished subagents leave the row, while the truth goes on listing them.
+	DropsSubagents bool
+
+	processes, panes map[string]*Agent
+}
+
+// NewReplay returns a replay for one recording of a provider's.
+func (s *Stage) NewReplay(provider board.Provider) *Replay {
+	return &Replay{
+		Stage:     s,
+		Start:     func() *Agent { return s.Agent(provider) },
+		Hook:      func(a *Agent, l Line) { a.Hook(string(l.Payload)) },
+		Change:    s.changeFile,
+		processes: map[string]*Agent{},
+		panes:     map[string]*Agent{},
+	}
+}
+
+// Play plays the recording at a path.
+func (r *Replay) Play(path string) {
+	live := r.Watch()
+	truths := 0
+	r.eachLine(path, func(l Line) {
+		switch l.Kind {
+		case "start":
+			r.subject(l)
+		case "hook":
+			r.Hook(r.subject(l), l)
+		case "exit":
+			r.subject(l).Kill()
+		case "suspend":
+			r.Check(syscall.Kill(r.subject(l).Process.PID, syscall.SIGSTOP))
+		case "resume":
+			r.Check(syscall.Kill(r.subject(l).Process.PID, syscall.SIGCONT))
+		case "truth":
+			truths++
+			r.setTitles(l.Titles)
+			r.holdTo(l, live)
+			r.holdTo(l, r.Board)
+		default:
+			r.Change(l)
+		}
+	})
+	if truths == 0 {
+		r.T.Fatalf("%s has no truth line", path)
+	}
+}
+
+// Process returns the stand-in for a recorded process, and starts it if need be.
+func (r *Replay) Process(name string) *Agent {
+	if r.processes[name] == nil {
+		r.processes[name] = r.Start()
+	}
+	return r.processes[name]
+}
+
+// inPane returns the stand-in that was last heard of in a recorded pane, and starts one if there is none.
+func (r *Replay) inPane(name string) *Agent {
+	if r.panes[name] == nil {
+		r.panes[name] = r.Start()
+	}
+	return r.panes[name]
+}
+
+// subject returns the stand-in that a line is about. A line names a process, a pane or both.
+func (r *Replay) subject(l Line) *Agent {
+	if l.Process == "" {
+		return r.inPane(l.PaneName())
+	}
+	a := r.Process(l.Process)
+	if l.PaneName() != "" {
+		r.panes[l.PaneName()] = a
+	}
+	return a
+}
+
+func (r *Replay) setTitles(titles map[string]string) {
+	for name, title := range titles {
+		if a := r.inPane(name); a.Pane != "" {
+			// A title can hold the repository's name.
+			a.SetTitle(strings.Replace(title, "repo", "shop", 1))
+		}
+	}
+}
+
+func (r *Replay) holdTo(truth Line, view func() board.Snapshot) {
+	r.Settles(func() string {
+		b := view()
+		if fault := r.differs(truth, b); fault != "" {
+			return truth.Note + ": " + fault + " in " + Outline(b)
+		}
+		return ""
+	})
+}
