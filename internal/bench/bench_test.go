@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/setup"
+	"muster/internal/provider/commandhook"
 	"muster/internal/stage"
 )
 
@@ -29,7 +29,7 @@ func (r rig) self() *stage.Agent {
 
 // hookCommand is the command that install writes, for a program in the rig.
 func (r rig) hookCommand(program string) string {
-	return setup.HookCommand(r.Root+"/bin/"+program, stage.Claude)
+	return commandhook.Command(r.Root+"/bin/"+program, stage.Claude)
 }
 
 func shell(r rig, command, stdin string) time.Duration {

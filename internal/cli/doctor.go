@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/board"
+	"muster/internal/provider"
 	"muster/internal/setup"
 )
 
@@ -16,22 +17,36 @@ func (a *app) doctorCommand() *cobra.Command {
 		Long:    "Check each agent, its hooks, tmux, the state directory and the settings. It exits 1 if something that is installed is broken.",
 		Example: "  muster doctor",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			marks := map[setup.Level]board.State{setup.Fine: board.Done, setup.Absent: board.Idle, setup.Advice: board.Unknown, setup.Broken: board.Failed}
-			for _, section := range append(a.setup().Doctor(cmd.Context()), a.checkSettings()...) {
-				cmd.Println(section.Name)
-				for _, f := range section.Findings {
-					if cmd.Println(" ", a.theme().Mark(marks[f.Level]), f.Text); f.Fix != "" {
-						cmd.Println("    fix:", f.Fix)
-					}
-					if f.Level == setup.Broken {
-						err = errors.New("something that is installed is broken")
-					}
-				}
-			}
-			return err
-		},
+		RunE:    a.runDoctor,
 	}
+}
+
+func (a *app) runDoctor(cmd *cobra.Command, _ []string) error {
+	// A finding is drawn with the mark of a state.
+	states := map[provider.Level]board.State{
+		provider.Fine:   board.Done,
+		provider.Absent: board.Idle,
+		provider.Advice: board.Unknown,
+		provider.Broken: board.Failed,
+	}
+	sections := append(a.setup().Doctor(cmd.Context()), a.checkSettings()...)
+	broken := false
+	for _, section := range sections {
+		cmd.Println(section.Name)
+		for _, finding := range section.Findings {
+			cmd.Println(" ", a.theme().Mark(states[finding.Level]), finding.Text)
+			if finding.Fix != "" {
+				cmd.Println("    fix:", finding.Fix)
+			}
+			if finding.Level == provider.Broken {
+				broken = true
+			}
+		}
+	}
+	if broken {
+		return errors.New("something that is installed is broken")
+	}
+	return nil
 }
 
 // checkSettings has a section only for a mistake.
@@ -39,6 +54,6 @@ func (a *app) checkSettings() []setup.Section {
 	if a.configFault == nil {
 		return nil
 	}
-	mistake := setup.Finding{Level: setup.Broken, Text: a.configFault.Error(), Fix: "correct that file"}
-	return []setup.Section{{Name: "settings", Findings: []setup.Finding{mistake}}}
+	mistake := provider.Broken.WithFix(a.configFault.Error(), "correct that file")
+	return []setup.Section{{Name: "settings", Findings: []provider.Finding{mistake}}}
 }

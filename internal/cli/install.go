@@ -13,12 +13,20 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/delegate"
-	"muster/internal/proc"
+	"muster/internal/provider"
 	"muster/internal/setup"
 )
 
+// setupRun is one run of install or uninstall, with its flags.
+type setupRun struct {
+	*app
+	cmd       *cobra.Command
+	printOnly bool
+	access    board.Access
+}
+
 func (a *app) installCommand() *cobra.Command {
-	return a.setupCommand(installer{install: true}, &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "install",
 		Short: "Connect the agents to muster",
 		Long: `Add muster's hooks to the agents' settings, and print each file that changes.
@@ -26,117 +34,152 @@ With no name, it does so for each agent on PATH. "mcp" lets those agents
 delegate tasks through muster, and "tmux" binds keys for sidebar, popup and next.`,
 		Example: `  muster install
   muster install codex --print`,
-	})
+	}
+	run := a.newSetupRun(cmd)
+	cmd.Flags().StringVar((*string)(&run.access), "access", "", "with mcp, let any agent give a child up to this access: read, edit or full")
+	cmd.RunE = func(_ *cobra.Command, targets []string) error { return run.install(targets) }
+	return cmd
 }
 
 func (a *app) uninstallCommand() *cobra.Command {
-	return a.setupCommand(installer{}, &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "uninstall",
 		Short: "Take out what install added",
 		Long:  "Take out what install added, and leave your own settings as they were. With no name, it takes out everything.",
 		Example: `  muster uninstall
   muster uninstall claude`,
-	})
-}
-
-type installer struct {
-	setup.Setup
-	install, print bool
-	access         board.Access
-}
-
-func (a *app) setupCommand(in installer, cmd *cobra.Command) *cobra.Command {
-	cmd.Use += " [" + strings.Join(setup.Targets(), "|") + "]..."
-	cmd.ValidArgs, cmd.Args = setup.Targets(), cobra.OnlyValidArgs
-	cmd.Flags().BoolVar(&in.print, "print", false, "show the change and do not make it")
-	if in.install {
-		cmd.Flags().StringVar((*string)(&in.access), "access", "", "with mcp, let any agent give a child up to this access: read, edit or full")
 	}
-	cmd.RunE = func(cmd *cobra.Command, targets []string) (err error) {
-		in.Setup = a.setup()
-		if len(targets) == 0 && in.install {
-			for _, p := range setup.Found() {
-				targets = append(targets, string(p))
-			}
-			if len(targets) == 0 {
-				return errors.New("none of claude, codex and opencode is on PATH; name the one to install for")
-			}
-		} else if len(targets) == 0 {
-			targets = setup.Targets()
-		}
-		if err := in.allow(cmd, targets); err != nil {
-			return err
-		}
-		for _, target := range targets {
-			err = errors.Join(err, in.apply(cmd, target))
-		}
-		return err
-	}
+	run := a.newSetupRun(cmd)
+	cmd.RunE = func(_ *cobra.Command, targets []string) error { return run.uninstall(targets) }
 	return cmd
 }
 
-func (in installer) apply(cmd *cobra.Command, target string) error {
-	plan, err := in.Plan(target, in.install)
+// newSetupRun gives a command the arguments and the flag that install and uninstall share.
+func (a *app) newSetupRun(cmd *cobra.Command) *setupRun {
+	run := &setupRun{app: a, cmd: cmd}
+	cmd.ValidArgs = a.setup().Targets()
+	cmd.Args = cobra.OnlyValidArgs
+	cmd.Use += " [" + strings.Join(cmd.ValidArgs, "|") + "]..."
+	cmd.Flags().BoolVar(&run.printOnly, "print", false, "show the change and do not make it")
+	return run
+}
+
+func (r *setupRun) install(targets []string) error {
+	if len(targets) == 0 {
+		found, err := r.setup().DefaultTargets()
+		if err != nil {
+			return fmt.Errorf("%w; name the one to install for", err)
+		}
+		targets = found
+	}
+	if err := r.confirmAccess(targets); err != nil {
+		return err
+	}
+	var failures []error
+	for _, target := range targets {
+		err := r.change(target, r.setup().PlanInstall)
+		if err == nil && target == setup.MCP {
+			granted := cmp.Or(r.access, r.store.Granted())
+			r.report(target, setup.DescribeAccess(granted))
+			err = r.grant(granted)
+		}
+		failures = append(failures, err)
+	}
+	return errors.Join(failures...)
+}
+
+func (r *setupRun) uninstall(targets []string) error {
+	if len(targets) == 0 {
+		targets = r.setup().Targets()
+	}
+	var failures []error
+	for _, target := range targets {
+		err := r.change(target, r.setup().PlanUninstall)
+		if err == nil && target == setup.MCP {
+			err = r.grant(board.Read)
+		}
+		failures = append(failures, err)
+	}
+	return errors.Join(failures...)
+}
+
+// change plans the change to a target, makes or prints it, and then gives the plan's notes.
+func (r *setupRun) change(target string, makePlan func(target string) (*provider.InstallPlan, error)) error {
+	plan, err := makePlan(target)
 	if err != nil {
 		return err
 	}
 	if len(plan.Edits) == 0 {
-		cmd.Printf("%s: nothing to change\n", target)
+		r.report(target, "nothing to change")
 	}
-	for _, edit := range plan.Edits {
-		if in.print {
-			cmd.Print(edit.Diff())
-		} else if failure := edit.Apply(); failure != nil {
-			err = errors.Join(err, failure)
-			if plan.Ordered {
-				break
-			}
-		} else {
-			cmd.Printf("%s: %s %s\n", target, edit.Verb(), edit.Path)
+	if r.printOnly {
+		for _, edit := range plan.Edits {
+			r.cmd.Print(edit.Diff())
 		}
-	}
-	var more []string
-	if err == nil && plan.Then != nil && !in.print {
-		more, err = plan.Then()
-	}
-	if err != nil {
+	} else if err := r.apply(target, plan); err != nil {
 		return err
 	}
-	for _, note := range append(plan.Notes, more...) {
-		cmd.Printf("%s: %s\n", target, note)
+	for _, note := range plan.Notes {
+		r.report(target, note)
 	}
-	if target != setup.MCP {
-		return nil
-	}
-	granted := board.Read
-	if in.install {
-		granted = cmp.Or(in.access, in.Store.Granted())
-		cmd.Printf("%s: %s\n", target, setup.DescribeAccess(granted))
-	}
-	if in.print {
-		return nil
-	}
-	return in.Store.Grant(granted)
+	return nil
 }
 
-// allow lets only a person at a terminal raise the ceiling on access.
-func (in installer) allow(cmd *cobra.Command, targets []string) error {
-	_, agent, _ := delegate.AgentAbove()
+// apply makes as many of a plan's edits as it can. If that is all, it does what remains, which may add notes.
+func (r *setupRun) apply(target string, plan *provider.InstallPlan) error {
+	var failures []error
+	for _, edit := range plan.Edits {
+		err := edit.Apply()
+		if err == nil {
+			r.report(target, edit.Verb()+" "+edit.Path)
+			continue
+		}
+		if plan.Ordered {
+			return err
+		}
+		failures = append(failures, err)
+	}
+	if len(failures) > 0 || plan.Then == nil {
+		return errors.Join(failures...)
+	}
+	notes, err := plan.Then()
+	plan.Notes = append(plan.Notes, notes...)
+	return err
+}
+
+func (r *setupRun) report(target, text string) { r.cmd.Printf("%s: %s\n", target, text) }
+
+func (r *setupRun) grant(access board.Access) error {
+	if r.printOnly {
+		return nil
+	}
+	return r.store.Grant(access)
+}
+
+// confirmAccess lets only a person at a terminal raise the ceiling on access.
+func (r *setupRun) confirmAccess(targets []string) error {
 	switch {
-	case in.access == "":
+	case r.access == "":
 		return nil
 	case !slices.Contains(targets, setup.MCP):
 		return errors.New("--access goes with mcp")
-	case !slices.Contains(board.AccessLevels(), in.access):
+	case !slices.Contains(board.AccessLevels(), r.access):
 		return fmt.Errorf("--access must be one of %v", board.AccessLevels())
-	case in.print || !in.access.Exceeds(in.Store.Granted()):
+	case r.printOnly || !r.access.Exceeds(r.store.Granted()):
 		return nil
-	case agent != "" || proc.Task(os.Getppid()) != "" || !term.IsTerminal(os.Stdin.Fd()):
+	case !r.isRunByPerson():
 		return errors.New("only a person can raise access: run this yourself, at a terminal with no agent above it")
 	}
-	cmd.Printf("Let any agent start children with %s access, even when it has less itself? [y/N] ", in.access)
-	if answer := strings.ToLower(strings.TrimSpace(readLine(cmd))); answer != "y" && answer != "yes" {
+	r.cmd.Printf("Let any agent start children with %s access, even when it has less itself? [y/N] ", r.access)
+	answer := strings.ToLower(strings.TrimSpace(readLine(r.cmd)))
+	if answer != "y" && answer != "yes" {
 		return errors.New("nothing was changed")
 	}
 	return nil
+}
+
+func (r *setupRun) isRunByPerson() bool {
+	_, agent, _ := delegate.AgentAbove()
+	inTask := r.providers.TaskOf(os.Getppid()) != ""
+	return agent == "" && !inTask && term.IsTerminal(os.Stdin.Fd())
 }

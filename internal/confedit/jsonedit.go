@@ -29,7 +29,8 @@ func (e *JSONEdit) Open(blank string, place ...string) (Node, error) {
 		if i == len(place)-1 {
 			form = blank
 		}
-		if member := n.Get(key); member.Exists() && member.Empty() {
+		member := n.Get(key)
+		if member.Exists() && member.Empty() {
 			e.noteEmpty(place[:i+1])
 		}
 		var err error
@@ -47,15 +48,6 @@ func (e *JSONEdit) noteEmpty(place []string) {
 
 func (e *JSONEdit) wasEmpty(place []string) bool {
 	return slices.Contains(e.receipt.Empty, strings.Join(place, "/"))
-}
-
-// At returns what is at place, or a node that holds nothing.
-func (d *Document) At(place ...string) Node {
-	n := d.Top()
-	for _, key := range place {
-		n = n.Get(key)
-	}
-	return n
 }
 
 // Tidy removes the container at place, and those around it, as far as they are now empty and Open made them.
@@ -76,7 +68,7 @@ func (p *Plan) EditJSON(f JSONFile, change func(*JSONEdit) error) error {
 		if err != nil {
 			return nil, err
 		}
-		e := &JSONEdit{doc, r}
+		e := &JSONEdit{Document: doc, receipt: r}
 		before := doc.bytes()
 		if content != nil && doc.Top().Empty() {
 			e.noteEmpty(nil)
@@ -100,8 +92,4 @@ func (p *Plan) EditJSON(f JSONFile, change func(*JSONEdit) error) error {
 		}
 		return after, nil
 	})
-}
-
-func isBlank(content []byte) bool {
-	return len(bytes.TrimSpace(bytes.TrimPrefix(content, []byte(byteOrderMark)))) == 0
 }

@@ -24,7 +24,8 @@ func lock(dir string, wait time.Duration) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
 		return nil, err
 	}
-	for deadline := time.Now().Add(wait); ; time.Sleep(lockPoll) {
+	deadline := time.Now().Add(wait)
+	for {
 		err := os.Mkdir(dir, 0o700)
 		if err == nil {
 			return func() { _ = unix.Rmdir(dir) }, nil // One that stays soon goes stale.
@@ -32,12 +33,19 @@ func lock(dir string, wait time.Duration) (unlock func(), err error) {
 		if !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
-		if info, err := os.Stat(dir); err == nil && time.Since(info.ModTime()) > lockStale {
-			if err := unix.Rmdir(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if isStale(dir) {
+			err := unix.Rmdir(dir)
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return nil, fmt.Errorf("the stale lock %s cannot be removed: %w", dir, err)
 			}
 		} else if time.Now().After(deadline) {
 			return nil, fmt.Errorf("another program holds %s; run the command again", dir)
 		}
+		time.Sleep(lockPoll)
 	}
+}
+
+func isStale(dir string) bool {
+	info, err := os.Stat(dir)
+	return err == nil && time.Since(info.ModTime()) > lockStale
 }

@@ -1,6 +1,10 @@
 // Package confedit edits other programs' JSON, TOML and text files in place.
 // Every byte that a change does not concern stays, and taking out what was
 // added gives the old file back.
+//
+// Plan.EditJSON, EditText and EditFile each work out an Edit, which the caller
+// shows with Diff or makes with Apply. Node changes JSON, TOML changes TOML, and
+// MarkedLines adds lines to any text.
 package confedit
 
 import (
@@ -32,8 +36,6 @@ type Plan struct {
 // Edit is the change to one file. Nil content means that there is no file.
 type Edit struct {
 	Path string
-	// Then, if set, runs once the file has been changed.
-	Then func() error
 
 	before, after []byte
 	change        func(content []byte, r *receipt) ([]byte, error)
@@ -108,7 +110,7 @@ func (e Edit) Verb() string {
 // read again under it; any other is refused if it has changed since the plan was made.
 func (e Edit) Apply() error {
 	target := disk.Resolve(e.Path)
-	if info, err := os.Stat(target); err == nil && (info.Mode()&0o200 == 0 || unix.Access(target, unix.W_OK) != nil) {
+	if isReadOnly(target) {
 		return fmt.Errorf("%s is read-only; make this change where you manage it:\n%s", target, e.Diff())
 	}
 	if e.locked {
@@ -117,20 +119,30 @@ func (e Edit) Apply() error {
 			return err
 		}
 		defer unlock()
-		if err := e.prepare(); err != nil || bytes.Equal(e.before, e.after) {
+		if err := e.prepare(); err != nil {
 			return err
 		}
+		if bytes.Equal(e.before, e.after) {
+			return nil
+		}
 	}
-	if now, _ := Read(target); !bytes.Equal(now, e.before) {
+	current, _ := Read(target)
+	if !bytes.Equal(current, e.before) {
 		return fmt.Errorf("%s changed just now; run the command again", e.Path)
 	}
 	if err := e.write(target); err != nil {
 		return fmt.Errorf("%w; the change to make is:\n%s", err, e.Diff())
 	}
-	if err := e.saveReceipt(); err != nil || e.Then == nil {
-		return err
+	return e.saveReceipt()
+}
+
+// isReadOnly goes by the mode too, since root may write any file.
+func isReadOnly(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil {
+		return false
 	}
-	return e.Then()
+	return info.Mode()&0o200 == 0 || unix.Access(path, unix.W_OK) != nil
 }
 
 func (e Edit) write(target string) error {

@@ -45,7 +45,8 @@ func planKey(t *testing.T, content string, locked bool) Edit {
 func TestAFileThatChangedSinceThePlanIsNotOverwritten(t *testing.T) {
 	edit := planKey(t, `{"n":1}`, false)
 	write(t, edit.Path, `{"n":2}`)
-	if err := edit.Apply(); err == nil || !strings.Contains(err.Error(), "changed just now") || read(t, edit.Path) != `{"n":2}` {
+	err := edit.Apply()
+	if err == nil || !strings.Contains(err.Error(), "changed just now") || read(t, edit.Path) != `{"n":2}` {
 		t.Errorf("error %v, and the file holds %s", err, read(t, edit.Path))
 	}
 }
@@ -59,7 +60,8 @@ func TestALockedFileIsReadAgainUnderItsLock(t *testing.T) {
 	}
 	write(t, edit.Path, `{"n":2}`)
 	check(t, edit.Apply())
-	if _, err := os.Stat(edit.Path + ".lock"); err == nil || read(t, edit.Path) != `{"n":2,"added":true}` {
+	_, err := os.Stat(edit.Path + ".lock")
+	if err == nil || read(t, edit.Path) != `{"n":2,"added":true}` {
 		t.Errorf("lock: %v, and the file holds %s", err, read(t, edit.Path))
 	}
 }
@@ -70,8 +72,10 @@ func TestOnlyAStaleLockIsTakenOver(t *testing.T) {
 		check(t, os.Mkdir(dir, 0o700))
 		check(t, os.Chtimes(dir, time.Now(), time.Now().Add(-age)))
 		_, err := lock(dir, 0)
-		if _, gone := os.Stat(dir); (err == nil) != taken || gone != nil {
-			t.Errorf("a lock of age %s: %v, %v", age, err, gone)
+		if (err == nil) != taken {
+			t.Errorf("a lock of age %s: %v", age, err)
 		}
+		_, err = os.Stat(dir)
+		check(t, err)
 	}
 }

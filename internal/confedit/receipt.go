@@ -21,7 +21,8 @@ func (e *Edit) receiptPath() string { return e.store.Path(store.Receipts, store.
 // loadReceipt ignores the receipt of a file that has since been deleted.
 func (e *Edit) loadReceipt() {
 	e.receipt = receipt{}
-	if kept, err := store.Read[receipt](e.receiptPath()); err == nil && e.before != nil {
+	kept, err := store.Read[receipt](e.receiptPath())
+	if err == nil && e.before != nil {
 		e.receipt = *kept
 	}
 }

@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// AtEnd is the place after a file's last line.
+const AtEnd = -1
+
 // MarkedLines adds lines to a text file, each ending in this comment, and takes
 // them out again with every other byte left in place.
 type MarkedLines string
@@ -14,48 +17,64 @@ func (m MarkedLines) Marks(line string) bool {
 	return strings.HasSuffix(strings.TrimSpace(line), string(m))
 }
 
-// Insert puts lines before the line with index at, or at the end if at is negative.
+// Mark returns a line as it is added.
+func (m MarkedLines) Mark(line string) string { return line + " " + string(m) }
+
+// Insert puts lines before the line with index at, or AtEnd.
 func (m MarkedLines) Insert(content string, at int, added ...string) string {
 	newline := newlineOf(content)
-	text := strings.Join(added, " "+string(m)+newline) + " " + string(m)
-	body, marked := strings.CutPrefix(content, byteOrderMark)
+	text := m.Mark(strings.Join(added, m.Mark("")+newline))
+	mark, body := splitByteOrderMark(content)
 	lines := slices.Collect(strings.Lines(body))
-	if at < 0 || at >= len(lines) {
-		if body != "" && !strings.HasSuffix(body, "\n") {
-			return content + newline + text
-		}
-		return content + text + newline
+	if at >= 0 && at < len(lines) {
+		lines = slices.Insert(lines, at, text+newline)
+		return mark + strings.Join(lines, "")
 	}
-	if body = strings.Join(slices.Insert(lines, at, text+newline), ""); marked {
-		return byteOrderMark + body
+	// A file without a last line end stays without one, so that Remove can give it back.
+	if body != "" && !strings.HasSuffix(body, "\n") {
+		return content + newline + text
 	}
-	return body
+	return content + text + newline
 }
 
 // Remove takes out the marked lines. A table's header stays, unmarked, if others have since put keys under it.
 func (m MarkedLines) Remove(content string) string {
-	body, _ := strings.CutPrefix(content, byteOrderMark)
-	kept, lines := content[:len(content)-len(body)], slices.Collect(strings.Lines(body))
+	mark, body := splitByteOrderMark(content)
+	lines := slices.Collect(strings.Lines(body))
+	var kept strings.Builder
+	kept.WriteString(mark)
 	for i, line := range lines {
 		switch {
 		case !m.Marks(line):
-			kept += line
-		case strings.HasPrefix(line, "[") && m.othersFollow(lines[i+1:]):
-			kept += strings.Replace(line, " "+string(m), "", 1)
+			kept.WriteString(line)
+		case strings.HasPrefix(line, "[") && m.othersKeysFollow(lines[i+1:]):
+			kept.WriteString(strings.Replace(line, m.Mark(""), "", 1))
 		case !strings.HasSuffix(line, "\n"):
-			kept = trimNewline(kept)
+			return trimNewline(kept.String())
 		}
 	}
-	return kept
+	return kept.String()
 }
 
-func (m MarkedLines) othersFollow(lines []string) bool {
+// othersKeysFollow reports whether an unmarked key comes before the next unmarked header.
+func (m MarkedLines) othersKeysFollow(lines []string) bool {
 	for _, line := range lines {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' && !m.Marks(line) {
-			return line[0] != '['
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' || m.Marks(line) {
+			continue
 		}
+		return line[0] != '['
 	}
 	return false
+}
+
+// splitByteOrderMark returns a file's mark, or "", and the rest.
+func splitByteOrderMark(content string) (mark, body string) {
+	body, found := strings.CutPrefix(content, byteOrderMark)
+	if found {
+		return byteOrderMark, body
+	}
+	return "", body
 }
 
 func newlineOf(content string) string {

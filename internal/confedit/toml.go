@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/pelletier/go-toml/v2/unstable"
 )
 
 // ParseTOML decodes a file, and names the line of a fault.
@@ -26,109 +24,6 @@ func ParseTOML[T any](content string) (T, error) {
 // element of an array. An edit of a place that is not there returns the text as it was.
 type TOML string
 
-type span struct{ start, end int }
-
-// statement is a table's header, or a key with its value.
-type statement struct {
-	place []string
-	// lines are the whole lines that it takes. A header has no value.
-	lines, value span
-}
-
-// literal is a string, which may lie deep in a statement's value.
-type literal struct {
-	place []string
-	span
-}
-
-// outline is where things are in a file.
-type outline struct {
-	statements []statement
-	literals   []literal
-	// offset is the length of the byte order mark, which the parser does not see.
-	offset int
-}
-
-func (t TOML) outline() outline {
-	body := strings.TrimPrefix(string(t), byteOrderMark)
-	o := outline{offset: len(t) - len(body)}
-	var parser unstable.Parser
-	parser.Reset([]byte(body))
-	var table []string
-	lengths := arrayLengths{}
-	for parser.NextExpression() {
-		node := parser.Expression()
-		keys, written := o.keys(node)
-		var s statement
-		if node.Kind == unstable.KeyValue {
-			s.place = slices.Concat(table, keys)
-			s.value.end = o.span(node).end
-			s.value.start = s.value.end - len(strings.TrimLeft(string(t[written.end:s.value.end]), " \t="))
-			written.end = s.value.end
-			o.findLiterals(node.Value(), s.place)
-		} else {
-			table = lengths.enter(keys, node.Kind == unstable.ArrayTable)
-			s.place = table
-		}
-		s.lines = span{max(strings.LastIndexByte(string(t[:written.start]), '\n')+1, o.offset), len(t)}
-		if rest := strings.IndexByte(string(t[written.end:]), '\n'); rest >= 0 {
-			s.lines.end = written.end + rest + 1
-		}
-		o.statements = append(o.statements, s)
-	}
-	return o
-}
-
-func (o *outline) span(node *unstable.Node) span {
-	start := o.offset + int(node.Raw.Offset)
-	return span{start, start + int(node.Raw.Length)}
-}
-
-// keys returns the parts of a dotted key, and where it is written.
-func (o *outline) keys(node *unstable.Node) (keys []string, written span) {
-	for parts := node.Key(); parts.Next(); {
-		if keys == nil {
-			written.start = o.span(parts.Node()).start
-		}
-		written.end = o.span(parts.Node()).end
-		keys = append(keys, string(parts.Node().Data))
-	}
-	return keys, written
-}
-
-func (o *outline) findLiterals(value *unstable.Node, place []string) {
-	if value.Kind == unstable.String {
-		o.literals = append(o.literals, literal{place, o.span(value)})
-		return
-	}
-	for i, children := 0, value.Children(); children.Next(); i++ {
-		if child := children.Node(); child.Kind == unstable.KeyValue {
-			keys, _ := o.keys(child)
-			o.findLiterals(child.Value(), slices.Concat(place, keys))
-		} else {
-			o.findLiterals(child, slices.Concat(place, []string{strconv.Itoa(i)}))
-		}
-	}
-}
-
-// arrayLengths counts the headers of each array of tables so far.
-type arrayLengths map[string]int
-
-// enter returns the place that a header opens. A key that names an array means its last element.
-func (lengths arrayLengths) enter(keys []string, newElement bool) (place []string) {
-	for i, key := range keys {
-		place = append(place, key)
-		name := strings.Join(place, "\x00")
-		if newElement && i == len(keys)-1 {
-			lengths[name]++
-		}
-		if lengths[name] > 0 {
-			place = append(place, strconv.Itoa(lengths[name]-1))
-		}
-	}
-	return place
-}
-
 func (t TOML) find(place []string) (statement, bool) {
 	for _, s := range t.outline().statements {
 		if slices.Equal(s.place, place) {
@@ -139,6 +34,12 @@ func (t TOML) find(place []string) (statement, bool) {
 }
 
 func (t TOML) replace(at span, text string) TOML { return t[:at.start] + TOML(text) + t[at.end:] }
+
+// Has reports whether a table's header or a key stands at place.
+func (t TOML) Has(place ...string) bool {
+	_, ok := t.find(place)
+	return ok
+}
 
 // Lines returns the header of the table at place, or the lines of the key there, with any comment that ends them.
 func (t TOML) Lines(place ...string) string {
@@ -162,7 +63,8 @@ func (t TOML) AddLine(m MarkedLines, line string, place ...string) TOML {
 	if !ok {
 		return t
 	}
-	return TOML(m.Insert(string(t), strings.Count(string(t[:header.lines.start]), "\n")+1, line))
+	headerIndex := strings.Count(string(t[:header.lines.start]), "\n")
+	return TOML(m.Insert(string(t), headerIndex+1, line))
 }
 
 // Remove takes out the key or table at place, with the keys and tables inside it. Lines of comment stay.
@@ -170,7 +72,8 @@ func (t TOML) Remove(place ...string) TOML {
 	var kept strings.Builder
 	from := 0
 	for _, s := range t.outline().statements {
-		if len(s.place) >= len(place) && slices.Equal(s.place[:len(place)], place) {
+		inside := len(s.place) >= len(place) && slices.Equal(s.place[:len(place)], place)
+		if inside {
 			kept.WriteString(string(t[from:s.lines.start]))
 			from = s.lines.end
 		}
@@ -222,7 +125,8 @@ func (t TOML) Withdraw(item string, place ...string) TOML {
 		return t
 	}
 	for _, written := range []string{item + ",", ", " + item, item} {
-		if before, after, found := strings.Cut(string(t[array.start:array.end]), written); found {
+		before, after, found := strings.Cut(string(t[array.start:array.end]), written)
+		if found {
 			return t.replace(array, before+after)
 		}
 	}

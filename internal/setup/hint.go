@@ -7,68 +7,110 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/proc"
+	"muster/internal/provider"
 	"muster/internal/tmux"
 )
 
-// hintEvery is how often the process table and the settings are looked at.
-const hintEvery = 5 * time.Second
+const (
+	// hintEvery is how often the process table and the settings are looked at.
+	hintEvery = 5 * time.Second
+	// maxLookups is how often one process is looked up. Twice is enough to see past an exec.
+	maxLookups = 2
+)
 
 // Hinter notices agents that run in tmux without working hooks.
 type Hinter struct {
 	Setup Setup
-	// looks counts how often each process was looked up. Twice is enough to see past an exec.
-	looks    map[int]int
-	agents   []proc.Info
-	at       time.Time
-	sessions int
-	hints    []string
+	// lookups counts how often each process was looked up, by pid.
+	lookups map[int]int
+	agents  []proc.Info
+
+	// hints were worked out at checkedAt, when the board had sessionCount sessions.
+	hints        []string
+	checkedAt    time.Time
+	sessionCount int
 }
 
 // Hints returns a line for each such kind of agent, given those that have reported.
 func (h *Hinter) Hints(facts board.Facts) []string {
-	if h.sessions == len(facts.Sessions) && time.Since(h.at) < hintEvery {
+	if h.sessionCount == len(facts.Sessions) && time.Since(h.checkedAt) < hintEvery {
 		return h.hints
 	}
-	h.at, h.sessions, h.hints = time.Now(), len(facts.Sessions), nil
-	h.scan()
-	for _, p := range board.Providers() {
-		silent := func(agent proc.Info) bool {
-			return agent.Provider() == p && !slices.ContainsFunc(facts.Sessions, func(o board.Observed) bool {
-				return o.Provider == p && o.Alive && o.Hooked && (o.Shared || o.Process == agent.Process)
-			})
-		}
-		if !slices.ContainsFunc(h.agents, silent) {
+	h.checkedAt = time.Now()
+	h.sessionCount = len(facts.Sessions)
+	h.hints = nil
+	h.findAgents()
+	for _, p := range h.Setup.Providers {
+		if !h.hasUnreportedAgent(p, facts.Sessions) {
 			continue
 		}
-		if hooks := h.Setup.Hooks(p); len(hooks.Binaries) == 0 && hooks.Fault == nil {
-			h.hints = append(h.hints, "no hooks: muster install "+string(p))
-		} else if slices.ContainsFunc(hooks.findings(p), func(f Finding) bool { return f.Level == Broken }) {
-			h.hints = append(h.hints, string(p)+" hooks: see muster doctor")
+		hint := h.hintFor(p)
+		if hint != "" {
+			h.hints = append(h.hints, hint)
 		}
 	}
 	return h.hints
 }
 
-func (h *Hinter) scan() {
-	h.agents = slices.DeleteFunc(h.agents, func(agent proc.Info) bool { return !proc.Alive(agent.Process) })
-	looks := make(map[int]int, len(h.looks))
-	for _, pid := range proc.PIDs() {
-		if looks[pid] = h.looks[pid]; looks[pid] >= 2 {
-			continue
+// hasUnreportedAgent reports whether one of a provider's processes has no session from hooks.
+func (h *Hinter) hasUnreportedAgent(p provider.Provider, sessions []board.Observed) bool {
+	for _, agent := range h.agents {
+		isItsSession := func(o board.Observed) bool {
+			return o.Provider == p.Name() && o.Alive && o.Hooked && (o.Shared || o.Process == agent.Process)
 		}
-		looks[pid]++
-		if info, ok := proc.Lookup(pid); ok && info.Provider() != "" && proc.Mine(pid) && !proc.Serves(info) && inTmux(pid) {
-			h.agents, looks[pid] = append(h.agents, info), 2
+		if provider.Named(p, agent) && !slices.ContainsFunc(sessions, isItsSession) {
+			return true
 		}
 	}
-	h.looks = looks
+	return false
+}
+
+// hintFor returns "" if nothing is known to be wrong with a provider's hooks.
+func (h *Hinter) hintFor(p provider.Provider) string {
+	hooks, installable := h.Setup.inspectHooks(p)
+	isBroken := func(f provider.Finding) bool { return f.Level == provider.Broken }
+	switch {
+	case !installable:
+		return ""
+	case !hooks.Installed() && hooks.Fault == nil:
+		return "no hooks: " + installCommand(p.Name())
+	case slices.ContainsFunc(checkHooks(p.Name(), hooks), isBroken):
+		return string(p.Name()) + " hooks: see muster doctor"
+	}
+	return ""
+}
+
+// findAgents brings h.agents up to date with the process table.
+func (h *Hinter) findAgents() {
+	h.agents = slices.DeleteFunc(h.agents, func(agent proc.Info) bool { return !proc.Alive(agent.Process) })
+	lookups := make(map[int]int, len(h.lookups))
+	for _, pid := range proc.PIDs() {
+		lookups[pid] = h.lookups[pid]
+		if lookups[pid] >= maxLookups {
+			continue
+		}
+		lookups[pid]++
+		process, ok := proc.Lookup(pid)
+		if ok && h.isUsersAgent(process) {
+			h.agents = append(h.agents, process)
+			lookups[pid] = maxLookups
+		}
+	}
+	h.lookups = lookups
+}
+
+// isUsersAgent reports whether a process is an agent that this user runs in tmux, and no shared server.
+func (h *Hinter) isUsersAgent(process proc.Info) bool {
+	providers := h.Setup.Providers
+	_, isAgent := providers.Of(process)
+	return isAgent && proc.Mine(process.PID) && !providers.Serves(process) && inTmux(process.PID)
 }
 
 // inTmux reports whether a process runs under muster's own tmux server, or under any if it has none.
 func inTmux(pid int) bool {
 	server := tmux.Enclosing().PID
-	for info := range proc.Lineage(pid) {
-		if info.PID == server || server == 0 && strings.HasPrefix(info.Name, "tmux") {
+	for process := range proc.Lineage(pid) {
+		if process.PID == server || (server == 0 && strings.HasPrefix(process.Name, "tmux")) {
 			return true
 		}
 	}

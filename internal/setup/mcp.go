@@ -1,161 +1,87 @@
 package setup
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"regexp"
-
 	"muster/internal/board"
-	"muster/internal/confedit"
+	"muster/internal/provider"
 )
 
-const (
-	// MCP is the target that registers the delegation server.
-	MCP        = "mcp"
-	serverName = "muster"
-)
+// MCP is the target that registers the delegation server.
+const MCP = "mcp"
 
-// serverList is how an agent lists its MCP servers in JSON.
-type serverList struct {
-	// files, and places in each, are where it looks. A new entry goes in the first.
-	files  []confedit.JSONFile
-	places [][]string
-	// reference matches a variable that the agent expands in a command, and captures its name.
-	reference *regexp.Regexp
-	entry     func(binary json.RawMessage) json.RawMessage
-}
-
-func serverListOf(provider board.Provider) serverList {
-	if provider == board.Claude {
-		return claudeServers()
+// registerServer registers it with each agent on PATH.
+func (s Setup) registerServer(plan *provider.InstallPlan) error {
+	if _, err := findOnPath(namesWith[provider.Registrar](s.Providers)); err != nil {
+		return err
 	}
-	return opencodeServers()
-}
-
-// program returns what a server's entry runs, and the node that names it.
-func (l serverList) program(entry confedit.Node) (program, confedit.Node) {
-	node := entry.Get("command")
-	if words := node.Elements(); len(words) > 0 {
-		node = words[0]
-	}
-	path := l.reference.ReplaceAllStringFunc(node.Text(), func(reference string) string {
-		return variable(l.reference.FindStringSubmatch(reference)[1])
-	})
-	return program{node.Text(), path}, node
-}
-
-func (s Setup) mcp(p *Plan, install bool) error {
-	providers := board.Providers()
-	if install {
-		if providers = Found(); len(providers) == 0 {
-			return errors.New("none of claude, codex and opencode is on PATH")
+	for _, p := range s.Providers {
+		if !isOnPath(string(p.Name())) {
+			continue
 		}
-	}
-	for _, provider := range providers {
-		if err := s.register(p, provider, install); err != nil {
+		registrar, ok := p.(provider.Registrar)
+		if !ok {
+			plan.Note("muster cannot give %s the tools", p.Name())
+			continue
+		}
+		if err := registrar.RegisterServer(plan); err != nil {
 			return err
 		}
-		if install && len(s.Hooks(provider).Binaries) == 0 {
-			const note = "also run `muster install %s`: muster learns a parent's thread and access from its hooks"
-			p.Notes = append(p.Notes, fmt.Sprintf(note, provider))
+		if s.lacksHooks(p) {
+			plan.Note("also run `%s`: muster learns a parent's thread and access from its hooks", installCommand(p.Name()))
 		}
 	}
-	if install {
-		p.Notes = append(p.Notes, "restart the agents to load the tools")
-	}
+	plan.Note("restart the agents to load the tools")
 	return nil
 }
 
-func (s Setup) register(p *Plan, provider board.Provider, install bool) error {
-	if provider == board.Codex {
-		return s.registerWithCodex(p, install)
-	}
-	list := serverListOf(provider)
-	add := install && len(s.Server(provider).Binaries) == 0
-	for i, f := range list.files {
-		err := p.EditJSON(f, func(e *confedit.JSONEdit) error {
-			if err := s.editServer(e, list, install); err != nil {
-				return err
-			}
-			if !add || i > 0 || e.At(list.places[0]...).Get(serverName).Exists() {
-				return nil
-			}
-			servers, err := e.Open("{}", list.places[0]...)
-			if err != nil {
-				return err
-			}
-			binary, _ := json.Marshal(s.Binary)
-			servers.Add(serverName, list.entry(binary))
-			return nil
-		})
-		if err != nil {
+// unregisterServer also takes it from agents that have left PATH.
+func (s Setup) unregisterServer(plan *provider.InstallPlan) error {
+	for _, p := range s.Providers {
+		registrar, ok := p.(provider.Registrar)
+		if !ok {
+			continue
+		}
+		if err := registrar.UnregisterServer(plan); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// editServer removes muster's entry, or has it follow a binary that has moved. All else in it is the user's to change.
-func (s Setup) editServer(e *confedit.JSONEdit, list serverList, install bool) error {
-	for _, place := range list.places {
-		entry := e.At(place...).Get(serverName)
-		runs, node := list.program(entry)
-		switch ours := s.isMuster(runs.path); {
-		case entry.Exists() && !ours && install:
-			return errors.New(`it already has another MCP server called "muster"`)
-		case ours && !install:
-			e.At(place...).Delete(serverName)
-			e.Tidy(place...)
-		case ours && !s.isSelf(runs):
-			node.SetText(s.Binary)
-		}
-	}
-	return nil
+// lacksHooks reports whether a provider has hooks that muster could install, and has not.
+func (s Setup) lacksHooks(p provider.Provider) bool {
+	hooks, installable := s.inspectHooks(p)
+	return installable && !hooks.Installed()
 }
 
-// Server reads how the MCP server is registered with an agent. Only Binaries, Fault
-// and Missing, the variables that the agent would not pass on, are set.
-func (s Setup) Server(provider board.Provider) Hooks {
-	if provider == board.Codex {
-		return inspectCodexServer()
-	}
-	var h Hooks
-	list := serverListOf(provider)
-	for _, f := range list.files {
-		doc, err := confedit.ReadDocument(f.Path, f.Comments)
-		if err != nil {
-			return Hooks{Fault: err}
-		}
-		for _, place := range list.places {
-			if runs, _ := list.program(doc.At(place...).Get(serverName)); runs.path != "" {
-				h.Binaries = append(h.Binaries, runs.path)
-			}
-		}
-	}
-	return h
-}
-
-func (s Setup) checkServer() []Finding {
-	var findings []Finding
-	for _, p := range board.Providers() {
-		server := s.Server(p)
-		if server.Fault != nil {
-			findings = append(findings, Finding{Advice, server.Fault.Error(), "correct that file"})
-		}
-		findings = append(findings, checkBinaries(string(p)+" runs", server.Binaries, "muster install mcp")...)
-		if p == board.Codex && len(server.Missing) > 0 {
-			findings = append(findings, codexLacks(server.Missing))
-		}
-		if len(server.Binaries) > 0 && len(s.Hooks(p).Binaries) == 0 {
-			text := string(p) + " has no hooks, so muster may not know a parent's thread or access"
-			findings = append(findings, Finding{Advice, text, "muster install " + string(p)})
-		}
+func (s Setup) checkServer() []provider.Finding {
+	var findings []provider.Finding
+	for _, p := range s.Providers {
+		findings = append(findings, s.checkRegistration(p)...)
 	}
 	if len(findings) == 0 {
-		return []Finding{{Level: Absent, Text: "not installed; `muster install mcp` lets agents delegate"}}
+		return []provider.Finding{provider.Absent.Finding("not installed; `muster install mcp` lets agents delegate")}
 	}
-	return append(findings, Finding{Text: DescribeAccess(s.Store.Granted())})
+	return append(findings, provider.Fine.Finding(DescribeAccess(s.Store.Granted())))
+}
+
+func (s Setup) checkRegistration(p provider.Provider) []provider.Finding {
+	registrar, ok := p.(provider.Registrar)
+	if !ok {
+		return nil
+	}
+	name := string(p.Name())
+	server := registrar.InspectServer(s.Providers)
+	var findings []provider.Finding
+	if server.Fault != nil {
+		findings = append(findings, provider.Advice.WithFix(server.Fault.Error(), "correct that file"))
+	}
+	findings = append(findings, checkBinaries(name+" runs", server.Binaries, "muster install mcp")...)
+	findings = append(findings, server.Findings...)
+	if len(server.Binaries) > 0 && s.lacksHooks(p) {
+		problem := name + " has no hooks, so muster may not know a parent's thread or access"
+		findings = append(findings, provider.Advice.WithFix(problem, installCommand(p.Name())))
+	}
+	return findings
 }
 
 // DescribeAccess says what children can get.

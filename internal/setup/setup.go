@@ -1,5 +1,10 @@
 // Package setup connects muster to the agents and to tmux by editing their
 // configuration, and checks the result. It changes only what it adds.
+//
+// A target is a provider's hooks, the MCP server or tmux's keys. Setup.PlanInstall and
+// Setup.PlanUninstall work out the change to one, for the caller to show or apply.
+// Setup.Doctor checks them all, and a Hinter tells the dashboard of agents without hooks.
+// What each agent needs comes from provider.Installer and provider.Registrar.
 package setup
 
 import (
@@ -8,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"muster/internal/board"
@@ -24,52 +30,106 @@ type Setup struct {
 	Store  store.Store
 }
 
-// Plan is the change to one target.
-type Plan struct {
-	confedit.Plan
-	// Ordered means that each edit relies on those before it.
-	Ordered bool
-	// Notes are what the user must know or do.
-	Notes []string
-	// Then, if set, is what remains to do once the files have changed.
-	Then func() (notes []string, err error)
-}
-
 // Targets lists what can be installed.
-func Targets() []string {
-	return []string{string(board.Claude), string(board.Codex), string(board.OpenCode), MCP, Tmux}
+func (s Setup) Targets() []string {
+	return append(namesWith[provider.Installer](s.Providers), MCP, Tmux)
 }
 
-// Found lists the agents on PATH.
-func Found() []board.Provider {
-	var found []board.Provider
-	for _, p := range board.Providers() {
-		if _, err := exec.LookPath(string(p)); err == nil {
-			found = append(found, p)
-		}
-	}
-	return found
+// DefaultTargets lists the agents on PATH whose hooks can be installed. It is an error if there is none.
+func (s Setup) DefaultTargets() ([]string, error) {
+	return findOnPath(namesWith[provider.Installer](s.Providers))
 }
 
-// Plan works out how to install target, or to take it out again.
-func (s Setup) Plan(target string, install bool) (*Plan, error) {
-	if install && strings.Contains(s.Binary, "/go-build") {
+// PlanInstall works out how to install a target.
+func (s Setup) PlanInstall(target string) (*provider.InstallPlan, error) {
+	if strings.Contains(s.Binary, "/go-build") {
 		return nil, errors.New("this binary is a temporary one of `go run`; build it with `make` and install that")
 	}
-	p := &Plan{Plan: confedit.Plan{Store: s.Store}}
+	plan := s.newPlan()
 	switch target {
-	case string(board.Claude):
-		return p, s.claude(p, install)
-	case string(board.Codex):
-		return p, s.codex(p, install)
 	case Tmux:
-		return p, s.tmux(p, install)
+		return plan, s.installKeys(plan)
 	case MCP:
-		return p, s.mcp(p, install)
-	case string(board.OpenCode):
-		return p, s.opencode(p, install)
+		return plan, s.registerServer(plan)
 	}
-	return nil, fmt.Errorf("unknown target %q; choose from %s", target, strings.Join(Targets(), ", "))
+	installer, err := s.installer(target)
+	if err != nil {
+		return nil, err
+	}
+	return plan, installer.InstallHooks(plan)
+}
+
+// PlanUninstall works out how to take a target out again.
+func (s Setup) PlanUninstall(target string) (*provider.InstallPlan, error) {
+	plan := s.newPlan()
+	switch target {
+	case Tmux:
+		return plan, uninstallKeys(plan)
+	case MCP:
+		return plan, s.unregisterServer(plan)
+	}
+	installer, err := s.installer(target)
+	if err != nil {
+		return nil, err
+	}
+	return plan, installer.UninstallHooks(plan)
+}
+
+func (s Setup) newPlan() *provider.InstallPlan {
+	return &provider.InstallPlan{Plan: confedit.Plan{Store: s.Store}, Muster: provider.Binary(s.Binary), Providers: s.Providers}
+}
+
+func (s Setup) installer(target string) (provider.Installer, error) {
+	installer, ok := provider.As[provider.Installer](s.Providers, board.Provider(target))
+	if !ok {
+		return nil, fmt.Errorf("unknown target %q; choose from %s", target, strings.Join(s.Targets(), ", "))
+	}
+	return installer, nil
+}
+
+// inspectHooks reads how a provider's hooks stand, if it has any that muster can install.
+func (s Setup) inspectHooks(p provider.Provider) (provider.HookStatus, bool) {
+	installer, ok := p.(provider.Installer)
+	if !ok {
+		return provider.HookStatus{}, false
+	}
+	return installer.InspectHooks(provider.Binary(s.Binary)), true
+}
+
+func installCommand(name board.Provider) string { return "muster install " + string(name) }
+
+// namesWith lists the providers that have the ability T.
+func namesWith[T any](providers provider.Set) []string {
+	var names []string
+	for _, p := range providers {
+		if _, ok := p.(T); ok {
+			names = append(names, string(p.Name()))
+		}
+	}
+	return names
+}
+
+func isOnPath(command string) bool {
+	_, err := exec.LookPath(command)
+	return err == nil
+}
+
+// findOnPath returns those of the commands that are on PATH. It is an error if none is.
+func findOnPath(commands []string) ([]string, error) {
+	found := slices.DeleteFunc(slices.Clone(commands), func(command string) bool { return !isOnPath(command) })
+	if len(found) == 0 {
+		return nil, fmt.Errorf("none of %s is on PATH", inProse(commands))
+	}
+	return found, nil
+}
+
+// inProse joins words as in "a, b and c".
+func inProse(words []string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:last], ", ") + " and " + words[last]
 }
 
 // Binary returns the path by which the user runs muster. Links are not
@@ -85,7 +145,8 @@ func Binary() (string, error) {
 	}
 	for _, name := range []string{filepath.Base(os.Args[0]), os.Args[0]} {
 		path, _ := exec.LookPath(name)
-		if info, err := os.Stat(path); err == nil && os.SameFile(info, selfInfo) {
+		info, err := os.Stat(path)
+		if err == nil && os.SameFile(info, selfInfo) {
 			return filepath.Abs(path)
 		}
 	}

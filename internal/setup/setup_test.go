@@ -2,92 +2,89 @@ package setup_test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/rogpeppe/go-internal/txtar"
-
-	"muster/internal/setup"
-	"muster/internal/stage"
+	"muster/internal/board"
+	"muster/internal/provider"
+	"muster/internal/stage/installtest"
 )
 
-func applyAll(s *stage.Stage, installer setup.Setup, install bool) {
-	s.T.Helper()
-	for _, target := range setup.Targets() {
-		s.Check(apply(installer, target, install))
-	}
-}
-
 func TestEmptyFilesAreGivenBack(t *testing.T) {
+	names := []string{
+		"/.claude/settings.json", "/.claude.json", "/.codex/hooks.json", "/.codex/config.toml",
+		"/.config/opencode/opencode.json", "/.tmux.conf",
+	}
 	for _, blank := range []string{"", "\n", "\ufeff", " \r\n"} {
-		s, installer := newMachine(t)
-		names := []string{
-			".claude/settings.json", ".claude.json", ".codex/hooks.json", ".codex/config.toml",
-			".config/opencode/opencode.json", ".tmux.conf",
-		}
+		m := installtest.New(t)
 		for _, name := range names {
-			s.Write(s.Home+"/"+name, blank)
+			m.Write(m.Home+name, blank)
 		}
-		applyAll(s, installer, true)
-		applyAll(s, installer, false)
+		m.Install(m.Setup.Targets()...)
+		m.Uninstall(m.Setup.Targets()...)
 		for _, name := range names {
-			if got, err := os.ReadFile(s.Home + "/" + name); err != nil || string(got) != blank {
-				t.Errorf("%s held %q, and now %q: %v", name, blank, got, err)
-			}
-			s.Check(os.RemoveAll(s.Home + "/" + name))
+			m.Holds(m.Home+name, blank)
+			m.Check(os.RemoveAll(m.Home + name))
 		}
-		applyAll(s, installer, true)
-		applyAll(s, installer, false)
+		// That a file was once there, and empty, is forgotten when the user deletes it.
+		m.Install(m.Setup.Targets()...)
+		m.Uninstall(m.Setup.Targets()...)
 		for _, name := range names {
-			if _, err := os.Stat(s.Home + "/" + name); err == nil {
-				t.Errorf("%s was deleted before the install, and is there now", name)
-			}
+			m.Lacks(m.Home + name)
 		}
 	}
-}
-
-// firstRelease sets a machine up as the first release did, and returns its files.
-func firstRelease(t *testing.T) (s *stage.Stage, installer setup.Setup, paths []string) {
-	archive, err := txtar.ParseFile("testdata/first-release.txtar")
-	s, installer = newMachine(t)
-	s.Check(err)
-	for _, f := range archive.Files {
-		paths = append(paths, s.Home+"/"+f.Name)
-		s.Write(s.Home+"/"+f.Name, strings.ReplaceAll(string(f.Data), "$BIN/muster", installer.Binary))
-	}
-	return s, installer, paths
 }
 
 func TestTheFirstReleasesInstallStillWorks(t *testing.T) {
-	s, installer, _ := firstRelease(t)
-	trust(s, s.Home+"/.codex/hooks.json", installer.Binary+" hook codex", "")
-	if broken := findings(t, installer, setup.Broken); broken != "" {
-		t.Error(broken)
-	}
-	if fine := findings(t, installer, setup.Fine); !strings.Contains(fine, "hooks are trusted") {
+	m, _ := installtest.NewFirstRelease(t)
+	m.TrustCodexHooks(m.Home+"/.codex/hooks.json", m.Setup.Binary+" hook codex", "")
+	m.NothingIsBroken()
+	if fine := m.Findings(provider.Fine); !strings.Contains(fine, "hooks are trusted") {
 		t.Error(fine)
 	}
-	if advice := findings(t, installer, setup.Advice); strings.Count(advice, "if muster could not start") != 2 {
+	if advice := m.Findings(provider.Advice); strings.Count(advice, "if muster could not start") != 2 {
 		t.Error(advice)
 	}
 }
 
 func TestTheFirstReleasesInstallIsRenewedAndRemoved(t *testing.T) {
 	for _, reinstall := range []bool{false, true} {
-		s, installer, paths := firstRelease(t)
+		m, paths := installtest.NewFirstRelease(t)
 		if reinstall {
-			applyAll(s, installer, true)
+			m.Install(m.Setup.Targets()...)
 			for name, events := range map[string]int{"/.claude/settings.json": 12, "/.codex/hooks.json": 10} {
-				if got := s.Read(s.Home + name); strings.Count(got, "muster hook") != events || strings.Count(got, "|| true") != events {
+				got := m.Read(m.Home + name)
+				if strings.Count(got, "muster hook") != events || strings.Count(got, "|| true") != events {
 					t.Errorf("a reinstall wrote %s", got)
 				}
 			}
 		}
-		applyAll(s, installer, false)
+		m.Uninstall(m.Setup.Targets()...)
 		for _, path := range paths {
-			if left, err := os.ReadFile(path); err == nil {
-				t.Errorf("uninstall left %s: %s", path, left)
-			}
+			m.Lacks(path)
 		}
+	}
+}
+
+// rowOnly is a provider with no ability beyond giving a row.
+type rowOnly struct{ provider.Provider }
+
+func (rowOnly) Name() board.Provider { return "plain" }
+
+func TestTheUserIsToldOfAProviderThatCannotBeInstalled(t *testing.T) {
+	m := installtest.New(t)
+	m.Setup.Providers = append(m.Setup.Providers, rowOnly{})
+	m.WriteProgram(m.Home+"/.local/bin/plain", "#!/bin/sh\n")
+	if _, err := m.Setup.PlanInstall("plain"); err == nil || slices.Contains(m.Setup.Targets(), "plain") {
+		t.Errorf("it is a target: %v", m.Setup.Targets())
+	}
+	plan, err := m.Setup.PlanInstall("mcp")
+	m.Check(err)
+	if !slices.Contains(plan.Notes, "muster cannot give plain the tools") {
+		t.Errorf("install mcp says %q", plan.Notes)
+	}
+	if absent := m.Findings(provider.Absent); !strings.Contains(absent, "plain: muster cannot install hooks for it") {
+		t.Error(absent)
 	}
 }

@@ -7,116 +7,142 @@ import (
 	"strings"
 
 	"muster/internal/confedit"
-	"muster/internal/disk"
+	"muster/internal/provider"
 	"muster/internal/tmux"
 )
 
-const (
-	// Tmux is the target that binds muster's keys.
-	Tmux                           = "tmux"
-	tmuxLines confedit.MarkedLines = "# added by muster install tmux"
-)
+// Tmux is the target that binds muster's keys.
+const Tmux = "tmux"
 
-func (s Setup) tmux(p *Plan, install bool) error {
+const tmuxLines confedit.MarkedLines = "# added by muster install tmux"
+
+// installKeys puts muster's line in one of tmux's files, and takes it out of the others.
+func (s Setup) installKeys(plan *provider.InstallPlan) error {
 	line := tmux.ConfigLine(s.Binary)
 	configs := tmuxConfigs()
-	target := configs[0].path
-	if install && configs[0].foreign() {
-		target = configs[0].localFile()
-		if target == "" {
-			return fmt.Errorf("%s says not to edit it, and reads no local file; add this line where you manage it:\n%s", configs[0].path, line)
-		}
+	readLast := configs[0]
+	target := readLast.path
+	if readLast.forbidsEdits() {
+		target = readLast.localFile()
+	}
+	if target == "" {
+		return fmt.Errorf("%s says not to edit it, and reads no local file; add this line where you manage it:\n%s", readLast.path, line)
 	}
 	for _, path := range tmuxFiles(configs) {
-		err := p.EditText(path, func(content string) (string, error) {
-			others := tmuxLines.Remove(content)
+		err := plan.EditText(path, func(content string) (string, error) {
+			without := tmuxLines.Remove(content)
 			switch {
-			case !install || !sameFile(path, target):
-				return others, nil
-			case strings.Contains(content, line+" "+string(tmuxLines)):
+			case !sameFile(path, target):
+				return without, nil
+			case strings.Contains(content, tmuxLines.Mark(line)):
 				return content, nil
 			}
-			return tmuxLines.Insert(others, tmuxEnd(others), line), nil
+			return tmuxLines.Insert(without, endOfCommands(without), line), nil
 		})
 		if err != nil {
 			return err
 		}
 	}
-	p.Then = func() (notes []string, err error) { return s.tellTmux(install) }
+	plan.Then = s.bindKeys
 	return nil
 }
 
-// tellTmux makes the change in the server that muster runs under too, which has read its file already.
-func (s Setup) tellTmux(install bool) (notes []string, err error) {
-	t := tmux.Tmux{Socket: tmux.Enclosing().Socket}
-	var keys []tmux.Key
-	switch {
-	case t.Socket == "":
-	case install:
-		keys, err = t.Bind(s.Binary)
-	default:
-		err = t.Unbind()
+func uninstallKeys(plan *provider.InstallPlan) error {
+	for _, path := range tmuxFiles(tmuxConfigs()) {
+		err := plan.EditText(path, func(content string) (string, error) { return tmuxLines.Remove(content), nil })
+		if err != nil {
+			return err
+		}
 	}
-	switch {
-	case err != nil && !errors.Is(err, tmux.ErrNoServer):
+	plan.Then = func() ([]string, error) { return nil, unbindKeys() }
+	return nil
+}
+
+// enclosingTmux returns the server that muster runs under. It has read its files already, so it must be told of a change.
+func enclosingTmux() (tmux.Tmux, bool) {
+	socket := tmux.Enclosing().Socket
+	return tmux.Tmux{Socket: socket}, socket != ""
+}
+
+func (s Setup) bindKeys() (notes []string, err error) {
+	var keys []tmux.Key
+	if server, ok := enclosingTmux(); ok {
+		keys, err = server.Bind(s.Binary)
+	}
+	if err != nil && !errors.Is(err, tmux.ErrNoServer) {
 		return nil, err
-	case !install:
-		return nil, nil
-	case err != nil || keys == nil:
+	}
+	if err != nil || keys == nil {
 		return []string{describeKeys(tmux.DefaultKeys()), "where one is taken, free keys stand in; `muster doctor` in tmux says which"}, nil
 	}
 	notes = []string{describeKeys(keys)}
-	for _, k := range keys {
-		if k.Name == "" {
-			notes = append(notes, fmt.Sprintf("no key is free, so choose one: bind KEY run-shell -b 'muster %s --client #{client_name}'", k.Args))
+	for _, key := range keys {
+		if isUnbound(key) {
+			const note = "no key is free, so choose one: bind KEY run-shell -b 'muster %s --client #{client_name}'"
+			notes = append(notes, fmt.Sprintf(note, key.Args))
 		}
 	}
 	return notes, nil
 }
 
+func unbindKeys() error {
+	server, ok := enclosingTmux()
+	if !ok {
+		return nil
+	}
+	err := server.Unbind()
+	if errors.Is(err, tmux.ErrNoServer) {
+		return nil
+	}
+	return err
+}
+
+func isUnbound(key tmux.Key) bool { return key.Name == "" }
+
 func describeKeys(keys []tmux.Key) string {
-	var words, moved []string
-	for _, k := range keys {
-		if k.Name == "" {
-			words = append(words, "no key for "+k.Args)
+	var bindings, taken []string
+	for _, key := range keys {
+		if isUnbound(key) {
+			bindings = append(bindings, "no key for "+key.Args)
 			continue
 		}
-		words = append(words, k.Name+" "+k.Args)
-		if k.Name != k.Default {
-			moved = append(moved, k.Default)
+		bindings = append(bindings, key.Name+" "+key.Args)
+		if key.Name != key.Default {
+			taken = append(taken, key.Default)
 		}
 	}
-	text := "after the prefix: " + strings.Join(words, ", ")
-	if len(moved) > 0 {
-		text += " (in place of " + strings.Join(moved, " ") + ", where a key is taken)"
+	text := "after the prefix: " + strings.Join(bindings, ", ")
+	if len(taken) > 0 {
+		text += " (in place of " + strings.Join(taken, " ") + ", where a key is taken)"
 	}
 	return text
 }
 
-func (s Setup) checkKeys() []Finding {
+func checkKeys() []provider.Finding {
 	for _, path := range tmuxFiles(tmuxConfigs()) {
-		content, _ := disk.ReadFile(path, confedit.MaxSize)
+		content, _ := confedit.Read(path)
 		for line := range strings.Lines(string(content)) {
 			if tmuxLines.Marks(line) {
-				return append(checkBinaries("keys run", []string{tmux.ConfigBinary(line)}, "muster install tmux"), checkBound())
+				findings := checkBinaries("keys run", []string{tmux.ConfigBinary(line)}, "muster install tmux")
+				return append(findings, checkBoundKeys())
 			}
 		}
 	}
-	return []Finding{{Level: Absent, Text: "no keys; `muster install tmux` binds some"}}
+	return []provider.Finding{provider.Absent.Finding("no keys; `muster install tmux` binds some")}
 }
 
-// checkBound says which keys the server that muster runs under has.
-func checkBound() Finding {
-	t := tmux.Tmux{Socket: tmux.Enclosing().Socket}
-	if t.Socket == "" {
-		return Finding{Level: Absent, Text: "run this in tmux to see which keys are bound"}
+// checkBoundKeys says which keys the server that muster runs under has.
+func checkBoundKeys() provider.Finding {
+	server, ok := enclosingTmux()
+	if !ok {
+		return provider.Absent.Finding("run this in tmux to see which keys are bound")
 	}
-	keys, err := t.Keys()
-	switch {
-	case err != nil:
-		return Finding{Level: Absent, Text: "cannot see which keys are bound: " + err.Error()}
-	case slices.ContainsFunc(keys, func(k tmux.Key) bool { return k.Name == "" }):
-		return Finding{Advice, describeKeys(keys), "muster install tmux"}
+	keys, err := server.Keys()
+	if err != nil {
+		return provider.Absent.Finding("cannot see which keys are bound: " + err.Error())
 	}
-	return Finding{Text: describeKeys(keys)}
+	if slices.ContainsFunc(keys, isUnbound) {
+		return provider.Advice.WithFix(describeKeys(keys), "muster install tmux")
+	}
+	return provider.Fine.Finding(describeKeys(keys))
 }

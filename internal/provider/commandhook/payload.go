@@ -1,6 +1,6 @@
 // Package commandhook is the form of hooks that several agents share: a command
 // that is named in a settings file, and gets one JSON object for each event.
-// Payload reads that object.
+// Payload reads that object, and File installs, removes and inspects such hooks.
 package commandhook
 
 import (

@@ -1,0 +1,76 @@
+package claude
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"muster/internal/confedit"
+	"muster/internal/provider"
+	"muster/internal/provider/commandhook"
+)
+
+// hookTimeout, in seconds, replaces a default of minutes, should a hook ever hang.
+const hookTimeout = 5
+
+func (p Provider) hookFile(muster provider.Binary) commandhook.File {
+	return commandhook.File{
+		Path:     filepath.Join(p.Home().Dir(), "settings.json"),
+		Muster:   muster,
+		Provider: Name,
+		Events:   HookNames(),
+		Timeout:  hookTimeout,
+	}
+}
+
+// InstallHooks implements provider.Installer.
+func (p Provider) InstallHooks(plan *provider.InstallPlan) error {
+	return p.hookFile(plan.Muster).Add(plan)
+}
+
+// UninstallHooks implements provider.Installer.
+func (p Provider) UninstallHooks(plan *provider.InstallPlan) error {
+	return p.hookFile(plan.Muster).Remove(plan)
+}
+
+// InspectHooks implements provider.Installer.
+func (p Provider) InspectHooks(muster provider.Binary) provider.HookStatus {
+	file := p.hookFile(muster)
+	doc, err := confedit.ReadDocument(file.Path, false)
+	if err != nil {
+		return provider.HookStatus{Fault: err}
+	}
+	status := commandhook.Inspect(file.Events, file.List(doc))
+	if doc.At("disableAllHooks").IsTrue() {
+		status.Disabled = "disableAllHooks is true in " + file.Path
+	}
+	return status
+}
+
+func (p Provider) serverList() provider.ServerList {
+	// The file lies beside the default home, but inside one that has been moved.
+	dir := p.Home().Dir()
+	if os.Getenv(p.Home().Variable) == "" {
+		dir = filepath.Dir(dir)
+	}
+	return provider.ServerList{
+		// Every running Claude saves its own state in this file.
+		Files:    []confedit.JSONFile{{Path: filepath.Join(dir, ".claude.json"), Locked: true}},
+		Places:   [][]string{{"mcpServers"}},
+		Variable: regexp.MustCompile(`\$\{([^}]+)\}`),
+		Entry:    `{"type":"stdio","command":%s,"args":["mcp"]}`,
+	}
+}
+
+// RegisterServer implements provider.Registrar.
+func (p Provider) RegisterServer(plan *provider.InstallPlan) error {
+	return p.serverList().Register(plan)
+}
+
+// UnregisterServer implements provider.Registrar.
+func (p Provider) UnregisterServer(plan *provider.InstallPlan) error {
+	return p.serverList().Unregister(plan)
+}
+
+// InspectServer implements provider.Registrar.
+func (p Provider) InspectServer(provider.Set) provider.ServerStatus { return p.serverList().Inspect() }

@@ -1,0 +1,95 @@
+package commandhook
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	"muster/internal/board"
+	"muster/internal/confedit"
+	"muster/internal/provider"
+)
+
+// File is a file of the form {"hooks": {EVENT: [{"hooks": [HANDLER]}]}}, and the hooks that muster wants in it.
+type File struct {
+	Path     string
+	Muster   provider.Binary
+	Provider board.Provider
+	Events   []string
+	// Timeout is in the agent's own unit. Zero leaves the agent's default.
+	Timeout int
+}
+
+// Add renews muster's handlers, and adds one to each event that has none. It only appends, and edits in place,
+// since an agent may tie its trust in a hook to the hook's position. moved are handlers that are leaving another file.
+func (f File) Add(plan *provider.InstallPlan, moved ...Handler) error {
+	return plan.EditJSON(confedit.JSONFile{Path: f.Path}, func(edit *confedit.JSONEdit) error {
+		list := f.List(edit.Document)
+		for _, handler := range list.Ours {
+			if handler.Renewed != handler.Command {
+				groupOf(edit, handler).Elements()[handler.Index].Get("command").SetText(handler.Renewed)
+			}
+		}
+		group, err := f.newGroup(f.NewCommand(slices.Concat(list.Ours, moved)))
+		if err != nil {
+			return err
+		}
+		for _, event := range list.Lacks(f.Events) {
+			groups, err := edit.Open("[]", "hooks", event)
+			if err != nil {
+				return err
+			}
+			groups.Append(bytes.Clone(group))
+		}
+		return nil
+	})
+}
+
+// Remove takes out muster's handlers, but not a command that the user has made do more.
+func (f File) Remove(plan *provider.InstallPlan) error {
+	return plan.EditJSON(confedit.JSONFile{Path: f.Path}, func(edit *confedit.JSONEdit) error {
+		list := f.List(edit.Document)
+		for _, handler := range slices.Backward(list.Ours) {
+			if !handler.OnlyRunsHook {
+				list.NoteLeft(plan, handler)
+				continue
+			}
+			group := groupOf(edit, handler)
+			group.DeleteAt(handler.Index)
+			if group.Empty() {
+				edit.At("hooks", handler.Event).DeleteAt(handler.Group)
+			}
+			edit.Tidy("hooks", handler.Event)
+		}
+		return nil
+	})
+}
+
+// NewCommand is the command for an event that has none: that of the other events, in the user's spelling.
+func (f File) NewCommand(installed []Handler) string {
+	for _, handler := range installed {
+		if !handler.direct && handler.OnlyRunsHook {
+			return handler.Renewed
+		}
+	}
+	return Command(string(f.Muster), f.Provider)
+}
+
+// groupOf returns the array that holds a handler.
+func groupOf(edit *confedit.JSONEdit, handler Handler) confedit.Node {
+	return edit.At("hooks", handler.Event).Elements()[handler.Group].Get("hooks")
+}
+
+// newGroup returns the JSON of a group with one handler.
+func (f File) newGroup(command string) (json.RawMessage, error) {
+	type handler struct {
+		Type    string `json:"type"`
+		Command string `json:"command"`
+		Timeout int    `json:"timeout,omitempty"`
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // The guard's > and & stay readable.
+	err := encoder.Encode(map[string][]handler{"hooks": {{Type: "command", Command: command, Timeout: f.Timeout}}})
+	return bytes.TrimSpace(text.Bytes()), err
+}

@@ -1,0 +1,73 @@
+package provider
+
+import (
+	"fmt"
+
+	"muster/internal/confedit"
+)
+
+// Installer is a provider whose hooks muster can install. It gets `muster install NAME`, and its lines in `muster doctor`.
+// Installing twice changes nothing, and uninstalling gives the user's files back byte for byte.
+type Installer interface {
+	InstallHooks(plan *InstallPlan) error
+	UninstallHooks(plan *InstallPlan) error
+	InspectHooks(muster Binary) HookStatus
+}
+
+// Registrar is a provider with which muster can register its MCP server, so that it can delegate. It is part of `muster install mcp`.
+type Registrar interface {
+	RegisterServer(plan *InstallPlan) error
+	UnregisterServer(plan *InstallPlan) error
+	InspectServer(providers Set) ServerStatus
+}
+
+// ServerName is what agents call muster's MCP server.
+const ServerName = "muster"
+
+// InstallPlan is a change to the user's files. Providers add to it, and touch no file themselves.
+type InstallPlan struct {
+	confedit.Plan
+	// Muster is the program that the agents are to run.
+	Muster    Binary
+	Providers Set
+	// Ordered means that each edit relies on those before it.
+	Ordered bool
+	// Notes are what the user must know or do.
+	Notes []string
+	// Then, if set, is what remains to do once the files have changed.
+	Then func() (notes []string, err error)
+}
+
+// Note adds something that the user must know or do.
+func (p *InstallPlan) Note(format string, args ...any) {
+	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
+}
+
+// HookStatus is how an agent's hooks stand.
+type HookStatus struct {
+	// Binaries are the programs that the installed hooks run.
+	Binaries []string
+	// Missing are the events or files that a whole install would have.
+	Missing []string
+	// Outdated says what a reinstall would improve in hooks that work.
+	Outdated string
+	// Disabled names a setting that turns hooks off.
+	Disabled string
+	// Fault is a file that cannot be read.
+	Fault error
+	// Findings are the provider's own checks. They are shown only if hooks are installed.
+	Findings []Finding
+}
+
+// Installed reports whether any of muster's hooks is there.
+func (s HookStatus) Installed() bool { return len(s.Binaries) > 0 }
+
+// ServerStatus is how muster's MCP server is registered with an agent.
+type ServerStatus struct {
+	// Binaries are the programs that its entries run. With none, it is not registered.
+	Binaries []string
+	// Fault is a file that cannot be read.
+	Fault error
+	// Findings are the provider's own checks.
+	Findings []Finding
+}
