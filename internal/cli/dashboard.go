@@ -33,19 +33,22 @@ func (a *app) liveDashboard(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	alerter := attention.Alerter{Store: a.store, Config: a.config.Alerts, Ring: func() { _, _ = os.Stdout.WriteString("\a") }}
-	return a.dashboard(ctx, effects{a}, f, func(ctx context.Context, b board.Snapshot) error {
-		_ = a.visits().Expect(b) // At worst a row stays bold.
-		return alerter.Alert(ctx, b)
+	alerter := attention.Alerter{Store: a.store, Config: a.config.Alerts, Ring: ringBell}
+	return a.dashboard(ctx, effects{a}, f, func(ctx context.Context, snapshot board.Snapshot) error {
+		_ = a.visits().Expect(snapshot) // At worst a row stays bold.
+		return alerter.Alert(ctx, snapshot)
 	})
 }
+
+func ringBell() { _, _ = os.Stdout.WriteString("\a") }
 
 // dashboard runs until the user quits or ctx ends, and leaves the terminal as it found it.
 func (a *app) dashboard(ctx context.Context, world model.Effects, f *feed.Feed, observers ...observer) error {
 	if !term.IsTerminal(os.Stdout.Fd()) {
 		return errors.New("the dashboard needs a terminal; `muster snapshot` and `muster status` do not")
 	}
-	if a.client == "" { // A popup is in no pane.
+	inPopup := a.client != ""
+	if !inPopup { // A popup is in no pane.
 		restore := tmux.Here("").Unsynchronize()
 		defer restore()
 	}
@@ -53,12 +56,12 @@ func (a *app) dashboard(ctx context.Context, world model.Effects, f *feed.Feed, 
 	ctx, quit := context.WithCancel(ctx)
 	defer quit()
 	m := model.New(world, a.theme(), time.Now)
-	m.QuitOnJump = a.client != ""
+	m.QuitOnJump = inPopup
 	program := tea.NewProgram(m, tea.WithFPS(frameRate), tea.WithoutSignalHandler())
-	consumers := []func(board.Snapshot){func(b board.Snapshot) { program.Send(b) }}
+	consumers := []func(board.Snapshot){func(snapshot board.Snapshot) { program.Send(snapshot) }}
 	for _, observe := range observers {
-		consumers = append(consumers, func(b board.Snapshot) {
-			if err := observe(ctx, b); err != nil {
+		consumers = append(consumers, func(snapshot board.Snapshot) {
+			if err := observe(ctx, snapshot); err != nil {
 				program.Send(model.Say(err.Error()))
 			}
 		})

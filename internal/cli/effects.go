@@ -21,25 +21,34 @@ func (e effects) Stop(tasks []string) error {
 }
 
 func (e effects) Open(a *board.Agent) error {
-	return tmux.OpenWindow(tmux.Here(e.client), e.tmuxEnvironment(), string(a.Provider)+" task", e.binary, "task", "open", a.Task)
+	windowName := string(a.Provider) + " task"
+	return tmux.OpenWindow(tmux.Here(e.client), e.tmuxEnvironment(), windowName, e.binary, "task", "open", a.Task)
 }
 
-func (e effects) Dismiss(all []board.Dismissal) error { return e.route(all, false, e.store.Dismiss) }
+func (e effects) Dismiss(dismissals []board.Dismissal) error {
+	return e.setDismissed(dismissals, false)
+}
 
-func (e effects) Restore(all []board.Dismissal) error { return e.route(all, true, e.store.Restore) }
+func (e effects) Restore(dismissals []board.Dismissal) error { return e.setDismissed(dismissals, true) }
 
-// route sends each dismissal to the host whose group it is.
-func (e effects) route(all []board.Dismissal, undo bool, local func([]board.Dismissal) error) (faults error) {
-	for i, d := range all {
-		if host, id, ok := remote.Split(d.ID); ok {
-			faults = errors.Join(faults, host.Dismiss(context.Background(), id, undo))
-		} else {
-			faults = errors.Join(faults, local(all[i:i+1]))
+// setDismissed makes or undoes each dismissal, on the host whose group it is.
+func (e effects) setDismissed(dismissals []board.Dismissal, undo bool) error {
+	var errs []error
+	for _, dismissal := range dismissals {
+		host, id, isRemote := remote.Split(dismissal.ID)
+		switch {
+		case isRemote:
+			errs = append(errs, host.Dismiss(context.Background(), id, undo))
+		case undo:
+			errs = append(errs, e.store.Restore([]board.Dismissal{dismissal}))
+		default:
+			errs = append(errs, e.store.Dismiss([]board.Dismissal{dismissal}))
 		}
 	}
-	return faults
+	return errors.Join(errs...)
 }
 
+// demoEffects is effects for the demo, whose tasks cannot be opened.
 type demoEffects struct{ effects }
 
 func (demoEffects) Open(*board.Agent) error { return errors.New("the demo's agents have no threads") }

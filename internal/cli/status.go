@@ -7,48 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"runtime"
-	"time"
 
-	"github.com/charmbracelet/colorprofile"
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
 	"muster/internal/board"
 	"muster/internal/feed"
-	"muster/internal/remote"
 	"muster/view"
 )
-
-// maxSize is beyond any terminal, in either direction.
-const maxSize = 10_000
-
-func (a *app) snapshotCommand() *cobra.Command {
-	var screen view.Screen
-	cmd := a.remoteFlag(&cobra.Command{
-		Use:     "snapshot",
-		Short:   "Print one frame of the dashboard",
-		Example: "  muster snapshot --width 40",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if screen.Width < 1 || screen.Width > maxSize || screen.Height < 0 || screen.Height > maxSize {
-				return fmt.Errorf("--width and --height must be between 1 and %d", maxSize)
-			}
-			f, err := a.feed(true)
-			if err != nil {
-				return err
-			}
-			screen.Snapshot, screen.Now = f.Once(), time.Now()
-			screen.Rows = view.Rows(screen.Snapshot, view.Layout{Width: screen.Width})
-			_, err = fmt.Fprintln(colorprofile.NewWriter(cmd.OutOrStdout(), os.Environ()), a.theme().Frame(screen))
-			return err
-		},
-	})
-	cmd.Flags().IntVar(&screen.Width, "width", 80, "width in columns")
-	cmd.Flags().IntVar(&screen.Height, "height", 0, "height in lines (default: every row)")
-	return cmd
-}
 
 func (a *app) statusCommand() *cobra.Command {
 	var asJSON, watch, segment bool
@@ -61,21 +28,21 @@ func (a *app) statusCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			f, err := a.feed(false)
-			switch out := cmd.OutOrStdout(); {
-			case err != nil:
-			case watch && !asJSON:
-				err = errors.New("--watch needs --json")
-			case watch:
-				err = stream(cmd.Context(), f, out)
-			case asJSON:
-				err = json.NewEncoder(out).Encode(f.Once())
-			case segment:
-				b := f.Brief().Once()
-				_ = a.visits().Expect(b) // At worst a count stays.
-				_, err = fmt.Fprintln(out, a.theme().Segment(b))
-			default:
-				_, err = io.WriteString(out, view.Summary(f.Once()))
+			if err != nil {
+				return err
 			}
+			out := cmd.OutOrStdout()
+			switch {
+			case watch && !asJSON:
+				return errors.New("--watch needs --json")
+			case watch:
+				return watchJSON(cmd.Context(), f, out)
+			case asJSON:
+				return json.NewEncoder(out).Encode(f.Once())
+			case segment:
+				return a.printSegment(f, out)
+			}
+			_, err = io.WriteString(out, view.Summary(f.Once()))
 			return err
 		},
 	})
@@ -86,30 +53,34 @@ func (a *app) statusCommand() *cobra.Command {
 	return cmd
 }
 
-func stream(ctx context.Context, f *feed.Feed, out io.Writer) error {
+func (a *app) printSegment(f *feed.Feed, out io.Writer) error {
+	snapshot := f.Brief().Once()
+	_ = a.visits().Expect(snapshot) // At worst a count stays.
+	_, err := fmt.Fprintln(out, a.theme().Segment(snapshot))
+	return err
+}
+
+// watchJSON prints a line for each change, until ctx ends or the reader goes.
+func watchJSON(ctx context.Context, f *feed.Feed, out io.Writer) error {
 	runtime.GOMAXPROCS(1) // More threads only add wake-ups.
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {
 		// A quiet board writes nothing, and would never learn from a failed write that its reader has gone.
-		for hangUp := []unix.PollFd{{Fd: int32(unix.Stdout), Events: unix.POLLHUP}}; ; {
-			if _, err := unix.Poll(hangUp, -1); !errors.Is(err, unix.EINTR) {
-				if hangUp[0].Revents&(unix.POLLHUP|unix.POLLERR) != 0 {
-					stop()
-				}
-				return
-			}
+		if waitForHangUp() {
+			stop()
 		}
 	}()
-	var last []byte
+	var lastLine []byte
 	var writeErr error
-	err := f.Run(ctx, func(s board.Snapshot) {
-		line, err := json.Marshal(s)
+	err := f.Run(ctx, func(snapshot board.Snapshot) {
+		line, err := json.Marshal(snapshot)
 		// Not all of a snapshot is in its JSON.
-		if err == nil && !bytes.Equal(line, last) {
+		if err == nil && !bytes.Equal(line, lastLine) {
 			_, err = fmt.Fprintf(out, "%s\n", line)
 		}
-		if last = line; err != nil {
+		lastLine = line
+		if err != nil {
 			writeErr = err
 			stop()
 		}
@@ -117,29 +88,14 @@ func stream(ctx context.Context, f *feed.Feed, out io.Writer) error {
 	return errors.Join(err, writeErr)
 }
 
-func (a *app) dismissCommand() *cobra.Command {
-	var undo bool
-	cmd := &cobra.Command{
-		Use:   "dismiss ID",
-		Short: "Hide a group or an exited session",
-		Long: `Hide a group, a delegated task or an exited session from every dashboard. Nothing is
-deleted, and a group comes back if it is resumed. "muster status" lists the ids.`,
-		Example: "  muster dismiss claude-workflow:wf_630b8809-e33",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if host, id, ok := remote.Split(args[0]); ok {
-				return host.Dismiss(cmd.Context(), id, undo)
-			}
-			if undo {
-				return a.store.Restore([]board.Dismissal{{ID: args[0]}})
-			}
-			dismissals, err := feed.New(a.store, a.providers).Once().Dismissals(args[0])
-			if err != nil {
-				return err
-			}
-			return a.store.Dismiss(dismissals)
-		},
+// waitForHangUp returns true when the reader of standard output has gone, or false if that cannot be watched.
+func waitForHangUp() bool {
+	const noTimeout = -1
+	stdout := []unix.PollFd{{Fd: int32(unix.Stdout), Events: unix.POLLHUP}}
+	for {
+		_, err := unix.Poll(stdout, noTimeout)
+		if !errors.Is(err, unix.EINTR) {
+			return stdout[0].Revents&(unix.POLLHUP|unix.POLLERR) != 0
+		}
 	}
-	cmd.Flags().BoolVar(&undo, "undo", false, "bring a group or task back")
-	return cmd
 }
