@@ -1,16 +1,18 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
+	"muster/internal/board"
 	"muster/view"
 )
 
-// context is how many lines stay in sight beside the cursor: its card's name
-// above the first row, and a preview below the last.
-const context = 2
+// scrollMargin is how many lines stay in sight beside the cursor: its card's
+// name above the first row, and a preview below the last.
+const scrollMargin = 2
 
 func (m *Model) selected() (view.Row, bool) {
 	if m.cursor < 0 {
@@ -19,136 +21,128 @@ func (m *Model) selected() (view.Row, bool) {
 	return m.screen.Rows[m.cursor], true
 }
 
-func (m *Model) find(id string) int {
+// selectRow puts the cursor on the row with an index, or nowhere for -1.
+func (m *Model) selectRow(index int) {
+	m.cursor = index
+	row, _ := m.selected()
+	m.screen.Cursor = row.ID
+}
+
+// indexOf returns the index of the selectable row with an id, or -1.
+func (m *Model) indexOf(id string) int {
 	return slices.IndexFunc(m.screen.Rows, func(r view.Row) bool { return r.ID == id && r.Selectable() })
 }
 
 // layOut rebuilds the rows. The cursor keeps its row, and its place on the screen.
 func (m *Model) layOut() {
-	old, was := m.screen.Rows, m.cursor
-	m.screen.Rows = view.Rows(m.screen.Snapshot, view.Layout{Width: m.screen.Width, Folds: m.folds, Filter: m.screen.Filter, Spare: m.spare})
-	m.spare = old
-	i := m.find(m.screen.Cursor)
-	if i < 0 {
-		i = m.successor(old, was)
+	oldRows := m.screen.Rows
+	oldCursor := m.cursor
+	layout := view.Layout{Width: m.screen.Width, Folds: m.folds, Filter: m.screen.Filter, Spare: m.spareRows}
+	m.screen.Rows = view.Rows(m.screen.Snapshot, layout)
+	m.spareRows = oldRows
+
+	cursor := m.indexOf(m.screen.Cursor)
+	if cursor < 0 {
+		cursor = m.successor(oldRows, oldCursor)
 	}
-	m.put(i)
-	if m.screen.Help != nil {
-		return
+	m.selectRow(cursor)
+
+	wasInSight := oldCursor >= m.screen.Top && oldCursor < m.screen.Top+m.pageHeight()
+	if oldCursor >= 0 && m.screen.Top > 0 {
+		m.screen.Top += cursor - oldCursor
 	}
-	inSight := was >= m.screen.Top && was < m.screen.Top+m.page()
-	if was >= 0 && m.screen.Top > 0 {
-		m.screen.Top += i - was
-	}
-	if m.scroll(0); inSight {
-		m.reveal()
+	m.scrollTo(m.screen.Top)
+	if wasInSight {
+		m.revealCursor()
 	}
 }
 
 // successor finds the cursor a place when its row has gone: the group that it
 // folded into, or else the next row that survives, or else the one before.
-func (m *Model) successor(old []view.Row, was int) int {
-	index := make(map[string]int, len(m.screen.Rows))
-	for i, r := range m.screen.Rows {
-		if r.Selectable() {
-			index[r.ID] = i
-		}
+func (m *Model) successor(oldRows []view.Row, oldCursor int) int {
+	firstRow := slices.IndexFunc(m.screen.Rows, view.Row.Selectable)
+	if oldCursor < 0 {
+		return firstRow
 	}
-	var candidates []view.Row
-	if was >= 0 {
-		before := slices.Clone(old[:was])
-		slices.Reverse(before)
-		candidates = slices.Concat(old[was:], before)
-		if g := old[was].Group; g != nil {
-			if i, ok := index[g.ID]; ok && !m.screen.Rows[i].Open {
-				return i
-			}
-		}
-	}
-	for _, r := range candidates {
-		if i, ok := index[r.ID]; ok && r.Selectable() {
+	if group := oldRows[oldCursor].Group; group != nil {
+		if i := m.indexOf(group.ID); i >= 0 && !m.screen.Rows[i].Open {
 			return i
 		}
 	}
-	return slices.IndexFunc(m.screen.Rows, view.Row.Selectable)
-}
-
-func (m *Model) put(i int) {
-	if m.cursor, m.screen.Cursor = i, ""; i >= 0 {
-		m.screen.Cursor = m.screen.Rows[i].ID
+	indexByID := make(map[string]int, len(m.screen.Rows))
+	for i, row := range m.screen.Rows {
+		if row.Selectable() {
+			indexByID[row.ID] = i
+		}
 	}
+	before := slices.Clone(oldRows[:oldCursor])
+	slices.Reverse(before)
+	for _, row := range slices.Concat(oldRows[oldCursor:], before) {
+		if i, survives := indexByID[row.ID]; survives && row.Selectable() {
+			return i
+		}
+	}
+	return firstRow
 }
 
-func (m *Model) page() int {
-	_, height := m.theme.Body(m.screen)
+// pageHeight returns how many lines the rows have.
+func (m *Model) pageHeight() int {
+	_, height := m.theme.Body(m.shown())
 	return max(height, 1)
 }
 
-func (m *Model) lines() int {
-	if m.screen.Help != nil {
-		return m.theme.HelpLines(m.screen)
-	}
-	// The selected row may add a preview.
-	return len(m.screen.Rows) + 1
+// lineCount returns how many lines the rows may take. The selected row can add a preview.
+func (m *Model) lineCount() int { return len(m.screen.Rows) + 1 }
+
+func (m *Model) scroll(lines int) { m.scrollTo(m.screen.Top + lines) }
+
+// scrollTo makes a row the top one in sight, or comes as near as the ends allow.
+func (m *Model) scrollTo(top int) {
+	lastTop := m.lineCount() - m.pageHeight()
+	m.screen.Top = max(min(top, lastTop), 0)
 }
 
-func (m *Model) scroll(lines int) {
-	m.screen.Top = max(min(m.screen.Top+lines, m.lines()-m.page()), 0)
+// revealCursor scrolls as little as brings the cursor into sight.
+func (m *Model) revealCursor() {
+	top := m.screen.Top
+	if m.cursor >= 0 {
+		height := m.pageHeight()
+		margin := min(scrollMargin, (height-1)/2)
+		top = max(top, m.cursor+margin+1-height)
+		top = min(top, m.cursor-margin)
+	}
+	m.scrollTo(top)
 }
 
-// reveal scrolls as little as brings the cursor into sight.
-func (m *Model) reveal() {
-	if m.cursor >= 0 && m.screen.Help == nil {
-		page := m.page()
-		margin := min(context, (page-1)/2)
-		m.screen.Top = min(max(m.screen.Top, m.cursor+margin+1-page), m.cursor-margin)
-	}
-	m.scroll(0)
-}
-
-// move goes that many lines, then on to a row that can hold the cursor.
-func (m *Model) move(lines int) {
-	if m.screen.Help != nil {
-		m.scroll(lines)
-		return
-	}
-	step := max(min(lines, 1), -1)
-	for i := m.cursor + step; m.cursor >= 0 && i >= 0 && i < len(m.screen.Rows) && lines*step > 0; i += step {
-		if m.screen.Rows[i].Selectable() {
-			lines -= i - m.cursor
-			m.put(i)
+// moveCursor goes that many lines, then on to a row that can hold the cursor.
+func (m *Model) moveCursor(lines int) tea.Cmd {
+	step := cmp.Compare(lines, 0)
+	start := m.cursor
+	for i := start + step; i >= 0 && i < len(m.screen.Rows); i += step {
+		if !m.screen.Rows[i].Selectable() {
+			continue
+		}
+		m.selectRow(i)
+		if farEnough := (i-start)*step >= lines*step; farEnough {
+			break
 		}
 	}
-	m.reveal()
+	m.revealCursor()
+	return nil
 }
 
-// foldable returns the row that folds at the cursor: its own, or its group's.
-func (m *Model) foldable() (view.Row, bool) {
-	r, ok := m.selected()
-	if !ok || r.Group == nil {
-		return r, false
-	}
-	if !r.Folds() {
-		r = m.screen.Rows[m.find(r.Group.ID)]
-	}
-	return r, true
-}
-
-func (m *Model) toggle() tea.Cmd {
-	r, _ := m.foldable()
-	return m.fold(!r.Open)
-}
-
-func (m *Model) fold(open bool) tea.Cmd {
-	r, ok := m.foldable()
-	if !ok {
+// selectNextInNeed moves the cursor as `muster next` moves the user.
+func (m *Model) selectNextInNeed() tea.Cmd {
+	filteredOut := func(s *board.Session) bool { return m.indexOf(s.ID) < 0 }
+	inNeed := slices.DeleteFunc(m.screen.Snapshot.Callers(), filteredOut)
+	row, _ := m.selected()
+	isSelected := func(s *board.Session) bool { return s == row.Session && row.Kind == view.SessionRow }
+	next := board.After(inNeed, isSelected)
+	if next == nil {
+		m.say("Nobody needs you.")
 		return nil
 	}
-	if r.Kind == view.CountRow && !r.Open && !open {
-		r.ID = r.Group.ID
-	}
-	m.folds[r.ID] = open
-	m.layOut()
-	m.reveal()
+	m.selectRow(m.indexOf(next.ID))
+	m.revealCursor()
 	return nil
 }

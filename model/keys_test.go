@@ -14,7 +14,11 @@ func TestTheManualListsTheKeyTable(t *testing.T) {
 	for _, b := range model.Keys() {
 		table += fmt.Sprintf("| `%s` | %s |\n", strings.ReplaceAll(b.Help().Key, " ", "` `"), b.Help().Desc)
 	}
-	if manual, err := os.ReadFile("../docs/dashboard.md"); err != nil || !strings.Contains(string(manual), table+"\n") {
-		t.Errorf("%v; docs/dashboard.md should hold:\n%s", err, table)
+	manual, err := os.ReadFile("../docs/dashboard.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(string(manual), table+"\n") {
+		t.Errorf("docs/dashboard.md should hold:\n%s", table)
 	}
 }

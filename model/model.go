@@ -1,5 +1,7 @@
-// Package model is the dashboard's Bubble Tea model: the cursor, folds and
-// keys. Update alone changes it, and only its commands do I/O.
+// Package model is the dashboard's Bubble Tea model. New makes one, which is
+// sent each board.Snapshot as a message and acts on the world through Effects.
+// It is always in one mode (browsing, filtering, confirming or help), and each
+// mode is one file. Update alone changes the model, and only its commands do I/O.
 package model
 
 import (
@@ -19,12 +21,21 @@ type Effects interface {
 	Focus(*board.Session) error
 	Dismiss([]board.Dismissal) error
 	Restore([]board.Dismissal) error
-	// Stop cancels delegated tasks, and Open shows a delegated agent's thread in a new window.
+	// Stop cancels delegated tasks.
 	Stop(tasks []string) error
+	// Open shows a delegated agent's thread in a new window.
 	Open(*board.Agent) error
 }
 
-// Model is the dashboard. Send it each board.Snapshot as a message.
+// mode decides what input means. It holds the state that ends with it, and is left by setting Model.mode.
+type mode interface {
+	// update is given every message, after the model has taken in what all modes share.
+	update(m *Model, msg tea.Msg) tea.Cmd
+	// show adds the mode's part to the screen: its hints, its prompt or its page.
+	show(m *Model, screen view.Screen) view.Screen
+}
+
+// Model is the dashboard.
 type Model struct {
 	// QuitOnJump makes it a popup, which closes once it has done its job.
 	QuitOnJump bool
@@ -33,30 +44,36 @@ type Model struct {
 	theme   *view.Theme
 	now     func() time.Time
 
+	mode mode
+	// screen is what all modes share. shown adds the present mode's part.
 	screen view.Screen
-	spare  []view.Row
-	folds  view.Folds
+	// spareRows is the layout before the present one, whose memory the next uses again.
+	spareRows []view.Row
+	folds     view.Folds
 	// cursor is the index of the row that screen.Cursor names, or -1.
 	cursor int
 	// dismissed is the undo stack.
 	dismissed [][]board.Dismissal
 
-	// confirmed is what y does, while the message is a question.
-	confirmed   tea.Cmd
-	click       click
+	lastClick   click
 	messageEnds time.Time
-	// wakeAt is when the earliest tick on its way will come.
-	wakeAt time.Time
-	frame  string
+	// nextTick is when the earliest tick on its way will come.
+	nextTick time.Time
+	frame    string
 }
 
 // New returns a dashboard that has no snapshot yet, and draws nothing until it does.
 func New(effects Effects, theme *view.Theme, now func() time.Time) *Model {
-	return &Model{effects: effects, theme: theme, now: now, folds: view.Folds{}, cursor: -1, screen: view.Screen{Memo: &view.Memo{}}}
+	return &Model{
+		effects: effects,
+		theme:   theme,
+		now:     now,
+		mode:    browsing{},
+		screen:  view.Screen{Cache: &view.RowCache{}},
+		folds:   view.Folds{},
+		cursor:  -1,
+	}
 }
-
-// tickMsg is the wake-up that was asked for at that time.
-type tickMsg time.Time
 
 // Say is a message that shows a passing line at the foot of the screen.
 type Say string
@@ -66,8 +83,20 @@ func (m *Model) Init() tea.Cmd { return nil }
 
 // Update implements tea.Model.
 func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	var cmd tea.Cmd
 	m.screen.Now = m.now()
+	if m.messageExpired() {
+		m.screen.Message = ""
+	}
+	m.updateShared(msg)
+	cmd := m.mode.update(m, msg)
+	if m.screen.Snapshot.Version != 0 && m.screen.Height > 0 {
+		m.frame = m.theme.Frame(m.shown())
+	}
+	return m, tea.Batch(cmd, m.scheduleTick())
+}
+
+// updateShared takes in what a message means in every mode.
+func (m *Model) updateShared(msg tea.Msg) {
 	switch msg := msg.(type) {
 	case board.Snapshot:
 		m.screen.Snapshot = msg
@@ -75,66 +104,35 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		m.screen.Width, m.screen.Height = msg.Width, msg.Height
 		m.layOut()
-		m.reveal()
+		m.revealCursor()
 	case tea.KeyPressMsg:
-		cmd = m.press(msg)
+		m.screen.Message = ""
 	case dismissedMsg:
-		m.dismissed = append(m.dismissed, msg.groups)
+		m.dismissed = append(m.dismissed, msg.dismissals)
 		m.say("Dismissed " + msg.what + ". u undoes.")
-	case tea.PasteMsg:
-		if m.screen.Typing {
-			m.filter(board.Text(m.screen.Filter + msg.Content))
-		}
-	case tea.MouseClickMsg:
-		cmd = m.clicked(msg)
-	case tea.MouseWheelMsg:
-		m.wheel(msg)
 	case Say:
 		m.say(string(msg))
 	case tickMsg:
-		if time.Time(msg).Equal(m.wakeAt) {
-			m.wakeAt = time.Time{}
+		if time.Time(msg).Equal(m.nextTick) {
+			m.nextTick = time.Time{}
 		}
-	default:
-		return m, nil
 	}
-	if !m.screen.Now.Before(m.messageEnds) {
-		m.screen.Message, m.confirmed = "", nil
-	}
-	m.screen.Hints = m.hints()
-	if m.screen.Snapshot.Version != 0 && m.screen.Height > 0 {
-		m.frame = m.theme.Frame(m.screen)
-	}
-	return m, tea.Batch(cmd, m.wake())
 }
 
 // View implements tea.Model.
 func (m *Model) View() tea.View {
 	v := tea.NewView(m.frame)
-	v.AltScreen, v.MouseMode = true, tea.MouseModeCellMotion
+	v.AltScreen = true
+	v.MouseMode = tea.MouseModeCellMotion
 	return v
 }
 
+// shown returns the screen as the user sees it.
+func (m *Model) shown() view.Screen { return m.mode.show(m, m.screen) }
+
 func (m *Model) say(text string) {
-	m.screen.Message, m.messageEnds, m.confirmed = text, m.screen.Now.Add(messageLasts), nil
+	m.screen.Message = text
+	m.messageEnds = m.screen.Now.Add(messageLasts)
 }
 
-// wake asks for a tick when the frame will next change by itself, unless one is due by then.
-func (m *Model) wake() tea.Cmd {
-	if len(m.screen.Rows) == 0 && m.screen.Message == "" {
-		return nil
-	}
-	now := m.screen.Now
-	pace := view.Pace(m.screen.Rows, now)
-	wait := now.Truncate(pace).Add(pace).Sub(now)
-	if m.screen.Message != "" {
-		wait = min(wait, m.messageEnds.Sub(now))
-	}
-	// Adding to now keeps its monotonic reading, which no change of the clock disturbs.
-	at := now.Add(wait)
-	if !m.wakeAt.IsZero() && !m.wakeAt.After(at.Add(time.Millisecond)) {
-		return nil
-	}
-	m.wakeAt = at
-	return tea.Tick(wait, func(time.Time) tea.Msg { return tickMsg(at) })
-}
+func (m *Model) messageExpired() bool { return !m.screen.Now.Before(m.messageEnds) }

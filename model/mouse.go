@@ -9,49 +9,64 @@ import (
 )
 
 const (
-	wheelLines  = 3
-	doubleClick = 500 * time.Millisecond
+	linesPerNotch     = 3
+	doubleClickWithin = 500 * time.Millisecond
 )
 
-// click is the last one. Selecting a row can shift the lines under the pointer.
+// click is a click that selected a row.
 type click struct {
-	y  int
-	id string
-	at time.Time
+	y     int
+	rowID string
+	at    time.Time
 }
 
-func (m *Model) wheel(msg tea.MouseWheelMsg) {
+// wheelLines returns how far a notch of the wheel scrolls. Up is negative.
+func wheelLines(msg tea.MouseWheelMsg) int {
 	switch msg.Button {
 	case tea.MouseWheelUp:
-		m.scroll(-wheelLines)
+		return -linesPerNotch
 	case tea.MouseWheelDown:
-		m.scroll(wheelLines)
+		return linesPerNotch
 	}
+	return 0
 }
 
-// clicked selects a row. On a row's fold mark it folds, and on the selected row it focuses.
-func (m *Model) clicked(msg tea.MouseClickMsg) tea.Cmd {
-	first, height := m.theme.Body(m.screen)
-	r, ok := m.screen.Line(msg.Y - first)
-	if msg.Button != tea.MouseLeft || m.screen.Help != nil || msg.Y >= first+height {
+// click selects a row. On a row's fold mark it folds, and on the selected row it focuses.
+func (m *Model) click(msg tea.MouseClickMsg) tea.Cmd {
+	first, height := m.theme.Body(m.shown())
+	if msg.Button != tea.MouseLeft || msg.Y >= first+height {
 		return nil
 	}
-	m.screen.Message, m.confirmed = "", nil
-	i := m.find(r.ID)
-	if msg.Y == m.click.y && m.screen.Now.Sub(m.click.at) < doubleClick && m.click.id == m.screen.Cursor {
-		i, ok = m.cursor, true
-	}
-	if !ok || i < 0 {
+	m.screen.Message = ""
+	index := m.clickedRow(msg.Y, first)
+	if index < 0 {
 		return nil
 	}
-	again := i == m.cursor
-	m.put(i)
-	m.click = click{msg.Y, m.screen.Cursor, m.screen.Now}
-	switch r := m.screen.Rows[i]; {
-	case r.Folds() && (m.theme.OnFold(r, m.screen.Width, msg.X) || again && r.Kind == view.CountRow):
-		return m.toggle()
-	case again:
+	wasSelected := index == m.cursor
+	m.selectRow(index)
+	row := m.screen.Rows[index]
+	m.lastClick = click{y: msg.Y, rowID: row.ID, at: m.screen.Now}
+
+	onFoldMark := row.Folds() && m.theme.OnFoldMark(row, m.screen.Width, msg.X)
+	switch {
+	case onFoldMark, wasSelected && row.Kind == view.CountRow:
+		return m.toggleFold()
+	case wasSelected:
 		return m.focus()
 	}
 	return nil
+}
+
+// clickedRow returns the index of the row that a click on line y means, or -1. The rows start on line first.
+func (m *Model) clickedRow(y, first int) int {
+	// Selecting a row can shift the lines under the pointer, so a double click stays with its first row.
+	last := m.lastClick
+	if y == last.y && last.rowID == m.screen.Cursor && m.screen.Now.Sub(last.at) < doubleClickWithin {
+		return m.cursor
+	}
+	row, ok := m.screen.RowAt(y - first)
+	if !ok {
+		return -1
+	}
+	return m.indexOf(row.ID)
 }

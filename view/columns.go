@@ -2,64 +2,93 @@ package view
 
 import "slices"
 
-// named returns the row's left part in exactly width cells. Only the label is cut.
-func (p painter) named(c parts, width int) line {
-	label := p.cut(line{c.label}, width-c.lead.width()-c.suffix.width()-c.count.width())
-	return p.spread(slices.Concat(c.lead, label, c.suffix), c.count, width)
+// nameColumn returns the row's left part in exactly width cells. Only the label is cut.
+func (p painter) nameColumn(parts rowParts, width int) line {
+	label := p.cut(line{parts.label}, width-parts.prefix.width()-parts.suffix.width()-parts.count.width())
+	return p.spread(slices.Concat(parts.prefix, label, parts.suffix), parts.count, width)
 }
 
-func (p painter) narrow(r Row, c parts) line {
+func (p painter) narrow(r Row, parts rowParts) line {
 	right := padLeft(span{r.clock(p.now), p.dim}, clockCells)
 	switch {
-	case r.Kind == GroupRow && p.screen < groupAgeFrom, r.Kind == CountRow:
+	case r.Kind == GroupRow && p.screenWidth < groupAgeFrom, r.Kind == CountRow:
 		right = nil
-	case r.Kind == GroupRow && p.screen >= providerFrom:
+	case r.Kind == GroupRow && p.screenWidth >= providerFrom:
 		right = append(line{blanks(1)}, right...)
 	case r.Kind == AgentRow:
-		room := p.width - c.lead.width() - c.suffix.width() - clockCells
-		right = append(p.badge(r, c, room), right...)
+		room := p.width - parts.prefix.width() - parts.suffix.width() - clockCells
+		right = append(p.badge(r, parts, room), right...)
 	}
-	return append(p.named(c, p.width-right.width()), right...)
+	return append(p.nameColumn(parts, p.width-right.width()), right...)
 }
 
 // badge returns as much about an agent as fits beside its label in room cells.
-func (p painter) badge(r Row, c parts, room int) line {
-	var model, figures line
-	if c.model != "" {
-		model = append(line{blanks(1)}, p.cut(line{foreign(shortModel(c.model), p.dim)}, modelCells)...)
-	}
-	label := cells(c.label.text)
-	// Only in a delegated group does the provider tell rows apart.
-	var provider, last line
-	if r.Agent.Task != "" {
-		provider = line{blanks(1), foreign(c.provider, p.dim)}
-		last = firstThatFits(room-min(label, labelLeast), provider, nil)
-	} else if p.screen < figuresFrom {
+func (p painter) badge(r Row, parts rowParts, room int) line {
+	if !r.IsTask() && p.screenWidth < figuresFrom {
 		return nil
 	}
-	both := slices.Concat(provider, model)
-	if figures = both; p.screen >= figuresFrom {
-		figures = slices.Concat(both, padLeft(span{tokens(c.tokens), p.dim}, tokenCells+1), line{blanks(1)})
+	labelWidth := cells(parts.label.text)
+	var provider, shortest line
+	// Only in a delegated group does the provider tell rows apart.
+	if r.IsTask() {
+		provider = line{blanks(1), untrusted(parts.provider, p.dim)}
+		shortest = firstThatFits(room-min(labelWidth, labelBeforeProvider), provider, nil)
 	}
-	return firstThatFits(room-min(label, labelKeeps), figures, both, last)
+	withModel := provider
+	if parts.model != "" {
+		model := p.cut(line{untrusted(p.shortModel(parts.model), p.dim)}, modelCells)
+		withModel = slices.Concat(provider, line{blanks(1)}, model)
+	}
+	longest := withModel
+	if p.screenWidth >= figuresFrom {
+		tokens := padLeft(span{shortCount(parts.tokens), p.dim}, tokenCells+1)
+		longest = slices.Concat(withModel, tokens, line{blanks(1)})
+	}
+	return firstThatFits(room-min(labelWidth, labelBeforeBadge), longest, withModel, shortest)
 }
+
+// columnGap is the space between the wide screen's columns.
+const columnGap = 2
 
 // columns returns the widths of the wide screen's first two columns.
 func (p painter) columns() (name, preview int) {
-	const least, most = 36, 56
-	name = min(max(p.width/3, least), most)
-	return name, p.width - name - 2 - 2 - providerCells - modelCells - tokenCells - clockCells - 2
+	const leastName, mostName = 36, 56
+	const others = providerCells + modelCells + tokenCells + clockCells + 3*columnGap
+	name = min(max(p.width/3, leastName), mostName)
+	return name, p.width - name - others
 }
 
-func (p painter) wide(r Row, c parts) line {
-	name, _ := p.columns()
-	return p.table(p.named(c, name), c.preview, c.provider, shortModel(c.model), tokens(c.tokens), r.clock(p.now))
+// tableRow is what stands in each of the wide screen's columns.
+type tableRow struct {
+	name, preview                  line
+	provider, model, tokens, clock string
 }
 
-func (p painter) table(name, preview line, provider, model, tokens, clock string) line {
-	nameCells, previewCells := p.columns()
+func (p painter) wide(r Row, parts rowParts) line {
+	nameWidth, _ := p.columns()
+	return p.table(tableRow{
+		name:     p.nameColumn(parts, nameWidth),
+		preview:  parts.preview,
+		provider: parts.provider,
+		model:    p.shortModel(parts.model),
+		tokens:   shortCount(parts.tokens),
+		clock:    r.clock(p.now),
+	})
+}
+
+func (p painter) columnTitles() line {
+	titles := tableRow{preview: line{{"activity", p.dim}}, provider: "provider", model: "model", tokens: "tokens", clock: "time"}
+	return append(line{blanks(gutterCells)}, p.table(titles)...)
+}
+
+func (p painter) table(row tableRow) line {
+	nameWidth, previewWidth := p.columns()
+	gap := line{blanks(columnGap)}
 	return slices.Concat(
-		p.fill(name, nameCells), line{blanks(2)}, p.fill(preview, previewCells), line{blanks(2)},
-		p.fill(line{foreign(provider, p.dim)}, providerCells), p.fill(line{foreign(model, p.dim)}, modelCells),
-		padLeft(span{tokens, p.dim}, tokenCells), padLeft(span{clock, p.dim}, clockCells+2))
+		p.fill(row.name, nameWidth), gap,
+		p.fill(row.preview, previewWidth), gap,
+		p.fill(line{untrusted(row.provider, p.dim)}, providerCells),
+		p.fill(line{untrusted(row.model, p.dim)}, modelCells),
+		padLeft(span{row.tokens, p.dim}, tokenCells),
+		padLeft(span{row.clock, p.dim}, columnGap+clockCells))
 }

@@ -12,14 +12,15 @@ import (
 const (
 	// quietAfter is when silence is worth a word. It is no fault: compaction takes as long.
 	quietAfter = 3 * time.Minute
-	// restPace is how often times in minutes are brought up to date.
-	restPace = 20 * time.Second
-	day      = 24 * time.Hour
+	// slowRedraw is how often times in minutes are brought up to date.
+	slowRedraw = 20 * time.Second
+	day        = 24 * time.Hour
 )
 
-// brief writes a duration in at most three cells.
-func brief(d time.Duration) string {
-	switch d = min(max(d, 0), 99*day); {
+// shortDuration writes a duration in at most three cells.
+func shortDuration(d time.Duration) string {
+	d = min(max(d, 0), 99*day)
+	switch {
 	case d < time.Minute:
 		return strconv.Itoa(int(d/time.Second)) + "s"
 	case d < time.Hour:
@@ -52,32 +53,34 @@ func (r Row) times() (from, to time.Time) {
 	return from, to
 }
 
-// clock is a row's passive time: how long it has worked, took, or has rested.
+// clock says how long a row has worked, took, or has rested.
 func (r Row) clock(now time.Time) string {
 	from, to := r.times()
 	switch {
 	case from.IsZero(), r.Card.Stale && to.IsZero():
 		return ""
 	case !to.IsZero():
-		return brief(to.Sub(from))
+		return shortDuration(to.Sub(from))
 	case r.State() != board.Working && now.Sub(from) < time.Minute:
 		return "now"
 	}
-	return brief(now.Sub(from))
+	return shortDuration(now.Sub(from))
 }
 
-// Pace returns how often the rows must be redrawn for their times to be right.
-func Pace(rows []Row, now time.Time) time.Duration {
+// RedrawInterval returns how often the rows must be redrawn for their times to be right.
+func RedrawInterval(rows []Row, now time.Time) time.Duration {
 	for _, r := range rows {
-		if from, _ := r.times(); r.State() == board.Working && !from.IsZero() && now.Sub(from) < time.Minute+time.Second {
+		from, _ := r.times()
+		countsSeconds := r.State() == board.Working && !from.IsZero() && now.Sub(from) < time.Minute+time.Second
+		if countsSeconds {
 			return time.Second
 		}
 	}
-	return restPace
+	return slowRedraw
 }
 
-// tokens writes a count in at most five cells.
-func tokens(n int) string {
+// shortCount writes a count in at most five cells.
+func shortCount(n int) string {
 	switch {
 	case n <= 0:
 		return ""
@@ -94,8 +97,11 @@ func tokens(n int) string {
 }
 
 // shortModel drops the parts of a model's id that tell no two rows apart.
-func shortModel(id string) string {
-	id = strings.TrimPrefix(id[strings.LastIndex(id, "/")+1:], "claude-")
+func (t *Theme) shortModel(id string) string {
+	id = id[strings.LastIndex(id, "/")+1:]
+	for _, prefix := range t.modelPrefixes {
+		id = strings.TrimPrefix(id, prefix)
+	}
 	id, _, _ = strings.Cut(id, "[")
 	if name, date, dated := strings.Cut(id, "-20"); dated && len(date) == len("YYMMDD") {
 		return name
@@ -103,7 +109,8 @@ func shortModel(id string) string {
 	return id
 }
 
-func plural(n int, noun string) string {
+// Plural writes a count with its noun.
+func Plural(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}

@@ -1,22 +1,24 @@
+// Package view draws the board, and does no I/O. Rows lays a snapshot out as
+// rows, and Theme.Frame draws a Screen: those rows, or a Page in their place,
+// between a header and a footer. Summary and Theme.Segment give the board as
+// plain text and for tmux's status line.
 package view
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"charm.land/bubbles/v2/key"
+	"github.com/charmbracelet/x/ansi"
 
 	"muster/internal/board"
 )
 
-const (
-	// roomyFrom is the least height at which the frame spends lines on spacing.
-	roomyFrom = 8
-	// mostLines bounds a message, a notice, and the number of notices.
-	mostLines = 3
-)
+// roomyFrom is the least height at which the frame spends lines on spacing and notices.
+const roomyFrom = 8
 
 // Screen is all that one frame shows.
 type Screen struct {
@@ -25,192 +27,154 @@ type Screen struct {
 	Now           time.Time
 	Snapshot      board.Snapshot
 	Rows          []Row
-	// Cursor is the id of the selected row, and Top the index of the first in sight.
+	// Cursor is the id of the selected row.
 	Cursor string
-	Top    int
-	// Message takes the place of Hints, whose last is the last to be dropped.
+	// Top is the index of the first row in sight.
+	Top int
+	// Page, if set, is shown in place of the rows.
+	Page *Page
+
+	// The footer shows Message, or else Filter, or else Hints.
 	Message string
-	Hints   []key.Binding
 	// Filter is what the rows were filtered by, and Typing means that keys go into it.
 	Filter string
 	Typing bool
-	// Memo, if set, saves drawing again the rows that have not changed since the last frame.
-	Memo *Memo
-	// Help, if set, is shown in place of the rows.
-	Help []key.Binding
+	Hints  []key.Binding
+
+	// Cache, if set, saves drawing again the rows that have not changed since the last frame.
+	Cache *RowCache
 }
+
+// Page is the part in sight of a text that scrolls.
+type Page struct {
+	// Lines are drawn as they are, so any agent's text in them must be harmless already.
+	Lines []string
+	// Above and Below count the lines out of sight.
+	Above, Below int
+}
+
+func (s Screen) roomy() bool { return s.Height == 0 || s.Height >= roomyFrom }
 
 // Frame draws a screen. No line is wider than it, and there are exactly Height.
 func (t *Theme) Frame(s Screen) string {
 	p := t.painter(s.Width, s.Now)
-	above, below := p.chrome(s)
-	height := max(s.Height-len(above)-len(below), 0)
+	_, height := t.Body(s)
 	if s.Height == 0 {
-		height = -1
+		height = math.MaxInt
 	}
-	body, top, rest := p.body(s, height)
-	if s.Height >= roomyFrom {
-		if top > 0 {
-			above[1] = p.more(p.up, top)
+	body := p.body(s, height)
+	footer := append(p.renderAll(p.notices(s)), p.footer(s)...)
+
+	lines := []string{p.render(p.header(s.Snapshot))}
+	if s.roomy() {
+		lines = append(lines, p.render(p.overBody(s, body.Above)))
+	}
+	lines = append(lines, body.Lines...)
+	if s.Height == 0 {
+		if len(footer) > 0 {
+			lines = slices.Concat(lines, []string{""}, footer)
 		}
-		if rest > 0 {
-			below[0] = p.more(p.down, rest)
-		}
+		return strings.Join(lines, "\n")
 	}
-	lines := slices.Concat(p.render(above...), body, make([]string, max(height-len(body), 0)), p.render(below...))
-	if s.Height > 0 {
-		lines = lines[:s.Height]
+	padding := make([]string, height-len(body.Lines))
+	lines = append(lines, padding...)
+	if s.roomy() {
+		lines = append(lines, p.render(p.more(p.down, body.Below)))
 	}
-	return strings.Join(lines, "\n")
+	lines = append(lines, footer...)
+	return strings.Join(lines[:s.Height], "\n")
 }
 
-func (p painter) render(lines ...line) []string {
-	out := make([]string, len(lines))
-	for i, l := range lines {
-		out[i] = p.cut(l, p.screen).String()
-	}
-	return out
-}
-
-// Body returns the first line of the frame that shows rows, and how many do.
+// Body returns the first line of the frame that shows rows or a page, and how many lines do.
 func (t *Theme) Body(s Screen) (first, height int) {
-	above, below := t.painter(s.Width, s.Now).chrome(s)
-	return len(above), max(s.Height-len(above)-len(below), 0)
+	p := t.painter(s.Width, s.Now)
+	above := 1
+	below := len(p.notices(s)) + p.footerHeight(s)
+	if s.roomy() {
+		above++
+		below++
+	}
+	return above, max(s.Height-above-below, 0)
 }
 
-// Line returns the row that a line of the body shows, counting from the top one in sight.
-func (s Screen) Line(y int) (Row, bool) {
-	rows := s.inSight(y + 1)
+// RowAt returns the row that a line of the body shows, counting from the top one in sight.
+func (s Screen) RowAt(y int) (Row, bool) {
+	rows := s.rowsInSight(y + 1)
 	if y < 0 || y >= len(rows) {
 		return Row{}, false
 	}
 	return rows[y], true
 }
 
-// inSight returns the rows for height lines, or for as many as it takes if that is negative.
-func (s Screen) inSight(height int) []Row {
-	rows := make([]Row, 0, max(height, 0))
-	for i := s.Top; i < len(s.Rows) && (height < 0 || len(rows) < height); i++ {
+// rowsInSight returns the rows for at most height lines. On a narrow screen the selected row gains a preview.
+func (s Screen) rowsInSight(height int) []Row {
+	rows := make([]Row, 0, max(min(height, len(s.Rows)), 0))
+	for i := s.Top; i < len(s.Rows) && len(rows) < height; i++ {
 		r := s.Rows[i]
 		rows = append(rows, r)
-		shown := i+1 < len(s.Rows) && s.Rows[i+1].Kind == detailRow
-		if r.ID == s.Cursor && s.Width < wideFrom && !shown && r.hasPreview() && len(rows) != height {
-			r.Kind = detailRow
+		previewFollows := i+1 < len(s.Rows) && s.Rows[i+1].Kind == previewRow
+		wantsPreview := r.ID == s.Cursor && s.Width < wideFrom && r.hasPreview()
+		if wantsPreview && !previewFollows && len(rows) < height {
+			r.Kind = previewRow
 			rows = append(rows, r)
 		}
 	}
 	return rows
 }
 
-func (r Row) hasPreview() bool {
-	return r.Kind == SessionRow && r.Session.Preview != "" || r.Kind == AgentRow && r.Agent.Preview != ""
-}
-
-// body also returns how many lines are out of sight above and below.
-func (p painter) body(s Screen, height int) (body []string, above, below int) {
-	var lines []line
+// body draws what lies between the header and the footer, in at most height lines.
+func (p painter) body(s Screen, height int) Page {
 	switch {
-	case s.Help != nil:
-		lines = p.help(s.Help)
-		above = min(s.Top, len(lines))
-		lines = lines[above:]
+	case s.Page != nil:
+		page := Page{Above: s.Page.Above, Below: s.Page.Below}
+		for _, text := range s.Page.Lines {
+			page.Lines = append(page.Lines, p.fit(text))
+		}
+		return page.cutTo(height)
 	case len(s.Rows) == 0 && s.Filter != "":
-		lines = paragraph("Nothing matches.", p.dim, p.screen)
+		return Page{Lines: p.renderAll(paragraph("Nothing matches.", p.dim, p.screenWidth))}.cutTo(height)
 	case len(s.Rows) == 0:
-		lines = p.empty()
-	default:
-		rows := s.inSight(height)
-		return s.Memo.draw(p, rows, s.Cursor), s.Top, len(s.Rows) - s.Top - len(rows)
+		return Page{Lines: p.renderAll(p.welcome())}.cutTo(height)
 	}
-	if height >= 0 && len(lines) > height {
-		return p.render(lines[:height]...), above, len(lines) - height
-	}
-	return p.render(lines...), above, 0
+	rows := s.rowsInSight(height)
+	return Page{Lines: s.Cache.draw(p, rows, s.Cursor), Above: s.Top, Below: len(s.Rows) - s.Top - len(rows)}
 }
 
-func (p painter) more(arrow string, n int) line {
-	return p.spread(nil, line{{arrow + " " + strconv.Itoa(n) + " more", p.dim}}, p.width+1)
+func (page Page) cutTo(height int) Page {
+	if len(page.Lines) > height {
+		page.Below += len(page.Lines) - height
+		page.Lines = page.Lines[:height]
+	}
+	return page
 }
 
-// chrome returns the lines above and below the body.
-func (p painter) chrome(s Screen) (above, below []line) {
-	above = []line{p.header(s.Snapshot)}
-	if s.Height == 0 || s.Height >= roomyFrom {
-		above, below = append(above, nil), []line{nil}
-		if p.screen >= wideFrom && len(s.Rows) > 0 && s.Help == nil {
-			above[1] = append(line{blanks(1)}, p.table(nil, line{{"activity", p.dim}}, "provider", "model", "tokens", "time")...)
-		}
-		for _, notice := range s.Snapshot.Notices[:min(len(s.Snapshot.Notices), mostLines)] {
-			below = append(below, p.notice(notice, s.Height)...)
-		}
+// overBody is the line under the header: how much has scrolled away, or else a wide screen's column titles.
+func (p painter) overBody(s Screen, above int) line {
+	if above == 0 && p.screenWidth >= wideFrom && len(s.Rows) > 0 && s.Page == nil {
+		return p.columnTitles()
 	}
-	switch {
-	case s.Message != "":
-		message := paragraph(foreign(s.Message, ink{}).text, p.accent, p.screen)
-		below = append(below, message[:min(len(message), mostLines)]...)
-	case s.Typing || s.Filter != "":
-		below = append(below, p.filter(s))
-	case len(s.Hints) > 0:
-		below = append(below, p.hints(s.Hints))
-	case len(below) == 1:
-		below = nil
-	}
-	if s.Height >= roomyFrom && below == nil {
-		below = []line{nil}
-	}
-	return above, below
+	return p.more(p.up, above)
 }
 
-func (p painter) header(snapshot board.Snapshot) line {
-	var t board.Tally
-	for card, s := range snapshot.Sessions() {
-		if !card.Stale {
-			t.Add(s.State)
-		}
+// more says how many lines are out of sight, if any are.
+func (p painter) more(arrow string, count int) line {
+	if count <= 0 {
+		return nil
 	}
-	counts := func(needs, working, failed string) (l line) {
-		add := func(state board.State, n int, words string) {
-			if mark := p.mark(state); n > 0 {
-				l = append(l, blanks(2), span{mark.text + " " + strconv.Itoa(n) + words, mark.ink})
-			}
-		}
-		add(board.Blocked, t.Blocked, needs)
-		add(board.Working, t.Working, working)
-		add(board.Failed, t.Failed, failed)
-		return l
-	}
-	needs := " need you"
-	if t.Blocked == 1 {
-		needs = " needs you"
-	}
-	title := line{blanks(1), {"muster", p.selected}}
-	right := firstThatFits(p.width+1-title.width(), counts(needs, " working", " failed"), counts(needs, "", ""), counts("", "", ""))
-	if title.width()+right.width() > p.width+1 {
-		title = nil
-	}
-	return p.spread(title, right, p.width+1)
+	return p.spread(nil, line{{arrow + " " + strconv.Itoa(count) + " more", p.dim}}, p.width+gutterCells)
 }
 
-// notice wraps over as many lines as a screen of that height can spare.
-func (p painter) notice(text string, height int) []line {
-	lines := paragraph(foreign(text, ink{}).text, p.dim, p.screen-2)
-	if height > 0 {
-		lines = lines[:min(len(lines), height/roomyFrom, mostLines)]
-	}
-	mark := span{"!", p.yellow}
+func (p painter) render(l line) string { return p.cut(l, p.screenWidth).String() }
+
+func (p painter) renderAll(lines []line) []string {
+	rendered := make([]string, len(lines))
 	for i, l := range lines {
-		lines[i], mark = append(line{blanks(1), mark}, l...), blanks(1)
+		rendered[i] = p.render(l)
 	}
-	return lines
+	return rendered
 }
 
-func (p painter) filter(s Screen) line {
-	l := line{blanks(1), {"/", p.accent}, foreign(s.Filter, ink{})}
-	if strings.HasSuffix(s.Filter, " ") {
-		l = append(l, blanks(1))
-	}
-	if s.Typing {
-		return append(l, span{"_", p.accent})
-	}
-	return append(l, span{"  esc clears", p.dim})
+// fit is render for a line that Lip Gloss has styled, and perhaps padded.
+func (p painter) fit(styled string) string {
+	return ansi.Truncate(strings.TrimRight(styled, " "), p.screenWidth, p.ellipsis)
 }

@@ -24,90 +24,102 @@ func (p painter) tally(t board.Tally, width int) line {
 	if t.Total == 0 {
 		return line{{"no agents", p.dim}}
 	}
-	var words, marks line
-	for _, part := range []struct {
-		n     int
+	counts := []struct {
+		count int
 		state board.State
 	}{
 		{t.Done, board.Done}, {t.Working, board.Working}, {t.Blocked, board.Blocked},
 		{t.Queued, board.Queued}, {t.Failed, board.Failed}, {t.Stopped, board.Stopped},
-	} {
-		if part.n > 0 {
-			n := strconv.Itoa(part.n)
-			words = append(words, span{", ", p.dim}, span{n + " " + string(part.state), p.dim})
-			marks = append(marks, blanks(2), p.mark(part.state), span{" " + n, p.dim})
+	}
+	// Each of the two starts with a separator, which is dropped where nothing stands before it.
+	var words, marks line
+	for _, part := range counts {
+		if part.count > 0 {
+			number := strconv.Itoa(part.count)
+			words = append(words, span{", ", p.dim}, span{number + " " + string(part.state), p.dim})
+			marks = append(marks, blanks(2), p.mark(part.state), span{" " + number, p.dim})
 		}
 	}
-	total := line{{plural(t.Total, "agent"), p.dim}}
+	total := line{{Plural(t.Total, "agent"), p.dim}}
 	if words == nil {
 		return total
 	}
-	return firstThatFits(width,
-		slices.Concat(total, line{{": ", p.dim}}, words[1:]), words[1:], slices.Concat(total, marks), marks[1:])
+	totalAndWords := slices.Concat(total, line{{": ", p.dim}}, words[1:])
+	totalAndMarks := slices.Concat(total, marks)
+	return firstThatFits(width, totalAndWords, words[1:], totalAndMarks, marks[1:])
 }
 
 func (p painter) heading(r Row) line {
 	if r.tally.Live() > 0 {
-		return line{foreign(r.text, p.bold)}
+		return line{untrusted(r.text, p.bold)}
 	}
-	return line{foreign(r.text, p.dim)}
+	return line{untrusted(r.text, p.dim)}
 }
 
 // currentPhase returns the index of the phase that a live group is in, or -1:
 // that of its newest unfinished agent, or between phases that of its newest.
-func currentPhase(w *board.Group) int {
-	if !w.State.Live() || len(w.Agents) == 0 {
+func currentPhase(group *board.Group) int {
+	if !group.State.Live() || len(group.Agents) == 0 {
 		return -1
 	}
-	newest := w.Agents[len(w.Agents)-1]
-	for _, a := range slices.Backward(w.Agents) {
+	newest := group.Agents[len(group.Agents)-1]
+	for _, a := range slices.Backward(group.Agents) {
 		if a.State.Live() {
 			newest = a
 			break
 		}
 	}
-	return slices.IndexFunc(w.Phases, func(p board.Phase) bool { return p.Title == newest.Phase })
+	return slices.IndexFunc(group.Phases, func(p board.Phase) bool { return p.Title == newest.Phase })
 }
 
 // phaseLine drops the phases farthest from the current one until it fits.
-func (p painter) phaseLine(w *board.Group, width int) line {
-	current := currentPhase(w)
+func (p painter) phaseLine(group *board.Group, width int) line {
+	current := currentPhase(group)
 	keep := max(current, 0)
-	draw := func(from, to int) line {
-		var l line
-		if from > 0 {
-			l = line{{p.ellipsis + p.arrow, p.dim}}
-		}
-		for i := from; i < to; i++ {
-			title := foreign(w.Phases[i].Title, p.dim)
-			if i == current {
-				title.ink = p.current
-			} else if i < current {
-				title.ink = p.green
-			}
-			if l = append(l, title); i+1 < len(w.Phases) {
-				l = append(l, span{p.arrow, p.dim})
-			}
-		}
-		if to < len(w.Phases) {
-			l = append(l, span{p.ellipsis, p.dim})
-		}
-		return l
-	}
 	// No more than this many fit on either side, even with titles of one letter.
 	reach := max(width, 0)/(cells(p.arrow)+1) + 1
-	for from, to := max(keep-reach, 0), min(keep+reach+1, len(w.Phases)); from < to; {
-		if l := draw(from, to); l.width() <= width {
+	from := max(keep-reach, 0)
+	to := min(keep+reach+1, len(group.Phases))
+	for from < to {
+		if l := p.phaseRange(group.Phases, from, to, current); l.width() <= width {
 			return l
 		}
-		if from < keep && keep-from >= to-1-keep {
+		before := keep - from
+		after := to - 1 - keep
+		if before > 0 && before >= after {
 			from++
 		} else {
 			to--
 		}
 	}
-	if current < 0 {
-		return line{foreign(w.Phases[0].Title, p.dim)}
+	return line{p.phaseTitle(group.Phases, keep, current)}
+}
+
+// phaseRange draws phases[from:to], with an ellipsis for those left out on either side.
+func (p painter) phaseRange(phases []board.Phase, from, to, current int) line {
+	var l line
+	if from > 0 {
+		l = line{{p.ellipsis + p.arrow, p.dim}}
 	}
-	return line{foreign(w.Phases[current].Title, p.current)}
+	for i := from; i < to; i++ {
+		l = append(l, p.phaseTitle(phases, i, current))
+		if i+1 < len(phases) {
+			l = append(l, span{p.arrow, p.dim})
+		}
+	}
+	if to < len(phases) {
+		l = append(l, span{p.ellipsis, p.dim})
+	}
+	return l
+}
+
+func (p painter) phaseTitle(phases []board.Phase, index, current int) span {
+	ink := p.dim
+	switch {
+	case index == current:
+		ink = p.boldYellow
+	case index < current:
+		ink = p.green
+	}
+	return untrusted(phases[index].Title, ink)
 }

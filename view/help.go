@@ -5,65 +5,72 @@ import (
 	"strings"
 
 	"charm.land/bubbles/v2/key"
+	"charm.land/lipgloss/v2"
 
 	"muster/internal/board"
 )
 
-func (p painter) keys(b key.Binding) string {
-	if !p.ascii {
-		return b.Help().Key
+// noAgentsSummary is what `muster status` says of an empty board.
+const noAgentsSummary = "No agents. Codex and opencode show up after `muster install`.\n"
+
+// HowToStopRun tells the user where to stop a run, which muster never does.
+func HowToStopRun(source board.Source) string {
+	if source == "claude" {
+		return "Claude runs this workflow. Stop it there, in /workflows."
 	}
-	return strings.NewReplacer("↵", "enter", "↑", "up", "↓", "down", "←", "left", "→", "right").Replace(b.Help().Key)
+	return "Its agent runs this workflow. Stop it there."
 }
 
-// hints drops the ones before the last until the rest fit.
-func (p painter) hints(bindings []key.Binding) line {
-	for bindings = slices.Clone(bindings); ; bindings = slices.Delete(bindings, len(bindings)-2, len(bindings)-1) {
-		var l line
-		for _, b := range bindings {
-			l = append(l, blanks(min(len(l)+1, 2)), plain(p.keys(b)), span{" " + b.Help().Desc, p.dim})
-		}
-		if l.width() <= p.screen || len(bindings) == 1 {
-			return l
-		}
-	}
-}
-
-// HelpLines returns how many lines the help takes.
-func (t *Theme) HelpLines(s Screen) int { return len(t.painter(s.Width, s.Now).help(s.Help)) }
-
-func (p painter) help(bindings []key.Binding) []line {
-	column := 0
-	for _, b := range bindings {
-		column = max(column, cells(p.keys(b))+1)
-	}
-	lines := []line{{blanks(1), {"Keys", p.bold}}}
-	for _, b := range bindings {
-		keys := line{{p.keys(b), p.accent}}
-		for _, words := range paragraph(b.Help().Desc, ink{}, p.screen-column) {
-			lines, keys = append(lines, slices.Concat(line{blanks(1)}, p.fill(keys, column-1), words)), nil
-		}
-	}
-	lines = append(lines, nil, line{blanks(1), {"Marks", p.bold}})
-	for _, m := range []struct {
-		state board.State
-		words string
-	}{
-		{board.Blocked, "needs permission"}, {board.Waiting, "has a question"}, {board.Working, "working"},
-		{board.Queued, "queued"}, {board.Done, "done"}, {board.Failed, "failed"}, {board.Stopped, "stopped"},
-		{board.Idle, "idle or exited"}, {board.Unknown, "unreadable"},
-	} {
-		lines = append(lines, line{blanks(1), p.mark(m.state), plain(" " + m.words)})
-	}
-	return append(lines, line{blanks(1), {p.retry, p.yellow}, plain(" retried")})
-}
-
-func (p painter) empty() []line {
-	say := func(text string, ink ink) []line { return paragraph(text, ink, p.screen) }
+// welcome stands in place of the rows while there are none.
+func (p painter) welcome() []line {
+	say := func(text string, ink ink) []line { return paragraph(text, ink, p.screenWidth) }
 	gap := []line{nil}
 	return slices.Concat(
 		say("No agents yet.", p.bold), gap,
 		say("Start Claude Code in any pane, and it shows up here.", p.dim), gap,
 		say("For Codex, opencode and more detail, run this once:", p.dim), say("muster install", p.accent), gap,
 		say("To see what to expect:", p.dim), say("muster demo", p.accent))
+}
+
+// Help returns the text of the help page for a screen's width: the keys, then the marks.
+func (t *Theme) Help(bindings []key.Binding, width int) string {
+	page := lipgloss.JoinVertical(lipgloss.Left,
+		t.styles.bold.Render("Keys"), t.keysHelp(bindings, width-2*gutterCells), "",
+		t.styles.bold.Render("Marks"), t.marksHelp())
+	return lipgloss.NewStyle().PaddingLeft(gutterCells).Render(page)
+}
+
+// keysHelp wraps each description beside its key. Bubbles' full help cannot: it drops a column that is too wide.
+func (t *Theme) keysHelp(bindings []key.Binding, width int) string {
+	labelWidth := 0
+	for _, binding := range bindings {
+		labelWidth = max(labelWidth, cells(t.keyLabel(binding))+1)
+	}
+	var entries []string
+	for _, binding := range bindings {
+		label := t.styles.accent.Width(labelWidth).Render(t.keyLabel(binding))
+		description := lipgloss.Wrap(binding.Help().Desc, max(width-labelWidth, 1), "")
+		entries = append(entries, lipgloss.JoinHorizontal(lipgloss.Top, label, description))
+	}
+	return strings.Join(entries, "\n")
+}
+
+func (t *Theme) marksHelp() string {
+	meanings := []line{
+		{t.mark(board.Blocked), plain(" needs permission")},
+		{t.mark(board.Waiting), plain(" has a question")},
+		{t.mark(board.Working), plain(" working")},
+		{t.mark(board.Queued), plain(" queued")},
+		{t.mark(board.Done), plain(" done")},
+		{t.mark(board.Failed), plain(" failed")},
+		{t.mark(board.Stopped), plain(" stopped")},
+		{t.mark(board.Idle), plain(" idle or exited")},
+		{t.mark(board.Unknown), plain(" unreadable")},
+		{{t.retry, t.yellow}, plain(" retried")},
+	}
+	var entries []string
+	for _, meaning := range meanings {
+		entries = append(entries, meaning.String())
+	}
+	return strings.Join(entries, "\n")
 }

@@ -10,7 +10,7 @@ import (
 	"muster/internal/board"
 )
 
-// span is text in one ink. All measuring and cutting happens in this file.
+// span is text in one ink. Rows are measured and cut as spans, before they gain any escape codes.
 type span struct {
 	text string
 	ink  ink
@@ -22,20 +22,25 @@ func plain(text string) span { return span{text: text} }
 
 func blanks(n int) span { return plain(strings.Repeat(" ", max(n, 0))) }
 
-// foreign is a span of text that came from outside muster.
-func foreign(text string, ink ink) span { return span{simpleEmoji(board.Text(text)), ink} }
+// untrusted is a span of text that came from outside muster.
+func untrusted(text string, ink ink) span { return span{harmless(text), ink} }
+
+// harmless makes anybody's text one short line whose width terminals agree on.
+func harmless(text string) string { return simpleEmoji(board.Text(text)) }
 
 // simpleEmoji keeps only the first picture of a composed emoji. Terminals and
 // tmux disagree about the width of the whole, and a row would wrap.
 func simpleEmoji(text string) string {
 	const joiner, firstTone, lastTone = '\u200d', '\U0001F3FB', '\U0001F3FF'
-	if !strings.ContainsFunc(text, func(r rune) bool { return r == joiner || r >= firstTone && r <= lastTone }) {
+	isSkinTone := func(r rune) bool { return r >= firstTone && r <= lastTone }
+	if !strings.ContainsFunc(text, func(r rune) bool { return r == joiner || isSkinTone(r) }) {
 		return text
 	}
 	var out []rune
 	for _, r := range text {
 		switch {
-		case r >= firstTone && r <= lastTone:
+		case isSkinTone(r):
+			continue
 		case len(out) > 0 && out[len(out)-1] == joiner && unicode.IsSymbol(r):
 			out = out[:len(out)-1]
 		default:
@@ -45,6 +50,7 @@ func simpleEmoji(text string) string {
 	return string(out)
 }
 
+// cells returns how many columns a text takes.
 func cells(text string) int {
 	for i := range len(text) {
 		if text[i] > unicode.MaxASCII {
@@ -80,15 +86,16 @@ func (t *Theme) cut(l line, width int) line {
 		return l
 	}
 	for i, s := range l {
-		w := cells(s.text)
-		if w >= width {
-			if width > 0 {
-				s.text = strings.TrimRight(ansi.Truncate(s.text, width-1, ""), " ") + t.ellipsis
-				return append(slices.Clip(l[:i]), s)
-			}
+		spanWidth := cells(s.text)
+		if spanWidth < width {
+			width -= spanWidth
+			continue
+		}
+		if width <= 0 {
 			return l[:i]
 		}
-		width -= w
+		s.text = strings.TrimRight(ansi.Truncate(s.text, width-1, ""), " ") + t.ellipsis
+		return append(slices.Clip(l[:i]), s)
 	}
 	return l
 }
@@ -116,11 +123,12 @@ func firstThatFits(width int, choices ...line) line {
 	return choices[len(choices)-1]
 }
 
-// paragraph wraps muster's own words, behind the gutter.
+// paragraph wraps harmless text, behind the gutter.
 func paragraph(text string, ink ink, width int) []line {
 	var lines []line
-	for text := range strings.SplitSeq(ansi.Wrap(text, max(width-2, 1), ""), "\n") {
-		lines = append(lines, line{blanks(1), {text, ink}})
+	wrapped := ansi.Wrap(text, max(width-2*gutterCells, 1), "")
+	for words := range strings.SplitSeq(wrapped, "\n") {
+		lines = append(lines, line{blanks(gutterCells), {words, ink}})
 	}
 	return lines
 }

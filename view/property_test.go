@@ -16,89 +16,134 @@ import (
 )
 
 func anyText() *rapid.Generator[string] {
-	pieces := append(stage.Hostile(), "a", "long-word-without-a-break", " ", "探索", "🔎", "👨‍👩‍👧", "👍🏽", "e\u0301", "\u0301", "🇩🇪", "\u200d")
-	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 8), func(parts []string) string { return strings.Join(parts, "") })
+	awkward := []string{"a", "long-word-without-a-break", " ", "探索", "🔎", "👨‍👩‍👧", "👍🏽", "e\u0301", "\u0301", "🇩🇪", "\u200d"}
+	pieces := rapid.SampledFrom(append(stage.Hostile(), awkward...))
+	return rapid.Map(rapid.SliceOfN(pieces, 0, 8), func(parts []string) string { return strings.Join(parts, "") })
 }
 
-func anySnapshot(t *rapid.T) board.Snapshot {
-	text := func() string { return anyText().Draw(t, "text") }
-	upTo := func(n int) int { return rapid.IntRange(0, n).Draw(t, "n") }
-	state := func() board.State {
-		return rapid.SampledFrom([]board.State{
-			board.Blocked, board.Waiting, board.Working, board.Queued, board.Failed, board.Stopped, board.Done, board.Idle, board.Exited, board.Unknown,
-		}).Draw(t, "state")
-	}
-	agents := func(n int, phases []board.Phase) (all []*board.Agent) {
-		for i := range upTo(n) {
-			a := agent("", text(), state(), upTo(1e8), upTo(1e8), text())
-			a.ID, a.Model, a.Tokens, a.Attempt, a.Task = fmt.Sprint(i), text(), upTo(1<<40), upTo(999), []string{"", "t"}[upTo(1)]
-			if len(phases) > 0 {
-				a.Phase = phases[upTo(len(phases)-1)].Title
-			}
-			all = append(all, a)
+// random draws the parts of a board.
+type random struct{ t *rapid.T }
+
+func (r random) text() string   { return anyText().Draw(r.t, "text") }
+func (r random) upTo(n int) int { return rapid.IntRange(0, n).Draw(r.t, "number") }
+func (r random) flip() bool     { return rapid.Bool().Draw(r.t, "flip") }
+
+func (r random) state() board.State {
+	return rapid.SampledFrom([]board.State{
+		board.Blocked, board.Waiting, board.Working, board.Queued, board.Failed,
+		board.Stopped, board.Done, board.Idle, board.Exited, board.Unknown,
+	}).Draw(r.t, "state")
+}
+
+func (r random) agents(most int, phases []board.Phase) []*board.Agent {
+	var agents []*board.Agent
+	for i := range r.upTo(most) {
+		a := agent("", r.text(), r.state(), r.upTo(1e8), r.upTo(1e8), r.text())
+		a.ID = fmt.Sprint(i)
+		a.Model = r.text()
+		a.Tokens = r.upTo(1 << 40)
+		a.Attempt = r.upTo(999)
+		if r.flip() {
+			a.Task = "t"
 		}
-		return all
-	}
-	b := board.Snapshot{Version: board.Version, Notices: rapid.SliceOfN(anyText(), 0, 4).Draw(t, "notices")}
-	for range upTo(2) {
-		s := session(board.OpenCode, text(), state(), text())
-		s.Subagents = agents(2, nil)
-		for range upTo(2) {
-			w := group(text(), state(), "")
-			for i := range upTo(5) {
-				w.Phases = append(w.Phases, board.Phase{Index: i, Title: text()})
-			}
-			w.Note, w.Progress, w.Agents = text(), text(), agents(25, w.Phases)
-			s.Groups = append(s.Groups, w)
+		if len(phases) > 0 {
+			a.Phase = phases[r.upTo(len(phases)-1)].Title
 		}
-		c := card(text(), text(), s)
-		c.Host, c.Stale, b.Cards = text(), upTo(1) == 1, append(b.Cards, c)
+		agents = append(agents, a)
 	}
-	return b
+	return agents
+}
+
+func (r random) group() *board.Group {
+	g := group(r.text(), r.state(), "")
+	for i := range r.upTo(5) {
+		g.Phases = append(g.Phases, board.Phase{Index: i, Title: r.text()})
+	}
+	g.Note = r.text()
+	g.Progress = r.text()
+	g.Agents = r.agents(25, g.Phases)
+	return g
+}
+
+func (r random) snapshot() board.Snapshot {
+	snapshot := board.Snapshot{Version: board.Version, Notices: rapid.SliceOfN(anyText(), 0, 4).Draw(r.t, "notices")}
+	for range r.upTo(2) {
+		s := session(stage.OpenCode, r.text(), r.state(), r.text())
+		s.Subagents = r.agents(2, nil)
+		for range r.upTo(2) {
+			s.Groups = append(s.Groups, r.group())
+		}
+		c := card(r.text(), r.text(), s)
+		c.Host = r.text()
+		c.Stale = r.flip()
+		snapshot.Cards = append(snapshot.Cards, c)
+	}
+	return snapshot
 }
 
 func TestAnyFrameFitsAndIsHarmless(t *testing.T) {
 	stage.Seed(t)
 	ownStyles := regexp.MustCompile("\x1b\\[(1|2|(1;)?3[1-6])?m")
+	onlyCounts := regexp.MustCompile(`^(#\[fg=\w+\]\S+ \d+#\[default\] ?)*$`)
 	rapid.Check(t, func(t *rapid.T) {
-		s := view.Screen{Snapshot: anySnapshot(t), Now: ago(0), Message: anyText().Draw(t, "message"), Memo: &view.Memo{}}
-		s.Hints = []key.Binding{key.NewBinding(key.WithHelp("?", "help"))}
-		theme := view.NewTheme(rapid.Bool().Draw(t, "ascii"))
+		r := random{t}
+		theme := view.NewTheme(r.flip())
+		s := view.Screen{Snapshot: r.snapshot(), Now: ago(0), Message: r.text(), Cache: &view.RowCache{}}
+		s.Hints = []key.Binding{key.NewBinding(key.WithHelp("↵", "focus")), key.NewBinding(key.WithHelp("?", "help"))}
 		for range 8 {
-			s.Width, s.Height = rapid.IntRange(1, 200).Draw(t, "width"), rapid.IntRange(1, 60).Draw(t, "height")
-			s.Rows, s.Help = view.Rows(s.Snapshot, view.Layout{Width: s.Width}), nil
-			if s.Top = rapid.IntRange(0, len(s.Rows)).Draw(t, "top"); s.Top < len(s.Rows) {
+			s.Width = 1 + r.upTo(199)
+			s.Height = 1 + r.upTo(59)
+			s.Rows = view.Rows(s.Snapshot, view.Layout{Width: s.Width})
+			s.Top = r.upTo(len(s.Rows))
+			s.Page = nil
+			if s.Top < len(s.Rows) {
 				s.Cursor = s.Rows[s.Top].ID
 			} else if s.Top > 0 {
-				s.Help = s.Hints
+				s.Page = &view.Page{Lines: strings.Split(theme.Help(s.Hints, s.Width), "\n"), Above: s.Top}
 			}
-			text, fresh := theme.Frame(s), s
-			if fresh.Memo = nil; text != theme.Frame(fresh) {
-				t.Fatalf("the memo changed the frame:\n%s", text)
+			text := theme.Frame(s)
+			uncached := s
+			uncached.Cache = nil
+			if text != theme.Frame(uncached) {
+				t.Fatalf("the cache changed the frame:\n%s", text)
 			}
-			lines := strings.Split(ownStyles.ReplaceAllString(text, ""), "\n")
-			for _, line := range lines {
-				// Terminals measure by graphemes or by code points, and the row must fit by both.
-				if len(lines) != s.Height || max(ansi.StringWidth(line), ansi.StringWidthWc(line)) > s.Width || stage.Harmful(line) != "" {
-					t.Fatalf("%d lines, and %q (%s)", len(lines), line, stage.Harmful(line))
-				}
-			}
+			requireFitsAndIsHarmless(t, ownStyles.ReplaceAllString(text, ""), s)
 		}
 		if harm := stage.Harmful(strings.ReplaceAll(view.Summary(s.Snapshot), "\n", "")); harm != "" {
 			t.Fatalf("the summary holds %s", harm)
 		}
-		if segment := theme.Segment(s.Snapshot); !regexp.MustCompile(`^(#\[fg=\w+\]\S+ \d+#\[default\] ?)*$`).MatchString(segment) {
+		if segment := theme.Segment(s.Snapshot); !onlyCounts.MatchString(segment) {
 			t.Fatalf("the segment is %q", segment)
 		}
 	})
 }
 
-func TestAThousandAgentsAreAFewRows(t *testing.T) {
-	w := group("sweep", board.Working, "Scan")
-	for i := range 1000 {
-		w.Agents = append(w.Agents, agent("Scan", fmt.Sprint(i), []board.State{board.Done, board.Working}[i/990], 1, 1, ""))
+func requireFitsAndIsHarmless(t *rapid.T, text string, s view.Screen) {
+	lines := strings.Split(text, "\n")
+	if len(lines) != s.Height {
+		t.Fatalf("%d lines, want %d", len(lines), s.Height)
 	}
-	if rows := view.Rows(board.Snapshot{Cards: shop(board.Working, w)}, view.Layout{Width: 40}); len(rows) != 26 {
+	for _, line := range lines {
+		// Terminals measure by graphemes or by code points, and the row must fit by both.
+		if max(ansi.StringWidth(line), ansi.StringWidthWc(line)) > s.Width {
+			t.Fatalf("%q is wider than %d", line, s.Width)
+		}
+		if harm := stage.Harmful(line); harm != "" {
+			t.Fatalf("%q holds %s", line, harm)
+		}
+	}
+}
+
+func TestAThousandAgentsAreAFewRows(t *testing.T) {
+	g := group("sweep", board.Working, "Scan")
+	for i := range 1000 {
+		state := board.Done
+		if i >= 990 {
+			state = board.Working
+		}
+		g.Agents = append(g.Agents, agent("Scan", fmt.Sprint(i), state, 1, 1, ""))
+	}
+	if rows := view.Rows(board.Snapshot{Cards: shop(board.Working, g)}, view.Layout{Width: 40}); len(rows) != 26 {
 		t.Errorf("%d rows, want a card, a session, a group of three lines, a count and ten agents of two", len(rows))
 	}
 }

@@ -16,17 +16,21 @@ func (t *Theme) Segment(snapshot board.Snapshot) string {
 			tally.Add(s.State)
 		}
 	}
-	var parts []string
-	for _, part := range []struct {
-		n      int
+	counts := []struct {
+		count  int
 		state  board.State
 		colour string
 	}{
-		{tally.Blocked, board.Blocked, "magenta"}, {tally.Working, board.Working, "yellow"},
-		{tally.Failed, board.Failed, "red"}, {tally.Done, board.Done, "green"},
-	} {
-		if part.n > 0 {
-			parts = append(parts, fmt.Sprintf("#[fg=%s]%s %d#[default]", part.colour, strings.ReplaceAll(t.Mark(part.state), "#", "##"), part.n))
+		{tally.Blocked, board.Blocked, "magenta"},
+		{tally.Working, board.Working, "yellow"},
+		{tally.Failed, board.Failed, "red"},
+		{tally.Done, board.Done, "green"},
+	}
+	var parts []string
+	for _, part := range counts {
+		if part.count > 0 {
+			mark := strings.ReplaceAll(t.Mark(part.state), "#", "##") // A single # starts a tmux format.
+			parts = append(parts, fmt.Sprintf("#[fg=%s]%s %d#[default]", part.colour, mark, part.count))
 		}
 	}
 	return strings.Join(parts, " ")

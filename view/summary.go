@@ -14,26 +14,15 @@ import (
 func Summary(snapshot board.Snapshot) string {
 	var out strings.Builder
 	for _, card := range snapshot.Cards {
-		fmt.Fprintln(&out, board.Text(strings.TrimPrefix(card.Host+":", ":")+card.Name+" "+bracketed(card.Branch)))
+		fmt.Fprintln(&out, cardTitle(card))
 		table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-		for _, s := range card.Sessions {
-			_, _ = fmt.Fprintf(table, "  %s\t%s\t%s\n", s.State, clip(string(s.Provider)+" "+s.Title), board.Text(s.ID+" "+s.Pane))
-			for _, a := range s.Subagents {
-				_, _ = fmt.Fprintf(table, "  %s\t  %s\t%s\n", a.State, clip(a.Label), board.Text(a.ID))
-			}
-			for _, w := range s.Groups {
-				t := board.Count(w.Agents)
-				failures := ""
-				if t.Failed > 0 {
-					failures = fmt.Sprintf(", %d failed", t.Failed)
-				}
-				_, _ = fmt.Fprintf(table, "  %s\t  %s (%d/%d done%s)\t%s\n", w.State, clip(w.Name), t.Done, t.Total, failures, board.Text(w.ID))
-			}
+		for _, session := range card.Sessions {
+			summarizeSession(table, session)
 		}
 		_ = table.Flush() // A strings.Builder cannot fail.
 	}
 	if len(snapshot.Cards) == 0 {
-		out.WriteString("No agents. Codex and opencode show up after `muster install`.\n")
+		out.WriteString(noAgentsSummary)
 	}
 	for _, notice := range snapshot.Notices {
 		fmt.Fprintln(&out, "!", board.Text(notice))
@@ -41,11 +30,33 @@ func Summary(snapshot board.Snapshot) string {
 	return out.String()
 }
 
-func bracketed(text string) string {
-	if text == "" {
-		return ""
+func cardTitle(card *board.Card) string {
+	title := card.Name
+	if card.Host != "" {
+		title = card.Host + ":" + title
 	}
-	return "(" + text + ")"
+	if card.Branch != "" {
+		title += " (" + card.Branch + ")"
+	}
+	return board.Text(title)
+}
+
+func summarizeSession(table *tabwriter.Writer, session *board.Session) {
+	write := func(state board.State, name, id string) {
+		_, _ = fmt.Fprintf(table, "  %s\t%s\t%s\n", state, name, board.Text(id))
+	}
+	write(session.State, clip(string(session.Provider)+" "+session.Title), session.ID+" "+session.Pane)
+	for _, agent := range session.Subagents {
+		write(agent.State, "  "+clip(agent.Label), agent.ID)
+	}
+	for _, group := range session.Groups {
+		tally := board.Count(group.Agents)
+		progress := fmt.Sprintf("%d/%d done", tally.Done, tally.Total)
+		if tally.Failed > 0 {
+			progress += fmt.Sprintf(", %d failed", tally.Failed)
+		}
+		write(group.State, "  "+clip(group.Name)+" ("+progress+")", group.ID)
+	}
 }
 
 func clip(text string) string {

@@ -3,79 +3,119 @@ package view
 import (
 	"strings"
 
+	"charm.land/bubbles/v2/help"
+	"charm.land/bubbles/v2/key"
 	"charm.land/lipgloss/v2"
 
 	"muster/internal/board"
 )
 
-// Theme is a set of glyphs and inks. Its colours are the terminal's own, so it
+// Theme is a set of glyphs and styles. Its colours are the terminal's own, so it
 // suits dark and light backgrounds alike.
 type Theme struct {
 	glyphs
-	ascii bool
-
-	dim, bold, accent, selected ink
-	red, green, yellow, magenta ink
-	current                     ink
+	inks
+	styles   styles
+	hintLine help.Model
+	ascii    bool
+	// modelPrefixes are left off the names of models.
+	modelPrefixes []string
 }
 
 type glyphs struct {
 	open, closed, arrow, ellipsis, rule, guide, cursor, retry, dot, up, down string
 }
 
-// NewTheme returns the theme, drawn in ASCII if asked.
-func NewTheme(ascii bool) *Theme {
-	style := lipgloss.NewStyle()
-	t := &Theme{
-		ascii: ascii, glyphs: glyphs{"▾", "▸", " → ", "…", "─", "│", "▌", "↻", " · ", "↑", "↓"},
-		dim: inkOf(style.Faint(true)), bold: inkOf(style.Bold(true)),
-		accent: inkOf(style.Foreground(lipgloss.Cyan)), selected: inkOf(style.Foreground(lipgloss.Cyan).Bold(true)),
-		red: inkOf(style.Foreground(lipgloss.Red)), green: inkOf(style.Foreground(lipgloss.Green)),
-		yellow: inkOf(style.Foreground(lipgloss.Yellow)), magenta: inkOf(style.Foreground(lipgloss.Magenta)),
-		current: inkOf(style.Foreground(lipgloss.Yellow).Bold(true)),
+// styles are for pages, which Lip Gloss lays out.
+type styles struct{ dim, bold, accent lipgloss.Style }
+
+// inks are for rows, which are drawn at every change.
+type inks struct {
+	dim, bold, accent, boldAccent           ink
+	red, green, yellow, boldYellow, magenta ink
+}
+
+// ink is a style reduced to the codes around its text. docs/performance.md says why.
+type ink struct{ on, off string }
+
+func inkOf(style lipgloss.Style) ink {
+	on, off, _ := strings.Cut(style.Render("_"), "_")
+	return ink{on, off}
+}
+
+// NewTheme returns the theme, drawn in ASCII if asked. It shortens models' names by the given prefixes.
+func NewTheme(ascii bool, modelPrefixes ...string) *Theme {
+	base := lipgloss.NewStyle()
+	styles := styles{dim: base.Faint(true), bold: base.Bold(true), accent: base.Foreground(lipgloss.Cyan)}
+	return &Theme{
+		glyphs: glyphsFor(ascii),
+		inks: inks{
+			dim:        inkOf(styles.dim),
+			bold:       inkOf(styles.bold),
+			accent:     inkOf(styles.accent),
+			boldAccent: inkOf(styles.accent.Bold(true)),
+			red:        inkOf(base.Foreground(lipgloss.Red)),
+			green:      inkOf(base.Foreground(lipgloss.Green)),
+			yellow:     inkOf(base.Foreground(lipgloss.Yellow)),
+			boldYellow: inkOf(base.Foreground(lipgloss.Yellow).Bold(true)),
+			magenta:    inkOf(base.Foreground(lipgloss.Magenta)),
+		},
+		styles:        styles,
+		hintLine:      help.Model{ShortSeparator: "  ", Styles: help.Styles{ShortDesc: styles.dim}},
+		ascii:         ascii,
+		modelPrefixes: modelPrefixes,
 	}
+}
+
+func glyphsFor(ascii bool) glyphs {
 	if ascii {
-		t.glyphs = glyphs{"v", ">", " > ", "~", "-", "|", ">", "r", ", ", "^", "v"}
+		return glyphs{
+			open: "v", closed: ">", arrow: " > ", ellipsis: "~", rule: "-", guide: "|",
+			cursor: ">", retry: "r", dot: ", ", up: "^", down: "v",
+		}
 	}
-	return t
+	return glyphs{
+		open: "▾", closed: "▸", arrow: " → ", ellipsis: "…", rule: "─", guide: "│",
+		cursor: "▌", retry: "↻", dot: " · ", up: "↑", down: "↓",
+	}
 }
 
 // Mark returns the glyph of a state. Marks differ by shape, so that colour is never needed.
 func (t *Theme) Mark(state board.State) string { return t.mark(state).text }
 
 func (t *Theme) mark(state board.State) span {
-	pick := func(unicode, ascii string, ink ink) span {
-		if t.ascii {
-			return span{ascii, ink}
-		}
-		return span{unicode, ink}
-	}
 	switch state {
 	case board.Blocked:
-		return pick("◆", "#", t.magenta)
+		return span{t.pick("◆", "#"), t.magenta}
 	case board.Waiting:
-		return pick("?", "?", t.magenta)
+		return span{"?", t.magenta}
 	case board.Working:
-		return pick("●", "*", t.yellow)
+		return span{t.pick("●", "*"), t.yellow}
 	case board.Queued:
-		return pick("○", "o", t.dim)
+		return span{t.pick("○", "o"), t.dim}
 	case board.Failed:
-		return pick("✗", "x", t.red)
+		return span{t.pick("✗", "x"), t.red}
 	case board.Stopped:
-		return pick("■", "=", t.dim)
+		return span{t.pick("■", "="), t.dim}
 	case board.Done:
-		return pick("✓", "+", t.green)
+		return span{t.pick("✓", "+"), t.green}
 	case board.Idle, board.Exited:
-		return pick("·", ".", t.dim)
+		return span{t.pick("·", "."), t.dim}
 	}
-	return pick("!", "!", t.dim)
+	return span{"!", t.dim}
 }
 
-// ink is a style reduced to the codes around its text: Style.Render for every
-// span would be most of the cost of a frame.
-type ink struct{ on, off string }
+func (t *Theme) pick(unicode, ascii string) string {
+	if t.ascii {
+		return ascii
+	}
+	return unicode
+}
 
-func inkOf(style lipgloss.Style) ink {
-	on, off, _ := strings.Cut(style.Render("_"), "_")
-	return ink{on, off}
+func (t *Theme) keyLabel(binding key.Binding) string {
+	label := binding.Help().Key
+	if !t.ascii {
+		return label
+	}
+	return strings.NewReplacer("↵", "enter", "↑", "up", "↓", "down", "←", "left", "→", "right").Replace(label)
 }

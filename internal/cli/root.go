@@ -129,7 +129,9 @@ func (a *app) start(cmd *cobra.Command, _ []string) (err error) {
 	return nil
 }
 
-func (a *app) theme() *view.Theme { return view.NewTheme(a.ascii || a.config.ASCII) }
+func (a *app) theme() *view.Theme {
+	return view.NewTheme(a.ascii || a.config.ASCII, a.providers.ModelPrefixes()...)
+}
 
 func (a *app) setup() setup.Setup {
 	return setup.Setup{Providers: a.providers, Binary: a.binary, Store: a.store}

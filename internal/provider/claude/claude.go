@@ -26,6 +26,9 @@ type Provider struct{}
 // Name implements provider.Provider.
 func (Provider) Name() board.Provider { return Name }
 
+// ModelPrefix implements provider.ModelPrefixer.
+func (Provider) ModelPrefix() string { return "claude-" }
+
 // Home implements provider.Provider.
 func (Provider) Home() homes.Home { return homes.InHome("CLAUDE_CONFIG_DIR", ".claude") }
 

@@ -1,0 +1,139 @@
+package model
+
+import (
+	"fmt"
+
+	tea "charm.land/bubbletea/v2"
+
+	"muster/internal/board"
+	"muster/view"
+)
+
+// dismissedMsg reports a dismissal that succeeded, and so can be undone.
+type dismissedMsg struct {
+	what       string
+	dismissals []board.Dismissal
+}
+
+// attempt returns a command that runs an effect, and reports either its failure or done.
+func attempt(verb string, effect func() error, done tea.Msg) tea.Cmd {
+	return func() tea.Msg {
+		if err := effect(); err != nil {
+			return Say(fmt.Sprintf("Cannot %s: %v.", verb, err))
+		}
+		return done
+	}
+}
+
+func (m *Model) focus() tea.Cmd {
+	row, ok := m.selected()
+	if !ok {
+		return nil
+	}
+	var afterJump tea.Msg
+	if m.QuitOnJump {
+		afterJump = tea.Quit()
+	}
+	switch {
+	case row.Card.Host != "":
+		m.say("This agent runs on " + row.Card.Host + ".")
+	case row.IsTask():
+		return attempt("open it", func() error { return m.effects.Open(row.Agent) }, afterJump)
+	case row.Session.State == board.Exited:
+		m.say("Its pane has gone: the agent exited.")
+	case row.Session.Machine != "":
+		m.say("This agent runs on another machine or in a sandbox.")
+	case row.Session.Pane == "":
+		m.say("This agent has no pane to focus.")
+	default:
+		return attempt("focus", func() error { return m.effects.Focus(row.Session) }, afterJump)
+	}
+	return nil
+}
+
+func (m *Model) dismissSelected() tea.Cmd {
+	row, ok := m.selected()
+	switch {
+	case !ok:
+		return nil
+	case row.Group != nil:
+		return m.dismiss(row.Group.Name, row.Group.Dismissal())
+	case row.IsTask():
+		return m.dismiss(row.Agent.Label, row.Agent.Dismissal())
+	case row.Session.Dismissable():
+		return m.dismiss("the session", row.Session.Dismissals()...)
+	}
+	m.say("A running agent keeps its row.")
+	return nil
+}
+
+func (m *Model) dismissFinished() tea.Cmd {
+	row, ok := m.selected()
+	if !ok {
+		return nil
+	}
+	var dismissals []board.Dismissal
+	var what string
+	for _, session := range row.Card.Sessions {
+		for _, group := range session.Groups {
+			if !group.State.Live() {
+				dismissals = append(dismissals, group.Dismissal())
+				what = group.Name
+			}
+		}
+	}
+	if len(dismissals) == 0 {
+		m.say("This card has no finished groups.")
+		return nil
+	}
+	if len(dismissals) > 1 {
+		what = view.Plural(len(dismissals), "group")
+	}
+	return m.dismiss(what, dismissals...)
+}
+
+func (m *Model) dismiss(what string, dismissals ...board.Dismissal) tea.Cmd {
+	return attempt("dismiss", func() error { return m.effects.Dismiss(dismissals) }, dismissedMsg{what, dismissals})
+}
+
+func (m *Model) undo() tea.Cmd {
+	if len(m.dismissed) == 0 {
+		m.say("Nothing to undo.")
+		return nil
+	}
+	last := len(m.dismissed) - 1
+	dismissals := m.dismissed[last]
+	m.dismissed = m.dismissed[:last]
+	return attempt("undo", func() error { return m.effects.Restore(dismissals) }, nil)
+}
+
+func (m *Model) stop() tea.Cmd {
+	row, ok := m.selected()
+	switch {
+	case ok && row.Card.Host != "":
+		m.say("Stop it on " + row.Card.Host + ".")
+	case len(row.Active()) > 0:
+		m.confirmStop(row)
+	case row.Group != nil && row.Group.Source != board.SourceDelegated:
+		m.say(view.HowToStopRun(row.Group.Source))
+	default:
+		m.say("No delegated work is running here.")
+	}
+	return nil
+}
+
+func (m *Model) confirmStop(row view.Row) {
+	tasks := row.Active()
+	count := view.Plural(len(tasks), "task")
+	var question string
+	if row.Agent != nil {
+		question = "Stop? y/n: " + row.Agent.Label
+	} else {
+		question = "Stop " + count + "? y/n: " + row.Group.Name
+	}
+	m.confirm(confirming{
+		question: question,
+		action:   attempt("stop", func() error { return m.effects.Stop(tasks) }, Say("Stopped "+count+".")),
+		underWay: "Stopping.",
+	})
+}

@@ -1,0 +1,43 @@
+package model
+
+import (
+	"charm.land/bubbles/v2/key"
+	tea "charm.land/bubbletea/v2"
+
+	"muster/view"
+)
+
+// browsing is the mode that the others start from and return to. The key table and the mouse act on the rows.
+type browsing struct{}
+
+func (browsing) update(m *Model, msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case tea.KeyPressMsg:
+		for _, action := range keyTable() {
+			if key.Matches(msg, action.Binding) {
+				return action.do(m)
+			}
+		}
+	case tea.MouseClickMsg:
+		return m.click(msg)
+	case tea.MouseWheelMsg:
+		m.scroll(wheelLines(msg))
+	}
+	return nil
+}
+
+func (browsing) show(m *Model, screen view.Screen) view.Screen {
+	row, _ := m.selected()
+	stoppable := len(row.Active()) > 0
+	switch {
+	case len(screen.Rows) == 0:
+		screen.Hints = []key.Binding{hint("q", "quit"), hint("?", "help")}
+	case stoppable && row.Agent != nil:
+		screen.Hints = []key.Binding{hint("↵", "open"), hint("x", "stop"), hint("space", "fold"), hint("?", "help")}
+	case stoppable:
+		screen.Hints = []key.Binding{hint("↵", "focus"), hint("x", "stop"), hint("space", "fold"), hint("?", "help")}
+	default:
+		screen.Hints = []key.Binding{hint("↵", "focus"), hint("space", "fold"), hint("d", "dismiss"), hint("?", "help")}
+	}
+	return screen
+}

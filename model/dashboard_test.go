@@ -1,0 +1,138 @@
+package model_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/exp/teatest/v2"
+
+	"muster/internal/board"
+	"muster/internal/stage"
+	"muster/model"
+	"muster/view"
+)
+
+// dashboard is the real model in a real program, with a world that only takes notes.
+type dashboard struct {
+	t *testing.T
+	*model.Model
+	program *teatest.TestModel
+	frame   atomic.Pointer[string]
+
+	mu      sync.Mutex
+	calls   []string
+	refusal error
+}
+
+func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	_, cmd := d.Model.Update(msg)
+	d.frame.Store(new(ansi.Strip(d.View().Content)))
+	return d, cmd
+}
+
+func (d *dashboard) note(call string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.calls = append(d.calls, call)
+	return d.refusal
+}
+
+func (d *dashboard) Focus(s *board.Session) error        { return d.note("focus " + s.Pane) }
+func (d *dashboard) Dismiss(all []board.Dismissal) error { return d.note(fmt.Sprint("dismiss ", all)) }
+func (d *dashboard) Restore(all []board.Dismissal) error { return d.note(fmt.Sprint("restore ", all)) }
+
+func (d *dashboard) Stop(tasks []string) error { return d.note(fmt.Sprint("stop ", tasks)) }
+func (d *dashboard) Open(a *board.Agent) error { return d.note("open " + a.Task) }
+
+// open starts a dashboard of 40 columns. Its shows, hides, selects and did each wait until they hold.
+func open(t *testing.T, height int, sessions ...*board.Session) *dashboard {
+	d := &dashboard{t: t}
+	d.frame.Store(new(""))
+	d.Model = model.New(d, view.NewTheme(false), time.Now)
+	d.program = teatest.NewTestModel(t, d, teatest.WithInitialTermSize(40, height))
+	t.Cleanup(func() {
+		d.program.Send(tea.KeyPressMsg{Code: 'c', Mod: tea.ModCtrl})
+		d.program.WaitFinished(t, teatest.WithFinalTimeout(time.Minute))
+	})
+	d.send(sessions...)
+	d.shows("muster")
+	return d
+}
+
+func (d *dashboard) send(sessions ...*board.Session) {
+	b := board.Snapshot{Version: board.Version}
+	if len(sessions) > 0 {
+		b.Cards = []*board.Card{{Name: "shop", Sessions: sessions}}
+	}
+	d.program.Send(b)
+}
+
+func (d *dashboard) press(keys ...string) {
+	named := map[string]rune{
+		"space": tea.KeySpace, "enter": tea.KeyEnter, "pgdown": tea.KeyPgDown,
+		"tab": tea.KeyTab, "esc": tea.KeyEscape, "backspace": tea.KeyBackspace,
+	}
+	for _, k := range keys {
+		if code, ok := named[k]; ok {
+			d.program.Send(tea.KeyPressMsg{Code: code})
+		} else {
+			d.program.Type(k)
+		}
+	}
+}
+
+func (d *dashboard) until(what string, holds func() bool) {
+	d.t.Helper()
+	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			d.t.Fatalf("never %s:\n%s", what, *d.frame.Load())
+		}
+	}
+}
+
+func (d *dashboard) shows(text string) {
+	d.t.Helper()
+	d.until("showed "+text, func() bool { return strings.Contains(*d.frame.Load(), text) })
+}
+
+func (d *dashboard) hides(text string) {
+	d.t.Helper()
+	d.until("hid "+text, func() bool { return !strings.Contains(*d.frame.Load(), text) })
+}
+
+func (d *dashboard) selects(label string) {
+	d.t.Helper()
+	d.until("selected "+label, func() bool {
+		_, rest, _ := strings.Cut(*d.frame.Load(), "▌")
+		line, _, _ := strings.Cut(rest, "\n")
+		return strings.Contains(line, label)
+	})
+}
+
+func (d *dashboard) did(calls ...string) {
+	d.t.Helper()
+	d.until(fmt.Sprint("did ", calls), func() bool {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		return slices.Equal(d.calls, calls)
+	})
+}
+
+func group(name string, state board.State, labels ...string) *board.Group {
+	g := &board.Group{ID: name, Revision: "1", Source: "claude", Name: name, State: state}
+	for _, label := range labels {
+		g.Agents = append(g.Agents, &board.Agent{ID: label, Label: label, State: state})
+	}
+	return g
+}
+
+func session(title, pane string, groups ...*board.Group) *board.Session {
+	return &board.Session{ID: title, Provider: stage.Claude, Title: title, State: board.Working, Pane: pane, Groups: groups}
+}

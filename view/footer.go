@@ -1,0 +1,93 @@
+package view
+
+import (
+	"slices"
+	"strings"
+
+	"charm.land/bubbles/v2/key"
+	"charm.land/lipgloss/v2"
+)
+
+// mostLines bounds a message, a notice, and the number of notices.
+const mostLines = 3
+
+// footer draws the screen's last lines.
+func (p painter) footer(s Screen) []string {
+	switch {
+	case s.Message != "":
+		return p.renderAll(p.message(s.Message))
+	case s.showsFilter():
+		return []string{p.render(p.filter(s))}
+	case len(s.Hints) > 0:
+		return []string{p.hints(s.Hints)}
+	}
+	return nil
+}
+
+// footerHeight saves drawing the footer each time that scrolling asks how much room there is.
+func (p painter) footerHeight(s Screen) int {
+	switch {
+	case s.Message != "":
+		return len(p.message(s.Message))
+	case s.showsFilter(), len(s.Hints) > 0:
+		return 1
+	}
+	return 0
+}
+
+func (s Screen) showsFilter() bool { return s.Typing || s.Filter != "" }
+
+func (p painter) message(text string) []line {
+	return atMost(mostLines, paragraph(harmless(text), p.accent, p.screenWidth))
+}
+
+func (p painter) filter(s Screen) line {
+	l := line{blanks(gutterCells), {"/", p.accent}, plain(harmless(s.Filter))}
+	if strings.HasSuffix(s.Filter, " ") {
+		l = append(l, blanks(1))
+	}
+	if s.Typing {
+		return append(l, span{"_", p.accent})
+	}
+	return append(l, span{"  esc clears", p.dim})
+}
+
+// hints draws as many as fit. The last leads to the help, so those before it are dropped first.
+func (p painter) hints(bindings []key.Binding) string {
+	shown := make([]key.Binding, len(bindings))
+	for i, binding := range bindings {
+		label := p.keyLabel(binding)
+		// Bubbles leaves out a binding that has no keys.
+		shown[i] = key.NewBinding(key.WithKeys(label), key.WithHelp(label, binding.Help().Desc))
+	}
+	for {
+		text := " " + p.hintLine.ShortHelpView(shown)
+		if lipgloss.Width(text) <= p.screenWidth || len(shown) == 1 {
+			return p.fit(text)
+		}
+		last := len(shown) - 1
+		shown = slices.Delete(shown, last-1, last)
+	}
+}
+
+// notices wraps each notice over as many lines as the screen can spare.
+func (p painter) notices(s Screen) []line {
+	if !s.roomy() {
+		return nil
+	}
+	var lines []line
+	for _, notice := range atMost(mostLines, s.Snapshot.Notices) {
+		wrapped := paragraph(harmless(notice), p.dim, p.screenWidth-2)
+		if s.Height > 0 {
+			wrapped = atMost(min(s.Height/roomyFrom, mostLines), wrapped)
+		}
+		mark := span{"!", p.yellow}
+		for _, words := range wrapped {
+			lines = append(lines, append(line{blanks(gutterCells), mark}, words...))
+			mark = blanks(1)
+		}
+	}
+	return lines
+}
+
+func atMost[T any](count int, items []T) []T { return items[:min(len(items), count)] }

@@ -1,0 +1,238 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+
+	"muster/internal/board"
+)
+
+const (
+	// largeGroup is the size above which finished work folds into counts.
+	largeGroup = 20
+	// longStretch is the fewest done rows that are worth a count.
+	longStretch = 3
+)
+
+// Folds holds, by row id, the folds that the user has set. True is open.
+type Folds map[string]bool
+
+func (f Folds) open(id string, byDefault bool) bool {
+	if open, set := f[id]; set {
+		return open
+	}
+	return byDefault
+}
+
+// Layout is what, besides the snapshot, decides which rows there are.
+type Layout struct {
+	Width  int
+	Folds  Folds
+	Filter string
+	// Spare is rows that are no longer needed, whose memory may be used again.
+	Spare []Row
+}
+
+// Rows lays a snapshot out.
+func Rows(snapshot board.Snapshot, layout Layout) []Row {
+	b := builder{rows: layout.Spare[:0], folds: layout.Folds, narrow: layout.Width < wideFrom}
+	q := newQuery(layout.Filter)
+	for _, card := range snapshot.Cards {
+		b.card(card, q)
+	}
+	return b.rows
+}
+
+// builder collects rows. Its methods take the row above, for what they lie under, and the words that are yet to match.
+type builder struct {
+	rows   []Row
+	folds  Folds
+	narrow bool
+}
+
+func (b *builder) add(r Row, kind Kind) {
+	r.Kind = kind
+	b.rows = append(b.rows, r)
+}
+
+func (b *builder) card(card *board.Card, q query) {
+	start := len(b.rows)
+	if start > 0 {
+		b.add(Row{}, blankRow)
+	}
+	b.add(Row{Card: card}, cardRow)
+	firstChild := len(b.rows)
+	for _, session := range card.Sessions {
+		b.session(Row{ID: session.ID, Card: card, Session: session}, q.without(card.Host, card.Name, card.Branch))
+	}
+	b.dropUnmatched(q, start, firstChild)
+}
+
+// dropUnmatched takes back the rows from start on, if they do not match the filter and no child was added under them.
+func (b *builder) dropUnmatched(q query, start, firstChild int) {
+	if len(q) > 0 && len(b.rows) == firstChild {
+		b.rows = b.rows[:start]
+	}
+}
+
+func (b *builder) session(r Row, q query) {
+	session := r.Session
+	q = q.without(session.Title)
+	if q.matches(string(session.Provider), string(session.State)) {
+		q = nil
+	}
+	start := len(b.rows)
+	b.add(r, SessionRow)
+	if b.narrow && session.Preview != "" && urgent(session.State) {
+		b.add(r, previewRow)
+	}
+	firstChild := len(b.rows)
+	b.agents(r, q.agents(session.Subagents))
+	for _, group := range session.Groups {
+		r.ID = group.ID
+		r.Group = group
+		b.group(r, q.without(group.Name))
+	}
+	b.dropUnmatched(q, start, firstChild)
+}
+
+// urgent reports whether a state is one whose preview the user must not miss.
+func urgent(state board.State) bool { return state.NeedsUser() || state == board.Failed }
+
+func (b *builder) group(r Row, q query) {
+	group := r.Group
+	if q.matches(string(group.State)) {
+		q = nil
+	}
+	agents := q.agents(group.Agents)
+	filtered := len(q) > 0
+	if filtered && len(agents) == 0 {
+		return
+	}
+	openByDefault := group.State.Live() || group.State == board.Unknown
+	r.Open = filtered || b.folds.open(group.ID, openByDefault)
+	r.tally = board.Count(group.Agents)
+	b.add(r, GroupRow)
+	if !r.Open {
+		if b.narrow && group.Note != "" {
+			r.text = group.Note
+			b.add(r, noteRow)
+		}
+		return
+	}
+	if len(group.Phases) > 0 {
+		b.add(r, phaseLineRow)
+	}
+	if b.narrow {
+		b.add(r, tallyRow)
+	}
+	r.text = cmp.Or(group.Note, group.Progress)
+	if r.text != "" {
+		b.add(r, noteRow)
+	}
+	phases := byPhase(group, agents)
+	for _, phase := range phases {
+		r.text = phase.title
+		r.tally = board.Count(phase.agents)
+		if phase.title != "" && (len(group.Phases) > 1 || len(phases) > 1) {
+			b.add(r, headingRow)
+		}
+		b.phase(r, phase.agents, len(agents) > largeGroup)
+	}
+}
+
+type phase struct {
+	title  string
+	agents []*board.Agent
+}
+
+// byPhase returns the phases that have agents. Agents of no known phase come first, under no title.
+func byPhase(group *board.Group, agents []*board.Agent) []phase {
+	phases := make([]phase, len(group.Phases)+1)
+	indexByTitle := make(map[string]int, len(group.Phases))
+	for i, declared := range group.Phases {
+		phases[i+1].title = declared.Title
+		indexByTitle[declared.Title] = i + 1
+	}
+	// Neighbours mostly share a phase, and taking them together keeps a large group cheap.
+	for len(agents) > 0 {
+		title := agents[0].Phase
+		count := countLeading(agents, func(a *board.Agent) bool { return a.Phase == title })
+		phase := &phases[indexByTitle[title]]
+		phase.agents = append(phase.agents, agents[:count]...)
+		agents = agents[count:]
+	}
+	return slices.DeleteFunc(phases, func(p phase) bool { return len(p.agents) == 0 })
+}
+
+// countLeading returns how many agents in a row, from the first, pass a test.
+func countLeading(agents []*board.Agent, passes func(*board.Agent) bool) int {
+	count := 0
+	for count < len(agents) && passes(agents[count]) {
+		count++
+	}
+	return count
+}
+
+// phase adds a phase's agents. In a large group, each long stretch of done ones folds into a count.
+func (b *builder) phase(r Row, agents []*board.Agent, large bool) {
+	if !large {
+		b.agents(r, agents)
+		return
+	}
+	if r.tally.Live() == 0 && r.tally.Done >= longStretch {
+		agents = doneFirst(agents)
+	}
+	for len(agents) > 0 {
+		done := countLeading(agents, func(a *board.Agent) bool { return a.State == board.Done })
+		if done >= longStretch {
+			b.doneStretch(r, agents[:done])
+			agents = agents[done:]
+		} else {
+			b.agent(r, agents[0])
+			agents = agents[1:]
+		}
+	}
+}
+
+func (b *builder) doneStretch(r Row, agents []*board.Agent) {
+	count := r
+	count.ID = r.ID + "/done from " + agents[0].ID
+	count.tally = board.Count(agents)
+	count.Open = b.folds.open(count.ID, false)
+	b.add(count, CountRow)
+	if count.Open {
+		b.agents(r, agents)
+	}
+}
+
+// doneFirst makes one stretch of a finished phase's done agents.
+func doneFirst(agents []*board.Agent) []*board.Agent {
+	var done, others []*board.Agent
+	for _, a := range agents {
+		if a.State == board.Done {
+			done = append(done, a)
+		} else {
+			others = append(others, a)
+		}
+	}
+	return append(done, others...)
+}
+
+func (b *builder) agents(r Row, agents []*board.Agent) {
+	for _, agent := range agents {
+		b.agent(r, agent)
+	}
+}
+
+func (b *builder) agent(r Row, agent *board.Agent) {
+	r.ID += "/" + agent.ID
+	r.Agent = agent
+	b.add(r, AgentRow)
+	// A running agent keeps its line even with nothing to say, so that rows do not jump.
+	running := agent.State.Live() && agent.State != board.Queued
+	hasError := agent.State == board.Failed && agent.Preview != ""
+	if b.narrow && (running || hasError) {
+		b.add(r, previewRow)
+	}
+}

@@ -1,0 +1,89 @@
+package view
+
+import "muster/internal/board"
+
+// Kind says what a row shows.
+type Kind int
+
+// The kinds of row. Those from SessionRow on can hold the cursor.
+const (
+	blankRow Kind = iota
+	cardRow
+	phaseLineRow
+	tallyRow
+	noteRow
+	headingRow
+	// previewRow is the preview of the session or agent above it.
+	previewRow
+	SessionRow
+	GroupRow
+	// CountRow stands for a stretch of done agents.
+	CountRow
+	AgentRow
+)
+
+// Row is one line of the board, with all that it lies under.
+type Row struct {
+	Kind Kind
+	// ID is stable and unique among the rows that can hold the cursor.
+	ID      string
+	Card    *board.Card
+	Session *board.Session
+	Group   *board.Group
+	Agent   *board.Agent
+	// Open applies to the rows that fold.
+	Open bool
+	// text is a note or a phase's title, and tally counts the agents that the row stands for.
+	text  string
+	tally board.Tally
+}
+
+// Selectable reports whether the cursor can rest on the row.
+func (r Row) Selectable() bool { return r.Kind >= SessionRow }
+
+// Folds reports whether the row opens and closes.
+func (r Row) Folds() bool { return r.Kind == GroupRow || r.Kind == CountRow }
+
+// State returns the state that the row leads with.
+func (r Row) State() board.State {
+	switch {
+	case r.Kind == CountRow:
+		return board.Done
+	case r.Agent != nil:
+		return r.Agent.State
+	case r.Group != nil:
+		return r.Group.State
+	case r.Session != nil:
+		return r.Session.State
+	}
+	return ""
+}
+
+// Active returns the delegated tasks that stopping the row would cancel.
+func (r Row) Active() []string {
+	switch r.Kind {
+	case AgentRow:
+		return r.Agent.Active
+	case GroupRow:
+		return r.Group.Active
+	}
+	return nil
+}
+
+// IsTask reports whether the row is a delegated task's.
+func (r Row) IsTask() bool { return r.Agent != nil && r.Agent.Task != "" }
+
+func (r Row) hasPreview() bool {
+	return r.Kind == SessionRow && r.Session.Preview != "" || r.Kind == AgentRow && r.Agent.Preview != ""
+}
+
+// unseen reports whether the row holds a result that the user has yet to look at.
+func (r Row) unseen() bool {
+	switch r.Kind {
+	case SessionRow:
+		return r.Session.Unseen
+	case GroupRow:
+		return r.Session.Missed(r.Group.State, r.Group.UpdatedAt)
+	}
+	return false
+}
