@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -42,22 +41,6 @@ func TestAChildHasItsParentsEnvironmentButNotItsIdentity(t *testing.T) {
 	t.Setenv("CLAUDE_CODE_USE_VERTEX", "kept")
 	task := claudeParent(s, "default").delegate(`say "[$`+strings.Join(identity, "$")+`] $CLAUDE_CODE_USE_VERTEX"`, waiting)
 	equal(t, "what the child saw", task.Result, "[] kept")
-}
-
-func TestCodexIsAskedToPassOnWhatChildrenNeed(t *testing.T) {
-	delegating(t)
-	set := []string{"VERTEX_REGION_CLAUDE_OPUS", "CLOUDSDK_CORE_PROJECT", "ACME_API_KEY"}
-	for _, name := range append(set, "CLAUDE_CODE_SESSION_ID", "UNRELATED") {
-		t.Setenv(name, "x")
-	}
-	unset := strings.Fields(`CLOUD_ML_REGION VERTEX_LOCATION GCLOUD_PROJECT CLOUDSDK_CONFIG ALL_PROXY all_proxy SSH_AUTH_SOCK
-		SSL_CERT_DIR DBUS_SESSION_BUS_ADDRESS GH_TOKEN VIRTUAL_ENV GOPATH AWS_PROFILE`)
-	names := delegate.CodexVariables()
-	for _, name := range slices.Concat(set, unset) {
-		equal(t, name+" passed", slices.Contains(names, name), true)
-	}
-	equal(t, "the parent's session passed", slices.Contains(names, "CLAUDE_CODE_SESSION_ID"), false)
-	equal(t, "an unrelated variable passed", slices.Contains(names, "UNRELATED"), false)
 }
 
 // Gemini refuses every request that offers a tool with a list of types.

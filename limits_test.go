@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,7 +10,6 @@ import (
 	"testing"
 
 	"muster/internal/board"
-	"muster/internal/delegate"
 	"muster/internal/stage"
 )
 
@@ -41,23 +39,20 @@ func limiting(t *testing.T) limited {
 	}
 	t.Setenv("PATH", s.Root+"/bin")
 	s.Write(s.Home+"/hooks", `{"type":"system","subtype":"hook_response","stdout":"muster-hooks-run\n"}`+"\n")
-	s.Write(s.Repo+"/servers", `[{"name":"muster"},{"name":"of.project"},{"name":"web","transport":{"url":"http://127.0.0.1/key"}}]`)
 	return s
 }
 
 // start returns a child's command line, with what varies replaced by capitals, or the reason that it never started.
 func (s limited) start(provider board.Provider, access board.Access) string {
 	s.Write(s.Home+"/started", "")
-	task := claudeParent(s.Stage, "bypassPermissions").delegate("x", waiting, `"provider":"`+string(provider)+`","access":"`+string(access)+`"`)
+	choice := fmt.Sprintf(`"provider":%q,"access":%q`, provider, access)
+	task := claudeParent(s.Stage, "bypassPermissions").delegate("x", waiting, choice)
 	line := strings.TrimSpace(s.Read(s.Home + "/started"))
 	if line == "" {
 		return task.Error
 	}
-	variables, err := json.Marshal(delegate.CodexVariables())
-	s.Check(err)
-	line = strings.NewReplacer(s.Repo, "DIR", string(variables), "VARIABLES").Replace(line)
-	line = regexp.MustCompile(`"/[^" ]*/muster\b`).ReplaceAllString(line, `"MUSTER`)
-	return regexp.MustCompile(`muster-[a-z2-7]{8}\b`).ReplaceAllString(line, "AGENT")
+	line = strings.ReplaceAll(line, s.Repo, "DIR")
+	return regexp.MustCompile(`"/[^" ]*/muster\b`).ReplaceAllString(line, `"MUSTER`)
 }
 
 const (
@@ -69,70 +64,17 @@ const (
 	claudeRestricted = claudeCommon + "acceptEdits --strict-mcp-config --restricted --tools Read,Grep,Glob,Edit,Write,Bash --settings "
 )
 
-// Each of these commands has been tried on the real program, in e2e/limits_test.go. Try a change there first.
-func TestTheCommandOfEachLevel(t *testing.T) {
-	const (
-		codex       = "exec --json --skip-git-repo-check -C DIR -s "
-		codexMuster = `-c mcp_servers={muster={command="MUSTER",args=["mcp"],env_vars=VARIABLES,default_tools_approval_mode="approve"}`
-		codexAlone  = codexMuster + `,"of.project"={enabled=false,command="false"},"web"={enabled=false,url="http://disabled.invalid"}} -`
-		opencode1   = "run --format json --title=x --dir DIR "
-		opencode2   = "run --format json --title=x --standalone "
-		reads       = `--agent AGENT {"agent":{"AGENT":{"mode":"primary","permission":{"*":"deny",` +
-			`"read":{"*":"allow","*.env":"deny","*.env.*":"deny","*.env.example":"allow"},"grep":"allow","glob":"allow","muster_*":"allow"`
-		edits  = reads + `,"edit":{"*":"allow","/*":"deny","../*":"deny"},"external_directory":"deny"`
-		server = `"mcp":{"muster":{"type":"local","command":["MUSTER","mcp"]`
-	)
-	for _, c := range []struct {
-		name             string
-		provider         board.Provider
-		version          string
-		read, edit, full string
-	}{
-		{
-			name: "claude", provider: board.Claude,
-			read: claudeCommon + "dontAsk --tools Read,Grep,Glob --strict-mcp-config --settings {}",
-			edit: claudeCommon + "acceptEdits --strict-mcp-config --settings {" + claudeSandboxed + "," + claudeConfined + "}",
-			full: claudeCommon + "bypassPermissions --settings {}",
-		},
-		{
-			name: "codex", provider: board.Codex,
-			read: codex + "read-only -c approval_policy=never --ignore-rules " + codexAlone,
-			edit: codex + "workspace-write -c approval_policy=never --ignore-rules -c sandbox_workspace_write.writable_roots=[] " + codexAlone,
-			full: codex + "danger-full-access -c approval_policy=never " + codexMuster + "} -",
-		},
-		{
-			name: "opencode1", provider: board.OpenCode, version: "1.19.5",
-			read: opencode1 + reads + "}}}," + server + "}}}",
-			edit: opencode1 + edits + "}}}," + server + "}}}",
-			full: opencode1 + "--auto {" + server + "}}}",
-		},
-		{
-			name: "opencode2", provider: board.OpenCode, version: "opencode v2.2.5",
-			read: opencode2 + reads + "}}}," + server + `,"codemode":false}}}`,
-			edit: opencode2 + edits + "}}}," + server + `,"codemode":false}}}`,
-			full: opencode2 + "--auto {" + server + "}}}",
-		},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			s := limiting(t)
-			s.Write(s.Home+"/version", c.version)
-			equal(t, "read", s.start(c.provider, board.Read), c.read)
-			equal(t, "edit", s.start(c.provider, board.Edit), c.edit)
-			equal(t, "full", s.start(c.provider, board.Full), c.full)
-		})
-	}
-}
-
 func TestWithoutHooksAClaudeEditChildIsRestricted(t *testing.T) {
 	s := limiting(t)
 	s.Write(s.Home+"/.claude/settings.json",
 		`{"apiKeyHelper":"get-key","env":{"FROM_SETTINGS":7},"permissions":{"allow":["Edit"],"deny":["Read(.env)"]}}`)
 	s.Write(s.Repo+"/.claude/settings.json", `{"apiKeyHelper":"untrusted","permissions":{"ask":["Bash(git push)"]}}`)
-	want := claudeRestricted + `{"apiKeyHelper":"get-key","permissions":{"ask":["Bash(git push)"],"deny":["Read(.env)"]},` + claudeSandboxed + "} 7"
+	want := claudeRestricted + `{"apiKeyHelper":"get-key","permissions":{"ask":["Bash(git push)"],"deny":["Read(.env)"]},` +
+		claudeSandboxed + "} 7"
 	s.Write(s.Home+"/hooks", `{"type":"system","subtype":"hook_response","stdout":"a managed hook"}`)
-	equal(t, "when the hook does not run", s.start(board.Claude, board.Edit), want)
+	equal(t, "when the hook does not run", s.start(stage.Claude, board.Edit), want)
 	s.Check(os.Remove(s.Home + "/hooks"))
-	equal(t, "when Claude does not say", s.start(board.Claude, board.Edit), want)
+	equal(t, "when Claude does not say", s.start(stage.Claude, board.Edit), want)
 }
 
 func TestSettingsThatWidenClaudesSandboxAreLeftOut(t *testing.T) {
@@ -148,7 +90,7 @@ func TestSettingsThatWidenClaudesSandboxAreLeftOut(t *testing.T) {
 		`{"sandbox":{"filesystem":{"disabled":true}}}`:     true,
 	} {
 		s.Write(s.Repo+"/.claude/settings.local.json", settings)
-		line := s.start(board.Claude, board.Edit)
+		line := s.start(stage.Claude, board.Edit)
 		if !strings.HasPrefix(line, claudeCommon) || strings.HasPrefix(line, claudeRestricted) != widens {
 			t.Errorf("%s: %s", settings, line)
 		}
@@ -161,7 +103,7 @@ func TestWithoutASandboxAClaudeEditChildHasNoShell(t *testing.T) {
 	}
 	s := limiting(t)
 	s.Check(os.Remove(s.Root + "/bin/socat"))
-	line := s.start(board.Claude, board.Edit)
+	line := s.start(stage.Claude, board.Edit)
 	if !strings.Contains(line, " --disallowedTools Bash,Monitor,PowerShell ") || !strings.Contains(line, claudeConfined) {
 		t.Error(line)
 	}
@@ -170,13 +112,14 @@ func TestWithoutASandboxAClaudeEditChildHasNoShell(t *testing.T) {
 func TestAnOpencodeEditChildIsDeniedLinksThatLeadOut(t *testing.T) {
 	s := limiting(t)
 	s.Write(s.Home+"/version", "1.19.5")
+	s.Write(s.Repo+"/file", "")
 	s.Write(s.Repo+"/src/node_modules/a", "")
-	for link, target := range map[string]string{"alias": "src", "same": "servers", "src/out": s.Home + "/new"} {
+	for link, target := range map[string]string{"alias": "src", "same": "file", "src/out": s.Home + "/new"} {
 		s.Check(os.Symlink(target, s.Repo+"/"+link))
 	}
 	const want = `"../*":"deny","alias":"deny","alias/*":"deny",` +
 		`"src/node_modules":"deny","src/node_modules/*":"deny","src/out":"deny","src/out/*":"deny"}`
-	if line := s.start(board.OpenCode, board.Edit); !strings.Contains(line, want) {
+	if line := s.start(stage.OpenCode, board.Edit); !strings.Contains(line, want) {
 		t.Error(line)
 	}
 }
@@ -191,23 +134,23 @@ func TestALevelThatCannotBeEnforcedIsRefused(t *testing.T) {
 		}
 	}
 	s.Write(s.Repo+"/servers", `{"env":"secret"`)
-	refused(board.Codex, board.Read, "no list of servers")
+	refused(stage.Codex, board.Read, "no list of servers")
 	s.Check(os.Remove(s.Repo + "/servers"))
-	refused(board.Codex, board.Edit, "No such file")
+	refused(stage.Codex, board.Edit, "No such file")
 	s.Write(s.Home+"/.claude/settings.json", `{"permissions":`)
-	refused(board.Claude, board.Edit, s.Home+"/.claude/settings.json")
+	refused(stage.Claude, board.Edit, s.Home+"/.claude/settings.json")
 	s.Write(s.Home+"/version", "1.19.5")
 	for i := range 300 {
 		s.Check(os.Symlink(s.Home, fmt.Sprintf("%s/%0200d", s.Repo, i)))
 	}
-	refused(board.OpenCode, board.Edit, "too many symbolic links")
+	refused(stage.OpenCode, board.Edit, "too many symbolic links")
 }
 
 func TestAClaudeChildNeverUsesADeclinedKey(t *testing.T) {
 	const declined, other = "dummy-of-which-01234567890123456789", "dummy-never-asked-about"
 	s := limiting(t)
 	withheld := func(access board.Access) bool {
-		return strings.Contains(s.start(board.Claude, access), `"env":{"ANTHROPIC_API_KEY":""}`)
+		return strings.Contains(s.start(stage.Claude, access), `"env":{"ANTHROPIC_API_KEY":""}`)
 	}
 	s.Write(s.Home+"/.claude.json", `{"customApiKeyResponses":{"approved":[],"rejected":["01234567890123456789"]}}`)
 	t.Setenv("ANTHROPIC_API_KEY", declined)

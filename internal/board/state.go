@@ -39,9 +39,6 @@ const (
 	OpenCode Provider = "opencode"
 )
 
-// Providers lists every provider.
-func Providers() []Provider { return []Provider{Claude, Codex, OpenCode} }
-
 // Tally counts agents by state. Blocked includes those with a question open.
 type Tally struct {
 	Total, Done, Working, Blocked, Queued, Failed, Stopped int

@@ -16,6 +16,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/delegate"
 	"muster/internal/proc"
+	"muster/internal/provider"
 )
 
 func (a *app) service() delegate.Service {
@@ -42,11 +43,15 @@ func (r *reply) task(cmd *cobra.Command, t delegate.TaskReport, err error) error
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(t)
 	}
 	cmd.Println(t.ID, t.Status, strings.TrimSpace(string(t.Provider)+" "+t.Model), "access="+t.Access)
-	for _, line := range [][2]string{{"worktree", t.Worktree}, {"branch", t.Branch}, {"denied", strings.Join(t.Denied, "; ")}, {"error", t.Error}} {
-		if line[1] != "" {
-			cmd.Println(line[0]+":", board.Lines(line[1]))
+	detail := func(label, text string) {
+		if text != "" {
+			cmd.Println(label+":", board.Lines(text))
 		}
 	}
+	detail("worktree", t.Worktree)
+	detail("branch", t.Branch)
+	detail("denied", strings.Join(t.Denied, "; "))
+	detail("error", t.Error)
 	if t.Result != "" {
 		cmd.Println("\n" + board.Lines(t.Result))
 	}
@@ -91,14 +96,17 @@ func (a *app) delegateCommand() *cobra.Command {
   muster delegate --workflow export --phase 1:Build --title executor --access edit - < plan.md`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if r.Task, err = taskText(args[0], cmd.InOrStdin()); err != nil {
+			r.Task, err = taskText(args[0], cmd.InOrStdin())
+			if err != nil {
 				return err
 			}
-			if r.Workflow, err = workflowOf(w, phase, phases); err != nil {
+			r.Workflow, err = workflowOf(w, phase, phases)
+			if err != nil {
 				return err
 			}
-			if r.TimeoutMs = out.timeout.Milliseconds(); wait {
-				r.Mode = "wait"
+			r.TimeoutMs = out.timeout.Milliseconds()
+			if wait {
+				r.Mode = delegate.ModeWait
 			}
 			caller, err := a.service().CommandCaller(out.thread)
 			if err != nil {
@@ -111,7 +119,7 @@ func (a *app) delegateCommand() *cobra.Command {
 	out.flags(cmd)
 	f := cmd.Flags()
 	f.StringVar(&r.Title, "title", "", "the row's label")
-	f.StringVar((*string)(&r.Provider), "provider", "", "claude, codex or opencode (default: the parent's)")
+	f.StringVar((*string)(&r.Provider), "provider", "", provider.List(a.providers.Children(), "or")+" (default: the parent's)")
 	f.StringVar(&r.Model, "model", "", "the model, as the provider names it")
 	f.StringVar((*string)(&r.Access), "access", "", "read, edit or full (default: the parent's; read at your own shell)")
 	f.StringVar(&r.Isolation, "isolation", "", "shared or worktree (default shared)")
@@ -135,12 +143,14 @@ func taskText(arg string, stdin io.Reader) (string, error) {
 }
 
 func workflowOf(w delegate.Workflow, phase string, phases []string) (*delegate.Workflow, error) {
-	if w.ID == "" && (w.Name+w.Key+phase != "" || phases != nil) {
-		return nil, errors.New("--name, --phase, --phases and --key need --workflow")
-	} else if w.ID == "" {
+	if w.ID == "" {
+		if w.Name != "" || w.Key != "" || phase != "" || phases != nil {
+			return nil, errors.New("--name, --phase, --phases and --key need --workflow")
+		}
 		return nil, nil
 	}
-	if w.Phases = numbered(phases); phase != "" {
+	w.Phases = numbered(phases)
+	if phase != "" {
 		number, title, _ := strings.Cut(phase, ":")
 		index, err := strconv.Atoi(number)
 		if err != nil {
@@ -163,9 +173,9 @@ func (a *app) mcpCommand() *cobra.Command {
 	}
 }
 
-// taskCommands are the ones that muster runs for a task.
+// taskCommands are the hidden ones that muster, or a child, runs for a task.
 func (a *app) taskCommands() []*cobra.Command {
-	return []*cobra.Command{
+	commands := []*cobra.Command{
 		internal(delegate.DetachCommand, func(cmd *cobra.Command, id string) error { return a.service().Detach(id, cmd.OutOrStdout()) }),
 		internal(delegate.ReapCommand, func(_ *cobra.Command, id string) error { return a.service().Reap(id) }),
 		internal(proc.SuperviseCommand, func(cmd *cobra.Command, id string) error {
@@ -175,6 +185,16 @@ func (a *app) taskCommands() []*cobra.Command {
 			}
 			return err
 		}),
-		internal(delegate.ConfineCommand, func(cmd *cobra.Command, dir string) error { return delegate.Confine(dir, cmd.InOrStdin()) }),
 	}
+	for _, p := range a.providers {
+		commander, ok := p.(provider.Commander)
+		if !ok {
+			continue
+		}
+		for _, hidden := range commander.HiddenCommands() {
+			run := func(cmd *cobra.Command, arg string) error { return hidden.Run(arg, cmd.InOrStdin()) }
+			commands = append(commands, internal(hidden.Name, run))
+		}
+	}
+	return commands
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/board"
-	"muster/internal/delegate"
 	"muster/internal/provider"
 	"muster/internal/setup"
 )
@@ -179,7 +178,7 @@ func (r *setupRun) confirmAccess(targets []string) error {
 }
 
 func (r *setupRun) isRunByPerson() bool {
-	_, agent, _ := delegate.AgentAbove()
+	_, agent, _ := r.providers.NearestAgent(os.Getppid())
 	inTask := r.providers.TaskOf(os.Getppid()) != ""
 	return agent == "" && !inTask && term.IsTerminal(os.Stdin.Fd())
 }

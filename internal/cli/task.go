@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"context"
 
 	"github.com/spf13/cobra"
 
@@ -11,7 +10,8 @@ import (
 
 // parent makes a command of subcommands fail on a word that names none.
 func parent(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
-	cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	cmd.AddCommand(children...)
 	return cmd
 }
@@ -20,7 +20,10 @@ func (a *app) taskCommand() *cobra.Command {
 	const id = "task-5f2b8c1d9e0a7b34-1"
 	var out reply
 	status := &cobra.Command{
-		Use: "status ID", Short: "Print a task's status and answer", Example: "  muster task status " + id + " --timeout 10m", Args: cobra.ExactArgs(1),
+		Use:     "status ID",
+		Short:   "Print a task's status and answer",
+		Example: "  muster task status " + id + " --timeout 10m",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			t, err := a.service().Task(cmd.Context(), args[0], out.timeout)
 			return out.task(cmd, t, err)
@@ -28,7 +31,10 @@ func (a *app) taskCommand() *cobra.Command {
 	}
 	status.Flags().DurationVar(&out.timeout, "timeout", 0, "wait up to this long for the task's end")
 	cancel := &cobra.Command{
-		Use: "cancel ID", Short: "Stop a task and all that it started", Example: "  muster task cancel " + id, Args: cobra.ExactArgs(1),
+		Use:     "cancel ID",
+		Short:   "Stop a task and all that it started",
+		Example: "  muster task cancel " + id,
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := a.service().Cancel(args[0]); err != nil {
 				return err
@@ -37,8 +43,11 @@ func (a *app) taskCommand() *cobra.Command {
 		},
 	}
 	open := &cobra.Command{
-		Use: "open ID", Short: "Follow a running task, or resume an ended one's thread", Example: "  muster task open " + id, Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return a.openTask(cmd, args[0]) },
+		Use:     "open ID",
+		Short:   "Follow a running task, or resume an ended one's thread",
+		Example: "  muster task open " + id,
+		Args:    cobra.ExactArgs(1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.openTask(cmd, args[0]) },
 	}
 	cmd := parent(&cobra.Command{Use: "task", Short: "Look at or stop a delegated task", Example: status.Example}, status, cancel, open)
 	out.flags(cmd)
@@ -47,10 +56,11 @@ func (a *app) taskCommand() *cobra.Command {
 
 // openTask waits for a key before it ends, since its tmux window closes with it.
 func (a *app) openTask(cmd *cobra.Command, id string) error {
-	resumable, err := a.service().Resume(cmd.Context(), id)
-	if resumable && err == nil {
+	resumed, err := a.service().Resume(cmd.Context(), id)
+	if resumed && err == nil {
 		return nil
-	} else if err == nil {
+	}
+	if err == nil {
 		err = a.service().Follow(cmd.Context(), id, cmd.OutOrStdout())
 	}
 	if err != nil {
@@ -65,17 +75,17 @@ func (a *app) openTask(cmd *cobra.Command, id string) error {
 
 // readLine returns "" if the command is interrupted first.
 func readLine(cmd *cobra.Command) string {
-	ctx, answered := context.WithCancel(cmd.Context())
 	answer := make(chan string, 1)
 	go func() {
-		defer answered()
 		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
 		answer <- line
 	}()
-	if <-ctx.Done(); len(answer) == 0 {
+	select {
+	case line := <-answer:
+		return line
+	case <-cmd.Context().Done():
 		return ""
 	}
-	return <-answer
 }
 
 func (a *app) workflowCommand() *cobra.Command {
@@ -86,7 +96,10 @@ func (a *app) workflowCommand() *cobra.Command {
 		progress string
 	)
 	status := &cobra.Command{
-		Use: "status ID", Short: "Print a group and its agents", Example: "  muster workflow status export --thread mine --timeout 10m", Args: cobra.ExactArgs(1),
+		Use:     "status ID",
+		Short:   "Print a group and its agents",
+		Example: "  muster workflow status export --thread mine --timeout 10m",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			caller, err := a.service().CommandCaller(out.thread)
 			if err != nil {
@@ -98,14 +111,18 @@ func (a *app) workflowCommand() *cobra.Command {
 	}
 	status.Flags().DurationVar(&out.timeout, "timeout", 0, "wait up to this long until no task is active")
 	update := &cobra.Command{
-		Use: "update ID", Short: "Set a group's name, phases, status or progress", Args: cobra.ExactArgs(1),
+		Use:     "update ID",
+		Short:   "Set a group's name, phases, status or progress",
+		Args:    cobra.ExactArgs(1),
 		Example: `  muster workflow update export --status waiting --progress "CSV or XLSX?"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			caller, err := a.service().CommandCaller(out.thread)
 			if err != nil {
 				return err
 			}
-			if u.ID, u.Phases = args[0], numbered(phases); cmd.Flags().Changed("progress") {
+			u.ID = args[0]
+			u.Phases = numbered(phases)
+			if cmd.Flags().Changed("progress") {
 				u.Progress = &progress
 			}
 			g, err := a.service().Update(cmd.Context(), caller, u)

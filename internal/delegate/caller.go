@@ -1,17 +1,14 @@
 package delegate
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"muster/internal/board"
 	"muster/internal/disk"
-	"muster/internal/homes"
 	"muster/internal/proc"
-	"muster/internal/store"
+	"muster/internal/provider"
 )
 
 // Caller is whoever delegates.
@@ -22,33 +19,36 @@ type Caller struct {
 	ledger string
 	depth  int
 	// provider, dir and access are the defaults for its children, and ceiling the most that it may ask for.
-	provider        board.Provider
-	dir             string
-	access, ceiling board.Access
+	provider board.Provider
+	dir      string
+	access   board.Access
+	ceiling  board.Access
 	// caveat says why access is not known.
 	caveat string
 }
 
-// settle fills in what an agent's own account of itself leaves open.
-func (s Service) settle(c Caller, err error) (Caller, error) {
-	if err != nil {
-		return c, err
+// threadCaller fills in what a thread's own account of itself leaves open.
+func (s Service) threadCaller(name board.Provider, account provider.Caller) (Caller, error) {
+	if len(account.Thread) > maxID || account.Thread != board.Text(account.Thread) {
+		return Caller{}, errors.New("the thread's id must be one line of plain text, of at most 200 bytes")
 	}
-	if len(c.Thread) > maxID || c.Thread != board.Text(c.Thread) {
-		return c, errors.New("the thread's id must be one line of plain text, of at most 200 bytes")
-	}
+	c := Caller{ledger: account.Thread, provider: name, dir: account.Dir, access: account.Access}
 	if !disk.Stat(c.dir).Exists() {
-		if c.dir, err = os.Getwd(); err != nil {
-			return c, err
+		here, err := os.Getwd()
+		if err != nil {
+			return Caller{}, err
 		}
+		c.dir = here
 	}
 	if c.access == "" {
-		c.access, c.caveat = board.Read, fmt.Sprintf(", which muster assumes because it could not learn it (see `muster doctor` for %s)", c.provider)
+		c.access = board.Read
+		c.caveat = fmt.Sprintf(", which muster assumes because it could not learn it (see `muster doctor` for %s)", name)
 	}
-	if c.ceiling = cmp.Or(c.ceiling, c.access); s.Store.Granted().Exceeds(c.ceiling) {
-		c.ceiling = s.Store.Granted()
+	c.ceiling = c.access
+	if granted := s.Store.Granted(); granted.Exceeds(c.ceiling) {
+		c.ceiling = granted
 	}
-	c.Provider, c.Dir, c.ledger = c.provider, c.dir, c.Thread
+	c.Parent = board.Parent{Provider: name, Thread: account.Thread, Dir: c.dir}
 	return c, nil
 }
 
@@ -62,78 +62,53 @@ func (s Service) taskCaller(id string) (Caller, error) {
 	if !t.Status.Active() {
 		return Caller{}, fmt.Errorf("this task is %s, and can start nothing more", t.Status)
 	}
-	return Caller{Parent: t.Parent, ledger: id, depth: t.Depth, provider: t.Provider, dir: t.Dir, access: t.Access, ceiling: t.Access}, nil
+	return Caller{
+		Parent: t.Parent, ledger: id, depth: t.Depth,
+		provider: t.Provider, dir: t.Dir, access: t.Access, ceiling: t.Access,
+	}, nil
 }
 
-// AgentAbove returns the nearest agent that this process descends from.
-func AgentAbove() (proc.Info, board.Provider, bool) {
-	for info := range proc.Lineage(os.Getppid()) {
-		if p := info.Provider(); p != "" {
-			return info, p, true
-		}
-		// Claude does not always go by its name.
-		if _, err := homes.ClaudeSession(homes.Of(board.Claude), info.Process); err == nil {
-			return info, board.Claude, true
-		}
-	}
-	return proc.Info{}, "", false
-}
-
-// CommandCaller is the caller of a command. An agent above it sets the ceiling,
-// even if thread is given; a person at their own shell has none.
+// CommandCaller is the caller of a command. An agent above it sets the ceiling, even if thread is given.
 func (s Service) CommandCaller(thread string) (Caller, error) {
-	if id := proc.Task(os.Getppid()); id != "" {
+	if id := s.Providers.TaskOf(os.Getppid()); id != "" {
 		return s.taskCaller(id)
 	}
-	var c Caller
-	var err error
-	switch host, provider, _ := AgentAbove(); provider {
-	case board.Claude:
-		c, err = s.claudeCaller(host, "")
-	case board.Codex:
-		c, err = s.codexCaller(cmp.Or(os.Getenv("CODEX_SESSION_ID"), os.Getenv("CODEX_THREAD_ID")), codexTurn{})
-	case board.OpenCode:
-		if session := os.Getenv("OPENCODE_SESSION_ID"); session != "" {
-			c, err = s.opencodeCaller(session, accessWait)
-		} else {
-			c, err = s.opencodeCaller(s.record(board.SessionID(provider, host.Process)).Thread, 0)
-		}
-	default:
-		if thread == "" {
-			return c, errors.New("no agent is above this command; say whose work this is with --thread ID")
-		}
-		c = Caller{provider: s.providerOf(thread), access: board.Read, ceiling: board.Full}
+	agent, name, found := s.Providers.NearestAgent(os.Getppid())
+	if !found {
+		return s.personCaller(thread)
 	}
+	account, err := s.commandAccount(name, agent)
 	if thread != "" {
-		c.Thread, err = thread, nil
+		account.Thread = thread
+	} else if err != nil {
+		return Caller{}, err
 	}
 	// A command runs where its caller has changed to.
-	c.dir = ""
-	return s.settle(c, err)
+	account.Dir = ""
+	return s.threadCaller(name, account)
+}
+
+func (s Service) commandAccount(name board.Provider, agent proc.Info) (provider.Caller, error) {
+	parent, ok := provider.As[provider.Parent](s.Providers, name)
+	if !ok {
+		return provider.Caller{}, fmt.Errorf("muster cannot tell which thread of %s is calling; name one with --thread ID", name)
+	}
+	return parent.CommandCaller(s.Store, agent)
+}
+
+// personCaller is someone at their own shell, who may ask for any access.
+func (s Service) personCaller(thread string) (Caller, error) {
+	if thread == "" {
+		return Caller{}, errors.New("no agent is above this command; say whose work this is with --thread ID")
+	}
+	c, err := s.threadCaller(s.providerOf(thread), provider.Caller{Thread: thread, Access: board.Read})
+	c.ceiling = board.Full
+	return c, err
 }
 
 func (s Service) providerOf(thread string) board.Provider {
 	if tasks := s.Store.Ledger(s.Store.LedgerKey(thread)).Tasks; len(tasks) > 0 {
 		return tasks[0].Parent.Provider
 	}
-	return s.recordOf("", thread).Provider
-}
-
-// record returns a session's record, or an empty one.
-func (s Service) record(id string) *board.Record {
-	r, _ := store.Read[board.Record](s.Store.Path(store.Sessions, id))
-	return cmp.Or(r, &board.Record{})
-}
-
-// recordOf returns the latest record that knows a thread, or an empty one. provider may be empty.
-func (s Service) recordOf(provider board.Provider, thread string) *board.Record {
-	found := &board.Record{}
-	records, _ := store.Load[board.Record](s.Store.Dir(store.Sessions))
-	for _, r := range records {
-		knows := slices.Contains(r.Threads, thread) || slices.ContainsFunc(r.Subagents, func(c board.Subagent) bool { return c.ID == thread })
-		if knows && (provider == "" || r.Provider == provider) && !r.UpdatedAt.Before(found.UpdatedAt) {
-			found = r
-		}
-	}
-	return found
+	return provider.ThreadRecord(s.Store, "", thread).Provider
 }

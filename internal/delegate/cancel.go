@@ -21,7 +21,8 @@ func (s Service) Cancel(ids ...string) error {
 	var stopped []*board.Task
 	var faults error
 	// Newest first, or a queued task could start in the place that an older one frees.
-	for ids = slices.Clone(ids); len(ids) > 0; {
+	ids = slices.Clone(ids)
+	for len(ids) > 0 {
 		id := ids[len(ids)-1]
 		ids = ids[:len(ids)-1]
 		l, t, err := s.find(id)
@@ -56,9 +57,16 @@ func (s Service) Cancel(ids ...string) error {
 func cancel(l *store.Ledger, seq int) error {
 	return amend(l, seq, func(t *board.Task) {
 		if t.Status.Active() {
-			t.Status, t.Error, t.EndedAt, t.UpdatedAt = board.TaskCancelled, "", time.Now().UTC(), time.Now().UTC()
+			markEnded(t, board.TaskCancelled)
+			t.Error = ""
 		}
 	})
+}
+
+func markEnded(t *board.Task, status board.TaskStatus) {
+	t.Status = status
+	t.EndedAt = time.Now().UTC()
+	t.UpdatedAt = t.EndedAt
 }
 
 // amend rewrites a task's record, unless the edit changes nothing.
@@ -69,7 +77,8 @@ func amend(l *store.Ledger, seq int, edit func(*board.Task)) error {
 			return errors.New("the task's record has gone")
 		}
 		t := *was
-		if edit(&t); reflect.DeepEqual(&t, was) {
+		edit(&t)
+		if reflect.DeepEqual(&t, was) {
 			return nil
 		}
 		return l.SaveTask(&t)

@@ -10,14 +10,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
-	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/proc"
+	"muster/internal/provider"
 )
 
 const (
@@ -29,120 +28,132 @@ const (
 	pipeGrace = 2 * time.Second
 )
 
-// progress is what a child has shown so far.
-type progress detector.Stream
-
-// program is one provider's headless agent.
-type program interface {
-	// command returns the arguments and extra environment that run a task, with
-	// its prompt on stdin. It returns an error if the task's access cannot be enforced.
-	command(ctx context.Context, l launch) (args, env []string, err error)
-	// supplement adds what the child's output leaves out.
-	supplement(p *progress)
-	// resume returns the arguments that reopen a thread in a terminal.
-	resume(thread string) []string
-}
-
-func programOf(provider board.Provider) program {
-	switch provider {
-	case board.Claude:
-		return claude{}
-	case board.Codex:
-		return &codex{}
-	}
-	return &opencode{}
-}
-
-func childCommand(ctx context.Context, p program, l launch) (*exec.Cmd, error) {
-	if !slices.Contains(board.AccessLevels(), l.Access) {
-		return nil, l.unenforceable(errors.New("this muster knows no such level"))
-	}
-	args, env, err := p.command(ctx, l)
-	if err != nil {
-		return nil, err
-	}
-	cmd := exec.Command(string(l.Provider), args...)
-	l.place(cmd, env...)
-	return cmd, nil
-}
-
 // run returns an error unless the child gave an answer and ended well.
-func (v supervisor) run(ctx context.Context, t *board.Task) (progress, error) {
+func (v supervisor) run(ctx context.Context, t *board.Task) (provider.Progress, error) {
+	var nothing provider.Progress
 	adopting := proc.AdoptOrphans()
-	p := programOf(t.Provider)
-	cmd, err := childCommand(ctx, p, launch{Task: t, muster: v.Binary})
-	if err = errors.Join(err, os.MkdirAll(filepath.Dir(v.Store.Output(t.ID)), 0o700)); err != nil {
-		return progress{}, err
+	child, err := v.childOf(t.Provider)
+	if err != nil {
+		return nothing, err
+	}
+	launcher := launcher{task: t, providers: v.Providers}
+	command, err := launcher.command(ctx, child, v.Binary)
+	if err != nil {
+		return nothing, err
 	}
 	prompt, err := os.Open(v.ledger.SideFile(t.Seq, promptFile))
 	if err != nil {
-		return progress{}, err
+		return nothing, err
 	}
 	defer prompt.Close()
-	raw, err := os.OpenFile(v.Store.Output(t.ID), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	raw, err := createOutput(v.Store.Output(t.ID))
 	if err != nil {
-		return progress{}, err
+		return nothing, err
 	}
 	defer raw.Close()
+
 	var stderr proc.Complaint
 	output, stdout := io.Pipe()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = prompt, stdout, &stderr
+	cmd := exec.Command(string(t.Provider), command.Args...)
+	launcher.place(cmd, command.Env...)
+	cmd.Stdin = prompt
+	cmd.Stdout = stdout
+	cmd.Stderr = &stderr
 	if err := ctx.Err(); err != nil {
-		return progress{}, err
+		return nothing, err
 	}
 	release, err := v.guard(t)
 	if err != nil {
-		return progress{}, err
+		return nothing, err
 	}
 	defer release()
 	if err := cmd.Start(); err != nil {
-		return progress{}, fmt.Errorf("start %s in %s: %w", t.Provider, t.Dir, err)
+		return nothing, fmt.Errorf("start %s in %s: %w", t.Provider, t.Dir, err)
 	}
 	exited := make(chan error, 1)
 	go func() { exited <- errors.Join(cmd.Wait(), stdout.Close()) }()
-	defer v.endOnCancel(ctx, t, adopting)()
-	child, _ := proc.Lookup(cmd.Process.Pid)
-	seen := v.follow(t, p, child.Process, lines(output, raw))
+	stopWatching := v.endOnCancel(ctx, t, adopting)
+	defer stopWatching()
+
+	started, _ := proc.Lookup(cmd.Process.Pid)
+	running := runningChild{process: started.Process, reader: child, command: command}
+	progress := v.follow(t, running, lines(output, raw))
 	exit := <-exited
-	return seen, seen.verdict(t.Provider, exit, stderr.String())
+	return progress, verdict(t.Provider, progress, exit, stderr.String())
+}
+
+func createOutput(path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+}
+
+// runningChild is a child that has started, and the means to read it.
+type runningChild struct {
+	process board.Process
+	reader  provider.Child
+	command provider.Command
+}
+
+func (c runningChild) supplement(progress *provider.Progress) {
+	if c.command.Supplement != nil {
+		c.command.Supplement(progress)
+	}
 }
 
 // follow reads the child's output to its end, and keeps the record up to date.
-func (v supervisor) follow(t *board.Task, p program, child board.Process, output <-chan []byte) progress {
-	stream, news := detector.Stream{Provider: t.Provider, Dir: t.Dir, Model: t.Model}, true
+func (v supervisor) follow(t *board.Task, child runningChild, output <-chan []byte) provider.Progress {
+	progress := provider.Progress{Dir: t.Dir, Model: t.Model}
+	unsaved := true
 	report := time.NewTimer(0)
 	defer report.Stop()
 	for {
 		select {
 		case line, open := <-output:
 			if !open {
-				p.supplement((*progress)(&stream))
-				return progress(stream)
+				child.supplement(&progress)
+				return progress
 			}
-			stream.Read(line)
-			news = true
+			child.reader.ReadOutput(&progress, line)
+			unsaved = true
 		case <-report.C:
-			if report.Reset(reportEvery); !news {
+			report.Reset(reportEvery)
+			if !unsaved {
 				continue
 			}
-			p.supplement((*progress)(&stream))
-			// If this write fails, the next one or the last says the same and more.
-			news = amend(v.ledger, t.Seq, func(t *board.Task) {
-				if progress(stream).update(t); t.Status.Active() {
-					t.Child, t.UpdatedAt = child, time.Now().UTC()
+			child.supplement(&progress)
+			err := amend(v.ledger, t.Seq, func(t *board.Task) {
+				noteProgress(t, progress)
+				if t.Status.Active() {
+					t.Child = child.process
+					t.UpdatedAt = time.Now().UTC()
 				}
-			}) != nil
+			})
+			// If this write fails, the next one or the last says the same and more.
+			unsaved = err != nil
 		}
 	}
 }
 
-// lines yields the lines of output that are not too long, and copies the first of them to raw.
+// noteProgress copies what the child has shown so far into its record.
+func noteProgress(t *board.Task, p provider.Progress) {
+	t.Thread = cmp.Or(p.Thread, t.Thread)
+	t.Model = cmp.Or(p.Model, t.Model)
+	t.Preview = cmp.Or(p.Preview, t.Preview)
+	t.Tokens = cmp.Or(p.Tokens, t.Tokens)
+	t.Denied = p.Denied
+}
+
+// lines yields the lines of output, cutting those that are too long, and copies the first of them to raw.
 func lines(output io.Reader, raw io.Writer) <-chan []byte {
 	out := make(chan []byte, 16)
 	go func() {
 		defer close(out)
-		in, room := bufio.NewReader(output), maxOutput
-		for line := []byte(nil); ; {
+		in := bufio.NewReader(output)
+		room := maxOutput
+		var line []byte
+		for {
 			piece, more, err := in.ReadLine()
 			if err != nil {
 				return
@@ -164,20 +175,21 @@ func lines(output io.Reader, raw io.Writer) <-chan []byte {
 	return out
 }
 
-// verdict never takes exit 0 for success.
-func (p progress) verdict(provider board.Provider, exit error, stderr string) error {
+// verdict says why a task failed, if it did. It never takes exit 0 for success.
+func verdict(name board.Provider, p provider.Progress, exit error, stderr string) error {
 	if errors.Is(exit, exec.ErrWaitDelay) {
 		exit = nil
 	}
+	answered := p.Ended && strings.TrimSpace(p.Answer) != ""
 	switch {
 	case p.Failure != "":
 		return errors.New(p.Failure)
 	case exit != nil:
-		return fmt.Errorf("%s: %w: %s", provider, exit, cmp.Or(stderr, "it gave no reason"))
-	case (!p.Ended || strings.TrimSpace(p.Answer) == "") && len(p.Denied) > 0:
+		return fmt.Errorf("%s: %w: %s", name, exit, cmp.Or(stderr, "it gave no reason"))
+	case answered:
+		return nil
+	case len(p.Denied) > 0:
 		return errors.New("the turn ended with no answer, after a tool was denied")
-	case !p.Ended || strings.TrimSpace(p.Answer) == "":
-		return errors.New(strings.TrimSuffix("the turn ended with no answer: "+stderr, ": "))
 	}
-	return nil
+	return errors.New(strings.TrimSuffix("the turn ended with no answer: "+stderr, ": "))
 }

@@ -26,8 +26,8 @@ func (s Service) self(args ...string) *exec.Cmd {
 	return cmd
 }
 
-// startSupervisor forks twice. A new session is not enough: opencode 1.x ends
-// all that descends from its MCP servers.
+// startSupervisor forks twice. A new session is not enough: some agents end
+// all that descends from their MCP servers.
 func (s Service) startSupervisor(id string) (board.Process, error) {
 	out, err := s.self(DetachCommand, id).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {

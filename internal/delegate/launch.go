@@ -3,7 +3,6 @@ package delegate
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -14,41 +13,59 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/proc"
+	"muster/internal/provider"
 )
 
 // askWait allows for an agent's start on a busy machine.
 const askWait = time.Minute
 
-// launch is a task that is about to start.
-type launch struct {
-	*board.Task
-	// muster is this binary, for the child to delegate in turn.
-	muster string
+// launcher runs a task's program.
+type launcher struct {
+	task      *board.Task
+	providers provider.Set
 }
 
-// ParentVariables describe the agent or pane that a process was started from, and would mislead a child.
-func ParentVariables() []string {
-	return slices.Concat([]string{"TMUX", "TMUX_PANE"}, claudeParentVariables(), codexParentVariables(), opencodeParentVariables())
+// childOf returns the provider with a name, if it can take a task.
+func (s Service) childOf(name board.Provider) (provider.Child, error) {
+	child, ok := provider.As[provider.Child](s.Providers, name)
+	if !ok {
+		return nil, fmt.Errorf("muster cannot run a task on %s; choose one of %v", name, s.Providers.Children())
+	}
+	return child, nil
+}
+
+// command asks the task's provider how to run it.
+func (l launcher) command(ctx context.Context, child provider.Child, muster string) (provider.Command, error) {
+	t := l.task
+	launch := provider.Launch{
+		Provider: t.Provider, Dir: t.Dir, Access: t.Access, Model: t.Model, Title: cmp.Or(t.Title, t.Gist),
+		Muster: muster, Providers: l.providers, Ask: l.ask,
+	}
+	if !slices.Contains(board.AccessLevels(), t.Access) {
+		return provider.Command{}, launch.Unenforceable(errors.New("this muster knows no such level"))
+	}
+	return child.ChildCommand(ctx, launch)
 }
 
 // place gives a run of the task's program the child's directory and environment.
-func (l launch) place(cmd *exec.Cmd, extra ...string) {
-	cmd.Dir = l.Dir
+func (l launcher) place(cmd *exec.Cmd, extra ...string) {
+	cmd.Dir = l.task.Dir
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.WaitDelay = pipeGrace
-	// Environ sets PWD, which opencode believes over its real directory.
+	misleading := l.providers.ParentVariables()
+	// Environ sets PWD, which some agents believe over their real directory.
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(ParentVariables(), name)
+		return slices.Contains(misleading, name)
 	})
-	cmd.Env = slices.Concat(cmd.Env, extra, []string{taskMark(l.Task)})
+	cmd.Env = slices.Concat(cmd.Env, extra, []string{taskMark(l.task)})
 }
 
 // ask runs the task's program where the child will run, with no prompt, and returns what it prints.
-func (l launch) ask(ctx context.Context, args ...string) ([]byte, error) {
+func (l launcher) ask(ctx context.Context, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, askWait)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, string(l.Provider), args...)
+	cmd := exec.CommandContext(ctx, string(l.task.Provider), args...)
 	l.place(cmd)
 	// An npm launcher has the real program below it.
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
@@ -59,15 +76,4 @@ func (l launch) ask(ctx context.Context, args ...string) ([]byte, error) {
 		return nil, fmt.Errorf("%w: %s", cmp.Or(ctx.Err(), err), cmp.Or(stderr.String(), "it gave no reason"))
 	}
 	return output, nil
-}
-
-// unenforceable is the refusal of a task whose level cannot be held.
-func (l launch) unenforceable(reason error) error {
-	return fmt.Errorf("%s was not started, because %q access cannot be enforced: %w", l.Provider, l.Access, reason)
-}
-
-// quote returns a string of JSON, which is also one of TOML.
-func quote(text string) string {
-	quoted, _ := json.Marshal(text)
-	return string(quoted)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // singleTypes takes "null" out of the types inferred for pointers and slices.
-// opencode turns a list of types into anyOf, for which Gemini refuses the whole request.
+// Some clients turn a list of types into anyOf, for which some models' APIs refuse the whole request.
 func singleTypes(schema *jsonschema.Schema) {
 	if len(schema.Types) == 2 && schema.Types[0] == "null" {
 		schema.Type = schema.Types[1]

@@ -10,14 +10,18 @@ import (
 	"os/exec"
 	"syscall"
 
-	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/provider"
 )
 
 // Follow prints what a task's child does, as harmless text, until the task ends.
 func (s Service) Follow(ctx context.Context, id string, out io.Writer) error {
 	l, t, err := s.find(id)
+	if err != nil {
+		return err
+	}
+	child, err := s.childOf(t.Provider)
 	if err != nil {
 		return err
 	}
@@ -28,13 +32,14 @@ func (s Service) Follow(ctx context.Context, id string, out io.Writer) error {
 	}
 	say(fmt.Sprintf("%s (%s, %s access)", cmp.Or(t.Title, t.Gist), t.Provider, t.Access))
 	var tail disk.Tail
-	stream := detector.Stream{Provider: t.Provider, Dir: t.Dir}
+	progress := provider.Progress{Dir: t.Dir}
 	await(ctx, l, math.MaxInt64, func() bool {
 		// There is no output while the task is queued, nor once it has been pruned.
 		_ = tail.Forward(s.Store.Output(id), disk.Reader{Line: func(line []byte) bool {
-			was := stream.Preview
-			if stream.Read(line); stream.Preview != was {
-				say(stream.Preview)
+			before := progress.Preview
+			child.ReadOutput(&progress, line)
+			if progress.Preview != before {
+				say(progress.Preview)
 			}
 			return true
 		}})
@@ -46,16 +51,22 @@ func (s Service) Follow(ctx context.Context, id string, out io.Writer) error {
 }
 
 // Resume runs the provider's own resume of an ended task's thread in this
-// terminal. It returns false, and does nothing, if there is none yet.
+// terminal. It returns false, and does nothing, if there is none yet or the provider has no resume.
 func (s Service) Resume(ctx context.Context, id string) (bool, error) {
 	_, t, err := s.find(id)
 	if err != nil || t.Status.Active() || !board.SafeID(t.Thread) {
 		return false, err
 	}
-	cmd := exec.CommandContext(ctx, string(t.Provider), programOf(t.Provider).resume(t.Thread)...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = t.Dir, os.Stdin, os.Stdout, os.Stderr
+	resumer, ok := provider.As[provider.Resumer](s.Providers, t.Provider)
+	if !ok {
+		return false, nil
+	}
+	cmd := exec.CommandContext(ctx, string(t.Provider), resumer.ResumeArgs(t.Thread)...)
+	cmd.Dir = t.Dir
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	// When its window closes, only muster hears of it.
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGHUP) }, killGrace
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGHUP) }
+	cmd.WaitDelay = killGrace
 	if err := cmd.Run(); err != nil {
 		return true, fmt.Errorf("%s: %w", t.Provider, err)
 	}

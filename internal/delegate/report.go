@@ -11,7 +11,10 @@ import (
 )
 
 // The side files of a task.
-const promptFile, resultFile = "prompt", "result"
+const (
+	promptFile = "prompt"
+	resultFile = "result"
+)
 
 // TaskReport is what a caller is told of a task.
 type TaskReport struct {
@@ -61,7 +64,8 @@ type AgentReport struct {
 func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
 	r := TaskReport{
 		ID: t.ID, Status: t.Status, Provider: t.Provider, Model: t.Model, Access: t.Access, Thread: t.Thread, Error: t.Error,
-		Denied: append([]string{}, t.Denied...), Worktree: t.Worktree, Branch: t.Branch, Tokens: t.Tokens, StartedAt: t.StartedAt, EndedAt: t.EndedAt,
+		Denied: append([]string{}, t.Denied...), Worktree: t.Worktree, Branch: t.Branch, Tokens: t.Tokens,
+		StartedAt: t.StartedAt, EndedAt: t.EndedAt,
 	}
 	if t.Status == board.TaskCompleted {
 		result, err := disk.ReadFile(l.SideFile(t.Seq, resultFile), disk.MaxLine)
@@ -75,7 +79,8 @@ func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
 
 func groupReport(g *board.TaskGroup) GroupReport {
 	r := GroupReport{
-		ID: g.ID, Name: cmp.Or(g.Name, g.ID), Status: g.Standing(), Progress: g.Progress, Phases: g.TitledPhases(), Agents: []AgentReport{},
+		ID: g.ID, Name: cmp.Or(g.Name, g.ID), Status: g.Standing(), Progress: g.Progress,
+		Phases: g.TitledPhases(), Agents: []AgentReport{},
 	}
 	states := map[board.TaskStatus]string{board.TaskPending: "queued", board.TaskRunning: "running", board.TaskCompleted: "completed"}
 	for i, m := range g.Members {
@@ -83,7 +88,8 @@ func groupReport(g *board.TaskGroup) GroupReport {
 		r.Agents = append(r.Agents, AgentReport{
 			Index: i, Label: m.Label, State: cmp.Or(states[t.Status], "failed"), Attempt: len(m.Attempts),
 			PhaseIndex: t.Workflow.Phase.Index, PhaseTitle: g.PhaseTitle(t.Workflow.Phase.Index),
-			Task: t.ID, Thread: t.Thread, Provider: t.Provider, Model: t.Model, Tokens: t.Tokens, StartedAt: t.StartedAt, EndedAt: t.EndedAt,
+			Task: t.ID, Thread: t.Thread, Provider: t.Provider, Model: t.Model, Tokens: t.Tokens,
+			StartedAt: t.StartedAt, EndedAt: t.EndedAt,
 		})
 	}
 	return r

@@ -1,5 +1,10 @@
 // Package delegate runs tasks for agents on the providers' headless programs,
 // and keeps them in durable groups.
+//
+// Service is the way in, for the MCP server (ServeMCP) and the command line alike.
+// Delegate learns who is calling (caller.go), records the task and starts a detached
+// process for it. That runs Supervise, which waits for a place in the queue, starts
+// the child that its provider describes (launch.go) and follows it to its end (child.go).
 package delegate
 
 import (
@@ -20,27 +25,27 @@ const (
 	maxID     = board.TextLimit
 )
 
-// Request is a task to delegate. Its tags are the MCP tool's schema.
+// Request is a task to delegate. schema.go describes its fields, and those of the types below.
 type Request struct {
-	Task      string         `json:"task" jsonschema:"The whole prompt. The child sees nothing of your conversation, so give the goal, the context and the form of answer you want."`
-	Title     string         `json:"title,omitempty" jsonschema:"A short label for the dashboard, such as the role. Repeating a title within a phase is a retry of that row."`
-	Provider  board.Provider `json:"provider,omitempty" jsonschema:"Which agent program runs it. Default: the one you run in."`
-	Model     string         `json:"model,omitempty" jsonschema:"A model as that provider names it (opencode: PROVIDER/MODEL). Default: the user's own setting."`
-	Isolation string         `json:"isolation,omitempty" jsonschema:"shared (default): your directory. worktree: a new git worktree and branch from your HEAD, without your uncommitted changes. Use it for children that edit in parallel."`
-	Access    board.Access   `json:"access,omitempty" jsonschema:"read: no writes. edit: files in its directory. full: anything. Default and maximum: your own level."`
-	Mode      string         `json:"mode,omitempty" jsonschema:"async (default): return at once. wait: return when the task ends or the wait times out."`
-	TimeoutMs int64          `json:"timeoutMs,omitempty" jsonschema:"With mode wait, the longest wait. A time-out never stops the child."`
-	RequestID string         `json:"clientRequestId,omitempty" jsonschema:"Makes the call safe to repeat: the same value returns the same task and starts nothing."`
-	Workflow  *Workflow      `json:"workflow,omitempty" jsonschema:"The group that the task belongs to. Use one for all the tasks of a feature."`
+	Task      string         `json:"task"`
+	Title     string         `json:"title,omitempty"`
+	Provider  board.Provider `json:"provider,omitempty"`
+	Model     string         `json:"model,omitempty"`
+	Isolation string         `json:"isolation,omitempty"`
+	Access    board.Access   `json:"access,omitempty"`
+	Mode      string         `json:"mode,omitempty"`
+	TimeoutMs int64          `json:"timeoutMs,omitempty"`
+	RequestID string         `json:"clientRequestId,omitempty"`
+	Workflow  *Workflow      `json:"workflow,omitempty"`
 }
 
 // Workflow places a task in a group.
 type Workflow struct {
-	ID     string  `json:"id" jsonschema:"Your own stable name for the group, such as billing-export. The first use creates it; later turns and restarts of this conversation extend it."`
-	Name   string  `json:"name,omitempty" jsonschema:"What the dashboard calls it."`
-	Phase  *Phase  `json:"phase,omitempty" jsonschema:"This task's phase. Default: index 0."`
-	Phases []Phase `json:"phases,omitempty" jsonschema:"The planned phases, so that the user sees what is to come."`
-	Key    string  `json:"agentKey,omitempty" jsonschema:"A stable name for this row. Using it again is a retry: attempt rises and no row is added."`
+	ID     string  `json:"id"`
+	Name   string  `json:"name,omitempty"`
+	Phase  *Phase  `json:"phase,omitempty"`
+	Phases []Phase `json:"phases,omitempty"`
+	Key    string  `json:"agentKey,omitempty"`
 }
 
 // Phase is a step of a group.
@@ -51,16 +56,23 @@ type Phase struct {
 
 // Update is a change to a group.
 type Update struct {
-	ID       string            `json:"id" jsonschema:"The workflow id."`
+	ID       string            `json:"id"`
 	Name     string            `json:"name,omitempty"`
-	Phases   []Phase           `json:"phases,omitempty" jsonschema:"Merged with the known phases by index."`
-	Status   board.GroupStatus `json:"status,omitempty" jsonschema:"waiting: you are stopping for the user's answer. completed: the whole feature is done. cancelled: also cancels the active tasks. The next delegate_task clears it."`
-	Progress *string           `json:"progress,omitempty" jsonschema:"One line for the dashboard, such as what you are waiting for. An empty string clears it."`
+	Phases   []Phase           `json:"phases,omitempty"`
+	Status   board.GroupStatus `json:"status,omitempty"`
+	Progress *string           `json:"progress,omitempty"`
 }
 
+// The values of Request.Isolation.
 const (
-	shared, isolated = "shared", "worktree"
-	async, wait      = "async", "wait"
+	isolationShared   = "shared"
+	isolationWorktree = "worktree"
+)
+
+// The values of Request.Mode.
+const (
+	ModeAsync = "async"
+	ModeWait  = "wait"
 )
 
 func settableStatuses() []board.GroupStatus {
@@ -81,15 +93,17 @@ func require(ok bool, complaint string) error {
 	return nil
 }
 
-func (r Request) validate() error {
+func (r Request) validate(providers []board.Provider) error {
 	err := errors.Join(
 		require(strings.TrimSpace(r.Task) != "", "task is empty"),
 		require(len(r.Task) <= MaxPrompt, "task is longer than 8 MiB; put the material in a file and name it"),
 		require(regexp.MustCompile(`^(\w[\w./:@#+\[\]-]{0,199})?$`).MatchString(r.Model), "model is not a model's name"),
 		require(len(r.RequestID) <= maxID, "clientRequestId is longer than 200 bytes"),
 		require(r.TimeoutMs >= 0, "timeoutMs is negative"),
-		oneOf("provider", r.Provider, board.Providers()...), oneOf("access", r.Access, board.AccessLevels()...),
-		oneOf("isolation", r.Isolation, shared, isolated), oneOf("mode", r.Mode, async, wait))
+		oneOf("provider", r.Provider, providers...),
+		oneOf("access", r.Access, board.AccessLevels()...),
+		oneOf("isolation", r.Isolation, isolationShared, isolationWorktree),
+		oneOf("mode", r.Mode, ModeAsync, ModeWait))
 	if w := r.Workflow; w != nil {
 		err = errors.Join(err, validGroup(w.ID, w.Phases), require(len(w.Key) <= maxID, "agentKey is longer than 200 bytes"))
 		if w.Phase != nil {
@@ -122,7 +136,7 @@ func (p Phase) validate() error {
 	return require(p.Index >= 0 && p.Index < maxPhases, fmt.Sprintf("phase index %d is not from 0 to %d", p.Index, maxPhases-1))
 }
 
-func clean(phases ...Phase) []board.Phase {
+func boardPhases(phases ...Phase) []board.Phase {
 	var all []board.Phase
 	for _, p := range phases {
 		all = append(all, board.Phase{Index: p.Index, Title: board.Text(p.Title)})
@@ -134,9 +148,9 @@ func (w *Workflow) membership() *board.Membership {
 	if w == nil {
 		return nil
 	}
-	m := &board.Membership{ID: w.ID, Name: board.Text(w.Name), Phases: clean(w.Phases...), Key: w.Key}
+	m := &board.Membership{ID: w.ID, Name: board.Text(w.Name), Phases: boardPhases(w.Phases...), Key: w.Key}
 	if w.Phase != nil {
-		m.Phase = clean(*w.Phase)[0]
+		m.Phase = boardPhases(*w.Phase)[0]
 	}
 	return m
 }

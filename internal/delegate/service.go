@@ -31,7 +31,7 @@ type Service struct {
 
 // Delegate commits a task and starts its supervisor. With mode wait, it waits at most longest.
 func (s Service) Delegate(ctx context.Context, c Caller, r Request, longest time.Duration) (TaskReport, error) {
-	if err := r.validate(); err != nil {
+	if err := r.validate(s.Providers.Children()); err != nil {
 		return TaskReport{}, err
 	}
 	l, err := s.ledgerOf(c)
@@ -40,14 +40,16 @@ func (s Service) Delegate(ctx context.Context, c Caller, r Request, longest time
 	}
 	t := repeated(l, r)
 	if t == nil {
-		if t, err = s.admit(c, r); err == nil {
-			t, err = s.commit(l, t, r)
+		admitted, err := s.admit(c, r)
+		if err != nil {
+			return TaskReport{}, err
 		}
+		t, err = s.commit(l, admitted, r)
 		if err != nil {
 			return TaskReport{}, err
 		}
 	}
-	if r.Mode == wait {
+	if r.Mode == ModeWait {
 		await(ctx, l, min(cmp.Or(Millis(r.TimeoutMs), longest), longest), func() bool { return !active(l, t.Seq) })
 	}
 	return taskReport(l, cmp.Or(l.Task(t.Seq), t))
@@ -62,9 +64,12 @@ func (s Service) ledgerOf(c Caller) (*store.Ledger, error) {
 	return l, nil
 }
 
+// repeated returns the task that an earlier request with the same id started, or nil.
 func repeated(l *store.Ledger, r Request) *board.Task {
-	if i := slices.IndexFunc(l.Tasks, func(t *board.Task) bool { return t.RequestID == r.RequestID }); i >= 0 && r.RequestID != "" {
-		return l.Tasks[i]
+	for _, t := range l.Tasks {
+		if r.RequestID != "" && t.RequestID == r.RequestID {
+			return t
+		}
 	}
 	return nil
 }
@@ -86,12 +91,16 @@ func (s Service) admit(c Caller, r Request) (*board.Task, error) {
 		return nil, fmt.Errorf("delegation nests only %d deep, so do this task yourself; the user can raise delegation.max_depth in %s",
 			limits.MaxDepth, config.Path())
 	case t.Access.Exceeds(c.ceiling) && c.depth > 0:
-		return nil, fmt.Errorf("access %q exceeds the %q that this task was given; ask for %[2]q, or say in your answer that more is needed", t.Access, c.ceiling)
+		return nil, fmt.Errorf("access %q exceeds the %q that this task was given; "+
+			"ask for %[2]q, or say in your answer that more is needed", t.Access, c.ceiling)
 	case t.Access.Exceeds(c.ceiling):
 		return nil, fmt.Errorf("access %q exceeds your own (%q)%s; ask for less, or ask the user to change this session's permission mode "+
 			"or to run `muster install mcp --access %[1]s` in their own terminal", t.Access, c.ceiling, c.caveat)
 	case t.Provider == "":
 		return nil, errors.New("name a provider: this thread's is not known")
+	}
+	if _, err := s.childOf(t.Provider); err != nil {
+		return nil, err
 	}
 	if _, err := exec.LookPath(string(t.Provider)); err != nil {
 		return nil, fmt.Errorf("%s is not on PATH; install it, or choose another provider", t.Provider)
@@ -104,9 +113,10 @@ func (s Service) admit(c Caller, r Request) (*board.Task, error) {
 // start. A supervisor that finds no record naming it exits.
 func (s Service) commit(l *store.Ledger, t *board.Task, r Request) (*board.Task, error) {
 	discard := func() error { return nil }
-	if r.Isolation == isolated {
+	if r.Isolation == isolationWorktree {
 		var err error
-		if discard, err = s.isolate(t); err != nil {
+		discard, err = s.isolate(t)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -120,7 +130,8 @@ func (s Service) commit(l *store.Ledger, t *board.Task, r Request) (*board.Task,
 		if err := l.SaveSideFile(t.Seq, promptFile, r.Task); err != nil {
 			return err
 		}
-		if t.Supervisor, err = s.startSupervisor(t.ID); err != nil {
+		t.Supervisor, err = s.startSupervisor(t.ID)
+		if err != nil {
 			return err
 		}
 		t.CreatedAt = time.Now().UTC()
@@ -205,9 +216,12 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 		now := time.Now().UTC()
 		g := cmp.Or(l.Group(u.ID), &board.TaskGroup{GroupRecord: board.GroupRecord{ID: u.ID, Parent: c.Parent, CreatedAt: now}})
 		r := g.GroupRecord
-		r.Phases, running = slices.Clone(r.Phases), g.Active()
-		r.Describe(board.Text(u.Name), clean(u.Phases...))
-		r.After, r.Status, r.UpdatedAt = max(r.After, g.Seq), cmp.Or(u.Status, r.Status), now
+		running = g.Active()
+		r.Phases = slices.Clone(r.Phases)
+		r.Describe(board.Text(u.Name), boardPhases(u.Phases...))
+		r.After = max(r.After, g.Seq)
+		r.Status = cmp.Or(u.Status, r.Status)
+		r.UpdatedAt = now
 		if u.Progress != nil {
 			r.Progress = board.Text(*u.Progress)
 		}

@@ -1,7 +1,6 @@
 package delegate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,34 +30,36 @@ func (s Service) Supervise(ctx context.Context, id string) error {
 		return fmt.Errorf("%q is not a task id", id)
 	}
 	self, _ := proc.Lookup(os.Getpid())
-	v := supervisor{s, s.Store.Ledger(key), seq, self.Process}
+	v := supervisor{Service: s, ledger: s.Store.Ledger(key), seq: seq, self: self.Process}
 	t, err := v.queue(ctx)
 	if t == nil {
 		return err
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	go v.heedCancel(ctx, stop)
-	seen, err := v.run(ctx, t)
+	go v.watchForCancel(ctx, stop)
+	progress, err := v.run(ctx, t)
 	if err == nil {
-		err = v.ledger.SaveSideFile(seq, resultFile, seen.Answer)
+		err = v.ledger.SaveSideFile(seq, resultFile, progress.Answer)
 	}
 	status := board.TaskCompleted
 	if err != nil && ctx.Err() != nil {
-		status, err = board.TaskInterrupted, errors.New("its supervisor was told to end")
+		status = board.TaskInterrupted
+		err = errors.New("its supervisor was told to end")
 	} else if err != nil {
 		status = board.TaskFailed
 	}
-	if seen.Thread != "" {
+	if progress.Thread != "" {
 		// What the child delegated stays its own when its thread is resumed.
-		_ = s.Store.Continue(id, seen.Thread)
+		_ = s.Store.Continue(id, progress.Thread)
 	}
 	return amend(v.ledger, seq, func(t *board.Task) {
-		seen.update(t)
+		noteProgress(t, progress)
 		if !t.Status.Active() {
 			return
 		}
-		if t.Status, t.UpdatedAt, t.EndedAt = status, time.Now().UTC(), time.Now().UTC(); err != nil {
+		markEnded(t, status)
+		if err != nil {
 			t.Error = err.Error()
 		}
 	})
@@ -66,19 +67,23 @@ func (s Service) Supervise(ctx context.Context, id string) error {
 
 // queue returns the task once it may start, or nil if it never will.
 func (v supervisor) queue(ctx context.Context) (started *board.Task, err error) {
-	for gone := false; started == nil && !gone && err == nil && ctx.Err() == nil; {
+	gone := false
+	for started == nil && !gone && err == nil && ctx.Err() == nil {
 		// The first turn also waits for the commit, whose maker holds the lock.
 		err = v.ledger.Change(func() error {
 			t := v.ledger.Task(v.seq)
-			if gone = t == nil || t.Supervisor != v.self || t.Status != board.TaskPending; gone || !v.due() {
+			gone = t == nil || t.Supervisor != v.self || t.Status != board.TaskPending
+			if gone || !v.hasPlace() {
 				return nil
 			}
 			started = new(*t)
-			started.Status, started.StartedAt, started.UpdatedAt = board.TaskRunning, time.Now().UTC(), time.Now().UTC()
+			started.Status = board.TaskRunning
+			started.StartedAt = time.Now().UTC()
+			started.UpdatedAt = started.StartedAt
 			return v.ledger.SaveTask(started)
 		})
 		if started == nil && !gone {
-			await(ctx, v.ledger, math.MaxInt64, func() bool { return !active(v.ledger, v.seq) || v.due() })
+			await(ctx, v.ledger, math.MaxInt64, func() bool { return !active(v.ledger, v.seq) || v.hasPlace() })
 		}
 	}
 	if err != nil {
@@ -87,9 +92,9 @@ func (v supervisor) queue(ctx context.Context) (started *board.Task, err error) 
 	return started, nil
 }
 
-// due reports whether there is a place for the task once those that came before it have theirs.
+// hasPlace reports whether there is a place for the task once those that came before it have theirs.
 // Another machine's tasks hold none: that machine may be gone.
-func (v supervisor) due() bool {
+func (v supervisor) hasPlace() bool {
 	ahead := 0
 	for _, t := range v.ledger.Tasks {
 		if t.Elsewhere == "" && (t.Status == board.TaskRunning || t.Status == board.TaskPending && t.Seq < v.seq) {
@@ -99,10 +104,11 @@ func (v supervisor) due() bool {
 	return ahead < max(v.ledger.Task(v.seq).MaxParallel, 1)
 }
 
-// heedCancel ends a context when the task's record is cancelled, which is all that another machine can do to it.
-func (v supervisor) heedCancel(ctx context.Context, cancel context.CancelFunc) {
+// watchForCancel ends a context when the task's record is cancelled, which is all that another machine can do to it.
+func (v supervisor) watchForCancel(ctx context.Context, cancel context.CancelFunc) {
 	var stamp disk.Stamp
-	for path := v.ledger.TaskPath(v.seq); ctx.Err() == nil; time.Sleep(time.Second) {
+	path := v.ledger.TaskPath(v.seq)
+	for ; ctx.Err() == nil; time.Sleep(time.Second) {
 		if !stamp.Changed(path) {
 			continue
 		}
@@ -111,10 +117,4 @@ func (v supervisor) heedCancel(ctx context.Context, cancel context.CancelFunc) {
 			cancel()
 		}
 	}
-}
-
-// update copies what the child has shown so far into its record.
-func (p progress) update(t *board.Task) {
-	t.Thread, t.Model, t.Preview = cmp.Or(p.Thread, t.Thread), cmp.Or(p.Model, t.Model), cmp.Or(p.Preview, t.Preview)
-	t.Tokens, t.Denied = cmp.Or(p.Tokens, t.Tokens), p.Denied
 }

@@ -20,7 +20,8 @@ func (s Service) isolate(t *board.Task) (discard func() error, err error) {
 		return nil, fmt.Errorf(`isolation "worktree" needs a git repository, and %s is not in one`, t.Dir)
 	}
 	name := strings.ToLower(rand.Text()[:8])
-	t.Worktree, t.Branch = filepath.Join(s.Store.Dir(store.Worktrees), filepath.Base(from.Repo)+"-"+name), "muster/"+name
+	t.Worktree = filepath.Join(s.Store.Dir(store.Worktrees), filepath.Base(from.Repo)+"-"+name)
+	t.Branch = "muster/" + name
 	if err := os.MkdirAll(filepath.Dir(t.Worktree), 0o700); err != nil {
 		return nil, err
 	}

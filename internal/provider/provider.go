@@ -8,6 +8,8 @@
 package provider
 
 import (
+	"strings"
+
 	"muster/internal/board"
 	"muster/internal/homes"
 )
@@ -66,4 +68,20 @@ func As[T any](s Set, name board.Provider) (T, bool) {
 	p, _ := s.Find(name)
 	ability, ok := p.(T)
 	return ability, ok
+}
+
+// List writes names as prose, such as "a, b or c".
+func List(names []board.Provider, conjunction string) string {
+	var text strings.Builder
+	for i, name := range names {
+		switch {
+		case i == 0:
+		case i == len(names)-1:
+			text.WriteString(" " + conjunction + " ")
+		default:
+			text.WriteString(", ")
+		}
+		text.WriteString(string(name))
+	}
+	return text.String()
 }

@@ -186,8 +186,8 @@ func (m *memory) takeSpawn(fits func(board.Subagent) bool) board.Subagent {
 	return taken
 }
 
-// AccessOfCall returns the access of whoever made a call of delegate_task, if its hook has told.
-func AccessOfCall(r *board.Record, id string) (board.Access, bool) {
+// accessOfCall returns the access of whoever made a call of delegate_task, if its hook has told.
+func accessOfCall(r *board.Record, id string) (board.Access, bool) {
 	for _, call := range board.Unpack[memory](r.Private).Calls {
 		if call.ID == id {
 			return call.Access, true

@@ -1,4 +1,4 @@
-package delegate
+package claude
 
 import (
 	"bytes"
@@ -12,31 +12,29 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/git"
-	"muster/internal/homes"
 	"muster/internal/lenient"
 )
 
 const (
-	claudeKey = "ANTHROPIC_API_KEY"
-	// maxClaudeFile is above the largest .claude.json that people report.
-	maxClaudeFile = 256 << 20
+	keyVariable = "ANTHROPIC_API_KEY"
+	// maxSavedFile is above the largest .claude.json that people report.
+	maxSavedFile = 256 << 20
 )
 
-// claudeSettings is the part of Claude's settings that bears on children. It is both read from files and given to --settings.
-type claudeSettings struct {
-	claudeAccount
-	Env             claudeEnv                `json:"env,omitempty"`
-	Permissions     claudePermissions        `json:"permissions,omitzero"`
-	Sandbox         claudeSandbox            `json:"sandbox,omitzero"`
-	DisableAllHooks *bool                    `json:"disableAllHooks,omitempty"`
-	Hooks           map[string][]claudeHooks `json:"hooks,omitempty"`
+// childSettings is the part of Claude's settings that bears on children. It is both read from files and given to --settings.
+type childSettings struct {
+	account
+	Env             settingsEnv             `json:"env,omitempty"`
+	Permissions     permissionRules         `json:"permissions,omitzero"`
+	Sandbox         sandbox                 `json:"sandbox,omitzero"`
+	DisableAllHooks *bool                   `json:"disableAllHooks,omitempty"`
+	Hooks           map[string][]childHooks `json:"hooks,omitempty"`
 }
 
-// claudeAccount says how to sign in, and to which model.
-type claudeAccount struct {
+// account says how to sign in, and to which model.
+type account struct {
 	Model          string `json:"model,omitempty"`
 	KeyHelper      string `json:"apiKeyHelper,omitempty"`
 	AWSRefresh     string `json:"awsAuthRefresh,omitempty"`
@@ -44,10 +42,10 @@ type claudeAccount struct {
 	GoogleRefresh  string `json:"gcpAuthRefresh,omitempty"`
 }
 
-// claudeEnv may hold numbers and booleans as well as strings.
-type claudeEnv map[string]json.RawMessage
+// settingsEnv may hold numbers and booleans as well as strings.
+type settingsEnv map[string]json.RawMessage
 
-func (e claudeEnv) value(name string) string {
+func (e settingsEnv) value(name string) string {
 	var text string
 	if json.Unmarshal(e[name], &text) != nil {
 		return string(e[name])
@@ -55,14 +53,14 @@ func (e claudeEnv) value(name string) string {
 	return text
 }
 
-type claudePermissions struct {
+type permissionRules struct {
 	Allow       []string `json:"allow,omitempty"`
 	Ask         []string `json:"ask,omitempty"`
 	Deny        []string `json:"deny,omitempty"`
 	Directories []string `json:"additionalDirectories,omitempty"`
 }
 
-type claudeSandbox struct {
+type sandbox struct {
 	Enabled     bool     `json:"enabled"`
 	Required    bool     `json:"failIfUnavailable"`
 	AutoAllow   bool     `json:"autoAllowBashIfSandboxed"`
@@ -76,35 +74,35 @@ type claudeSandbox struct {
 	} `json:"filesystem,omitzero"`
 }
 
-type claudeHooks struct {
-	Matcher string       `json:"matcher,omitempty"`
-	Hooks   []claudeHook `json:"hooks"`
+type childHooks struct {
+	Matcher string      `json:"matcher,omitempty"`
+	Hooks   []childHook `json:"hooks"`
 }
 
-type claudeHook struct {
+type childHook struct {
 	Type    string `json:"type"`
 	Command string `json:"command"`
 }
 
-func claudeHookOn(matcher, command string) []claudeHooks {
-	return []claudeHooks{{Matcher: matcher, Hooks: []claudeHook{{Type: "command", Command: command}}}}
+func childHookOn(matcher, command string) []childHooks {
+	return []childHooks{{Matcher: matcher, Hooks: []childHook{{Type: "command", Command: command}}}}
 }
 
-func (s claudeSettings) flag() []string {
+func (s childSettings) flag() []string {
 	text, _ := json.Marshal(s)
 	return []string{"--settings", string(text)}
 }
 
 // widensSandbox reports whether a sandboxed command could write outside the directory.
 // These lists merge across Claude's settings, so --settings cannot take them back.
-func (s claudeSettings) widensSandbox() bool {
+func (s childSettings) widensSandbox() bool {
 	return s.Sandbox.Files.Disabled ||
 		len(s.Sandbox.Files.AllowWrite)+len(s.Sandbox.Excluded)+len(s.Permissions.Directories) > 0 ||
-		slices.ContainsFunc(s.Permissions.Allow, claudeRuleEditsOutside)
+		slices.ContainsFunc(s.Permissions.Allow, ruleEditsOutside)
 }
 
-// claudeRuleEditsOutside reports whether an allow rule names a path that Claude would also open to sandboxed commands.
-func claudeRuleEditsOutside(rule string) bool {
+// ruleEditsOutside reports whether an allow rule names a path that Claude would also open to sandboxed commands.
+func ruleEditsOutside(rule string) bool {
 	tool, path, _ := strings.Cut(rule, "(")
 	if tool != "Edit" && tool != "Write" {
 		return false
@@ -112,34 +110,35 @@ func claudeRuleEditsOutside(rule string) bool {
 	return strings.HasPrefix(path, "/") || strings.HasPrefix(path, "~") || strings.Contains(path, "..")
 }
 
-// claudeFiles holds the settings files that apply in a directory, weakest first. The first is the user's own.
-type claudeFiles []claudeSettings
+// settingsFiles holds the settings files that apply in a directory, weakest first. The first is the user's own.
+type settingsFiles []childSettings
 
-// readClaudeFiles returns as much as it could read, even with an error.
-func readClaudeFiles(dir string) (claudeFiles, error) {
-	paths := []string{filepath.Join(homes.Of(board.Claude), "settings.json")}
-	for _, project := range claudeProjects(dir) {
-		paths = append(paths, filepath.Join(project, ".claude", "settings.json"), filepath.Join(project, ".claude", "settings.local.json"))
+// readSettingsFiles returns as much as it could read, even with an error.
+func readSettingsFiles(dir string) (settingsFiles, error) {
+	paths := []string{filepath.Join(Provider{}.Home().Dir(), "settings.json")}
+	for _, project := range projectsOf(dir) {
+		folder := filepath.Join(project, ".claude")
+		paths = append(paths, filepath.Join(folder, "settings.json"), filepath.Join(folder, "settings.local.json"))
 	}
-	var files claudeFiles
+	var files settingsFiles
 	var faults []error
 	for _, path := range paths {
-		settings, err := readClaudeFile[claudeSettings](path)
+		settings, err := readSavedFile[childSettings](path)
 		files = append(files, settings)
 		faults = append(faults, err)
 	}
 	return files, errors.Join(faults...)
 }
 
-// claudeProjects includes the main checkout, whose local settings a worktree shares.
-func claudeProjects(dir string) []string {
+// projectsOf includes the main checkout, whose local settings a worktree shares.
+func projectsOf(dir string) []string {
 	place := git.Find(dir).Place
 	projects := slices.Compact([]string{place.Repo, place.Path, dir})
 	return slices.DeleteFunc(projects, func(path string) bool { return !filepath.IsAbs(path) })
 }
 
-func readClaudeFile[T any](path string) (content T, err error) {
-	data, err := disk.ReadFile(path, maxClaudeFile)
+func readSavedFile[T any](path string) (content T, err error) {
+	data, err := disk.ReadFile(path, maxSavedFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return content, nil
 	}
@@ -154,10 +153,10 @@ func readClaudeFile[T any](path string) (content T, err error) {
 }
 
 // keyDeclined reports whether the user has told Claude not to use the API key that it would find. `claude -p` ignores that answer.
-func (files claudeFiles) keyDeclined() bool {
-	key := os.Getenv(claudeKey)
+func (files settingsFiles) keyDeclined() bool {
+	key := os.Getenv(keyVariable)
 	for _, file := range files {
-		key = cmp.Or(file.Env.value(claudeKey), key)
+		key = cmp.Or(file.Env.value(keyVariable), key)
 	}
 	if key == "" {
 		return false
@@ -166,7 +165,8 @@ func (files claudeFiles) keyDeclined() bool {
 		Answers struct{ Approved, Rejected []string } `json:"customApiKeyResponses"`
 	}
 	// Claude itself starts afresh from a file that it cannot read.
-	saved, _ := readClaudeFile[state](filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), os.Getenv("HOME")), ".claude.json"))
+	saved, _ := readSavedFile[state](filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), os.Getenv("HOME")), ".claude.json"))
+	// Claude remembers a key by its last characters.
 	const remembered = 20
 	key = strings.TrimSpace(key)
 	tail := key[max(len(key)-remembered, 0):]

@@ -1,4 +1,4 @@
-package delegate
+package opencode
 
 import (
 	"context"
@@ -11,14 +11,15 @@ import (
 
 	"muster/internal/disk"
 	"muster/internal/git"
+	"muster/internal/provider"
 )
 
 // maxLinkRules leaves room in the 128 KiB that Linux allows one variable.
 const maxLinkRules = 100 << 10
 
-// opencodeLinkRules returns the edit rules that deny each link out of dir, every one after a comma. opencode
+// linkRules returns the edit rules that deny each link out of dir, every one after a comma. opencode
 // judges a path as it is written, and follows links. A child has no shell with which to make new ones.
-func opencodeLinkRules(ctx context.Context, dir string) (string, error) {
+func linkRules(ctx context.Context, dir string) (string, error) {
 	dir = disk.Resolve(dir)
 	links, err := linksOut(ctx, dir)
 	if err != nil {
@@ -36,7 +37,7 @@ func opencodeLinkRules(ctx context.Context, dir string) (string, error) {
 			if err != nil {
 				return "", err
 			}
-			fmt.Fprintf(&rules, `,%s:"deny",%s:"deny"`, quote(path), quote(path+"/*"))
+			fmt.Fprintf(&rules, `,%s:"deny",%s:"deny"`, provider.Quote(path), provider.Quote(path+"/*"))
 		}
 	}
 	if rules.Len() > maxLinkRules {

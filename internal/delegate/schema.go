@@ -1,0 +1,159 @@
+package delegate
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"muster/internal/board"
+	"muster/internal/provider"
+)
+
+// tool is what a model is told of one MCP tool.
+type tool struct {
+	name        string
+	description string
+	readOnly    bool
+	// fields describes the members of its input, and choices lists their values. A member's path has dots, as in workflow.id.
+	fields  map[string]string
+	choices map[string][]any
+}
+
+const timeoutDescription = "Wait up to this long first. Long waits are cut short to suit your client; call again if it is still running."
+
+func instructions(providers provider.Set) string {
+	return "muster runs tasks for you on other coding agents (" + provider.List(providers.Children(), "and") + ") " +
+		"and shows them to the user as one workflow with phases.\n" +
+		"Give every task of one feature the same workflow.id, and each its phase and title. " +
+		"Start a wave with several delegate_task calls, wait for it with workflow_status and timeoutMs, " +
+		"then read each answer with task_status. " +
+		`Before you stop to ask the user something, call workflow_update with status "waiting". ` +
+		"Tasks and groups outlive this turn, this process and restarts. Nothing tells you when a task ends: you must ask."
+}
+
+func delegateTaskTool(providers provider.Set) tool {
+	return tool{
+		name: "delegate_task",
+		description: "Start a task on a new headless " + provider.List(providers.Children(), "or") + " agent, and return its taskId. " +
+			"It runs in the background and cannot ask questions; extra tasks queue. " +
+			"Once status is completed, result is its final answer. " +
+			"failed, cancelled and interrupted are the other endings; denied lists the tools that its access refused. " +
+			"Pass workflow to group it with the other tasks of a feature, whatever their providers.",
+		fields: map[string]string{
+			"task": "The whole prompt. The child sees nothing of your conversation, " +
+				"so give the goal, the context and the form of answer you want.",
+			"title":    "A short label for the dashboard, such as the role. Repeating a title within a phase is a retry of that row.",
+			"provider": "Which agent program runs it. Default: the one you run in.",
+			"model":    "A model as that provider names it" + modelForms(providers) + ". Default: the user's own setting.",
+			"isolation": "shared (default): your directory. worktree: a new git worktree and branch from your HEAD, " +
+				"without your uncommitted changes. Use it for children that edit in parallel.",
+			"access":          "read: no writes. edit: files in its directory. full: anything. Default and maximum: your own level.",
+			"mode":            "async (default): return at once. wait: return when the task ends or the wait times out.",
+			"timeoutMs":       "With mode wait, the longest wait. A time-out never stops the child.",
+			"clientRequestId": "Makes the call safe to repeat: the same value returns the same task and starts nothing.",
+			"workflow":        "The group that the task belongs to. Use one for all the tasks of a feature.",
+			"workflow.id": "Your own stable name for the group, such as billing-export. " +
+				"The first use creates it; later turns and restarts of this conversation extend it.",
+			"workflow.name":     "What the dashboard calls it.",
+			"workflow.phase":    "This task's phase. Default: index 0.",
+			"workflow.phases":   "The planned phases, so that the user sees what is to come.",
+			"workflow.agentKey": "A stable name for this row. Using it again is a retry: attempt rises and no row is added.",
+		},
+		choices: map[string][]any{
+			"provider":  enum(providers.Children()...),
+			"access":    enum(board.AccessLevels()...),
+			"isolation": enum(isolationShared, isolationWorktree),
+			"mode":      enum(ModeAsync, ModeWait),
+		},
+	}
+}
+
+func modelForms(providers provider.Set) string {
+	forms := ""
+	for _, p := range providers {
+		if namer, ok := p.(provider.ModelNamer); ok {
+			forms += fmt.Sprintf(" (%s: %s)", p.Name(), namer.ModelForm())
+		}
+	}
+	return forms
+}
+
+func taskStatusTool() tool {
+	return tool{
+		name: "task_status",
+		description: "Return a task's status, and its final answer once it has completed. " +
+			"With timeoutMs, wait for its end first. pending and running mean that it goes on.",
+		readOnly: true,
+		fields:   map[string]string{"timeoutMs": timeoutDescription},
+	}
+}
+
+func taskCancelTool() tool {
+	return tool{
+		name: "task_cancel",
+		description: "Stop a task, its processes and the tasks that it delegated. " +
+			"What it has written stays. A task that has ended is left as it is.",
+	}
+}
+
+func workflowUpdateTool() tool {
+	return tool{
+		name: "workflow_update",
+		description: "Tell the user how a workflow stands between waves: its name, phases, a line of progress, " +
+			"or that it waits for them, is completed or is cancelled. Creates the group if it is new.",
+		fields: map[string]string{
+			"id":     "The workflow id.",
+			"phases": "Merged with the known phases by index.",
+			"status": "waiting: you are stopping for the user's answer. completed: the whole feature is done. " +
+				"cancelled: also cancels the active tasks. The next delegate_task clears it.",
+			"progress": "One line for the dashboard, such as what you are waiting for. An empty string clears it.",
+		},
+		choices: map[string][]any{"status": enum(settableStatuses()...)},
+	}
+}
+
+func workflowStatusTool() tool {
+	return tool{
+		name: "workflow_status",
+		description: "Return one of this conversation's workflows, with each agent's state and taskId. " +
+			"With timeoutMs, wait until none is queued or running. " +
+			"Use it to wait for a wave, or to pick up after a restart. Answers come from task_status.",
+		readOnly: true,
+		fields:   map[string]string{"id": "The workflow id.", "timeoutMs": timeoutDescription},
+	}
+}
+
+// describe returns a tool whose input is In.
+func describe[In any](t tool) (*mcp.Tool, error) {
+	schema, err := jsonschema.For[In](nil)
+	if err != nil {
+		return nil, err
+	}
+	singleTypes(schema)
+	for path, description := range t.fields {
+		field := schema
+		for name := range strings.SplitSeq(path, ".") {
+			field = field.Properties[name]
+			if field == nil {
+				return nil, fmt.Errorf("%s has no field %s", t.name, path)
+			}
+		}
+		field.Description = description
+		field.Enum = t.choices[path]
+	}
+	described := &mcp.Tool{Name: t.name, Description: t.description, InputSchema: schema}
+	if t.readOnly {
+		described.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}
+	}
+	return described, nil
+}
+
+func enum[T ~string](values ...T) []any {
+	list := make([]any, len(values))
+	for i, value := range values {
+		list[i] = string(value)
+	}
+	return list
+}

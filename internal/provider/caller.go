@@ -1,0 +1,86 @@
+package provider
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/proc"
+	"muster/internal/store"
+)
+
+// Parent is a provider whose agent can delegate. Its MCP client's name begins with the provider's.
+type Parent interface {
+	// ToolCaller says who is calling one of muster's MCP tools.
+	ToolCaller(s store.Store, call ToolCall) (Caller, error)
+	// CommandCaller says who ran this process, which descends from agent.
+	// With an error, it still returns what it could learn.
+	CommandCaller(s store.Store, agent proc.Info) (Caller, error)
+	// LongestWait is how long a tool may take to answer before the agent gives up on it.
+	LongestWait() time.Duration
+}
+
+// ToolCall is what a call of an MCP tool says of its caller.
+type ToolCall struct {
+	// Meta is the request's _meta.
+	Meta json.RawMessage
+	// Caller is the argument of that name, which a plugin of muster's may have filled in.
+	Caller string
+}
+
+// Caller is an agent that delegates.
+type Caller struct {
+	Thread string
+	// Dir and Access are empty if they are not known.
+	Dir    string
+	Access board.Access
+}
+
+// Recognizer is a provider whose processes do not always go by its name.
+type Recognizer interface {
+	Recognizes(process proc.Info) bool
+}
+
+// Parents lists the providers that can delegate.
+func (s Set) Parents() []board.Provider { return namesWith[Parent](s) }
+
+// NearestAgent returns the first agent among pid and the processes above it.
+func (s Set) NearestAgent(pid int) (proc.Info, board.Provider, bool) {
+	for process := range proc.Lineage(pid) {
+		if p, named := s.Of(process); named {
+			return process, p.Name(), true
+		}
+		for _, p := range s {
+			if recognizer, ok := p.(Recognizer); ok && recognizer.Recognizes(process) {
+				return process, p.Name(), true
+			}
+		}
+	}
+	return proc.Info{}, "", false
+}
+
+// SessionRecord returns a session's record, or an empty one.
+func SessionRecord(s store.Store, id string) *board.Record {
+	record, _ := store.Read[board.Record](s.Path(store.Sessions, id))
+	return cmp.Or(record, &board.Record{})
+}
+
+// ThreadRecord returns the latest of a provider's records that knows a thread, or an empty one.
+// An empty name stands for any provider.
+func ThreadRecord(s store.Store, name board.Provider, thread string) *board.Record {
+	latest := &board.Record{}
+	records, _ := store.Load[board.Record](s.Dir(store.Sessions))
+	for _, record := range records {
+		if name != "" && record.Provider != name {
+			continue
+		}
+		ofSubagent := slices.ContainsFunc(record.Subagents, func(a board.Subagent) bool { return a.ID == thread })
+		knows := ofSubagent || slices.Contains(record.Threads, thread)
+		if knows && !record.UpdatedAt.Before(latest.UpdatedAt) {
+			latest = record
+		}
+	}
+	return latest
+}

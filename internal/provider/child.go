@@ -1,0 +1,90 @@
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"muster/internal/board"
+)
+
+// Child is a provider that can run a delegated task with no terminal.
+type Child interface {
+	// ChildCommand says how to run a task, whose prompt will be on stdin.
+	// It returns an error if the task's access cannot be enforced.
+	ChildCommand(ctx context.Context, l Launch) (Command, error)
+	// ReadOutput takes in one line of what the child prints. A line that makes no sense changes nothing.
+	ReadOutput(p *Progress, line []byte)
+}
+
+// Launch is a task that is about to start.
+type Launch struct {
+	Provider board.Provider
+	Dir      string
+	// Access is one of board.AccessLevels.
+	Access board.Access
+	// Model is empty for the one that the user's settings choose.
+	Model string
+	Title string
+	// Muster is this binary, for the child to delegate in turn, and Providers are those that it knows.
+	Muster    string
+	Providers Set
+	// Ask runs the agent's program where the child will run, with no prompt, and returns what it prints.
+	Ask func(ctx context.Context, args ...string) ([]byte, error)
+}
+
+// Unenforceable returns the refusal of a task whose level of access cannot be held.
+func (l Launch) Unenforceable(reason error) error {
+	return fmt.Errorf("%s was not started, because %q access cannot be enforced: %w", l.Provider, l.Access, reason)
+}
+
+// Command is how to run an agent's program as a child.
+type Command struct {
+	Args []string
+	// Env holds NAME=VALUE entries to add to the environment.
+	Env []string
+	// Supplement, if set, adds what the child's output leaves out. It is called as the output grows, and at its end.
+	Supplement func(p *Progress)
+}
+
+// Resumer is a provider that can reopen a thread in a terminal.
+type Resumer interface {
+	ResumeArgs(thread string) []string
+}
+
+// ModelNamer is a provider whose models go by more than their plain names.
+type ModelNamer interface {
+	// ModelForm shows a caller the form of such a name.
+	ModelForm() string
+}
+
+// Commander is a provider that has its agent run commands of muster's that no other provider needs.
+type Commander interface {
+	HiddenCommands() []HiddenCommand
+}
+
+// HiddenCommand is a subcommand of one argument, which the help leaves out.
+type HiddenCommand struct {
+	Name string
+	Run  func(arg string, stdin io.Reader) error
+}
+
+// Children lists the providers that can take a task.
+func (s Set) Children() []board.Provider { return namesWith[Child](s) }
+
+func namesWith[T any](s Set) []board.Provider {
+	var names []board.Provider
+	for _, p := range s {
+		if _, able := p.(T); able {
+			names = append(names, p.Name())
+		}
+	}
+	return names
+}
+
+// Quote returns a string of JSON, which is also one of TOML, for settings that are given on a command line.
+func Quote(text string) string {
+	quoted, _ := json.Marshal(text)
+	return string(quoted)
+}

@@ -1,0 +1,74 @@
+package codex
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"muster/internal/board"
+	"muster/internal/provider"
+)
+
+func sandboxes() map[board.Access]string {
+	return map[board.Access]string{board.Read: "read-only", board.Edit: "workspace-write", board.Full: "danger-full-access"}
+}
+
+// ResumeArgs implements provider.Resumer.
+func (Provider) ResumeArgs(thread string) []string { return []string{"resume", thread} }
+
+// ChildCommand implements provider.Child. It uses -c though Codex calls that deprecated:
+// these keys have no flag, and a project's settings outrank a profile's.
+func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.Command, error) {
+	args := []string{"exec", "--json", "--skip-git-repo-check", "-C", l.Dir, "-s", sandboxes()[l.Access], "-c", "approval_policy=never"}
+	variables, _ := json.Marshal(passedVariables(l.Providers))
+	const musterServer = `muster={command=%s,args=["mcp"],env_vars=%s,default_tools_approval_mode="approve"}`
+	servers := []string{fmt.Sprintf(musterServer, provider.Quote(l.Muster), variables)}
+	if l.Access != board.Full {
+		// MCP servers, and the commands that rules allow, run outside the sandbox.
+		disabled, err := disabledServers(ctx, l)
+		if err != nil {
+			return provider.Command{}, l.Unenforceable(err)
+		}
+		servers = append(servers, disabled...)
+		args = append(args, "--ignore-rules")
+	}
+	if l.Access == board.Edit {
+		args = append(args, "-c", "sandbox_workspace_write.writable_roots=[]")
+	}
+	if l.Model != "" {
+		args = append(args, "-m", l.Model)
+	}
+	args = append(args, "-c", "mcp_servers={"+strings.Join(servers, ",")+"}", "-")
+	return provider.Command{Args: args, Supplement: new(childTranscript).supplement}, nil
+}
+
+// disabledServers returns the TOML members that turn off every MCP server but muster.
+// Only Codex knows which of the system's, the user's and the project's it will load.
+func disabledServers(ctx context.Context, l provider.Launch) ([]string, error) {
+	listing, err := l.Ask(ctx, "mcp", "list", "--json")
+	if err != nil {
+		return nil, fmt.Errorf("`codex mcp list` failed: %w", err)
+	}
+	var servers []struct {
+		Name      string
+		Transport struct{ URL string }
+	}
+	// The listing holds the servers' secrets, so no error quotes it.
+	if json.Unmarshal(listing, &servers) != nil {
+		return nil, errors.New("`codex mcp list --json` printed no list of servers")
+	}
+	var members []string
+	for _, server := range servers {
+		// An entry needs a transport of its kind, and a plugin's server has none in the settings to merge with.
+		transport := `command="false"`
+		if server.Transport.URL != "" {
+			transport = `url="http://disabled.invalid"`
+		}
+		if server.Name != "muster" {
+			members = append(members, provider.Quote(server.Name)+"={enabled=false,"+transport+"}")
+		}
+	}
+	return members, nil
+}

@@ -1,0 +1,90 @@
+package codex
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"muster/internal/board"
+	"muster/internal/lenient"
+	"muster/internal/provider"
+	"muster/internal/toolcall"
+)
+
+// outputLine is a line that `codex exec --json` prints.
+type outputLine struct {
+	Type   string
+	Thread string `json:"thread_id"`
+	Error  struct{ Message string }
+	Usage  struct {
+		Input  int `json:"input_tokens"`
+		Output int `json:"output_tokens"`
+	}
+	Item outputItem
+}
+
+// outputItem is a message or a tool call.
+type outputItem struct {
+	Type, Text, Command, Status, Tool string
+	ExitCode                          *int `json:"exit_code"`
+	Error                             struct{ Message string }
+	Changes                           []struct{ Path string }
+}
+
+// ReadOutput implements provider.Child.
+func (Provider) ReadOutput(p *provider.Progress, text []byte) {
+	line, _ := lenient.Decode[outputLine](text)
+	switch {
+	case line.Type == "thread.started":
+		p.Thread = lenient.ID(line.Thread)
+	case line.Type == "turn.completed":
+		p.Ended = true
+		p.Tokens = max(p.Tokens, line.Usage.Input+line.Usage.Output)
+	case line.Type == "turn.failed":
+		p.Failure = cmp.Or(errorText(line.Error.Message), "the turn failed")
+	case line.Item.Type == "agent_message":
+		p.Say(line.Item.Text)
+	default:
+		line.noteToolCall(p)
+	}
+}
+
+func (line outputLine) noteToolCall(p *provider.Progress) {
+	call, refused := line.Item.toolCall(p.Dir)
+	if call == "" {
+		return
+	}
+	p.Preview = board.Text(call)
+	if line.Type == "item.started" {
+		// Words before a tool call are not the answer.
+		p.Answer = ""
+	}
+	if refused || line.Item.Status == "declined" {
+		p.Deny(call)
+	}
+}
+
+// toolCall describes the item if it is a tool call, and says whether it failed for want of permission.
+func (item outputItem) toolCall(dir string) (call string, refused bool) {
+	failed := item.Status == "failed"
+	switch {
+	case item.Type == "command_execution":
+		// A command that failed with no exit code never ran.
+		return "Bash " + shellScript(item.Command), failed && item.ExitCode == nil
+	case item.Type == "file_change" && len(item.Changes) > 0:
+		return toolcall.Input{Path: item.Changes[0].Path}.Preview("Edit", dir), failed
+	case item.Type == "mcp_tool_call":
+		return item.Tool, strings.Contains(item.Error.Message, "approval")
+	}
+	return "", false
+}
+
+// shellScript takes the script out of "/bin/bash -c 'script'".
+func shellScript(command string) string {
+	words, _ := shellquote.Split(command)
+	if len(words) == 3 && strings.HasSuffix(words[1], "c") {
+		return words[2]
+	}
+	return command
+}

@@ -1,0 +1,56 @@
+package opencode
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"muster/internal/lenient"
+	"muster/internal/provider"
+)
+
+// outputLine is a line that `opencode run --format json` prints.
+type outputLine struct {
+	Type   string
+	Thread string `json:"sessionID"`
+	Part   messagePart
+	Error  failure
+}
+
+// ReadOutput implements provider.Child.
+func (Provider) ReadOutput(p *provider.Progress, text []byte) {
+	line, _ := lenient.Decode[outputLine](text)
+	part := line.Part
+	p.Thread = cmp.Or(p.Thread, lenient.ID(line.Thread))
+	switch line.Type {
+	case "step_start":
+		p.Answer = ""
+		p.Failure = ""
+		p.Ended = false
+	case "text":
+		p.Say(part.Text)
+		// 2.x may exit before its last step_finish.
+		p.Ended = true
+	case "tool_use":
+		p.Preview = part.State.Input.Preview(cmp.Or(part.State.Input.Tool, part.Tool), p.Dir)
+		p.Ended = false
+		if wasDenied(part) {
+			p.Deny(p.Preview)
+		}
+	case "step_finish":
+		p.Tokens += part.Tokens.Total()
+		p.Ended = part.Reason != "tool-calls"
+	case "error":
+		p.Failure = cmp.Or(line.Error.Text(), "the turn failed")
+	}
+}
+
+func wasDenied(call messagePart) bool {
+	// 1.x turns a call of a tool that the agent lacks into one of "invalid".
+	if call.Tool == "invalid" {
+		return true
+	}
+	reason := strings.ToLower(call.State.Error)
+	signs := []string{"permission", "unavailable tool", "unknown tool", "no tool named", "rule which prevents"}
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(reason, sign) })
+}
