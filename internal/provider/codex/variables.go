@@ -3,7 +3,6 @@ package codex
 import (
 	"bytes"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -56,7 +55,7 @@ type modelSettings struct {
 
 func readModelSettings() modelSettings {
 	var settings modelSettings
-	data, _ := disk.ReadFile(filepath.Join(Provider{}.Home().Dir(), "config.toml"), disk.MaxLine)
+	data, _ := disk.ReadFile(userConfigPath(), disk.MaxLine)
 	_ = toml.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &settings) // Codex itself reports a file that does not parse.
 	return settings
 }
