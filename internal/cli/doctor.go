@@ -12,9 +12,10 @@ import (
 
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "doctor",
-		Short:   "Say what works, what does not, and the fix",
-		Long:    "Check each agent, its hooks, tmux, the state directory and the settings. It exits 1 if something that is installed is broken.",
+		Use:   "doctor",
+		Short: "Say what works, what does not, and the fix",
+		Long: "Check each agent, its hooks, tmux, the state directory and the settings. " +
+			"It exits 1 if something that is installed is broken.",
 		Example: "  muster doctor",
 		Args:    cobra.NoArgs,
 		RunE:    a.runDoctor,

@@ -35,7 +35,8 @@ delegate tasks through muster, and "tmux" binds keys for sidebar, popup and next
   muster install codex --print`,
 	}
 	run := a.newSetupRun(cmd)
-	cmd.Flags().StringVar((*string)(&run.access), "access", "", "with mcp, let any agent give a child up to this access: read, edit or full")
+	const accessHelp = "with mcp, let any agent give a child up to this access: read, edit or full"
+	cmd.Flags().StringVar((*string)(&run.access), "access", "", accessHelp)
 	cmd.RunE = func(_ *cobra.Command, targets []string) error { return run.install(targets) }
 	return cmd
 }

@@ -10,14 +10,14 @@ func TestTOMLIsEditedInPlace(t *testing.T) {
 		edit         func(TOML) TOML
 		before, want TOML
 	}{
-		"a table with lines like headers": {remove("a"), "[a]\nx = [\n[1],\n]\ns = '''\n[b]\n'''\n# kept\n[b]\n", "# kept\n[b]\n"},
-		"a table in two parts":            {remove("a"), "\ufeff[ 'a' ]\r\n[ab]\r\n[a . sub]\r\nx = 1", "\ufeff[ab]"},
-		"one element":                     {remove("a", "1"), "[[a]]\n[[a.b]]\n[[a]]\n[[a.b]]\n[[a]]\n", "[[a]]\n[[a.b]]\n[[a]]\n"},
-		"nothing":                         {remove("a"), "b = 1", "b = 1"},
-		"an empty array":                  {prepend, "a.list=[]", "a.list=[1,2,]"},
-		"an array of lines":               {prepend, "[a]\nlist = [\r\n  3, # c\r\n]", "[a]\nlist = [\r\n  1,\r\n  2,\r\n  3, # c\r\n]"},
-		"a string under headers":          {set, "[[a]]\n[[a]]\n[[a.b]]\nc = 'x' # c\n", "[[a]]\n[[a]]\n[[a.b]]\nc = \"\\\"\\u000A\" # c\n"},
-		"a string in a value":             {set, "a=[#c\n{},{b=[{c='x'}]}]", "a=[#c\n{},{b=[{c=\"\\\"\\u000A\"}]}]"},
+		"lines like headers":     {remove("a"), "[a]\nx = [\n[1],\n]\ns = '''\n[b]\n'''\n# kept\n[b]\n", "# kept\n[b]\n"},
+		"a table in two parts":   {remove("a"), "\ufeff[ 'a' ]\r\n[ab]\r\n[a . sub]\r\nx = 1", "\ufeff[ab]"},
+		"one element":            {remove("a", "1"), "[[a]]\n[[a.b]]\n[[a]]\n[[a.b]]\n[[a]]\n", "[[a]]\n[[a.b]]\n[[a]]\n"},
+		"nothing":                {remove("a"), "b = 1", "b = 1"},
+		"an empty array":         {prepend, "a.list=[]", "a.list=[1,2,]"},
+		"an array of lines":      {prepend, "[a]\nlist = [\r\n  3, # c\r\n]", "[a]\nlist = [\r\n  1,\r\n  2,\r\n  3, # c\r\n]"},
+		"a string under headers": {set, "[[a]]\n[[a]]\n[[a.b]]\nc = 'x' # c\n", "[[a]]\n[[a]]\n[[a.b]]\nc = \"\\\"\\u000A\" # c\n"},
+		"a string in a value":    {set, "a=[#c\n{},{b=[{c='x'}]}]", "a=[#c\n{},{b=[{c=\"\\\"\\u000A\"}]}]"},
 	} {
 		if got := test.edit(test.before); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)

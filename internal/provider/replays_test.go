@@ -30,12 +30,14 @@ func replayFor(t *testing.T, name board.Provider, path string) *stage.Replay {
 // adaptToClaude leaves out the hooks that muster does not register, and gives each session file to its process's stand-in.
 func adaptToClaude(r *stage.Replay) {
 	r.DropsSubagents = true
+	// The stage has no hooks installed, so all that muster would register are missing.
+	registered := claude.Provider{}.InspectHooks("muster").Missing
 	r.Hook = func(a *stage.Agent, l stage.Line) {
 		var payload struct {
 			Event string `json:"hook_event_name"`
 		}
 		r.Check(json.Unmarshal(l.Payload, &payload))
-		if slices.Contains(claude.HookNames(), payload.Event) {
+		if slices.Contains(registered, payload.Event) {
 			a.Hook(string(l.Payload))
 		}
 	}

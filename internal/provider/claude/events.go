@@ -42,9 +42,9 @@ type background struct {
 	Label string      `json:"label,omitempty"`
 }
 
-// HookNames lists the hooks to register. Claude Code 2.1.165 knows them
+// hookNames lists the hooks to register. Claude Code 2.1.165 knows them
 // all; a name that a version does not know opens a blocking dialog.
-func HookNames() []string {
+func hookNames() []string {
 	return []string{
 		"SessionStart", "SessionEnd", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse",
 		"PostToolUseFailure", "SubagentStart", "SubagentStop", "Stop", "StopFailure", "PostCompact",

@@ -18,7 +18,7 @@ func (p Provider) hookFile(muster provider.Binary) commandhook.File {
 		Path:     filepath.Join(p.Home().Dir(), "settings.json"),
 		Muster:   muster,
 		Provider: Name,
-		Events:   HookNames(),
+		Events:   hookNames(),
 		Timeout:  hookTimeout,
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"muster/internal/provider/commandhook"
 )
 
-// HookNames lists the hooks to register.
-func HookNames() []string {
+// hookNames lists the hooks to register.
+func hookNames() []string {
 	return []string{
 		"SessionStart", "SessionEnd", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse",
 		"SubagentStart", "SubagentStop", "Stop", "Interrupt",

@@ -12,7 +12,7 @@ import (
 
 func hookFile(muster provider.Binary) commandhook.File {
 	path := filepath.Join(Provider{}.Home().Dir(), "hooks.json")
-	return commandhook.File{Path: path, Muster: muster, Provider: Name, Events: HookNames()}
+	return commandhook.File{Path: path, Muster: muster, Provider: Name, Events: hookNames()}
 }
 
 // hookLists are the two places from which Codex takes hooks.
@@ -129,7 +129,7 @@ func (Provider) InspectHooks(muster provider.Binary) provider.HookStatus {
 	if err != nil {
 		return provider.HookStatus{Fault: err}
 	}
-	status := commandhook.Inspect(HookNames(), lists.json, lists.toml)
+	status := commandhook.Inspect(hookNames(), lists.json, lists.toml)
 	config, _, err := readUserConfig()
 	status.Fault = err
 	if isTurnedOff(config.Features.Hooks) {

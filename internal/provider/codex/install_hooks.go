@@ -48,7 +48,7 @@ func addTOMLHooks(muster provider.Binary, text confedit.TOML, moved []commandhoo
 		}
 	}
 	command := hookFile(muster).NewCommand(slices.Concat(list.Ours, moved))
-	for _, event := range list.Lacks(HookNames()) {
+	for _, event := range list.Lacks(hookNames()) {
 		text = withHandler(text, event, command)
 	}
 	if _, err := listTOMLHooks(muster, text); err != nil {

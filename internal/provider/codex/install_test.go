@@ -83,7 +83,8 @@ func TestTrustIsReadByPosition(t *testing.T) {
 		{"1:0", hash, provider.Fine},
 		{"1:0", "sha256:0", provider.Advice},
 	} {
-		m.Write(m.Home+"/.codex/config.toml", fmt.Sprintf("[hooks.state.\"%s:stop:%s\"]\ntrusted_hash = %q\n", path, test.position, test.hash))
+		approval := fmt.Sprintf("[hooks.state.\"%s:stop:%s\"]\ntrusted_hash = %q\n", path, test.position, test.hash)
+		m.Write(m.Home+"/.codex/config.toml", approval)
 		hooks, trust := inspectTrust(m)
 		if trust != test.want {
 			t.Errorf("%+v: got %+v", test, hooks)
