@@ -13,7 +13,8 @@ import (
 func TestThePopupClosesOnAJump(t *testing.T) {
 	d := newDesk(t)
 	d.Tmux("new-session", "-d", "-s", "far", "cat")
-	a, stayed := d.agent("far", "Over here"), d.theirs.Pane()
+	a := d.agent("far", "Over here")
+	stayed := d.theirs.Pane()
 	d.mine.Keys("C-b", "A")
 	d.mine.Screen("Over here", "activity", "tokens")
 	d.theirs.Keys("x")
@@ -26,11 +27,14 @@ func TestThePopupClosesOnAJump(t *testing.T) {
 func TestNextAndBack(t *testing.T) {
 	d := newDesk(t)
 	d.Tmux("new-session", "-d", "-s", "far", "cat")
-	home, stayed := d.mine.Pane(), d.theirs.Pane()
+	home := d.mine.Pane()
+	stayed := d.theirs.Pane()
 	finished := d.agent("work", "finished", "Stop")
-	oldest, newest := d.agent("far", "oldest", "PermissionRequest"), d.agent("work", "newest", "PermissionRequest")
+	oldest := d.agent("far", "oldest", "PermissionRequest")
+	newest := d.agent("work", "newest", "PermissionRequest")
 	d.agent("work", "busy")
-	equal(t, "the segment", d.Run("muster", "status", "--tmux"), "#[fg=magenta]◆ 2#[default] #[fg=yellow]● 1#[default] #[fg=green]✓ 1#[default]")
+	equal(t, "the segment", d.Run("muster", "status", "--tmux"),
+		"#[fg=magenta]◆ 2#[default] #[fg=yellow]● 1#[default] #[fg=green]✓ 1#[default]")
 	for _, a := range []*stage.Agent{oldest, newest, finished, oldest} {
 		d.press("g")
 		d.arrives(a.Pane)
@@ -95,7 +99,8 @@ func TestAMessageReachesEachClientAndFreezesNoPane(t *testing.T) {
 		try := 0
 		d.Until("a pane's new output and the message show together", func() bool {
 			try++
-			message, output := fmt.Sprintf("message %d.%d!", i, try), fmt.Sprintf("output %d.%d!", i, try)
+			message := fmt.Sprintf("message %d.%d!", i, try)
+			output := fmt.Sprintf("output %d.%d!", i, try)
 			d.Check(server.Say(message, clients...))
 			c.Screen(message)
 			d.Tmux("send-keys", "-t", c.Pane(), output, "Enter")
@@ -127,6 +132,7 @@ func TestAlerts(t *testing.T) {
 	want := "muster: claude needs you|in shop: Allow: #(touch ~/ran) #{pid} #[fg=red]%Y $(touch ~/ran);\n" +
 		"muster: sweep done|in shop: 2 of 2 agents done\nmuster: claude needs you|in shop: Allow:\n"
 	d.Until("three alerts", func() bool { return strings.Count(d.Read(d.Home+"/alerts"), "\n") >= 3 })
-	equal(t, "alerts", strings.Join(slices.Sorted(strings.Lines(d.Read(d.Home+"/alerts"))), ""), strings.Join(slices.Sorted(strings.Lines(want)), ""))
+	sorted := func(text string) string { return strings.Join(slices.Sorted(strings.Lines(text)), "") }
+	equal(t, "alerts", sorted(d.Read(d.Home+"/alerts")), sorted(want))
 	equal(t, "what ran", d.Run("ls", d.Home), "alerts")
 }

@@ -30,8 +30,8 @@ eval "$(cat)"
 // delegating returns a stage whose claude is fakeChild, and ends every task with the test.
 func delegating(t *testing.T) *stage.Stage {
 	s := stage.New(t)
-	s.Write(s.Root+"/bin/claude", fakeChild)
-	s.Check(os.Chmod(s.Root+"/bin/claude", 0o700))
+	s.Write(s.Bin+"/claude", fakeChild)
+	s.Check(os.Chmod(s.Bin+"/claude", 0o700))
 	t.Cleanup(func() {
 		for _, task := range tasks(s) {
 			proc.Signal(task.Supervisor, syscall.SIGTERM)
@@ -64,7 +64,8 @@ type parent struct {
 func connect(s *stage.Stage, provider board.Provider, client string) *parent {
 	cmd := exec.Command(s.Program(string(provider)), "-c", "muster mcp; true")
 	cmd.Dir = s.Repo
-	session, err := mcp.NewClient(&mcp.Implementation{Name: client}, nil).Connect(context.Background(), &mcp.CommandTransport{Command: cmd}, nil)
+	mcpClient := mcp.NewClient(&mcp.Implementation{Name: client}, nil)
+	session, err := mcpClient.Connect(context.Background(), &mcp.CommandTransport{Command: cmd}, nil)
 	s.Check(err)
 	s.T.Cleanup(func() { _ = session.Close() })
 	return &parent{Agent: s.Adopt(provider, cmd.Process.Pid, ""), session: session, meta: "{}"}

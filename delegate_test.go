@@ -80,7 +80,8 @@ func TestAGroupBelongsToItsThread(t *testing.T) {
 
 func TestStatusProgressAndDismissal(t *testing.T) {
 	s := delegating(t)
-	p, live := claudeParent(s, "default"), s.Watch()
+	p := claudeParent(s, "default")
+	live := s.Watch()
 	p.delegate("await go; say ok", in("a"))
 	s.Shows(live, "working [g:working a:working]")
 	g := call[delegate.GroupReport](p, "workflow_update", `{"id":"g","status":"waiting","progress":"Which?"}`)
@@ -104,7 +105,8 @@ func TestStatusProgressAndDismissal(t *testing.T) {
 
 func TestARepeatedRequestIsTheSameTask(t *testing.T) {
 	p := claudeParent(delegating(t), "default")
-	first, again := p.delegate("say ok", in("a"), `"clientRequestId":"r"`), p.delegate("say ok", in("a"), `"clientRequestId":"r"`, waiting)
+	first := p.delegate("say ok", in("a"), `"clientRequestId":"r"`)
+	again := p.delegate("say ok", in("a"), `"clientRequestId":"r"`, waiting)
 	equal(t, "the task", again.ID+again.Result, first.ID+"ok")
 	equal(t, "attempt", p.group().Agents[0].Attempt, 1)
 }
@@ -121,7 +123,10 @@ func TestTheQueueAndCancelling(t *testing.T) {
 	s.Write(s.Home+"/a", "")
 	s.Shows(s.Board, "working [g:working a:done b:working c:working d:working e:stopped f:working g:queued]")
 	g := call[delegate.GroupReport](p, "workflow_update", `{"id":"g","status":"cancelled"}`)
-	equal(t, "the group", fmt.Sprint(g.Status, " ", g.Agents[0].State, " ", g.Agents[6].State, " ", g.Agents[6].StartedAt.IsZero()), "cancelled completed failed true")
+	equal(t, "the group", g.Status, board.GroupCancelled)
+	equal(t, "the task that had ended", g.Agents[0].State, "completed")
+	equal(t, "the task that was queued", g.Agents[6].State, "failed")
+	equal(t, "whether it never started", g.Agents[6].StartedAt.IsZero(), true)
 	equal(t, "an ended task, cancelled", call[delegate.TaskReport](p, "task_cancel", `{"taskId":"`+ids[0]+`"}`).Result, "ok")
 }
 
@@ -146,8 +151,12 @@ func TestAChildIsNoSession(t *testing.T) {
 	s := delegating(t)
 	p := claudeParent(s, "default")
 	p.delegate(hookLine(s, "claude", "child", "UserPromptSubmit")+`mkdir -p "$HOME/.claude/sessions"
-echo '{"pid":'$$',"sessionId":"child","cwd":"/","status":"busy"}' > "$HOME/.claude/sessions/$$.json"; touch "$HOME/up"; await never`, `"title":"a"`)
-	s.Until("the child has reported", func() bool { _, err := os.Stat(s.Home + "/up"); return err == nil })
+echo '{"pid":'$$',"sessionId":"child","cwd":"/","status":"busy"}' > "$HOME/.claude/sessions/$$.json"
+touch "$HOME/up"; await never`, `"title":"a"`)
+	s.Until("the child has reported", func() bool {
+		_, err := os.Stat(s.Home + "/up")
+		return err == nil
+	})
 	s.Shows(s.Board, "working {a:working}")
 }
 
@@ -185,7 +194,8 @@ func TestTheThreadAndAccessOfEachClient(t *testing.T) {
 
 	codex := connect(s, stage.Codex, "codex-mcp-client")
 	codex.refuses("workflow_status", `{"id":"g"}`, "which thread")
-	codex.meta = `{"threadId":"sub","sessionId":"` + codex.Thread + `","x-codex-turn-metadata":{"turn_id":"t","sandbox_mode":"workspace-write"}}`
+	codex.meta = `{"threadId":"sub","sessionId":"` + codex.Thread + `",` +
+		`"x-codex-turn-metadata":{"turn_id":"t","sandbox_mode":"workspace-write"}}`
 	equal(t, "Codex", access(codex), board.Edit)
 	codex.Event("UserPromptSubmit")
 	s.Write(codex.Files()+".jsonl", `{"type":"turn_context","payload":{"turn_id":"t","collaboration_mode":{"mode":"plan"}}}`+"\n")
@@ -245,7 +255,8 @@ func TestTheDashboardOpensAndStopsTasks(t *testing.T) {
 	p := claudeParent(s, "default")
 	done := p.delegate("say ok", in("first"), waiting)
 	p.delegate(`echo '{"type":"assistant","message":{"content":"half \u001b[2Jway"}}'; await never`, in("second"))
-	side, client := dashboard(s), s.Attach("work")
+	side := dashboard(s)
+	client := s.Attach("work")
 	s.Screen(side, "second", "half way")
 	client.Keys("G", "Enter")
 	client.Screen("second (claude, read access)", "half way")
@@ -256,7 +267,8 @@ func TestTheDashboardOpensAndStopsTasks(t *testing.T) {
 }
 
 func delegateCommand(title string) *exec.Cmd {
-	return exec.Command("muster", "delegate", "--thread", "t", "--provider", "claude", "--workflow", "g", "--title", title, "--json", "say "+title)
+	return exec.Command("muster", "delegate", "--thread", "t", "--provider", "claude",
+		"--workflow", "g", "--title", title, "--json", "say "+title)
 }
 
 func TestFiftyProcessesDelegateAtOnce(t *testing.T) {
@@ -274,7 +286,8 @@ func TestFiftyProcessesDelegateAtOnce(t *testing.T) {
 	s.Check(json.Unmarshal([]byte(s.Run("muster", "workflow", "status", "g", "--thread", "t", "--timeout", "3m", "--json")), &g))
 	labels := map[string]bool{}
 	for i, a := range g.Agents {
-		if labels[a.Label] = true; a.Index != i || a.State != "completed" {
+		labels[a.Label] = true
+		if a.Index != i || a.State != "completed" {
 			t.Errorf("row %d: %+v", i, a)
 		}
 	}
@@ -295,7 +308,8 @@ func TestKillsAtRandomPointsLoseNothing(t *testing.T) {
 		cmd.Stdout = &out
 		s.Check(cmd.Start())
 		time.Sleep(time.Duration(random.Int64N(int64(span))))
-		if all := tasks(s); i%3 == 0 {
+		if i%3 == 0 {
+			all := tasks(s)
 			proc.Signal(all[len(all)-1].Supervisor, syscall.SIGKILL)
 		} else {
 			_ = cmd.Process.Kill()
@@ -328,7 +342,10 @@ func TestTheFirstStoredFormatOpens(t *testing.T) {
 	p.Event("SessionStart", `"source":"resume"`)
 	s.Shows(s.Board, "waiting [Billing export:waiting analyst:done executor:done]")
 	g := p.group()
-	equal(t, "the group", fmt.Sprint(g.Progress, g.Phases, g.Agents[1].Attempt, g.Agents[1].PhaseTitle), "CSV or XLSX?[{0 Design} {1 Build}] 2Build")
+	equal(t, "the progress", g.Progress, "CSV or XLSX?")
+	equal(t, "the phases", fmt.Sprint(g.Phases), "[{0 Design} {1 Build}]")
+	equal(t, "an attempt", g.Agents[1].Attempt, 2)
+	equal(t, "its phase", g.Agents[1].PhaseTitle, "Build")
 	task := p.ended(g.Agents[0].Task)
 	equal(t, "a task", fmt.Sprint(task.Result, task.Access, task.Thread != "", task.EndedAt.Year()), "Three formats.readtrue 2026")
 }

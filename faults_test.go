@@ -29,7 +29,8 @@ func self(s *stage.Stage) *stage.Agent {
 
 func launchHook(a *stage.Agent, n int) *exec.Cmd {
 	cmd := exec.Command("muster", "hook", "claude")
-	cmd.Stdin = strings.NewReader(a.Payload("PostToolUse", fmt.Sprintf(`"tool_name":"Workflow","tool_response":{"runId":"wf_%d","taskId":"t"}`, n)))
+	launch := fmt.Sprintf(`"tool_name":"Workflow","tool_response":{"runId":"wf_%d","taskId":"t"}`, n)
+	cmd.Stdin = strings.NewReader(a.Payload("PostToolUse", launch))
 	return cmd
 }
 
@@ -69,10 +70,12 @@ func TestHundredsOfHooksAtOnceLoseNothing(t *testing.T) {
 
 func TestAHookKilledAtAnyPointHarmsNothing(t *testing.T) {
 	s := stage.New(t)
-	a, random := self(s), rand.New(rand.NewPCG(6, 1))
+	a := self(s)
+	random := rand.New(rand.NewPCG(6, 1))
 	began := time.Now()
 	silent(t, launchHook(a, 0))
-	span, known := time.Since(began), 1
+	span := time.Since(began)
+	known := 1
 	for n := range 60 {
 		cmd := launchHook(a, n+1)
 		s.Check(cmd.Start())
@@ -189,7 +192,8 @@ func TestAWatcherEndsWithItsReader(t *testing.T) {
 
 func TestHostileTextReachesTheScreenAsText(t *testing.T) {
 	s := stage.New(t)
-	side, client := dashboard(s), s.Attach("work")
+	side := dashboard(s)
+	client := s.Attach("work")
 	title := s.Format(side, "#{pane_title}")
 	text, _ := json.Marshal("<" + strings.Join(stage.Hostile(), "") + ">")
 	a := s.AgentInPane(stage.Claude, "work")
@@ -198,9 +202,12 @@ func TestHostileTextReachesTheScreenAsText(t *testing.T) {
 	r := a.Launch("x", "t1")
 	s.Write(r.Journal(), fmt.Sprintf(`{"type":"started","key":"k","label":%[1]s,"phase":%[1]s}`+"\n", text))
 	a.Event("PermissionRequest", `"tool_name":"Bash","tool_input":{"command":`+string(text)+"}")
-	screens := s.Screen(side, " dir ─", "Allow: <", "● <") + client.Screen("needs you in dir: Allow: <", "#(touch ran)#{pid}") + s.Run("muster", "status")
-	if harm := stage.Harmful(strings.ReplaceAll(screens, "\n", "")); harm != "" || s.Format(side, "#{pane_title}") != title || s.Tmux("list-buffers") != "" {
+	screens := s.Screen(side, " dir ─", "Allow: <", "● <") +
+		client.Screen("needs you in dir: Allow: <", "#(touch ran)#{pid}") + s.Run("muster", "status")
+	if harm := stage.Harmful(strings.ReplaceAll(screens, "\n", "")); harm != "" {
 		t.Errorf("%s in:\n%s", harm, screens)
 	}
+	equal(t, "the pane's title", s.Format(side, "#{pane_title}"), title)
+	equal(t, "tmux's buffers", s.Tmux("list-buffers"), "")
 	equal(t, "what ran", s.Run("find", s.Root, "-name", "ran"), "")
 }

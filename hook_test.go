@@ -32,21 +32,24 @@ const waits = "echo ready; read line\n"
 func TestAnInnerAgentCannotTakeTheRow(t *testing.T) {
 	s := stage.New(t)
 	// It resumes the outer one's thread, and inherits its CLAUDE_PID.
-	inner := agentScript(s, "claude", "inner", hookLine(s, "claude", "t", "SessionStart")+hookLine(s, "claude", "t", "Stop")+waits+hookLine(s, "claude", "t", "SessionEnd"))
-	outer := agentScript(s, "claude", "outer", "export CLAUDE_PID=$$\n"+hookLine(s, "claude", "t", "UserPromptSubmit")+inner+"\necho over; read line\n")
+	hook := func(event string) string { return hookLine(s, "claude", "t", event) }
+	inner := agentScript(s, "claude", "inner", hook("SessionStart")+hook("Stop")+waits+hook("SessionEnd"))
+	outer := agentScript(s, "claude", "outer", "export CLAUDE_PID=$$\n"+hook("UserPromptSubmit")+inner+"\necho over; read line\n")
 	// A launcher of the same name is no agent.
 	pane := inPane(s, agentScript(s, "claude", "launcher", outer+"\n"))
 	s.Shows(s.Board, "working")
 	s.Tmux("send-keys", "-t", pane, "Enter")
 	s.Screen(pane, "over")
-	if s.Shows(s.Board, "working"); s.Board().Cards[0].Sessions[0].Pane != pane {
+	s.Shows(s.Board, "working")
+	if s.Board().Cards[0].Sessions[0].Pane != pane {
 		t.Error("the outer agent has lost its pane")
 	}
 }
 
 func TestADaemonsHooksClaimNoPane(t *testing.T) {
 	s := stage.New(t)
-	inPane(s, agentScript(s, "codex", "daemon", hookLine(s, "codex", "a", "UserPromptSubmit")+hookLine(s, "codex", "b", "Stop")+waits)+" app-server")
+	hooks := hookLine(s, "codex", "a", "UserPromptSubmit") + hookLine(s, "codex", "b", "Stop")
+	inPane(s, agentScript(s, "codex", "daemon", hooks+waits)+" app-server")
 	s.Shows(s.Board, "working | done")
 	for _, row := range s.Board().Sessions() {
 		if row.Pane != "" {

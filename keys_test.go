@@ -136,7 +136,9 @@ func TestInstallTmuxEditsOnlyTheUsersOwnFile(t *testing.T) {
 		"a theme":            {".tmux.conf", theme, ".tmux.conf.local", "set -g mouse on\n" + line},
 		"a local script":     {".config/tmux/tmux.conf", theme, ".config/tmux/tmux.conf.local", script},
 		"a named local file": {".tmux.conf", "# Don't edit.\r\nsource -q ~/.tmux/user.conf\r\n", ".tmux/user.conf", line},
-		"one's own dotfiles": {".tmux.conf", "source -q ~/.tmux.conf.local\n# do not edit\n" + line, ".tmux.conf.local", "set -g mouse on\n"},
+		"one's own dotfiles": {
+			".tmux.conf", "source -q ~/.tmux.conf.local\n# do not edit\n" + line, ".tmux.conf.local", "set -g mouse on\n",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := stage.New(t)

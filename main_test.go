@@ -37,7 +37,8 @@ func TestCommands(t *testing.T) {
 
 // dashboard opens the real dashboard in a 40-column pane of the first window.
 func dashboard(s *stage.Stage, args ...string) string {
-	pane := s.Tmux(append([]string{"split-window", "-h", "-l", "40", "-t", "work:0.0", "-P", "-F", "#{pane_id}", "env", "muster"}, args...)...)
+	split := []string{"split-window", "-h", "-l", "40", "-t", "work:0.0", "-P", "-F", "#{pane_id}", "env", "muster"}
+	pane := s.Tmux(append(split, args...)...)
 	s.Screen(pane, "muster")
 	return pane
 }

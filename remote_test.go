@@ -26,8 +26,8 @@ XDG_STATE_HOME=$HOME/$2 exec sh -c "exec $3"
 
 func withSSH(t *testing.T) *stage.Stage {
 	s := stage.New(t)
-	s.Write(s.Root+"/bin/ssh", fakeSSH)
-	s.Check(os.Chmod(s.Root+"/bin/ssh", 0o700))
+	s.Write(s.Bin+"/ssh", fakeSSH)
+	s.Check(os.Chmod(s.Bin+"/ssh", 0o700))
 	return s
 }
 
@@ -46,7 +46,8 @@ func TestARemoteHostsCards(t *testing.T) {
 	r.Start("alpha")
 	side := dashboard(s, "--remote", "box")
 	s.Screen(side, "box:shop", "sweep", "alpha")
-	if doc := s.Run("muster", "status", "--json", "--remote", "box"); !strings.Contains(doc, `"host":"box"`) || strings.Contains(doc, s.Repo) || strings.Contains(doc, `"pid"`) {
+	doc := s.Run("muster", "status", "--json", "--remote", "box")
+	if !strings.Contains(doc, `"host":"box"`) || strings.Contains(doc, s.Repo) || strings.Contains(doc, `"pid"`) {
 		t.Error(doc)
 	}
 
@@ -59,7 +60,8 @@ func TestARemoteHostsCards(t *testing.T) {
 
 	s.Write(s.Home+"/down", "")
 	for _, p := range proc.All() {
-		if args := strings.Join(proc.Args(p.PID), " "); args == "muster status --json --watch" && strconv.Itoa(p.Parent) == s.Format(side, "#{pane_pid}") {
+		args := strings.Join(proc.Args(p.PID), " ")
+		if args == "muster status --json --watch" && strconv.Itoa(p.Parent) == s.Format(side, "#{pane_pid}") {
 			proc.Signal(p.Process, syscall.SIGKILL)
 		}
 	}
@@ -97,7 +99,7 @@ func TestTheLinkLeavesTheUsersSSHAloneAndFindsMusterInTheirHome(t *testing.T) {
 	s.Check(err)
 	s.Check(os.MkdirAll(s.Home+"/.local/bin", 0o700))
 	s.Check(os.Symlink(muster, s.Home+"/.local/bin/muster"))
-	s.Write(s.Root+"/bin/ssh", `#!/bin/sh
+	s.Write(s.Bin+"/ssh", `#!/bin/sh
 echo "$*" > "$HOME/arguments"
 while [ "$1" != -- ]; do shift; done
 PATH=$HOME/bare exec /bin/sh -c "$3"

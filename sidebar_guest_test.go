@@ -81,7 +81,8 @@ func TestTheSidebarOutlivesAnUpgrade(t *testing.T) {
 func TestASidebarOfTheFirstReleaseIsTakenOver(t *testing.T) {
 	d := newDesk(t)
 	d.split("work:0", "-h", "-l", "53")
-	before, layout := d.layout("work:0"), d.Format("work:0", "#{window_layout}")
+	before := d.layout("work:0")
+	layout := d.Format("work:0", "#{window_layout}")
 	binary, err := exec.LookPath("muster")
 	d.Check(err)
 	sidebar := d.Tmux("split-window", "-d", "-f", "-h", "-l", "40", "-t", "work:0", "-P", "-F", "#{pane_id}", "env", binary)

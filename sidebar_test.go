@@ -46,7 +46,8 @@ func TestTheSidebarFollowsAndGivesLayoutsBack(t *testing.T) {
 	d.Tmux("select-window", "-t", "work:1")
 	d.Tmux("select-window", "-t", "work:0")
 	d.Tmux("set", "-gu", "@mine")
-	hooks, first, second, aside := d.Tmux("show-hooks", "-g")+d.Tmux("show-hooks", "-gw"), d.layout("work:0"), d.layout("work:1"), d.layout("aside:0")
+	hooks := d.Tmux("show-hooks", "-g") + d.Tmux("show-hooks", "-gw")
+	first, second, aside := d.layout("work:0"), d.layout("work:1"), d.layout("aside:0")
 
 	d.mine.Keys("C-b", "a")
 	d.mine.Screen("No agents yet")

@@ -27,7 +27,8 @@ func TestEnterCrossesSessionsAndMovesOneClient(t *testing.T) {
 	s.Screen(side, "■")
 	before := mine.Pane()
 	s.Tmux("send-keys", "-t", side, "Enter")
-	if s.Screen(side, "pane has gone"); mine.Pane() != before {
+	s.Screen(side, "pane has gone")
+	if mine.Pane() != before {
 		t.Error("something was focused")
 	}
 }

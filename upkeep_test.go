@@ -42,7 +42,7 @@ func TestAnUpgradeUnderARunningServerBreaksNothing(t *testing.T) {
 	release := func(version string) {
 		s.Check(os.MkdirAll(s.Root+"/"+version, 0o700))
 		s.Run("cp", built, s.Root+"/"+version+"/muster")
-		s.Run("ln", "-sf", s.Root+"/"+version+"/muster", s.Root+"/bin/muster")
+		s.Run("ln", "-sf", s.Root+"/"+version+"/muster", s.Bin+"/muster")
 	}
 	release("1.0")
 	s.Write(config.Path(), "[delegation]\nmax_parallel = 1\n")

@@ -17,10 +17,15 @@ import (
 
 func providerOf(agent Agent) string { return strings.TrimRight(string(agent), "12") }
 
+func delegateTask(args script.Args) script.Step { return script.MCP("muster", "delegate_task", args) }
+
+// member delegates a task of the group "export".
 func member(task, title, provider string, phase int, phaseTitle string) script.Step {
-	return script.MCP("muster", "delegate_task", script.Args{
+	return delegateTask(script.Args{
 		"task": task, "title": title, "provider": provider,
-		"workflow": script.Args{"id": "export", "name": "Billing export", "agentKey": title, "phase": script.Args{"index": phase, "title": phaseTitle}},
+		"workflow": script.Args{
+			"id": "export", "name": "Billing export", "agentKey": title, "phase": script.Args{"index": phase, "title": phaseTitle},
+		},
 	})
 }
 
@@ -62,8 +67,10 @@ func TestDelegatedGroup(t *testing.T) {
 	r := delegationRig(t, Claude, Codex, Opencode1)
 	second, work := script.NewGate(), script.NewGate()
 	r.Model.On("first wave", member("study the need", "analyst", "claude", 0, "Design"),
-		second.Hold(member("shape the code", "architect", "codex", 0, "Design")), member("write the code", "executor", "codex", 1, "Build"), script.Say("Delegated."))
-	r.Model.On("study the need", script.Tool("Read", script.Args{"file_path": r.Path("README.md")}), work.Hold(script.Say("Three formats.")))
+		second.Hold(member("shape the code", "architect", "codex", 0, "Design")),
+		member("write the code", "executor", "codex", 1, "Build"), script.Say("Delegated."))
+	r.Model.On("study the need", script.Tool("Read", script.Args{"file_path": r.Path("README.md")}),
+		work.Hold(script.Say("Three formats.")))
 	r.Model.On("shape the code", script.Say("One package."))
 	r.Model.On("write the code", script.Shell("echo building"), work.Hold(script.Say("Built.")))
 	parent := r.Start(Claude)
@@ -87,21 +94,28 @@ func TestDelegatedGroup(t *testing.T) {
 	r.Until("the children finish", func() bool { return groups(r)[0].State == board.Done })
 
 	// 3. A retry adds no row. 4. A task without a workflow is a flat row.
-	resumed := r.Model.On("second wave", member("check the code", "reviewer", "opencode", 1, "Build"), member("shape the code", "architect", "claude", 0, "Design"),
-		script.MCP("muster", "delegate_task", script.Args{"task": "shape the code", "title": "aside", "mode": "wait"}),
+	resumed := r.Model.On("second wave", member("check the code", "reviewer", "opencode", 1, "Build"),
+		member("shape the code", "architect", "claude", 0, "Design"),
+		delegateTask(script.Args{"task": "shape the code", "title": "aside", "mode": "wait"}),
 		script.MCP("muster", "workflow_status", script.Args{"id": "export", "timeoutMs": 90_000}),
-		script.MCP("muster", "workflow_update", script.Args{"id": "export", "status": "waiting", "progress": "CSV or XLSX?"}), script.Say("Over to you."))
+		script.MCP("muster", "workflow_update", script.Args{"id": "export", "status": "waiting", "progress": "CSV or XLSX?"}),
+		script.Say("Over to you."))
 	r.Model.On("check the code", script.Say("Looks right."))
 	parent = r.Start(Claude, "--resume", rows[0].Thread)
 	side = sidebar(r, parent.Pane)
 	parent.Prompt("second wave")
 	side.Wait("? claude", "? ▾ Billing export 4/4", "CSV or XLSX?", "✓ reviewer opencode", "✓ architect ↻2 claude", "✓ aside")
 	t.Log("\n" + side.Screen())
-	aside, group := decode[delegate.TaskReport](r, resumed.Results()[2]), decode[delegate.GroupReport](r, resumed.Results()[3])
-	if aside.Result != "One package." || aside.Thread == "" || aside.Tokens == 0 || aside.Access != board.Read || len(sessions(r)) != 1 || len(sessions(r)[0].Subagents) != 1 {
+	aside := decode[delegate.TaskReport](r, resumed.Results()[2])
+	group := decode[delegate.GroupReport](r, resumed.Results()[3])
+	if rows := sessions(r); len(rows) != 1 || len(rows[0].Subagents) != 1 {
+		t.Errorf("sessions: %s", r.Run("muster", "status", "--json"))
+	}
+	if aside.Result != "One package." || aside.Thread == "" || aside.Tokens == 0 || aside.Access != board.Read {
 		t.Errorf("the flat task: %+v", aside)
 	}
-	if len(group.Agents) != 4 || group.Agents[1].Attempt != 2 || group.Status != board.GroupCompleted || group.Agents[3].Model != "mock/mock-model" {
+	if len(group.Agents) != 4 || group.Agents[1].Attempt != 2 || group.Status != board.GroupCompleted ||
+		group.Agents[3].Model != "mock/mock-model" {
 		t.Errorf("the group: %+v", group)
 	}
 
@@ -136,12 +150,12 @@ func TestOtherParents(t *testing.T) {
 		t.Run(string(agent), func(t *testing.T) {
 			r := delegationRig(t, Claude, agent)
 			outer := r.Model.On("hand it over",
-				script.MCP("muster", "delegate_task", script.Args{"task": "pass it on", "title": "middle", "mode": "wait", "workflow": script.Args{"id": "chain"}}),
+				delegateTask(script.Args{"task": "pass it on", "title": "middle", "mode": "wait", "workflow": script.Args{"id": "chain"}}),
 				script.Say("Handed over."))
 			middle := r.Model.On("pass it on",
-				script.MCP("muster", "delegate_task", script.Args{"task": "go too deep", "title": "inner", "provider": "claude", "access": "read", "mode": "wait"}),
+				delegateTask(script.Args{"task": "go too deep", "title": "inner", "provider": "claude", "access": "read", "mode": "wait"}),
 				script.Say("Passed on."))
-			inner := r.Model.On("go too deep", script.MCP("muster", "delegate_task", script.Args{"task": "never"}), script.Say("Did it myself."))
+			inner := r.Model.On("go too deep", delegateTask(script.Args{"task": "never"}), script.Say("Did it myself."))
 			parent := r.Start(agent)
 			side := sidebar(r, parent.Pane)
 			parent.Prompt("hand it over")
@@ -149,10 +163,12 @@ func TestOtherParents(t *testing.T) {
 			if rows := sessions(r); len(rows) != 1 || rows[0].Pane != parent.ID {
 				t.Errorf("sessions: %s", r.Run("muster", "status", "--json"))
 			}
-			if task := decode[delegate.TaskReport](r, outer.Results()[0]); task.Result != "Passed on." || task.Access != board.Edit || string(task.Provider) != providerOf(agent) {
+			task := decode[delegate.TaskReport](r, outer.Results()[0])
+			if task.Result != "Passed on." || task.Access != board.Edit || string(task.Provider) != providerOf(agent) {
 				t.Errorf("the child: %+v", task)
 			}
-			if task := decode[delegate.TaskReport](r, middle.Results()[0]); task.Result != "Did it myself." || !strings.Contains(inner.Results()[0], "nests only 2 deep") {
+			task = decode[delegate.TaskReport](r, middle.Results()[0])
+			if task.Result != "Did it myself." || !strings.Contains(inner.Results()[0], "nests only 2 deep") {
 				t.Errorf("the grandchild: %+v, told %s", task, inner.Results())
 			}
 			if report := r.Run("muster", "doctor"); strings.Contains(report, "fix:") {
@@ -167,10 +183,13 @@ func TestCancelEndsARealChildsCommands(t *testing.T) {
 		t.Run(string(agent), func(t *testing.T) {
 			r := New(t, agent)
 			r.Model.On("take ages", script.Shell("echo $$ > pid; exec sleep 600"))
-			task := decode[delegate.TaskReport](r, r.Run("muster", "delegate", "--thread", "t", "--provider", providerOf(agent), "--access", access, "--json", "take ages"))
+			report := r.Run("muster", "delegate", "--thread", "t", "--provider", providerOf(agent),
+				"--access", access, "--json", "take ages")
+			task := decode[delegate.TaskReport](r, report)
 			r.Until("the command runs", func() bool { return r.Exists("pid") && r.ReadFile("pid") != "" })
 			task = decode[delegate.TaskReport](r, r.Run("muster", "task", "cancel", "--json", task.ID))
-			if stat, _ := r.Try("cat", fmt.Sprintf("/proc/%s/stat", strings.TrimSpace(r.ReadFile("pid")))); strings.Contains(stat, "(sleep) S") || task.Status != board.TaskCancelled {
+			stat := r.Read(fmt.Sprintf("/proc/%s/stat", strings.TrimSpace(r.ReadFile("pid"))))
+			if strings.Contains(stat, "(sleep) S") || task.Status != board.TaskCancelled {
 				t.Errorf("%+v, and the command is %s", task, stat)
 			}
 		})

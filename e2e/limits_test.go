@@ -202,7 +202,8 @@ func TestLimitsOfClaude(t *testing.T) {
 		"a widened sandbox, and a key helper": {func(r permissive) {
 			r.Env = append(r.Env, "ANTHROPIC_API_KEY=", "ANTHROPIC_BASE_URL=")
 			r.Configure(Claude, fmt.Sprintf(`{"apiKeyHelper":"echo dummy","env":{"ANTHROPIC_BASE_URL":%q},
-				"permissions":{"additionalDirectories":[%q]},"sandbox":{"excludedCommands":["touch *"]}}`, r.Model.URL, r.Path("~/outside")))
+				"permissions":{"additionalDirectories":[%q]},"sandbox":{"excludedCommands":["touch *"]}}`,
+				r.Model.URL, r.Path("~/outside")))
 		}, both},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -258,8 +259,9 @@ func TestAChildOfCodexKeepsItsVariables(t *testing.T) {
 	r.Env = append(r.Env, "VERTEX_REGION_OPUS=early")
 	r.Run("muster", "install", "mcp")
 	r.Env = append(r.Env, "AWS_PROFILE=late", "CLOUD_ML_REGION=europe", "GOPATH=/go")
-	r.Model.On("hand it over", script.MCP("muster", "delegate_task", script.Args{"task": "look around", "mode": "wait"}), script.Say("Handed."))
-	child := r.Model.On("look around", script.Shell("echo $VERTEX_REGION_OPUS $AWS_PROFILE $CLOUD_ML_REGION $GOPATH"), script.Say("Looked."))
+	r.Model.On("hand it over", delegateTask(script.Args{"task": "look around", "mode": "wait"}), script.Say("Handed."))
+	child := r.Model.On("look around", script.Shell("echo $VERTEX_REGION_OPUS $AWS_PROFILE $CLOUD_ML_REGION $GOPATH"),
+		script.Say("Looked."))
 	r.Run("codex", "exec", "hand it over")
 	if seen := strings.Join(child.Results(), ""); !strings.Contains(seen, "early late europe /go") {
 		t.Errorf("the child saw %q", seen)

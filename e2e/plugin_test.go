@@ -17,7 +17,7 @@ import (
 func installPlugin(t *testing.T) *stage.Stage {
 	muster := os.Getenv(binaryVar)
 	s := stage.New(t)
-	s.Check(os.Symlink(muster, s.Root+"/bin/muster"))
+	s.Check(os.Symlink(muster, s.Bin+"/muster"))
 	s.Run("muster", "install", "opencode")
 	s.Write(s.Home+"/.config/opencode/package.json", `{"type":"module"}`)
 	return s
@@ -56,7 +56,7 @@ func TestOpencodePluginOnRecordings(t *testing.T) {
 
 func TestOpencodePluginOutlivesAMissingMuster(t *testing.T) {
 	s := installPlugin(t)
-	s.Check(os.Remove(s.Root + "/bin/muster"))
+	s.Check(os.Remove(s.Bin + "/muster"))
 	cmd := exec.Command("node", "plugin_host.mjs", s.Home+"/.config/opencode/plugins/muster.js")
 	cmd.Stdin = strings.NewReader(`{"payload":null}` + "\n" + `{"payload":{"type":"session.idle","properties":{"sessionID":"s"}}}` + "\n")
 	if out, err := cmd.CombinedOutput(); err != nil || len(out) > 0 {

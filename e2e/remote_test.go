@@ -31,18 +31,28 @@ PermitUserRC no
 SetEnv HOME=%[2]s PATH=%[3]s:/usr/bin:/bin
 `, dir, r.Home, r.Bin))
 	// ssh finds its settings through the password file, not $HOME.
-	r.WriteFile(dir+"/config", fmt.Sprintf("Host box\nHostName 127.0.0.1\nPort 2222\nIdentityFile %[1]s/user\nUserKnownHostsFile %[1]s/known\nStrictHostKeyChecking accept-new\n"+
-		"RemoteCommand tmux attach\nControlMaster auto\nControlPath %[1]s/master\n", dir))
+	r.WriteFile(dir+"/config", fmt.Sprintf(`Host box
+HostName 127.0.0.1
+Port 2222
+IdentityFile %[1]s/user
+UserKnownHostsFile %[1]s/known
+StrictHostKeyChecking accept-new
+RemoteCommand tmux attach
+ControlMaster auto
+ControlPath %[1]s/master
+`, dir))
 	r.WriteFile(r.Bin+"/ssh", "#!/bin/sh\nexec /usr/bin/ssh -F "+dir+"/config \"$@\"\n")
 	r.Check(os.Chmod(r.Bin+"/ssh", 0o700))
 	serve := func() *Pane {
 		// sshd needs /run/sshd; the private mount keeps that from the machine.
-		p := r.Window("unshare", "-m", "sh", "-c", "mount -t tmpfs -o mode=755 none /run && mkdir /run/sshd && exec "+daemon+" -D -e -f "+dir+"/sshd_config")
+		const mount = "mount -t tmpfs -o mode=755 none /run && mkdir /run/sshd"
+		p := r.Window("unshare", "-m", "sh", "-c", mount+" && exec "+daemon+" -D -e -f "+dir+"/sshd_config")
 		p.Wait("listening")
 		return p
 	}
 	sshd := serve()
-	side := r.Pane(r.Tmux("split-window", "-h", "-l", "40", "-t", Session+":0", "-P", "-F", "#{pane_id}", "env", "HOME="+dir+"/home", "muster", "--remote", "box"))
+	side := r.Pane(r.Tmux("split-window", "-h", "-l", "40", "-t", Session+":0", "-P", "-F", "#{pane_id}",
+		"env", "HOME="+dir+"/home", "muster", "--remote", "box"))
 	side.Wait("box:shop", "● ▾ review-changes 3/4", "Plan → Review → Synthesis", "● style")
 	if r.Exists(dir + "/master") {
 		t.Error("muster's link is the user's control master")

@@ -29,7 +29,7 @@ func (r rig) self() *stage.Agent {
 
 // hookCommand is the command that install writes, for a program in the rig.
 func (r rig) hookCommand(program string) string {
-	return commandhook.Command(r.Root+"/bin/"+program, stage.Claude)
+	return commandhook.Command(r.Bin+"/"+program, stage.Claude)
 }
 
 func shell(r rig, command, stdin string) time.Duration {
@@ -71,9 +71,10 @@ func BenchmarkLatency(b *testing.B) {
 	r := newRig(b)
 	a := r.self()
 	live := run(a, "live", 0)
-	d, bare := r.open(), r.Tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "cat")
+	d := r.open()
+	bare := r.Tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "cat")
 	tty := r.Format(bare, "#{pane_tty}")
-	apart := func(pane, text string, cause func()) time.Duration {
+	afterAPause := func(pane, text string, cause func()) time.Duration {
 		time.Sleep(100 * time.Millisecond)
 		return timed(func() {
 			cause()
@@ -84,16 +85,16 @@ func BenchmarkLatency(b *testing.B) {
 	t := medians(61,
 		func(n int) time.Duration {
 			text := fmt.Sprint("bare-", n, ".")
-			return apart(bare, text, func() { r.Append(tty, text+"\n") })
+			return afterAPause(bare, text, func() { r.Append(tty, text+"\n") })
 		},
 		func(n int) time.Duration {
 			label := fmt.Sprint("agent-", n, "_")
 			defer live.Finish(label)
-			return apart(d.pane, label, func() { live.Start(label) })
+			return afterAPause(d.pane, label, func() { live.Start(label) })
 		},
 		func(n int) time.Duration {
 			text := fmt.Sprint("pkg", n)
-			return apart(d.pane, text, func() { hook = shell(r, r.hookCommand("muster"), toolCall(a, n)) }) - hook
+			return afterAPause(d.pane, text, func() { hook = shell(r, r.hookCommand("muster"), toolCall(a, n)) }) - hook
 		})
 	ratio(b, "Journal line to screen", t[1], t[0], 3)
 	ratio(b, "Hook to screen, less the hook", t[2], t[0], 3)
@@ -113,7 +114,8 @@ func BenchmarkCPU(b *testing.B) {
 	judge(b, "Page faults of subprocesses meanwhile", float64(d.stat(childFaults)-faults), 0, "", "any subprocess has some")
 
 	// Each agent calls a tool every second, and every other second one ends and another starts.
-	live, working := run(a, "live", 0), labels("first", 16)
+	live := run(a, "live", 0)
+	working := labels("first", 16)
 	live.Start(working...)
 	var took time.Duration
 	busy := d.cpu(func() {
@@ -131,7 +133,8 @@ func BenchmarkCPU(b *testing.B) {
 			}
 		})
 	})
-	judge(b, "CPU, 16 agents working", 100*busy.Seconds()/took.Seconds(), 1, "%", fmt.Sprint(busy.Round(time.Millisecond), " in ", took.Round(time.Second)))
+	judge(b, "CPU, 16 agents working", 100*busy.Seconds()/took.Seconds(), 1, "%",
+		fmt.Sprint(busy.Round(time.Millisecond), " in ", took.Round(time.Second)))
 }
 
 // perLine is the dashboard's CPU for each line of a run, at ten lines a second.
@@ -168,7 +171,8 @@ func BenchmarkLines(b *testing.B) {
 func BenchmarkMemory(b *testing.B) {
 	r := newRig(b)
 	a := r.session("a")
-	live, working := run(a, "live", 984), labels("open", 16)
+	live := run(a, "live", 984)
+	working := labels("open", 16)
 	live.Start(working...)
 	d := r.open()
 	// A third each of hooks, transcript rows and journal lines.
@@ -176,7 +180,8 @@ func BenchmarkMemory(b *testing.B) {
 		for n := from; n < to; n += 3 {
 			a.Hook(toolCall(a, n))
 			r.Append(live.Transcript(working[n%16]), row(fmt.Sprint("Step ", n)))
-			if live.Start(working[n%16]); n%100 == 0 {
+			live.Start(working[n%16])
+			if n%100 == 0 {
 				most = max(most, d.megabytes())
 			}
 		}
@@ -250,7 +255,9 @@ func BenchmarkTenTimes(b *testing.B) {
 	t := medians(11, uncached(tenfold), uncached(usual))
 	ratio(b, "Uncached status, 10,000 agents against 1,000", t[0], t[1], 10)
 
-	small, large, bare := usual.open(), tenfold.open(), tenfold.Tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "cat")
+	small := usual.open()
+	large := tenfold.open()
+	bare := tenfold.Tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "cat")
 	press := func(r rig, pane, key, text string) time.Duration {
 		time.Sleep(100 * time.Millisecond)
 		return timed(func() {
@@ -264,7 +271,9 @@ func BenchmarkTenTimes(b *testing.B) {
 		}
 	}
 	// The small one gets the same keys, so that the memory of the two compares.
-	t = medians(41, scroll(large), scroll(small), func(n int) time.Duration { return press(tenfold, bare, fmt.Sprint(n, "."), fmt.Sprint(n, ".")) })
-	judge(b, "Dashboard memory, the same", large.megabytes()/small.megabytes(), 10, "x", fmt.Sprintf("%.1f MB against %.1f", large.megabytes(), small.megabytes()))
+	echo := func(n int) time.Duration { return press(tenfold, bare, fmt.Sprint(n, "."), fmt.Sprint(n, ".")) }
+	t = medians(41, scroll(large), scroll(small), echo)
+	judge(b, "Dashboard memory, the same", large.megabytes()/small.megabytes(), 10, "x",
+		fmt.Sprintf("%.1f MB against %.1f", large.megabytes(), small.megabytes()))
 	ratio(b, "Key to screen with 10,000 agents, against an echo", t[0], t[2], 3)
 }

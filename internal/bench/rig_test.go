@@ -24,8 +24,8 @@ var musterBin, emptyBin = os.Getenv("MUSTER_BIN"), os.Getenv("EMPTY_BIN")
 
 func newRig(b *testing.B) rig {
 	s := stage.New(b)
-	s.Check(os.Symlink(musterBin, s.Root+"/bin/muster"))
-	s.Check(os.Symlink(emptyBin, s.Root+"/bin/empty"))
+	s.Check(os.Symlink(musterBin, s.Bin+"/muster"))
+	s.Check(os.Symlink(emptyBin, s.Bin+"/empty"))
 	s.Run("muster", "install", "claude")
 	return rig{s}
 }
@@ -41,7 +41,8 @@ func judge(b *testing.B, what string, got, limit float64, unit, detail string) {
 }
 
 func ratio(b *testing.B, what string, got, floor time.Duration, limit float64) {
-	judge(b, what, float64(got)/float64(floor), limit, "x", fmt.Sprint(got.Round(10*time.Microsecond), " against ", floor.Round(10*time.Microsecond)))
+	detail := fmt.Sprint(got.Round(10*time.Microsecond), " against ", floor.Round(10*time.Microsecond))
+	judge(b, what, float64(got)/float64(floor), limit, "x", detail)
 }
 
 // medians times the trials in turn, so that a busy moment hits them alike.
@@ -86,7 +87,8 @@ func (r rig) session(card string) *stage.Agent {
 }
 
 func row(text string) string {
-	return fmt.Sprintf(`{"type":"assistant","timestamp":%q,"message":{"model":"claude-opus-5-6","content":[{"type":"text","text":%q}],"usage":{"input_tokens":14411}}}`+"\n",
+	return fmt.Sprintf(`{"type":"assistant","timestamp":%q,"message":{"model":"claude-opus-5-6",`+
+		`"content":[{"type":"text","text":%q}],"usage":{"input_tokens":14411}}}`+"\n",
 		time.Now().UTC().Format(time.RFC3339Nano), text)
 }
 
@@ -114,7 +116,8 @@ func finished(a *stage.Agent, name string, agents int) {
 	r := run(a, name, agents)
 	var rows []string
 	for _, label := range labels(name, agents) {
-		rows = append(rows, fmt.Sprintf(`"agentId":%q,"label":%[1]q,"state":"done","tokens":14411,"startedAt":1767225600000,"durationMs":9000`, label))
+		const row = `"agentId":%q,"label":%[1]q,"state":"done","tokens":14411,"startedAt":1767225600000,"durationMs":9000`
+		rows = append(rows, fmt.Sprintf(row, label))
 	}
 	r.End("completed", rows...)
 	a.Write(r.RecordPath(), `{"timestamp":"`+time.Now().Add(-time.Minute).UTC().Format(time.RFC3339)+`",`+a.Read(r.RecordPath())[1:])
@@ -143,7 +146,7 @@ func (r rig) open() dashboard {
 
 // shown captures a pane as fast as it can until it shows a text.
 func (r rig) shown(pane, text string) {
-	for deadline := time.Now().Add(time.Minute); !strings.Contains(r.Tmux("capture-pane", "-p", "-t", pane), text); {
+	for deadline := time.Now().Add(time.Minute); !strings.Contains(r.Capture(pane), text); {
 		if time.Now().After(deadline) {
 			r.Screen(pane, text)
 		}

@@ -20,7 +20,12 @@ func Story() []string { return []string{"review", "billing", "export"} }
 
 func scenes() map[string]func(*player) {
 	return map[string]func(*player){
-		"research": func(p *player) { research(p) }, "review": review, "billing": billing, "export": export, "leak": leak, "long": long,
+		"research": func(p *player) { research(p) },
+		"review":   review,
+		"billing":  billing,
+		"export":   export,
+		"leak":     leak,
+		"long":     long,
 	}
 }
 
@@ -52,7 +57,10 @@ func review(p *player) {
 			calls: []string{"Grep func Export", "Read src/export/rows.go", "Read src/export/csv.go"},
 		},
 		{phase: "Review", label: "review:tests", model: opus, from: -38, to: -20, calls: []string{"Bash go vet ./..."}},
-		{phase: "Review", label: "review:tests", model: opus, from: -20, to: 22, calls: []string{"Bash go test ./..."}, result: "All pass."},
+		{
+			phase: "Review", label: "review:tests", model: opus, from: -20, to: 22,
+			calls: []string{"Bash go test ./..."}, result: "All pass.",
+		},
 		{
 			phase: "Synthesis", label: "synthesize", model: opus, from: 23, to: 40, result: "Ready after one fix.",
 			calls: []string{"Read review/notes.md", "Write review/summary.md"},
@@ -74,7 +82,8 @@ func billing(p *player) {
 
 	o := p.lead(opencode.Name, "o", dir)
 	for i, event := range []string{
-		actor.JSON(`"session.created","data":{"sessionID":"o","title":"Update the changelog","model":{"id":"kimi-k3"},"directory":%s}`, dir),
+		actor.JSON(`"session.created","data":{"sessionID":"o","title":"Update the changelog",`+
+			`"model":{"id":"kimi-k3"},"directory":%s}`, dir),
 		`"session.execution.started","data":{"sessionID":"o"}`,
 		`"session.text.ended","data":{"sessionID":"o","text":"Added three entries."}`,
 		`"session.execution.succeeded","data":{"sessionID":"o"}`,
@@ -88,7 +97,10 @@ func export(p *player) {
 	c.prompt(-50*minute, opus, "Build the XLSX export")
 	c.stop(-9*minute, "The second wave is running.")
 	for _, t := range []task{
-		{phase: 0, title: "analyst", provider: claude.Name, model: opus, from: -49 * minute, to: -45 * minute, last: "Three sheets are needed."},
+		{
+			phase: 0, title: "analyst", provider: claude.Name, model: opus, from: -49 * minute, to: -45 * minute,
+			last: "Three sheets are needed.",
+		},
 		{phase: 0, title: "architect", provider: codex.Name, model: gpt, from: -45 * minute, to: -38 * minute, last: "One new package."},
 		{phase: 1, title: "executor", provider: codex.Name, model: gpt, from: -9 * minute, to: 28, last: "Bash go test ./xlsx"},
 		{phase: 1, title: "docs", provider: opencode.Name, model: "moonshot/kimi-k3", from: -25, to: 9, last: "edit docs/export.md"},
@@ -105,7 +117,8 @@ func leak(p *player) {
 		c.event(-30+i, "PreToolUse", actor.JSON(`"tool_name":"Agent","tool_input":{"description":%s,"subagent_type":"Explore"}`, label))
 		c.event(-30+i, "SubagentStart", actor.JSON(`"agent_id":%s,"agent_type":"Explore"`, board.Slug(label)))
 	}
-	c.event(-20, "PreToolUse", actor.JSON(`"agent_id":%s,"tool_name":"Grep","tool_input":{"pattern":"os.Open"}`, board.Slug("Find callers")))
+	c.event(-20, "PreToolUse", actor.JSON(`"agent_id":%s,"tool_name":"Grep","tool_input":{"pattern":"os.Open"}`,
+		board.Slug("Find callers")))
 	c.event(-11, "SubagentStop", actor.JSON(`"agent_id":%s`, board.Slug("Find tests")))
 }
 
@@ -117,7 +130,10 @@ func long(p *player) {
 		{phase: "調査", label: "すべてのテンプレートを調べる", from: -99, to: -60, result: "Nine templates."},
 		{phase: "Translation", label: "templates/credit-note.html", from: -58, to: -20, result: "Done."},
 		{phase: "Translation", label: "templates/payment-reminder.html", from: -58, to: -40, failure: "API Error: 529 overloaded"},
-		{phase: "Translation", label: "templates/annual-statement.html", from: -39, to: 60, calls: []string{"Edit 年次報告書.html"}, result: "Done."},
+		{
+			phase: "Translation", label: "templates/annual-statement.html", from: -39, to: 60,
+			calls: []string{"Edit 年次報告書.html"}, result: "Done.",
+		},
 	} {
 		j.model = opus
 		w.run(j)

@@ -29,9 +29,15 @@ func paneOf(b board.Snapshot, thread string) string {
 }
 
 func TestASharedServersThreadsAreBoundByTitleAlone(t *testing.T) {
-	const one, two, three = "01a2cb72-1f16-7813-a066-704671111111", "01a2cb72-2222-7813-a066-704672222222", "01a2cb72-3333-7813-a066-704673333333"
+	const (
+		one   = "01a2cb72-1f16-7813-a066-704671111111"
+		two   = "01a2cb72-2222-7813-a066-704672222222"
+		three = "01a2cb72-3333-7813-a066-704673333333"
+	)
 	s := stage.New(t)
-	a, b, d := s.AgentInPane(stage.Codex, "work"), s.AgentInPane(stage.Codex, "work"), s.CodexDaemon()
+	a := s.AgentInPane(stage.Codex, "work")
+	b := s.AgentInPane(stage.Codex, "work")
+	d := s.CodexDaemon()
 	a.SetTitle("Same | shop")
 	b.SetTitle("Same | shop")
 	prompt(d, one, "Same")

@@ -20,7 +20,8 @@ import (
 
 func TestHugeLinesAndRecords(t *testing.T) {
 	s := stage.New(t)
-	a, huge := s.Agent(stage.Claude), strings.Repeat("x", 15<<20)
+	a := s.Agent(stage.Claude)
+	huge := strings.Repeat("x", 15<<20)
 	r := a.Launch("x", "t1")
 	r.Start("a", "b", "c")
 	s.Write(r.Transcript("c"), reply("before", 7)+`{"type":"attachment","text":"`+huge+"\"}\n")
@@ -71,8 +72,10 @@ func TestPipesAndDevicesWhereFilesShouldBe(t *testing.T) {
 			c := newScene(t)
 			r, other := c.RunOf("x", "t1"), c.RunOf("y", "t2")
 			for _, path := range []string{
-				r.Transcript("a"), r.Dir + "/agent-a.meta.json", r.RecordPath(), other.Journal(), c.Files() + ".jsonl", c.Root + "/repo/.git/HEAD",
-				fmt.Sprint(c.Origin.Home, "/sessions/", c.Process.PID, ".json"), c.Store.Path(store.Sessions, "stray"), c.Store.Path(store.Dismissed, "stray"),
+				r.Transcript("a"), r.Dir + "/agent-a.meta.json", r.RecordPath(), other.Journal(), c.Files() + ".jsonl",
+				c.Root + "/repo/.git/HEAD",
+				fmt.Sprint(c.Origin.Home, "/sessions/", c.Process.PID, ".json"),
+				c.Store.Path(store.Sessions, "stray"), c.Store.Path(store.Dismissed, "stray"),
 			} {
 				c.Check(os.MkdirAll(filepath.Dir(path), 0o700))
 				c.Check(plant(path))
@@ -148,7 +151,8 @@ func TestAClockThatJumps(t *testing.T) {
 			c.Check(os.Chtimes(r.Journal(), jumped, jumped))
 			c.shows("working [x:working a:" + []string{"working", "done"}[i] + "]")
 		}
-		if got := stage.Outline(board.Join(board.Facts{Sessions: []board.Observed{{Record: &board.Record{Turn: board.Working}, Alive: true}}}, jumped)); got != "working" {
+		live := board.Facts{Sessions: []board.Observed{{Record: &board.Record{Turn: board.Working}, Alive: true}}}
+		if got := stage.Outline(board.Join(live, jumped)); got != "working" {
 			t.Errorf("a live session became %q", got)
 		}
 		r.End("completed")

@@ -25,7 +25,8 @@ func TestALiveClaudeRecordOfTheFirstReleaseGoesOn(t *testing.T) {
 	a := s.Agent(stage.Claude)
 	a.RunOf("x", "t1").Start("a", "b")
 	storeAsFirstRelease(a, `"before":"failed","children":[{"id":"c","label":"Old","state":"done"}],"failures":["b"],`+
-		`"spawns":[{"id":"","type":"Explore","label":"Asked for"}],"launches":[{"run_id":"wf_x","task_id":"t1","name":"x","at":"2026-01-01T00:00:00Z"}]`)
+		`"spawns":[{"id":"","type":"Explore","label":"Asked for"}],`+
+		`"launches":[{"run_id":"wf_x","task_id":"t1","name":"x","at":"2026-01-01T00:00:00Z"}]`)
 	s.Shows(s.Board, "working {Old:done} [x:working a:working b:failed]")
 
 	a.Event("SubagentStart", `"agent_id":"d","agent_type":"Explore"`)

@@ -12,8 +12,8 @@ import (
 	"muster/internal/stage"
 )
 
-// happen does something that Claude might, to a run and its session.
-func happen(random *rand.Rand, r stage.Run) {
+// randomStep does something that Claude might, to a run and its session.
+func randomStep(random *rand.Rand, r stage.Run) {
 	label := fmt.Sprint("a", random.IntN(5))
 	steps := []func(){
 		func() { r.Start(label) },
@@ -26,7 +26,8 @@ func happen(random *rand.Rand, r stage.Run) {
 		func() { r.Append(r.Transcript(label), reply(fmt.Sprint("step ", random.Int()), 1+random.IntN(1e5))) },
 		func() { r.Append(r.Transcript(label), []string{apiError, interrupt, "{}\n"}[random.IntN(3)]) },
 		func() {
-			r.Event([]string{"PermissionRequest", "PostToolUse", "StopFailure"}[random.IntN(3)], `"agent_type":"workflow-subagent","agent_id":"`+label+`"`)
+			event := []string{"PermissionRequest", "PostToolUse", "StopFailure"}[random.IntN(3)]
+			r.Event(event, `"agent_type":"workflow-subagent","agent_id":"`+label+`"`)
 		},
 		func() { r.Event([]string{"UserPromptSubmit", "PreToolUse", "Stop"}[random.IntN(3)]) },
 		func() { r.Says([]string{"busy", "idle", "waiting"}[random.IntN(3)], "permission prompt") },
@@ -49,9 +50,11 @@ func encoded(b board.Snapshot) string {
 func TestTheLiveViewEqualsAColdStart(t *testing.T) {
 	for seed := range uint64(24) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			c, random := newScene(t), rand.New(rand.NewPCG(seed, 0))
+			c := newScene(t)
+			random := rand.New(rand.NewPCG(seed, 0))
 			c.Says("busy", "")
-			r, long := c.Launch("x", "t0"), feed.New(c.Store, all.Providers())
+			r := c.Launch("x", "t0")
+			kept := feed.New(c.Store, all.Providers())
 			r.Start("a0")
 			same := func(live board.Snapshot) string {
 				if cold := encoded(c.Board()); encoded(live) != cold {
@@ -60,11 +63,12 @@ func TestTheLiveViewEqualsAColdStart(t *testing.T) {
 				return ""
 			}
 			for step := range 40 {
-				if happen(random, r); step == 25 && seed%2 == 0 {
+				randomStep(random, r)
+				if step == 25 && seed%2 == 0 {
 					r = c.Launch("x", "t1")
 				}
 				// The two are not taken at one instant, and a session's state can turn on the time.
-				c.Settles(func() string { return same(long.Once()) })
+				c.Settles(func() string { return same(kept.Once()) })
 			}
 			if seed < 6 {
 				c.Settles(func() string { return same(c.live()) })
@@ -76,18 +80,21 @@ func TestTheLiveViewEqualsAColdStart(t *testing.T) {
 func TestADismissedRunStaysDismissed(t *testing.T) {
 	for seed := range uint64(12) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			c, random := newScene(t), rand.New(rand.NewPCG(seed, 1))
-			r, long := c.Launch("x", "t0"), feed.New(c.Store, all.Providers())
+			c := newScene(t)
+			random := rand.New(rand.NewPCG(seed, 1))
+			r := c.Launch("x", "t0")
+			kept := feed.New(c.Store, all.Providers())
 			for range random.IntN(10) {
-				happen(random, r)
+				randomStep(random, r)
 			}
 			c.Check(c.Store.Dismiss([]board.Dismissal{c.group().Dismissal()}))
 			for step := range 40 {
-				if happen(random, r); step%10 == 0 {
+				randomStep(random, r)
+				if step%10 == 0 {
 					// Its launch is delivered again.
 					c.Launch("x", "t0")
 				}
-				for _, b := range []board.Snapshot{long.Once(), c.Board()} {
+				for _, b := range []board.Snapshot{kept.Once(), c.Board()} {
 					for _, s := range b.Sessions() {
 						equal(t, "groups", len(s.Groups), 0)
 					}

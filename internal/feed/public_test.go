@@ -24,7 +24,9 @@ func TestPublishedRuns(t *testing.T) {
 	if len(found) == 0 {
 		t.Fatal("PUBLIC_RUNS holds no runs")
 	}
-	states := map[string]board.State{"running": board.Working, "progress": board.Working, "completed": board.Done, "done": board.Done, "failed": board.Failed}
+	states := map[string]board.State{
+		"running": board.Working, "progress": board.Working, "completed": board.Done, "done": board.Done, "failed": board.Failed,
+	}
 	for _, path := range found {
 		dir := filepath.Dir(path)
 		t.Run(filepath.Base(dir), func(t *testing.T) {
@@ -38,7 +40,8 @@ func TestPublishedRuns(t *testing.T) {
 			c.Check(json.Unmarshal([]byte(c.Read(path)), &want))
 			records, _ := filepath.Glob(dir + "/workflows/*.json")
 			runs, _ := filepath.Glob(dir + "/subagents/workflows/*")
-			id, record := strings.TrimSuffix(filepath.Base(append(records, runs...)[0]), ".json"), struct{ TaskID string }{"t1"}
+			id := strings.TrimSuffix(filepath.Base(append(records, runs...)[0]), ".json")
+			record := struct{ TaskID string }{"t1"}
 			if len(records) > 0 {
 				c.Check(json.Unmarshal([]byte(c.Read(records[0])), &record))
 			} else {
@@ -50,7 +53,9 @@ func TestPublishedRuns(t *testing.T) {
 			w := c.group()
 			equal(t, "name", w.Name, cmp.Or(want.Name, id))
 			equal(t, "state", w.State, states[want.State])
-			byState, byPhase, tokens := map[board.State]int{}, map[string]int{}, 0
+			byState := map[board.State]int{}
+			byPhase := map[string]int{}
+			tokens := 0
 			for _, a := range w.Agents {
 				byState[a.State]++
 				byPhase[a.Phase]++
@@ -60,7 +65,8 @@ func TestPublishedRuns(t *testing.T) {
 			for state, n := range want.Agents {
 				equal(t, state, byState[states[state]], n)
 			}
-			if !slices.Equal(stage.PhaseTitles(w), want.Phases) || want.AgentsByPhase != nil && (!maps.Equal(byPhase, want.AgentsByPhase) || tokens != want.TotalTokens) {
+			countsDiffer := want.AgentsByPhase != nil && (!maps.Equal(byPhase, want.AgentsByPhase) || tokens != want.TotalTokens)
+			if countsDiffer || !slices.Equal(stage.PhaseTitles(w), want.Phases) {
 				t.Errorf("phases %q, agents %v and %d tokens; want %+v", stage.PhaseTitles(w), byPhase, tokens, want)
 			}
 		})

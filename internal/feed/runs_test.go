@@ -46,13 +46,16 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 }
 
 func reply(text string, tokens int) string {
-	return fmt.Sprintf(`{"type":"assistant","timestamp":%q,"message":{"id":"m","model":"opus","content":[{"type":"text","text":%q}],"usage":{"input_tokens":%d,"output_tokens":1}}}`+"\n",
+	return fmt.Sprintf(`{"type":"assistant","timestamp":%q,"message":{"id":"m","model":"opus",`+
+		`"content":[{"type":"text","text":%q}],"usage":{"input_tokens":%d,"output_tokens":1}}}`+"\n",
 		time.Now().UTC().Format(time.RFC3339Nano), text, tokens-1)
 }
 
 const (
-	apiError  = `{"type":"assistant","isApiErrorMessage":true,"message":{"model":"<synthetic>","content":[{"type":"text","text":"API Error: 400"}]}}` + "\n"
-	interrupt = `{"type":"user","timestamp":"2020-01-01T00:00:00Z","message":{"content":[{"type":"text","text":"[Request interrupted by user]"}]}}` + "\n"
+	apiError = `{"type":"assistant","isApiErrorMessage":true,` +
+		`"message":{"model":"<synthetic>","content":[{"type":"text","text":"API Error: 400"}]}}` + "\n"
+	interrupt = `{"type":"user","timestamp":"2020-01-01T00:00:00Z",` +
+		`"message":{"content":[{"type":"text","text":"[Request interrupted by user]"}]}}` + "\n"
 )
 
 func TestNoIdentifiersNoWorkflow(t *testing.T) {
@@ -106,7 +109,8 @@ func TestRecordJoinsPhasesByTitleAndKeepsOrder(t *testing.T) {
 	r.Start("b", "a")
 	c.Write(r.RecordPath(), `{"taskId":"t1","status":"completed","phases":[{"title":"Plan"},{"title":"Build"}],"workflowProgress":[
 		{"type":"workflow_phase","index":1,"title":"Plan"},{"type":"workflow_phase","index":3,"title":"Extra"},
-		{"type":"workflow_agent","agentId":"a","state":"done","phaseIndex":1},{"type":"workflow_agent","agentId":"b","state":"done","phaseIndex":3},
+		{"type":"workflow_agent","agentId":"a","state":"done","phaseIndex":1},
+		{"type":"workflow_agent","agentId":"b","state":"done","phaseIndex":3},
 		{"type":"workflow_agent","agentId":"c","state":"done","label":"c"}]}`)
 	w := c.group()
 	equal(t, "phases", strings.Join(stage.PhaseTitles(w), " "), "Plan Build Extra")
@@ -128,9 +132,15 @@ func TestJournalRows(t *testing.T) {
 		{"an end with no agent id", "a:done", []string{start, `{"type":"result","key":"k","agentId":""}`}},
 		{"an end under another key", "a:failed", []string{start, `{"type":"failed","key":"l","agentId":"a1"}`}},
 		{"an end with no start", "agent 1:done", []string{`{"type":"result","key":"k","agentId":"a1","result":{"n":1}}`}},
-		{"an abandoned attempt's end", "a:working", []string{start, `{"type":"started","key":"k","agentId":"a2"}`, `{"type":"failed","key":"k","agentId":"a1"}`}},
+		{
+			"an abandoned attempt's end", "a:working",
+			[]string{start, `{"type":"started","key":"k","agentId":"a2"}`, `{"type":"failed","key":"k","agentId":"a1"}`},
+		},
 		{"unknown types are skipped", "a:working", []string{start, `{"type":"paused","key":"k"}`, "", `[]`}},
-		{"a parent that makes no tree", "a:working b:working", []string{start, `{"type":"started","key":"l","agentId":"b","label":"b","parentId":"b"}`}},
+		{
+			"a parent that makes no tree", "a:working b:working",
+			[]string{start, `{"type":"started","key":"l","agentId":"b","label":"b","parentId":"b"}`},
+		},
 		{"other spacing and line ends", "a:done", []string{start + "\r", ` { "result" : null, "key" : "k", "type" : "result" }` + "\r"}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -189,7 +199,8 @@ func TestNameFallsBackToTheFileAndThenTheRunID(t *testing.T) {
 	c := newScene(t)
 	c.Write(c.Root+"/s.js", "export const meta = {name: 'declared', phases: ['One']}")
 	for i, script := range []string{c.Root + "/s.js", "/gone/by-file-wf_1.js", ""} {
-		c.Event("PostToolUse", fmt.Sprintf(`"tool_name":"Workflow","tool_response":{"runId":"wf_%d","taskId":"t","scriptPath":%q}`, i, script))
+		response := fmt.Sprintf(`{"runId":"wf_%d","taskId":"t","scriptPath":%q}`, i, script)
+		c.Event("PostToolUse", `"tool_name":"Workflow","tool_response":`+response)
 	}
 	c.shows("working [declared:working] [by-file:working] [wf_2:working]")
 	equal(t, "phases", strings.Join(stage.PhaseTitles(c.group()), " "), "One")
@@ -287,19 +298,39 @@ func TestClearSplitsTheFiles(t *testing.T) {
 func TestDegradedRunsKeepTheirRow(t *testing.T) {
 	for _, test := range []struct {
 		name       string
+		started    bool
 		spoil      func(stage.Run)
 		want, note string
 	}{
-		{"an unfamiliar journal", func(r stage.Run) { r.Write(r.Journal(), `{"event":"begin"}`+"\nrubbish\n") }, "working [x:unknown]", "unfamiliar journal format"},
-		{"a damaged line", func(r stage.Run) { r.Start("a"); r.Append(r.Journal(), "{{\n") }, "working [x:working a:working]", "part of the journal is unreadable"},
-		{"a torn record", func(r stage.Run) { r.Start("a"); r.Write(r.RecordPath(), `{"taskId":"t1","status":"compl`) }, "working [x:working a:working]", "the run's record is unreadable"},
-		{"a record of another shape", func(r stage.Run) { r.Start("a"); r.Write(r.RecordPath(), `["completed"]`) }, "working [x:working a:working]", "the run's record is unreadable"},
-		{"no files", func(stage.Run) {}, "working [x:working]", "the journal is missing"},
-		{"an end with no record", func(r stage.Run) { r.Start("a"); r.Event("Stop", `"background_tasks":[]`) }, "done [x:unknown a:unknown]", "ended without a readable record"},
+		{
+			name: "an unfamiliar journal", spoil: func(r stage.Run) { r.Write(r.Journal(), `{"event":"begin"}`+"\nrubbish\n") },
+			want: "working [x:unknown]", note: "unfamiliar journal format",
+		},
+		{
+			name: "a damaged line", started: true, spoil: func(r stage.Run) { r.Append(r.Journal(), "{{\n") },
+			want: "working [x:working a:working]", note: "part of the journal is unreadable",
+		},
+		{
+			name: "a torn record", started: true, spoil: func(r stage.Run) { r.Write(r.RecordPath(), `{"taskId":"t1","status":"compl`) },
+			want: "working [x:working a:working]", note: "the run's record is unreadable",
+		},
+		{
+			name: "a record of another shape", started: true, spoil: func(r stage.Run) { r.Write(r.RecordPath(), `["completed"]`) },
+			want: "working [x:working a:working]", note: "the run's record is unreadable",
+		},
+		{name: "no files", spoil: func(stage.Run) {}, want: "working [x:working]", note: "the journal is missing"},
+		{
+			name: "an end with no record", started: true, spoil: func(r stage.Run) { r.Event("Stop", `"background_tasks":[]`) },
+			want: "done [x:unknown a:unknown]", note: "ended without a readable record",
+		},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			c := newScene(t)
-			test.spoil(c.Launch("x", "t1"))
+			r := c.Launch("x", "t1")
+			if test.started {
+				r.Start("a")
+			}
+			test.spoil(r)
 			c.shows(test.want)
 			c.Until("the note is "+test.note, func() bool { return c.group().Note == test.note })
 		})

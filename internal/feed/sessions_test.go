@@ -53,28 +53,47 @@ func TestClaudeSessions(t *testing.T) {
 	)
 	for name, story := range map[string][]string{
 		"an interrupt shows in the session file": {"UserPromptSubmit", "says busy", "= working", "says idle", "= idle"},
-		"an interrupt shows in the transcript":   {"UserPromptSubmit", `transcript "type":"user","message":{"content":"[Request interrupted by user]"}`, "= idle"},
-		"a cancelled prompt":                     {"UserPromptSubmit", "says waiting permission prompt", "PermissionRequest", "= blocked", "says idle", "= idle"},
-		"a dialog needs nobody":                  {"Stop", "says waiting dialog open", "= done"},
-		"an API error":                           {"UserPromptSubmit", `StopFailure "error":"rate_limit"`, "= failed", "says idle", "= failed"},
-		"a manual compaction":                    {"Stop", `UserPromptSubmit "prompt":"/compact"`, `SessionStart "source":"compact"`, "= working", "PostCompact " + manual, "= done"},
-		"compaction inside a turn":               {"UserPromptSubmit", `SessionStart "source":"compact"`, `PostCompact "trigger":"auto"`, "= working"},
-		"only a background shell":                {"UserPromptSubmit", "Stop " + shell, "= done", "says shell", "= done"},
-		"a child's stop after the parent's":      {"SubagentStart@kid", "Stop " + nothing, "PostToolUse@kid", "SubagentStop@kid", "= done {kid:done}"},
-		"a child's stop is missing":              {"SubagentStart@kid", "Stop " + nothing, "= done {kid:done}"},
-		"a child's stop is repeated":             {"SubagentStart@kid", "SubagentStart@sib", "SubagentStop@kid", "SubagentStop@kid", "= working {kid:done sib:working}"},
-		"a child's stop is early":                {"SubagentStop@kid", "Stop " + kidRuns, "= working {kid:working}"},
-		"a child is aborted":                     {"UserPromptSubmit", "SubagentStart@kid", "says idle", "= idle {kid:stopped}"},
-		"a hook lands after a kill":              {"UserPromptSubmit", "says busy", "kill", "= ", "PreToolUse", "= "},
-		"a background agent outlasts the turn":   {"SubagentStart@kid", "Stop " + kidRuns, "= working {kid:working}", "SubagentStop@kid", "= done {kid:done}"},
-		"a child finishes alone":                 {"UserPromptSubmit", "SubagentStart@kid", "StopFailure@kid", "= working {kid:failed}"},
+		"an interrupt shows in the transcript": {
+			"UserPromptSubmit", `transcript "type":"user","message":{"content":"[Request interrupted by user]"}`, "= idle",
+		},
+		"a cancelled prompt": {
+			"UserPromptSubmit", "says waiting permission prompt", "PermissionRequest", "= blocked", "says idle", "= idle",
+		},
+		"a dialog needs nobody": {"Stop", "says waiting dialog open", "= done"},
+		"an API error": {
+			"UserPromptSubmit", `StopFailure "error":"rate_limit"`, "= failed", "says idle", "= failed",
+		},
+		"a manual compaction": {
+			"Stop", `UserPromptSubmit "prompt":"/compact"`, `SessionStart "source":"compact"`, "= working",
+			"PostCompact " + manual, "= done",
+		},
+		"compaction inside a turn": {
+			"UserPromptSubmit", `SessionStart "source":"compact"`, `PostCompact "trigger":"auto"`, "= working",
+		},
+		"only a background shell": {"UserPromptSubmit", "Stop " + shell, "= done", "says shell", "= done"},
+		"a child's stop after the parent's": {
+			"SubagentStart@kid", "Stop " + nothing, "PostToolUse@kid", "SubagentStop@kid", "= done {kid:done}",
+		},
+		"a child's stop is missing": {"SubagentStart@kid", "Stop " + nothing, "= done {kid:done}"},
+		"a child's stop is repeated": {
+			"SubagentStart@kid", "SubagentStart@sib", "SubagentStop@kid", "SubagentStop@kid", "= working {kid:done sib:working}",
+		},
+		"a child's stop is early":   {"SubagentStop@kid", "Stop " + kidRuns, "= working {kid:working}"},
+		"a child is aborted":        {"UserPromptSubmit", "SubagentStart@kid", "says idle", "= idle {kid:stopped}"},
+		"a hook lands after a kill": {"UserPromptSubmit", "says busy", "kill", "= ", "PreToolUse", "= "},
+		"a background agent outlasts the turn": {
+			"SubagentStart@kid", "Stop " + kidRuns, "= working {kid:working}", "SubagentStop@kid", "= done {kid:done}",
+		},
+		"a child finishes alone": {"UserPromptSubmit", "SubagentStart@kid", "StopFailure@kid", "= working {kid:failed}"},
 		"only the asker clears its wait": {
 			"UserPromptSubmit", "SubagentStart@kid", "SubagentStart@sib", "PermissionRequest@kid", "PreToolUse@sib", "PreToolUse",
 			"= blocked {kid:working sib:working}", "PostToolUse@kid", "= working {kid:working sib:working}",
 		},
-		"an approval shows in the session file": {"says waiting permission prompt", "PermissionRequest", "= blocked", "says busy", "= working"},
-		"a question":                            {`PreToolUse "tool_name":"AskUserQuestion"`, "= waiting", "PostToolUse", "= working"},
-		"an idle reminder":                      {"Stop", `Notification "notification_type":"idle_prompt"`, "= done"},
+		"an approval shows in the session file": {
+			"says waiting permission prompt", "PermissionRequest", "= blocked", "says busy", "= working",
+		},
+		"a question":       {`PreToolUse "tool_name":"AskUserQuestion"`, "= waiting", "PostToolUse", "= working"},
+		"an idle reminder": {"Stop", `Notification "notification_type":"idle_prompt"`, "= done"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := newScene(t)
@@ -139,7 +158,8 @@ func TestANewerRecordIsReportedAndKept(t *testing.T) {
 	path := c.Store.Path(store.Sessions, board.SessionID(stage.Claude, c.Process))
 	c.Write(path, newer)
 	err := c.Recorder().Record(c.Origin, []board.Event{{Kind: board.Prompted, At: time.Now()}}, time.Minute)
-	if notices := c.Board().Notices; err == nil || c.Read(path) != newer || len(notices) != 1 || !strings.Contains(notices[0], "newer muster") {
+	notices := c.Board().Notices
+	if err == nil || c.Read(path) != newer || len(notices) != 1 || !strings.Contains(notices[0], "newer muster") {
 		t.Errorf("error %v, notices %q, file %s", err, notices, c.Read(path))
 	}
 }
@@ -165,17 +185,18 @@ func TestSweep(t *testing.T) {
 
 func TestAFailingTmuxDeletesNothing(t *testing.T) {
 	s := stage.New(t)
-	known, unknown := s.AgentInPane(stage.Claude, "work"), s.AgentInPane(stage.Claude, "work")
+	known := s.AgentInPane(stage.Claude, "work")
+	unknown := s.AgentInPane(stage.Claude, "work")
 	known.Event("Stop")
 	f := feed.New(s.Store, all.Providers())
 	f.Once()
-	s.Write(s.Root+"/bin/tmux", "#!/bin/sh\necho 'protocol version mismatch' >&2; exit 1\n")
-	s.Check(os.Chmod(s.Root+"/bin/tmux", 0o700))
+	s.Write(s.Bin+"/tmux", "#!/bin/sh\necho 'protocol version mismatch' >&2; exit 1\n")
+	s.Check(os.Chmod(s.Bin+"/tmux", 0o700))
 	unknown.Event("Stop")
 	b := f.Once()
 	equal(t, "panes", paneOf(b, known.Thread)+"|"+paneOf(b, unknown.Thread), known.Pane+"|")
 	equal(t, "notices", fmt.Sprint(b.Notices), "[tmux list-panes: protocol version mismatch]")
-	s.Check(os.Remove(s.Root + "/bin/tmux"))
+	s.Check(os.Remove(s.Bin + "/tmux"))
 	b = f.Once()
 	equal(t, "the pane once tmux answers", paneOf(b, unknown.Thread)+fmt.Sprint(b.Notices), unknown.Pane+"[]")
 }

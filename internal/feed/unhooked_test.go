@@ -16,7 +16,8 @@ import (
 
 func launchRow(r stage.Run, at time.Time) string {
 	return fmt.Sprintf(`{"type":"user","timestamp":%q,"message":{"content":[{"type":"tool_result"}]},`+
-		`"toolUseResult":{"status":"async_launched","runId":%q,"taskId":%q,"transcriptDir":%q}}`+"\n", at.UTC().Format(time.RFC3339Nano), r.ID, r.Task, r.Dir)
+		`"toolUseResult":{"status":"async_launched","runId":%q,"taskId":%q,"transcriptDir":%q}}`+"\n",
+		at.UTC().Format(time.RFC3339Nano), r.ID, r.Task, r.Dir)
 }
 
 // unhooked is a Claude with a run under way, and no hooks. Its transcript is not where its directory suggests.
@@ -58,7 +59,8 @@ func TestAHugeTranscriptIsReadOnceAndAfterTheFirstFrame(t *testing.T) {
 	ctx, stop := context.WithCancel(context.Background())
 	var outlines []string
 	s.Check(feed.New(s.Store, all.Providers()).Run(ctx, func(b board.Snapshot) {
-		if outlines = append(outlines, stage.Outline(b)); strings.Contains(stage.Outline(b), "[") {
+		outlines = append(outlines, stage.Outline(b))
+		if strings.Contains(stage.Outline(b), "[") {
 			stop()
 		}
 	}))

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -43,12 +44,18 @@ func FuzzPayloads(f *testing.F) {
 
 // FuzzTranscript reads the same text as each provider's transcript of a lead and of a subagent.
 func FuzzTranscript(fuzz *testing.F) {
-	fuzz.Add(`{"type":"user","timestamp":"2026-01-01T00:00:00Z","message":{"content":"[Workflow harness] x\ny"}}
-{"type":"assistant","timestamp":1798710036049,"cwd":"/","message":{"model":"m","stop_reason":"end_turn","content":[{"type":"tool_use","name":"Read","input":{"file_path":"/a"}}],"usage":{"input_tokens":1}}}
-{"type":"user","timestamp":1798710036050,"message":{"content":[{"type":"tool_result"}]},"toolUseResult":{"status":"async_launched","agentId":"b","description":"d"}}
-{"type":"queue-operation","operation":"enqueue","timestamp":1798710036051,"content":"<task-notification><task-id>b</task-id><status>failed</status>"}
-{"type":"event_msg","timestamp":1798710036052,"payload":{"type":"task_complete","turn_id":"t","agent_path":"/root/x","error":{"message":"{\"error\":{\"message\":\"m\"}}"}}}
-`)
+	rows := []string{
+		`{"type":"user","timestamp":"2026-01-01T00:00:00Z","message":{"content":"[Workflow harness] x\ny"}}`,
+		`{"type":"assistant","timestamp":1798710036049,"cwd":"/","message":{"model":"m","stop_reason":"end_turn",` +
+			`"content":[{"type":"tool_use","name":"Read","input":{"file_path":"/a"}}],"usage":{"input_tokens":1}}}`,
+		`{"type":"user","timestamp":1798710036050,"message":{"content":[{"type":"tool_result"}]},` +
+			`"toolUseResult":{"status":"async_launched","agentId":"b","description":"d"}}`,
+		`{"type":"queue-operation","operation":"enqueue","timestamp":1798710036051,` +
+			`"content":"<task-notification><task-id>b</task-id><status>failed</status>"}`,
+		`{"type":"event_msg","timestamp":1798710036052,"payload":{"type":"task_complete","turn_id":"t","agent_path":"/root/x",` +
+			`"error":{"message":"{\"error\":{\"message\":\"m\"}}"}}}`,
+	}
+	fuzz.Add(strings.Join(rows, "\n") + "\n")
 	path := fuzz.TempDir() + "/s.jsonl"
 	fuzz.Fuzz(func(t *testing.T, transcript string) {
 		if err := os.WriteFile(path, []byte(transcript), 0o600); err != nil {
@@ -61,7 +68,8 @@ func FuzzTranscript(fuzz *testing.F) {
 			}
 			x := indexer.New(store.Store{Root: os.DevNull}, all.Providers())
 			x.HooksOnly = true
-			showsOnlyHarmlessText(t, x.Index(board.Facts{Check: true, Sessions: []board.Observed{{Record: record, Alive: true, Hooked: true}}}))
+			facts := board.Facts{Check: true, Sessions: []board.Observed{{Record: record, Alive: true, Hooked: true}}}
+			showsOnlyHarmlessText(t, x.Index(facts))
 		}
 	})
 }
