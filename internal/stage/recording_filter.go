@@ -2,11 +2,15 @@ package stage
 
 import "regexp"
 
-// Matters reports whether a fixture needs this line of a raw recording. It needs only the hooks and files that muster reads.
+// Matters reports whether a fixture needs this line of a raw recording.
+// Claude's are large, so of its hooks and files only those that muster reads are kept.
 func (l Line) Matters() bool {
-	readFile := regexp.MustCompile(`/\.codex/|/sessions/\d+\.json$|/projects/.*\.(jsonl|json|js)$|/workflows/wf_[^/.]*$`)
-	unusedHook := regexp.MustCompile(`"hook_event_name":"(PostToolBatch|MessageDisplay)"`)
-	return (l.Path == "" || readFile.MatchString(l.Path)) && !unusedHook.Match(l.Payload)
+	claudeFile := regexp.MustCompile(`/\.claude/|/claude-\d+/`)
+	readFile := regexp.MustCompile(`/sessions/\d+\.json$|/projects/.*\.(jsonl|json|js)$|/workflows/wf_[^/.]*$`)
+	if claudeFile.MatchString(l.Path) {
+		return readFile.MatchString(l.Path)
+	}
+	return !regexp.MustCompile(`"hook_event_name":"(PostToolBatch|MessageDisplay)"`).Match(l.Payload)
 }
 
 // WritesTranscript reports whether the line is about the transcript of a Claude session or subagent.
