@@ -9,7 +9,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"muster/internal/provider/all"
 	"muster/internal/stage"
+	"muster/internal/stage/toy"
 )
 
 func TestMain(m *testing.M) {
@@ -17,8 +19,10 @@ func TestMain(m *testing.M) {
 	if err := os.Setenv("GORACE", "atexit_sleep_ms=0"); err != nil {
 		panic(err)
 	}
-	testscript.Main(m, map[string]func(){"muster": main, "stray": stray})
+	testscript.Main(m, map[string]func(){"muster": main, "muster-toy": mainWithToy, "stray": stray})
 }
+
+func mainWithToy() { run(append(all.Providers(), toy.Provider{})) }
 
 // TestCommands runs the scripts in testdata/script. The test process stands for the agent.
 func TestCommands(t *testing.T) {

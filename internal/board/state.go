@@ -32,13 +32,6 @@ func (s State) Live() bool { return s == Working || s == Queued || s.NeedsUser()
 // Provider names a kind of agent by its command.
 type Provider string
 
-// The providers.
-const (
-	Claude   Provider = "claude"
-	Codex    Provider = "codex"
-	OpenCode Provider = "opencode"
-)
-
 // Tally counts agents by state. Blocked includes those with a question open.
 type Tally struct {
 	Total, Done, Working, Blocked, Queued, Failed, Stopped int

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode"
+
+	"muster/internal/provider/all"
+)
+
+// source is a file of the product, as opposed to one of its tests or their rig.
+type source struct {
+	path string
+	text []byte
+	tree *ast.File
+}
+
+func within(file string, dirs ...string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return file == dir || strings.HasPrefix(file, dir+"/") })
+}
+
+func productSources(t *testing.T) []source {
+	var sources []source
+	err := fs.WalkDir(os.DirFS("."), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && (within(name, "e2e", "internal/stage", "internal/tools") || name != "." && name[0] == '.'):
+			return fs.SkipDir
+		case !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go"):
+			return nil
+		}
+		text, err := os.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		tree, err := parser.ParseFile(token.NewFileSet(), name, text, 0)
+		sources = append(sources, source{name, text, tree})
+		return err
+	})
+	if err != nil || len(sources) < 100 {
+		t.Fatalf("%d files: %v", len(sources), err)
+	}
+	return sources
+}
+
+// providerDirs are the packages of the single providers.
+func providerDirs() (dirs []string) {
+	for _, name := range all.Providers().Names() {
+		dirs = append(dirs, "internal/provider/"+string(name))
+	}
+	return dirs
+}
+
+// withoutHelp returns a file's text with the help of its commands blanked out.
+func (s source) withoutHelp() string {
+	text := slices.Clone(s.text)
+	ast.Inspect(s.tree, func(node ast.Node) bool {
+		if field, ok := node.(*ast.KeyValueExpr); ok {
+			if key, ok := field.Key.(*ast.Ident); ok && slices.Contains([]string{"Short", "Long", "Example"}, key.Name) {
+				clear(text[field.Pos()-s.tree.FileStart : field.End()-s.tree.FileStart])
+			}
+		}
+		return true
+	})
+	return string(text)
+}
+
+func TestOnlyProvidersNameAnAgent(t *testing.T) {
+	exempt := append(providerDirs(), "internal/provider/all", "detector", "indexer", "internal/demo", "internal/actor", "view/help.go")
+	for _, s := range productSources(t) {
+		if within(s.path, exempt...) {
+			continue
+		}
+		for number, line := range strings.Split(s.withoutHelp(), "\n") {
+			for _, name := range all.Providers().Names() {
+				if slices.Contains(wordsOf(line), string(name)) {
+					t.Errorf("%s:%d names %s", s.path, number+1, name)
+				}
+			}
+		}
+	}
+}
+
+// wordsOf splits a line, and names in camel case too, into lower-case words. It also joins neighbours, as in OpenCode.
+func wordsOf(line string) []string {
+	var spaced strings.Builder
+	previous := ' '
+	for _, r := range line {
+		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+		previous = r
+	}
+	words := strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
+	for i := range max(len(words)-1, 0) {
+		words = append(words, words[i]+words[i+1])
+	}
+	return words
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	// Each package may import those on earlier lines. One that is on no line counts as plumbing, which imports little.
+	const plumbing = 1
+	layers := [][]string{
+		{"internal/board"},
+		plumbing: nil,
+		{"detector", "view"},
+		{"internal/provider", "model"},
+		{"internal/provider/commandhook", "hookrecv", "indexer"},
+		{"internal/feed", "internal/delegate", "internal/setup", "internal/attention"},
+		providerDirs(),
+		{"internal/provider/all"},
+		{"internal/actor", "internal/demo"},
+		{"internal/cli"},
+		{"."},
+	}
+	layerOf := func(dir string) int {
+		if layer := slices.IndexFunc(layers, func(dirs []string) bool { return slices.Contains(dirs, dir) }); layer >= 0 {
+			return layer
+		}
+		return plumbing
+	}
+	for _, s := range productSources(t) {
+		from := path.Dir(s.path)
+		for _, spec := range s.tree.Imports {
+			quoted, _ := strconv.Unquote(spec.Path.Value)
+			to, ours := strings.CutPrefix(quoted, "muster/")
+			particular := within(to, append(providerDirs(), "internal/provider/all")...)
+			mayPick := within(from, ".", "internal/provider/all", "internal/demo", "internal/actor")
+			if ours && (layerOf(to) > layerOf(from) || particular && !mayPick) {
+				t.Errorf("%s imports %s", s.path, to)
+			}
+		}
+	}
+}
