@@ -15,7 +15,8 @@ func (d desk) sidebarIn(window string) (rest string) {
 	d.T.Helper()
 	d.Settles(func() string {
 		var there bool
-		if rest, there = strings.CutPrefix(d.sidebars(), window+" "); !there || strings.Contains(rest, "\n") {
+		rest, there = strings.CutPrefix(d.sidebars(), window+" ")
+		if !there || strings.Contains(rest, "\n") {
 			return "want one sidebar in " + window + ", got " + d.sidebars()
 		}
 		return ""
