@@ -24,19 +24,64 @@ func TestGroups(t *testing.T) {
 		update *board.GroupRecord
 		want   string
 	}{
-		"no phase is phase 0":      {[]attempt{{title: "a"}}, nil, "g completed/done [{0 Phase 1}] a@Phase 1:done*1"},
-		"the last name wins":       {[]attempt{{name: "x"}, {name: "y"}, {}}, nil, "y completed/done [{0 Phase 1}] gist@Phase 1:done*1 gist@Phase 1:done*1 gist@Phase 1:done*1"},
-		"phases merge by index":    {[]attempt{{title: "a", phase: build, phases: []board.Phase{{Index: 2, Title: ""}, {Index: 0, Title: "Plan"}}}, {title: "b", phase: board.Phase{Index: 1}, phases: []board.Phase{{Index: 0, Title: "Design"}}}}, nil, "g completed/done [{0 Design} {1 Build} {2 Phase 3}] a@Build:done*1 b@Build:done*1"},
-		"a retry by key":           {[]attempt{{title: "a", key: "k", status: failed}, {key: "k", phase: build}}, nil, "g completed/done [{0 Phase 1} {1 Build}] a@Build:done*2"},
-		"a retry by title":         {[]attempt{{title: "a"}, {title: "a", phase: build}, {title: "a", key: "k"}}, nil, "g completed/done [{0 Phase 1} {1 Build}] a@Phase 1:done*2 a@Build:done*1"},
-		"two keys are two rows":    {[]attempt{{title: "a", key: "k"}, {title: "a", key: "l"}}, nil, "g completed/done [{0 Phase 1}] a@Phase 1:done*1 a@Phase 1:done*1"},
-		"an earlier attempt runs":  {[]attempt{{title: "a", status: running}, {title: "a", status: failed}}, nil, "g running/working [{0 Phase 1}] a@Phase 1:failed*2"},
-		"a failed row":             {[]attempt{{title: "a", status: board.TaskInterrupted}, {title: "b"}}, nil, "g failed/failed [{0 Phase 1}] a@Phase 1:failed*1 b@Phase 1:done*1"},
-		"a cancelled row":          {[]attempt{{title: "a", status: cancelled}}, nil, "g failed/stopped [{0 Phase 1}] a@Phase 1:stopped*1"},
-		"a set status":             {[]attempt{{title: "a", name: "x", status: failed}}, &board.GroupRecord{After: 1, Name: "y", Status: board.GroupWaiting}, "y waiting/waiting [] a@Phase 1:failed*1"},
-		"activity beats it":        {[]attempt{{title: "a", status: board.TaskPending}}, &board.GroupRecord{After: 1, Status: board.GroupCompleted}, "g running/working [] a@Phase 1:queued*1"},
-		"the next task clears it":  {[]attempt{{title: "a"}, {title: "b", name: "z"}}, &board.GroupRecord{After: 1, Name: "y", Status: board.GroupCancelled}, "z completed/done [{0 Phase 1}] a@Phase 1:done*1 b@Phase 1:done*1"},
-		"declared, with no agents": {nil, &board.GroupRecord{Phases: []board.Phase{build}}, "g completed/queued [{1 Build}]"},
+		"no phase is phase 0": {
+			tasks: []attempt{{title: "a"}},
+			want:  "g completed/done [{0 Phase 1}] a@Phase 1:done*1",
+		},
+		"the last name wins": {
+			tasks: []attempt{{name: "x"}, {name: "y"}, {}},
+			want:  "y completed/done [{0 Phase 1}] gist@Phase 1:done*1 gist@Phase 1:done*1 gist@Phase 1:done*1",
+		},
+		"phases merge by index": {
+			tasks: []attempt{
+				{title: "a", phase: build, phases: []board.Phase{{Index: 2, Title: ""}, {Index: 0, Title: "Plan"}}},
+				{title: "b", phase: board.Phase{Index: 1}, phases: []board.Phase{{Index: 0, Title: "Design"}}},
+			},
+			want: "g completed/done [{0 Design} {1 Build} {2 Phase 3}] a@Build:done*1 b@Build:done*1",
+		},
+		"a retry by key": {
+			tasks: []attempt{{title: "a", key: "k", status: failed}, {key: "k", phase: build}},
+			want:  "g completed/done [{0 Phase 1} {1 Build}] a@Build:done*2",
+		},
+		"a retry by title": {
+			tasks: []attempt{{title: "a"}, {title: "a", phase: build}, {title: "a", key: "k"}},
+			want:  "g completed/done [{0 Phase 1} {1 Build}] a@Phase 1:done*2 a@Build:done*1",
+		},
+		"two keys are two rows": {
+			tasks: []attempt{{title: "a", key: "k"}, {title: "a", key: "l"}},
+			want:  "g completed/done [{0 Phase 1}] a@Phase 1:done*1 a@Phase 1:done*1",
+		},
+		"an earlier attempt runs": {
+			tasks: []attempt{{title: "a", status: running}, {title: "a", status: failed}},
+			want:  "g running/working [{0 Phase 1}] a@Phase 1:failed*2",
+		},
+		"a failed row": {
+			tasks: []attempt{{title: "a", status: board.TaskInterrupted}, {title: "b"}},
+			want:  "g failed/failed [{0 Phase 1}] a@Phase 1:failed*1 b@Phase 1:done*1",
+		},
+		"a cancelled row": {
+			tasks: []attempt{{title: "a", status: cancelled}},
+			want:  "g failed/stopped [{0 Phase 1}] a@Phase 1:stopped*1",
+		},
+		"a set status": {
+			tasks:  []attempt{{title: "a", name: "x", status: failed}},
+			update: &board.GroupRecord{After: 1, Name: "y", Status: board.GroupWaiting},
+			want:   "y waiting/waiting [] a@Phase 1:failed*1",
+		},
+		"activity beats it": {
+			tasks:  []attempt{{title: "a", status: board.TaskPending}},
+			update: &board.GroupRecord{After: 1, Status: board.GroupCompleted},
+			want:   "g running/working [] a@Phase 1:queued*1",
+		},
+		"the next task clears it": {
+			tasks:  []attempt{{title: "a"}, {title: "b", name: "z"}},
+			update: &board.GroupRecord{After: 1, Name: "y", Status: board.GroupCancelled},
+			want:   "z completed/done [{0 Phase 1}] a@Phase 1:done*1 b@Phase 1:done*1",
+		},
+		"declared, with no agents": {
+			update: &board.GroupRecord{Phases: []board.Phase{build}},
+			want:   "g completed/queued [{1 Build}]",
+		},
 	} {
 		var tasks []*board.Task
 		for i, a := range test.tasks {
@@ -47,7 +92,8 @@ func TestGroups(t *testing.T) {
 		}
 		var records []*board.GroupRecord
 		if test.update != nil {
-			test.update.ID, records = "g", append(records, test.update)
+			test.update.ID = "g"
+			records = append(records, test.update)
 		}
 		g := board.TaskGroups(records, tasks)[0]
 		w := g.Group("ledger")

@@ -83,7 +83,7 @@ func namesWith[T any](s Set) []board.Provider {
 	return names
 }
 
-// Quote returns a string of JSON, which is also one of TOML, for settings that are given on a command line.
+// Quote returns a string of JSON, for settings that are given on a command line.
 func Quote(text string) string {
 	quoted, _ := json.Marshal(text)
 	return string(quoted)

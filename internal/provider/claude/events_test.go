@@ -37,7 +37,10 @@ func TestClaudeHooks(t *testing.T) {
 		{hook("PreToolUse", `,"tool_name":"Read","tool_input":{"file_path":"/src/a/b.go"}`), "progressed Read a/b.go"},
 		{hook("PreToolUse", `,"tool_name":"mcp__db__query","tool_input":{"command":["x"],"query":"select"}`), "progressed query select"},
 		{hook("PermissionRequest", `,"tool_name":"Bash","tool_input":{"command":"rm x"}`), "asked blocked Allow: rm x"},
-		{hook("PermissionRequest", `,"tool_name":"AskUserQuestion","tool_input":{"questions":[{"question":"Why?"}]}`), "asked waiting Why?"},
+		{
+			hook("PermissionRequest", `,"tool_name":"AskUserQuestion","tool_input":{"questions":[{"question":"Why?"}]}`),
+			"asked waiting Why?",
+		},
 		{hook("PostToolUse", `,"tool_name":"Bash","tool_response":[1],"model":{"id":"x"}`), "progressed"},
 		{hook("StopFailure", `,"error":"rate_limit"`), "finished failed rate_limit"},
 		{hook("SubagentStop", ""), ""},

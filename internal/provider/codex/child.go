@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"muster/internal/board"
+	"muster/internal/confedit"
 	"muster/internal/provider"
 )
 
@@ -24,7 +25,7 @@ func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.C
 	args := []string{"exec", "--json", "--skip-git-repo-check", "-C", l.Dir, "-s", sandboxes()[l.Access], "-c", "approval_policy=never"}
 	variables, _ := json.Marshal(passedVariables(l.Providers))
 	const musterServer = `muster={command=%s,args=["mcp"],env_vars=%s,default_tools_approval_mode="approve"}`
-	servers := []string{fmt.Sprintf(musterServer, provider.Quote(l.Muster), variables)}
+	servers := []string{fmt.Sprintf(musterServer, confedit.Quote(l.Muster), variables)}
 	if l.Access != board.Full {
 		// MCP servers, and the commands that rules allow, run outside the sandbox.
 		disabled, err := disabledServers(ctx, l)
@@ -67,7 +68,7 @@ func disabledServers(ctx context.Context, l provider.Launch) ([]string, error) {
 			transport = `url="http://disabled.invalid"`
 		}
 		if server.Name != "muster" {
-			members = append(members, provider.Quote(server.Name)+"={enabled=false,"+transport+"}")
+			members = append(members, confedit.Quote(server.Name)+"={enabled=false,"+transport+"}")
 		}
 	}
 	return members, nil
