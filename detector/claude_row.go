@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"muster/internal/board"
 	"muster/internal/lenient"
@@ -16,7 +17,12 @@ type ClaudeRow struct {
 	At       lenient.Time `json:"timestamp"`
 	Dir      string       `json:"cwd"`
 	APIError bool         `json:"isApiErrorMessage"`
-	Message  struct {
+	Cause    string       `json:"apiError"`
+	Quota    struct {
+		// ResetsAt is in seconds.
+		ResetsAt int64 `json:"resetsAt"`
+	} `json:"quotaLimits"`
+	Message struct {
 		Model      string        `json:"model"`
 		StopReason string        `json:"stop_reason"`
 		Content    claudeContent `json:"content"`
@@ -104,6 +110,18 @@ func (r ClaudeRow) End() board.State {
 		return board.Done
 	}
 	return ""
+}
+
+// Pause returns the pause that the row begins, if it is the error of a usage limit. End calls that a failure, as it may yet be.
+func (r ClaudeRow) Pause() board.Pause {
+	if r.End() != board.Failed || r.Cause != "usage_limit_reached" {
+		return board.Pause{}
+	}
+	pause := board.Pause{Since: r.At.Time}
+	if r.Quota.ResetsAt > 0 {
+		pause.Until = time.Unix(r.Quota.ResetsAt, 0)
+	}
+	return pause
 }
 
 // Task returns an agent's task, if this row of its transcript sets it.

@@ -104,6 +104,7 @@ func (a *ClaudeAgent) readTail(tail *disk.Tail, path string) {
 			news.UpdatedAt = cmp.Or(news.UpdatedAt, row.At.Time)
 			if !sawMessage {
 				news.End = row.End()
+				news.Pause = row.Pause()
 			}
 			sawMessage = true
 		}
@@ -119,6 +120,7 @@ func (a *ClaudeAgent) readTail(tail *disk.Tail, path string) {
 		return
 	}
 	a.End = news.End
+	a.Pause = news.Pause
 	a.UpdatedAt = cmp.Or(news.UpdatedAt, a.UpdatedAt)
 	a.Preview = cmp.Or(news.Preview, a.Preview)
 	a.Model = cmp.Or(news.Model, a.Model)

@@ -71,12 +71,21 @@ func (r *row) describe(l board.Launch, open board.State) *board.Agent {
 		a.StartedAt = l.At
 		a.UpdatedAt = l.At
 		last.End = ""
+		last.Pause = board.Pause{}
 	}
 	if r.final != nil {
 		r.final.Correct(a)
 	}
+	limited := !last.Pause.IsZero()
 	switch {
-	case last.End == board.Failed && (r.final == nil || !r.final.Skipped):
+	case limited && a.State == board.Working && open == board.Working:
+		// The run waits for the reset. Were it to give the agent up, the journal would say so.
+		a.Pause = last.Pause
+		a.Preview = last.Pause.Preview()
+	case r.state == board.Failed && a.State == board.Done:
+		// The record calls an agent done that never met its schema, though the script got nothing from it.
+		a.State = board.Failed
+	case last.End == board.Failed && !limited && (r.final == nil || !r.final.Skipped):
 		a.State = board.Failed
 		a.Preview = last.Preview
 	case a.State == board.Failed && last.End == board.Stopped && r.final == nil:

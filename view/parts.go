@@ -121,7 +121,8 @@ func (p painter) agentPreview(agent *board.Agent, ink ink) line {
 	if agent.State != board.Working {
 		return line{preview}
 	}
-	silence := p.now.Sub(agent.UpdatedAt)
+	// A pause explains the silence until its end.
+	silence := p.now.Sub(board.Latest(agent.UpdatedAt, agent.Pause.Until))
 	if !agent.UpdatedAt.IsZero() && silence >= quietAfter {
 		quiet := span{"quiet " + shortDuration(silence), p.yellow}
 		if agent.Preview == "" {

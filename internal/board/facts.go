@@ -28,6 +28,8 @@ type Observed struct {
 
 	// Status is nil where the agent keeps no file of its own about its state.
 	Status *Status
+	// Pause is the lead's own.
+	Pause Pause
 	// Name is what the provider calls the thread.
 	Name string
 	// Terminal means that a terminal program began the thread, and not an editor or a script.
@@ -66,6 +68,8 @@ type Activity struct {
 	End State
 	// Final means that End holds even if no hook confirms it.
 	Final bool
+	// Pause is set if the latest turn ran into a usage limit.
+	Pause Pause
 }
 
 // Run is a workflow that an agent runs by itself, as its files have it.

@@ -39,6 +39,7 @@ func (o *Observed) session(now time.Time) *Session {
 	case s.State == Idle:
 		s.Preview = ""
 	}
+	o.explainPause(s)
 	return s
 }
 

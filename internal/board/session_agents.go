@@ -40,6 +40,9 @@ func (o *Observed) subagent(s Subagent) *Agent {
 	case seen.End == Failed || seen.End == Stopped:
 		a.State = seen.End
 		a.Preview = cmp.Or(seen.Preview, a.Preview)
+	case !seen.Pause.IsZero():
+		a.Pause = seen.Pause
+		a.Preview = seen.Pause.Preview()
 	case seen.Final:
 		a.State = seen.End
 	case a.State == Working && o.status() == Idle && o.Status.At.After(s.UpdatedAt):

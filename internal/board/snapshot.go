@@ -103,6 +103,8 @@ type Agent struct {
 	Preview   string    `json:"preview,omitempty"`
 	StartedAt time.Time `json:"started_at,omitzero"`
 	UpdatedAt time.Time `json:"updated_at,omitzero"`
+	// Pause is set while the agent waits out a usage limit, as its Preview says.
+	Pause Pause `json:"-"`
 	// Machine is set on a task that is active on another machine.
 	Machine string `json:"machine,omitempty"`
 	// Thread is the provider's id for the current attempt.

@@ -34,13 +34,20 @@ type Feed struct {
 	indexer   *indexer.Indexer
 	binder    binder
 	checkouts map[string]*git.Checkout
-	local     board.Snapshot
-	reports   []remote.Report
+	// doubt is how long Run waits to be sure of a request.
+	doubt time.Duration
+	// facts are the latest, with their cards and panes, and local is the board made of them.
+	facts   board.Facts
+	local   board.Snapshot
+	reports []remote.Report
 }
 
 // New returns a feed of what s holds.
 func New(s store.Store, providers provider.Set) *Feed {
-	return &Feed{receiver: hookrecv.NewReceiver(s, providers), indexer: indexer.New(s, providers), binder: newBinder(s, providers)}
+	return &Feed{
+		receiver: hookrecv.NewReceiver(s, providers), indexer: indexer.New(s, providers), binder: newBinder(s, providers),
+		doubt: board.RequestDoubt,
+	}
 }
 
 // HooksOnly leaves out the sessions that have not reported to this state directory.
@@ -61,14 +68,21 @@ func (f *Feed) CheckEvery(interval time.Duration) *Feed {
 	return f
 }
 
-// Once returns the board as it is now.
+// DoubtFor sets how long Run waits to be sure of a request, in place of board.RequestDoubt.
+func (f *Feed) DoubtFor(doubt time.Duration) *Feed {
+	f.doubt = doubt
+	return f
+}
+
+// Once returns the board as it is now, with even the newest request.
 func (f *Feed) Once() board.Snapshot {
 	f.reports = make([]remote.Report, len(f.Hosts))
 	var asking sync.WaitGroup
 	for i, host := range f.Hosts {
 		asking.Go(func() { f.reports[i] = host.Once(context.Background()) })
 	}
-	f.join(f.indexer.Index(f.receiver.Check()))
+	f.take(f.indexer.Index(f.receiver.Check()))
+	f.join(f.facts, time.Now())
 	asking.Wait()
 	return f.snapshot()
 }
@@ -114,12 +128,17 @@ func (f *Feed) publish(ctx context.Context, summaries <-chan board.Facts, report
 		defer close(mailbox)
 	}
 	var last board.Snapshot
+	var doubtEnds <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case facts := <-summaries:
-			f.join(facts)
+			f.take(facts)
+			doubtEnds = f.joinWhatIsSure()
+		case <-doubtEnds:
+			f.askPanesAgain()
+			doubtEnds = f.joinWhatIsSure()
 		case report := <-reports:
 			f.reports[slices.Index(f.Hosts, report.Host)] = report
 		}

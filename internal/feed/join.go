@@ -9,8 +9,8 @@ import (
 	"muster/internal/git"
 )
 
-// join adds cards and panes to the facts, and makes them the local board.
-func (f *Feed) join(facts board.Facts) {
+// take adds cards and panes to the facts, and keeps them.
+func (f *Feed) take(facts board.Facts) {
 	f.place(facts)
 	if err := f.binder.bind(facts); err != nil {
 		facts.Notices = append(slices.Clip(facts.Notices), err.Error())
@@ -19,7 +19,30 @@ func (f *Feed) join(facts board.Facts) {
 		facts.Notices = slices.Concat(facts.Notices, f.Hints(facts))
 	}
 	facts.MarkNested()
-	joined := board.Join(facts, time.Now())
+	f.facts = facts
+}
+
+// joinWhatIsSure leaves out the requests that a hook may yet answer. If there are any, the channel says when to join again.
+func (f *Feed) joinWhatIsSure() <-chan time.Time {
+	now := time.Now()
+	sure, next := f.facts.WithoutDoubtfulRequests(now, f.doubt)
+	f.join(sure, now)
+	if next.IsZero() {
+		return nil
+	}
+	return time.After(time.Until(next))
+}
+
+// askPanesAgain is the last look before a request is believed: a pane's title may be the only sign that it was answered.
+func (f *Feed) askPanesAgain() {
+	facts := f.facts
+	facts.Check = true
+	_ = f.binder.bind(facts) // The next take reports a fault that lasts.
+}
+
+// join makes facts the local board.
+func (f *Feed) join(facts board.Facts, now time.Time) {
+	joined := board.Join(facts, now)
 	keepUnchanged(joined.Cards, f.local.Cards)
 	f.local = joined
 }

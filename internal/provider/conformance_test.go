@@ -35,11 +35,13 @@ func TestClaudeRecordingsWithoutHooks(t *testing.T) {
 	for _, name := range []string{
 		"three-phases", "three-phases-old", "two-workflows", "two-panes", "failures", "stop-resume", "variants",
 		"single-agent", "single-agent-old", "plain-subagents", "clear-compact", "enter-worktree", "sigkill", "ui-stop",
+		"usage-limit", "own-approval-hook", "schema-never-met", "dialogs", "task-list", "todo-list",
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := testdata + "/recordings/claude/" + name + ".jsonl"
 			r := replayFor(t, stage.Claude, path)
 			r.Hook = func(*stage.Agent, stage.Line) {}
+			r.Unhooked = true
 			r.Play(path)
 		})
 	}

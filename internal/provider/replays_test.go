@@ -30,8 +30,8 @@ func replayFor(t *testing.T, name board.Provider, path string) *stage.Replay {
 // adaptToClaude leaves out the hooks that muster does not register, and gives each session file to its process's stand-in.
 func adaptToClaude(r *stage.Replay) {
 	r.DropsSubagents = true
-	// The stage has no hooks installed, so all that muster would register are missing.
-	registered := claude.Provider{}.InspectHooks("muster").Missing
+	// The stage has no hooks installed, so all that muster needs are missing. It registers one more.
+	registered := append(claude.Provider{}.InspectHooks("muster").Missing, "Elicitation")
 	r.Hook = func(a *stage.Agent, l stage.Line) {
 		var payload struct {
 			Event string `json:"hook_event_name"`

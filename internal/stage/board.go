@@ -18,12 +18,21 @@ const checkEvery = 50 * time.Millisecond
 func (s *Stage) Board() board.Snapshot { return feed.New(s.Store, all.Providers()).Once() }
 
 // Watch starts a feed, as an open dashboard has, and returns a function that gives its newest snapshot.
+// It is quicker than a dashboard to believe a request.
 func (s *Stage) Watch() func() board.Snapshot {
+	return s.Follow(feed.New(s.Store, all.Providers()).CheckEvery(checkEvery).DoubtFor(checkEvery), func(board.Snapshot) {})
+}
+
+// Follow runs a feed until the test ends, and gives its snapshots to each. It returns a function that gives the newest.
+func (s *Stage) Follow(f *feed.Feed, each func(board.Snapshot)) func() board.Snapshot {
 	var newest atomic.Pointer[board.Snapshot]
 	ctx, stop := context.WithCancel(context.Background())
 	done := make(chan error)
 	go func() {
-		done <- feed.New(s.Store, all.Providers()).CheckEvery(checkEvery).Run(ctx, func(b board.Snapshot) { newest.Store(&b) })
+		done <- f.Run(ctx, func(b board.Snapshot) {
+			each(b)
+			newest.Store(&b)
+		})
 	}()
 	s.T.Cleanup(func() {
 		stop()

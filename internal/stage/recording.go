@@ -31,13 +31,18 @@ type Line struct {
 	Titles    map[string]string `json:"titles,omitempty"`
 	Subagents []TrueAgent       `json:"subagents,omitempty"`
 	Workflows []TrueRun         `json:"workflows,omitempty"`
+	// Never are states that no row may have had since the last truth line, and Says is part of the session's preview.
+	Never []board.State `json:"never,omitempty"`
+	Says  string        `json:"says,omitempty"`
+	// WithoutHooks replaces the fields that only a hook can tell.
+	WithoutHooks json.RawMessage `json:"without_hooks,omitempty"`
 }
 
 // TrueRun is a run as it really stood.
 type TrueRun struct {
 	RunID  string      `json:"runId"`
 	Name   string      `json:"name"`
-	State  board.State `json:"state"`
+	State  string      `json:"state"`
 	Pane   string      `json:"pane,omitempty"`
 	Phases []string    `json:"phases"`
 	Agents []TrueAgent `json:"agents"`

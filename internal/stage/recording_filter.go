@@ -10,7 +10,7 @@ func (l Line) Matters() bool {
 	if claudeFile.MatchString(l.Path) {
 		return readFile.MatchString(l.Path)
 	}
-	return !regexp.MustCompile(`"hook_event_name":"(PostToolBatch|MessageDisplay)"`).Match(l.Payload)
+	return l.Kind != "statusline" && !regexp.MustCompile(`"hook_event_name":"(PostToolBatch|MessageDisplay)"`).Match(l.Payload)
 }
 
 // WritesTranscript reports whether the line is about the transcript of a Claude session or subagent.

@@ -1,6 +1,8 @@
 package stage
 
 import (
+	"encoding/json"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -22,6 +24,8 @@ type Replay struct {
 	ByThread bool
 	// DropsSubagents means that finished subagents leave the row, while the truth goes on listing them.
 	DropsSubagents bool
+	// Unhooked means that Hook delivers nothing, so that a truth line asks only what the files can tell.
+	Unhooked bool
 
 	processes, panes map[string]*Agent
 }
@@ -40,7 +44,7 @@ func (s *Stage) NewReplay(provider board.Provider) *Replay {
 
 // Play plays the recording at a path.
 func (r *Replay) Play(path string) {
-	live := r.Watch()
+	live, checkNever := r.watchFor(path)
 	truths := 0
 	r.eachLine(path, func(l Line) {
 		switch l.Kind {
@@ -56,9 +60,13 @@ func (r *Replay) Play(path string) {
 			r.Check(syscall.Kill(r.subject(l).Process.PID, syscall.SIGCONT))
 		case "truth":
 			truths++
+			if r.Unhooked && l.WithoutHooks != nil {
+				r.Check(json.Unmarshal(slices.Clone(l.WithoutHooks), &l))
+			}
 			r.setTitles(l.Titles)
 			r.holdTo(l, live)
 			r.holdTo(l, r.Board)
+			checkNever(l)
 		default:
 			r.Change(l)
 		}

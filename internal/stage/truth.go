@@ -29,6 +29,9 @@ func (r *Replay) differs(truth Line, b board.Snapshot) string {
 		if fault := r.rowDiffers(rows[key], a, state, truth.Subagents); fault != "" {
 			return "pane " + pane + ": " + fault
 		}
+		if row := rows[key]; row != nil && !strings.Contains(row.Preview, truth.Says) {
+			return fmt.Sprintf("pane %s: the preview %q lacks %q", pane, row.Preview, truth.Says)
+		}
 	}
 	return r.runsDiffer(truth.Workflows, b)
 }
@@ -77,7 +80,7 @@ func (r *Replay) runsDiffer(truth []TrueRun, b board.Snapshot) string {
 	}
 	for _, want := range truth {
 		run := runs[want.RunID]
-		if run == nil || run.Name != want.Name || run.State != want.State || !slices.Equal(PhaseTitles(run), want.Phases) {
+		if run == nil || run.Name != want.Name || !accepts(want.State, run.State) || !slices.Equal(PhaseTitles(run), want.Phases) {
 			return fmt.Sprintf("want %s %s with phases %q", want.Name, want.State, want.Phases)
 		}
 		if want.Pane != "" && owners[want.RunID] != r.inPane(want.Pane).Process.PID {

@@ -22,6 +22,7 @@ type Input struct {
 	Title       string `json:"title"`
 	Tool        string `json:"tool"`
 	TaskName    string `json:"task_name"`
+	Plan        string `json:"plan"`
 	Questions   []struct {
 		Question string `json:"question"`
 	} `json:"questions"`
@@ -29,6 +30,12 @@ type Input struct {
 
 // Preview describes a call, with paths relative to dir.
 func (in Input) Preview(tool, dir string) string {
+	switch {
+	case in.isPlan(tool):
+		return board.Text("Plan: " + headline(in.Plan))
+	case len(in.Questions) > 0 && !strings.HasPrefix(tool, "mcp__"):
+		return board.Text("Question: " + in.Subject(dir))
+	}
 	if parts := strings.SplitN(tool, "__", 3); len(parts) == 3 && parts[0] == "mcp" {
 		tool = parts[2]
 	}
@@ -46,7 +53,30 @@ func (in Input) Subject(dir string) string {
 
 // Permission describes a call that waits for approval.
 func (in Input) Permission(tool, dir string) string {
+	if in.isPlan(tool) {
+		return in.Preview(tool, dir)
+	}
 	return board.Text("Allow: " + cmp.Or(in.Command, in.Preview(tool, dir)))
+}
+
+// isPlan leaves out a server's tool, whose "plan" can be anything, and whose name the user must see to approve it.
+func (in Input) isPlan(tool string) bool {
+	return in.Plan != "" && in.Command == "" && !strings.HasPrefix(tool, "mcp__")
+}
+
+// headline returns the first heading of some Markdown, or else the text itself.
+func headline(markdown string) string {
+	inCode := false
+	for line := range strings.Lines(markdown) {
+		if strings.HasPrefix(strings.TrimSpace(line), "```") {
+			inCode = !inCode
+		}
+		marks, title, _ := strings.Cut(line, " ")
+		if !inCode && marks != "" && strings.Trim(marks, "#") == "" {
+			return strings.TrimPrefix(title, "Plan: ")
+		}
+	}
+	return markdown
 }
 
 func relative(path, dir string) string {

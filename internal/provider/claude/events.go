@@ -42,7 +42,7 @@ type background struct {
 	Label string      `json:"label,omitempty"`
 }
 
-// hookNames lists the hooks to register. Claude Code 2.1.165 knows them
+// hookNames lists the hooks that muster needs. Claude Code 2.1.165 knows them
 // all; a name that a version does not know opens a blocking dialog.
 func hookNames() []string {
 	return []string{
@@ -64,6 +64,8 @@ type payload struct {
 	Reason     string     `json:"reason"`
 	Trigger    string     `json:"trigger"`
 	Error      string     `json:"error"`
+	Server     string     `json:"mcp_server_name"`
+	Message    string     `json:"message"`
 	Response   toolResult `json:"tool_response"`
 	Background []struct {
 		ID          string `json:"id"`
@@ -117,6 +119,13 @@ func (p payload) classify(e *board.Event) bool {
 		// The process goes on, with another thread.
 	case p.Name == "PostCompact" && p.Trigger == "manual":
 		e.Kind = compacted
+	case p.Name == "Elicitation":
+		e.Kind = board.Asked
+		e.State = board.Waiting
+		e.Text = board.Text(strings.TrimPrefix(p.Server+": "+p.Message, ": "))
+	case p.Name == "StopFailure" && p.Agent != "" && p.Error == "rate_limit":
+		// It may only be paused, which its transcript tells.
+		e.Kind = board.Progressed
 	case p.Name == "StopFailure":
 		e.Kind = board.Finished
 		e.State = board.Failed

@@ -67,7 +67,7 @@ func (m *memory) foldSubagent(r *board.Record, e board.Event) {
 	known := r.Subagent(e.Agent)
 	mayBeInRun := known == nil || known.Label == ""
 	switch {
-	case e.Kind == board.Started:
+	case e.Kind == board.Started, e.Kind == board.Progressed:
 		m.Failures = slices.DeleteFunc(m.Failures, func(id string) bool { return id == e.Agent })
 	case e.Kind == board.Finished && e.State == board.Failed && mayBeInRun:
 		m.Failures = board.Newest(append(m.Failures, e.Agent), maxFailures)

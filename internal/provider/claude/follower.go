@@ -20,6 +20,7 @@ const requestLead = time.Second
 type follower struct {
 	file       sessionFileReader
 	transcript transcriptReader
+	pause      leadPause
 	// memory is unpacked from private, which is kept to tell when that changes.
 	memory  memory
 	private board.Private
@@ -52,6 +53,7 @@ func (f *follower) Refresh(o board.Observed) provider.Following {
 		f.transcript = transcriptReader{store: f.transcript.store}
 	}
 	f.record = f.withoutAnswered(f.wholeRecord(o))
+	f.record = f.pause.read(f.record, o.Alive)
 	f.readSubagents(o.Alive)
 	return provider.Following{Watch: f.watched(), Behind: f.transcript.Tail.Behind()}
 }
@@ -59,6 +61,7 @@ func (f *follower) Refresh(o board.Observed) provider.Following {
 func (f *follower) Describe(o *board.Observed) {
 	o.Record = f.record
 	o.Status = f.file.status
+	o.Pause = f.pause.current
 	o.Activity = f.activity
 	o.FailedInRuns = f.memory.Failures
 }
@@ -117,7 +120,7 @@ func (f *follower) readSubagents(alive bool) {
 			agent.Read(dirs, true)
 		}
 		f.subagents[s.ID] = agent
-		f.activity[s.ID] = agent.Activity
+		f.activity[s.ID] = withPauseJudged(agent.Activity, s, f.file.status)
 	}
 }
 
@@ -129,6 +132,9 @@ func (f *follower) watched() []string {
 	}
 	if f.fromHooks == nil && f.transcript.Tail.Stamp.Exists() {
 		paths = append(paths, f.transcript.Record.Transcript())
+	}
+	if f.pause.tail.Stamp.Exists() {
+		paths = append(paths, f.pause.path)
 	}
 	return paths
 }

@@ -18,8 +18,9 @@ func (p Provider) hookFile(muster provider.Binary) commandhook.File {
 		Path:     filepath.Join(p.Home().Dir(), "settings.json"),
 		Muster:   muster,
 		Provider: Name,
-		Events:   hookNames(),
-		Timeout:  hookTimeout,
+		// Elicitation only adds a preview, so an install without it is still whole.
+		Events:  append(hookNames(), "Elicitation"),
+		Timeout: hookTimeout,
 	}
 }
 
@@ -40,7 +41,7 @@ func (p Provider) InspectHooks(muster provider.Binary) provider.HookStatus {
 	if err != nil {
 		return provider.HookStatus{Fault: err}
 	}
-	status := commandhook.Inspect(file.Events, file.List(doc))
+	status := commandhook.Inspect(hookNames(), file.List(doc))
 	if doc.At("disableAllHooks").IsTrue() {
 		status.Disabled = "disableAllHooks is true in " + file.Path
 	}

@@ -62,6 +62,7 @@ func newEncoder(w io.Writer) *json.Encoder {
 func trimRows(text string) string {
 	fields := []string{
 		"type", "timestamp", "cwd", "message", "isApiErrorMessage", "isMeta", "isSidechain", "toolUseResult", "aiTitle", "subtype",
+		"apiError", "quotaLimits",
 	}
 	var kept strings.Builder
 	out := newEncoder(&kept)
