@@ -135,3 +135,8 @@ func (r ClaudeRow) Task() (string, bool) {
 	}
 	return board.Text(text), true
 }
+
+// RefusesStop reports whether the row is a hook's answer that sends the agent back to work.
+func (r ClaudeRow) RefusesStop() bool {
+	return r.Type == "user" && strings.HasPrefix(r.Text(), "Stop hook feedback:")
+}

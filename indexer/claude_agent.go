@@ -21,6 +21,10 @@ const (
 type ClaudeAgent struct {
 	ID string
 	board.Activity
+	// Teammate means that the agent rests between messages, and never ends.
+	Teammate bool
+	// Refused means that the transcript ends in a hook's refusal to let the agent stop.
+	Refused     bool
 	phase, task string
 	hasSidecar  bool
 	// tails has one position for each directory: /clear splits a transcript.
@@ -63,6 +67,9 @@ func (a *ClaudeAgent) readSidecar(path string) {
 		Description string `json:"description"`
 		Phase       string `json:"workflowPhase"`
 		Model       string `json:"model"`
+		Name        string `json:"name"`
+		Kind        string `json:"taskKind"`
+		Parent      string `json:"parentAgentId"`
 	}
 	data, _ := disk.ReadFile(path, maxSidecar)
 	s, err := lenient.Decode[sidecar](data)
@@ -71,6 +78,11 @@ func (a *ClaudeAgent) readSidecar(path string) {
 	}
 	a.hasSidecar = true
 	a.Label = board.Text(s.Description)
+	a.Teammate = s.Kind == "in_process_teammate"
+	if a.Teammate {
+		a.Label = cmp.Or(board.Text(s.Name), a.Label)
+	}
+	a.Parent = lenient.ID(s.Parent)
 	a.phase = board.Text(s.Phase)
 	a.Model = cmp.Or(a.Model, board.Text(s.Model))
 }
@@ -105,6 +117,7 @@ func (a *ClaudeAgent) readTail(tail *disk.Tail, path string) {
 			if !sawMessage {
 				news.End = row.End()
 				news.Pause = row.Pause()
+				a.Refused = row.RefusesStop()
 			}
 			sawMessage = true
 		}

@@ -43,6 +43,11 @@ func (m *Model) focus() tea.Cmd {
 		m.say("Its pane has gone: the agent exited.")
 	case row.Session.Machine != "":
 		m.say("This agent runs on another machine or in a sandbox.")
+	case row.Agent != nil && row.Agent.Pane != "" && !row.Agent.State.NeedsUser():
+		// A teammate's requests open in its lead's pane.
+		teammate := *row.Session
+		teammate.Pane = row.Agent.Pane
+		return attempt("focus", func() error { return m.effects.Focus(&teammate) }, afterJump)
 	case row.Session.Pane == "":
 		m.say("This agent has no pane to focus.")
 	default:

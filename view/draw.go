@@ -122,7 +122,7 @@ func (p painter) indent(r Row) line {
 	case r.Group == nil && r.Agent == nil:
 		return line{blanks(2)}
 	case r.Kind == GroupRow || r.Group == nil:
-		l = line{step}
+		l = slices.Repeat(line{step}, 1+r.depth)
 	case r.Kind == noteRow && !r.Open:
 		l = line{step, blanks(2)}
 	default:

@@ -47,7 +47,17 @@ func screens() map[string]view.Screen {
 	unreachable[0].Stale = true
 	away := on(40, slices.Concat(shop(board.Done), connected, unreachable))
 	away.Snapshot.Notices = []string{"laptop: connect to host laptop port 22: Connection refused"}
+	team := session(stage.Claude, "Refactor payments", board.Blocked, "Allow: touch pay_test.go")
+	team.Subagents = []*board.Agent{
+		agent("", "Plan refactor", board.Working, 90, 20, "Waiting for the callers."),
+		agent("", "Find callers", board.Blocked, 60, 1, "Allow: touch pay_test.go"),
+		agent("", "Find tests", board.Done, 60, 30, "Two."),
+		agent("", "researcher", board.Done, 200, 100, "Sent my notes."),
+	}
+	team.Subagents[1].Parent = team.Subagents[0].ID
+	team.Subagents[2].Parent = team.Subagents[0].ID
 	return map[string]view.Screen{
+		"nested":   on(40, []*board.Card{card("shop", "main", team)}),
 		"filtered": filtered,
 		"remote":   away,
 		"running":  on(40, shop(board.Working, running())),

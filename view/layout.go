@@ -87,7 +87,7 @@ func (b *builder) session(r Row, q query) {
 		b.add(r, previewRow)
 	}
 	firstChild := len(b.rows)
-	b.agents(r, q.agents(session.Subagents))
+	b.subagents(r, q.agents(session.Subagents))
 	for _, group := range session.Groups {
 		r.ID = group.ID
 		r.Group = group
@@ -217,6 +217,28 @@ func doneFirst(agents []*board.Agent) []*board.Agent {
 		}
 	}
 	return append(done, others...)
+}
+
+// subagents indents each under its parent, if that is shown.
+func (b *builder) subagents(r Row, agents []*board.Agent) {
+	for i, depth := range depths(agents) {
+		r.depth = depth
+		b.agent(r, agents[i])
+	}
+}
+
+// depths returns how many of its forebears precede each agent, up to what a narrow pane has room for.
+func depths(agents []*board.Agent) []int {
+	const deepest = 3
+	all := make([]int, len(agents))
+	belowID := map[string]int{}
+	for i, agent := range agents {
+		if agent.Parent != "" {
+			all[i] = min(belowID[agent.Parent], deepest)
+		}
+		belowID[agent.ID] = all[i] + 1
+	}
+	return all
 }
 
 func (b *builder) agents(r Row, agents []*board.Agent) {

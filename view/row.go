@@ -36,6 +36,8 @@ type Row struct {
 	// text is a note or a phase's title, and tally counts the agents that the row stands for.
 	text  string
 	tally board.Tally
+	// depth is how many subagents the row lies under.
+	depth int
 }
 
 // Selectable reports whether the cursor can rest on the row.

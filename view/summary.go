@@ -46,8 +46,9 @@ func summarizeSession(table *tabwriter.Writer, session *board.Session) {
 		_, _ = fmt.Fprintf(table, "  %s\t%s\t%s\n", state, name, board.Text(id))
 	}
 	write(session.State, clip(string(session.Provider)+" "+session.Title), session.ID+" "+session.Pane)
-	for _, agent := range session.Subagents {
-		write(agent.State, "  "+clip(agent.Label), agent.ID)
+	for i, depth := range depths(session.Subagents) {
+		agent := session.Subagents[i]
+		write(agent.State, strings.Repeat("  ", 1+depth)+clip(agent.Label), agent.ID)
 	}
 	for _, group := range session.Groups {
 		tally := board.Count(group.Agents)

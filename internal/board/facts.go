@@ -25,6 +25,8 @@ type Observed struct {
 	Ancestors []Process
 	// Nested means that another session is among them.
 	Nested bool
+	// Teammate is set on a process that works for another session.
+	Teammate Teammate
 
 	// Status is nil where the agent keeps no file of its own about its state.
 	Status *Status
@@ -70,6 +72,10 @@ type Activity struct {
 	Final bool
 	// Pause is set if the latest turn ran into a usage limit.
 	Pause Pause
+	// Parent is the subagent that started this one, and Pane a teammate's own pane.
+	Parent, Pane string
+	// Waits means that its turn has ended, and that work which it started will wake it.
+	Waits bool
 }
 
 // Run is a workflow that an agent runs by itself, as its files have it.

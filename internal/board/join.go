@@ -21,7 +21,7 @@ func (f Facts) MarkNested() {
 	for i := range f.Sessions {
 		o := &f.Sessions[i]
 		detached := o.Status != nil && o.Status.Detached
-		o.Nested = !detached && slices.ContainsFunc(o.Ancestors, func(p Process) bool { return leads[p] })
+		o.Nested = f.leadOf(o) != nil || !detached && slices.ContainsFunc(o.Ancestors, func(p Process) bool { return leads[p] })
 	}
 }
 
@@ -34,6 +34,7 @@ func Join(f Facts, now time.Time) Snapshot {
 		s := o.session(now)
 		s.Groups = slices.DeleteFunc(s.Groups, func(g *Group) bool { return f.Dismissed[g.Dismissal()] })
 		s.Subagents = slices.DeleteFunc(s.Subagents, func(a *Agent) bool { return f.hidesTask(a, now) })
+		f.describeTeammates(o, s)
 		s.waitForGroups()
 		if o.Nested {
 			// The pane is its parent's.

@@ -14,10 +14,13 @@ func (o *Observed) subagents(requests []Request) []*Agent {
 		a := o.subagent(s)
 		if request, asking := requestOf(requests, s.ID); asking && a.State.Live() {
 			a.Preview = request.Text
+			if o.status().NeedsUser() {
+				a.State = request.State
+			}
 		}
 		agents = append(agents, a)
 	}
-	return agents
+	return asFamilies(agents)
 }
 
 // mayBelongToRun is needed because a run's agent can have any type, and its hook can precede the run's own word of it.
@@ -34,7 +37,11 @@ func (o *Observed) subagent(s Subagent) *Agent {
 	a := &Agent{
 		ID: s.ID, Thread: s.ID, Label: cmp.Or(seen.Label, s.Label, s.Type, "subagent"), State: s.State, Provider: o.Provider,
 		Model: cmp.Or(seen.Model, s.Model), Tokens: cmp.Or(seen.Tokens, s.Tokens), Preview: cmp.Or(s.Preview, seen.Preview),
-		StartedAt: s.StartedAt, UpdatedAt: s.UpdatedAt,
+		StartedAt: s.StartedAt, UpdatedAt: s.UpdatedAt, Parent: seen.Parent,
+	}
+	if o.Pane.ID != "" {
+		// Outside tmux, a lead puts its teammates on a server of their own.
+		a.Pane = seen.Pane
 	}
 	switch {
 	case seen.End == Failed || seen.End == Stopped:
@@ -45,6 +52,8 @@ func (o *Observed) subagent(s Subagent) *Agent {
 		a.Preview = seen.Pause.Preview()
 	case seen.Final:
 		a.State = seen.End
+	case seen.Waits:
+		a.State = Working
 	case a.State == Working && o.status() == Idle && o.Status.At.After(s.UpdatedAt):
 		// The whole session is idle, so the hook of this subagent's end went missing.
 		a.State = cmp.Or(seen.End, Stopped)

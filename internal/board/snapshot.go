@@ -105,6 +105,10 @@ type Agent struct {
 	UpdatedAt time.Time `json:"updated_at,omitzero"`
 	// Pause is set while the agent waits out a usage limit, as its Preview says.
 	Pause Pause `json:"-"`
+	// Parent is the ID of the subagent that started this one, which comes before it in the list.
+	Parent string `json:"parent,omitempty"`
+	// Pane is set on a teammate that has a pane of its own, on its session's server.
+	Pane string `json:"pane,omitempty"`
 	// Machine is set on a task that is active on another machine.
 	Machine string `json:"machine,omitempty"`
 	// Thread is the provider's id for the current attempt.

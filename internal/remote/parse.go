@@ -120,6 +120,7 @@ func (h Host) agent(a *board.Agent) *board.Agent {
 	safe := &board.Agent{
 		ID:        board.Text(a.ID),
 		Label:     board.Text(a.Label),
+		Parent:    board.Text(a.Parent),
 		Phase:     board.Text(a.Phase),
 		State:     safeState(a.State),
 		Provider:  safeProvider(a.Provider),

@@ -31,6 +31,10 @@ type news struct {
 	Spawn *board.Subagent `json:"spawn,omitempty"`
 	// Ended is the background work whose end the lead has heard of.
 	Ended *background `json:"ended,omitempty"`
+	// Waiting is a subagent that has ended its turn and waits for its own background work.
+	Waiting string `json:"waiting,omitempty"`
+	// Shell is a command that a subagent has left running in the background.
+	Shell string `json:"shell,omitempty"`
 	// Running is all that goes on in the background as a turn ends. It is nil if Claude does not say.
 	Running []background `json:"running,omitzero"`
 }
@@ -40,6 +44,8 @@ type background struct {
 	ID    string      `json:"id"`
 	State board.State `json:"state,omitempty"`
 	Label string      `json:"label,omitempty"`
+	// Teammate marks an entry whose ID is not the agent's, and which is listed at rest too.
+	Teammate bool `json:"teammate,omitempty"`
 }
 
 // hookNames lists the hooks that muster needs. Claude Code 2.1.165 knows them
@@ -66,6 +72,7 @@ type payload struct {
 	Error      string     `json:"error"`
 	Server     string     `json:"mcp_server_name"`
 	Message    string     `json:"message"`
+	Notice     string     `json:"notification_type"`
 	Response   toolResult `json:"tool_response"`
 	Background []struct {
 		ID          string `json:"id"`
@@ -75,11 +82,12 @@ type payload struct {
 	} `json:"background_tasks"`
 }
 
-// toolResult is the result of the Workflow tool or the Agent tool.
+// toolResult is the result of a tool that can start background work.
 type toolResult struct {
 	detector.WorkflowResult
 	Status      string `json:"status"`
 	AgentID     string `json:"agentId"`
+	Shell       string `json:"backgroundTaskId"`
 	Description string `json:"description"`
 }
 
@@ -106,6 +114,8 @@ func (Provider) Events(data []byte, from board.Origin) ([]board.Event, error) {
 	}
 	if p.Agent == "" {
 		p.addBackgroundWork(&e, &n)
+	} else {
+		p.addOwnWork(&n)
 	}
 	e.Private = board.Pack(n)
 	return []board.Event{e}, nil
@@ -126,6 +136,8 @@ func (p payload) classify(e *board.Event) bool {
 	case p.Name == "StopFailure" && p.Agent != "" && p.Error == "rate_limit":
 		// It may only be paused, which its transcript tells.
 		e.Kind = board.Progressed
+	case p.Name == "Notification" && p.Notice == "worker_permission_prompt":
+		return readTeammateRequest(p.Message, e)
 	case p.Name == "StopFailure":
 		e.Kind = board.Finished
 		e.State = board.Failed
@@ -174,7 +186,7 @@ func (p payload) stillRunning() []background {
 		case task.Type == "subagent":
 			running = append(running, background{ID: task.ID, State: board.Working, Label: board.Text(task.Description)})
 		default:
-			running = append(running, background{ID: task.ID})
+			running = append(running, background{ID: task.ID, Teammate: task.Type == "teammate"})
 		}
 	}
 	return running

@@ -29,6 +29,7 @@ type memory struct {
 	Spawns []board.Subagent `json:"spawns,omitempty"`
 	// Failures are the runs' agents that an API error ended.
 	Failures []string `json:"failures,omitempty"`
+	waits
 }
 
 type toolCall struct {
@@ -57,7 +58,7 @@ func (m *memory) fold(r *board.Record, e board.Event, n news) {
 		m.EarlyRequests = board.Newest(append(m.EarlyRequests, e.At), maxEarlyRequests)
 	}
 	if e.Agent != "" {
-		m.foldSubagent(r, e)
+		m.foldSubagent(r, m.foldOwnWork(r, e, n))
 	} else {
 		m.foldLead(r, e, n)
 	}
@@ -100,7 +101,11 @@ func (m *memory) foldLead(r *board.Record, e board.Event, n news) {
 		e = endTurnSilently(r, e, board.Done)
 	}
 	r.Apply(e)
+	if n.Waiting != "" {
+		m.wait(r, n.Waiting)
+	}
 	if n.Ended != nil {
+		m.stopWaiting(n.Ended.ID)
 		endBackgroundWork(r, *n.Ended, e.At)
 	}
 	if n.Running != nil {
@@ -133,6 +138,8 @@ func (m *memory) reconcile(r *board.Record, running []background, at time.Time) 
 	listed := func(id string) bool {
 		return slices.ContainsFunc(running, func(work background) bool { return work.ID == id })
 	}
+	hasTeam := slices.ContainsFunc(running, func(work background) bool { return work.Teammate })
+	m.keepRunning(running)
 	runGoesOn := false
 	for i := range r.Launches {
 		l := &r.Launches[i]
@@ -148,11 +155,12 @@ func (m *memory) reconcile(r *board.Record, running []background, at time.Time) 
 	for i := range r.Subagents {
 		s := &r.Subagents[i]
 		mayBeInRun := s.Label == "" && runGoesOn
-		if !listed(s.ID) && !mayBeInRun {
+		goesUnlisted := hasTeam && isTeammateID(s.ID) || slices.Contains(m.Waiting, s.ID)
+		if !listed(s.ID) && !mayBeInRun && !goesUnlisted {
 			s.End(board.Done, at)
 		}
 	}
-	if !runGoesOn {
+	if !runGoesOn && !hasTeam {
 		r.Requests = slices.DeleteFunc(r.Requests, func(q board.Request) bool { return !listed(q.Agent) })
 	}
 }

@@ -2,11 +2,9 @@ package claude
 
 import (
 	"bytes"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"muster/indexer"
 	"muster/internal/board"
 	"muster/internal/provider"
 	"muster/internal/store"
@@ -28,7 +26,8 @@ type follower struct {
 	merged, fromHooks, fromTranscript *board.Record
 
 	record    *board.Record
-	subagents map[string]*indexer.ClaudeAgent
+	subagents subagentReader
+	team      teamReader
 	activity  map[string]board.Activity
 }
 
@@ -47,7 +46,8 @@ func (f *follower) Refresh(o board.Observed) provider.Following {
 	} else {
 		f.file.status = nil
 	}
-	if !f.memory.SawStart || o.Alive && f.file.status == nil {
+	f.team.read(o)
+	if !f.memory.SawStart || f.team.inPanes() || o.Alive && f.file.status == nil {
 		f.transcript.read(o, &f.file)
 	} else {
 		f.transcript = transcriptReader{store: f.transcript.store}
@@ -63,6 +63,7 @@ func (f *follower) Describe(o *board.Observed) {
 	o.Status = f.file.status
 	o.Pause = f.pause.current
 	o.Activity = f.activity
+	f.team.describe(o)
 	o.FailedInRuns = f.memory.Failures
 }
 
@@ -75,7 +76,7 @@ func (f *follower) wholeRecord(o board.Observed) *board.Record {
 	case !o.Hooked:
 		return read
 	case f.fromHooks != o.Record || f.fromTranscript != read:
-		f.merged = merge(o.Record, read, f.file.status != nil)
+		f.merged = merge(o.Record, read, f.file.status != nil && !f.team.inPanes())
 		f.fromHooks, f.fromTranscript = o.Record, read
 	}
 	return f.merged
@@ -99,34 +100,31 @@ func (f *follower) withoutAnswered(r *board.Record) *board.Record {
 	return open
 }
 
+// readSubagents puts in the record's place one whose subagents are as their files and the team's have them.
 func (f *follower) readSubagents(alive bool) {
-	known := f.subagents
-	f.subagents, f.activity = nil, nil
-	if !alive || len(f.record.Subagents) == 0 {
+	f.activity = nil
+	if !alive {
+		f.subagents = subagentReader{}
 		return
 	}
-	var dirs []string
-	for _, dir := range indexer.ClaudeSessionDirs(f.record) {
-		dirs = append(dirs, filepath.Join(dir, "subagents"))
+	subagents := f.subagents.read(f.record, &f.file)
+	if len(subagents) == 0 && !f.team.inPanes() {
+		return
 	}
-	f.subagents = map[string]*indexer.ClaudeAgent{}
-	f.activity = map[string]board.Activity{}
-	for _, s := range f.record.Subagents {
-		agent, seenBefore := known[s.ID]
-		if !seenBefore {
-			agent = &indexer.ClaudeAgent{ID: s.ID}
-		}
-		if !seenBefore || s.State.Live() || !indexer.Settled(s.UpdatedAt) {
-			agent.Read(dirs, true)
-		}
-		f.subagents[s.ID] = agent
-		f.activity[s.ID] = withPauseJudged(agent.Activity, s, f.file.status)
+	f.activity = f.subagents.activity(f.record, &f.file)
+	for _, s := range subagents {
+		f.activity[s.ID] = withPauseJudged(f.activity[s.ID], s, f.file.status)
 	}
+	f.record = new(*f.record)
+	f.record.Subagents = append(subagents, f.team.subagents(f.activity)...)
 }
 
 // watched names the session file even though its folder is watched, so that its changes lead here.
 func (f *follower) watched() []string {
 	var paths []string
+	if f.team.stamp.Exists() {
+		paths = append(paths, f.team.path)
+	}
 	if f.file.stamp.Exists() {
 		paths = append(paths, f.file.path)
 	}

@@ -19,7 +19,7 @@ func (p Provider) hookFile(muster provider.Binary) commandhook.File {
 		Muster:   muster,
 		Provider: Name,
 		// Elicitation only adds a preview, so an install without it is still whole.
-		Events:  append(hookNames(), "Elicitation"),
+		Events:  append(hookNames(), "Elicitation", "Notification"),
 		Timeout: hookTimeout,
 	}
 }

@@ -18,6 +18,10 @@ func readPrompt(prompt string, e *board.Event, n *news) {
 	e.Text = ""
 	// What follows the head is an agent's own text, and may quote anything.
 	head, _, _ := strings.Cut(prompt, "<summary>")
+	if strings.HasSuffix(tagged(prompt, "summary"), "is waiting on its own background work") {
+		n.Waiting = lenient.ID(tagged(head, "task-id"))
+		return
+	}
 	endings := map[string]board.State{"completed": board.Done, "failed": board.Failed, "killed": board.Stopped, "stopped": board.Stopped}
 	if state, ended := endings[tagged(head, "status")]; ended {
 		n.Ended = &background{ID: lenient.ID(tagged(head, "task-id")), State: state}

@@ -146,8 +146,9 @@ func (t *transcriptReader) foldLine(line []byte) {
 	Provider{}.Fold(&t.Record, e)
 }
 
-// merge adds to the hooks' record what they missed. Without a session file, only the transcript tells of an interrupt.
-func merge(hooked, read *board.Record, hasSessionFile bool) *board.Record {
+// merge adds to the hooks' record what they missed. Unless the session file follows the lead's turns,
+// only the transcript tells of an interrupt, or of a turn that went on after its Stop.
+func merge(hooked, read *board.Record, fileFollowsTurns bool) *board.Record {
 	r := hooked.Clone()
 	r.Dir = cmp.Or(r.Dir, read.Dir)
 	r.Thread = cmp.Or(r.Thread, read.Thread)
@@ -163,8 +164,12 @@ func merge(hooked, read *board.Record, hasSessionFile bool) *board.Record {
 	})
 	r.Launches = slices.Concat(missed, hooked.Launches)
 	interrupted := read.Turn == board.Idle && read.TurnAt.After(hooked.UpdatedAt)
-	if interrupted && !hasSessionFile && r.Turn == board.Working {
+	if interrupted && !fileFollowsTurns && r.Turn == board.Working {
 		r.Apply(board.Event{Kind: board.Finished, State: board.Idle, At: read.TurnAt})
+	}
+	resumed := read.Turn == board.Working && read.TurnAt.After(hooked.UpdatedAt)
+	if resumed && !fileFollowsTurns && r.Turn != board.Working {
+		r.Apply(board.Event{Kind: board.Started, At: read.TurnAt})
 	}
 	return r
 }

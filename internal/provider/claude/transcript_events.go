@@ -35,6 +35,8 @@ func transcriptEvent(line []byte) (board.Event, bool) {
 	switch {
 	case row.Type == "ai-title":
 		e.Title = board.Text(row.Title)
+	case !row.Sidechain && !e.At.IsZero() && row.resumesLead():
+		e.Kind = board.Started
 	case row.Sidechain || row.Meta || row.Summary || e.At.IsZero():
 		return e, false
 	case row.Type == "queue-operation" && row.Operation == "enqueue":
@@ -76,4 +78,9 @@ func (row transcriptRow) readReply(e *board.Event) {
 // isLocalCommand recognises a slash command or a shell escape, which begins no turn.
 func isLocalCommand(text string) bool {
 	return strings.HasPrefix(text, "<command-") || strings.HasPrefix(text, "<local-command-") || strings.HasPrefix(text, "<bash-")
+}
+
+// resumesLead recognises what sets the lead to work with no prompt: a hook that refuses its stop, or a teammate's message.
+func (row transcriptRow) resumesLead() bool {
+	return row.RefusesStop() || row.Type == "user" && strings.HasPrefix(row.Text(), "Another Claude session sent")
 }

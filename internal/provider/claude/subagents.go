@@ -1,0 +1,152 @@
+package claude
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/indexer"
+	"muster/internal/board"
+	"muster/internal/disk"
+)
+
+// subagentReader follows the files of a session's subagents. They tell what the lead's record may not:
+// of nested subagents, of teammates that wake, and of stops that a hook refused.
+type subagentReader struct {
+	agents map[string]*indexer.ClaudeAgent
+	// listed has each folder as it was when it was last listed.
+	listed map[string]disk.Stamp
+	// idleAt is when the session last said that nothing worked.
+	idleAt time.Time
+}
+
+// read returns the record's subagents, corrected, with those that only the files know, oldest first.
+func (s *subagentReader) read(r *board.Record, file *sessionFileReader) []board.Subagent {
+	if s.agents == nil {
+		s.agents = map[string]*indexer.ClaudeAgent{}
+		s.listed = map[string]disk.Stamp{}
+	}
+	if file.status != nil && file.status.State == board.Idle {
+		s.idleAt = file.status.At
+	}
+	var dirs []string
+	for _, dir := range indexer.ClaudeSessionDirs(r) {
+		dirs = append(dirs, filepath.Join(dir, "subagents"))
+	}
+	s.list(dirs, r.StartedAt)
+	var all []board.Subagent
+	for _, known := range r.Subagents {
+		agent := s.agent(known.ID)
+		agent.Read(dirs, true)
+		all = append(all, corrected(known, agent))
+	}
+	return s.withUnrecorded(all, r, dirs)
+}
+
+func (s *subagentReader) agent(id string) *indexer.ClaudeAgent {
+	if s.agents[id] == nil {
+		s.agents[id] = &indexer.ClaudeAgent{ID: id}
+	}
+	return s.agents[id]
+}
+
+// list notes the agents that have files. Those from before the process began are a resumed thread's.
+func (s *subagentReader) list(dirs []string, since time.Time) {
+	for _, dir := range dirs {
+		stamp := disk.Stat(dir)
+		if !stamp.Exists() || stamp == s.listed[dir] && indexer.Settled(stamp.Time()) {
+			continue
+		}
+		s.listed[dir] = stamp
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			id, isSidecar := strings.CutSuffix(strings.TrimPrefix(entry.Name(), "agent-"), ".meta.json")
+			if isSidecar && s.agents[id] == nil && !disk.Stat(filepath.Join(dir, entry.Name())).Time().Before(since) {
+				s.agent(id)
+			}
+		}
+	}
+}
+
+// corrected believes a transcript that has gone on since the record's last word.
+func corrected(known board.Subagent, agent *indexer.ClaudeAgent) board.Subagent {
+	if !agent.Refused && !agent.UpdatedAt.After(known.UpdatedAt) {
+		return known
+	}
+	switch {
+	case known.State == board.Done && agent.End == "":
+		known.State = board.Working
+	case agent.Teammate && agent.End == board.Done:
+		known.State = board.Done
+	default:
+		return known
+	}
+	known.Preview = agent.Preview
+	known.UpdatedAt = agent.UpdatedAt
+	return known
+}
+
+// withUnrecorded adds the teammates and nested subagents that work or have worked since the last prompt, and their parents.
+func (s *subagentReader) withUnrecorded(all []board.Subagent, r *board.Record, dirs []string) []board.Subagent {
+	for id, agent := range s.agents {
+		if r.Subagent(id) != nil {
+			continue
+		}
+		if agent.End == "" || agent.Teammate || agent.Parent != "" {
+			agent.Read(dirs, true)
+		}
+		recent := s.state(agent).Live() || agent.UpdatedAt.After(r.PromptAt)
+		if recent && (agent.Teammate || agent.Parent != "") {
+			all = append(all, s.subagent(agent))
+		}
+	}
+	for i := 0; i < len(all); i++ {
+		parent := s.agents[s.agents[all[i].ID].Parent]
+		if parent != nil && !slices.ContainsFunc(all, func(a board.Subagent) bool { return a.ID == parent.ID }) {
+			all = append(all, s.subagent(parent))
+		}
+	}
+	slices.SortStableFunc(all, func(a, b board.Subagent) int {
+		return cmp.Or(cmp.Compare(s.depth(a.ID), s.depth(b.ID)), a.StartedAt.Compare(b.StartedAt), cmp.Compare(a.ID, b.ID))
+	})
+	return all
+}
+
+// depth counts an agent's forebears. The bound ends a loop in damaged files.
+func (s *subagentReader) depth(id string) int {
+	depth := 0
+	for agent := s.agents[id]; agent != nil && depth < board.MaxSubagents; agent = s.agents[agent.Parent] {
+		depth++
+	}
+	return depth
+}
+
+func (s *subagentReader) subagent(agent *indexer.ClaudeAgent) board.Subagent {
+	return board.Subagent{ID: agent.ID, State: s.state(agent), StartedAt: agent.StartedAt, UpdatedAt: agent.UpdatedAt}
+}
+
+func (s *subagentReader) state(agent *indexer.ClaudeAgent) board.State {
+	if agent.UpdatedAt.Before(s.idleAt) {
+		return cmp.Or(agent.End, board.Stopped)
+	}
+	return cmp.Or(agent.End, board.Working)
+}
+
+// activity returns what the last read found.
+func (s *subagentReader) activity(r *board.Record, file *sessionFileReader) map[string]board.Activity {
+	var waiting []string
+	// While a background command runs, the file says "shell" in place of "idle".
+	if file.last.State != "idle" {
+		waiting = board.Unpack[memory](r.Private).Waiting
+	}
+	all := make(map[string]board.Activity, len(s.agents))
+	for id, agent := range s.agents {
+		activity := agent.Activity
+		activity.Waits = slices.Contains(waiting, id)
+		all[id] = activity
+	}
+	return all
+}

@@ -1,0 +1,76 @@
+package claude
+
+import (
+	"slices"
+
+	"muster/internal/board"
+	"muster/internal/lenient"
+)
+
+// waits remembers the subagents whose stop was not their end.
+type waits struct {
+	// Shells are the background commands that subagents have started, while they run.
+	Shells []shell `json:"shells,omitempty"`
+	// Waiting are the subagents that their own background work will wake.
+	Waiting []string `json:"waiting,omitempty"`
+}
+
+type shell struct {
+	ID    string `json:"id"`
+	Agent string `json:"agent"`
+}
+
+// addOwnWork adds what a subagent's hooks say about its background commands.
+func (p payload) addOwnWork(n *news) {
+	n.Shell = lenient.ID(p.Response.Shell)
+	if p.Name == "SubagentStop" && p.Background != nil {
+		n.Running = p.stillRunning()
+	}
+}
+
+// foldOwnWork returns what a subagent's event comes to, given the work that it has left running.
+func (w *waits) foldOwnWork(r *board.Record, e board.Event, n news) board.Event {
+	s := r.Subagent(e.Agent)
+	if s == nil || board.Late(e.At, s.UpdatedAt) {
+		return e
+	}
+	if s.State == board.Done && (e.Kind == board.Progressed || e.Kind == board.Asked) {
+		// Another hook refused its stop.
+		s.State = board.Working
+	}
+	if n.Shell != "" {
+		w.Shells = board.Newest(append(w.Shells, shell{n.Shell, e.Agent}), board.MaxSubagents)
+	}
+	w.stopWaiting(e.Agent)
+	if n.Running == nil {
+		return e
+	}
+	w.keepRunning(n.Running)
+	if slices.ContainsFunc(w.Shells, func(own shell) bool { return own.Agent == e.Agent }) && !isTeammateID(e.Agent) {
+		w.wait(r, e.Agent)
+		e.Kind = board.Progressed
+	}
+	return e
+}
+
+func (w *waits) wait(r *board.Record, agent string) {
+	if s := r.Subagent(agent); s != nil {
+		s.State = board.Working
+		w.stopWaiting(agent)
+		w.Waiting = board.Newest(append(w.Waiting, agent), board.MaxSubagents)
+	}
+}
+
+func (w *waits) stopWaiting(agent string) {
+	w.Waiting = slices.DeleteFunc(w.Waiting, func(id string) bool { return id == agent })
+}
+
+// keepRunning forgets the shells that have ended, and every wait once nothing is left to wait for.
+func (w *waits) keepRunning(running []background) {
+	w.Shells = slices.DeleteFunc(w.Shells, func(own shell) bool {
+		return !slices.ContainsFunc(running, func(work background) bool { return work.ID == own.ID })
+	})
+	if len(running) == 0 {
+		w.Waiting = nil
+	}
+}
