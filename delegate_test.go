@@ -349,3 +349,12 @@ func TestTheFirstStoredFormatOpens(t *testing.T) {
 	task := p.ended(g.Agents[0].Task)
 	equal(t, "a task", fmt.Sprint(task.Result, task.Access, task.Thread != "", task.EndedAt.Year()), "Three formats.readtrue 2026")
 }
+
+func TestAChildWhoseBackgroundWorkWasCutOffHasFailed(t *testing.T) {
+	p := claudeParent(delegating(t), "default")
+	const stopped = `{"type":"system","subtype":"task_notification","task_id":"a","status":"stopped","summary":"Audit"}`
+	task := p.ended(p.delegate("echo '" + stopped + "'; say It is running.").ID)
+	equal(t, "the status", task.Status, board.TaskFailed)
+	equal(t, "the error", task.Error, "the child exited and its background work was cut off: Audit")
+	equal(t, "the result", task.Result, "It is running.")
+}

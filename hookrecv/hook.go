@@ -82,8 +82,10 @@ func (r Recorder) originOf(name board.Provider, parent int) (board.Origin, error
 	if !alive {
 		return board.Origin{}, errors.New("the agent had exited before its hook ran")
 	}
+	// The hook says whose process this is, whatever its name.
+	server, canServe := p.(provider.Server)
 	return board.Origin{
 		Provider: name, Process: host.Process, Machine: proc.Machine(),
-		Shared: provider.Named(p, host) && r.Providers.Serves(host), Socket: tmux.Enclosing().Socket, Home: p.Home().Dir(),
+		Shared: canServe && server.Serves(host), Socket: tmux.Enclosing().Socket, Home: p.Home().Dir(),
 	}, nil
 }

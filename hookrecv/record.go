@@ -49,9 +49,27 @@ func (r Recorder) Events(origin board.Origin, payload []byte, at time.Time) ([]b
 	return events, nil
 }
 
-// Record folds events into their session's record. If another process holds
-// the record for longer than wait, they are parked for whoever holds it next.
+// Record folds events into their sessions' records. If other processes hold the
+// records for longer than wait, the events are parked for whoever holds them next.
 func (r Recorder) Record(origin board.Origin, events []board.Event, wait time.Duration) error {
+	if !origin.Shared {
+		return r.recordSession(origin, events, wait)
+	}
+	byThread := map[string][]board.Event{}
+	for _, e := range events {
+		// What concerns no thread is the server's own news, and the server has no row.
+		if e.Thread != "" {
+			byThread[e.Thread] = append(byThread[e.Thread], e)
+		}
+	}
+	var faults error
+	for _, own := range byThread {
+		faults = errors.Join(faults, r.recordSession(origin, own, wait/time.Duration(len(byThread))))
+	}
+	return faults
+}
+
+func (r Recorder) recordSession(origin board.Origin, events []board.Event, wait time.Duration) error {
 	first := events[0]
 	id := origin.SessionOf(first.Thread)
 	d := &delivery{origin, events}

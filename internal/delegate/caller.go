@@ -73,7 +73,7 @@ func (s Service) CommandCaller(thread string) (Caller, error) {
 	if id := s.Providers.TaskOf(os.Getppid()); id != "" {
 		return s.taskCaller(id)
 	}
-	agent, name, found := s.Providers.NearestAgent(os.Getppid())
+	agent, name, found := s.Providers.NearestAgent(os.Getppid(), s.Store)
 	if !found {
 		return s.personCaller(thread)
 	}

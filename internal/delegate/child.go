@@ -186,10 +186,23 @@ func verdict(name board.Provider, p provider.Progress, exit error, stderr string
 		return errors.New(p.Failure)
 	case exit != nil:
 		return fmt.Errorf("%s: %w: %s", name, exit, cmp.Or(stderr, "it gave no reason"))
+	case p.Ended && len(p.Unfinished) > 0:
+		return cutOff(p.Unfinished)
 	case answered:
 		return nil
 	case len(p.Denied) > 0:
 		return errors.New("the turn ended with no answer, after a tool was denied")
 	}
 	return errors.New(strings.TrimSuffix("the turn ended with no answer: "+stderr, ": "))
+}
+
+// errCutOff is the one failure after which a child's last words are still its result.
+var errCutOff = errors.New("the child exited and its background work was cut off")
+
+func cutOff(unfinished []provider.Work) error {
+	names := make([]string, len(unfinished))
+	for i, work := range unfinished {
+		names[i] = cmp.Or(work.Name, work.ID)
+	}
+	return fmt.Errorf("%w: %s", errCutOff, board.Text(strings.Join(names, "; ")))
 }

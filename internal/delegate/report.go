@@ -74,6 +74,11 @@ func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
 		}
 		r.Result = string(result)
 	}
+	if t.Status == board.TaskFailed {
+		// Only a child whose background work was cut off has left one.
+		result, _ := disk.ReadFile(l.SideFile(t.Seq, resultFile), disk.MaxLine)
+		r.Result = string(result)
+	}
 	return r, nil
 }
 

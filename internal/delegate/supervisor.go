@@ -39,8 +39,8 @@ func (s Service) Supervise(ctx context.Context, id string) error {
 	defer stop()
 	go v.watchForCancel(ctx, stop)
 	progress, err := v.run(ctx, t)
-	if err == nil {
-		err = v.ledger.SaveSideFile(seq, resultFile, progress.Answer)
+	if err == nil || errors.Is(err, errCutOff) {
+		err = errors.Join(err, v.ledger.SaveSideFile(seq, resultFile, progress.Answer))
 	}
 	status := board.TaskCompleted
 	if err != nil && ctx.Err() != nil {

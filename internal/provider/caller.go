@@ -47,12 +47,17 @@ type Recognizer interface {
 func (s Set) Parents() []board.Provider { return namesWith[Parent](s) }
 
 // NearestAgent returns the first agent among pid and the processes above it.
-func (s Set) NearestAgent(pid int) (proc.Info, board.Provider, bool) {
+// One under a name of the user's own is known by the record that its hooks keep in any of the stores.
+func (s Set) NearestAgent(pid int, stores ...store.Store) (proc.Info, board.Provider, bool) {
 	for process := range proc.Lineage(pid) {
 		if p, named := s.Of(process); named {
 			return process, p.Name(), true
 		}
 		for _, p := range s {
+			id := board.SessionID(p.Name(), process.Process)
+			if slices.ContainsFunc(stores, func(records store.Store) bool { return SessionRecord(records, id).ID != "" }) {
+				return process, p.Name(), true
+			}
 			if recognizer, ok := p.(Recognizer); ok && recognizer.Recognizes(process) {
 				return process, p.Name(), true
 			}

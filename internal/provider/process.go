@@ -2,7 +2,6 @@ package provider
 
 import (
 	"slices"
-	"strings"
 
 	"muster/internal/board"
 	"muster/internal/proc"
@@ -17,12 +16,6 @@ type Server interface {
 // HostFinder is a provider whose hooks need not be the children of its own process.
 type HostFinder interface {
 	FindHost(pid int) (proc.Info, bool)
-}
-
-// Named reports whether a process goes by a provider's name.
-func Named(p Provider, process proc.Info) bool {
-	// The npm packages give their native programs names such as .NAME and NAME.exe.
-	return strings.TrimSuffix(strings.TrimPrefix(process.Name, "."), ".exe") == string(p.Name())
 }
 
 // Of returns the provider that a process is by its name.

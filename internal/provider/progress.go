@@ -23,6 +23,32 @@ type Progress struct {
 	Answer  string
 	Ended   bool
 	Failure string
+	// Unfinished is the background work that would be cut off if the child exited now, or has been.
+	Unfinished []Work
+}
+
+// Work is something that a child has left to run in the background.
+type Work struct {
+	ID, Name string
+	// Stopped means that it was ended early, and the child has not spoken since.
+	Stopped bool
+}
+
+// Leave notes unfinished work. It keeps the name that the work had.
+func (p *Progress) Leave(work Work) {
+	i := slices.IndexFunc(p.Unfinished, func(known Work) bool { return known.ID == work.ID })
+	if i < 0 {
+		p.Unfinished = append(p.Unfinished, work)
+		return
+	}
+	known := &p.Unfinished[i]
+	known.Name = cmp.Or(known.Name, work.Name)
+	known.Stopped = known.Stopped || work.Stopped
+}
+
+// Finish notes that background work has come to its own end.
+func (p *Progress) Finish(id string) {
+	p.Unfinished = slices.DeleteFunc(p.Unfinished, func(work Work) bool { return work.ID == id })
 }
 
 // Deny notes a refused tool call, once.

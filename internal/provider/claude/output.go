@@ -38,7 +38,10 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 	switch {
 	case line.Type == "system" && line.Subtype == "init":
 		p.Model = cmp.Or(board.Text(line.FirstModel), p.Model)
+	case line.Type == "system":
+		followTasks(p, text)
 	case line.Type == "assistant":
+		forgetStoppedTasks(p)
 		p.Model = cmp.Or(line.Model(), p.Model)
 		p.Preview = cmp.Or(line.Preview(), p.Preview)
 		p.Tokens = cmp.Or(line.Message.Usage.Total(), p.Tokens)

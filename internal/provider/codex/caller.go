@@ -58,6 +58,10 @@ func identify(s store.Store, thread string) (provider.Caller, transcriptRow, err
 		return provider.Caller{}, transcriptRow{}, errors.New("this Codex did not say which thread is calling; a newer version does")
 	}
 	record := provider.ThreadRecord(s, Name, thread)
+	if isSideChat(record, thread) {
+		// Its work shows on the main thread's row, but its access is its own.
+		return provider.Caller{Thread: record.Thread, Dir: record.Dir}, latestTurnContext(record.Subagent(thread).Transcript), nil
+	}
 	transcript := cmp.Or(record.Transcript(), recentTranscript(thread))
 	return provider.Caller{Thread: thread, Dir: record.Dir}, latestTurnContext(transcript), nil
 }

@@ -3,6 +3,7 @@
 // By default one daemon runs every pane's threads, so a session is a thread. Its
 // hooks are read in events.go, follower.go adds what its transcripts say, and
 // panes.go finds its pane by the titles that the terminal programs set.
+// sidechat.go makes a side chat a subagent, and review.go holds back the requests that a model answers.
 package codex
 
 import (

@@ -38,6 +38,13 @@ func (Provider) Events(data []byte, _ board.Origin) ([]board.Event, error) {
 		e.AgentTranscript = e.Transcript
 	case "SubagentStop":
 		e.AgentTranscript = lenient.Path(p.AgentTranscript)
+	case "PermissionRequest":
+		if e.State == board.Blocked && reviewedByModel(e.Transcript, p.Turn) {
+			e.Kind = sentToReview
+		}
+	}
+	if main := mainThreadOf(e.Transcript); main != "" {
+		return asSideChat(e, main), nil
 	}
 	return []board.Event{e}, nil
 }

@@ -17,7 +17,8 @@ import (
 const tailRows = 200
 
 // follower follows a thread's transcripts. An API error fires no hook, in the
-// thread or in a subagent; only a transcript shows it.
+// thread or in a subagent; only a transcript shows it. Nor does a turn that goes
+// on because one of the user's own hooks has refused its stop.
 type follower struct {
 	thread    string
 	lead      transcriptReader
@@ -37,12 +38,27 @@ func (f *follower) Refresh(o board.Observed) provider.Following {
 		*f = follower{thread: o.Thread}
 	}
 	f.record = o.Record
-	if o.Alive {
-		f.readName(filepath.Join(o.Home, "session_index.jsonl"))
-		f.readLead(o.Record)
-		f.readSubagents(o.Subagents)
+	if !o.Alive {
+		return provider.Following{}
 	}
-	return provider.Following{}
+	f.readName(filepath.Join(o.Home, "session_index.jsonl"))
+	f.readLead(o.Record)
+	f.readSubagents(o.Subagents)
+	return provider.Following{Watch: f.openTranscripts()}
+}
+
+// openTranscripts lists those of the turns under way, whose endings are written just after their last hooks.
+func (f *follower) openTranscripts() []string {
+	var paths []string
+	if f.record.Turn == board.Working && f.lead.open {
+		paths = append(paths, f.record.Transcript())
+	}
+	for _, s := range f.record.Subagents {
+		if s.State.Live() && f.subagents[s.ID].open {
+			paths = append(paths, s.Transcript)
+		}
+	}
+	return paths
 }
 
 func (f *follower) Describe(o *board.Observed) {
@@ -54,7 +70,15 @@ func (f *follower) Describe(o *board.Observed) {
 
 func (f *follower) readLead(r *board.Record) {
 	f.lead.read(r.Transcript())
-	if r.Turn != board.Working || !f.lead.ended(r.TurnID, r.UpdatedAt) {
+	if r.Turn == board.Done && f.lead.goesOn(r.TurnID) {
+		f.record = r.Clone()
+		f.record.Turn = board.Working
+		f.record.Preview = ""
+		return
+	}
+	endedUnheard := r.Turn == board.Working && f.lead.ended(r.TurnID, r.UpdatedAt)
+	brokeAfterStop := r.Turn == board.Done && f.lead.turn == r.TurnID && (f.lead.End == board.Failed || f.lead.End == board.Stopped)
+	if !endedUnheard && !brokeAfterStop {
 		return
 	}
 	ending := board.Event{Kind: board.Finished, State: f.lead.End, Text: f.lead.Preview, At: board.Latest(f.lead.UpdatedAt, r.UpdatedAt)}
@@ -69,9 +93,13 @@ func (f *follower) readSubagents(subagents []board.Subagent) {
 	known := f.subagents
 	f.subagents = make(map[string]*transcriptReader, len(subagents))
 	f.activity = make(map[string]board.Activity, len(subagents))
-	for _, s := range subagents {
+	for i, s := range subagents {
 		t := cmp.Or(known[s.ID], &transcriptReader{})
 		t.read(s.Transcript)
+		if s.State == board.Done && t.goesOn(s.TurnID) {
+			f.record = f.record.Clone()
+			f.record.Subagents[i].State = board.Working
+		}
 		seen := t.Activity
 		seen.Final = t.ended(s.TurnID, s.UpdatedAt)
 		if !seen.Final {
@@ -106,6 +134,13 @@ type transcriptReader struct {
 	tail              disk.Tail
 	turn              string
 	hasHead, terminal bool
+	// open means that a turn is under way. turn is empty if that began too far back to be read.
+	open bool
+}
+
+// goesOn reports whether the transcript shows a turn to be under way still.
+func (t *transcriptReader) goesOn(turn string) bool {
+	return t.open && (t.turn == turn || t.turn == "")
 }
 
 // ended reports whether the transcript closes the turn that the hooks last spoke of, or a later one.
@@ -131,6 +166,8 @@ func (t *transcriptReader) read(path string) {
 		if rows == tailRows && !foundTurn {
 			// So many rows with no ending among them belong to a turn under way.
 			t.End = ""
+			t.turn = ""
+			t.open = true
 		}
 		return rows < tailRows && (!foundTurn || !foundTokens)
 	}})
@@ -157,7 +194,8 @@ func (t *transcriptReader) noteTurn(row transcriptRow) bool {
 	t.Preview = text
 	t.UpdatedAt = row.At.Time
 	t.End = state
-	if state == board.Working {
+	t.open = state == board.Working
+	if t.open {
 		t.End = ""
 	}
 	return true

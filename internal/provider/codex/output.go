@@ -26,10 +26,10 @@ type outputLine struct {
 
 // outputItem is a message or a tool call.
 type outputItem struct {
-	Type, Text, Command, Status, Tool string
-	ExitCode                          *int `json:"exit_code"`
-	Error                             struct{ Message string }
-	Changes                           []struct{ Path string }
+	ID, Type, Text, Command, Status, Tool string
+	ExitCode                              *int `json:"exit_code"`
+	Error                                 struct{ Message string }
+	Changes                               []struct{ Path string }
 }
 
 // ReadOutput implements provider.Child.
@@ -59,6 +59,12 @@ func (line outputLine) noteToolCall(p *provider.Progress) {
 	if line.Type == "item.started" {
 		// Words before a tool call are not the answer.
 		p.Answer = ""
+	}
+	// A command can outlast the call that started it, and ends with Codex.
+	if line.Item.Type == "command_execution" && line.Item.Status == "in_progress" {
+		p.Leave(provider.Work{ID: line.Item.ID, Name: p.Preview})
+	} else {
+		p.Finish(line.Item.ID)
 	}
 	if refused || line.Item.Status == "declined" {
 		p.Deny(call)

@@ -35,6 +35,8 @@ type search struct {
 	terminal board.Process
 	// noTerminalAt is the time of the thread's latest event when no such program was left.
 	noTerminalAt time.Time
+	// handedOver is the request that the automatic review had left to the user at the last check.
+	handedOver board.Request
 }
 
 // terminalPane is a pane in which a Codex terminal program runs.
@@ -63,6 +65,7 @@ func (f *paneFinder) FindPanes(sessions []provider.BoundSession, survey provider
 		if check {
 			noticeApproval(s, survey, now)
 		}
+		progress.noticeHandover(s, survey, check)
 	}
 	for _, s := range sessions {
 		if s.Shared && s.Terminal && s.Binding.Client.PID == 0 && !f.searches[s.ID].anyTerminalLeft(s, survey) {
@@ -84,14 +87,28 @@ func noticeApproval(s provider.BoundSession, survey provider.Survey, now time.Ti
 	if s.Binding.Pane.ID == "" || len(s.Requests) == 0 {
 		return
 	}
-	asked := s.Requests[len(s.Requests)-1].At
-	if !asked.After(s.Binding.AnsweredBy) || now.Sub(asked).Abs() <= titleLag {
+	request := s.Requests[len(s.Requests)-1]
+	if !request.At.After(s.Binding.AnsweredBy) || now.Sub(request.At).Abs() <= titleLag {
 		return
 	}
-	panes, _ := survey.Panes(s.Observed)
-	if slices.ContainsFunc(panes, func(p tmux.Pane) bool { return p.Pane == s.Binding.Pane && title(p.Title).busy() }) {
-		s.Binding.AnsweredBy = asked.Add(time.Nanosecond)
+	shown := titleOf(s, survey)
+	unseen := func(q board.Request) bool { return !q.At.Before(s.Binding.AnsweredBy) && !shown.speaksFor(s.Record, q) }
+	if shown.busy() && !slices.ContainsFunc(s.Requests, unseen) {
+		s.Binding.AnsweredBy = request.At.Add(time.Nanosecond)
 	}
+}
+
+// titleOf returns the title of a session's pane, or "" if it has none.
+func titleOf(s provider.BoundSession, survey provider.Survey) title {
+	if s.Binding.Pane.ID == "" {
+		return ""
+	}
+	panes, _ := survey.Panes(s.Observed)
+	i := slices.IndexFunc(panes, func(p tmux.Pane) bool { return p.Pane == s.Binding.Pane })
+	if i < 0 {
+		return ""
+	}
+	return title(panes[i].Title)
 }
 
 func bindByTitle(s provider.BoundSession, sessions []provider.BoundSession, survey provider.Survey, now time.Time) error {
@@ -105,7 +122,7 @@ func bindByTitle(s provider.BoundSession, sessions []provider.BoundSession, surv
 			terminals = append(terminals, terminalPane{pane, root, client.Process})
 		}
 	}
-	i := slices.IndexFunc(terminals, func(t terminalPane) bool { return title(t.Title).namesID(s.Thread) })
+	i := slices.IndexFunc(terminals, func(t terminalPane) bool { return title(t.Title).threadInFront(s.Record) != "" })
 	if i < 0 {
 		i = findByName(s, sessions, terminals)
 	}

@@ -24,7 +24,10 @@ func (t title) names(name string) bool {
 
 // busy reports whether the title shows work going on with no prompt open.
 func (t title) busy() bool {
-	return !strings.Contains(string(t), "Action Required") && strings.ContainsFunc(string(t), spinner)
+	return !t.asks() && strings.ContainsFunc(string(t), spinner)
 }
+
+// asks reports whether the title shows that a prompt is open.
+func (t title) asks() bool { return strings.Contains(string(t), "Action Required") }
 
 func spinner(r rune) bool { return r >= '⠀' && r <= '⣿' }

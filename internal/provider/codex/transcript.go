@@ -49,6 +49,9 @@ type transcriptRow struct {
 		Model      string          `json:"model"`
 		Output     json.RawMessage `json:"output"`
 		Originator string          `json:"originator"`
+		Source     string          `json:"thread_source"`
+		ForkedFrom string          `json:"forked_from_id"`
+		Reviewer   string          `json:"approvals_reviewer"`
 		AgentPath  string          `json:"agent_path"`
 		Nickname   string          `json:"agent_nickname"`
 	} `json:"payload"`

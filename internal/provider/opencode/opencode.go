@@ -2,6 +2,7 @@
 //
 // A session is the pane's process, led by the thread that was prompted last. A
 // plugin forwards its events, which are read in events.go and folded in fold.go.
+// Under `opencode serve` and `opencode web` a session is a thread, and panes.go finds the terminal that is attached to it.
 package opencode
 
 import (
@@ -26,5 +27,6 @@ func (Provider) Home() homes.Home { return homes.InConfig("opencode") }
 
 // Serves implements provider.Server.
 func (Provider) Serves(process proc.Info) bool {
-	return slices.Contains(proc.Args(process.PID), "--service")
+	args := proc.Args(process.PID)
+	return slices.Contains(args, "--service") || slices.Contains([]string{"serve", "web"}, commandLine(args).subcommand())
 }

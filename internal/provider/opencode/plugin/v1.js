@@ -1,5 +1,5 @@
 
-// opencode 1.x calls server() in the pane's own process. 2.x calls setup() in
+// opencode 1.x calls server() in the pane's own process, or in `opencode serve`. 2.x calls setup() in
 // its shared service, which knows no pane; muster-tui/tui.js serves that line.
 export default {
   id: "muster",
@@ -27,6 +27,12 @@ export default {
     return {
       async event({ event }) {
         quietly(() => repeats(event.properties?.part) || forward(event, directory))
+      },
+      // A server runs many threads, and 1.x does not tell a command which of them it belongs to.
+      async "shell.env"(call, output) {
+        quietly(() => {
+          if (call.sessionID) output.env.OPENCODE_SESSION_ID = rootOf(call.sessionID)
+        })
       },
       // 1.x tells an MCP server nothing of its caller. Only calls that go to muster wait for muster.
       async "tool.execute.before"(call, output) {

@@ -1,0 +1,61 @@
+package codex
+
+import (
+	"slices"
+
+	"muster/internal/board"
+	"muster/internal/provider"
+)
+
+// sentToReview is a request for permission that a model answers in the user's place.
+const sentToReview board.Kind = "sent-to-review"
+
+// memory is what a record keeps for Codex alone.
+type memory struct {
+	// InReview holds each agent's request of that kind until its next event. It needs nobody unless the pane says so.
+	InReview []board.Request `json:"in_review,omitempty"`
+}
+
+// reviewedByModel reports whether a turn's requests go to the automatic review.
+func reviewedByModel(transcript, turn string) bool {
+	context := latestTurnContext(transcript).Payload
+	return context.Turn == turn && slices.Contains([]string{"auto_review", "guardian_subagent"}, context.Reviewer)
+}
+
+// Fold implements provider.Folder.
+func (Provider) Fold(r *board.Record, e board.Event) {
+	m := board.Unpack[memory](r.Private)
+	if e.Kind != board.Noted {
+		m.InReview = slices.DeleteFunc(m.InReview, func(q board.Request) bool { return q.Agent == e.Agent })
+	}
+	if e.Kind == sentToReview {
+		request := board.Request{Agent: e.Agent, State: e.State, Text: e.Text, At: e.At}
+		m.InReview = board.Newest(append(m.InReview, request), board.MaxSubagents)
+		e.Kind = board.Progressed
+		e.Text = ""
+	}
+	r.Apply(e)
+	r.Private = board.Pack(m)
+}
+
+// noticeHandover opens a request that the review has passed on to the user, for as long as the pane's title asks for them.
+func (progress *search) noticeHandover(s provider.BoundSession, survey provider.Survey, check bool) {
+	inReview := slices.DeleteFunc(board.Unpack[memory](s.Private).InReview, func(q board.Request) bool {
+		return q.Agent == "" && s.Turn != board.Working || s.Activity[q.Agent].Final
+	})
+	if len(inReview) == 0 || len(s.Requests) > 0 {
+		progress.handedOver = board.Request{}
+		return
+	}
+	request := inReview[len(inReview)-1]
+	if check {
+		progress.handedOver = board.Request{}
+		if titleOf(s, survey).asks() {
+			progress.handedOver = request
+		}
+	}
+	if progress.handedOver.At.Equal(request.At) {
+		s.Record = s.Clone()
+		s.Requests = append(s.Requests, request)
+	}
+}

@@ -1,0 +1,84 @@
+package codex
+
+import (
+	"bytes"
+	"slices"
+
+	"muster/internal/board"
+	"muster/internal/disk"
+	"muster/internal/lenient"
+)
+
+const (
+	// sideChat is the type and the label of the subagent that stands for a thread opened with /side.
+	sideChat = "side chat"
+	// sideChatSource marks such a thread in its transcript's first row. No hook tells it from any other fork.
+	sideChatSource = "tui_side_chat"
+)
+
+// mainThreadOf returns the thread beside which a transcript's side chat was opened, or "" if it is no side chat's.
+func mainThreadOf(transcript string) string {
+	var main string
+	var head disk.Tail
+	_ = head.Forward(transcript, disk.Reader{Line: func(line []byte) bool {
+		// The row is long and every hook comes here, so only a likely one is decoded.
+		if !bytes.Contains(line, []byte(sideChatSource)) {
+			return false
+		}
+		row, _ := lenient.Decode[transcriptRow](line)
+		if row.Payload.Source == sideChatSource {
+			main = lenient.ID(row.Payload.ForkedFrom)
+		}
+		return false
+	}})
+	return main
+}
+
+// asSideChat makes an event of a side chat into those of a subagent of the main thread, which keeps its row and its pane.
+func asSideChat(e board.Event, main string) []board.Event {
+	if e.Agent == "" {
+		e.Agent = e.Thread
+		e.AgentTranscript = e.Transcript
+	}
+	e.Thread = main
+	switch e.Kind {
+	case board.Opened:
+		return nil
+	case board.Prompted:
+		e.Kind = board.Started
+		e.AgentType = sideChat
+		// A main thread that was only resumed has fired no hook of its own.
+		return []board.Event{{Kind: board.Noted, Thread: main, Dir: e.Dir}, e}
+	case board.Closed:
+		e.Kind = board.Finished
+		e.State = board.Idle
+	}
+	return []board.Event{e}
+}
+
+func isSideChat(r *board.Record, thread string) bool {
+	s := r.Subagent(thread)
+	return s != nil && s.Type == sideChat
+}
+
+// threadInFront returns the session's thread, or the side chat of it, whose id the title holds. It returns "" for neither.
+func (t title) threadInFront(r *board.Record) string {
+	if t.namesID(r.Thread) {
+		return r.Thread
+	}
+	i := slices.IndexFunc(r.Subagents, func(s board.Subagent) bool { return s.Type == sideChat && t.namesID(s.ID) })
+	if i < 0 {
+		return ""
+	}
+	return r.Subagents[i].ID
+}
+
+// speaksFor reports whether the title's activity may be that of a request's thread: it shows only the thread in front.
+func (t title) speaksFor(r *board.Record, request board.Request) bool {
+	asker := r.Thread
+	if isSideChat(r, request.Agent) {
+		asker = request.Agent
+	}
+	front := t.threadInFront(r)
+	return front == "" || front == asker
+}
