@@ -1,8 +1,6 @@
 package detector
 
 import (
-	"slices"
-
 	"github.com/tdewolff/parse/v2/js"
 
 	"muster/internal/board"
@@ -33,7 +31,7 @@ func ParseMeta(script string) Meta {
 	meta := Meta{Name: board.Text(root.fields["name"].text)}
 	for _, phase := range root.fields["phases"].items {
 		title := board.Text(phase.text + phase.fields["title"].text)
-		if title != "" && len(meta.Phases) < MaxPhases && !slices.Contains(meta.Phases, title) {
+		if title != "" && len(meta.Phases) < MaxPhases {
 			meta.Phases = append(meta.Phases, title)
 		}
 	}

@@ -33,7 +33,7 @@ func metaCases() []metaCase {
 			meta + "{name: `run-${x({a: 1})}`, phases: [...more, {title: t}, {title: 'One' + x}, {[k]: 1, title: 'Two'}]}",
 			": Two",
 		},
-		{"nested names", meta + `{args: {name: 'no'}, name: 'n', phases: [{title: 'A'}, {title: 'A'}]}`, "n: A"},
+		{"nested names", meta + `{args: {name: 'no'}, name: 'n', phases: [{title: 'A'}, {title: 'A'}]}`, "n: A|A"},
 		{"cut short", meta + `{name: 'n', phases: [{title: 'One'}, {title: 'Tw`, "n: One"},
 		{"deep", meta + "{name: 'n', x: " + strings.Repeat("[", 100_000), "n: "},
 		{"a stray last character", meta + "{name: 'n', #", "n: "},

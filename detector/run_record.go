@@ -50,6 +50,8 @@ type RecordEntry struct {
 	Error      string       `json:"error"`
 	Skipped    bool         `json:"skipped"`
 	Cached     bool         `json:"cached"`
+	// Occurrence says which of several phases with one title the agent is in, from 1. It is 0 if the record has no such phases.
+	Occurrence int `json:"-"`
 }
 
 // ParseRunRecord reads a record, and gives each entry that only numbers its phase that phase's title.
@@ -59,14 +61,23 @@ func ParseRunRecord(data []byte) (*RunRecord, error) {
 		return nil, err
 	}
 	titles := map[int]string{}
+	occurrences := map[int]int{}
+	uses := map[string]int{}
 	for _, e := range record.Entries {
-		if e.Type == phaseEntry {
+		if _, seen := titles[e.Index]; e.Type == phaseEntry && !seen {
 			titles[e.Index] = e.Title
+			uses[e.Title]++
+			occurrences[e.Index] = uses[e.Title]
 		}
 	}
 	for i, e := range record.Entries {
-		if e.Phase == "" && e.PhaseIndex != nil {
-			record.Entries[i].Phase = titles[*e.PhaseIndex]
+		if e.PhaseIndex == nil {
+			continue
+		}
+		title := titles[*e.PhaseIndex]
+		record.Entries[i].Phase = cmp.Or(e.Phase, title)
+		if uses[title] > 1 && record.Entries[i].Phase == title {
+			record.Entries[i].Occurrence = occurrences[*e.PhaseIndex]
 		}
 	}
 	return &record, nil
@@ -92,8 +103,10 @@ func (r *RunRecord) PhaseTitles() (declared, announced []string) {
 	for _, phase := range r.Phases {
 		declared = append(declared, board.Text(phase.Title))
 	}
+	seen := map[RecordEntry]bool{}
 	for _, e := range r.Entries {
-		if e.Type == phaseEntry {
+		if e.Type == phaseEntry && !seen[e] {
+			seen[e] = true
 			announced = append(announced, board.Text(e.Title))
 		}
 	}

@@ -103,7 +103,7 @@ func (r *Receiver) reload(paths map[string]bool) (news bool) {
 }
 
 func (r *Receiver) facts(check bool) board.Facts {
-	f := board.Facts{Check: check, Dismissed: map[board.Dismissal]bool{}, Visits: map[board.Pane]board.Visit{}}
+	f := board.Facts{Check: check, Dismissed: map[string]board.Dismissal{}, Visits: map[board.Pane]board.Visit{}}
 	records, faults := r.sessions.All()
 	f.Sessions = r.observe(records, check)
 	for _, fault := range faults {
@@ -118,7 +118,7 @@ func (r *Receiver) facts(check bool) board.Facts {
 	}
 	dismissals, _ := r.dismissals.All()
 	for _, d := range dismissals {
-		f.Dismissed[*d] = true
+		f.Dismissed[d.ID] = *d
 	}
 	return f
 }

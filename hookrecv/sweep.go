@@ -33,7 +33,7 @@ func Sweep(s store.Store, now time.Time) {
 		s.Prune(area, recent, keep)
 	}
 	s.Prune(store.Pending, recent, func(name string) bool { return kept[parkedFor(name)] })
-	for _, area := range []store.Area{store.Runs, store.Alerts, store.Trails} {
+	for _, area := range []store.Area{store.Runs, store.Alerts, store.Undo, store.Trails} {
 		s.Prune(area, old, keep)
 	}
 	s.Prune(store.Visits, old, func(name string) bool { return visitMatters(s.Path(store.Visits, name)) })

@@ -89,6 +89,7 @@ func (r *run) summarise(l board.Launch, state board.State, note string, ended bo
 		group.UpdatedAt = board.Latest(group.UpdatedAt, a.UpdatedAt)
 	}
 	addPhases(group, announced...)
+	r.placeInPhases(group)
 	if record := r.record.good; record != nil {
 		group.StartedAt = cmp.Or(record.Started.Time, group.StartedAt)
 		group.UpdatedAt = cmp.Or(record.Ended.Time, group.UpdatedAt)
@@ -100,15 +101,6 @@ func (r *run) summarise(l board.Launch, state board.State, note string, ended bo
 		}
 	}
 	r.summary = board.Run{Group: group, Ended: ended}
-}
-
-func addPhases(group *board.Group, titles ...string) {
-	for _, title := range titles {
-		known := slices.ContainsFunc(group.Phases, func(p board.Phase) bool { return p.Title == title })
-		if title != "" && !known && len(group.Phases) < detector.MaxPhases {
-			group.Phases = append(group.Phases, board.Phase{Index: len(group.Phases), Title: title})
-		}
-	}
 }
 
 func scriptName(l board.Launch) string {

@@ -9,21 +9,17 @@ import (
 	"muster/view"
 )
 
-// dismissedMsg reports a dismissal that succeeded, and so can be undone.
-type dismissedMsg struct {
-	what       string
-	dismissals []board.Dismissal
-}
-
 // attempt returns a command that runs an effect, and reports either its failure or done.
 func attempt(verb string, effect func() error, done tea.Msg) tea.Cmd {
 	return func() tea.Msg {
 		if err := effect(); err != nil {
-			return Say(fmt.Sprintf("Cannot %s: %v.", verb, err))
+			return cannot(verb, err)
 		}
 		return done
 	}
 }
+
+func cannot(verb string, err error) Say { return Say(fmt.Sprintf("Cannot %s: %v.", verb, err)) }
 
 func (m *Model) focus() tea.Cmd {
 	row, ok := m.selected()
@@ -61,6 +57,8 @@ func (m *Model) dismissSelected() tea.Cmd {
 	switch {
 	case !ok:
 		return nil
+	case row.Group != nil && row.Group.HasAsker():
+		return m.dismiss("once it is answered", row.Group.Dismissal())
 	case row.Group != nil:
 		return m.dismiss(row.Group.Name, row.Group.Dismissal())
 	case row.IsTask():
@@ -98,18 +96,20 @@ func (m *Model) dismissFinished() tea.Cmd {
 }
 
 func (m *Model) dismiss(what string, dismissals ...board.Dismissal) tea.Cmd {
-	return attempt("dismiss", func() error { return m.effects.Dismiss(dismissals) }, dismissedMsg{what, dismissals})
+	return attempt("dismiss", func() error { return m.effects.Dismiss(dismissals) }, Say("Dismissed "+what+". u undoes."))
 }
 
 func (m *Model) undo() tea.Cmd {
-	if len(m.dismissed) == 0 {
-		m.say("Nothing to undo.")
+	return func() tea.Msg {
+		undone, err := m.effects.Undo()
+		switch {
+		case err != nil:
+			return cannot("undo", err)
+		case !undone:
+			return Say("Nothing to undo.")
+		}
 		return nil
 	}
-	last := len(m.dismissed) - 1
-	dismissals := m.dismissed[last]
-	m.dismissed = m.dismissed[:last]
-	return attempt("undo", func() error { return m.effects.Restore(dismissals) }, nil)
 }
 
 func (m *Model) stop() tea.Cmd {

@@ -44,9 +44,17 @@ func (d *dashboard) note(call string) error {
 	return d.refusal
 }
 
-func (d *dashboard) Focus(s *board.Session) error        { return d.note("focus " + s.Pane) }
-func (d *dashboard) Dismiss(all []board.Dismissal) error { return d.note(fmt.Sprint("dismiss ", all)) }
-func (d *dashboard) Restore(all []board.Dismissal) error { return d.note(fmt.Sprint("restore ", all)) }
+func (d *dashboard) Focus(s *board.Session) error { return d.note("focus " + s.Pane) }
+
+func (d *dashboard) Dismiss(all []board.Dismissal) error {
+	var ids []string
+	for _, dismissal := range all {
+		ids = append(ids, dismissal.ID)
+	}
+	return d.note(fmt.Sprint("dismiss ", ids))
+}
+
+func (d *dashboard) Undo() (bool, error) { return false, d.note("undo") }
 
 func (d *dashboard) Stop(tasks []string) error { return d.note(fmt.Sprint("stop ", tasks)) }
 func (d *dashboard) Open(a *board.Agent) error { return d.note("open " + a.Task) }

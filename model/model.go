@@ -20,7 +20,8 @@ const messageLasts = 6 * time.Second
 type Effects interface {
 	Focus(*board.Session) error
 	Dismiss([]board.Dismissal) error
-	Restore([]board.Dismissal) error
+	// Undo takes back the latest dismissal, wherever it was made, and reports whether there was one.
+	Undo() (bool, error)
 	// Stop cancels delegated tasks.
 	Stop(tasks []string) error
 	// Open shows a delegated agent's thread in a new window.
@@ -52,8 +53,6 @@ type Model struct {
 	folds     view.Folds
 	// cursor is the index of the row that screen.Cursor names, or -1.
 	cursor int
-	// dismissed is the undo stack.
-	dismissed [][]board.Dismissal
 
 	lastClick   click
 	messageEnds time.Time
@@ -107,9 +106,6 @@ func (m *Model) updateShared(msg tea.Msg) {
 		m.revealCursor()
 	case tea.KeyPressMsg:
 		m.screen.Message = ""
-	case dismissedMsg:
-		m.dismissed = append(m.dismissed, msg.dismissals)
-		m.say("Dismissed " + msg.what + ". u undoes.")
 	case Say:
 		m.say(string(msg))
 	case tickMsg:

@@ -71,8 +71,7 @@ func TestDismissAndUndo(t *testing.T) {
 	d.press("D")
 	d.shows("Dismissed 2 groups")
 	d.press("u")
-	d.did("dismiss [{live 1}]", "dismiss [{old 1} {bad 1}]", "restore [{old 1} {bad 1}]")
-	d.press("u", "u")
+	d.did("dismiss [live]", "dismiss [old bad]", "undo")
 	d.shows("Nothing to undo")
 }
 
@@ -129,7 +128,7 @@ func TestMouse(t *testing.T) {
 	click(5, groupLine)
 	d.shows("alpha")
 	d.program.Send(tea.MouseWheelMsg{Button: tea.MouseWheelDown})
-	d.shows("↑ 3 more")
+	d.shows("↑ 2 more")
 	d.did("focus %1")
 }
 
@@ -143,5 +142,5 @@ func TestARemoteRowDoesNothingHere(t *testing.T) {
 	d.press("G", "enter")
 	d.shows("runs on box")
 	d.press("x", "y", "d")
-	d.did("dismiss [{one 1}]")
+	d.did("dismiss [one]")
 }

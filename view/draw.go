@@ -88,15 +88,18 @@ func (p painter) selectable(r Row, selected bool) line {
 // card draws a card's name and branch, with a rule between them.
 func (p painter) card(card *board.Card) line {
 	const leastRule, leastBranch = 4, 6
-	name := line{untrusted(card.Name, p.bold)}
+	var name line
 	if card.Host != "" {
-		name = append(line{untrusted(card.Host+":", p.accent)}, name...)
+		name = line{untrusted(card.Host+":", p.accent)}
 	}
-	branch := line{untrusted(card.Branch, p.dim)}
+	branch := line{untrusted(card.TellingBranch(), p.dim)}
+	nameWidth := p.width
 	if card.Stale {
 		branch = line{{"stale", p.yellow}}
-		name = p.cut(name, p.width-leastRule-branch.width())
+		nameWidth -= leastRule + branch.width()
 	}
+	name = append(name, p.cardTitle(card.Title(), nameWidth-name.width())...)
+	name = p.cut(name, nameWidth)
 	room := p.width - name.width() - leastRule
 	if branch.width() > 0 && room >= min(leastBranch, branch.width()) {
 		branch = append(line{blanks(1)}, p.cut(branch, room)...)
@@ -108,6 +111,17 @@ func (p painter) card(card *board.Card) line {
 		return name
 	}
 	return slices.Concat(name, line{blanks(1), {strings.Repeat(p.rule, ruleWidth), p.dim}}, branch)
+}
+
+// cardTitle shortens "project/worktree" on both sides of its last slash, since either may be what tells it apart.
+func (p painter) cardTitle(title string, width int) line {
+	slash := strings.LastIndexByte(title, '/')
+	if slash <= 0 {
+		return line{untrusted(title, p.bold)}
+	}
+	project := line{untrusted(title[:slash], p.bold)}
+	own := line{untrusted(title[slash:], p.bold)}
+	return slices.Concat(p.cut(project, max(width-own.width(), width/3)), own)
 }
 
 func (p painter) indent(r Row) line {

@@ -137,7 +137,20 @@ func (p painter) body(s Screen, height int) Page {
 		return Page{Lines: p.renderAll(p.welcome())}.cutTo(height)
 	}
 	rows := s.rowsInSight(height)
-	return Page{Lines: s.Cache.draw(p, rows, s.Cursor), Above: s.Top, Below: len(s.Rows) - s.Top - len(rows)}
+	above := countSelectable(s.Rows[:min(s.Top, len(s.Rows))])
+	below := countSelectable(s.Rows) - above - countSelectable(rows)
+	return Page{Lines: s.Cache.draw(p, rows, s.Cursor), Above: above, Below: below}
+}
+
+// countSelectable counts sessions, groups and agents, and not the lines that describe them.
+func countSelectable(rows []Row) int {
+	count := 0
+	for i := range rows {
+		if rows[i].Selectable() {
+			count++
+		}
+	}
+	return count
 }
 
 func (page Page) cutTo(height int) Page {
@@ -156,7 +169,7 @@ func (p painter) overBody(s Screen, above int) line {
 	return p.more(p.up, above)
 }
 
-// more says how many lines are out of sight, if any are.
+// more says how many rows, or lines of a page, are out of sight, if any are.
 func (p painter) more(arrow string, count int) line {
 	if count <= 0 {
 		return nil

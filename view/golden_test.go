@@ -72,6 +72,8 @@ func screens() map[string]view.Screen {
 		"waiting":   on(40, shop(board.Waiting, delegated(board.Waiting, "CSV or XLSX?"))),
 		"medium":    on(64, overview),
 		"scrolled":  scrolled,
+		"cards-24":  on(24, alikeCards()),
+		"cards-40":  on(40, alikeCards()),
 		"long-20":   on(20, long()),
 		"long-28":   on(28, long()),
 		"long-40":   on(40, long()),

@@ -69,7 +69,7 @@ func currentPhase(group *board.Group) int {
 			break
 		}
 	}
-	return slices.IndexFunc(group.Phases, func(p board.Phase) bool { return p.Title == newest.Phase })
+	return group.PhaseOf(newest)
 }
 
 // phaseLine drops the phases farthest from the current one until it fits.

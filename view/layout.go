@@ -63,7 +63,7 @@ func (b *builder) card(card *board.Card, q query) {
 	b.add(Row{Card: card}, cardRow)
 	firstChild := len(b.rows)
 	for _, session := range card.Sessions {
-		b.session(Row{ID: session.ID, Card: card, Session: session}, q.without(card.Host, card.Name, card.Branch))
+		b.session(Row{ID: session.ID, Card: card, Session: session}, q.without(card.Host, card.Title(), card.Name, card.Branch))
 	}
 	b.dropUnmatched(q, start, firstChild)
 }
@@ -149,16 +149,13 @@ type phase struct {
 // byPhase returns the phases that have agents. Agents of no known phase come first, under no title.
 func byPhase(group *board.Group, agents []*board.Agent) []phase {
 	phases := make([]phase, len(group.Phases)+1)
-	indexByTitle := make(map[string]int, len(group.Phases))
 	for i, declared := range group.Phases {
 		phases[i+1].title = declared.Title
-		indexByTitle[declared.Title] = i + 1
 	}
 	// Neighbours mostly share a phase, and taking them together keeps a large group cheap.
 	for len(agents) > 0 {
-		title := agents[0].Phase
-		count := countLeading(agents, func(a *board.Agent) bool { return a.Phase == title })
-		phase := &phases[indexByTitle[title]]
+		count := countLeading(agents, agents[0].SharesPhase)
+		phase := &phases[group.PhaseOf(agents[0])+1]
 		phase.agents = append(phase.agents, agents[:count]...)
 		agents = agents[count:]
 	}

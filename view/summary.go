@@ -31,12 +31,12 @@ func Summary(snapshot board.Snapshot) string {
 }
 
 func cardTitle(card *board.Card) string {
-	title := card.Name
+	title := card.Title()
 	if card.Host != "" {
 		title = card.Host + ":" + title
 	}
-	if card.Branch != "" {
-		title += " (" + card.Branch + ")"
+	if branch := card.TellingBranch(); branch != "" {
+		title += " (" + branch + ")"
 	}
 	return board.Text(title)
 }

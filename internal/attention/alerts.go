@@ -99,9 +99,9 @@ func groupEndedAlert(event string, card *board.Card, s *board.Session, g *board.
 
 func inCard(card *board.Card) string {
 	if card.Host == "" {
-		return "in " + card.Name
+		return "in " + card.Title()
 	}
-	return "in " + card.Host + ":" + card.Name
+	return "in " + card.Host + ":" + card.Title()
 }
 
 func (a *Alerter) send(ctx context.Context, news alert, clients clientCache) (faults error) {

@@ -73,7 +73,7 @@ func (j Jumper) Elsewhere(b board.Snapshot, urgent bool) string {
 	}
 	for card, s := range b.Sessions() {
 		if s.ID == first.ID {
-			text += " in " + card.Name
+			text += " in " + card.Title()
 		}
 	}
 	text += ", " + j.describeServer(first.Server)

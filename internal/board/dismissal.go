@@ -3,16 +3,43 @@ package board
 import (
 	"fmt"
 	"strconv"
+	"strings"
 )
 
 // Dismissal hides one revision of a group.
 type Dismissal struct {
 	ID       string `json:"id"`
 	Revision string `json:"revision"`
+	// Question marks the question that the group was waiting on, which the user has thus put aside.
+	Question string `json:"question,omitempty"`
+	// Session is set if it was dismissed as part of that exited session.
+	Session string `json:"session,omitempty"`
+}
+
+// Named reports whether id is one by which the dismissal could have been made.
+func (d Dismissal) Named(id string) bool {
+	runID := IsRunGroupID(d.ID) && strings.HasSuffix(d.ID, ":"+id)
+	return id != "" && (id == d.ID || id == d.Session || runID)
 }
 
 // Dismissal returns what hides the group as it is now.
-func (g *Group) Dismissal() Dismissal { return Dismissal{g.ID, g.Revision} }
+func (g *Group) Dismissal() Dismissal {
+	d := Dismissal{ID: g.ID, Revision: g.Revision}
+	if g.State == Waiting {
+		d.Question = strconv.FormatInt(g.UpdatedAt.UnixNano(), 10)
+	}
+	return d
+}
+
+// HasAsker reports whether one of the group's agents needs the user, which keeps even a dismissed group in sight.
+func (g *Group) HasAsker() bool { return Count(g.Agents).Blocked > 0 }
+
+func (f Facts) dismissed(d Dismissal) bool {
+	made, found := f.Dismissed[d.ID]
+	return found && made.Revision == d.Revision && (d.Question == "" || d.Question == made.Question)
+}
+
+func (f Facts) hidesGroup(g *Group) bool { return f.dismissed(g.Dismissal()) && !g.HasAsker() }
 
 // Dismissal returns what hides a delegated task that has no group.
 func (a *Agent) Dismissal() Dismissal { return Dismissal{ID: a.Task} }
@@ -22,7 +49,7 @@ func (s *Session) Dismissable() bool { return s.State == Exited || s.Machine != 
 
 // dismissal hides another machine's session until it is heard from again.
 func (s *Session) dismissal() Dismissal {
-	return Dismissal{s.ID, strconv.FormatInt(s.UpdatedAt.UnixNano(), 10)}
+	return Dismissal{ID: s.ID, Revision: strconv.FormatInt(s.UpdatedAt.UnixNano(), 10)}
 }
 
 // Dismissals returns what hides a session. An exited one has a row only for the
@@ -39,6 +66,9 @@ func (s *Session) Dismissals() []Dismissal {
 		if a.Task != "" {
 			all = append(all, a.Dismissal())
 		}
+	}
+	for i := range all {
+		all[i].Session = s.ID
 	}
 	return all
 }

@@ -8,7 +8,7 @@ type Facts struct {
 	// Check asks each later source to look at all that it follows, since not every change raises an event.
 	Check     bool
 	Sessions  []Observed
-	Dismissed map[Dismissal]bool
+	Dismissed map[string]Dismissal
 	Visits    map[Pane]Visit
 	Notices   []string
 }
@@ -96,6 +96,8 @@ type Place struct {
 	Path, Branch string
 	// Repo is the same for every worktree of one repository.
 	Repo string
+	// Project is the folder that a linked worktree's repository is known by, or a submodule's superproject.
+	Project string
 }
 
 // Pane is a tmux pane that is known to show a session.

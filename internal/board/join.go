@@ -2,7 +2,6 @@ package board
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"time"
 )
@@ -32,7 +31,7 @@ func Join(f Facts, now time.Time) Snapshot {
 	for i := range f.Sessions {
 		o := &f.Sessions[i]
 		s := o.session(now)
-		s.Groups = slices.DeleteFunc(s.Groups, func(g *Group) bool { return f.Dismissed[g.Dismissal()] })
+		s.Groups = slices.DeleteFunc(s.Groups, f.hidesGroup)
 		s.Subagents = slices.DeleteFunc(s.Subagents, func(a *Agent) bool { return f.hidesTask(a, now) })
 		f.describeTeammates(o, s)
 		s.waitForGroups()
@@ -51,7 +50,7 @@ func Join(f Facts, now time.Time) Snapshot {
 
 func (f Facts) hidesTask(a *Agent, now time.Time) bool {
 	old := !a.State.Live() && now.Sub(a.UpdatedAt) > Linger
-	return a.Task != "" && (old || f.Dismissed[a.Dismissal()])
+	return a.Task != "" && (old || f.dismissed(a.Dismissal()) && !a.State.NeedsUser())
 }
 
 func (f Facts) hidesSession(o *Observed, s *Session, now time.Time) bool {
@@ -60,7 +59,7 @@ func (f Facts) hidesSession(o *Observed, s *Session, now time.Time) bool {
 		return len(s.Dismissals()) == 0 || s.longSilent(now)
 	case s.Machine != "":
 		// Its machine may be gone. Its next event brings it back.
-		return f.Dismissed[s.dismissal()] || s.longSilent(now)
+		return f.dismissed(s.dismissal()) || s.longSilent(now)
 	}
 	return o.Nested && len(s.Dismissals()) == 0
 }
@@ -107,15 +106,17 @@ func cards(rows []placed) []*Card {
 		return cmp.Or(a.facts.StartedAt.Compare(b.facts.StartedAt), cmp.Compare(a.session.ID, b.session.ID))
 	})
 	cards := []*Card{}
+	var places []Place
 	for i, row := range rows {
 		place := row.facts.Place
 		if i == 0 || place.Path != rows[i-1].facts.Place.Path {
-			name := filepath.Base(cmp.Or(place.Path, "elsewhere"))
-			cards = append(cards, &Card{Path: place.Path, Name: Text(name), Branch: Text(place.Branch)})
+			places = append(places, place)
+			cards = append(cards, &Card{Path: place.Path, Name: FolderName(place.Path), Branch: Text(place.Branch)})
 		}
 		card := cards[len(cards)-1]
 		card.Sessions = append(card.Sessions, row.session)
 	}
+	labelCards(cards, places)
 	return cards
 }
 

@@ -23,6 +23,8 @@ type Card struct {
 	Path   string `json:"path,omitempty"`
 	Name   string `json:"name"`
 	Branch string `json:"branch,omitempty"`
+	// Label is drawn in place of Name where that does not say enough: "shop/rate-limit".
+	Label string `json:"label,omitempty"`
 	// Host is set on a remote card, which has no Path. Stale means that the link to it is down.
 	Host     string     `json:"host,omitempty"`
 	Stale    bool       `json:"stale,omitempty"`
@@ -109,6 +111,8 @@ type Agent struct {
 	Parent string `json:"parent,omitempty"`
 	// Pane is set on a teammate that has a pane of its own, on its session's server.
 	Pane string `json:"pane,omitempty"`
+	// PhaseIndex is the Index of its phase, whose title others may share.
+	PhaseIndex *int `json:"phase_index,omitempty"`
 	// Machine is set on a task that is active on another machine.
 	Machine string `json:"machine,omitempty"`
 	// Thread is the provider's id for the current attempt.

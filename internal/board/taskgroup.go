@@ -160,7 +160,8 @@ func (g *TaskGroup) Group(ledger string) *Group {
 	}
 	for i, m := range g.Members {
 		a := m.agent(strconv.Itoa(i))
-		a.Phase = g.PhaseTitle(m.Task().Workflow.Phase.Index)
+		a.PhaseIndex = new(m.Task().Workflow.Phase.Index)
+		a.Phase = g.PhaseTitle(*a.PhaseIndex)
 		drawn.Agents = append(drawn.Agents, a)
 	}
 	drawn.State = g.state(Count(drawn.Agents))

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"muster/internal/board"
 	"muster/internal/remote"
@@ -26,10 +27,28 @@ func (e effects) Open(a *board.Agent) error {
 }
 
 func (e effects) Dismiss(dismissals []board.Dismissal) error {
-	return e.setDismissed(dismissals, false)
+	if err := e.setDismissed(dismissals, false); err != nil {
+		return err
+	}
+	return e.store.PushUndo(dismissals)
 }
 
-func (e effects) Restore(dismissals []board.Dismissal) error { return e.setDismissed(dismissals, true) }
+// Undo passes over the steps that were undone in another way.
+func (e effects) Undo() (bool, error) {
+	for {
+		step, err := e.store.PopUndo()
+		if step == nil {
+			return false, err
+		}
+		step = slices.DeleteFunc(step, func(d board.Dismissal) bool {
+			_, _, isRemote := remote.Split(d.ID)
+			return !isRemote && !e.store.InForce(d)
+		})
+		if len(step) > 0 {
+			return true, e.setDismissed(step, true)
+		}
+	}
+}
 
 // setDismissed makes or undoes each dismissal, on the host whose group it is.
 func (e effects) setDismissed(dismissals []board.Dismissal, undo bool) error {

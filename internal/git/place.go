@@ -6,6 +6,7 @@
 package git
 
 import (
+	"cmp"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -32,7 +33,7 @@ type Checkout struct {
 
 // Find returns the innermost worktree that holds dir. Outside git, that is dir itself.
 func Find(dir string) *Checkout {
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil && dir != "" {
 		dir = resolved
 	}
 	for top := dir; filepath.IsAbs(top); top = filepath.Dir(top) {
@@ -48,19 +49,50 @@ func Find(dir string) *Checkout {
 
 // checkoutAt returns nil unless top is the top of a worktree.
 func checkoutAt(top string) *Checkout {
-	gitDir := filepath.Join(top, ".git")
-	if target, linked := strings.CutPrefix(readPointer(gitDir), "gitdir: "); linked {
-		gitDir = resolveFrom(top, target)
-	}
+	gitDir := gitDirOf(top)
 	head := filepath.Join(gitDir, "HEAD")
 	if !disk.Stat(head).Exists() {
 		return nil
 	}
 	commonDir := resolveFrom(gitDir, readPointer(filepath.Join(gitDir, "commondir")))
 	place := board.Place{Path: top, Repo: strings.TrimSuffix(commonDir, "/.git")}
+	if project := projectOf(top, gitDir, commonDir); project != top {
+		place.Project = project
+	}
 	c := &Checkout{Place: place, gitDir: gitDir, head: head}
 	c.Refresh()
 	return c
+}
+
+func gitDirOf(top string) string {
+	gitDir := filepath.Join(top, ".git")
+	if target, linked := strings.CutPrefix(readPointer(gitDir), "gitdir: "); linked {
+		return resolveFrom(top, target)
+	}
+	return gitDir
+}
+
+// projectOf returns the folder whose name people know a worktree's repository by. For x.git that is x, which need not exist.
+func projectOf(top, gitDir, commonDir string) string {
+	if gitDir == commonDir {
+		return cmp.Or(superproject(top, gitDir), top)
+	}
+	parent := filepath.Dir(commonDir)
+	if filepath.Base(commonDir) == ".bare" || gitDirOf(parent) == commonDir {
+		return parent
+	}
+	return strings.TrimSuffix(commonDir, ".git")
+}
+
+// superproject returns the worktree above top that keeps gitDir among its submodules, or "".
+func superproject(top, gitDir string) string {
+	for dir := top; dir != filepath.Dir(dir); {
+		dir = filepath.Dir(dir)
+		if strings.HasPrefix(gitDir, gitDirOf(dir)+"/modules/") {
+			return dir
+		}
+	}
+	return ""
 }
 
 // Refresh follows a checkout, or a `git init`.
@@ -78,15 +110,25 @@ func (c *Checkout) Refresh() {
 	branch, attached := strings.CutPrefix(head, "ref: refs/heads/")
 	switch {
 	case !attached:
-		branch = head[:min(len(head), shortHash)]
+		branch = abbreviated(head)
 	case branch == reftableHead:
 		c.head = filepath.Join(c.gitDir, "reftable", "tables.list")
 		c.stamp = disk.Stat(c.head)
-		out, _ := exec.Command("git", "--no-optional-locks", "-C", c.Place.Path, "branch", "--show-current").Output()
-		branch = strings.TrimSpace(string(out))
+		branch = c.ask("branch", "--show-current")
+		if branch == "" {
+			branch = abbreviated(c.ask("rev-parse", "--verify", "-q", "HEAD"))
+		}
 	}
 	c.Place.Branch = branch
 }
+
+// ask returns what git prints, which is nothing if it is missing or too old for the repository.
+func (c *Checkout) ask(args ...string) string {
+	out, _ := exec.Command("git", append([]string{"--no-optional-locks", "-C", c.Place.Path}, args...)...).Output()
+	return strings.TrimSpace(string(out))
+}
+
+func abbreviated(hash string) string { return hash[:min(len(hash), shortHash)] }
 
 // readPointer reads one of the one-line files by which git names a folder or a branch. It is "" for anything else.
 func readPointer(path string) string {

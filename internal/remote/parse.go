@@ -72,7 +72,8 @@ func copyAll[T any](items []*T, copyOf func(*T) *T) []*T {
 func (h Host) card(card *board.Card) *board.Card {
 	return &board.Card{
 		Host:     string(h),
-		Name:     board.Text(path.Base(cmp.Or(card.Name, "?"))),
+		Name:     board.FolderName(card.Name),
+		Label:    safeLabel(card.Label),
 		Branch:   board.Text(card.Branch),
 		Sessions: copyAll(card.Sessions, h.session),
 	}
@@ -132,11 +133,15 @@ func (h Host) agent(a *board.Agent) *board.Agent {
 		UpdatedAt: safeTime(a.UpdatedAt),
 		Machine:   board.Text(a.Machine),
 	}
+	safe.PhaseIndex = a.PhaseIndex // Group.PhaseOf only compares it.
 	if a.Task != "" {
 		safe.Task = h.id(a.Task)
 	}
 	return safe
 }
+
+// safeLabel leaves nothing that reads as a path on this machine.
+func safeLabel(label string) string { return strings.TrimLeft(path.Clean("/"+board.Text(label)), "/ ") }
 
 func safeProvider(p board.Provider) board.Provider {
 	const longest = 12

@@ -2,6 +2,7 @@ package remote_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -15,7 +16,7 @@ import (
 )
 
 // seedBoard has TEXT wherever a host can put a string.
-const seedBoard = `{"version":1,"notices":[TEXT],"worktrees":[null,{"path":TEXT,"name":TEXT,"branch":TEXT,"sessions":[
+const seedBoard = `{"version":1,"notices":[TEXT],"worktrees":[null,{"path":TEXT,"name":TEXT,"label":TEXT,"branch":TEXT,"sessions":[
 	{"id":TEXT,"provider":TEXT,"pid":1,"pane":"%0","state":TEXT,"title":TEXT,"since":"2026-01-01T00:00:00+23:59",
 	"subagents":[null],"workflows":[{"id":TEXT,"name":TEXT,"state":"working","phases":[{"title":TEXT}],
 	"agents":[{"id":TEXT,"label":TEXT,"task_id":TEXT,"tokens":-1,"attempt":9,"state":"failed"}]}]}]}]}`
@@ -63,5 +64,19 @@ func checkTextIsHarmless(t *testing.T, b board.Snapshot) {
 		if stage.Harmful(string(text)+line) != "" || ansi.StringWidth(line) > width {
 			t.Fatalf("%q in %s", line, text)
 		}
+	}
+}
+
+func TestLabelsAndPhaseIndexesCrossTheLink(t *testing.T) {
+	cards, err := remote.Host("box").Parse([]byte(`{"version":1,"worktrees":[{"name":"."},{"name":"fix","label":"/../shop/fix",
+		"sessions":[{"workflows":[{"phases":[{"index":0,"title":"A"},{"index":1,"title":"A"}],
+		"agents":[{"phase":"A","phase_index":1},{"phase":"A"},{"phase":"B","phase_index":-7}]}]}]}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	g := cards[1].Sessions[0].Groups[0]
+	got := fmt.Sprintln(cards[0].Title(), cards[1].Title(), g.PhaseOf(g.Agents[0]), g.PhaseOf(g.Agents[1]), g.PhaseOf(g.Agents[2]))
+	if got != "elsewhere shop/fix 1 0 -1\n" {
+		t.Error(got)
 	}
 }

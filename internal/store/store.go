@@ -34,6 +34,7 @@ const (
 	Observed  Area = "cache/observed"
 	Visits    Area = "cache/visits"
 	Alerts    Area = "cache/alerts"
+	Undo      Area = "cache/undo"
 	Trails    Area = "cache/trails"
 	Panes     Area = "cache/panes"
 )

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"muster/internal/delegate"
+	"muster/internal/stage"
+)
+
+func TestUndoTakesEveryIDThatDismissTook(t *testing.T) {
+	s := stage.New(t)
+	a := s.Agent(stage.Claude)
+	a.Launch("x", "t1").End("completed")
+	session := s.Board().Cards[0].Sessions[0]
+	a.Kill()
+	for _, id := range []string{session.ID, session.Groups[0].ID, "wf_x"} {
+		s.Run("muster", "dismiss", id)
+		if _, err := s.Try("muster", "dismiss", "--undo", id+"x"); err == nil || !strings.Contains(err.Error(), "nothing that was") {
+			t.Errorf("undoing a mistyped id: %v", err)
+		}
+		s.Shows(s.Board, "")
+		s.Run("muster", "dismiss", "--undo", id)
+		s.Shows(s.Board, "exited [x:done]")
+		s.Run("muster", "dismiss", "--undo", id)
+	}
+}
+
+func TestUndoOutlastsTheDashboard(t *testing.T) {
+	s := stage.New(t)
+	a := s.AgentInPane(stage.Claude, "work")
+	a.Launch("sweep", "t1")
+	first := dashboard(s)
+	s.Screen(first, "sweep")
+	s.Tmux("send-keys", "-t", first, "j", "d")
+	s.Screen(first, "u undoes")
+	s.Tmux("send-keys", "-t", first, "q")
+	a.Launch("other", "t2")
+	s.Run("muster", "dismiss", "wf_other")
+	s.Run("muster", "dismiss", "--undo", "wf_other")
+	second := dashboard(s)
+	s.Screen(second, "other")
+	s.Tmux("send-keys", "-t", second, "u")
+	s.Screen(second, "sweep")
+	s.Tmux("send-keys", "-t", second, "u")
+	s.Screen(second, "Nothing to undo")
+}
+
+func TestADismissedGroupReturnsWithEachQuestion(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	p.delegate("say ok", in("a"))
+	s.Shows(s.Board, "done [g:done a:done]")
+	for _, question := range []string{"CSV?", "XLSX?"} {
+		s.Run("muster", "dismiss", s.Board().Cards[0].Sessions[0].Groups[0].ID)
+		s.Shows(s.Board, "done")
+		call[delegate.GroupReport](p, "workflow_update", `{"id":"g","status":"waiting","progress":"`+question+`"}`)
+		s.Shows(s.Board, "waiting [g:waiting a:done]")
+	}
+	call[delegate.GroupReport](p, "workflow_update", `{"id":"g","status":"completed"}`)
+	s.Shows(s.Board, "done")
+}
