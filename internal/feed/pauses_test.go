@@ -8,8 +8,10 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/feed"
+	"muster/internal/provider"
 	"muster/internal/provider/all"
 	"muster/internal/stage"
+	"muster/internal/store"
 )
 
 const rateLimit = `"error":"rate_limit"`
@@ -104,4 +106,23 @@ func TestOnlyARequestThatLastsIsShownAndNoCheckIsNeeded(t *testing.T) {
 		t.Errorf("it showed after %v", waited)
 	}
 	c.Shows(live, "blocked")
+}
+
+func TestAPanesTitleSettlesARequestBeforeItShows(t *testing.T) {
+	const thread = "01a2cb72-1f16-7813-a066-704671111111"
+	s := stage.New(t)
+	s.AgentInPane(stage.Codex, "work").SetTitle("⠋ " + thread[:29] + "...")
+	daemon := s.CodexDaemon()
+	prompt(daemon, thread, "Approved by a hook")
+	live := s.Follow(feed.New(s.Store, all.Providers()).CheckEvery(time.Hour), func(b board.Snapshot) {
+		if stage.Outline(b) == "blocked" {
+			t.Error("the request was shown")
+		}
+	})
+	s.Shows(live, "working")
+	daemon.Event("PermissionRequest", `"turn_id":"t"`)
+	s.Until("the title is taken for the answer", func() bool {
+		binding, err := store.Read[provider.Binding](s.Store.Path(store.Panes, "codex-"+thread))
+		return err == nil && !binding.AnsweredBy.IsZero()
+	})
 }
