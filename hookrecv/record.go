@@ -119,6 +119,10 @@ func (r Recorder) apply(record *board.Record, id string, d *delivery) error {
 		if e.Kind == board.Cleared && record.Thread != "" {
 			err = r.Store.Continue(record.Thread, e.Thread)
 		}
+		if e.ForkedFrom != "" {
+			record.ForkedFrom = e.ForkedFrom
+			err = r.Store.Continue(e.ForkedFrom, e.Thread)
+		}
 		provider.Fold(p, record, e)
 	}
 	return err

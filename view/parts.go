@@ -34,7 +34,7 @@ func (p painter) parts(r Row) rowParts {
 	case SessionRow:
 		session := r.Session
 		parts.label = plain(harmless(cmp.Or(session.Title, string(session.Provider))))
-		parts.suffix = p.machine(session.Machine)
+		parts.suffix = append(p.machine(session.Machine), p.note(session.Note)...)
 		parts.model = session.Model
 		if session.State == board.Exited {
 			parts.label.ink = p.dim
@@ -83,6 +83,14 @@ func (p painter) machine(name string) line {
 		return nil
 	}
 	return p.cut(line{blanks(1), untrusted("@"+name, p.accent)}, p.width/4)
+}
+
+// note qualifies a session's state. It stands by the title, so that a narrow pane shows it too.
+func (p painter) note(text string) line {
+	if text == "" {
+		return nil
+	}
+	return p.cut(line{blanks(1), untrusted(text, p.dim)}, p.width/2)
 }
 
 // providerColumn returns the width that lines up the titles of a card's sessions.

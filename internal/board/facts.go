@@ -19,6 +19,8 @@ type Observed struct {
 	Alive bool
 	// Elsewhere names the session's machine if that is not this one. Alive is then only the record's word.
 	Elsewhere string
+	// Suspended means that its process is stopped, as by Ctrl-Z.
+	Suspended bool
 	// Hooked means that hooks wrote the record.
 	Hooked bool
 	// Ancestors are the processes above Record.Process, nearest first.
@@ -59,6 +61,12 @@ type Status struct {
 	UnsureUntil time.Time
 	// Detached means that a background daemon hosts the session, outside any pane.
 	Detached bool
+	// Job is the daemon's id for such a session. Spare means that it waits for a conversation, and Unwatched that no terminal has it open.
+	Job              string
+	Spare, Unwatched bool
+	// HandedTo is the job that has taken over the conversation, at HandedAt or before. The process stays, as a viewer.
+	HandedTo string
+	HandedAt time.Time
 }
 
 // Activity is what a transcript says of its agent.

@@ -19,14 +19,14 @@ func (f Facts) MarkNested() {
 	}
 	for i := range f.Sessions {
 		o := &f.Sessions[i]
-		detached := o.Status != nil && o.Status.Detached
-		o.Nested = f.leadOf(o) != nil || !detached && slices.ContainsFunc(o.Ancestors, func(p Process) bool { return leads[p] })
+		o.Nested = f.leadOf(o) != nil || !o.Detached() && slices.ContainsFunc(o.Ancestors, func(p Process) bool { return leads[p] })
 	}
 }
 
 // Join turns facts into a snapshot. Order never depends on state: cards go by
 // repository and path, and sessions by age.
 func Join(f Facts, now time.Time) Snapshot {
+	f.Sessions = conversations(f.Sessions, now)
 	rows := make([]placed, 0, len(f.Sessions))
 	for i := range f.Sessions {
 		o := &f.Sessions[i]

@@ -55,6 +55,8 @@ type Record struct {
 	// Threads are all that the session has held, Thread among them.
 	Threads []string `json:"threads,omitempty"`
 	Dir     string   `json:"dir,omitempty"`
+	// ForkedFrom is the thread, of another process, whose conversation this session took over.
+	ForkedFrom string `json:"forked_from,omitempty"`
 	// Transcripts are all that the session has named, the current one last.
 	Transcripts []string `json:"transcripts,omitempty"`
 

@@ -34,6 +34,8 @@ func (o *Observed) session(now time.Time) *Session {
 	othersWork := o.hasLiveRun() || o.hasWorkingGroup() || Count(s.Subagents).Live() > 0 || o.aboutToHearOfRun(now)
 	s.State, s.Since = o.state(requests, othersWork)
 	switch {
+	case o.Suspended:
+		s.suspend()
 	case s.State.NeedsUser() && len(requests) > 0:
 		s.Preview = requests[0].Text
 	case s.State == Idle:

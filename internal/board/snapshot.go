@@ -45,6 +45,8 @@ type Session struct {
 	Title   string `json:"title,omitempty"`
 	Preview string `json:"preview,omitempty"`
 	Model   string `json:"model,omitempty"`
+	// Note qualifies State, as NoteSuspended does.
+	Note string `json:"note,omitempty"`
 	// Since is when the session entered its state.
 	Since     time.Time `json:"since,omitzero"`
 	UpdatedAt time.Time `json:"updated_at,omitzero"`

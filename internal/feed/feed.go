@@ -34,6 +34,7 @@ type Feed struct {
 	indexer   *indexer.Indexer
 	binder    binder
 	checkouts map[string]*git.Checkout
+	stopped   map[board.Process]bool
 	// doubt is how long Run waits to be sure of a request.
 	doubt time.Duration
 	// facts are the latest, with their cards and panes, and local is the board made of them.

@@ -12,6 +12,7 @@ import (
 // take adds cards and panes to the facts, and keeps them.
 func (f *Feed) take(facts board.Facts) {
 	f.place(facts)
+	f.markSuspended(facts)
 	if err := f.binder.bind(facts); err != nil {
 		facts.Notices = append(slices.Clip(facts.Notices), err.Error())
 	}

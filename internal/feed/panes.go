@@ -47,7 +47,7 @@ func (b *binder) bind(facts board.Facts) error {
 	var sessions []provider.BoundSession
 	for i := range facts.Sessions {
 		o := &facts.Sessions[i]
-		if o.Alive && o.Elsewhere == "" && (o.Status == nil || !o.Status.Detached) {
+		if o.Alive && o.Elsewhere == "" {
 			sessions = append(sessions, provider.BoundSession{Observed: o, Binding: &b.refresh(o, s, facts.Check).Binding})
 		}
 	}
@@ -90,7 +90,7 @@ func (b *binder) refresh(o *board.Observed, s *survey, check bool) *binding {
 	if known && !check {
 		return bound
 	}
-	if !o.Shared && bound.Pane.ID == "" && !bound.asked {
+	if !o.Shared && !o.Detached() && bound.Pane.ID == "" && !bound.asked {
 		bound.findByDescent(o, s)
 	}
 	if bound.Client.PID != 0 && !bound.Left && !alive(bound.Client) {

@@ -20,6 +20,8 @@ type Info struct {
 	Parent int
 	// Name is the command's name as the kernel has it, cut to 15 bytes or so.
 	Name string
+	// Stopped means that a signal has suspended it.
+	Stopped bool
 }
 
 // Alive reports whether that very process still runs. A zombie does not.

@@ -11,8 +11,11 @@ import (
 	"muster/internal/board"
 )
 
-// zombie is SZOMB in sys/proc.h.
-const zombie = 5
+// These are SSTOP and SZOMB in sys/proc.h.
+const (
+	stopped = 4
+	zombie  = 5
+)
 
 // Lookup describes the process pid, if it is alive.
 func Lookup(pid int) (Info, bool) {
@@ -24,6 +27,7 @@ func Lookup(pid int) (Info, bool) {
 		Process: board.Process{PID: int(k.Proc.P_pid), Start: uint64(k.Proc.P_starttime.Nano())},
 		Parent:  int(k.Eproc.Ppid),
 		Name:    unix.ByteSliceToString(k.Proc.P_comm[:]),
+		Stopped: k.Proc.P_stat == stopped,
 	}, true
 }
 

@@ -50,7 +50,12 @@ func parseStat(pid int, stat []byte) (Info, bool) {
 	}
 	ppid, _ := strconv.Atoi(string(fields[parent]))
 	ticks, _ := strconv.ParseUint(string(fields[start]), 10, 64)
-	return Info{Process: board.Process{PID: pid, Start: ticks}, Parent: ppid, Name: string(stat[open+1 : end])}, true
+	return Info{
+		Process: board.Process{PID: pid, Start: ticks},
+		Parent:  ppid,
+		Name:    string(stat[open+1 : end]),
+		Stopped: fields[state][0] == 'T',
+	}, true
 }
 
 // Args returns a process's command line.

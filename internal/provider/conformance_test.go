@@ -36,6 +36,7 @@ func TestClaudeRecordingsWithoutHooks(t *testing.T) {
 		"three-phases", "three-phases-old", "two-workflows", "two-panes", "failures", "stop-resume", "variants",
 		"single-agent", "single-agent-old", "plain-subagents", "clear-compact", "enter-worktree", "sigkill", "ui-stop",
 		"usage-limit", "own-approval-hook", "schema-never-met", "dialogs", "task-list", "todo-list",
+		"left-arrow-idle", "left-arrow-midrun", "suspend",
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := testdata + "/recordings/claude/" + name + ".jsonl"

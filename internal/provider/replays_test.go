@@ -43,11 +43,17 @@ func adaptToClaude(r *stage.Replay) {
 	}
 	sessionFile := regexp.MustCompile(`/sessions/(\d+)\.json$`)
 	processStart := regexp.MustCompile(`"procStart":"\d+"`)
+	viewerPID := regexp.MustCompile(`"pid":(\d+)`)
 	change := r.Change
 	r.Change = func(l stage.Line) {
 		if match := sessionFile.FindStringSubmatch(l.Path); match != nil {
 			a := r.Process(match[1])
 			l.Path = claude.SessionFilePath(a.Origin.Home, a.Process.PID)
+			l.Data = processStart.ReplaceAllString(l.Data, fmt.Sprintf(`"procStart":"%d"`, a.Process.Start))
+		}
+		if strings.Contains(l.Path, "/attach-journal/") && l.Data != "" {
+			a := r.Process(viewerPID.FindStringSubmatch(l.Data)[1])
+			l.Data = viewerPID.ReplaceAllString(l.Data, fmt.Sprintf(`"pid":%d`, a.Process.PID))
 			l.Data = processStart.ReplaceAllString(l.Data, fmt.Sprintf(`"procStart":"%d"`, a.Process.Start))
 		}
 		change(l)

@@ -85,6 +85,7 @@ func (h Host) session(s *board.Session) *board.Session {
 		Provider:  safeProvider(s.Provider),
 		Thread:    board.Text(s.Thread),
 		State:     safeState(s.State),
+		Note:      board.Text(s.Note),
 		Title:     board.Text(s.Title),
 		Preview:   board.Text(s.Preview),
 		Model:     board.Text(s.Model),

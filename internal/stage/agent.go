@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -58,9 +59,10 @@ func (s *Stage) CodexDaemon() *Agent {
 }
 
 // AgentInPane starts an agent under a shell, in a new window of a session. The pane outlives it.
-func (s *Stage) AgentInPane(provider board.Provider, session string) *Agent {
-	pane := s.Tmux("new-window", "-d", "-t", session+":", "-c", s.Repo, "-P", "-F", "#{pane_id}",
-		s.Program(string(provider))+` -c 'echo pid $$ up; read line'; exec cat`)
+func (s *Stage) AgentInPane(provider board.Provider, session string, args ...string) *Agent {
+	window := []string{"new-window", "-d", "-t", session + ":", "-c", s.Repo, "-P", "-F", "#{pane_id}"}
+	shell := []string{"/bin/sh", "-c", `"$0" -c 'echo pid $$ up; read line' "$@"; exec cat`, s.Program(string(provider))}
+	pane := s.Tmux(slices.Concat(window, shell, args)...)
 	pid, err := strconv.Atoi(strings.Fields(s.Screen(pane, " up"))[1])
 	s.Check(err)
 	return s.Adopt(provider, pid, pane)

@@ -20,6 +20,7 @@ type Line struct {
 	Kind    string          `json:"kind"`
 	Pane    json.RawMessage `json:"pane,omitempty"`
 	Process string          `json:"process,omitempty"`
+	Argv    []string        `json:"argv,omitempty"`
 	Payload json.RawMessage `json:"payload,omitempty"`
 	Route   json.RawMessage `json:"route,omitempty"`
 	Context json.RawMessage `json:"ctx,omitempty"`
@@ -36,6 +37,15 @@ type Line struct {
 	Says  string        `json:"says,omitempty"`
 	// WithoutHooks replaces the fields that only a hook can tell.
 	WithoutHooks json.RawMessage `json:"without_hooks,omitempty"`
+	// Rows are all the sessions that have not exited, and Count is how many there are.
+	Rows  []TrueRow `json:"rows,omitzero"`
+	Count *int      `json:"count,omitempty"`
+}
+
+// TrueRow is a session as it really stood. Either field may offer several values, and an empty Pane is none.
+type TrueRow struct {
+	State string `json:"state"`
+	Pane  string `json:"pane"`
 }
 
 // TrueRun is a run as it really stood.

@@ -27,6 +27,7 @@ type Replay struct {
 	// Unhooked means that Hook delivers nothing, so that a truth line asks only what the files can tell.
 	Unhooked bool
 
+	provider         board.Provider
 	processes, panes map[string]*Agent
 }
 
@@ -37,6 +38,7 @@ func (s *Stage) NewReplay(provider board.Provider) *Replay {
 		Start:     func() *Agent { return s.Agent(provider) },
 		Hook:      func(a *Agent, l Line) { a.Hook(string(l.Payload)) },
 		Change:    s.changeFile,
+		provider:  provider,
 		processes: map[string]*Agent{},
 		panes:     map[string]*Agent{},
 	}
@@ -49,7 +51,7 @@ func (r *Replay) Play(path string) {
 	r.eachLine(path, func(l Line) {
 		switch l.Kind {
 		case "start":
-			r.subject(l)
+			r.start(l)
 		case "hook":
 			r.Hook(r.subject(l), l)
 		case "exit":
@@ -74,6 +76,18 @@ func (r *Replay) Play(path string) {
 	if truths == 0 {
 		r.T.Fatalf("%s has no truth line", path)
 	}
+}
+
+// start gives a process whose command line was recorded those arguments, and a real pane if it had one.
+func (r *Replay) start(l Line) {
+	switch {
+	case len(l.Argv) == 0:
+	case l.PaneName() == "":
+		r.processes[l.Process] = r.Agent(r.provider, l.Argv...)
+	default:
+		r.processes[l.Process] = r.AgentInPane(r.provider, "work", l.Argv...)
+	}
+	r.subject(l)
 }
 
 // Process returns the stand-in for a recorded process, and starts it if need be.

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -33,7 +34,7 @@ func (r *Replay) differs(truth Line, b board.Snapshot) string {
 			return fmt.Sprintf("pane %s: the preview %q lacks %q", pane, row.Preview, truth.Says)
 		}
 	}
-	return r.runsDiffer(truth.Workflows, b)
+	return cmp.Or(r.liveRowsDiffer(truth, b), r.runsDiffer(truth.Workflows, b))
 }
 
 func (r *Replay) rowKey(pid int, thread string) string {
@@ -51,7 +52,7 @@ func (r *Replay) rowDiffers(row *board.Session, a *Agent, state string, subagent
 	if !accepts(state, row.State) {
 		return "want " + state
 	}
-	if row.Pane != a.Pane {
+	if row.Pane != a.Pane && (row.State != board.Exited || row.Pane != "") {
 		return "the row offers the pane " + row.Pane
 	}
 	if !r.DropsSubagents {

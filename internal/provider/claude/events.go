@@ -104,6 +104,9 @@ func (Provider) Events(data []byte, from board.Origin) ([]board.Event, error) {
 	}
 	e.InRun = p.AgentType == "workflow-subagent" || strings.Contains(p.AgentTranscript, "/subagents/workflows/")
 	e.Access = accessOf(p.Mode)
+	if p.Name == "SessionStart" && p.Source == "fork" {
+		e.ForkedFrom = threadBeforeJob(from.Home, from.Process)
+	}
 	var n news
 	if p.Name == "PreToolUse" && strings.HasSuffix(p.Tool, "__delegate_task") {
 		n.Call = lenient.ID(p.Call)

@@ -30,6 +30,10 @@ type sessionFile struct {
 	Dir             string       `json:"cwd"`
 	ProcStart       string       `json:"procStart"`
 	Kind            string       `json:"kind"`
+	Job             string       `json:"jobId"`
+	ParkedJob       string       `json:"parkedJobId"`
+	Spare           bool         `json:"spare"`
+	Unwatched       bool         `json:"unwatched"`
 	Name            string       `json:"name"`
 	NameSource      string       `json:"nameSource"`
 	State           string       `json:"status"`
@@ -73,6 +77,8 @@ func (f sessionFile) describes(p board.Process) bool {
 func (f sessionFile) status() board.Status {
 	at := cmp.Or(f.StatusUpdatedAt, f.UpdatedAt).Time
 	status := board.Status{State: f.state(), At: at, UnsureUntil: at.Add(notificationGap), Detached: f.Kind == "bg"}
+	status.Job, status.HandedTo = f.Job, f.ParkedJob
+	status.Spare, status.Unwatched = f.Spare, f.Unwatched
 	if f.NameSource != "derived" {
 		status.Title = board.Text(f.Name)
 	}
@@ -100,6 +106,8 @@ type sessionFileReader struct {
 	// status is nil while there is no file.
 	status *board.Status
 	last   sessionFile
+	// handedAt is when the file was first seen to name its parked job.
+	handedAt time.Time
 }
 
 func (r *sessionFileReader) read(home string, p board.Process) {
@@ -110,7 +118,11 @@ func (r *sessionFileReader) read(home string, p board.Process) {
 	}
 	file, err := readSessionFile(home, p)
 	if err == nil {
+		if file.ParkedJob != r.last.ParkedJob {
+			r.handedAt = r.stamp.Time()
+		}
 		r.status = new(file.status())
+		r.status.HandedAt = r.handedAt
 		r.last = file
 	} else if errors.Is(err, fs.ErrNotExist) {
 		r.status = nil

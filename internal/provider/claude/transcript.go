@@ -29,8 +29,9 @@ const (
 type transcriptReader struct {
 	store store.Store
 	store.Observation
-	loaded bool
-	saved  store.Observation
+	loaded     bool
+	soughtFork bool
+	saved      store.Observation
 	// record is Observation.Record as of the last read that reached the end.
 	record *board.Record
 }
@@ -44,6 +45,7 @@ func (t *transcriptReader) read(o board.Observed, file *sessionFileReader) {
 	t.readNewLines()
 	if !t.Tail.Behind() && o.Alive {
 		t.followThread(o, file)
+		t.noteFork(o, file.last)
 	}
 	switch {
 	case t.Tail.Behind() && t.record == nil:
@@ -73,7 +75,8 @@ func (t *transcriptReader) load(o board.Observed) {
 func (t *transcriptReader) save() {
 	farAhead := t.Tail.Offset-t.saved.Tail.Offset >= saveEvery
 	moved := t.Record.Transcript() != t.saved.Record.Transcript()
-	if farAhead || moved || !reflect.DeepEqual(t.Record.Launches, t.saved.Record.Launches) {
+	forked := t.Record.ForkedFrom != t.saved.Record.ForkedFrom
+	if farAhead || moved || forked || !reflect.DeepEqual(t.Record.Launches, t.saved.Record.Launches) {
 		t.saved = store.Observation{Record: *t.record, Tail: t.Tail}
 		_ = store.Write(t.store, t.store.Path(store.Observed, t.Record.ID), &t.saved) // Without it the next start reads more.
 	}
@@ -152,6 +155,7 @@ func merge(hooked, read *board.Record, fileFollowsTurns bool) *board.Record {
 	r := hooked.Clone()
 	r.Dir = cmp.Or(r.Dir, read.Dir)
 	r.Thread = cmp.Or(r.Thread, read.Thread)
+	r.ForkedFrom = cmp.Or(r.ForkedFrom, read.ForkedFrom)
 	r.Model = cmp.Or(r.Model, read.Model)
 	r.StartedAt = cmp.Or(read.StartedAt, r.StartedAt)
 	if r.Thread == read.Thread {

@@ -1,0 +1,51 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"testing"
+
+	"muster/e2e/script"
+	"muster/internal/board"
+)
+
+// The daemon and its jobs keep the rig's HOME, so they end with the rig's other processes.
+func TestClaudeGoesToTheBackgroundMidWorkflow(t *testing.T) {
+	r := New(t, Claude)
+	r.Configure(Claude, `{"permissions":{"allow":["Workflow","Bash","mcp__muster"]}}`)
+	r.Run("muster", "install")
+	r.Run("muster", "install", "mcp")
+	r.Model.On("small errand", script.Say("Ran it."))
+	r.Model.On("send one out", member("small errand", "before", "claude", 0, "Errands"), script.Say("Sent the first."))
+	r.Model.On("send another out", member("small errand", "after", "claude", 0, "Errands"), script.Say("Sent the second."))
+	claude, gate := startReview(r)
+	side := sidebar(r, claude.Pane)
+	side.Wait("review-changes 3/4", "Bash echo reading")
+	claude.Prompt("send one out")
+	claude.Wait("Sent the first.")
+	side.Wait("✓ before")
+	viewer := sessions(r)[0].PID
+
+	oneJobRow := func(pane string, members int) func() bool {
+		return func() bool {
+			rows := sessions(r)
+			if len(rows) != 1 || rows[0].PID == viewer || rows[0].Pane != pane || len(rows[0].Groups) != 2 {
+				return false
+			}
+			run, delegated := rows[0].Groups[0], rows[0].Groups[1]
+			return run.Name == "review-changes" && delegated.Source == board.SourceDelegated && len(delegated.Agents) == members
+		}
+	}
+	claude.Keys("Left")
+	r.Until("the job is the one row, with both groups and the viewer's pane", oneJobRow(claude.ID, 1))
+
+	attached := r.Window()
+	attached.Type("claude attach " + sessions(r)[0].Thread[:8])
+	attached.Keys("Enter")
+	r.Until("the row has the attached pane", oneJobRow(attached.ID, 1))
+
+	attached.Wait("❯")
+	(&TUI{attached, claudeDriver()}).Prompt("send another out")
+	r.Until("the job adds to the group from before", oneJobRow(attached.ID, 2))
+	gate.Open()
+}
