@@ -42,4 +42,9 @@ func TestEachThreadOfAServerHasTheRowOfItsAttachedPane(t *testing.T) {
 	equal(t, "the resting thread that it left", paneOf(s.Board(), "one"), "no row")
 	a.SetTitle("OC | Short")
 	equal(t, "the thread that it came back to", paneOf(s.Board(), "one"), a.Pane)
+
+	c := startInPane(s, "opencode", "attach http://127.0.0.1:4096")
+	c.SetTitle("OC | Twin")
+	server.Hook(fmt.Sprintf("["+prompted+","+prompted+"]", "three", "Twin", "four", "Twin"))
+	equal(t, "the panes of namesakes", paneOf(s.Board(), "three")+paneOf(s.Board(), "four"), "")
 }

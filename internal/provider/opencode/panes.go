@@ -94,7 +94,8 @@ func rebind(s provider.BoundSession, threads []provider.BoundSession, survey pro
 // competes reports whether a pane could just as well be showing another thread: titles are not unique.
 func competes(other provider.BoundSession, pane tmux.Pane, client commandLine) bool {
 	free := other.Binding.Pane.ID == "" && !other.Binding.Left
-	return showsTitle(pane.Title, other.Title) && (free || other.Binding.Pane == pane.Pane) && client.attachesTo(proc.Args(other.Process.PID))
+	couldBeThere := free || other.Binding.Pane == pane.Pane
+	return couldBeThere && showsTitle(pane.Title, other.Title) && client.attachesTo(proc.Args(other.Process.PID))
 }
 
 // showsTitle reports whether a pane's title is that of a thread, whole or cut short.
