@@ -43,6 +43,8 @@ func TestClaudeRecordingsWithoutHooks(t *testing.T) {
 			r := replayFor(t, stage.Claude, path)
 			r.Hook = func(*stage.Agent, stage.Line) {}
 			r.Unhooked = true
+			// With no hook to name a tmux server, muster asks the one that it runs in.
+			t.Setenv("TMUX", r.Socket+",1,0")
 			r.Play(path)
 		})
 	}
