@@ -144,3 +144,16 @@ func TestARemoteRowDoesNothingHere(t *testing.T) {
 	d.press("x", "y", "d")
 	d.did("dismiss [one]")
 }
+
+func TestEnterFocusesATeammatesPaneUnlessItAsksInTheLeads(t *testing.T) {
+	lead := session("lead", "%7")
+	lead.Subagents = []*board.Agent{
+		{ID: "researcher", Label: "researcher", State: board.Working, Pane: "%8"},
+		{ID: "tester", Label: "tester", State: board.Blocked, Pane: "%9"},
+	}
+	d := open(t, 24, lead)
+	d.press("j", "enter")
+	d.did("focus %8")
+	d.press("j", "enter")
+	d.did("focus %8", "focus %7")
+}

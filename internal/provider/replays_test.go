@@ -30,8 +30,8 @@ func replayFor(t *testing.T, name board.Provider, path string) *stage.Replay {
 // adaptToClaude leaves out the hooks that muster does not register, and gives each session file to its process's stand-in.
 func adaptToClaude(r *stage.Replay) {
 	r.DropsSubagents = true
-	// The stage has no hooks installed, so all that muster needs are missing. It registers one more.
-	registered := append(claude.Provider{}.InspectHooks("muster").Missing, "Elicitation")
+	// The stage has no hooks installed, so all that muster needs are missing. It registers two more.
+	registered := append(claude.Provider{}.InspectHooks("muster").Missing, "Elicitation", "Notification")
 	r.Hook = func(a *stage.Agent, l stage.Line) {
 		var payload struct {
 			Event string `json:"hook_event_name"`
@@ -56,8 +56,26 @@ func adaptToClaude(r *stage.Replay) {
 			l.Data = viewerPID.ReplaceAllString(l.Data, fmt.Sprintf(`"pid":%d`, a.Process.PID))
 			l.Data = processStart.ReplaceAllString(l.Data, fmt.Sprintf(`"procStart":"%d"`, a.Process.Start))
 		}
+		if strings.Contains(l.Path, "/.claude/teams/") {
+			l.Data = withStandIns(r, l.Data)
+		}
 		change(l)
 	}
+}
+
+// withStandIns puts the stand-ins' process and panes in a team's file. The recorded panes A, B and C were %0, %1 and %2.
+func withStandIns(r *stage.Replay, teamFile string) string {
+	leadPID := regexp.MustCompile(`"pid": (\d+)`)
+	match := leadPID.FindStringSubmatch(teamFile)
+	if match == nil {
+		return teamFile
+	}
+	lead := r.Process(match[1]).Process
+	teamFile = leadPID.ReplaceAllString(teamFile, fmt.Sprintf(`"pid": %d`, lead.PID))
+	teamFile = regexp.MustCompile(`"procStart": "\d+"`).ReplaceAllString(teamFile, fmt.Sprintf(`"procStart": "%d"`, lead.Start))
+	return regexp.MustCompile(`%\d`).ReplaceAllStringFunc(teamFile, func(pane string) string {
+		return r.PaneID(string('A' + rune(pane[1]-'0')))
+	})
 }
 
 // adaptToCodex uses real panes, since only their titles tell which one shows a thread of the daemon's.

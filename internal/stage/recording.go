@@ -64,6 +64,9 @@ type TrueAgent struct {
 	Phase   *string `json:"phase,omitempty"`
 	State   string  `json:"state"`
 	Attempt int     `json:"attempt,omitempty"`
+	// Parent is the label of the subagent that started it, and Pane the name of its own pane.
+	Parent string `json:"parent,omitempty"`
+	Pane   string `json:"pane,omitempty"`
 }
 
 // PaneName returns the pane of a hook or an exit.

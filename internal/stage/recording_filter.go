@@ -6,7 +6,7 @@ import "regexp"
 // Claude's are large, so of its hooks and files only those that muster reads are kept.
 func (l Line) Matters() bool {
 	claudeFile := regexp.MustCompile(`/\.claude/|/claude-\d+/`)
-	readFile := regexp.MustCompile(`/sessions/\d+\.json$|/projects/.*\.(jsonl|json|js)$|/workflows/wf_[^/.]*$|/attach-journal/`)
+	readFile := regexp.MustCompile(`/sessions/\d+\.json$|/projects/.*\.(jsonl|json|js)$|/workflows/wf_[^/.]*$|/attach-journal/|/teams/.*/config`)
 	if claudeFile.MatchString(l.Path) {
 		return readFile.MatchString(l.Path)
 	}
@@ -15,5 +15,5 @@ func (l Line) Matters() bool {
 
 // WritesTranscript reports whether the line is about the transcript of a Claude session or subagent.
 func (l Line) WritesTranscript() bool {
-	return regexp.MustCompile(`/\.claude/projects/.*/(agent-\w+|[0-9a-f-]{36})\.jsonl$`).MatchString(l.Path)
+	return regexp.MustCompile(`/\.claude/projects/.*/(agent-[\w-]+|[0-9a-f-]{36})\.jsonl$`).MatchString(l.Path)
 }

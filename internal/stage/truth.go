@@ -58,14 +58,38 @@ func (r *Replay) rowDiffers(row *board.Session, a *Agent, state string, subagent
 	if !r.DropsSubagents {
 		return agentsDiffer(subagents, row.Subagents)
 	}
-	if len(row.Subagents) == 0 && slices.ContainsFunc(subagents, TrueAgent.working) {
-		return "no subagents"
-	}
-	dropped := max(len(subagents)-len(row.Subagents), 0)
-	return agentsDiffer(subagents[dropped:], row.Subagents)
+	kept := slices.DeleteFunc(slices.Clone(subagents), func(want TrueAgent) bool {
+		mayHaveLeft := slices.ContainsFunc([]board.State{board.Done, board.Failed, board.Stopped}, func(end board.State) bool {
+			return accepts(want.State, end)
+		})
+		return mayHaveLeft && !slices.ContainsFunc(row.Subagents, want.hasLabel)
+	})
+	return cmp.Or(agentsDiffer(kept, row.Subagents), r.placesDiffer(kept, row.Subagents))
 }
 
-func (a TrueAgent) working() bool { return a.State == string(board.Working) }
+// placesDiffer checks the parents and panes that the truth names.
+func (r *Replay) placesDiffer(truth []TrueAgent, shown []*board.Agent) string {
+	labels := map[string]string{}
+	for _, a := range shown {
+		labels[a.ID] = a.Label
+	}
+	for _, want := range truth {
+		placed := slices.ContainsFunc(shown, func(a *board.Agent) bool {
+			return want.hasLabel(a) && labels[a.Parent] == want.Parent && (want.Pane == "" || a.Pane == r.PaneID(want.Pane))
+		})
+		if !placed {
+			return fmt.Sprintf("want a subagent under %q in the pane %q", want.Parent, want.Pane)
+		}
+	}
+	return ""
+}
+
+// PaneID returns the id of the pane that stands for a recorded one.
+func (r *Replay) PaneID(name string) string { return r.inPane(name).Pane }
+
+func (a TrueAgent) hasLabel(shown *board.Agent) bool {
+	return a.Label == nil || slices.Contains(strings.Split(*a.Label, "|"), shown.Label)
+}
 
 func (r *Replay) runsDiffer(truth []TrueRun, b board.Snapshot) string {
 	runs := map[string]*board.Group{}
@@ -113,7 +137,7 @@ func agentsDiffer(truth []TrueAgent, shown []*board.Agent) string {
 
 func (a TrueAgent) matches(shown *board.Agent) bool {
 	return accepts(a.State, shown.State) &&
-		(a.Label == nil || *a.Label == shown.Label) &&
+		a.hasLabel(shown) &&
 		(a.Phase == nil || *a.Phase == shown.Phase) &&
 		(a.Attempt == 0 || a.Attempt == shown.Attempt)
 }

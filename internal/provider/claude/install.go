@@ -18,7 +18,7 @@ func (p Provider) hookFile(muster provider.Binary) commandhook.File {
 		Path:     filepath.Join(p.Home().Dir(), "settings.json"),
 		Muster:   muster,
 		Provider: Name,
-		// Elicitation only adds a preview, so an install without it is still whole.
+		// The last two only say who asks and what, so an install without them is still whole.
 		Events:  append(hookNames(), "Elicitation", "Notification"),
 		Timeout: hookTimeout,
 	}
