@@ -56,6 +56,23 @@ func TestClaudeSessions(t *testing.T) {
 		"an interrupt shows in the transcript": {
 			"UserPromptSubmit", `transcript "type":"user","message":{"content":"[Request interrupted by user]"}`, "= idle",
 		},
+		"a refused stop shows in the session file": {"UserPromptSubmit", "says busy", "Stop", "= working", "Stop", "says idle", "= done"},
+		"a refused stop shows in the transcript": {
+			"UserPromptSubmit", "Stop", "= done",
+			`transcript "type":"assistant","message":{"stop_reason":"end_turn"}`,
+			`transcript "type":"user","isMeta":true,"message":{"content":"Stop hook feedback: lint"}`, "= working", "Stop", "= done",
+		},
+		"a subagent goes on after a refused stop": {
+			"Stop", "SubagentStart@kid", "SubagentStop@kid", "= done {kid:done}", "PreToolUse@kid", "= working {kid:working}",
+		},
+		"a subagent waits on its own shell": {
+			"SubagentStart@kid", `PostToolUse@kid "tool_response":{"backgroundTaskId":"b1"}`, "SubagentStop@kid " + shell,
+			"Stop " + shell, "says shell", "= working {kid:working}",
+			"says busy", "SubagentStart@kid", "SubagentStop@kid " + kidRuns, "says idle", "= done {kid:done}",
+		},
+		"a subagent does not wait on the lead's shell": {
+			"SubagentStart@kid", "SubagentStop@kid " + shell, "Stop " + shell, "says shell", "= done {kid:done}",
+		},
 		"a cancelled prompt": {
 			"UserPromptSubmit", "says waiting permission prompt", "PermissionRequest", "= blocked", "says idle", "= idle",
 		},

@@ -37,6 +37,7 @@ func TestClaudeRecordingsWithoutHooks(t *testing.T) {
 		"single-agent", "single-agent-old", "plain-subagents", "clear-compact", "enter-worktree", "sigkill", "ui-stop",
 		"usage-limit", "own-approval-hook", "schema-never-met", "dialogs", "task-list", "todo-list",
 		"left-arrow-idle", "left-arrow-midrun", "suspend",
+		"team-in-process", "team-in-panes", "nested-subagents", "subagent-own-shell", "own-stop-hook",
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := testdata + "/recordings/claude/" + name + ".jsonl"
