@@ -31,7 +31,7 @@ func replayFor(t *testing.T, name board.Provider, path string) *stage.Replay {
 func adaptToClaude(r *stage.Replay) {
 	r.DropsSubagents = true
 	// The stage has no hooks installed, so all that muster needs are missing. It registers two more.
-	registered := append(claude.Provider{}.InspectHooks("muster").Missing, "Elicitation", "Notification")
+	registered := slices.Concat(claude.Provider{}.InspectHooks("muster").Missing, []string{"Elicitation", "Notification"})
 	r.Hook = func(a *stage.Agent, l stage.Line) {
 		var payload struct {
 			Event string `json:"hook_event_name"`

@@ -6,7 +6,8 @@ import "regexp"
 // Claude's are large, so of its hooks and files only those that muster reads are kept.
 func (l Line) Matters() bool {
 	claudeFile := regexp.MustCompile(`/\.claude/|/claude-\d+/`)
-	readFile := regexp.MustCompile(`/sessions/\d+\.json$|/projects/.*\.(jsonl|json|js)$|/workflows/wf_[^/.]*$|/attach-journal/|/teams/.*/config`)
+	readFile := regexp.MustCompile(`/sessions/\d+\.json$|/projects/.*\.(jsonl|json|js)$|/workflows/wf_[^/.]*$` +
+		`|/attach-journal/|/teams/.*/config\.json$`)
 	if claudeFile.MatchString(l.Path) {
 		return readFile.MatchString(l.Path)
 	}

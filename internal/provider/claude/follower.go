@@ -116,7 +116,7 @@ func (f *follower) readSubagents(alive bool) {
 		f.activity[s.ID] = withPauseJudged(f.activity[s.ID], s, f.file.status)
 	}
 	f.record = new(*f.record)
-	f.record.Subagents = append(subagents, f.team.subagents(f.activity)...)
+	f.record.Subagents = slices.Concat(subagents, f.team.subagents(f.activity))
 }
 
 // watched names the session file even though its folder is watched, so that its changes lead here.
