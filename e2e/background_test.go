@@ -23,7 +23,7 @@ func TestClaudeGoesToTheBackgroundMidWorkflow(t *testing.T) {
 	side.Wait("review-changes 3/4", "Bash echo reading")
 	claude.Prompt("send one out")
 	claude.Wait("Sent the first.")
-	side.Wait("✓ before")
+	side.Wait("✓ ▸ Billing export")
 	viewer := sessions(r)[0].PID
 
 	oneJobRow := func(pane string, members int) func() bool {
