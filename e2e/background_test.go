@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"testing"
+	"time"
 
 	"muster/e2e/script"
 	"muster/internal/board"
@@ -36,7 +37,12 @@ func TestClaudeGoesToTheBackgroundMidWorkflow(t *testing.T) {
 			return run.Name == "review-changes" && delegated.Source == board.SourceDelegated && len(delegated.Agents) == members
 		}
 	}
+	resume := script.Args{"script": reviewScript, "resumeFromRunId": groups(r)[0].RunID}
+	r.Model.On("take it up again", script.Tool("Workflow", resume), script.Say("Resumed."))
 	claude.Keys("Left")
+	claude.Wait("Background this session?")
+	time.Sleep(keyPause) // A dialog ignores keys at first.
+	claude.Keys("Enter")
 	r.Until("the job is the one row, with both groups and the viewer's pane", oneJobRow(claude.ID, 1))
 
 	attached := r.Window()
@@ -44,8 +50,13 @@ func TestClaudeGoesToTheBackgroundMidWorkflow(t *testing.T) {
 	attached.Keys("Enter")
 	r.Until("the row has the attached pane", oneJobRow(attached.ID, 1))
 
-	attached.Wait("❯")
-	(&TUI{attached, claudeDriver()}).Prompt("send another out")
+	attached.Wait("resumeFromRunId")
+	job := &TUI{attached, claudeDriver()}
+	job.Prompt("take it up again")
+	job.Wait("Resumed.")
+	side.Wait("● ▾ review-changes")
+	job.Prompt("send another out")
 	r.Until("the job adds to the group from before", oneJobRow(attached.ID, 2))
 	gate.Open()
+	side.Wait("✓ ▸ review-changes 5/5")
 }
