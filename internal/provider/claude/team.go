@@ -108,13 +108,14 @@ func readTeamFile(path string) (teamFile, error) {
 	return lenient.Decode[teamFile](data)
 }
 
-// findProcesses searches all processes only when a member may have gained one.
+// findProcesses searches all processes only when a member may have gained one, or has just lost one:
+// a thread that was resumed twice has two teams of one name.
 func (t *teamReader) findProcesses(fileChanged bool) {
 	search := false
 	for _, m := range t.members {
 		if p, known := t.processes[m.ID]; !known || !proc.StillAlive(p) {
 			delete(t.processes, m.ID)
-			search = search || fileChanged || m.starting()
+			search = search || known || fileChanged || m.starting()
 		}
 	}
 	if !search {
