@@ -24,7 +24,9 @@ type ClaudeAgent struct {
 	// Teammate means that the agent rests between messages, and never ends.
 	Teammate bool
 	// Refused means that the transcript ends in a hook's refusal to let the agent stop.
-	Refused     bool
+	Refused bool
+	// Unfinished means that the agent runs in the background, and its sidecar did not yet call it finished.
+	Unfinished  bool
 	phase, task string
 	hasSidecar  bool
 	// tails has one position for each directory: /clear splits a transcript.
@@ -52,6 +54,13 @@ func (a *ClaudeAgent) Read(dirs []string, needLabel bool) bool {
 	return a.Activity != before.Activity || a.task != before.task || a.phase != before.phase
 }
 
+// RereadSidecar brings Unfinished up to date. Read looks at the sidecar only once.
+func (a *ClaudeAgent) RereadSidecar(dirs []string) {
+	for _, dir := range dirs {
+		a.readSidecar(filepath.Join(dir, "agent-"+a.ID+".meta.json"))
+	}
+}
+
 func (a *ClaudeAgent) tailIn(dir string) *disk.Tail {
 	if a.tails == nil {
 		a.tails = map[string]*disk.Tail{}
@@ -70,6 +79,8 @@ func (a *ClaudeAgent) readSidecar(path string) {
 		Name        string `json:"name"`
 		Kind        string `json:"taskKind"`
 		Parent      string `json:"parentAgentId"`
+		Shape       string `json:"requestShape"`
+		Finished    bool   `json:"finished"`
 	}
 	data, _ := disk.ReadFile(path, maxSidecar)
 	s, err := lenient.Decode[sidecar](data)
@@ -82,6 +93,7 @@ func (a *ClaudeAgent) readSidecar(path string) {
 	if a.Teammate {
 		a.Label = cmp.Or(board.Text(s.Name), a.Label)
 	}
+	a.Unfinished = s.Shape == "background" && !s.Finished && !a.Teammate
 	a.Parent = lenient.ID(s.Parent)
 	a.phase = board.Text(s.Phase)
 	a.Model = cmp.Or(a.Model, board.Text(s.Model))

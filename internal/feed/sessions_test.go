@@ -226,3 +226,23 @@ func TestNoPaneIsGuessed(t *testing.T) {
 	equal(t, "the pane", paneOf(s.Board(), outside.Thread), "")
 	equal(t, "the card", s.Board().Cards[0].Path, s.Repo)
 }
+
+func TestASubagentWorksWhileAHookWeighsItsStop(t *testing.T) {
+	const sidecar = `{"description":"kid","requestShape":"background"%s}`
+	for name, ending := range map[string]func(c scene, path string){
+		"its sidecar says finished": func(c scene, path string) { c.Write(path, fmt.Sprintf(sidecar, `,"finished":true`)) },
+		"the session goes idle":     func(c scene, _ string) { c.act("says idle") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newScene(t)
+			files := c.Files() + "/subagents/agent-kid"
+			c.Write(files+".meta.json", fmt.Sprintf(sidecar, ""))
+			c.Write(files+".jsonl", `{"type":"assistant","message":{"stop_reason":"end_turn","content":[{"type":"text","text":"Done"}]}}`+"\n")
+			for _, step := range []string{"UserPromptSubmit", "says busy", "SubagentStart@kid", "SubagentStop@kid", "= working {kid:working}"} {
+				c.act(step)
+			}
+			ending(c, files+".meta.json")
+			c.Until("the subagent is done", func() bool { return strings.HasSuffix(stage.Outline(c.Board()), "{kid:done}") })
+		})
+	}
+}

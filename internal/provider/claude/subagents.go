@@ -41,9 +41,23 @@ func (s *subagentReader) read(r *board.Record, file *sessionFileReader) []board.
 	for _, known := range r.Subagents {
 		agent := s.agent(known.ID)
 		agent.Read(dirs, true)
+		if s.stopIsUndecided(known, agent, dirs) {
+			known.State = board.Working
+			all = append(all, known)
+			continue
+		}
 		all = append(all, corrected(known, agent))
 	}
 	return s.withUnrecorded(all, r, dirs)
+}
+
+// stopIsUndecided reports whether an agent has asked to stop, and the user's own hook may still refuse.
+func (s *subagentReader) stopIsUndecided(known board.Subagent, agent *indexer.ClaudeAgent, dirs []string) bool {
+	if known.State != board.Done || !agent.Unfinished || agent.End != board.Done || s.idleAt.After(known.UpdatedAt) {
+		return false
+	}
+	agent.RereadSidecar(dirs)
+	return agent.Unfinished
 }
 
 func (s *subagentReader) agent(id string) *indexer.ClaudeAgent {
