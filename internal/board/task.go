@@ -76,6 +76,8 @@ type Task struct {
 	Title    string      `json:"title,omitempty"`
 	Gist     string      `json:"gist"`
 	Workflow *Membership `json:"workflow,omitempty"`
+	// Continues is the id of the task that this one follows up. Thread is then that task's from the start.
+	Continues string `json:"continues,omitempty"`
 
 	Provider Provider `json:"provider"`
 	Model    string   `json:"model,omitempty"`
@@ -102,6 +104,9 @@ type Task struct {
 	StartedAt  time.Time  `json:"started_at,omitzero"`
 	UpdatedAt  time.Time  `json:"updated_at"`
 	EndedAt    time.Time  `json:"ended_at,omitzero"`
+
+	// Usage is what this task alone has spent, without the earlier tasks of its conversation.
+	Usage Usage `json:"usage,omitzero"`
 }
 
 // Membership is what a task said about its group.

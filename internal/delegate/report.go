@@ -32,6 +32,8 @@ type TaskReport struct {
 	Tokens    int              `json:"tokens"`
 	StartedAt time.Time        `json:"startedAt,omitzero"`
 	EndedAt   time.Time        `json:"endedAt,omitzero"`
+
+	Usage board.Usage `json:"usage,omitzero"`
 }
 
 // GroupReport is what a caller is told of a group.
@@ -65,7 +67,7 @@ func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
 	r := TaskReport{
 		ID: t.ID, Status: t.Status, Provider: t.Provider, Model: t.Model, Access: t.Access, Thread: t.Thread, Error: t.Error,
 		Denied: append([]string{}, t.Denied...), Worktree: t.Worktree, Branch: t.Branch, Tokens: t.Tokens,
-		StartedAt: t.StartedAt, EndedAt: t.EndedAt,
+		StartedAt: t.StartedAt, EndedAt: t.EndedAt, Usage: t.Usage,
 	}
 	if t.Status == board.TaskCompleted {
 		result, err := disk.ReadFile(l.SideFile(t.Seq, resultFile), disk.MaxLine)

@@ -37,6 +37,7 @@ type Request struct {
 	TimeoutMs int64          `json:"timeoutMs,omitempty"`
 	RequestID string         `json:"clientRequestId,omitempty"`
 	Workflow  *Workflow      `json:"workflow,omitempty"`
+	Continue  string         `json:"continue,omitempty"`
 }
 
 // Workflow places a task in a group.
