@@ -228,6 +228,7 @@ func TestNoPaneIsGuessed(t *testing.T) {
 }
 
 func TestASubagentWorksWhileAHookWeighsItsStop(t *testing.T) {
+	const answer = `{"type":"assistant","message":{"stop_reason":"end_turn","content":[{"type":"text","text":"Done"}]}}`
 	const sidecar = `{"description":"kid","requestShape":"background"%s}`
 	for name, ending := range map[string]func(c scene, path string){
 		"its sidecar says finished": func(c scene, path string) { c.Write(path, fmt.Sprintf(sidecar, `,"finished":true`)) },
@@ -237,10 +238,11 @@ func TestASubagentWorksWhileAHookWeighsItsStop(t *testing.T) {
 			c := newScene(t)
 			files := c.Files() + "/subagents/agent-kid"
 			c.Write(files+".meta.json", fmt.Sprintf(sidecar, ""))
-			c.Write(files+".jsonl", `{"type":"assistant","message":{"stop_reason":"end_turn","content":[{"type":"text","text":"Done"}]}}`+"\n")
-			for _, step := range []string{"UserPromptSubmit", "says busy", "SubagentStart@kid", "SubagentStop@kid", "= working {kid:working}"} {
+			c.Write(files+".jsonl", answer+"\n")
+			for _, step := range []string{"UserPromptSubmit", "says busy", "SubagentStart@kid", "SubagentStop@kid"} {
 				c.act(step)
 			}
+			c.shows("working {kid:working}")
 			ending(c, files+".meta.json")
 			c.Until("the subagent is done", func() bool { return strings.HasSuffix(stage.Outline(c.Board()), "{kid:done}") })
 		})
