@@ -23,6 +23,7 @@ type ClaudeRow struct {
 		ResetsAt int64 `json:"resetsAt"`
 	} `json:"quotaLimits"`
 	Message struct {
+		ID         string        `json:"id"`
 		Model      string        `json:"model"`
 		StopReason string        `json:"stop_reason"`
 		Content    claudeContent `json:"content"`

@@ -107,6 +107,10 @@ type Task struct {
 
 	// Usage is what this task alone has spent, without the earlier tasks of its conversation.
 	Usage Usage `json:"usage,omitzero"`
+	// ThreadUsage is the conversation's total as its provider last stated it, for the next follow-up to count from.
+	ThreadUsage Usage `json:"thread_usage,omitzero"`
+	// AskedModel is the model that the request named, while Model becomes the one that ran.
+	AskedModel string `json:"asked_model,omitempty"`
 }
 
 // Membership is what a task said about its group.

@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"muster/internal/board"
-	"muster/internal/disk"
 	"muster/internal/proc"
 	"muster/internal/provider"
 )
@@ -33,10 +32,10 @@ func (s Service) threadCaller(name board.Provider, account provider.Caller) (Cal
 		return Caller{}, errors.New("the thread's id must be one line of plain text, of at most 200 bytes")
 	}
 	c := Caller{ledger: account.Thread, provider: name, dir: account.Dir, access: account.Access}
-	if !disk.Stat(c.dir).Exists() {
+	if c.dir == "" {
 		here, err := os.Getwd()
 		if err != nil {
-			return Caller{}, err
+			return Caller{}, fmt.Errorf("the current directory is gone; change to one that exists: %w", err)
 		}
 		c.dir = here
 	}

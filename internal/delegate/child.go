@@ -1,7 +1,6 @@
 package delegate
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -9,33 +8,38 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"muster/internal/board"
-	"muster/internal/disk"
 	"muster/internal/proc"
 	"muster/internal/provider"
 )
 
 const (
-	// maxOutput caps the raw output that is kept. All of it is still read.
-	maxOutput = 8 << 20
 	// reportEvery bounds the synced writes of a talkative child.
 	reportEvery = 500 * time.Millisecond
 	// pipeGrace is how long a child's leftover processes may hold its output open.
 	pipeGrace = 2 * time.Second
 )
 
-// run returns an error unless the child gave an answer and ended well.
+// run returns an error unless the child gave an answer and ended well. It leaves no process behind.
 func (v supervisor) run(ctx context.Context, t *board.Task) (provider.Progress, error) {
 	var nothing provider.Progress
-	adopting := proc.AdoptOrphans()
+	if err := checkDir(t.Dir); err != nil {
+		return nothing, err
+	}
 	child, err := v.childOf(t.Provider)
 	if err != nil {
 		return nothing, err
 	}
+	ctx, dismiss := context.WithCancelCause(ctx)
+	defer dismiss(nil)
+	release, err := v.guard(ctx, t)
+	if err != nil {
+		return nothing, err
+	}
+	defer release()
 	launcher := launcher{task: t, providers: v.Providers}
 	command, err := launcher.command(ctx, child, v.Binary)
 	if err != nil {
@@ -46,11 +50,8 @@ func (v supervisor) run(ctx context.Context, t *board.Task) (provider.Progress, 
 		return nothing, err
 	}
 	defer prompt.Close()
-	raw, err := createOutput(v.Store.Output(t.ID))
-	if err != nil {
-		return nothing, err
-	}
-	defer raw.Close()
+	raw := createRawCopy(v.Store.Output(t.ID))
+	defer raw.close()
 
 	var stderr proc.Complaint
 	output, stdout := io.Pipe()
@@ -62,38 +63,37 @@ func (v supervisor) run(ctx context.Context, t *board.Task) (provider.Progress, 
 	if err := ctx.Err(); err != nil {
 		return nothing, err
 	}
-	release, err := v.guard(t)
-	if err != nil {
-		return nothing, err
-	}
-	defer release()
 	if err := cmd.Start(); err != nil {
 		return nothing, fmt.Errorf("start %s in %s: %w", t.Provider, t.Dir, err)
 	}
+	if ctx.Err() != nil {
+		// It has started too late for the guard to see it.
+		_ = cmd.Process.Kill()
+	}
 	exited := make(chan error, 1)
 	go func() { exited <- errors.Join(cmd.Wait(), stdout.Close()) }()
-	stopWatching := v.endOnCancel(ctx, t, adopting)
-	defer stopWatching()
 
 	started, _ := proc.Lookup(cmd.Process.Pid)
-	running := runningChild{process: started.Process, reader: child, command: command}
+	running := runningChild{process: started.Process, reader: child, command: command, dismiss: dismiss}
 	progress := v.follow(t, running, lines(output, raw))
 	exit := <-exited
+	if errors.Is(context.Cause(ctx), errLingered) {
+		// How it took being ended says nothing of its work.
+		exit = nil
+	}
 	return progress, verdict(t.Provider, progress, exit, stderr.String())
 }
 
-func createOutput(path string) (*os.File, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-}
+// errLingered is why a child that has finished is ended.
+var errLingered = errors.New("the child did not exit")
 
 // runningChild is a child that has started, and the means to read it.
 type runningChild struct {
 	process board.Process
 	reader  provider.Child
 	command provider.Command
+	// dismiss ends it, with all that it has started.
+	dismiss context.CancelCauseFunc
 }
 
 func (c runningChild) supplement(progress *provider.Progress) {
@@ -105,6 +105,10 @@ func (c runningChild) supplement(progress *provider.Progress) {
 // follow reads the child's output to its end, and keeps the record up to date.
 func (v supervisor) follow(t *board.Task, child runningChild, output <-chan []byte) provider.Progress {
 	progress := provider.Progress{Dir: t.Dir, Model: t.Model}
+	progress.Earlier = earlierUsage(v.ledger, t)
+	child.supplement(&progress)
+	var deadline exitDeadline
+	savedAnswer := ""
 	unsaved := true
 	report := time.NewTimer(0)
 	defer report.Stop()
@@ -116,13 +120,20 @@ func (v supervisor) follow(t *board.Task, child runningChild, output <-chan []by
 				return progress
 			}
 			child.reader.ReadOutput(&progress, line)
+			deadline.update(progress)
 			unsaved = true
+		case <-deadline.passed:
+			child.dismiss(errLingered)
 		case <-report.C:
 			report.Reset(reportEvery)
 			if !unsaved {
 				continue
 			}
 			child.supplement(&progress)
+			// An answer that is saved now outlasts this process.
+			if progress.Resting && progress.Answer != savedAnswer && v.ledger.SaveSideFile(t.Seq, resultFile, progress.Answer) == nil {
+				savedAnswer = progress.Answer
+			}
 			err := amend(v.ledger, t.Seq, func(t *board.Task) {
 				noteProgress(t, progress)
 				if t.Status.Active() {
@@ -143,36 +154,8 @@ func noteProgress(t *board.Task, p provider.Progress) {
 	t.Preview = cmp.Or(p.Preview, t.Preview)
 	t.Tokens = cmp.Or(p.Tokens, t.Tokens)
 	t.Denied = p.Denied
-}
-
-// lines yields the lines of output, cutting those that are too long, and copies the first of them to raw.
-func lines(output io.Reader, raw io.Writer) <-chan []byte {
-	out := make(chan []byte, 16)
-	go func() {
-		defer close(out)
-		in := bufio.NewReader(output)
-		room := maxOutput
-		var line []byte
-		for {
-			piece, more, err := in.ReadLine()
-			if err != nil {
-				return
-			}
-			if len(line) <= disk.MaxLine {
-				line = append(line, piece...)
-			}
-			if more {
-				continue
-			}
-			if len(line) < room {
-				n, _ := raw.Write(append(line, '\n')) // A full disk costs the copy, not the task.
-				room -= n
-			}
-			out <- line
-			line = nil
-		}
-	}()
-	return out
+	t.Usage = p.Usage
+	t.ThreadUsage = p.Total
 }
 
 // verdict says why a task failed, if it did. It never takes exit 0 for success.

@@ -40,52 +40,48 @@ func (s Service) Reap(id string) error {
 	return err
 }
 
-// guard has a shell wait on a pipe from this process, and reap the task if the pipe
-// closes before release. No call ties a whole tree to its parent's life, on any system.
-func (v supervisor) guard(t *board.Task) (release func(), err error) {
-	cmd := exec.Command("/bin/sh", "-c", `read -r _ || exec "$@"`, "muster-guard", v.Binary, ReapCommand, t.ID)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	pipe, err := cmd.StdinPipe()
+// guard sees to it that nothing which this process starts for a task outlives it. It ends them all when ctx does, or at
+// release, which returns once they are gone. Should this process be killed first, a shell that waits on a pipe
+// from it reaps the task: no call ties a whole tree to its parent's life, on any system.
+func (v supervisor) guard(ctx context.Context, t *board.Task) (release func(), err error) {
+	shell := exec.Command("/bin/sh", "-c", `read -r _ || exec "$@"`, "muster-guard", v.Binary, ReapCommand, t.ID)
+	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	pipe, err := shell.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
-	if err := cmd.Start(); err != nil {
+	if err := shell.Start(); err != nil {
 		return nil, err
 	}
-	return func() {
-		// A cancel has ended the shell already.
-		_, _ = fmt.Fprintln(pipe)
-		_ = cmd.Wait()
-	}, nil
-}
-
-// endOnCancel ends the task's processes once ctx does. stop withdraws that, or waits until it is done.
-func (v supervisor) endOnCancel(ctx context.Context, t *board.Task, adopting bool) (stop func()) {
-	stopped := make(chan struct{})
-	done := make(chan struct{})
+	adopting := proc.AdoptOrphans()
+	ctx, end := context.WithCancel(ctx)
+	gone := make(chan struct{})
 	go func() {
-		defer close(done)
-		family := proc.Family{Known: []board.Process{v.self}}
-		var remember <-chan time.Time
+		defer close(gone)
+		family := proc.Family{Known: []board.Process{v.self}, Spared: shell.Process.Pid}
 		if !adopting {
-			remember = time.Tick(rememberEvery)
+			remember(ctx, &family)
 		}
-		for ctx.Err() == nil {
-			select {
-			case <-remember:
-				family.Refresh()
-			case <-ctx.Done():
-			case <-stopped:
-				if ctx.Err() == nil {
-					return
-				}
-			}
-		}
+		<-ctx.Done()
 		family.Mark = taskMark(t)
 		family.End(killGrace)
 	}()
 	return func() {
-		close(stopped)
-		<-done
+		end()
+		<-gone
+		_, _ = fmt.Fprintln(pipe) // The shell may have been killed.
+		_ = shell.Wait()
+	}, nil
+}
+
+// remember keeps a family's list fresh until ctx ends.
+func remember(ctx context.Context, family *proc.Family) {
+	for {
+		select {
+		case <-time.After(rememberEvery):
+			family.Refresh()
+		case <-ctx.Done():
+			return
+		}
 	}
 }

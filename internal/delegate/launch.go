@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -34,12 +35,24 @@ func (s Service) childOf(name board.Provider) (provider.Child, error) {
 	return child, nil
 }
 
+// checkDir refuses a directory that has gone. No other may stand in for it.
+func checkDir(dir string) error {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return fmt.Errorf("the directory %q is gone, and the task may run in no other; "+
+			"restore it, or start a new task from a directory that exists", dir)
+	}
+	return nil
+}
+
 // command asks the task's provider how to run it.
 func (l launcher) command(ctx context.Context, child provider.Child, muster string) (provider.Command, error) {
 	t := l.task
 	launch := provider.Launch{
 		Provider: t.Provider, Dir: t.Dir, Access: t.Access, Model: t.Model, Title: cmp.Or(t.Title, t.Gist),
 		Muster: muster, Providers: l.providers, Ask: l.ask,
+	}
+	if t.Continues != "" {
+		launch.Resume = t.Thread
 	}
 	if !slices.Contains(board.AccessLevels(), t.Access) {
 		return provider.Command{}, launch.Unenforceable(errors.New("this muster knows no such level"))

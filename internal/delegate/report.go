@@ -76,8 +76,8 @@ func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
 		}
 		r.Result = string(result)
 	}
-	if t.Status == board.TaskFailed {
-		// Only a child whose background work was cut off has left one.
+	if t.Status != board.TaskCompleted && !t.Status.Active() {
+		// Only a child that was stopped after it had answered, or whose background work was cut off, has left one.
 		result, _ := disk.ReadFile(l.SideFile(t.Seq, resultFile), disk.MaxLine)
 		r.Result = string(result)
 	}

@@ -99,6 +99,9 @@ func (s Service) admit(c Caller, r Request) (*board.Task, error) {
 	case t.Provider == "":
 		return nil, errors.New("name a provider: this thread's is not known")
 	}
+	if err := checkDir(t.Dir); err != nil {
+		return nil, err
+	}
 	if _, err := s.childOf(t.Provider); err != nil {
 		return nil, err
 	}

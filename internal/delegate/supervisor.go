@@ -39,9 +39,7 @@ func (s Service) Supervise(ctx context.Context, id string) error {
 	defer stop()
 	go v.watchForCancel(ctx, stop)
 	progress, err := v.run(ctx, t)
-	if err == nil || errors.Is(err, errCutOff) {
-		err = errors.Join(err, v.ledger.SaveSideFile(seq, resultFile, progress.Answer))
-	}
+	err = errors.Join(err, v.keepAnswer(ctx, id, progress, err))
 	status := board.TaskCompleted
 	if err != nil && ctx.Err() != nil {
 		status = board.TaskInterrupted
@@ -53,7 +51,7 @@ func (s Service) Supervise(ctx context.Context, id string) error {
 		// What the child delegated stays its own when its thread is resumed.
 		_ = s.Store.Continue(id, progress.Thread)
 	}
-	return amend(v.ledger, seq, func(t *board.Task) {
+	end := func(t *board.Task) {
 		noteProgress(t, progress)
 		if !t.Status.Active() {
 			return
@@ -62,7 +60,8 @@ func (s Service) Supervise(ctx context.Context, id string) error {
 		if err != nil {
 			t.Error = err.Error()
 		}
-	})
+	}
+	return v.whenThereIsRoom(ctx, id, func() error { return amend(v.ledger, seq, end) })
 }
 
 // queue returns the task once it may start, or nil if it never will.
@@ -105,10 +104,12 @@ func (v supervisor) hasPlace() bool {
 }
 
 // watchForCancel ends a context when the task's record is cancelled, which is all that another machine can do to it.
+// Until then it leaves signs of life.
 func (v supervisor) watchForCancel(ctx context.Context, cancel context.CancelFunc) {
 	var stamp disk.Stamp
 	path := v.ledger.TaskPath(v.seq)
 	for ; ctx.Err() == nil; time.Sleep(time.Second) {
+		_ = v.ledger.NoteAlive(v.seq) // Without it, a lost task only seems to have ended earlier.
 		if !stamp.Changed(path) {
 			continue
 		}

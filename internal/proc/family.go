@@ -16,6 +16,8 @@ type Family struct {
 	Known []board.Process
 	// Mark, if set, is an entry of the environment that only members have. It finds those orphaned before they were seen.
 	Mark string
+	// Spared is the pid of a member that End leaves alone.
+	Spared int
 }
 
 // Refresh adds the members that have started, and drops those that have ended.
@@ -58,7 +60,7 @@ func (f *Family) End(grace time.Duration) {
 	signal := syscall.SIGTERM
 	for range maxRounds {
 		f.Refresh()
-		others := slices.DeleteFunc(slices.Clone(f.Known), func(p board.Process) bool { return p.PID == os.Getpid() })
+		others := slices.DeleteFunc(slices.Clone(f.Known), func(p board.Process) bool { return p.PID == os.Getpid() || p.PID == f.Spared })
 		if len(others) == 0 {
 			return
 		}

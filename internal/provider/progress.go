@@ -25,6 +25,11 @@ type Progress struct {
 	Failure string
 	// Unfinished is the background work that would be cut off if the child exited now, or has been.
 	Unfinished []Work
+	// Resting means that the turn is certainly over. Ended alone may be a guess, which the child's exit confirms.
+	Resting bool
+	// MayWake means that the child has had background work, whose end starts another turn.
+	MayWake bool
+	Meter
 }
 
 // Work is something that a child has left to run in the background.

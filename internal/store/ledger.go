@@ -132,7 +132,7 @@ func (l *Ledger) derive() {
 			interrupted := *t
 			interrupted.Status = board.TaskInterrupted
 			interrupted.Error = "its supervisor was lost"
-			interrupted.EndedAt = t.UpdatedAt
+			interrupted.EndedAt = l.lastAlive(t)
 			tasks[i] = &interrupted
 		}
 	}

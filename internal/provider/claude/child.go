@@ -53,6 +53,9 @@ func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.C
 	if l.Model != "" {
 		args = append(args, "--model", l.Model)
 	}
+	if l.Resume != "" {
+		args = append(args, "--resume", l.Resume)
+	}
 	return provider.Command{Args: slices.Concat(args, limits.flags, limits.settings.flag()), Env: limits.env}, nil
 }
 

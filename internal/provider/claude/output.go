@@ -25,6 +25,14 @@ type outputLine struct {
 		Tool  string         `json:"tool_name"`
 		Input toolcall.Input `json:"tool_input"`
 	} `json:"permission_denials"`
+	// TurnUsage is the lead's in one turn. ModelUsage and Cost cover subagents and the whole conversation.
+	TurnUsage  detector.ClaudeUsage  `json:"usage"`
+	ModelUsage map[string]modelUsage `json:"modelUsage"`
+	Cost       float64               `json:"total_cost_usd"`
+}
+
+type modelUsage struct {
+	InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens int
 }
 
 // ReadOutput implements provider.Child.
@@ -32,12 +40,14 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 	line, _ := lenient.Decode[outputLine](text)
 	line.Dir = p.Dir
 	p.Thread = cmp.Or(lenient.ID(line.Thread), p.Thread)
+	p.CountResponse(line.Message.ID, line.Message.Usage.Total())
 	if line.Subagent != "" {
 		return
 	}
 	switch {
 	case line.Type == "system" && line.Subtype == "init":
 		p.Model = cmp.Or(board.Text(line.FirstModel), p.Model)
+		p.Resting = false
 	case line.Type == "system":
 		followTasks(p, text)
 	case line.Type == "assistant":
@@ -46,6 +56,7 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 		p.Preview = cmp.Or(line.Preview(), p.Preview)
 		p.Tokens = cmp.Or(line.Message.Usage.Total(), p.Tokens)
 		p.Ended = false
+		p.Resting = false
 	case line.Type == "user":
 		// A tool that the access level leaves out is not denied but unknown.
 		p.Deny(unknownTool(string(text)))
@@ -57,6 +68,8 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 // endTurn replaces any earlier result: with a workflow there are two, and the last one counts.
 func (line outputLine) endTurn(p *provider.Progress) {
 	p.Ended = true
+	p.Resting = true
+	line.countUsage(p)
 	if line.IsError || line.Subtype != "success" {
 		p.Answer = ""
 		p.Failure = board.Text(cmp.Or(strings.Join(line.Errors, "; "), line.Result, line.Subtype, "the turn failed"))
@@ -67,6 +80,18 @@ func (line outputLine) endTurn(p *provider.Progress) {
 	for _, denial := range line.Denials {
 		p.Deny(denial.Input.Preview(denial.Tool, p.Dir))
 	}
+}
+
+func (line outputLine) countUsage(p *provider.Progress) {
+	total := board.Usage{CostUSD: line.Cost}
+	for _, model := range line.ModelUsage {
+		total.Tokens += model.InputTokens + model.OutputTokens + model.CacheReadInputTokens + model.CacheCreationInputTokens
+	}
+	if total.Tokens == 0 {
+		// Without the models' totals, the run's own count has to do.
+		total.Tokens = p.Earlier.Tokens + max(p.Usage.Tokens, line.TurnUsage.Total())
+	}
+	p.StateTotal(total, line.TurnUsage.Total())
 }
 
 // unknownTool returns the tool that a line says does not exist, or "".

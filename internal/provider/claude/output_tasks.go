@@ -34,6 +34,7 @@ func followTasks(p *provider.Progress, text []byte) {
 		p.Unfinished = slices.DeleteFunc(p.Unfinished, func(work provider.Work) bool { return !work.Stopped })
 		for _, task := range line.Tasks {
 			p.Leave(task.work(false))
+			p.MayWake = true
 		}
 	case "task_updated", "task_notification":
 		switch cmp.Or(line.Patch.Status, line.Status) {

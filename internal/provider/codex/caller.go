@@ -62,7 +62,7 @@ func identify(s store.Store, thread string) (provider.Caller, transcriptRow, err
 		// Its work shows on the main thread's row, but its access is its own.
 		return provider.Caller{Thread: record.Thread, Dir: record.Dir}, latestTurnContext(record.Subagent(thread).Transcript), nil
 	}
-	transcript := cmp.Or(record.Transcript(), recentTranscript(thread))
+	transcript := cmp.Or(record.Transcript(), findTranscript(thread, recentDays))
 	return provider.Caller{Thread: thread, Dir: record.Dir}, latestTurnContext(transcript), nil
 }
 

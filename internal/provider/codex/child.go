@@ -41,8 +41,14 @@ func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.C
 	if l.Model != "" {
 		args = append(args, "-m", l.Model)
 	}
-	args = append(args, "-c", "mcp_servers={"+strings.Join(servers, ",")+"}", "-")
-	return provider.Command{Args: args, Supplement: new(childTranscript).supplement}, nil
+	args = append(args, "-c", "mcp_servers={"+strings.Join(servers, ",")+"}")
+	transcript := new(childTranscript)
+	if l.Resume != "" {
+		// The flags must come before the subcommand.
+		args = append(args, "resume", l.Resume)
+		transcript.skipEarlierRuns(l.Resume)
+	}
+	return provider.Command{Args: append(args, "-"), Supplement: transcript.supplement}, nil
 }
 
 // disabledServers returns the TOML members that turn off every MCP server but muster.

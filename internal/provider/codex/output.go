@@ -41,12 +41,23 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 	case line.Type == "turn.completed":
 		p.Ended = true
 		p.Tokens = max(p.Tokens, line.Usage.Input+line.Usage.Output)
+		p.StateTotal(board.Usage{Tokens: line.Usage.Input + line.Usage.Output}, 1)
+		rest(p)
 	case line.Type == "turn.failed":
+		rest(p)
 		p.Failure = cmp.Or(errorText(line.Error.Message), "the turn failed")
 	case line.Item.Type == "agent_message":
 		p.Say(line.Item.Text)
 	default:
 		line.noteToolCall(p)
+	}
+}
+
+// rest notes the end of the only turn. Codex waits for no command after that.
+func rest(p *provider.Progress) {
+	p.Resting = true
+	for i := range p.Unfinished {
+		p.Unfinished[i].Stopped = true
 	}
 }
 

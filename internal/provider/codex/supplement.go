@@ -3,6 +3,7 @@ package codex
 import (
 	"cmp"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,11 +18,27 @@ import (
 type childTranscript struct {
 	path string
 	tail disk.Tail
+	// earlier is the tokens that the thread had spent before this run, in tasks or at a terminal.
+	earlier int
+}
+
+// recentDays is how many days' transcripts are searched for a new thread's.
+const recentDays = 3
+
+// skipEarlierRuns moves past what a thread that is about to be resumed has done so far.
+func (c *childTranscript) skipEarlierRuns(thread string) {
+	c.path = findTranscript(thread, math.MaxInt)
+	_ = c.tail.Backward(c.path, disk.Reader{Line: func(line []byte) bool {
+		row, _ := lenient.Decode[transcriptRow](line)
+		c.earlier = row.Payload.Info.Total.Tokens
+		return c.earlier == 0
+	}})
 }
 
 func (c *childTranscript) supplement(p *provider.Progress) {
+	p.Earlier.Tokens = cmp.Or(c.earlier, p.Earlier.Tokens)
 	if c.path == "" {
-		c.path = recentTranscript(p.Thread)
+		c.path = findTranscript(p.Thread, recentDays)
 	}
 	if c.path == "" {
 		p.Model = cmp.Or(p.Model, board.Text(readModelSettings().Model))
@@ -33,6 +50,7 @@ func (c *childTranscript) supplement(p *provider.Progress) {
 			p.Model = cmp.Or(board.Text(row.Payload.Model), p.Model)
 		}
 		p.Tokens = max(p.Tokens, row.Payload.Info.Total.Tokens)
+		p.StateTotal(board.Usage{Tokens: row.Payload.Info.Total.Tokens}, 0)
 		for _, refusal := range row.Refusals() {
 			p.Deny(refusal)
 		}
@@ -40,12 +58,11 @@ func (c *childTranscript) supplement(p *provider.Progress) {
 	}})
 }
 
-// recentTranscript finds a thread's transcript among those of the last few days, newest first. It returns "" for none.
-func recentTranscript(thread string) string {
+// findTranscript finds a thread's transcript among those of the last days, newest first. It returns "" for none.
+func findTranscript(thread string, daysSearched int) string {
 	if !board.SafeID(thread) {
 		return ""
 	}
-	const daysSearched = 3
 	dir := filepath.Join(Provider{}.Home().Dir(), "sessions")
 	days, _ := fs.Glob(os.DirFS(dir), "*/*/*")
 	recent := days[max(len(days)-daysSearched, 0):]

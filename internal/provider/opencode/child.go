@@ -51,6 +51,9 @@ func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.C
 	if l.Model != "" {
 		args = append(args, "-m", l.Model)
 	}
+	if l.Resume != "" {
+		args = append(args, "--session", l.Resume)
+	}
 	// The user's own inline settings stay, but for the two keys set here.
 	settings := inlineSettings()
 	settings["mcp"] = json.RawMessage(`{"muster":{` + server + `}}`)

@@ -104,6 +104,7 @@ type messagePart struct {
 	// Only the assistant's text has a Time.
 	Time   *struct{}
 	Tokens tokenCount
+	Cost   float64
 	State  struct {
 		Status, Error string
 		Input         toolcall.Input

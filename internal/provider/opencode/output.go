@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
 )
@@ -22,6 +23,10 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 	line, _ := lenient.Decode[outputLine](text)
 	part := line.Part
 	p.Thread = cmp.Or(p.Thread, lenient.ID(line.Thread))
+	if line.Type != "" {
+		// Text may be followed by a tool call, which shows only when it ends.
+		p.Resting = line.Type == "step_finish" && part.Reason == "stop"
+	}
 	switch line.Type {
 	case "step_start":
 		p.Answer = ""
@@ -39,6 +44,7 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 		}
 	case "step_finish":
 		p.Tokens += part.Tokens.Total()
+		p.Usage = p.Usage.Plus(board.Usage{Tokens: part.Tokens.Total(), CostUSD: part.Cost})
 		p.Ended = part.Reason != "tool-calls"
 	case "error":
 		p.Failure = cmp.Or(line.Error.Text(), "the turn failed")
