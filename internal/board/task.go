@@ -85,6 +85,12 @@ type Task struct {
 	Dir      string   `json:"dir"`
 	Worktree string   `json:"worktree,omitempty"`
 	Branch   string   `json:"branch,omitempty"`
+	// Base, GitDir and Filters are recorded when the worktree is made, out of a child's reach. Older records lack them.
+	Base    string            `json:"base,omitempty"`
+	GitDir  string            `json:"git_dir,omitempty"`
+	Filters map[string]string `json:"filters,omitempty"`
+	// Changes is the branch as it stood when the task's work was committed.
+	Changes *Changes `json:"changes,omitempty"`
 
 	// MaxParallel is the limit under which the task waits for its place.
 	MaxParallel int     `json:"max_parallel,omitempty"`
@@ -111,6 +117,15 @@ type Task struct {
 	ThreadUsage Usage `json:"thread_usage,omitzero"`
 	// AskedModel is the model that the request named, while Model becomes the one that ran.
 	AskedModel string `json:"asked_model,omitempty"`
+}
+
+// Changes is how a task's branch differs from the commit at which its worktree began.
+type Changes struct {
+	Base       string `json:"base"`
+	Commit     string `json:"commit"`
+	Files      int    `json:"files"`
+	Insertions int    `json:"insertions"`
+	Deletions  int    `json:"deletions"`
 }
 
 // Membership is what a task said about its group.

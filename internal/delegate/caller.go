@@ -24,6 +24,8 @@ type Caller struct {
 	ceiling  board.Access
 	// caveat says why access is not known.
 	caveat string
+	// person is someone at their own shell, with no agent above.
+	person bool
 }
 
 // threadCaller fills in what a thread's own account of itself leaves open.
@@ -102,6 +104,7 @@ func (s Service) personCaller(thread string) (Caller, error) {
 	}
 	c, err := s.threadCaller(s.providerOf(thread), provider.Caller{Thread: thread, Access: board.Read})
 	c.ceiling = board.Full
+	c.person = true
 	return c, err
 }
 

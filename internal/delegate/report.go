@@ -29,6 +29,7 @@ type TaskReport struct {
 	Denied    []string         `json:"denied"`
 	Worktree  string           `json:"worktree"`
 	Branch    string           `json:"branch,omitempty"`
+	Changes   *board.Changes   `json:"changes,omitempty"`
 	Tokens    int              `json:"tokens"`
 	StartedAt time.Time        `json:"startedAt,omitzero"`
 	EndedAt   time.Time        `json:"endedAt,omitzero"`

@@ -1,0 +1,57 @@
+package delegate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"muster/internal/board"
+	"muster/internal/git"
+	"muster/internal/store"
+)
+
+// worktreeOf returns the worktree of a task that has one, even if its record names no base or git directory.
+func worktreeOf(t *board.Task) (git.Worktree, error) {
+	w := git.Worktree{Path: t.Worktree, GitDir: t.GitDir, Branch: t.Branch, Base: t.Base, Filters: t.Filters}
+	return w.Recover(t.Parent.Dir)
+}
+
+// commitWork commits what a task's worktree holds to its branch, and measures the branch. It can be repeated.
+// A worktree that has gone is only measured, and a task with none has no changes.
+func commitWork(t *board.Task) (*board.Changes, error) {
+	if t.Worktree == "" {
+		return nil, nil
+	}
+	w, err := worktreeOf(t)
+	if err == nil && w.Exists() {
+		err = w.Commit(fmt.Sprintf("%s\n\nMuster-Task: %s", cmp.Or(t.Title, t.Gist), t.ID))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the work in %s could not be committed: %w", t.Worktree, err)
+	}
+	changes, err := w.Changes()
+	if err != nil {
+		return nil, err
+	}
+	return &changes, nil
+}
+
+// keepWork commits what a task left, once its processes are gone, and returns the edit that records that.
+// Call it outside the ledger's lock, and make the edit after the task's own error is set. A failure leaves the files in place.
+func keepWork(l *store.Ledger, t *board.Task) func(*board.Task) {
+	writesThere := func(other *board.Task) bool {
+		return other.ID != t.ID && other.Worktree == t.Worktree && other.Status == board.TaskRunning && other.Access.Exceeds(board.Read)
+	}
+	if t.Worktree == "" || slices.ContainsFunc(l.Tasks, writesThere) {
+		// What lies there is that task's, and half done.
+		return func(*board.Task) {}
+	}
+	changes, err := commitWork(t)
+	return func(t *board.Task) {
+		t.Changes = cmp.Or(changes, t.Changes)
+		if err != nil && !strings.Contains(t.Error, err.Error()) {
+			t.Error = strings.TrimPrefix(t.Error+"; "+err.Error(), "; ")
+		}
+	}
+}

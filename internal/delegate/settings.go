@@ -1,0 +1,41 @@
+package delegate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"muster/internal/board"
+)
+
+// checkSettings refuses an agent while a child has changed an agent's settings in a task's worktree.
+// A person passes, and so does a task with no worktree.
+func (s Service) checkSettings(c Caller, t *board.Task) error {
+	if c.person || t.Worktree == "" {
+		return nil
+	}
+	w, err := worktreeOf(t)
+	if err != nil {
+		return err
+	}
+	touched, err := w.Touched()
+	if err != nil {
+		return fmt.Errorf("muster cannot tell whether agents' settings were changed in %s: %w", t.Worktree, err)
+	}
+	if named := s.nameSettings(touched); named != "" {
+		return fmt.Errorf("a child changed %s in %s, and agents' settings are a person's to change; "+
+			"ask the user to look, and either to undo that or to run `muster task apply %s` in their own terminal", named, t.Worktree, t.ID)
+	}
+	return nil
+}
+
+// nameSettings names those of the paths that are agents' settings, or returns "".
+func (s Service) nameSettings(paths []string) string {
+	const most = 10
+	settings := slices.DeleteFunc(paths, func(path string) bool { return !s.Providers.IsProjectSetting(path) })
+	named := board.Lines(strings.Join(settings[:min(len(settings), most)], ", "))
+	if len(settings) > most {
+		named += fmt.Sprintf(" and %d more", len(settings)-most)
+	}
+	return named
+}

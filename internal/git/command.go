@@ -1,0 +1,94 @@
+package git
+
+import (
+	"bytes"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"muster/internal/board"
+	"muster/internal/proc"
+)
+
+// runner runs git in one place, with no hook, file monitor or network, and with nothing to ask.
+type runner struct {
+	dir string
+	env []string
+	// settings holds pairs of a key and its value, which override the repository's.
+	settings [][2]string
+}
+
+// placesRepository reports whether an entry of the environment, as a git hook inherits it, would send git elsewhere.
+func placesRepository(entry string) bool {
+	name, _, _ := strings.Cut(entry, "=")
+	return slices.Contains([]string{
+		"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE", "GIT_PREFIX",
+		"GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_LITERAL_PATHSPECS",
+	}, name)
+}
+
+func (r runner) withEnv(entries ...string) runner {
+	r.env = slices.Concat(r.env, entries)
+	return r
+}
+
+func (r runner) withSetting(key, value string) runner {
+	r.settings = append(slices.Clip(r.settings), [2]string{key, value})
+	return r
+}
+
+// feed runs git on an input, and returns what it prints without the last line end.
+func (r runner) feed(input string, args ...string) (string, error) {
+	settings := append([][2]string{
+		{"core.hooksPath", "/dev/null"}, {"core.fsmonitor", "false"}, {"core.safecrlf", "false"},
+		{"protocol.allow", "never"}, {"submodule.recurse", "false"}, {"log.showSignature", "false"},
+	}, r.settings...)
+	cmd := exec.Command("git")
+	cmd.Dir = r.dir
+	cmd.Env = slices.Concat(slices.DeleteFunc(cmd.Environ(), placesRepository), r.env)
+	cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1")
+	for i, setting := range settings {
+		// Unlike -c, this takes a key that holds "=", as a filter's name may.
+		cmd.Args = append(cmd.Args, fmt.Sprintf("--config-env=%s=MUSTER_GIT_%d", setting[0], i))
+		cmd.Env = append(cmd.Env, fmt.Sprintf("MUSTER_GIT_%d=%s", i, setting[1]))
+	}
+	cmd.Args = append(cmd.Args, args...)
+	var stdout bytes.Buffer
+	var stderr proc.Complaint
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	if err := cmd.Run(); err != nil {
+		return "", fmt.Errorf("git %s: %s (%w)", args[0], board.Text(stderr.String()), err)
+	}
+	return strings.TrimSuffix(stdout.String(), "\n"), nil
+}
+
+func (r runner) text(args ...string) (string, error) { return r.feed("", args...) }
+
+func (r runner) do(args ...string) error {
+	_, err := r.text(args...)
+	return err
+}
+
+// list returns the records of a command that was given -z.
+func (r runner) list(args ...string) ([]string, error) {
+	out, err := r.text(args...)
+	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 }), err
+}
+
+// commitOf returns the commit that a ref names, or "".
+func (r runner) commitOf(ref string) string {
+	// Two steps, since a suffix would become part of a search such as :/text.
+	object, err := r.text("rev-parse", "--verify", "--quiet", "--end-of-options", ref)
+	if err != nil || strings.HasPrefix(object, "^") {
+		return ""
+	}
+	commit, _ := r.text("rev-parse", "--verify", "--quiet", object+"^{commit}")
+	return commit
+}
+
+func (r runner) holds(commit, ancestor string) bool {
+	return r.do("merge-base", "--is-ancestor", ancestor, commit) == nil
+}

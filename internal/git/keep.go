@@ -1,0 +1,250 @@
+package git
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"muster/internal/board"
+	"muster/internal/disk"
+)
+
+// Worktree is a worktree that muster made, as recorded before any child ran in it.
+// Nothing that it holds is trusted: not its .git file, its attributes or its scripts.
+type Worktree struct {
+	Path   string
+	GitDir string
+	Branch string
+	// Base is the commit at which it began.
+	Base string
+	// Filters holds the only filter commands that may run on its files, by their keys in git's settings.
+	Filters map[string]string
+}
+
+// CommonDir returns the git directory that the worktree shares with the rest of its repository.
+func (w Worktree) CommonDir() string {
+	if parent := filepath.Dir(w.GitDir); filepath.Base(parent) == "worktrees" {
+		return filepath.Dir(parent)
+	}
+	return w.GitDir
+}
+
+// Exists reports whether the worktree is still there.
+func (w Worktree) Exists() bool {
+	info, err := os.Lstat(w.Path)
+	_, registered := os.Stat(w.GitDir)
+	return err == nil && info.IsDir() && registered == nil
+}
+
+func (w Worktree) ref() string { return "refs/heads/" + w.Branch }
+
+// repository runs what needs no files, and so works once the worktree has gone.
+func (w Worktree) repository() runner {
+	return runner{dir: w.CommonDir(), env: []string{"GIT_DIR=" + w.CommonDir()}}
+}
+
+func (w Worktree) files() (runner, error) {
+	r := runner{dir: w.Path, env: []string{"GIT_DIR=" + w.GitDir, "GIT_COMMON_DIR=" + w.CommonDir(), "GIT_WORK_TREE=" + w.Path}}
+	return r.withOnlyFilters(w.Filters)
+}
+
+// Commit puts all that the worktree holds, but for ignored files and other repositories, on its branch.
+// It changes no file in it, and does nothing if the branch has it all.
+func (w Worktree) Commit(message string) error {
+	lock, err := os.Open(w.GitDir)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return err
+	}
+	r, err := w.files()
+	if err != nil {
+		return err
+	}
+	tip := r.commitOf(w.ref())
+	head := r.commitOf("HEAD")
+	index, tree, err := w.snapshot(r, cmp.Or(head, tip, w.Base))
+	defer os.RemoveAll(filepath.Dir(index))
+	if err != nil {
+		return err
+	}
+	commit, err := commitTree(r, tree, parentsOf(r, cmp.Or(tip, w.Base), head), message)
+	if err != nil {
+		return err
+	}
+	if commit != tip {
+		if err := w.moveBranch(tip, commit); err != nil {
+			return err
+		}
+	}
+	if on, _ := r.text("symbolic-ref", "--quiet", "HEAD"); on != w.ref() {
+		return nil
+	}
+	return os.Rename(index, filepath.Join(w.GitDir, "index"))
+}
+
+// parentsOf keeps the commits that a child made after moving HEAD off its branch.
+func parentsOf(r runner, tip, head string) []string {
+	switch {
+	case head == "" || head == tip || r.holds(tip, head):
+		return []string{tip}
+	case r.holds(head, tip):
+		return []string{head}
+	}
+	return []string{tip, head}
+}
+
+// commitTree returns the only parent itself if it has that tree.
+func commitTree(r runner, tree string, parents []string, message string) (string, error) {
+	if had, _ := r.text("rev-parse", parents[0]+"^{tree}"); had == tree && len(parents) == 1 {
+		return parents[0], nil
+	}
+	args := []string{"commit-tree", "--no-gpg-sign", tree}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	r = r.withEnv("GIT_AUTHOR_NAME=muster", "GIT_AUTHOR_EMAIL=muster@localhost",
+		"GIT_COMMITTER_NAME=muster", "GIT_COMMITTER_EMAIL=muster@localhost")
+	return r.feed(message+"\n", args...)
+}
+
+// moveBranch takes a lock that is held for two seconds to be a killed git's.
+func (w Worktree) moveBranch(from, to string) error {
+	r := w.repository().withSetting("core.filesRefLockTimeout", "2000")
+	args := []string{"update-ref", "--no-deref", "-m", "muster: keep a task's work", w.ref(), to, from}
+	err := r.do(args...)
+	if err != nil && os.Remove(filepath.Join(w.CommonDir(), w.ref()+".lock")) == nil {
+		return r.do(args...)
+	}
+	return err
+}
+
+// snapshot writes the worktree's files as a tree. It uses an index of its own, so a stale index.lock is not in its way.
+// The caller removes the folder of that index.
+func (w Worktree) snapshot(r runner, head string) (index, tree string, err error) {
+	scratch, err := os.MkdirTemp(w.GitDir, "muster-")
+	if err != nil {
+		return filepath.Join(w.GitDir, "muster-none", "index"), "", err
+	}
+	index = filepath.Join(scratch, "index")
+	r = r.withEnv("GIT_INDEX_FILE=" + index)
+	// git replaces an index and never writes into it, so a link is a copy, with the time that git compares files to.
+	if os.Link(filepath.Join(w.GitDir, "index"), index) != nil || r.do("ls-files", "--unmerged") != nil {
+		_ = os.Remove(index)
+		if err := r.do("read-tree", head); err != nil {
+			return index, "", err
+		}
+	}
+	if err := stage(r); err != nil {
+		return index, "", err
+	}
+	tree, err = r.text("write-tree")
+	return index, tree, err
+}
+
+// stage does the work of `git add --all`, which would run git inside submodules, under settings that a child can write.
+func stage(r runner) error {
+	update := func(paths []string, flags ...string) error {
+		if len(paths) == 0 {
+			return nil
+		}
+		_, err := r.feed(strings.Join(paths, "\x00")+"\x00", append(append([]string{"update-index"}, flags...), "-z", "--stdin")...)
+		return err
+	}
+	tagged, err := r.list("ls-files", "-z", "-v")
+	if err != nil {
+		return err
+	}
+	var assumed []string
+	for _, entry := range tagged {
+		if path, ok := strings.CutPrefix(entry, "h "); ok {
+			assumed = append(assumed, path)
+		}
+	}
+	if err := update(assumed, "--no-assume-unchanged"); err != nil {
+		return err
+	}
+	deleted, err := r.list("diff-files", "-z", "--name-only", "--ignore-submodules=dirty", "--diff-filter=D")
+	if err := errors.Join(err, update(deleted, "--force-remove")); err != nil {
+		return err
+	}
+	changed, err := r.list("diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
+	if err := errors.Join(err, update(changed, "--add", "--remove", "--replace")); err != nil {
+		return err
+	}
+	added, err := r.list("ls-files", "-z", "--others", "--exclude-standard")
+	return errors.Join(err, update(added, "--add", "--remove", "--replace"))
+}
+
+// Changes measures the branch against its base.
+func (w Worktree) Changes() (board.Changes, error) {
+	r := w.repository()
+	c := board.Changes{Base: w.Base, Commit: r.commitOf(w.ref())}
+	if c.Commit == "" {
+		return c, fmt.Errorf("the branch %s has gone", w.Branch)
+	}
+	// Without -z a file takes one line, whatever its name.
+	out, err := r.text("diff-tree", "-r", "--numstat", "--find-renames", "--no-textconv", c.Base, c.Commit)
+	for line := range strings.Lines(out) {
+		counts := strings.Fields(line)
+		// A binary file has dashes, which count as no lines.
+		insertions, _ := strconv.Atoi(counts[0])
+		deletions, _ := strconv.Atoi(counts[1])
+		c.Files++
+		c.Insertions += insertions
+		c.Deletions += deletions
+	}
+	return c, err
+}
+
+// Recover fills in the git directory and the base of a worktree whose record lacks them. near is a folder in its repository.
+func (w Worktree) Recover(near string) (Worktree, error) {
+	if w.GitDir == "" {
+		w.GitDir = registration(w.Path, near)
+	}
+	if w.GitDir == "" {
+		return w, fmt.Errorf("no repository knows the worktree %s", w.Path)
+	}
+	if w.Base != "" {
+		return w, nil
+	}
+	r := w.repository()
+	log, _ := r.text("log", "--walk-reflogs", "--format=%H %gs", w.ref(), "--")
+	oldest := log[strings.LastIndex(log, "\n")+1:]
+	if commit, _, created := strings.Cut(oldest, " branch: Created from"); created {
+		w.Base = commit
+		return w, nil
+	}
+	var err error
+	w.Base, err = r.text("merge-base", "HEAD", cmp.Or(r.commitOf(w.ref()), w.ref()))
+	return w, err
+}
+
+// registration returns the git directory, outside a worktree, that names it as its own.
+func registration(path, near string) string {
+	var candidates []string
+	common := ""
+	if c := Find(near); c.gitDir != "" {
+		common = resolveFrom(c.gitDir, readPointer(filepath.Join(c.gitDir, "commondir")))
+		candidates = append(candidates, filepath.Join(common, "worktrees", filepath.Base(path)))
+	}
+	top := disk.Resolve(path)
+	for _, gitDir := range append(candidates, disk.Resolve(gitDirOf(path))) {
+		named := resolveFrom(gitDir, readPointer(filepath.Join(gitDir, "gitdir")))
+		if disk.Resolve(filepath.Dir(named)) == top && !strings.HasPrefix(gitDir, top+"/") {
+			return gitDir
+		}
+	}
+	if _, err := os.Lstat(path); err != nil && common != "" {
+		// The branch outlasts a worktree that was removed.
+		return candidates[0]
+	}
+	return ""
+}
