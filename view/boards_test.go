@@ -78,6 +78,28 @@ func delegated(state board.State, progress string) *board.Group {
 	return g
 }
 
+// feature has work on branches, a denial, and while it works an earlier attempt that still runs.
+func feature(state board.State) *board.Group {
+	api := agent("Build", "api", board.Done, 400, 300, "Added the endpoint.")
+	api.Branch, api.Insertions, api.Deletions = "muster/export/api", 120, 8
+	review := agent("Review", "api review", board.Done, 200, 100, "I could not run the tests.")
+	review.Denied = 2
+	g := group("Billing export", state, "Build Review", api, review)
+	if state == board.Working {
+		first := agent("Build", "docs", board.Working, 300, 2, "Read docs/export.md")
+		first.ID, first.Replaced, first.Branch = "first", true, "muster/export/docs"
+		second := agent("Build", "docs", board.Working, 20, 1, "Edit docs/export.md")
+		second.Attempt, second.Branch = 2, "muster/export/docs-2"
+		g.Agents = append(g.Agents, first, second)
+	}
+	for _, a := range g.Agents {
+		a.Task = a.ID
+	}
+	g.Source = board.SourceDelegated
+	g.Usage.Tokens = 812_000
+	return g
+}
+
 func long() []*board.Card {
 	return []*board.Card{card("請求書エクスポート-very-long-worktree", "feature/請求書-export-v2",
 		session(stage.Claude, "請求書のエクスポートを確認してください", board.Working, "",

@@ -142,7 +142,7 @@ func (p painter) indent(r Row) line {
 	default:
 		l = line{step, {p.guide, p.dim}, blanks(1)}
 	}
-	if r.Kind == previewRow {
+	if r.Kind == previewRow || r.Kind == branchRow {
 		l = append(l, blanks(2))
 	}
 	return l
@@ -161,6 +161,8 @@ func (p painter) description(r Row, width int) line {
 			return line{untrusted(r.text, p.mark(state).ink)}
 		}
 		return line{untrusted(r.text, p.dim)}
+	case branchRow:
+		return p.branch(r.Agent, width)
 	case headingRow:
 		return p.heading(r)
 	}

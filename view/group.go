@@ -7,12 +7,15 @@ import (
 	"muster/internal/board"
 )
 
-// count is "3/5": done of started, after the failures.
+// count is "3/5": done of started, after the denials and the failures.
 func (p painter) count(t board.Tally) line {
 	if t.Total == 0 {
 		return nil
 	}
 	l := line{blanks(1)}
+	if t.Denied > 0 {
+		l = append(l, span{p.denied + strconv.Itoa(t.Denied), p.yellow}, blanks(1))
+	}
 	if t.Failed > 0 {
 		l = append(l, span{p.Mark(board.Failed) + strconv.Itoa(t.Failed), p.red}, blanks(1))
 	}

@@ -12,7 +12,8 @@ func (p painter) header(snapshot board.Snapshot) line {
 	var tally board.Tally
 	for card, session := range snapshot.Sessions() {
 		if !card.Stale {
-			tally.Add(session.State)
+			state, _ := session.Standing()
+			tally.Add(state)
 		}
 	}
 	withWords := func(blocked, working, failed string) line {

@@ -67,6 +67,7 @@ func (t *Theme) marksHelp() string {
 		{t.mark(board.Idle), plain(" idle or exited")},
 		{t.mark(board.Unknown), plain(" unreadable")},
 		{{t.retry, t.yellow}, plain(" retried")},
+		{{t.denied, t.yellow}, plain(" denied a tool")},
 	}
 	var entries []string
 	for _, meaning := range meanings {

@@ -181,7 +181,7 @@ func (b *builder) phase(r Row, agents []*board.Agent, large bool) {
 		agents = doneFirst(agents)
 	}
 	for len(agents) > 0 {
-		done := countLeading(agents, func(a *board.Agent) bool { return a.State == board.Done })
+		done := countLeading(agents, func(a *board.Agent) bool { return a.State == board.Done && a.Denied == 0 })
 		if done >= longStretch {
 			b.doneStretch(r, agents[:done])
 			agents = agents[done:]
@@ -207,7 +207,7 @@ func (b *builder) doneStretch(r Row, agents []*board.Agent) {
 func doneFirst(agents []*board.Agent) []*board.Agent {
 	var done, others []*board.Agent
 	for _, a := range agents {
-		if a.State == board.Done {
+		if a.State == board.Done && a.Denied == 0 {
 			done = append(done, a)
 		} else {
 			others = append(others, a)
@@ -253,5 +253,8 @@ func (b *builder) agent(r Row, agent *board.Agent) {
 	hasError := agent.State == board.Failed && agent.Preview != ""
 	if b.narrow && (running || hasError) {
 		b.add(r, previewRow)
+	}
+	if agent.Branch != "" {
+		b.add(r, branchRow)
 	}
 }

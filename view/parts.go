@@ -2,6 +2,8 @@ package view
 
 import (
 	"cmp"
+	"path"
+	"slices"
 	"strconv"
 	"time"
 
@@ -49,6 +51,7 @@ func (p painter) parts(r Row) rowParts {
 		for _, agent := range r.Group.Agents {
 			parts.tokens += agent.Tokens
 		}
+		parts.tokens = cmp.Or(r.Group.Usage.Tokens, parts.tokens)
 	case CountRow:
 		parts.label = span{strconv.Itoa(r.tally.Done) + " done", p.dim}
 	case AgentRow:
@@ -57,12 +60,36 @@ func (p painter) parts(r Row) rowParts {
 		parts.provider = string(agent.Provider)
 		parts.model = agent.Model
 		parts.tokens = agent.Tokens
-		if agent.Attempt > 1 {
-			parts.suffix = line{blanks(1), {p.retry + strconv.Itoa(agent.Attempt), p.yellow}}
-		}
-		parts.suffix = append(parts.suffix, p.machine(agent.Machine)...)
+		parts.suffix = append(p.attempt(agent), p.machine(agent.Machine)...)
 	}
 	return parts
+}
+
+// attempt says which attempt a row is, and whether it was denied something.
+func (p painter) attempt(agent *board.Agent) line {
+	var l line
+	switch {
+	case agent.Replaced:
+		l = line{blanks(1), {"old", p.yellow}}
+	case agent.Attempt > 1:
+		l = line{blanks(1), {p.retry + strconv.Itoa(agent.Attempt), p.yellow}}
+	}
+	if agent.Denied > 0 {
+		l = append(l, blanks(1), span{p.denied, p.yellow})
+	}
+	return l
+}
+
+// branch is a task's branch and its changed lines, in width cells. The branch loses its folders first, and the counts stay.
+func (p painter) branch(agent *board.Agent, width int) line {
+	var counts line
+	if agent.Insertions > 0 || agent.Deletions > 0 {
+		counts = line{blanks(1), {"+" + strconv.Itoa(agent.Insertions), p.green}, blanks(1), {"-" + strconv.Itoa(agent.Deletions), p.red}}
+	}
+	room := width - counts.width()
+	whole := line{untrusted(agent.Branch, p.dim)}
+	last := line{untrusted(p.ellipsis+"/"+path.Base(agent.Branch), p.dim)}
+	return slices.Concat(firstThatFits(room, whole, p.cut(last, room)), counts)
 }
 
 func (p painter) prefix(r Row) line {

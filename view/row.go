@@ -15,6 +15,8 @@ const (
 	headingRow
 	// previewRow is the preview of the session or agent above it.
 	previewRow
+	// branchRow is the branch of the task above it.
+	branchRow
 	SessionRow
 	GroupRow
 	// CountRow stands for a stretch of done agents.

@@ -12,8 +12,9 @@ import (
 func (t *Theme) Segment(snapshot board.Snapshot) string {
 	var tally board.Tally
 	for card, s := range snapshot.Sessions() {
-		if !card.Stale && (s.State.Live() || s.Unseen) {
-			tally.Add(s.State)
+		state, _ := s.Standing()
+		if !card.Stale && (state.Live() || s.Unseen) {
+			tally.Add(state)
 		}
 	}
 	counts := []struct {

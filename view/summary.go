@@ -56,6 +56,9 @@ func summarizeSession(table *tabwriter.Writer, session *board.Session) {
 		if tally.Failed > 0 {
 			progress += fmt.Sprintf(", %d failed", tally.Failed)
 		}
+		if tally.Denied > 0 {
+			progress += fmt.Sprintf(", %d denied", tally.Denied)
+		}
 		write(group.State, "  "+clip(group.Name)+" ("+progress+")", group.ID)
 	}
 }

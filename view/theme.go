@@ -23,7 +23,7 @@ type Theme struct {
 }
 
 type glyphs struct {
-	open, closed, arrow, ellipsis, rule, guide, cursor, retry, dot, up, down string
+	open, closed, arrow, ellipsis, rule, guide, cursor, retry, denied, dot, up, down string
 }
 
 // styles are for pages, which Lip Gloss lays out.
@@ -71,12 +71,12 @@ func glyphsFor(ascii bool) glyphs {
 	if ascii {
 		return glyphs{
 			open: "v", closed: ">", arrow: " > ", ellipsis: "~", rule: "-", guide: "|",
-			cursor: ">", retry: "r", dot: ", ", up: "^", down: "v",
+			cursor: ">", retry: "r", denied: "!", dot: ", ", up: "^", down: "v",
 		}
 	}
 	return glyphs{
 		open: "▾", closed: "▸", arrow: " → ", ellipsis: "…", rule: "─", guide: "│",
-		cursor: "▌", retry: "↻", dot: " · ", up: "↑", down: "↓",
+		cursor: "▌", retry: "↻", denied: "⊘", dot: " · ", up: "↑", down: "↓",
 	}
 }
 

@@ -59,8 +59,8 @@ func (a *Alerter) news(b board.Snapshot) (alerts []alert) {
 	}
 	isNew := func(event string) bool { return before != nil && !before[event] }
 	for card, s := range b.Sessions() {
-		if s.State.NeedsUser() {
-			event := fmt.Sprint(s.ID, s.Since.UnixNano())
+		if state, since := s.Standing(); state.NeedsUser() {
+			event := fmt.Sprint(s.ID, since.UnixNano())
 			a.known[event] = true
 			if isNew(event) {
 				alerts = append(alerts, needsUserAlert(event, card, s))

@@ -45,7 +45,7 @@ func (j Jumper) reaches(s *board.Session) bool { return s.Pane != "" && s.Server
 func (j Jumper) Next(b board.Snapshot) error {
 	here := board.Pane{Server: j.Client.Server, ID: j.Client.Pane}
 	callers := slices.DeleteFunc(b.Callers(), func(s *board.Session) bool {
-		return !j.reaches(s) || s.Location() == here && !s.State.NeedsUser()
+		return !j.reaches(s) || s.Location() == here && !s.NeedsUser()
 	})
 	s := board.After(callers, func(s *board.Session) bool { return s.Location() == here })
 	if s == nil || s.Location() == here {
@@ -61,14 +61,14 @@ func (j Jumper) Next(b board.Snapshot) error {
 // It is "" if nobody does. With urgent, only those that need an answer count.
 func (j Jumper) Elsewhere(b board.Snapshot, urgent bool) string {
 	away := slices.DeleteFunc(b.Callers(), func(s *board.Session) bool {
-		return j.reaches(s) || urgent && !s.State.NeedsUser()
+		return j.reaches(s) || urgent && !s.NeedsUser()
 	})
 	if len(away) == 0 {
 		return ""
 	}
 	first := away[0]
 	text := string(first.Provider) + " has finished"
-	if first.State.NeedsUser() {
+	if first.NeedsUser() {
 		text = string(first.Provider) + " needs you"
 	}
 	for card, s := range b.Sessions() {

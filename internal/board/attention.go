@@ -22,6 +22,32 @@ func (s *Session) Missed(state State, at time.Time) bool {
 	return s.Pane != "" && (state == Done || state == Failed) && at.After(s.Visit.At)
 }
 
+// Standing returns the state by which a session is counted, and since when it holds. That is its own,
+// unless it has exited or failed and left a group that waits for the user.
+func (s *Session) Standing() (State, time.Time) {
+	if s.State == Exited || s.State == Failed {
+		if g := s.waitingGroup(); g != nil {
+			return Waiting, g.UpdatedAt
+		}
+	}
+	return s.State, s.Since
+}
+
+// NeedsUser reports whether the session, or a group that it left, waits for a person.
+func (s *Session) NeedsUser() bool {
+	state, _ := s.Standing()
+	return state.NeedsUser()
+}
+
+func (s *Session) waitingGroup() *Group {
+	for _, g := range s.Groups {
+		if g.State == Waiting && g.Source == SourceDelegated {
+			return g
+		}
+	}
+	return nil
+}
+
 // Callers returns the sessions that want the user: those that need an answer,
 // longest-waiting first, then those that finished unseen.
 func (s Snapshot) Callers() []*Session {
@@ -29,13 +55,17 @@ func (s Snapshot) Callers() []*Session {
 	for card, session := range s.Sessions() {
 		switch {
 		case card.Stale:
-		case session.State.NeedsUser():
+		case session.NeedsUser():
 			needy = append(needy, session)
 		case session.Unseen:
 			finished = append(finished, session)
 		}
 	}
-	byAge := func(a, b *Session) int { return a.Since.Compare(b.Since) }
+	byAge := func(a, b *Session) int {
+		_, aSince := a.Standing()
+		_, bSince := b.Standing()
+		return aSince.Compare(bSince)
+	}
 	slices.SortStableFunc(needy, byAge)
 	slices.SortStableFunc(finished, byAge)
 	return append(needy, finished...)

@@ -34,7 +34,7 @@ func Join(f Facts, now time.Time) Snapshot {
 		s.Groups = slices.DeleteFunc(s.Groups, f.hidesGroup)
 		s.Subagents = slices.DeleteFunc(s.Subagents, func(a *Agent) bool { return f.hidesTask(a, now) })
 		f.describeTeammates(o, s)
-		s.waitForGroups()
+		s.waitForGroups(o)
 		if o.Nested {
 			// The pane is its parent's.
 			s.Pane = ""
@@ -64,14 +64,20 @@ func (f Facts) hidesSession(o *Observed, s *Session, now time.Time) bool {
 	return o.Nested && len(s.Dismissals()) == 0
 }
 
-// waitForGroups makes a session that does nothing else wait when one of its groups waits for the user.
-func (s *Session) waitForGroups() {
-	for _, g := range s.Groups {
-		if g.State == Waiting && (s.State == Done || s.State == Idle) {
-			s.State = Waiting
-			s.Since = g.UpdatedAt
-			s.Preview = ""
-		}
+// waitForGroups makes a session whose lead is at rest wait when one of its groups waits for the user, though its tasks work.
+func (s *Session) waitForGroups(o *Observed) {
+	g := s.waitingGroup()
+	if g == nil {
+		return
+	}
+	lead := s.State
+	if lead == Working {
+		lead, _ = o.state(nil, false)
+	}
+	if lead == Done || lead == Idle || lead == Failed && s.State == Working {
+		s.State = Waiting
+		s.Since = g.UpdatedAt
+		s.Preview = ""
 	}
 }
 

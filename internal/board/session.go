@@ -60,7 +60,7 @@ func (o *Observed) hasLiveRun() bool {
 }
 
 func (o *Observed) hasWorkingGroup() bool {
-	return slices.ContainsFunc(o.Groups, func(g *Group) bool { return g.State == Working })
+	return slices.ContainsFunc(o.Groups, func(g *Group) bool { return g.State == Working || len(g.Active) > 0 })
 }
 
 // aboutToHearOfRun reports whether a run has ended and is about to begin the lead's next turn.

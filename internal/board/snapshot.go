@@ -80,6 +80,8 @@ type Group struct {
 	UpdatedAt time.Time `json:"updated_at,omitzero"`
 	Phases    []Phase   `json:"phases,omitempty"`
 	Agents    []*Agent  `json:"agents,omitempty"`
+	// Usage is what all the attempts of a delegated group have spent.
+	Usage Usage `json:"usage,omitzero"`
 	// Active are the delegated tasks that a stop would cancel.
 	Active []string `json:"-"`
 }
@@ -122,6 +124,14 @@ type Agent struct {
 	// Task is the current attempt of a delegated agent, and Active its attempts that a stop would cancel.
 	Task   string   `json:"task_id,omitempty"`
 	Active []string `json:"-"`
+	// Replaced marks an earlier attempt that still runs.
+	Replaced bool `json:"replaced,omitempty"`
+	// Denied counts what a task's access refused it.
+	Denied int `json:"denied,omitempty"`
+	// Branch is that of a task's worktree. Insertions and Deletions count the lines that it changes.
+	Branch     string `json:"branch,omitempty"`
+	Insertions int    `json:"insertions,omitempty"`
+	Deletions  int    `json:"deletions,omitempty"`
 }
 
 // Sessions yields every session with its card, in board order.

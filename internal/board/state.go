@@ -35,6 +35,8 @@ type Provider string
 // Tally counts agents by state. Blocked includes those with a question open.
 type Tally struct {
 	Total, Done, Working, Blocked, Queued, Failed, Stopped int
+	// Denied counts the tasks that were refused something, whatever their states.
+	Denied int
 }
 
 // Count tallies agents.
@@ -42,6 +44,9 @@ func Count(agents []*Agent) Tally {
 	var t Tally
 	for _, a := range agents {
 		t.Add(a.State)
+		if a.Denied > 0 {
+			t.Denied++
+		}
 	}
 	return t
 }

@@ -153,6 +153,9 @@ const (
 type GroupRecord struct {
 	ID     string `json:"id"`
 	Parent Parent `json:"parent"`
+	// Holder is the key of the ledger of the thread that has taken the group over, which is then its Parent.
+	// The group and its tasks, later ones too, stay in the ledger where it began.
+	Holder string `json:"holder,omitempty"`
 	// After is the Seq of the thread's latest task at the time.
 	After     int         `json:"after"`
 	Name      string      `json:"name,omitempty"`

@@ -21,7 +21,7 @@ type Member struct {
 	key      string
 }
 
-// Task returns the current attempt. An earlier one that still runs has no say in the row.
+// Task returns the current attempt. An earlier one that still runs has no say in the row, and is drawn above it.
 func (m *Member) Task() *Task { return m.Attempts[len(m.Attempts)-1] }
 
 // TaskGroups derives a thread's groups, oldest first, from its tasks in order of Seq.
@@ -63,6 +63,7 @@ func (g *TaskGroup) add(t *Task, rows map[rowName]*Member) {
 	g.UpdatedAt = Latest(g.UpdatedAt, t.UpdatedAt)
 	if t.Seq > g.After {
 		g.Status = ""
+		g.Progress = ""
 		g.Describe(w.Name, append(slices.Clone(w.Phases), w.Phase))
 	}
 	byKey := rowName{group: g.ID, key: w.Key}
@@ -85,6 +86,37 @@ func (g *TaskGroup) add(t *Task, rows map[rowName]*Member) {
 	if t.Title != "" {
 		rows[byTitle] = m
 	}
+}
+
+// Keyed returns the row with a key, or nil.
+func (g *TaskGroup) Keyed(key string) *Member {
+	for _, m := range g.Members {
+		if key != "" && m.key == key {
+			return m
+		}
+	}
+	return nil
+}
+
+// Attempt returns which attempt at its row a task is, from 1, and the id of the one before it.
+func (g *TaskGroup) Attempt(id string) (number int, replaces string) {
+	for _, m := range g.Members {
+		if i := slices.IndexFunc(m.Attempts, func(t *Task) bool { return t.ID == id }); i > 0 {
+			return i + 1, m.Attempts[i-1].ID
+		}
+	}
+	return 1, ""
+}
+
+// Usage returns what all the attempts have spent. A task that has no account of that counts with its tokens.
+func (g *TaskGroup) Usage() Usage {
+	var sum Usage
+	for _, m := range g.Members {
+		for _, t := range m.Attempts {
+			sum = sum.Plus(cmp.Or(t.Usage, Usage{Tokens: t.Tokens}))
+		}
+	}
+	return sum
 }
 
 // Describe merges in a name and phases. The last that is not empty wins.
@@ -156,13 +188,24 @@ func (g *TaskGroup) Group(ledger string) *Group {
 	drawn := &Group{
 		ID: "delegated:" + ledger + ":" + Slug(g.ID), Source: SourceDelegated, RunID: Text(g.ID), Revision: strconv.Itoa(g.Seq),
 		Name: Text(cmp.Or(g.Name, g.ID)), Progress: g.Progress, StartedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt,
-		Phases: g.TitledPhases(), Active: g.Active(),
+		Phases: g.TitledPhases(), Active: g.Active(), Usage: g.Usage(),
 	}
-	for i, m := range g.Members {
-		a := m.agent(strconv.Itoa(i))
-		a.PhaseIndex = new(m.Task().Workflow.Phase.Index)
+	place := func(a *Agent, t *Task) {
+		a.PhaseIndex = new(t.Workflow.Phase.Index)
 		a.Phase = g.PhaseTitle(*a.PhaseIndex)
 		drawn.Agents = append(drawn.Agents, a)
+	}
+	for i, m := range g.Members {
+		for n, t := range m.Attempts[:len(m.Attempts)-1] {
+			if t.Status.Active() {
+				a := t.Agent()
+				a.Label = m.Label
+				a.Attempt = n + 1
+				a.Replaced = true
+				place(a, t)
+			}
+		}
+		place(m.agent(strconv.Itoa(i)), m.Task())
 	}
 	drawn.State = g.state(Count(drawn.Agents))
 	return drawn
@@ -170,10 +213,11 @@ func (g *TaskGroup) Group(ledger string) *Group {
 
 func (g *TaskGroup) state(rows Tally) State {
 	switch status := g.Standing(); {
+	case g.Status == GroupWaiting:
+		// The question stands, whatever still runs.
+		return Waiting
 	case status == GroupRunning:
 		return Working
-	case status == GroupWaiting:
-		return Waiting
 	case status == GroupCancelled, status == GroupFailed && rows.Failed == 0:
 		// A stop is no failure.
 		return Stopped
@@ -195,7 +239,7 @@ func (m *Member) agent(id string) *Agent {
 	a := &Agent{
 		ID: id, Label: m.Label, State: t.Status.State(), Attempt: len(m.Attempts), Provider: t.Provider, Model: t.Model,
 		Tokens: t.Tokens, Preview: Text(cmp.Or(t.Error, t.Preview)), StartedAt: t.StartedAt, UpdatedAt: t.UpdatedAt,
-		Thread: t.Thread, Task: t.ID, Active: m.active(),
+		Thread: t.Thread, Task: t.ID, Active: m.active(), Denied: len(t.Denied), Branch: Text(t.Branch),
 	}
 	if t.Status.Active() {
 		a.Machine = t.Elsewhere

@@ -53,7 +53,7 @@ func TestGroups(t *testing.T) {
 		},
 		"an earlier attempt runs": {
 			tasks: []attempt{{title: "a", status: running}, {title: "a", status: failed}},
-			want:  "g running/working [{0 Phase 1}] a@Phase 1:failed*2",
+			want:  "g running/working [{0 Phase 1}] a@Phase 1:working*1 a@Phase 1:failed*2",
 		},
 		"a failed row": {
 			tasks: []attempt{{title: "a", status: board.TaskInterrupted}, {title: "b"}},
@@ -72,6 +72,11 @@ func TestGroups(t *testing.T) {
 			tasks:  []attempt{{title: "a", status: board.TaskPending}},
 			update: &board.GroupRecord{After: 1, Status: board.GroupCompleted},
 			want:   "g running/working [] a@Phase 1:queued*1",
+		},
+		"a question stands while tasks run": {
+			tasks:  []attempt{{title: "a", status: running}},
+			update: &board.GroupRecord{After: 1, Status: board.GroupWaiting},
+			want:   "g running/waiting [] a@Phase 1:working*1",
 		},
 		"the next task clears it": {
 			tasks:  []attempt{{title: "a"}, {title: "b", name: "z"}},

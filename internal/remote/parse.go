@@ -18,6 +18,7 @@ const (
 	// maxItems bounds a board by its cards, rows and phases: "{}," is three bytes there and hundreds here.
 	maxItems  = 100_000
 	maxPhases = 100
+	maxCount  = 1 << 40
 )
 
 // Split returns the host that an id on the board belongs to, if any, and the id there.
@@ -110,6 +111,7 @@ func (h Host) group(g *board.Group) *board.Group {
 		StartedAt: safeTime(g.StartedAt),
 		UpdatedAt: safeTime(g.UpdatedAt),
 		Agents:    copyAll(g.Agents, h.agent),
+		Usage:     board.Usage{Tokens: safeCount(g.Usage.Tokens), CostUSD: max(g.Usage.CostUSD, 0)},
 	}
 	for _, p := range g.Phases[:min(len(g.Phases), maxPhases)] {
 		safe.Phases = append(safe.Phases, board.Phase{Index: p.Index, Title: board.Text(p.Title)})
@@ -118,21 +120,26 @@ func (h Host) group(g *board.Group) *board.Group {
 }
 
 func (h Host) agent(a *board.Agent) *board.Agent {
-	const maxAttempts, maxTokens = 999, 1 << 40
+	const maxAttempts = 999
 	safe := &board.Agent{
-		ID:        board.Text(a.ID),
-		Label:     board.Text(a.Label),
-		Parent:    board.Text(a.Parent),
-		Phase:     board.Text(a.Phase),
-		State:     safeState(a.State),
-		Provider:  safeProvider(a.Provider),
-		Attempt:   min(max(a.Attempt, 0), maxAttempts),
-		Tokens:    min(max(a.Tokens, 0), maxTokens),
-		Model:     board.Text(a.Model),
-		Preview:   board.Text(a.Preview),
-		StartedAt: safeTime(a.StartedAt),
-		UpdatedAt: safeTime(a.UpdatedAt),
-		Machine:   board.Text(a.Machine),
+		ID:         board.Text(a.ID),
+		Label:      board.Text(a.Label),
+		Parent:     board.Text(a.Parent),
+		Phase:      board.Text(a.Phase),
+		State:      safeState(a.State),
+		Provider:   safeProvider(a.Provider),
+		Attempt:    min(max(a.Attempt, 0), maxAttempts),
+		Tokens:     safeCount(a.Tokens),
+		Model:      board.Text(a.Model),
+		Preview:    board.Text(a.Preview),
+		StartedAt:  safeTime(a.StartedAt),
+		UpdatedAt:  safeTime(a.UpdatedAt),
+		Machine:    board.Text(a.Machine),
+		Replaced:   a.Replaced,
+		Denied:     safeCount(a.Denied),
+		Branch:     board.Text(a.Branch),
+		Insertions: safeCount(a.Insertions),
+		Deletions:  safeCount(a.Deletions),
 	}
 	safe.PhaseIndex = a.PhaseIndex // Group.PhaseOf only compares it.
 	if a.Task != "" {
@@ -140,6 +147,8 @@ func (h Host) agent(a *board.Agent) *board.Agent {
 	}
 	return safe
 }
+
+func safeCount(count int) int { return min(max(count, 0), maxCount) }
 
 // safeLabel leaves nothing that reads as a path on this machine.
 func safeLabel(label string) string { return strings.TrimLeft(path.Clean("/"+board.Text(label)), "/ ") }

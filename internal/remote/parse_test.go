@@ -3,6 +3,7 @@ package remote_test
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -19,7 +20,7 @@ import (
 const seedBoard = `{"version":1,"notices":[TEXT],"worktrees":[null,{"path":TEXT,"name":TEXT,"label":TEXT,"branch":TEXT,"sessions":[
 	{"id":TEXT,"provider":TEXT,"pid":1,"pane":"%0","state":TEXT,"title":TEXT,"since":"2026-01-01T00:00:00+23:59",
 	"subagents":[null],"workflows":[{"id":TEXT,"name":TEXT,"state":"working","phases":[{"title":TEXT}],
-	"agents":[{"id":TEXT,"label":TEXT,"task_id":TEXT,"tokens":-1,"attempt":9,"state":"failed"}]}]}]}]}`
+	"agents":[{"id":TEXT,"label":TEXT,"task_id":TEXT,"branch":TEXT,"denied":-1,"insertions":3,"tokens":-1,"attempt":9,"state":"failed"}]}]}]}]}`
 
 func FuzzParse(f *testing.F) {
 	for _, text := range append(stage.Hostile(), "/etc/secret", "%3") {
@@ -78,5 +79,19 @@ func TestLabelsAndPhaseIndexesCrossTheLink(t *testing.T) {
 	got := fmt.Sprintln(cards[0].Title(), cards[1].Title(), g.PhaseOf(g.Agents[0]), g.PhaseOf(g.Agents[1]), g.PhaseOf(g.Agents[2]))
 	if got != "elsewhere shop/fix 1 0 -1\n" {
 		t.Error(got)
+	}
+}
+
+func TestATasksRowSurvives(t *testing.T) {
+	agent := board.Agent{ID: "0", State: board.Working, Replaced: true, Denied: 2, Branch: "muster/g/a", Insertions: 3, Deletions: 4}
+	usage := board.Usage{Tokens: 5, CostUSD: 0.5}
+	session := &board.Session{Groups: []*board.Group{{Usage: usage, Agents: []*board.Agent{&agent}}}}
+	document, _ := json.Marshal(board.Snapshot{Version: board.Version, Cards: []*board.Card{{Sessions: []*board.Session{session}}}})
+	cards, err := remote.Host("box").Parse(document)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := cards[0].Sessions[0].Groups[0]; got.Usage != usage || !reflect.DeepEqual(*got.Agents[0], agent) {
+		t.Errorf("got %+v and %+v", got.Usage, got.Agents[0])
 	}
 }
