@@ -1,0 +1,31 @@
+package delegate
+
+import (
+	"context"
+	"fmt"
+
+	"muster/internal/board"
+	"muster/internal/git"
+	"muster/internal/provider"
+)
+
+// notes says what a model would otherwise get wrong about the task that it has just delegated.
+func (s Service) notes(ctx context.Context, c Caller, r Request, t TaskReport) []string {
+	var notes []string
+	if t.Replaces != "" && r.Continue == "" {
+		notes = append(notes, "This is a retry: it takes the row of the task in replaces, which is not stopped. "+
+			"For a new row, use another title or agentKey.")
+	}
+	isolated := r.Isolation == isolationWorktree
+	if t.Access == board.Read && (isolated || r.Access == "") {
+		notes = append(notes, "This task has only read access: it cannot change files.")
+	}
+	limiter, limited := provider.As[provider.ShellLimiter](s.Providers, t.Provider)
+	if t.Access == board.Edit && limited && !limiter.EditHasShell() {
+		notes = append(notes, fmt.Sprintf("With edit access, %s has no shell here: it cannot build or run tests.", t.Provider))
+	}
+	if isolated && git.HasUncommitted(ctx, c.dir) {
+		notes = append(notes, "Your uncommitted files are not in the new worktree.")
+	}
+	return notes
+}

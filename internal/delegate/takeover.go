@@ -1,0 +1,130 @@
+package delegate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/feed"
+	"muster/internal/git"
+	"muster/internal/store"
+)
+
+// GroupEntry is a group in the list of a repository's.
+type GroupEntry struct {
+	ID     string            `json:"id"`
+	Name   string            `json:"name"`
+	Status board.GroupStatus `json:"status"`
+	Thread string            `json:"thread"`
+	Live   bool              `json:"live"`
+}
+
+// keyOf returns the key of the caller's own ledger.
+func (s Service) keyOf(c Caller) string { return s.Store.LedgerKey(c.ledger) }
+
+// owns reports whether a task is the caller's: it delegated it, or has taken its group over.
+func (s Service) owns(c Caller, l *store.Ledger, t *board.Task) bool { return l.TaskHolder(t) == s.keyOf(c) }
+
+// checkHolder refuses a group that another thread has taken over.
+func (s Service) checkHolder(c Caller, l *store.Ledger, id string) error {
+	g := l.Group(id)
+	if g == nil || l.Holder(g) == s.keyOf(c) {
+		return nil
+	}
+	return fmt.Errorf("workflow %q now belongs to thread %q; use another id, or take it over with workflow_update and from: %[2]q",
+		id, g.Parent.Thread)
+}
+
+// liveThreads returns the keys of the threads that are open in an agent.
+func (s Service) liveThreads() map[string]bool {
+	live := map[string]bool{}
+	for _, session := range feed.New(s.Store, s.Providers).Brief().Once().Sessions() {
+		if session.State != board.Exited && session.Thread != "" {
+			live[s.Store.LedgerKey(session.Thread)] = true
+		}
+	}
+	return live
+}
+
+// Groups lists the caller's groups, and every thread's in its repository, the latest first.
+// The zero Caller is a person in the current directory.
+func (s Service) Groups(c Caller) []GroupEntry {
+	here, _ := os.Getwd()
+	repository := repositoryOf(cmp.Or(c.dir, here))
+	own := s.keyOf(c)
+	live := s.liveThreads()
+	live[own] = live[own] || !c.person
+	var groups []*board.TaskGroup
+	holders := map[*board.TaskGroup]string{}
+	for _, key := range s.Store.LedgerKeys() {
+		l := s.Store.Ledger(key)
+		for _, g := range l.Groups {
+			holders[g] = l.Holder(g)
+			// A task's own groups are no thread's to take.
+			ofThread := holders[g] == s.Store.LedgerKey(g.Parent.Thread)
+			if holders[g] == own || ofThread && repositoryOf(g.Parent.Dir) == repository {
+				groups = append(groups, g)
+			}
+		}
+	}
+	slices.SortStableFunc(groups, func(a, b *board.TaskGroup) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
+	entries := []GroupEntry{}
+	for _, g := range groups {
+		entries = append(entries, GroupEntry{
+			ID: g.ID, Name: cmp.Or(g.Name, g.ID), Status: g.Standing(), Thread: g.Parent.Thread, Live: live[holders[g]],
+		})
+	}
+	return entries
+}
+
+// repositoryOf is the same for all the worktrees of a repository. Outside git, it is dir.
+func repositoryOf(dir string) string {
+	place := git.Find(dir).Place
+	return cmp.Or(place.Repo, place.Path)
+}
+
+// takeOver makes the caller the holder of another thread's group. The way to the group is
+// saved first, and the group's record is the commit: cut short, it is simply done again.
+func (s Service) takeOver(c Caller, id, from string) error {
+	if c.depth > 0 {
+		return errors.New("a delegated task cannot take over a workflow; say in your answer that it is needed")
+	}
+	own := s.keyOf(c)
+	giver := s.Store.LedgerKey(from)
+	missing := fmt.Errorf("thread %q has no workflow %q; workflow_status with no id lists them", board.Text(from), id)
+	l := s.Store.Ledger(s.Store.GroupLedgerKey(giver, id))
+	if l.Group(id) == nil {
+		return missing
+	}
+	giverIsLive := s.liveThreads()[giver]
+	return l.Change(func() error {
+		g := l.Group(id)
+		known := s.Store.Ledger(s.Store.GroupLedgerKey(own, id))
+		switch {
+		case g == nil:
+			return missing
+		case l.Holder(g) == own:
+			return nil
+		case l.Holder(g) != giver:
+			return s.checkHolder(c, l, id)
+		case giverIsLive:
+			return fmt.Errorf("thread %q is still live; go on there, or ask the user to close it first", from)
+		case known.Key != l.Key && known.Group(id) != nil && known.Holder(known.Group(id)) == own:
+			return fmt.Errorf("this thread has a workflow %q of its own; take the other over from a new thread", id)
+		}
+		if err := s.Store.Ledger(own).SaveTakeover(store.Takeover{Group: id, Ledger: l.Key}); err != nil {
+			return err
+		}
+		r := g.GroupRecord
+		r.Holder = own
+		r.Parent = c.Parent
+		r.Parent.Provider = cmp.Or(c.Provider, g.Parent.Provider)
+		r.After = max(r.After, g.Seq)
+		r.UpdatedAt = time.Now().UTC()
+		return l.SaveGroup(&r)
+	})
+}
