@@ -21,13 +21,20 @@ type ledgers struct {
 	open  map[string]*ledger
 	// keys has the key of each thread's ledger, or "" if it has none.
 	keys map[string]string
+	// taken has, by a key, the ledgers in which that thread has taken groups over.
+	taken map[string][]*store.Takeover
 }
 
 type ledger struct {
 	*store.Ledger
-	parent  board.Parent
-	began   time.Time
-	summary board.Delegated
+	began time.Time
+	parts []part
+}
+
+// part is what of a ledger is drawn under one thread: its own, or one that has taken a group over.
+type part struct {
+	board.Delegated
+	parent board.Parent
 }
 
 func newLedgers(s store.Store) ledgers {
@@ -40,24 +47,24 @@ func (x *ledgers) attach(facts *board.Facts, changed changes) {
 	marksChanged := reread && x.marks.Refresh()
 	if marksChanged || x.keys == nil {
 		x.keys = map[string]string{}
+		x.taken = map[string][]*store.Takeover{}
 	}
 	holders := x.holders(facts.Sessions)
 	for _, l := range x.follow(x.wanted(facts.Sessions), reread) {
 		for _, fault := range l.Faults {
 			facts.Notices = append(slices.Clip(facts.Notices), fault.Error())
 		}
-		if l.parent.Thread == "" {
-			continue
+		for _, part := range l.parts {
+			// A task's own tasks go under the thread at the top.
+			top := x.keyOf(part.parent.Thread)
+			if _, held := holders[top]; !held {
+				holders[top] = len(facts.Sessions)
+				facts.Sessions = append(facts.Sessions, exitedSession(top, part.parent, l.began))
+			}
+			holder := &facts.Sessions[holders[top]]
+			holder.Groups = append(holder.Groups, part.Groups...)
+			holder.Tasks = append(holder.Tasks, part.Tasks...)
 		}
-		// A task's own tasks go under the thread at the top.
-		top := x.keyOf(l.parent.Thread)
-		if _, held := holders[top]; !held {
-			holders[top] = len(facts.Sessions)
-			facts.Sessions = append(facts.Sessions, l.exitedSession(top))
-		}
-		holder := &facts.Sessions[holders[top]]
-		holder.Groups = append(holder.Groups, l.summary.Groups...)
-		holder.Tasks = append(holder.Tasks, l.summary.Tasks...)
 	}
 }
 
@@ -87,21 +94,24 @@ func (x *ledgers) wanted(sessions []board.Observed) []string {
 		for _, thread := range o.Threads {
 			if key := x.keyOf(thread); key != "" && o.Alive {
 				keys = append(keys, key)
+				for _, takeover := range x.taken[key] {
+					keys = append(keys, takeover.Ledger)
+				}
 			}
 		}
 	}
 	return keys
 }
 
-// exitedSession stands in for the ledger's parent, of which no record is left.
-func (l *ledger) exitedSession(key string) board.Observed {
+// exitedSession stands in for a parent of which no record is left.
+func exitedSession(key string, parent board.Parent, began time.Time) board.Observed {
 	return board.Observed{Record: &board.Record{
 		ID:        "thread-" + key,
-		Origin:    board.Origin{Provider: l.parent.Provider},
-		Thread:    l.parent.Thread,
-		Dir:       l.parent.Dir,
-		Title:     board.Text("thread " + l.parent.Thread),
-		StartedAt: l.began,
+		Origin:    board.Origin{Provider: parent.Provider},
+		Thread:    parent.Thread,
+		Dir:       parent.Dir,
+		Title:     board.Text("thread " + parent.Thread),
+		StartedAt: began,
 	}}
 }
 
@@ -133,6 +143,8 @@ func (x *ledgers) keyOf(thread string) string {
 		key = x.store.LedgerKey(thread)
 		if !x.store.HasLedger(key) {
 			key = ""
+		} else {
+			x.taken[key] = x.store.Takeovers(key)
 		}
 		x.keys[thread] = key
 	}
@@ -146,16 +158,28 @@ func (x *ledgers) read(l *ledger, key string, reread bool) *ledger {
 	} else if !reread || !l.Refresh() {
 		return l
 	}
-	l.summary = board.Delegated{}
+	l.parts = nil
+	own := part{Delegated: board.Delegated{Tasks: ungroupedRows(l.Tasks)}}
 	for _, g := range l.Groups {
 		l.began = cmp.Or(l.began, g.CreatedAt)
-		l.parent = g.Parent
-		l.summary.Groups = append(l.summary.Groups, g.Group(key))
+		if l.Holder(g) == key {
+			own.parent = g.Parent
+			own.Groups = append(own.Groups, g.Group(key))
+		} else {
+			l.parts = append(l.parts, part{board.Delegated{Groups: []*board.Group{g.Group(key)}}, g.Parent})
+		}
 	}
-	l.summary.Tasks = ungroupedRows(l.Tasks)
+	for _, t := range slices.Backward(l.Tasks) {
+		if l.TaskHolder(t) == key {
+			own.parent = t.Parent
+			break
+		}
+	}
 	if len(l.Tasks) > 0 {
-		l.parent = l.Tasks[len(l.Tasks)-1].Parent
 		l.began = l.Tasks[0].CreatedAt
+	}
+	if own.parent.Thread != "" {
+		l.parts = append(l.parts, own)
 	}
 	return l
 }

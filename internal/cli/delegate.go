@@ -52,6 +52,8 @@ func (r *reply) task(cmd *cobra.Command, t delegate.TaskReport, err error) error
 	detail("branch", t.Branch)
 	detail("denied", strings.Join(t.Denied, "; "))
 	detail("error", t.Error)
+	detail("replaces", t.Replaces)
+	printNotes(cmd, t.Notes)
 	if t.Result != "" {
 		cmd.Println("\n" + board.Lines(t.Result))
 	}
@@ -68,8 +70,41 @@ func (r *reply) group(cmd *cobra.Command, g delegate.GroupReport, err error) err
 	cmd.Println(strings.TrimSpace(fmt.Sprint(g.Name, " ", g.Status, " ", g.Progress)))
 	for _, a := range g.Agents {
 		cmd.Printf("  %-9s %s  %s: %s (%s, attempt %d)\n", a.State, a.Task, a.PhaseTitle, a.Label, a.Provider, a.Attempt)
+		detail := func(label, text string) {
+			if text != "" {
+				cmd.Println("    "+label+":", board.Text(text))
+			}
+		}
+		detail("branch", a.Branch)
+		detail("denied", strings.Join(a.Denied, "; "))
+		detail("error", a.Error)
+		detail("result", a.Result)
+	}
+	printNotes(cmd, g.Notes)
+	return nil
+}
+
+func (r *reply) groups(cmd *cobra.Command, groups []delegate.GroupEntry) error {
+	if r.json {
+		return json.NewEncoder(cmd.OutOrStdout()).Encode(delegate.StatusReply{Groups: groups})
+	}
+	if len(groups) == 0 {
+		cmd.Println("This repository has no groups.")
+	}
+	for _, g := range groups {
+		thread := "ended thread"
+		if g.Live {
+			thread = "live thread"
+		}
+		cmd.Printf("%-9s %s  %s (%s %s)\n", g.Status, g.ID, g.Name, thread, g.Thread)
 	}
 	return nil
+}
+
+func printNotes(cmd *cobra.Command, notes []string) {
+	for _, note := range notes {
+		cmd.Println("note:", note)
+	}
 }
 
 func numbered(titles []string) (phases []delegate.Phase) {

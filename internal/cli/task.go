@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"math"
 
 	"github.com/spf13/cobra"
 
@@ -94,6 +95,7 @@ func (a *app) workflowCommand() *cobra.Command {
 		u        delegate.Update
 		phases   []string
 		progress string
+		until    string
 	)
 	status := &cobra.Command{
 		Use:     "status ID",
@@ -105,11 +107,12 @@ func (a *app) workflowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			g, err := a.service().Group(cmd.Context(), caller, args[0], out.timeout)
+			g, err := a.service().Group(cmd.Context(), caller, args[0], delegate.Wait{Until: until, Timeout: out.timeout, Longest: math.MaxInt64})
 			return out.group(cmd, g, err)
 		},
 	}
 	status.Flags().DurationVar(&out.timeout, "timeout", 0, "wait up to this long until no task is active")
+	status.Flags().StringVar(&until, "until", "", "wait for all, or any, of the active tasks to end")
 	update := &cobra.Command{
 		Use:     "update ID",
 		Short:   "Set a group's name, phases, status or progress",
@@ -133,7 +136,26 @@ func (a *app) workflowCommand() *cobra.Command {
 	update.Flags().StringSliceVar(&phases, "phases", nil, "the titles of its phases, in order")
 	update.Flags().StringVar((*string)(&u.Status), "status", "", "waiting, completed or cancelled")
 	update.Flags().StringVar(&progress, "progress", "", "a line for the dashboard")
+	update.Flags().StringVar(&u.From, "from", "", "take the group over from this thread, which must not be live")
 	cmd := parent(&cobra.Command{Use: "workflow", Short: "Look at or update a delegated group", Example: status.Example}, status, update)
+	cmd.AddCommand(a.workflowListCommand(&out))
 	out.flags(cmd)
 	return cmd
+}
+
+func (a *app) workflowListCommand(out *reply) *cobra.Command {
+	return &cobra.Command{
+		Use:     "list",
+		Short:   "List this repository's groups, of every thread",
+		Example: "  muster workflow list",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			// A list needs no thread.
+			caller, err := a.service().CommandCaller(out.thread)
+			if err != nil && out.thread != "" {
+				return err
+			}
+			return out.groups(cmd, a.service().Groups(caller))
+		},
+	}
 }

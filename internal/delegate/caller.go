@@ -24,7 +24,7 @@ type Caller struct {
 	ceiling  board.Access
 	// caveat says why access is not known.
 	caveat string
-	// person is someone at their own shell, with no agent above.
+	// person is set for someone at their own shell.
 	person bool
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"muster/internal/board"
@@ -47,7 +48,8 @@ type (
 		callerField
 	}
 	groupInput struct {
-		ID string `json:"id"`
+		ID    string `json:"id,omitempty"`
+		Until string `json:"until,omitempty"`
 		timeoutField
 		callerField
 	}
@@ -81,6 +83,8 @@ func addTool[In, Out any](server *mcp.Server, t tool, handle func(context.Contex
 	if err != nil {
 		return err
 	}
+	// Some clients put a result's schema before the model, to which the result itself says as much.
+	described.OutputSchema = &jsonschema.Schema{Type: "object"}
 	mcp.AddTool(server, described, func(ctx context.Context, call *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
 		out, err := handle(ctx, call, in)
 		return nil, out, err
@@ -115,12 +119,22 @@ func (s Service) workflowUpdate(ctx context.Context, call *mcp.CallToolRequest, 
 	return s.Update(ctx, c, in.Update)
 }
 
-func (s Service) workflowStatus(ctx context.Context, call *mcp.CallToolRequest, in groupInput) (GroupReport, error) {
+// StatusReply is one group, or the list of them.
+type StatusReply struct {
+	*GroupReport
+	Groups []GroupEntry `json:"groups,omitzero"`
+}
+
+func (s Service) workflowStatus(ctx context.Context, call *mcp.CallToolRequest, in groupInput) (StatusReply, error) {
 	c, err := s.toolCaller(call, in.Caller)
 	if err != nil {
-		return GroupReport{}, err
+		return StatusReply{}, err
 	}
-	return s.Group(ctx, c, in.ID, min(Millis(in.TimeoutMs), s.longestWait(call)))
+	if in.ID == "" {
+		return StatusReply{Groups: s.Groups(c)}, nil
+	}
+	g, err := s.Group(ctx, c, in.ID, Wait{Until: in.Until, Timeout: Millis(in.TimeoutMs), Longest: s.longestWait(call)})
+	return StatusReply{GroupReport: &g}, err
 }
 
 // parentOf returns the provider whose client made a call.

@@ -3,6 +3,9 @@ package delegate
 import (
 	"cmp"
 	"fmt"
+	"io"
+	"os"
+	"strings"
 	"time"
 
 	"muster/internal/board"
@@ -35,6 +38,11 @@ type TaskReport struct {
 	EndedAt   time.Time        `json:"endedAt,omitzero"`
 
 	Usage board.Usage `json:"usage,omitzero"`
+	// Attempt counts the tasks of its row, and Replaces is the one before it there.
+	Attempt  int    `json:"attempt"`
+	Replaces string `json:"replaces,omitempty"`
+	// Notes say what the caller would otherwise get wrong.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // GroupReport is what a caller is told of a group.
@@ -45,6 +53,10 @@ type GroupReport struct {
 	Progress string            `json:"progress"`
 	Phases   []board.Phase     `json:"phases"`
 	Agents   []AgentReport     `json:"agents"`
+	Usage    board.Usage       `json:"usage,omitzero"`
+	// Created is set by the update that made the group.
+	Created bool     `json:"created,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
 }
 
 // AgentReport is a row of a GroupReport.
@@ -62,6 +74,14 @@ type AgentReport struct {
 	Tokens     int            `json:"tokens"`
 	StartedAt  time.Time      `json:"startedAt,omitzero"`
 	EndedAt    time.Time      `json:"endedAt,omitzero"`
+	// Result is the start of the answer, and More says that it goes on.
+	Result string   `json:"result,omitempty"`
+	More   bool     `json:"more,omitempty"`
+	Error  string   `json:"error,omitempty"`
+	Denied []string `json:"denied,omitempty"`
+	Branch string   `json:"branch,omitempty"`
+	// StillActive are the row's earlier attempts that have yet to end.
+	StillActive []string `json:"stillActive,omitempty"`
 }
 
 func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
@@ -69,6 +89,10 @@ func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
 		ID: t.ID, Status: t.Status, Provider: t.Provider, Model: t.Model, Access: t.Access, Thread: t.Thread, Error: t.Error,
 		Denied: append([]string{}, t.Denied...), Worktree: t.Worktree, Branch: t.Branch, Tokens: t.Tokens,
 		StartedAt: t.StartedAt, EndedAt: t.EndedAt, Usage: t.Usage,
+	}
+	r.Attempt = 1
+	if t.Workflow != nil && l.Group(t.Workflow.ID) != nil {
+		r.Attempt, r.Replaces = l.Group(t.Workflow.ID).Attempt(t.ID)
 	}
 	if t.Status == board.TaskCompleted {
 		result, err := disk.ReadFile(l.SideFile(t.Seq, resultFile), disk.MaxLine)
@@ -85,20 +109,50 @@ func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
 	return r, nil
 }
 
-func groupReport(g *board.TaskGroup) GroupReport {
+func groupReport(l *store.Ledger, g *board.TaskGroup) GroupReport {
 	r := GroupReport{
 		ID: g.ID, Name: cmp.Or(g.Name, g.ID), Status: g.Standing(), Progress: g.Progress,
-		Phases: g.TitledPhases(), Agents: []AgentReport{},
+		Phases: g.TitledPhases(), Agents: []AgentReport{}, Usage: g.Usage(),
 	}
 	states := map[board.TaskStatus]string{board.TaskPending: "queued", board.TaskRunning: "running", board.TaskCompleted: "completed"}
 	for i, m := range g.Members {
 		t := m.Task()
-		r.Agents = append(r.Agents, AgentReport{
+		a := AgentReport{
 			Index: i, Label: m.Label, State: cmp.Or(states[t.Status], "failed"), Attempt: len(m.Attempts),
 			PhaseIndex: t.Workflow.Phase.Index, PhaseTitle: g.PhaseTitle(t.Workflow.Phase.Index),
 			Task: t.ID, Thread: t.Thread, Provider: t.Provider, Model: t.Model, Tokens: t.Tokens,
-			StartedAt: t.StartedAt, EndedAt: t.EndedAt,
-		})
+			StartedAt: t.StartedAt, EndedAt: t.EndedAt, Error: t.Error, Denied: t.Denied, Branch: t.Branch,
+		}
+		if t.Status == board.TaskCancelled {
+			a.Error = cmp.Or(a.Error, "cancelled")
+		}
+		var err error
+		a.Result, a.More, err = resultStart(l, t)
+		if err != nil && t.Status == board.TaskCompleted {
+			a.Error = "its result cannot be read: " + err.Error()
+		}
+		for _, earlier := range m.Attempts[:len(m.Attempts)-1] {
+			if earlier.Status.Active() {
+				a.StillActive = append(a.StillActive, earlier.ID)
+			}
+		}
+		r.Agents = append(r.Agents, a)
 	}
 	return r
+}
+
+// resultStart returns as much of an ended task's answer as a verdict or a short summary takes.
+func resultStart(l *store.Ledger, t *board.Task) (start string, more bool, err error) {
+	const most = 600
+	if t.Status.Active() {
+		return "", false, nil
+	}
+	file, err := os.Open(l.SideFile(t.Seq, resultFile))
+	if err != nil {
+		return "", false, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, most+1))
+	// The cut may fall within a character.
+	return strings.ToValidUTF8(string(text[:min(len(text), most)]), ""), len(text) > most, err
 }

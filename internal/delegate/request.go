@@ -62,6 +62,7 @@ type Update struct {
 	Phases   []Phase           `json:"phases,omitempty"`
 	Status   board.GroupStatus `json:"status,omitempty"`
 	Progress *string           `json:"progress,omitempty"`
+	From     string            `json:"from,omitempty"`
 }
 
 // The values of Request.Isolation.
@@ -75,6 +76,26 @@ const (
 	ModeAsync = "async"
 	ModeWait  = "wait"
 )
+
+// The values of Wait.Until.
+const (
+	untilAll = "all"
+	untilAny = "any"
+)
+
+// Wait is how long to wait on a group, and for how many of its active tasks.
+type Wait struct {
+	Until string
+	// Timeout is as asked for, and Longest what the caller can bear. Until alone waits that long.
+	Timeout, Longest time.Duration
+}
+
+func (w Wait) duration() time.Duration {
+	if w.Timeout == 0 && w.Until != "" {
+		return w.Longest
+	}
+	return min(w.Timeout, w.Longest)
+}
 
 func settableStatuses() []board.GroupStatus {
 	return []board.GroupStatus{board.GroupWaiting, board.GroupCompleted, board.GroupCancelled}

@@ -104,7 +104,7 @@ func workflowUpdateTool() tool {
 		description: "Tell the user how a workflow stands between waves: its name, phases, a line of progress, " +
 			"or that it waits for them, is completed or is cancelled. Creates the group if it is new.",
 		fields: map[string]string{
-			"id":     "The workflow id.",
+			"from":   "Take the workflow over from this thread, which must not be live.",
 			"phases": "Merged with the known phases by index.",
 			"status": "waiting: you are stopping for the user's answer. completed: the whole feature is done. " +
 				"cancelled: also cancels the active tasks. The next delegate_task clears it.",
@@ -117,11 +117,14 @@ func workflowUpdateTool() tool {
 func workflowStatusTool() tool {
 	return tool{
 		name: "workflow_status",
-		description: "Return one of this conversation's workflows, with each agent's state and taskId. " +
-			"With timeoutMs, wait until none is queued or running. " +
-			"Use it to wait for a wave, or to pick up after a restart. Answers come from task_status.",
+		description: "Return a workflow's agents, each with its state, taskId, changes and the start of its result " +
+			"(if more is true, task_status has the rest). With no id, list this repository's workflows, of every thread.",
 		readOnly: true,
-		fields:   map[string]string{"id": "The workflow id.", "timeoutMs": timeoutDescription},
+		fields: map[string]string{
+			"timeoutMs": timeoutDescription,
+			"until":     "Wait for all (default) or any of the active tasks to end.",
+		},
+		choices: map[string][]any{"until": enum(untilAll, untilAny)},
 	}
 }
 

@@ -34,7 +34,7 @@ func (s Service) Delegate(ctx context.Context, c Caller, r Request, longest time
 	if err := r.validate(s.Providers.Children()); err != nil {
 		return TaskReport{}, err
 	}
-	l, err := s.ledgerOf(c)
+	l, r, err := s.place(c, r)
 	if err != nil {
 		return TaskReport{}, err
 	}
@@ -52,16 +52,39 @@ func (s Service) Delegate(ctx context.Context, c Caller, r Request, longest time
 	if r.Mode == ModeWait {
 		await(ctx, l, min(cmp.Or(Millis(r.TimeoutMs), longest), longest), func() bool { return !active(l, t.Seq) })
 	}
-	return taskReport(l, cmp.Or(l.Task(t.Seq), t))
+	report, err := taskReport(l, cmp.Or(l.Task(t.Seq), t))
+	report.Notes = s.notes(ctx, c, r, report)
+	return report, err
 }
 
 // ledgerOf refuses a ledger with unreadable records: rows, retries and repeats could all come out wrong.
-func (s Service) ledgerOf(c Caller) (*store.Ledger, error) {
-	l := s.Store.Ledger(s.Store.LedgerKey(c.ledger))
+// It returns the one that has the caller's group with an id, or for no id the caller's own.
+func (s Service) ledgerOf(c Caller, group string) (*store.Ledger, error) {
+	l := s.Store.Ledger(s.Store.GroupLedgerKey(s.keyOf(c), group))
 	if len(l.Faults) > 0 {
 		return nil, fmt.Errorf("%w\nmuster will not overwrite it; ask the user to restore it or move it away", errors.Join(l.Faults...))
 	}
-	return l, nil
+	return l, s.checkHolder(c, l, group)
+}
+
+// place returns the ledger that a request goes into, and the request as it applies there.
+func (s Service) place(c Caller, r Request) (*store.Ledger, Request, error) {
+	w := *cmp.Or(r.Workflow, &Workflow{})
+	l, err := s.ledgerOf(c, w.ID)
+	if err != nil {
+		return nil, r, err
+	}
+	if own := s.keyOf(c); l.Key != own && r.RequestID != "" {
+		// The thread that began the group may have used the same id.
+		r.RequestID = own + "/" + r.RequestID
+	}
+	if g := l.Group(w.ID); g != nil && w.Phase == nil {
+		if row := g.Keyed(w.Key); row != nil {
+			w.Phase = &Phase{Index: row.Task().Workflow.Phase.Index}
+			r.Workflow = &w
+		}
+	}
+	return l, r, nil
 }
 
 // repeated returns the task that an earlier request with the same id started, or nil.
@@ -188,21 +211,49 @@ func (s Service) Task(ctx context.Context, id string, timeout time.Duration) (Ta
 	return taskReport(l, cmp.Or(l.Task(t.Seq), t))
 }
 
-// Group reports on one of the caller's groups, after waiting up to timeout until no member is active.
-func (s Service) Group(ctx context.Context, c Caller, id string, timeout time.Duration) (GroupReport, error) {
-	l, err := s.ledgerOf(c)
+// Group reports on one of the caller's groups, after waiting until all, or any, of its active tasks have ended.
+func (s Service) Group(ctx context.Context, c Caller, id string, w Wait) (GroupReport, error) {
+	if err := oneOf("until", w.Until, untilAll, untilAny); err != nil {
+		return GroupReport{}, err
+	}
+	l, err := s.ledgerOf(c, id)
 	if err != nil {
 		return GroupReport{}, err
 	}
-	await(ctx, l, timeout, func() bool { return l.Group(id) == nil || len(l.Group(id).Active()) == 0 })
+	atFirst := activeIn(l, id)
+	await(ctx, l, w.duration(), func() bool {
+		now := activeIn(l, id)
+		return len(now) == 0 || w.Until == untilAny && !containsAll(now, atFirst)
+	})
 	if g := l.Group(id); g != nil {
-		return groupReport(g), nil
+		return groupReport(l, g), nil
 	}
 	ids := []string{}
 	for _, g := range l.Groups {
 		ids = append(ids, g.ID)
 	}
-	return GroupReport{}, fmt.Errorf("this thread has no workflow %q; it has %q", board.Text(id), ids)
+	return GroupReport{}, fmt.Errorf("this thread has no workflow %q; it has %q. workflow_status with no id lists every thread's",
+		board.Text(id), ids)
+}
+
+// activeIn returns the set of a group's active tasks.
+func activeIn(l *store.Ledger, id string) map[string]bool {
+	set := map[string]bool{}
+	if g := l.Group(id); g != nil {
+		for _, task := range g.Active() {
+			set[task] = true
+		}
+	}
+	return set
+}
+
+func containsAll(set, subset map[string]bool) bool {
+	for member := range subset {
+		if !set[member] {
+			return false
+		}
+	}
+	return true
 }
 
 // Update changes one of the caller's groups, or creates it.
@@ -210,12 +261,19 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 	if err := u.validate(); err != nil {
 		return GroupReport{}, err
 	}
-	l, err := s.ledgerOf(c)
+	if u.From != "" {
+		if err := s.takeOver(c, u.ID, u.From); err != nil {
+			return GroupReport{}, err
+		}
+	}
+	l, err := s.ledgerOf(c, u.ID)
 	if err != nil {
 		return GroupReport{}, err
 	}
 	var running []string
+	created := false
 	err = l.Change(func() error {
+		created = l.Group(u.ID) == nil
 		now := time.Now().UTC()
 		g := cmp.Or(l.Group(u.ID), &board.TaskGroup{GroupRecord: board.GroupRecord{ID: u.ID, Parent: c.Parent, CreatedAt: now}})
 		r := g.GroupRecord
@@ -236,5 +294,10 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 	if err != nil {
 		return GroupReport{}, err
 	}
-	return s.Group(ctx, c, u.ID, 0)
+	report, err := s.Group(ctx, c, u.ID, Wait{})
+	if created {
+		report.Created = true
+		report.Notes = append(report.Notes, "Created a new, empty workflow. If you meant another, workflow_status with no id lists them.")
+	}
+	return report, err
 }

@@ -27,7 +27,9 @@ type GroupEntry struct {
 func (s Service) keyOf(c Caller) string { return s.Store.LedgerKey(c.ledger) }
 
 // owns reports whether a task is the caller's: it delegated it, or has taken its group over.
-func (s Service) owns(c Caller, l *store.Ledger, t *board.Task) bool { return l.TaskHolder(t) == s.keyOf(c) }
+func (s Service) owns(c Caller, l *store.Ledger, t *board.Task) bool {
+	return l.TaskHolder(t) == s.keyOf(c)
+}
 
 // checkHolder refuses a group that another thread has taken over.
 func (s Service) checkHolder(c Caller, l *store.Ledger, id string) error {

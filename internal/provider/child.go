@@ -55,6 +55,11 @@ type Resumer interface {
 	ResumeArgs(thread string) []string
 }
 
+// ShellLimiter is a provider whose child may have no shell with edit access.
+type ShellLimiter interface {
+	EditHasShell() bool
+}
+
 // ModelNamer is a provider whose models go by more than their plain names.
 type ModelNamer interface {
 	// ModelForm shows a caller the form of such a name.

@@ -100,6 +100,9 @@ func (limits *accessLimits) restrict(files settingsFiles) {
 	}
 }
 
+// EditHasShell is true where there is a sandbox to run commands in.
+func (Provider) EditHasShell() bool { return canSandbox() }
+
 // canSandbox reports whether the sandbox has the programs that it needs. On macOS it needs none.
 func canSandbox() bool {
 	_, noBubblewrap := exec.LookPath("bwrap")

@@ -133,3 +133,6 @@ func decodeWithComments[T any](jsonc []byte) T {
 	settings, _ := lenient.Decode[T](plain)
 	return settings
 }
+
+// EditHasShell is false: opencode has no sandbox to run commands in.
+func (Provider) EditHasShell() bool { return false }
