@@ -41,12 +41,16 @@ func Sweep(s store.Store, now time.Time) {
 	// Archiving a ledger is dropping its mark. The ledger itself stays where it is.
 	s.Prune(store.Active, old, func(key string) bool { return !s.Ledger(key).IdleSince(old) })
 	s.Prune(store.Outputs, now.Add(-outputKept), func(string) bool { return false })
+	s.Prune(store.Inboxes, now.Add(-abandoned), func(string) bool { return false })
+	for _, area := range []store.Area{store.Listeners, store.Bells} {
+		s.Prune(area, old, func(name string) bool { return kept[name] || stillListens(s.Path(store.Listeners, name)) })
+	}
 	s.PruneScratch(recent)
 }
 
 // namesInUse returns the names of the records of the sessions that can still be shown, and of their runs.
 func namesInUse(s store.Store, now time.Time) map[string]bool {
-	kept := map[string]bool{store.SidebarLock: true}
+	kept := map[string]bool{store.SidebarLock: true, store.InboxLock: true}
 	consider := func(r *board.Record, path string) {
 		if !onBoard(r, now.Sub(disk.Stat(path).Time())) {
 			return
@@ -109,4 +113,10 @@ func onBoard(r *board.Record, age time.Duration) bool {
 	}
 	// A run can go on for a day after the last event that changed its record.
 	return proc.Alive(r.Process) || len(r.Launches) > 0 && age < 2*board.Linger
+}
+
+// stillListens reports whether the agent that asked for a bell is alive. It may have no session record.
+func stillListens(path string) bool {
+	listener, err := store.Read[board.Origin](path)
+	return err == nil && proc.Alive(listener.Process)
 }

@@ -67,12 +67,14 @@ func (r *Record) describe(e Event) {
 func (r *Record) applyLead(e Event) {
 	switch e.Kind {
 	case Opened, Switched, Cleared:
+		r.Interrupted = false
 		r.Ended = false
 		r.setTurn(Idle, e.At)
 	case Closed:
 		r.Ended = true
 		r.TurnAt = e.At
 	case Prompted:
+		r.Interrupted = false
 		r.Ended = false
 		r.Access = e.Access
 		r.PromptAt = e.At
@@ -93,6 +95,7 @@ func (r *Record) applyLead(e Event) {
 	case Answered:
 		r.closeRequest(e.RequestID)
 	case Finished:
+		r.Interrupted = r.Interrupted || e.State == Idle
 		r.Preview = e.Text
 		r.setTurn(e.State, e.At)
 	}

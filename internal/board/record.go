@@ -66,6 +66,8 @@ type Record struct {
 	TurnID   string    `json:"turn_id,omitempty"`
 	PromptAt time.Time `json:"prompt_at,omitzero"`
 	Ended    bool      `json:"ended,omitempty"`
+	// Interrupted means that the user stopped a turn, and has sent no prompt since.
+	Interrupted bool `json:"interrupted,omitempty"`
 
 	Title     string    `json:"title,omitempty"`
 	Preview   string    `json:"preview,omitempty"`

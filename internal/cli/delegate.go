@@ -28,6 +28,15 @@ type reply struct {
 	json    bool
 	thread  string
 	timeout time.Duration
+	// service, if set, is told what has been printed.
+	service func() delegate.Service
+}
+
+// printed keeps an agent from being woken for what a command has told it.
+func (r *reply) printed(report any, err error) {
+	if r.service != nil && err == nil {
+		r.service().Printed(r.thread, report)
+	}
 }
 
 func (r *reply) flags(cmd *cobra.Command) {
@@ -36,6 +45,7 @@ func (r *reply) flags(cmd *cobra.Command) {
 }
 
 func (r *reply) task(cmd *cobra.Command, t delegate.TaskReport, err error) error {
+	defer r.printed(t, err)
 	switch {
 	case err != nil:
 		return err
@@ -61,6 +71,7 @@ func (r *reply) task(cmd *cobra.Command, t delegate.TaskReport, err error) error
 }
 
 func (r *reply) group(cmd *cobra.Command, g delegate.GroupReport, err error) error {
+	defer r.printed(g, err)
 	switch {
 	case err != nil:
 		return err
@@ -116,7 +127,7 @@ func numbered(titles []string) (phases []delegate.Phase) {
 
 func (a *app) delegateCommand() *cobra.Command {
 	var (
-		out    reply
+		out    = reply{service: a.service}
 		r      delegate.Request
 		w      delegate.Workflow
 		phase  string

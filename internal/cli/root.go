@@ -78,6 +78,7 @@ With no command it opens the dashboard: a sidebar when narrow, an overview when 
 	addGroup(root, "Set up:", a.installCommand(), a.uninstallCommand(), a.doctorCommand(), a.hookCommand())
 	addGroup(root, "Delegate:", a.delegateCommand(), a.taskCommand(), a.workflowCommand(), a.mcpCommand())
 	root.AddCommand(a.taskCommands()...)
+	root.AddCommand(a.wakeCommands()...)
 	root.AddCommand(a.tmuxCommands()...)
 	addBuiltInCommands(root)
 	return root

@@ -19,7 +19,7 @@ func parent(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
 
 func (a *app) taskCommand() *cobra.Command {
 	const id = "task-5f2b8c1d9e0a7b34-1"
-	var out reply
+	out := reply{service: a.service}
 	status := &cobra.Command{
 		Use:     "status ID",
 		Short:   "Print a task's status and answer",
@@ -91,7 +91,7 @@ func readLine(cmd *cobra.Command) string {
 
 func (a *app) workflowCommand() *cobra.Command {
 	var (
-		out      reply
+		out      = reply{service: a.service}
 		u        delegate.Update
 		phases   []string
 		progress string

@@ -59,7 +59,7 @@ func Default() Config {
 	return Config{
 		Sidebar:    Sidebar{Width: 40, Side: "right"},
 		Alerts:     Alerts{Message: true},
-		Delegation: Delegation{MaxParallel: 4, MaxDepth: 2},
+		Delegation: Delegation{MaxParallel: 4, MaxDepth: 2, Wake: true},
 	}
 }
 

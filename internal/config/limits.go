@@ -10,6 +10,8 @@ import (
 type Delegation struct {
 	MaxParallel int `toml:"max_parallel"`
 	MaxDepth    int `toml:"max_depth"`
+	// Wake has a parent told when its tasks end.
+	Wake bool `toml:"wake"`
 }
 
 func (d Delegation) validate() error {
@@ -40,6 +42,12 @@ func (l Limits) Get() (Delegation, error) {
 		return *l.found, nil
 	}
 	return readDelegation()
+}
+
+// Wakes reports whether parents are to be woken. While a mistake leaves that in doubt, they are not.
+func Wakes() bool {
+	d, err := readDelegation()
+	return err == nil && d.Wake
 }
 
 // readDelegation overlooks the mistakes that cannot be a limit: those inside the other settings.

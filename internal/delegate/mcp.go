@@ -59,7 +59,8 @@ type (
 func (s Service) ServeMCP(ctx context.Context, version string) error {
 	options := &mcp.ServerOptions{Instructions: instructions(s.Providers)}
 	server := mcp.NewServer(&mcp.Implementation{Name: "muster", Version: version}, options)
-	server.AddReceivingMiddleware(omitNulls)
+	server.AddReceivingMiddleware(omitNulls, s.noteResults)
+	go s.office().Watch(ctx)
 	err := errors.Join(
 		addTool(server, delegateTaskTool(s.Providers), s.delegateTask),
 		addTool(server, taskStatusTool(), s.taskStatus),

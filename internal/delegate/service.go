@@ -48,6 +48,7 @@ func (s Service) Delegate(ctx context.Context, c Caller, r Request, longest time
 		if err != nil {
 			return TaskReport{}, err
 		}
+		s.expect(c, t.ID)
 	}
 	if r.Mode == ModeWait {
 		await(ctx, l, min(cmp.Or(Millis(r.TimeoutMs), longest), longest), func() bool { return !active(l, t.Seq) })

@@ -10,8 +10,11 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// SidebarLock is the name of the one lock that belongs to no session.
-const SidebarLock = "sidebar"
+// The names of the locks that belong to no session.
+const (
+	SidebarLock = "sidebar"
+	InboxLock   = "inboxes"
+)
 
 // ErrBusy means that a lock was not freed in time.
 var ErrBusy = errors.New("another process holds it")

@@ -65,13 +65,25 @@ func (p Provider) serverList() provider.ServerList {
 
 // RegisterServer implements provider.Registrar.
 func (p Provider) RegisterServer(plan *provider.InstallPlan) error {
-	return p.serverList().Register(plan)
+	if err := p.serverList().Register(plan); err != nil {
+		return err
+	}
+	return p.addWakeHooks(plan)
 }
 
 // UnregisterServer implements provider.Registrar.
 func (p Provider) UnregisterServer(plan *provider.InstallPlan) error {
-	return p.serverList().Unregister(plan)
+	if err := p.serverList().Unregister(plan); err != nil {
+		return err
+	}
+	return p.removeWakeHooks(plan)
 }
 
 // InspectServer implements provider.Registrar.
-func (p Provider) InspectServer(provider.Set) provider.ServerStatus { return p.serverList().Inspect() }
+func (p Provider) InspectServer(provider.Set) provider.ServerStatus {
+	status := p.serverList().Inspect()
+	if len(status.Binaries) > 0 {
+		status.Findings = p.inspectWakeHooks()
+	}
+	return status
+}

@@ -35,6 +35,11 @@ func shellMention(path string) provider.Mention {
 	return provider.Mention{Spelling: shellquote.Join(path), Path: path}
 }
 
+// ReadMention returns the program that one word of a shell command names.
+func ReadMention(word string) provider.Mention {
+	return provider.Mention{Spelling: word, Path: expandWord(word)}
+}
+
 // shellCommand is a command of the form PREFIX PROGRAM hook PROVIDER SUFFIX.
 type shellCommand struct {
 	prefix   string
@@ -61,7 +66,7 @@ func parseCommand(text string, name board.Provider) (shellCommand, bool) {
 	spelling := text[programStart:programEnd]
 	return shellCommand{
 		prefix:   text[:programStart],
-		program:  provider.Mention{Spelling: spelling, Path: expandWord(spelling)},
+		program:  ReadMention(spelling),
 		provider: name,
 		suffix:   text[suffixStart:],
 	}, true

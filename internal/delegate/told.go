@@ -1,0 +1,90 @@
+package delegate
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"muster/internal/board"
+	"muster/internal/lenient"
+	"muster/internal/wake"
+)
+
+func (s Service) office() wake.Office { return wake.Office{Store: s.Store, Providers: s.Providers} }
+
+// logWakeFault keeps a fault in waking from failing a call that has done its work.
+func (s Service) logWakeFault(err error) {
+	if err != nil {
+		s.Store.LogFault(fmt.Errorf("wake: %w", err))
+	}
+}
+
+// expect has a caller woken when a task ends, unless it is a task itself.
+func (s Service) expect(c Caller, ids ...string) {
+	if c.depth == 0 {
+		s.logWakeFault(s.office().Expect(c.Parent, ids...))
+	}
+}
+
+// endings is what a TaskReport or a GroupReport says of tasks' ends.
+type endings struct {
+	Task   string           `json:"taskId"`
+	Status board.TaskStatus `json:"status"`
+	Agents []struct {
+		Task  string `json:"taskId"`
+		State string `json:"state"`
+	} `json:"agents"`
+}
+
+// told notes the endings in a report that a caller is being given.
+func (s Service) told(c Caller, report any) {
+	text, _ := json.Marshal(report)
+	said, _ := lenient.Decode[endings](text)
+	var ids []string
+	if said.Task != "" && said.Status != "" && !said.Status.Active() {
+		ids = append(ids, said.Task)
+	}
+	for _, row := range said.Agents {
+		if row.State != "queued" && row.State != "running" {
+			ids = append(ids, row.Task)
+		}
+	}
+	s.logWakeFault(s.office().Told(c.Thread, ids...))
+}
+
+// Printed notes that a command has printed a report. Only an agent above the command has been told by that.
+func (s Service) Printed(thread string, report any) {
+	if _, _, found := s.Providers.NearestAgent(os.Getppid(), s.Store); !found {
+		return
+	}
+	if c, err := s.CommandCaller(thread); err == nil && c.depth == 0 {
+		s.told(c, report)
+	}
+}
+
+// noteResults keeps a thread from being woken for what a tool's result tells it.
+func (s Service) noteResults(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		call, ok := request.(*mcp.CallToolRequest)
+		if !ok || call.Params == nil {
+			return next(ctx, method, request)
+		}
+		in, _ := lenient.Decode[callerField](call.Params.Arguments)
+		c, err := s.toolCaller(call, in.Caller)
+		if err != nil || c.depth > 0 || !s.office().Wakes(c.Provider) {
+			return next(ctx, method, request)
+		}
+		release, err := s.office().Hold(c.Thread)
+		s.logWakeFault(err)
+		defer func() { s.logWakeFault(release()) }()
+		result, err := next(ctx, method, request)
+		// The result of a call that was given up reaches nobody.
+		if reply, ok := result.(*mcp.CallToolResult); ok && reply != nil && ctx.Err() == nil {
+			s.told(c, reply.StructuredContent)
+		}
+		return result, err
+	}
+}

@@ -1,0 +1,176 @@
+package wake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/config"
+	"muster/internal/proc"
+	"muster/internal/provider"
+	"muster/internal/store"
+)
+
+const (
+	// lookEvery is how soon an ending is seen. A lost supervisor raises no event, so this is a poll.
+	lookEvery = 500 * time.Millisecond
+	// A parent that does not take its message is tried again after a share of the time that it has waited.
+	retryShare   = 20
+	longestRetry = 5 * time.Second
+	sendTimeout  = 20 * time.Second
+)
+
+// watcher follows the inboxes that one agent could be woken for.
+type watcher struct {
+	Office
+	name      board.Provider
+	agent     board.Process
+	inboxes   store.Folder[inbox]
+	listeners store.Folder[listener]
+	followed  map[string]*followed
+}
+
+// followed is how far the delivery to one inbox has got.
+type followed struct {
+	// ledger is nil until the parent is within reach.
+	ledger *store.Ledger
+	// due are the tasks that have waited since dueSince, and that are offered again at nextTry.
+	due               []string
+	dueSince, nextTry time.Time
+}
+
+// Watch wakes the threads of the agent that started this process, until ctx ends. Several may watch one inbox.
+func (o Office) Watch(ctx context.Context) {
+	agent, name, found := o.Providers.NearestAgent(os.Getppid(), o.Store)
+	if !found || o.Providers.TaskOf(os.Getppid()) != "" || !o.Wakes(name) {
+		return
+	}
+	// Waking is not worth the tools that share this process.
+	defer func() {
+		if cause := recover(); cause != nil {
+			o.Store.LogFault(fmt.Errorf("wake: panic: %v", cause))
+		}
+	}()
+	w := o.newWatcher(name, agent.Process)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(lookEvery):
+			w.look(ctx, time.Now())
+		}
+	}
+}
+
+func (o Office) newWatcher(name board.Provider, agent board.Process) *watcher {
+	w := &watcher{Office: o, name: name, agent: agent, followed: map[string]*followed{}}
+	w.inboxes.Dir = o.Store.Dir(store.Inboxes)
+	w.listeners.Dir = o.Store.Dir(store.Listeners)
+	return w
+}
+
+func (w *watcher) look(ctx context.Context, now time.Time) {
+	w.inboxes.Refresh()
+	inboxes, _ := w.inboxes.All()
+	open := map[string]bool{}
+	for _, in := range inboxes {
+		if in.Parent.Provider != w.name || len(in.Tasks) == 0 {
+			continue
+		}
+		key := w.Store.LedgerKey(in.Parent.Thread)
+		open[key] = true
+		if w.followed[key] == nil {
+			w.followed[key] = &followed{}
+		}
+		if err := w.serve(ctx, key, in, now); err != nil {
+			w.Store.LogFault(fmt.Errorf("wake %s: %w", w.name, err))
+		}
+	}
+	maps.DeleteFunc(w.followed, func(key string, _ *followed) bool { return !open[key] })
+}
+
+func (w *watcher) serve(ctx context.Context, key string, in *inbox, now time.Time) error {
+	f := w.followed[key]
+	messenger, isSentTo := provider.As[provider.Messenger](w.Providers, w.name)
+	var l *listener
+	if !isSentTo {
+		l = w.listenerOf(key)
+		if l == nil {
+			*f = followed{}
+			return nil
+		}
+	}
+	if f.ledger == nil {
+		f.ledger = w.Store.Ledger(key)
+	}
+	f.ledger.Refresh()
+	n := newsIn(f.ledger, in.Tasks)
+	if len(n.moot) > 0 {
+		return w.change(key, func(in *inbox) { in.drop(n.moot) })
+	}
+	if !f.timeToOffer(n, now) || !config.Wakes() {
+		return nil
+	}
+	if isSentTo {
+		return w.send(ctx, messenger, key, in)
+	}
+	if w.held(in, provider.SessionRecord(w.Store, l.session())) {
+		return nil
+	}
+	return os.WriteFile(w.bell(l), []byte(now.String()), 0o600)
+}
+
+// timeToOffer reports whether a message is whole, and has not been offered only just now.
+func (f *followed) timeToOffer(n news, now time.Time) bool {
+	due := n.ids()
+	if len(f.due) == 0 {
+		f.dueSince = now
+	}
+	if !slices.Equal(due, f.due) {
+		f.nextTry = now
+	}
+	f.due = due
+	if len(due) == 0 || now.Before(f.nextTry) || !n.gathered(now, f.dueSince) {
+		return false
+	}
+	f.nextTry = now.Add(min(now.Sub(f.dueSince)/retryShare, longestRetry))
+	return true
+}
+
+// listenerOf returns a live agent that has a ledger's thread open, or nil. An agent that listens itself needs no other's help.
+func (w *watcher) listenerOf(key string) *listener {
+	w.listeners.Refresh()
+	all, _ := w.listeners.All()
+	listensItself := slices.ContainsFunc(all, func(l *listener) bool { return l.Process == w.agent })
+	for _, l := range all {
+		ours := l.Provider == w.name && (l.Process == w.agent || !listensItself)
+		if ours && w.Store.LedgerKey(l.Thread) == key && proc.Alive(l.Process) {
+			return l
+		}
+	}
+	return nil
+}
+
+func (w *watcher) send(ctx context.Context, messenger provider.Messenger, key string, in *inbox) error {
+	thread := in.Parent.Thread
+	session := provider.ThreadRecord(w.Store, w.name, thread)
+	if w.held(in, session) || !messenger.Reachable(thread, session) {
+		return nil
+	}
+	n, err := w.take(key, session)
+	if len(n.due) == 0 || err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
+	defer cancel()
+	if err := messenger.Send(ctx, thread, n.message()); err != nil {
+		w.followed[key].nextTry = time.Now().Add(sendTimeout)
+		return errors.Join(err, w.putBack(key, in.Parent, n))
+	}
+	return nil
+}
