@@ -241,6 +241,10 @@ func (m *Member) agent(id string) *Agent {
 		Tokens: t.Tokens, Preview: Text(cmp.Or(t.Error, t.Preview)), StartedAt: t.StartedAt, UpdatedAt: t.UpdatedAt,
 		Thread: t.Thread, Task: t.ID, Active: m.active(), Denied: len(t.Denied), Branch: Text(t.Branch),
 	}
+	if t.Changes != nil {
+		a.Insertions = t.Changes.Insertions
+		a.Deletions = t.Changes.Deletions
+	}
 	if t.Status.Active() {
 		a.Machine = t.Elsewhere
 	}

@@ -87,6 +87,9 @@ func (r *reply) group(cmd *cobra.Command, g delegate.GroupReport, err error) err
 			}
 		}
 		detail("branch", a.Branch)
+		if c := a.Changes; c != nil {
+			detail("changes", fmt.Sprintf("+%d -%d", c.Insertions, c.Deletions))
+		}
 		detail("denied", strings.Join(a.Denied, "; "))
 		detail("error", a.Error)
 		detail("result", a.Result)

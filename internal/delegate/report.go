@@ -75,11 +75,12 @@ type AgentReport struct {
 	StartedAt  time.Time      `json:"startedAt,omitzero"`
 	EndedAt    time.Time      `json:"endedAt,omitzero"`
 	// Result is the start of the answer, and More says that it goes on.
-	Result string   `json:"result,omitempty"`
-	More   bool     `json:"more,omitempty"`
-	Error  string   `json:"error,omitempty"`
-	Denied []string `json:"denied,omitempty"`
-	Branch string   `json:"branch,omitempty"`
+	Result  string         `json:"result,omitempty"`
+	More    bool           `json:"more,omitempty"`
+	Error   string         `json:"error,omitempty"`
+	Denied  []string       `json:"denied,omitempty"`
+	Branch  string         `json:"branch,omitempty"`
+	Changes *board.Changes `json:"changes,omitempty"`
 	// StillActive are the row's earlier attempts that have yet to end.
 	StillActive []string `json:"stillActive,omitempty"`
 }
@@ -121,7 +122,7 @@ func groupReport(l *store.Ledger, g *board.TaskGroup) GroupReport {
 			Index: i, Label: m.Label, State: cmp.Or(states[t.Status], "failed"), Attempt: len(m.Attempts),
 			PhaseIndex: t.Workflow.Phase.Index, PhaseTitle: g.PhaseTitle(t.Workflow.Phase.Index),
 			Task: t.ID, Thread: t.Thread, Provider: t.Provider, Model: t.Model, Tokens: t.Tokens,
-			StartedAt: t.StartedAt, EndedAt: t.EndedAt, Error: t.Error, Denied: t.Denied, Branch: t.Branch,
+			StartedAt: t.StartedAt, EndedAt: t.EndedAt, Error: t.Error, Denied: t.Denied, Branch: t.Branch, Changes: t.Changes,
 		}
 		if t.Status == board.TaskCancelled {
 			a.Error = cmp.Or(a.Error, "cancelled")

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	"muster/internal/board"
+	"muster/internal/delegate"
+	"muster/internal/stage"
+	"muster/internal/store"
+)
+
+func hasNote(notes []string, text string) bool {
+	return slices.ContainsFunc(notes, func(note string) bool { return strings.Contains(note, text) })
+}
+
+func sessionsWithGroups(s *stage.Stage) (all []*board.Session) {
+	for _, session := range s.Board().Sessions() {
+		if len(session.Groups) > 0 {
+			all = append(all, session)
+		}
+	}
+	return all
+}
+
+func TestStatusAnswersInOneCall(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	long := "x" + strings.Repeat("é", 400)
+	p.delegate("say "+long, in("long"), waiting)
+	p.delegate("echo broken >&2; exit 1", in("broken"), waiting)
+	p.delegate("await never", in("slow"))
+	p.delegate("sleep 1; say quick", in("quick"))
+	g := call[delegate.GroupReport](p, "workflow_status", `{"id":"g","until":"any"}`)
+	equal(t, "the status", g.Status, board.GroupRunning)
+	equal(t, "the start of the long answer", g.Agents[0].Result, long[:599])
+	equal(t, "that it goes on", g.Agents[0].More, true)
+	equal(t, "that the error is given", strings.Contains(g.Agents[1].Error, "broken"), true)
+	equal(t, "the short answer", g.Agents[3].Result, "quick")
+	equal(t, "that it goes on", g.Agents[3].More, false)
+	p.refuses("workflow_status", `{"id":"g","until":"some"}`, "until")
+}
+
+func TestARetrySaysSoAndKeepsItsPhase(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	created := call[delegate.GroupReport](p, "workflow_update", `{"id":"g"}`)
+	equal(t, "that the first update creates", created.Created && hasNote(created.Notes, "Created"), true)
+	first := p.delegate("await never", `"workflow":{"id":"g","agentKey":"k","phase":{"index":2}}`)
+	equal(t, "that the second does", call[delegate.GroupReport](p, "workflow_update", `{"id":"g","progress":"old"}`).Created, false)
+	second := p.delegate("say again", `"workflow":{"id":"g","agentKey":"k"}`, waiting)
+	equal(t, "the first attempt", first.Attempt, 1)
+	equal(t, "the second attempt", second.Attempt, 2)
+	equal(t, "what it replaces", second.Replaces, first.ID)
+	equal(t, "that only the second is called a retry", hasNote(second.Notes, "retry") && !hasNote(first.Notes, "retry"), true)
+	g := p.group()
+	equal(t, "the phase", g.Agents[0].PhaseIndex, 2)
+	equal(t, "the phases", len(g.Phases), 1)
+	equal(t, "the progress", g.Progress, "")
+	equal(t, "what is still active", strings.Join(g.Agents[0].StillActive, " "), first.ID)
+	rows := sessionsWithGroups(s)[0].Groups[0].Agents
+	equal(t, "that the first is drawn", len(rows) == 2 && rows[0].Replaced && rows[0].Task == first.ID, true)
+}
+
+func TestRepliesNoteWhatAChildLacks(t *testing.T) {
+	s := delegating(t)
+	s.Repository()
+	s.Run("cp", s.Bin+"/claude", s.Bin+"/opencode")
+	p := claudeParent(s, "acceptEdits")
+	const isolated = `"isolation":"worktree"`
+	equal(t, "the notes on a reader that was asked for", len(p.delegate("say a", `"access":"read"`).Notes), 0)
+	clean := p.delegate("say a", isolated, `"access":"read"`).Notes
+	equal(t, "that an implementer only reads", len(clean) == 1 && hasNote(clean, "only read"), true)
+	s.Write(s.Repo+"/draft", "mine")
+	notes := p.delegate("true", isolated, `"provider":"opencode"`).Notes
+	equal(t, "that the shell and the draft are missing", hasNote(notes, "no shell") && hasNote(notes, "uncommitted"), true)
+}
+
+func TestAWaitingGroupNeedsTheUser(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	p.delegate("await never", in("slow"))
+	needs := func() bool { return strings.Contains(s.Run("muster", "status", "--tmux"), "magenta") }
+	equal(t, "the need before the question", needs(), false)
+	call[delegate.GroupReport](p, "workflow_update", `{"id":"g","status":"waiting"}`)
+	equal(t, "the need while a task runs", needs(), true)
+	_ = p.session.Close()
+	equal(t, "the parent", sessionsWithGroups(s)[0].State, board.Exited)
+	equal(t, "the need after its exit", needs() && len(s.Board().Callers()) == 1, true)
+}
+
+func TestTakingAGroupOver(t *testing.T) {
+	s := delegating(t)
+	old := claudeParent(s, "default")
+	heir := claudeParent(s, "default")
+	running := old.delegate("await go; say late", in("slow"), `"clientRequestId":"1"`)
+	call[delegate.GroupReport](old, "workflow_update", `{"id":"other"}`)
+	s.Run("sh", "-c", "mkdir $HOME/elsewhere && cd $HOME/elsewhere && muster workflow update far --thread t")
+	listed := call[delegate.StatusReply](heir, "workflow_status", `{}`).Groups
+	if len(listed) != 2 || !listed[0].Live || !listed[1].Live {
+		t.Fatalf("the list: %+v", listed)
+	}
+	giver := listed[0].Thread
+	take := `{"id":"g","from":"` + giver + `"}`
+	heir.refuses("workflow_update", take, "still live")
+	heir.refuses("workflow_update", `{"id":"h","from":"`+giver+`"}`, "has no workflow")
+	_ = old.session.Close()
+
+	// A takeover that was cut short before its commit has taken nothing.
+	own := s.Store.Ledger(s.Store.LedgerKey(heir.Thread))
+	s.Check(own.SaveTakeover(store.Takeover{Group: "g", Ledger: s.Store.LedgerKey(giver)}))
+	heir.refuses("workflow_status", `{"id":"g"}`, "belongs to thread")
+
+	for range 2 {
+		g := call[delegate.GroupReport](heir, "workflow_update", take)
+		equal(t, "that the group is the old one", !g.Created && g.Agents[0].Task == running.ID, true)
+	}
+	s.Write(s.Home+"/go", "")
+	equal(t, "the answer", heir.ended(running.ID).Result, "late")
+	equal(t, "the retry", heir.delegate("say new", in("slow"), waiting, `"clientRequestId":"1"`).Replaces, running.ID)
+	holders := map[string]string{}
+	for _, session := range sessionsWithGroups(s) {
+		for _, g := range session.Groups {
+			holders[g.RunID] += session.Thread
+		}
+	}
+	equal(t, "whose row has the group", holders["g"], heir.Thread)
+	equal(t, "whose row has the other", holders["other"], giver)
+	if _, err := s.Try("muster", "workflow", "update", "g", "--thread", giver); err == nil {
+		t.Error("the old thread can still change the group")
+	}
+
+	_ = heir.session.Close()
+	s.Run("muster", "workflow", "update", "g", "--thread", giver, "--from", heir.Thread)
+	var reply delegate.StatusReply
+	s.Check(json.Unmarshal([]byte(s.Run("muster", "workflow", "list", "--json")), &reply))
+	equal(t, "the group, taken back", reply.Groups[0], delegate.GroupEntry{ID: "g", Name: "g", Status: board.GroupCompleted, Thread: giver})
+}
