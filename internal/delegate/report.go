@@ -89,7 +89,7 @@ func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
 	r := TaskReport{
 		ID: t.ID, Status: t.Status, Provider: t.Provider, Model: t.Model, Access: t.Access, Thread: t.Thread, Error: t.Error,
 		Denied: append([]string{}, t.Denied...), Worktree: t.Worktree, Branch: t.Branch, Tokens: t.Tokens,
-		StartedAt: t.StartedAt, EndedAt: t.EndedAt, Usage: t.Usage,
+		StartedAt: t.StartedAt, EndedAt: t.EndedAt, Usage: t.Usage, Changes: t.Changes,
 	}
 	r.Attempt = 1
 	if t.Workflow != nil && l.Group(t.Workflow.ID) != nil {

@@ -37,7 +37,10 @@ type Request struct {
 	TimeoutMs int64          `json:"timeoutMs,omitempty"`
 	RequestID string         `json:"clientRequestId,omitempty"`
 	Workflow  *Workflow      `json:"workflow,omitempty"`
-	Continue  string         `json:"continue,omitempty"`
+
+	WorktreeOf string `json:"worktreeOf,omitempty"`
+	Base       string `json:"base,omitempty"`
+	Continue   string `json:"continue,omitempty"`
 }
 
 // Workflow places a task in a group.
@@ -125,6 +128,7 @@ func (r Request) validate(providers []board.Provider) error {
 		oneOf("provider", r.Provider, providers...),
 		oneOf("access", r.Access, board.AccessLevels()...),
 		oneOf("isolation", r.Isolation, isolationShared, isolationWorktree),
+		r.validatePlace(),
 		oneOf("mode", r.Mode, ModeAsync, ModeWait))
 	if w := r.Workflow; w != nil {
 		err = errors.Join(err, validGroup(w.ID, w.Phases), require(len(w.Key) <= maxID, "agentKey is longer than 200 bytes"))

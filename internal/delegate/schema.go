@@ -49,6 +49,8 @@ func delegateTaskTool(providers provider.Set) tool {
 			"model":    "A model as that provider names it" + modelForms(providers) + ". Default: the user's own setting.",
 			"isolation": "shared (default): your directory. worktree: a new git worktree and branch from your HEAD, " +
 				"without your uncommitted changes. Use it for children that edit in parallel.",
+			"worktreeOf":      "A taskId: run in that task's worktree, to review or fix its work.",
+			"base":            "The ref at which a new worktree starts. Default: your HEAD.",
 			"access":          "read: no writes. edit: files in its directory. full: anything. Default and maximum: your own level.",
 			"mode":            "async (default): return at once. wait: return when the task ends or the wait times out.",
 			"timeoutMs":       "With mode wait, the longest wait. A time-out never stops the child.",

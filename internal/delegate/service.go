@@ -133,14 +133,14 @@ func (s Service) admit(c Caller, r Request) (*board.Task, error) {
 		return nil, fmt.Errorf("%s is not on PATH; install it, or choose another provider", t.Provider)
 	}
 	t.Parent.Provider = cmp.Or(t.Parent.Provider, t.Provider)
-	return t, nil
+	return t, s.locate(c, r, t)
 }
 
 // commit starts the supervisor first, so that the record names it from the
 // start. A supervisor that finds no record naming it exits.
 func (s Service) commit(l *store.Ledger, t *board.Task, r Request) (*board.Task, error) {
 	discard := func() error { return nil }
-	if r.Isolation == isolationWorktree {
+	if r.isolated() {
 		var err error
 		discard, err = s.isolate(t)
 		if err != nil {

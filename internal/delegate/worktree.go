@@ -1,38 +1,137 @@
 package delegate
 
 import (
+	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode"
 
 	"muster/internal/board"
+	"muster/internal/disk"
 	"muster/internal/git"
 	"muster/internal/store"
 )
 
-// isolate gives a task a worktree and branch of its own. muster removes one
-// only through discard, which is for a task that was never committed.
-func (s Service) isolate(t *board.Task) (discard func() error, err error) {
+const (
+	branchPrefix = "muster/"
+	// maxSlug counts letters, which take up to four of the 255 bytes in a file's name.
+	maxSlug = 40
+)
+
+// isolated reports whether the task gets a new worktree. Naming a base asks for one.
+func (r Request) isolated() bool {
+	return r.WorktreeOf == "" && (r.Isolation == isolationWorktree || r.Base != "")
+}
+
+func (r Request) validatePlace() error {
+	return errors.Join(
+		require(r.WorktreeOf == "" || r.Base == "", "base is where a new worktree starts, and worktreeOf names one that exists; give only one"),
+		require(r.WorktreeOf == "" || r.Isolation != isolationWorktree,
+			`isolation "worktree" makes a new worktree, and worktreeOf names one that exists; give only one`),
+		require(r.Base == "" || r.Isolation != isolationShared, `base is where a new worktree starts, so it needs isolation "worktree"`))
+}
+
+// locate settles which worktree a task joins, or at which commit its own will start. It makes nothing.
+func (s Service) locate(c Caller, r Request, t *board.Task) error {
+	if r.WorktreeOf != "" {
+		return s.joinWorktree(c, r.WorktreeOf, t)
+	}
+	if !r.isolated() {
+		return nil
+	}
 	from := git.Find(t.Dir).Place
 	if from.Repo == "" {
-		return nil, fmt.Errorf(`isolation "worktree" needs a git repository, and %s is not in one`, t.Dir)
+		return fmt.Errorf(`isolation "worktree" needs a git repository, and %s is not in one`, t.Dir)
 	}
-	name := strings.ToLower(rand.Text()[:8])
-	t.Worktree = filepath.Join(s.Store.Dir(store.Worktrees), filepath.Base(from.Repo)+"-"+name)
-	t.Branch = "muster/" + name
-	if err := os.MkdirAll(filepath.Dir(t.Worktree), 0o700); err != nil {
+	var err error
+	t.Base, err = git.ResolveCommit(from.Path, cmp.Or(r.Base, "HEAD"))
+	if err != nil {
+		return fmt.Errorf("no worktree can start there: %w; give as base a branch, tag or commit that exists", err)
+	}
+	if r.Base == "" || c.person {
+		return nil
+	}
+	byChildren, err := git.ChangedOnlyOn(from.Path, branchPrefix+"*", t.Base)
+	if named := s.nameSettings(byChildren); named != "" {
+		return fmt.Errorf("a child changed %s in that base, and agents' settings are a person's to change; "+
+			"choose another base, or ask the user to merge it", named)
+	}
+	return err
+}
+
+// joinWorktree puts a task where an earlier one of the caller's ran.
+func (s Service) joinWorktree(c Caller, id string, t *board.Task) error {
+	l, host, err := s.find(id)
+	if err != nil {
+		return err
+	}
+	if l.Key != s.Store.LedgerKey(c.ledger) {
+		return fmt.Errorf("%s is another thread's task; worktreeOf takes a taskId that this thread was given", host.ID)
+	}
+	if host.Worktree == "" {
+		return fmt.Errorf("%s has no worktree: it ran in %s; leave worktreeOf out", host.ID, host.Dir)
+	}
+	w, err := worktreeOf(host)
+	if err != nil || !w.Exists() {
+		return fmt.Errorf("the worktree of %s has been removed; if its branch is left, start a new one with base %q", host.ID, host.Branch)
+	}
+	if err := s.checkSettings(c, host); err != nil {
+		return err
+	}
+	below, _ := filepath.Rel(host.Worktree, host.Dir)
+	enter(t, w, below)
+	return nil
+}
+
+// isolate gives a task a worktree and branch of its own. discard is for a task that was never committed.
+func (s Service) isolate(t *board.Task) (discard func() error, err error) {
+	from := git.Find(t.Dir).Place
+	name := filepath.Base(from.Repo) + "-" + strings.ToLower(rand.Text()[:8])
+	path := filepath.Join(s.Store.Dir(store.Worktrees), name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	if err := git.AddWorktree(from.Path, t.Worktree, t.Branch); err != nil {
+	w, err := git.AddWorktree(from.Path, path, branchName(t), t.Base)
+	if err != nil {
 		return nil, err
 	}
-	// The child starts where its parent is, if HEAD has that folder.
-	below, _ := filepath.Rel(from.Path, t.Dir)
-	t.Dir = t.Worktree
-	if info, err := os.Stat(filepath.Join(t.Worktree, below)); err == nil && info.IsDir() && filepath.IsLocal(below) {
-		t.Dir = filepath.Join(t.Worktree, below)
+	below, _ := filepath.Rel(from.Path, disk.Resolve(t.Dir))
+	enter(t, w, below)
+	return w.Discard, nil
+}
+
+// enter has a task run in a folder of a worktree, or at its top if it has no such folder.
+func enter(t *board.Task, w git.Worktree, below string) {
+	t.Worktree = w.Path
+	t.Branch = w.Branch
+	t.Base = w.Base
+	t.GitDir = w.GitDir
+	t.Filters = w.Filters
+	t.Dir = w.Path
+	dir := filepath.Join(w.Path, below)
+	// A link in the folder's place could lead anywhere.
+	inside := strings.HasPrefix(disk.Resolve(dir), disk.Resolve(w.Path)+"/")
+	if info, err := os.Stat(dir); err == nil && info.IsDir() && inside {
+		t.Dir = dir
 	}
-	return func() error { return git.RemoveWorktree(from.Path, t.Worktree, t.Branch) }, nil
+}
+
+func branchName(t *board.Task) string {
+	var group, key string
+	if t.Workflow != nil {
+		group = t.Workflow.ID
+		key = t.Workflow.Key
+	}
+	return branchPrefix + cmp.Or(slug(group), "tasks") + "/" + cmp.Or(slug(t.Title), slug(key), slug(t.Gist), "task")
+}
+
+// slug keeps a text's letters and digits, in lower case, with a dash between words.
+func slug(text string) string {
+	words := strings.FieldsFunc(strings.ToLower(text), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
+	letters := []rune(strings.Join(words, "-"))
+	return strings.TrimSuffix(string(letters[:min(len(letters), maxSlug)]), "-")
 }

@@ -75,7 +75,11 @@ func (r runner) do(args ...string) error {
 // list returns the records of a command that was given -z.
 func (r runner) list(args ...string) ([]string, error) {
 	out, err := r.text(args...)
-	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 }), err
+	return records(out), err
+}
+
+func records(out string) []string {
+	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 })
 }
 
 // commitOf returns the commit that a ref names, or "".

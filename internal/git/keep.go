@@ -11,7 +11,6 @@ import (
 	"syscall"
 
 	"muster/internal/board"
-	"muster/internal/disk"
 )
 
 // Worktree is a worktree that muster made, as recorded before any child ran in it.
@@ -56,14 +55,11 @@ func (w Worktree) files() (runner, error) {
 // Commit puts all that the worktree holds, but for ignored files and other repositories, on its branch.
 // It changes no file in it, and does nothing if the branch has it all.
 func (w Worktree) Commit(message string) error {
-	lock, err := os.Open(w.GitDir)
+	lock, err := lockDir(w.GitDir)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
-		return err
-	}
 	r, err := w.files()
 	if err != nil {
 		return err
@@ -71,10 +67,10 @@ func (w Worktree) Commit(message string) error {
 	tip := r.commitOf(w.ref())
 	head := r.commitOf("HEAD")
 	index, tree, err := w.snapshot(r, cmp.Or(head, tip, w.Base))
-	defer os.RemoveAll(filepath.Dir(index))
 	if err != nil {
 		return err
 	}
+	defer os.RemoveAll(filepath.Dir(index))
 	commit, err := commitTree(r, tree, parentsOf(r, cmp.Or(tip, w.Base), head), message)
 	if err != nil {
 		return err
@@ -88,6 +84,18 @@ func (w Worktree) Commit(message string) error {
 		return nil
 	}
 	return os.Rename(index, filepath.Join(w.GitDir, "index"))
+}
+
+// lockDir waits for a folder's lock, which is held until the file is closed.
+func lockDir(path string) (*os.File, error) {
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil {
+		return nil, errors.Join(err, dir.Close())
+	}
+	return dir, nil
 }
 
 // parentsOf keeps the commits that a child made after moving HEAD off its branch.
@@ -131,8 +139,13 @@ func (w Worktree) moveBranch(from, to string) error {
 func (w Worktree) snapshot(r runner, head string) (index, tree string, err error) {
 	scratch, err := os.MkdirTemp(w.GitDir, "muster-")
 	if err != nil {
-		return filepath.Join(w.GitDir, "muster-none", "index"), "", err
+		return "", "", err
 	}
+	defer func() {
+		if err != nil {
+			_ = os.RemoveAll(scratch)
+		}
+	}()
 	index = filepath.Join(scratch, "index")
 	r = r.withEnv("GIT_INDEX_FILE=" + index)
 	// git replaces an index and never writes into it, so a link is a copy, with the time that git compares files to.
@@ -202,49 +215,4 @@ func (w Worktree) Changes() (board.Changes, error) {
 		c.Deletions += deletions
 	}
 	return c, err
-}
-
-// Recover fills in the git directory and the base of a worktree whose record lacks them. near is a folder in its repository.
-func (w Worktree) Recover(near string) (Worktree, error) {
-	if w.GitDir == "" {
-		w.GitDir = registration(w.Path, near)
-	}
-	if w.GitDir == "" {
-		return w, fmt.Errorf("no repository knows the worktree %s", w.Path)
-	}
-	if w.Base != "" {
-		return w, nil
-	}
-	r := w.repository()
-	log, _ := r.text("log", "--walk-reflogs", "--format=%H %gs", w.ref(), "--")
-	oldest := log[strings.LastIndex(log, "\n")+1:]
-	if commit, _, created := strings.Cut(oldest, " branch: Created from"); created {
-		w.Base = commit
-		return w, nil
-	}
-	var err error
-	w.Base, err = r.text("merge-base", "HEAD", cmp.Or(r.commitOf(w.ref()), w.ref()))
-	return w, err
-}
-
-// registration returns the git directory, outside a worktree, that names it as its own.
-func registration(path, near string) string {
-	var candidates []string
-	common := ""
-	if c := Find(near); c.gitDir != "" {
-		common = resolveFrom(c.gitDir, readPointer(filepath.Join(c.gitDir, "commondir")))
-		candidates = append(candidates, filepath.Join(common, "worktrees", filepath.Base(path)))
-	}
-	top := disk.Resolve(path)
-	for _, gitDir := range append(candidates, disk.Resolve(gitDirOf(path))) {
-		named := resolveFrom(gitDir, readPointer(filepath.Join(gitDir, "gitdir")))
-		if disk.Resolve(filepath.Dir(named)) == top && !strings.HasPrefix(gitDir, top+"/") {
-			return gitDir
-		}
-	}
-	if _, err := os.Lstat(path); err != nil && common != "" {
-		// The branch outlasts a worktree that was removed.
-		return candidates[0]
-	}
-	return ""
 }

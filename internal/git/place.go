@@ -2,7 +2,8 @@
 // files (gitrepository-layout(5)), so that following a checkout costs one stat
 // and takes no lock.
 //
-// Find is the entry point for that. AddWorktree and RemoveWorktree run git itself.
+// Find is the entry point for that. AddWorktree and the methods of Worktree run git itself,
+// for tasks' worktrees, and never a program that a child could have planted.
 package git
 
 import (
@@ -54,7 +55,7 @@ func checkoutAt(top string) *Checkout {
 	if !disk.Stat(head).Exists() {
 		return nil
 	}
-	commonDir := resolveFrom(gitDir, readPointer(filepath.Join(gitDir, "commondir")))
+	commonDir := commonDirOf(gitDir)
 	place := board.Place{Path: top, Repo: strings.TrimSuffix(commonDir, "/.git")}
 	if project := projectOf(top, gitDir, commonDir); project != top {
 		place.Project = project
@@ -70,6 +71,10 @@ func gitDirOf(top string) string {
 		return resolveFrom(top, target)
 	}
 	return gitDir
+}
+
+func commonDirOf(gitDir string) string {
+	return resolveFrom(gitDir, readPointer(filepath.Join(gitDir, "commondir")))
 }
 
 // projectOf returns the folder whose name people know a worktree's repository by. For x.git that is x, which need not exist.

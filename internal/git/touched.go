@@ -40,10 +40,10 @@ func (w Worktree) touchedOnDisk() ([]string, error) {
 		return nil, err
 	}
 	index, tree, err := w.snapshot(r, w.Base)
-	defer os.RemoveAll(filepath.Dir(index))
 	if err != nil {
 		return nil, err
 	}
+	defer os.RemoveAll(filepath.Dir(index))
 	paths, err := r.list("diff-tree", "-r", "-z", "--name-only", w.Base, tree)
 	if err != nil {
 		return nil, err
