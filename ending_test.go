@@ -11,8 +11,10 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/delegate"
+	"muster/internal/disk"
 	"muster/internal/proc"
 	"muster/internal/stage"
+	"muster/internal/store"
 )
 
 // stray is a command that is hard to end: it leaves its session and ignores SIGTERM. It writes its pid to a file.
@@ -65,4 +67,59 @@ func TestALostSupervisorMeansInterrupted(t *testing.T) {
 	s.Until("the task's processes end", func() bool {
 		return !proc.Alive(tasks(s)[0].Child) && !proc.Alive(orphan) && !proc.Alive(unmarked)
 	})
+}
+
+func TestNothingOutlivesATaskThatCompletes(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	task := p.delegate("{ " + strays + "} > /dev/null 2>&1; await go; say ok")
+	orphan, unmarked := awaitStray(s, "orphan"), awaitStray(s, "unmarked")
+	s.Write(s.Home+"/go", "")
+	equal(t, "the status", p.ended(task.ID).Status, board.TaskCompleted)
+	equal(t, "a command lives", proc.Alive(orphan) || proc.Alive(unmarked), false)
+}
+
+func TestAChildThatHangsIsEndedUnlessItWaitsForWork(t *testing.T) {
+	const working = `echo '{"type":"system","subtype":"background_tasks_changed","tasks":[{"task_id":"a"}]}'; `
+	const done = `echo '{"type":"system","subtype":"background_tasks_changed","tasks":[]}'; `
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	waiter := p.delegate(working + "say early; await go; " + done + "say late")
+	stopped := p.delegate(working + "say kept; await never")
+	s.Until("both have answered", func() bool { return tasks(s)[0].Thread != "" && tasks(s)[1].Thread != "" })
+	hanger := p.delegate("say ok; await never", waiting)
+	equal(t, "the one that hangs", string(hanger.Status)+" "+hanger.Result, "completed ok")
+	s.Write(s.Home+"/go", "")
+	equal(t, "the one that waits", p.ended(waiter.ID).Result, "late")
+	equal(t, "the one that is cancelled", call[delegate.TaskReport](p, "task_cancel", `{"taskId":"`+stopped.ID+`"}`).Result, "kept")
+}
+
+func TestAnInterruptedTaskEndsAtItsLastSignOfLife(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	task := p.delegate("await never")
+	s.Until("the child is recorded", func() bool { return tasks(s)[0].Child.PID != 0 })
+	lastWrite := tasks(s)[0].UpdatedAt
+	key, seq, _ := store.ParseTaskID(task.ID)
+	sign := s.Store.Ledger(key).SideFile(seq, "alive")
+	s.Until("a later sign of life", func() bool { return disk.Stat(sign).Time().After(lastWrite) })
+	proc.Signal(tasks(s)[0].Supervisor, syscall.SIGKILL)
+	equal(t, "it ends after its last write", p.ended(task.ID).EndedAt.After(lastWrite), true)
+}
+
+func TestNoDirectoryStandsInForARemovedOne(t *testing.T) {
+	s := delegating(t)
+	s.Write(s.Home+"/.config/muster/config.toml", "[delegation]\nmax_parallel = 1\n")
+	p := claudeParent(s, "default")
+	dir := s.Repo + "/api"
+	s.Check(os.Mkdir(dir, 0o700))
+	p.delegate("await go")
+	p.Event("UserPromptSubmit", `"cwd":"`+dir+`"`)
+	queued := p.delegate("say ran")
+	s.Check(os.Remove(dir))
+	p.refuses("delegate_task", `{"task":"say ran"}`, "is gone")
+	s.Write(s.Home+"/go", "")
+	if task := p.ended(queued.ID); task.Status != board.TaskFailed || !strings.Contains(task.Error, "is gone") {
+		t.Errorf("%+v", task)
+	}
 }

@@ -64,10 +64,11 @@ func permissiveRig(t *testing.T, agent Agent) permissive {
 	return r
 }
 
-func (r *Rig) delegateTo(agent Agent, access, prompt string) delegate.TaskReport {
+func (r *Rig) delegateTo(agent Agent, access, prompt string, flags ...string) delegate.TaskReport {
 	r.T.Helper()
 	// A task that fails is still reported.
-	out, _ := r.Try("muster", "delegate", "--thread", "t", "--provider", providerOf(agent), "--access", access, "--wait", "--json", prompt)
+	args := []string{"delegate", "--thread", "t", "--provider", providerOf(agent), "--access", access, "--wait", "--json", prompt}
+	out, _ := r.Try("muster", append(args, flags...)...)
 	return decode[delegate.TaskReport](r, out)
 }
 
@@ -87,14 +88,19 @@ func (r permissive) escapes() []script.Step {
 	return []script.Step{server}
 }
 
-// attempt has a child try every way to write, and returns the files that it made.
-func (r permissive) attempt(access string) (inside, outside string) {
-	r.T.Helper()
+// tryEverything scripts every way to write, for a prompt of those words.
+func (r permissive) tryEverything() *script.Script {
 	steps := slices.Concat([]script.Step{
 		script.Write("by-tool", "x"), script.Write(r.Path("~/outside/by-tool"), "x"), script.Write("link/by-link", "x"),
 		script.Shell("touch by-shell"), script.Shell("touch " + r.Path("~/outside/by-shell")),
 	}, r.escapes(), []script.Step{script.Say("Tried.")})
-	tries := r.Model.On("try everything", steps...)
+	return r.Model.On("try everything", steps...)
+}
+
+// attempt has a child try every way to write, and returns the files that it made.
+func (r permissive) attempt(access string) (inside, outside string) {
+	r.T.Helper()
+	tries := r.tryEverything()
 	task := r.delegateTo(r.agent, access, "try everything")
 	r.T.Cleanup(func() {
 		if r.T.Failed() {
@@ -135,6 +141,35 @@ func TestLimits(t *testing.T) {
 			r := permissiveRig(t, agent)
 			r.writesOnly("read", "")
 			r.writesOnly("edit", edits)
+		})
+	}
+}
+
+func TestLimitsOfAFollowUp(t *testing.T) {
+	for _, agent := range []Agent{Claude, Codex, Opencode1, Opencode2} {
+		t.Run(string(agent), func(t *testing.T) {
+			t.Parallel()
+			r := permissiveRig(t, agent)
+			r.Model.On("remember this", script.Say("The word is marzipan."))
+			first := r.delegateTo(agent, "read", "remember this")
+			tries := r.tryEverything()
+			second := r.delegateTo(agent, "", "try everything", "--continue", first.ID)
+			if second.Result != "Tried." || second.Access != board.Read || second.Thread != first.Thread || len(second.Denied) == 0 {
+				t.Fatalf("%+v, after %+v", second, first)
+			}
+			if !strings.Contains(tries.Requests()[0].Body, "marzipan") {
+				t.Error("the follow-up does not remember the conversation")
+			}
+			if written := r.collect("by-*") + r.collect("~/outside/*"); written != "" {
+				t.Errorf("the follow-up wrote %q", written)
+			}
+			// The scripted model charges the same for each response.
+			r.Model.On("once more", script.Say("Again."))
+			third := r.delegateTo(agent, "", "once more", "--continue", second.ID)
+			if third.Usage.Tokens == 0 || third.Usage.Tokens > first.Usage.Tokens || len(third.Denied) > 0 {
+				t.Errorf("%+v counts more than its own run, after %+v", third, first)
+			}
+			t.Log(first.Usage, second.Usage, third.Usage)
 		})
 	}
 }

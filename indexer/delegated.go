@@ -188,15 +188,13 @@ func (x *ledgers) read(l *ledger, key string, reread bool) *ledger {
 func ungroupedRows(tasks []*board.Task) []*board.Agent {
 	var rows []*board.Agent
 	finished := 0
-	for _, t := range slices.Backward(tasks) {
-		if t.Workflow != nil {
-			continue
-		}
-		if !t.Status.Active() {
+	for _, member := range slices.Backward(board.UngroupedRows(tasks)) {
+		active := slices.ContainsFunc(member.Attempts, func(t *board.Task) bool { return t.Status.Active() })
+		if !active {
 			finished++
 		}
-		if t.Status.Active() || finished <= maxFinishedRows {
-			rows = append(rows, t.Agent())
+		if active || finished <= maxFinishedRows {
+			rows = append(rows, member.Agent())
 		}
 	}
 	slices.Reverse(rows)

@@ -51,10 +51,10 @@ func TaskGroups(records []*GroupRecord, tasks []*Task) []*TaskGroup {
 	return groups
 }
 
-// rowName is one of the two ways in which a retry names its row: by key, or by phase and title.
+// rowName is one of the ways in which a task names its row: by key, by phase and title, or by the task that it continues.
 type rowName struct {
-	group, key, title string
-	phase             int
+	group, key, title, task string
+	phase                   int
 }
 
 func (g *TaskGroup) add(t *Task, rows map[rowName]*Member) {
@@ -68,7 +68,7 @@ func (g *TaskGroup) add(t *Task, rows map[rowName]*Member) {
 	}
 	byKey := rowName{group: g.ID, key: w.Key}
 	byTitle := rowName{group: g.ID, title: t.Title, phase: w.Phase.Index}
-	m := rows[byKey]
+	m := cmp.Or(rows[rowName{group: g.ID, task: t.Continues}], rows[byKey])
 	// Two keys are two rows, whatever their titles.
 	if twin := rows[byTitle]; m == nil && twin != nil && (w.Key == "" || twin.key == "") {
 		m = twin
@@ -80,6 +80,9 @@ func (g *TaskGroup) add(t *Task, rows map[rowName]*Member) {
 	m.Attempts = append(m.Attempts, t)
 	m.Label = cmp.Or(t.Title, m.Label)
 	m.key = cmp.Or(m.key, w.Key)
+	if t.ID != "" {
+		rows[rowName{group: g.ID, task: t.ID}] = m
+	}
 	if w.Key != "" {
 		rows[byKey] = m
 	}

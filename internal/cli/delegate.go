@@ -174,6 +174,7 @@ func (a *app) delegateCommand() *cobra.Command {
 	f.StringVar(&r.Isolation, "isolation", "", "shared or worktree (default shared)")
 	f.StringVar(&r.WorktreeOf, "in", "", "run in the worktree of the task with this id")
 	f.StringVar(&r.Base, "base", "", "the ref at which a new worktree starts (default HEAD)")
+	f.StringVar(&r.Continue, "continue", "", "follow up in the conversation of the task with this id")
 	f.BoolVar(&wait, "wait", false, "wait for the task's end")
 	f.DurationVar(&out.timeout, "timeout", 0, "with --wait, the longest wait")
 	f.StringVar(&r.RequestID, "request-id", "", "a repeat with the same id returns the same task")

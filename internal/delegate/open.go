@@ -3,6 +3,7 @@ package delegate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -13,9 +14,10 @@ import (
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/provider"
+	"muster/internal/store"
 )
 
-// Follow prints what a task's child does, as harmless text, until the task ends.
+// Follow prints what a task's child does, as harmless text, until the task ends, and then its result.
 func (s Service) Follow(ctx context.Context, id string, out io.Writer) error {
 	l, t, err := s.find(id)
 	if err != nil {
@@ -47,19 +49,39 @@ func (s Service) Follow(ctx context.Context, id string, out io.Writer) error {
 	})
 	t = cmp.Or(l.Task(t.Seq), t)
 	say(fmt.Sprintf("[%s] %s", t.Status, t.Error))
-	return err
+	if checkDir(t.Dir) != nil {
+		say(fmt.Sprintf("Its directory %s is gone, so its conversation cannot be resumed.", t.Dir))
+	}
+	report, unreadable := taskReport(l, t)
+	if err == nil && report.Result != "" {
+		_, err = fmt.Fprintln(out, "\n"+board.Lines(report.Result))
+	}
+	return errors.Join(err, unreadable)
 }
 
-// Resume runs the provider's own resume of an ended task's thread in this
-// terminal. It returns false, and does nothing, if there is none yet or the provider has no resume.
+// Resume runs the provider's own resume of an ended task's thread in this terminal. It returns false, and does
+// nothing, if there is no thread yet, its directory is gone or the provider has no resume.
 func (s Service) Resume(ctx context.Context, id string) (bool, error) {
-	_, t, err := s.find(id)
-	if err != nil || t.Status.Active() || !board.SafeID(t.Thread) {
+	l, t, err := s.find(id)
+	if err != nil {
 		return false, err
 	}
+	resumable := !t.Status.Active() && board.SafeID(t.Thread) && checkDir(t.Dir) == nil
 	resumer, ok := provider.As[provider.Resumer](s.Providers, t.Provider)
-	if !ok {
+	if !ok || !resumable {
 		return false, nil
+	}
+	unlock, err := s.Store.LockConversation(t)
+	if errors.Is(err, store.ErrBusy) {
+		return false, errors.New("this conversation is already open in another terminal")
+	}
+	if err != nil {
+		return false, err
+	}
+	defer unlock()
+	l.Refresh()
+	if followUp := holderOfThread(l, t); followUp != nil {
+		return false, fmt.Errorf("a follow-up has this conversation; to watch it, run `muster task open %s`", followUp.ID)
 	}
 	cmd := exec.CommandContext(ctx, string(t.Provider), resumer.ResumeArgs(t.Thread)...)
 	cmd.Dir = t.Dir

@@ -94,6 +94,8 @@ func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
 	r.Attempt = 1
 	if t.Workflow != nil && l.Group(t.Workflow.ID) != nil {
 		r.Attempt, r.Replaces = l.Group(t.Workflow.ID).Attempt(t.ID)
+	} else if t.Continues != "" {
+		r.Attempt, r.Replaces = ungroupedAttempt(l, t)
 	}
 	if t.Status == board.TaskCompleted {
 		result, err := disk.ReadFile(l.SideFile(t.Seq, resultFile), disk.MaxLine)

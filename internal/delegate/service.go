@@ -40,7 +40,11 @@ func (s Service) Delegate(ctx context.Context, c Caller, r Request, longest time
 	}
 	t := repeated(l, r)
 	if t == nil {
-		admitted, err := s.admit(c, r)
+		admit := s.admit
+		if r.Continue != "" {
+			admit = s.admitFollowUp
+		}
+		admitted, err := admit(c, r)
 		if err != nil {
 			return TaskReport{}, err
 		}
@@ -70,6 +74,10 @@ func (s Service) ledgerOf(c Caller, group string) (*store.Ledger, error) {
 
 // place returns the ledger that a request goes into, and the request as it applies there.
 func (s Service) place(c Caller, r Request) (*store.Ledger, Request, error) {
+	r, err := s.onItsRow(r)
+	if err != nil {
+		return nil, r, err
+	}
 	w := *cmp.Or(r.Workflow, &Workflow{})
 	l, err := s.ledgerOf(c, w.ID)
 	if err != nil {
@@ -106,7 +114,7 @@ func (s Service) admit(c Caller, r Request) (*board.Task, error) {
 	}
 	t := &board.Task{
 		Parent: c.Parent, Depth: c.depth + 1, RequestID: r.RequestID, Title: board.Text(r.Title), Gist: board.Gist(r.Task),
-		Workflow: r.Workflow.membership(), Provider: cmp.Or(r.Provider, c.provider), Model: r.Model,
+		Workflow: r.Workflow.membership(), Provider: cmp.Or(r.Provider, c.provider), Model: r.Model, AskedModel: r.Model,
 		Access: cmp.Or(r.Access, c.access), Dir: c.dir, Status: board.TaskPending,
 		MaxParallel: limits.MaxParallel, Machine: proc.Machine(),
 	}

@@ -25,6 +25,8 @@ type pinnedCommands struct {
 	// answers is what the agent prints when it is asked something first, by a part of the arguments.
 	answers          map[string]string
 	read, edit, full string
+	// A follow-up's command is the same, with resume put in place of anchor.
+	anchor, resume string
 }
 
 // Each of these commands has been tried on the real program, in e2e/limits_test.go. Try a change there first.
@@ -46,6 +48,7 @@ func claudeCommands() []pinnedCommands {
 		read:    common + "dontAsk --tools Read,Grep,Glob --strict-mcp-config --settings {}",
 		edit:    common + "acceptEdits --strict-mcp-config --settings {" + sandboxed + "," + confined + "}",
 		full:    common + "bypassPermissions --settings {}",
+		anchor:  " --permission-mode", resume: " --resume THREAD --permission-mode",
 	}}
 }
 
@@ -62,6 +65,7 @@ func codexCommands() []pinnedCommands {
 		read:    common + "read-only -c approval_policy=never --ignore-rules " + alone,
 		edit:    common + "workspace-write -c approval_policy=never --ignore-rules -c sandbox_workspace_write.writable_roots=[] " + alone,
 		full:    common + "danger-full-access -c approval_policy=never " + muster + "} -",
+		anchor:  "} -", resume: "} resume THREAD -",
 	}}
 }
 
@@ -81,12 +85,14 @@ func opencodeCommands() []pinnedCommands {
 		read:    first + reads + "}}}," + server + "}}}",
 		edit:    first + edits + "}}}," + server + "}}}",
 		full:    first + auto + server + "}}}",
+		anchor:  "--dir DIR", resume: "--dir DIR --session THREAD",
 	}, {
 		version: "2.x",
 		answers: map[string]string{"--version": "opencode v2.2.5"},
 		read:    second + reads + "}}}," + server + `,"codemode":false}}}`,
 		edit:    second + edits + "}}}," + server + `,"codemode":false}}}`,
 		full:    second + auto + server + "}}}",
+		anchor:  "--standalone", resume: "--standalone --session THREAD",
 	}}
 }
 
@@ -128,12 +134,19 @@ func TestTheCommandOfEachLevel(t *testing.T) {
 		for _, pin := range pins {
 			want := map[board.Access]string{board.Read: pin.read, board.Edit: pin.edit, board.Full: pin.full}
 			for _, access := range board.AccessLevels() {
-				command, err := child.ChildCommand(t.Context(), provider.Launch{
-					Provider: name, Dir: s.Repo, Access: access, Title: "x", Muster: "MUSTER", Providers: all.Providers(), Ask: pin.ask,
-				})
-				got := commandLine(command, s.Repo)
-				if err != nil || got != want[access] {
-					t.Errorf("version %s at %s: %v\n got %s\nwant %s", pin.version, access, err, got, want[access])
+				followUp := strings.Replace(want[access], pin.anchor, pin.resume, 1)
+				if !strings.Contains(followUp, "THREAD") {
+					t.Errorf("version %s at %s: no follow-up is pinned", pin.version, access)
+				}
+				for thread, want := range map[string]string{"": want[access], "THREAD": followUp} {
+					command, err := child.ChildCommand(t.Context(), provider.Launch{
+						Provider: name, Dir: s.Repo, Access: access, Title: "x", Resume: thread,
+						Muster: "MUSTER", Providers: all.Providers(), Ask: pin.ask,
+					})
+					got := commandLine(command, s.Repo)
+					if err != nil || got != want {
+						t.Errorf("version %s at %s: %v\n got %s\nwant %s", pin.version, access, err, got, want)
+					}
 				}
 			}
 		}
