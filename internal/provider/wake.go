@@ -19,8 +19,13 @@ const (
 // WakeMark opens every message that wakes a parent.
 const WakeMark = "[From muster, not the user]"
 
-// IsWakeUp reports whether what reached an agent as a prompt is muster's message.
-func IsWakeUp(prompt string) bool { return strings.HasPrefix(strings.TrimSpace(prompt), WakeMark) }
+// DemoteWakeUp turns the event of a prompt that is really muster's message into the start of a turn that no person began.
+func DemoteWakeUp(e *board.Event) {
+	if e.Kind == board.Prompted && strings.HasPrefix(e.Text, WakeMark) {
+		e.Kind = board.Started
+		e.Text = ""
+	}
+}
 
 // Listener is a provider whose agent is woken from within: it watches a bell, and fetches the message when that changes.
 type Listener interface {

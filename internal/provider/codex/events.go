@@ -5,6 +5,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/provider"
 	"muster/internal/provider/commandhook"
 )
 
@@ -33,6 +34,7 @@ func (Provider) Events(data []byte, _ board.Origin) ([]board.Event, error) {
 		return nil, err
 	}
 	e.TurnID = lenient.ID(p.Turn)
+	provider.DemoteWakeUp(&e)
 	switch p.Name {
 	case "SubagentStart":
 		e.AgentTranscript = e.Transcript

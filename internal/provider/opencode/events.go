@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/provider"
 )
 
 // fellIdle is 1.x's one event for the end of a turn. It follows success, a rejection, an error and Esc alike.
@@ -132,6 +133,7 @@ func (d *eventData) readTurn(kind string, e *event) bool {
 	default:
 		return false
 	}
+	provider.DemoteWakeUp(&e.Event)
 	return true
 }
 

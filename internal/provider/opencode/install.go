@@ -14,10 +14,12 @@ import (
 	"muster/internal/provider"
 )
 
-// Each plugin file is the shared part, and then the entry point for one line of opencode.
+// Each plugin file is the shared parts, and then the entry point for one line of opencode.
 var (
 	//go:embed plugin/forward.js
 	pluginShared string
+	//go:embed plugin/wake.js
+	pluginWake string
 	//go:embed plugin/v1.js
 	pluginEntryV1 string
 	//go:embed plugin/v2.js
@@ -43,7 +45,7 @@ func (p Provider) pluginFolderV2() string {
 
 func (f pluginFile) content(binary string) []byte {
 	quoted, _ := json.Marshal(binary) // A string always encodes.
-	return []byte(strings.Replace(pluginShared, "MUSTER_BINARY", string(quoted), 1) + f.entry)
+	return []byte(strings.Replace(pluginShared, "MUSTER_BINARY", string(quoted), 1) + pluginWake + f.entry)
 }
 
 // pluginBinary returns the program that an installed plugin runs.

@@ -2,6 +2,7 @@
 // It hands opencode's events to `muster hook opencode`, in order. It never
 // throws, and only a call that delegates through muster waits for it.
 import { spawn } from "node:child_process"
+import { statSync } from "node:fs"
 
 const muster = MUSTER_BINARY
 

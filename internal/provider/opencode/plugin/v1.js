@@ -24,7 +24,28 @@ export default {
       sendAccess(rootOf(id), rules)
       await new Promise((resolve) => waiters.push(resolve))
     }
+    // 1.x does not say which thread is on screen, so the one that was prompted last stands for it.
+    let thread, latest
+    const inFront = async () => {
+      if (thread) return { thread }
+      if (latest === undefined) {
+        latest = ""
+        const threads = (await input.client.session.list()).data.filter((session) => !session.parentID)
+        latest = threads.sort((a, b) => b.time.updated - a.time.updated)[0]?.id ?? ""
+      }
+      return { latest }
+    }
+    // Without its agent, a session in Plan would run as Build.
+    const deliver = async (id, text) => {
+      const { agent } = (await input.client.session.get({ path: { id } })).data
+      const { error } = await input.client.session.promptAsync({ path: { id }, body: { agent, parts: [{ type: "text", text }] } })
+      if (error) throw error
+    }
+    quietly(() => listenForEndings(inFront, deliver))
     return {
+      async "chat.message"(message) {
+        quietly(() => (thread = rootOf(message.sessionID)))
+      },
       async event({ event }) {
         quietly(() => repeats(event.properties?.part) || forward(event, directory))
       },

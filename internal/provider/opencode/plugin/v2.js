@@ -33,11 +33,20 @@ export default {
         reportAccess(id, event).catch(() => {})
       }
     }
-    let stop
+    const inFront = () => {
+      const thread = rootOf(ctx.ui.router.current()?.sessionID)
+      return thread && { thread }
+    }
+    const deliver = (sessionID, text) => ctx.client.session.synthetic({ sessionID, text, description: "Delegated tasks ended" })
+    let stop, stopListening
     quietly(() => {
       announce(process.cwd())
       stop = ctx.data.listen(({ details }) => quietly(() => hear(details)))
+      stopListening = listenForEndings(inFront, deliver)
     })
-    return () => quietly(() => stop?.())
+    return () => {
+      quietly(() => stop?.())
+      quietly(() => stopListening?.())
+    }
   },
 }

@@ -1,0 +1,93 @@
+package codex
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/disk"
+	"muster/internal/lenient"
+	"muster/internal/proc"
+	"muster/internal/provider"
+	"muster/internal/tmux"
+)
+
+// Reachable implements provider.Messenger. The daemon would run a message with no pane to show it,
+// and one that is queued behind a turn stalls if the user stops that turn.
+func (p Provider) Reachable(thread string, r *board.Record) bool {
+	switch latestTurn(cmp.Or(r.Transcript(), findTranscript(thread, recentDays))) {
+	case board.Stopped:
+		return false
+	case board.Working:
+		if proc.Alive(r.Process) {
+			return false
+		}
+	}
+	for _, process := range proc.All() {
+		if !provider.Named(p, process) || process.Stopped || !isTerminal(process) {
+			continue
+		}
+		shown, inPane := titleAbove(process)
+		// Without a daemon, the terminal program itself holds the thread.
+		holdsThread := process.Process == r.Process && r.Thread == thread && !r.Ended
+		if inPane && (shown.namesID(thread) || holdsThread) {
+			return !shown.busy() && !shown.asks()
+		}
+	}
+	return false
+}
+
+// isTerminal reports whether one of Codex's processes is the interactive program.
+func isTerminal(process proc.Info) bool {
+	headless := []string{"app-server", "exec", "e", "review", "queue", "mcp-server", "sandbox"}
+	return !slices.ContainsFunc(proc.Args(process.PID), func(word string) bool { return slices.Contains(headless, word) })
+}
+
+// titleAbove returns the title of the pane in which a process runs. It asks that process's own tmux server, which need not be the daemon's.
+func titleAbove(process proc.Info) (shown title, found bool) {
+	socket := ""
+	for _, entry := range proc.Environment(process.PID) {
+		if value, ok := strings.CutPrefix(entry, "TMUX="); ok {
+			socket, _, _ = strings.Cut(value, ",")
+		}
+	}
+	if socket == "" {
+		return "", false
+	}
+	panes, _ := tmux.Tmux{Socket: socket}.Panes()
+	for above := range proc.Lineage(process.PID) {
+		if i := slices.IndexFunc(panes, func(pane tmux.Pane) bool { return pane.PID == above.PID }); i >= 0 {
+			return title(panes[i].Title), true
+		}
+	}
+	return "", false
+}
+
+// latestTurn returns how a transcript's last turn stands, or "" if that cannot be read.
+func latestTurn(transcript string) (state board.State) {
+	var tail disk.Tail
+	_ = tail.Backward(transcript, disk.Reader{Line: func(line []byte) bool {
+		if bytes.Contains(line, []byte(`"event_msg"`)) {
+			row, _ := lenient.Decode[transcriptRow](line)
+			state, _ = row.Turn()
+		}
+		return state == ""
+	}})
+	return state
+}
+
+// Send implements provider.Messenger.
+func (Provider) Send(ctx context.Context, thread, message string) error {
+	cmd := exec.CommandContext(ctx, string(Name), "queue", "--thread="+thread, "--message="+message)
+	cmd.WaitDelay = time.Second
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("codex queue: %w: %s", err, board.Text(string(out)))
+	}
+	return nil
+}
