@@ -127,6 +127,7 @@ func (s Service) takeOver(c Caller, id, from string) error {
 		r.Parent.Provider = cmp.Or(c.Provider, g.Parent.Provider)
 		r.After = max(r.After, g.Seq)
 		r.UpdatedAt = time.Now().UTC()
+		s.expect(c, g.Active()...)
 		return l.SaveGroup(&r)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -33,10 +34,8 @@ func (s Service) expect(c Caller, ids ...string) {
 type endings struct {
 	Task   string           `json:"taskId"`
 	Status board.TaskStatus `json:"status"`
-	Agents []struct {
-		Task  string `json:"taskId"`
-		State string `json:"state"`
-	} `json:"agents"`
+	Group  string           `json:"id"`
+	Agents []AgentReport    `json:"agents"`
 }
 
 // told notes the endings in a report that a caller is being given.
@@ -52,7 +51,27 @@ func (s Service) told(c Caller, report any) {
 			ids = append(ids, row.Task)
 		}
 	}
+	ids = append(ids, s.endedAttempts(c, said)...)
 	s.logWakeFault(s.office().Told(c.Thread, ids...))
+}
+
+// endedAttempts returns the earlier attempts that a group's report tells of by no longer listing them as active.
+func (s Service) endedAttempts(c Caller, said endings) (ids []string) {
+	if !slices.ContainsFunc(said.Agents, func(row AgentReport) bool { return row.Attempt > 1 }) {
+		return nil
+	}
+	g := s.Store.Ledger(s.Store.GroupLedgerKey(s.keyOf(c), said.Group)).Group(said.Group)
+	if g == nil {
+		return nil
+	}
+	for i, row := range said.Agents[:min(len(said.Agents), len(g.Members))] {
+		for attempt, t := range g.Members[i].Attempts {
+			if attempt+1 < row.Attempt && !t.Status.Active() && !slices.Contains(row.StillActive, t.ID) {
+				ids = append(ids, t.ID)
+			}
+		}
+	}
+	return ids
 }
 
 // Printed notes that a command has printed a report. Only an agent above the command has been told by that.

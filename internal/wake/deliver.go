@@ -81,13 +81,11 @@ func (o Office) take(key string, session *board.Record) (taken news, err error) 
 	if !disk.Stat(o.path(key)).Exists() {
 		return news{}, nil
 	}
-	ledger := o.Store.Ledger(key)
 	err = o.change(key, func(in *inbox) {
 		if o.held(in, session) {
 			return
 		}
-		ledger.Refresh()
-		taken = newsIn(ledger, in.Tasks)
+		taken = newLedgers(o.Store).newsFor(key, in.Tasks)
 		if len(taken.due) == 0 {
 			return
 		}

@@ -1,6 +1,7 @@
 package wake
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,26 +30,52 @@ type news struct {
 
 func failed(t *board.Task) bool { return t.Status.State() == board.Failed }
 
-// newsIn sorts the tasks that a thread has not heard of. One that is neither due nor moot is still to come.
-func newsIn(l *store.Ledger, ids []string) news {
+// ledgers follows the tasks of one inbox. Those of a group that was taken over lie in another thread's ledger.
+type ledgers struct {
+	store store.Store
+	byKey map[string]*store.Ledger
+}
+
+func newLedgers(s store.Store) *ledgers { return &ledgers{store: s, byKey: map[string]*store.Ledger{}} }
+
+// refresh brings the tasks with some ids up to date.
+func (ls *ledgers) refresh(ids []string) {
+	seqs := map[string][]int{}
+	for _, id := range ids {
+		key, seq, _ := store.ParseTaskID(id)
+		seqs[key] = append(seqs[key], seq)
+	}
+	for key := range seqs {
+		if ls.byKey[key] == nil {
+			ls.byKey[key] = ls.store.Ledger(key)
+		}
+		ls.byKey[key].Refresh()
+	}
+}
+
+// newsFor sorts the tasks that the thread with a key has not heard of. One that is neither due nor moot is still to come.
+func (ls *ledgers) newsFor(holder string, ids []string) news {
+	ls.refresh(ids)
 	var n news
 	var completed []*board.Task
 	groups := map[string]groupNews{}
 	for _, id := range ids {
-		_, seq, _ := store.ParseTaskID(id)
+		key, seq, _ := store.ParseTaskID(id)
+		l := ls.byKey[key]
 		t := l.Task(seq)
 		if t == nil || t.Status.Active() {
 			continue
 		}
 		var group groupNews
 		if t.Workflow != nil {
-			if _, seen := groups[t.Workflow.ID]; !seen {
-				groups[t.Workflow.ID] = newsOfGroup(l.Group(t.Workflow.ID))
+			name := key + t.Workflow.ID
+			if _, seen := groups[name]; !seen {
+				groups[name] = newsOfGroup(l.Group(t.Workflow.ID))
 			}
-			group = groups[t.Workflow.ID]
+			group = groups[name]
 		}
 		switch {
-		case t.Status == board.TaskCancelled, group.cancelled, t.EndedAt.Before(group.retriedAt[id]):
+		case t.Status == board.TaskCancelled, group.cancelled, cmp.Or(group.holder, key) != holder, t.EndedAt.Before(group.retriedAt[id]):
 			n.moot = append(n.moot, id)
 		case failed(t):
 			n.due = append(n.due, t)
@@ -63,6 +90,8 @@ func newsIn(l *store.Ledger, ids []string) news {
 // groupNews is what a group means for the endings of its tasks.
 type groupNews struct {
 	active bool
+	// holder is the key of the thread that has taken it over, if any.
+	holder string
 	// cancelled means that the group was, or that a cancel brought it to rest.
 	cancelled bool
 	// retriedAt is when each earlier attempt was replaced. If it had ended by then, the parent knew.
@@ -73,7 +102,7 @@ func newsOfGroup(g *board.TaskGroup) groupNews {
 	if g == nil {
 		return groupNews{}
 	}
-	n := groupNews{active: len(g.Active()) > 0, retriedAt: map[string]time.Time{}}
+	n := groupNews{active: len(g.Active()) > 0, holder: g.Holder, retriedAt: map[string]time.Time{}}
 	last := &board.Task{}
 	for _, m := range g.Members {
 		for i, t := range m.Attempts {

@@ -37,8 +37,8 @@ type watcher struct {
 
 // followed is how far the delivery to one inbox has got.
 type followed struct {
-	// ledger is nil until the parent is within reach.
-	ledger *store.Ledger
+	// ledgers is nil while no agent listens for the parent.
+	ledgers *ledgers
 	// due are the tasks that have waited since dueSince, and that are offered again at nextTry.
 	due               []string
 	dueSince, nextTry time.Time
@@ -105,13 +105,14 @@ func (w *watcher) serve(ctx context.Context, key string, in *inbox, now time.Tim
 			return nil
 		}
 	}
-	if f.ledger == nil {
-		f.ledger = w.Store.Ledger(key)
+	if f.ledgers == nil {
+		f.ledgers = newLedgers(w.Store)
 	}
-	f.ledger.Refresh()
-	n := newsIn(f.ledger, in.Tasks)
+	n := f.ledgers.newsFor(key, in.Tasks)
 	if len(n.moot) > 0 {
-		return w.change(key, func(in *inbox) { in.drop(n.moot) })
+		if err := w.change(key, func(in *inbox) { in.drop(n.moot) }); err != nil {
+			return err
+		}
 	}
 	if !f.timeToOffer(n, now) || !config.Wakes() {
 		return nil

@@ -1,0 +1,213 @@
+package wake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/config"
+	"muster/internal/proc"
+	"muster/internal/provider"
+	"muster/internal/stage"
+	"muster/internal/store"
+)
+
+// agent is a provider.Messenger that keeps what it is sent.
+type agent struct {
+	provider.Provider
+	closed bool
+	fault  error
+	heard  []string
+}
+
+func (*agent) Name() board.Provider                   { return "agent" }
+func (a *agent) Reachable(string, *board.Record) bool { return !a.closed }
+
+func (a *agent) Send(_ context.Context, _, message string) error {
+	if a.fault == nil {
+		a.heard = append(a.heard, message)
+	}
+	return a.fault
+}
+
+// rig is one thread, whose watcher runs on the test's clock.
+type rig struct {
+	*stage.Stage
+	*agent
+	office  Office
+	watcher *watcher
+	ledger  *store.Ledger
+	parent  board.Parent
+	now     time.Time
+	seq     int
+}
+
+func newRig(t *testing.T) *rig {
+	r := &rig{Stage: stage.New(t), agent: &agent{}, parent: board.Parent{Provider: "agent", Thread: "t"}, now: time.Now()}
+	r.office = Office{Store: r.Store, Providers: provider.Set{r.agent}}
+	r.watcher = r.office.newWatcher("agent", board.Process{})
+	r.ledger = r.Store.Ledger(store.Key("t"))
+	return r
+}
+
+func (r *rig) save(t *board.Task) {
+	r.Check(r.ledger.Change(func() error { return r.ledger.SaveTask(t) }))
+}
+
+// start delegates a task. With a title, it is in the group g.
+func (r *rig) start(title string) *board.Task {
+	self, _ := proc.Lookup(os.Getpid())
+	r.seq++
+	r.now = r.now.Add(time.Millisecond)
+	t := &board.Task{
+		ID: fmt.Sprintf("task-%s-%d", r.ledger.Key, r.seq), Seq: r.seq, Parent: r.parent, Title: title,
+		Status: board.TaskRunning, Supervisor: self.Process, CreatedAt: r.now, Preview: "the child's words",
+	}
+	if title != "" {
+		t.Workflow = &board.Membership{ID: "g"}
+	}
+	r.save(t)
+	r.Check(r.office.Expect(r.parent, t.ID))
+	return t
+}
+
+func (r *rig) end(t *board.Task, status board.TaskStatus) *board.Task {
+	r.now = r.now.Add(time.Millisecond)
+	t.Status = status
+	t.EndedAt = r.now
+	r.save(t)
+	return t
+}
+
+func (r *rig) session(record board.Record) {
+	record.Provider = "agent"
+	record.Threads = []string{"t"}
+	r.Check(store.Write(r.Store, r.Store.Path(store.Sessions, "s"), &record))
+}
+
+// hears lets a minute pass, and checks the messages since the last check, each given as "SEQ STATUS, ...".
+func (r *rig) hears(want ...string) {
+	r.T.Helper()
+	for range 3 {
+		r.now = r.now.Add(sendTimeout)
+		r.watcher.look(context.Background(), r.now)
+	}
+	var got []string
+	for _, message := range r.heard {
+		if !strings.HasPrefix(message, provider.WakeMark) || strings.Contains(message, "words") {
+			r.T.Errorf("not muster's own: %s", message)
+		}
+		got = append(got, strings.Join(regexp.MustCompile(`\b\d+ [a-z]+`).FindAllString(message, -1), ", "))
+	}
+	r.heard = nil
+	if fmt.Sprintf("%q", got) != fmt.Sprintf("%q", want) {
+		r.T.Errorf("heard %q, want %q", got, want)
+	}
+}
+
+func TestWhatWakes(t *testing.T) {
+	for name, play := range map[string]func(r *rig){
+		"a flat task, once": func(r *rig) {
+			task := r.start("")
+			r.hears()
+			r.end(task, board.TaskCompleted)
+			r.hears("1 completed")
+			r.hears()
+		},
+		"a failure at once, and the rest with the group": func(r *rig) {
+			a, b, c := r.start("a"), r.start("b"), r.start("c")
+			r.end(a, board.TaskCompleted)
+			r.hears()
+			r.end(b, board.TaskFailed)
+			r.hears("2 failed")
+			r.end(c, board.TaskCompleted)
+			r.hears("1 completed, 3 completed")
+		},
+		"endings that come together": func(r *rig) {
+			a, b := r.start(""), r.start("")
+			r.end(a, board.TaskCompleted)
+			r.watcher.look(context.Background(), r.now.Add(lull/2))
+			r.end(b, board.TaskFailed)
+			r.hears("2 failed, 1 completed")
+		},
+		"a lost supervisor": func(r *rig) {
+			task := r.start("")
+			task.Supervisor.Start++
+			r.save(task)
+			r.hears("1 interrupted")
+		},
+		"not what a tool's result tells": func(r *rig) {
+			release, err := r.office.Hold("t")
+			r.Check(err)
+			told := r.end(r.start(""), board.TaskCompleted)
+			r.end(r.start(""), board.TaskCompleted)
+			r.hears()
+			r.Check(r.office.Told("t", told.ID))
+			r.Check(release())
+			r.hears("2 completed")
+		},
+		"not cancelled work": func(r *rig) {
+			a, b := r.start("a"), r.start("b")
+			r.end(a, board.TaskCompleted)
+			r.end(b, board.TaskCancelled)
+			r.end(r.start(""), board.TaskCancelled)
+			r.hears()
+		},
+		"not a failure that was retried": func(r *rig) {
+			r.end(r.start("a"), board.TaskFailed)
+			r.end(r.start("a"), board.TaskCompleted)
+			r.hears("2 completed")
+		},
+		"not a group that another thread has taken": func(r *rig) {
+			r.end(r.start("a"), board.TaskCompleted)
+			r.Check(r.ledger.Change(func() error { return r.ledger.SaveGroup(&board.GroupRecord{ID: "g", Holder: "other"}) }))
+			r.hears()
+		},
+		"a closed parent when it is back": func(r *rig) {
+			r.closed = true
+			r.end(r.start(""), board.TaskCompleted)
+			r.hears()
+			r.closed = false
+			r.hears("1 completed")
+		},
+		"again after a fault": func(r *rig) {
+			r.fault = errors.New("no daemon")
+			r.end(r.start(""), board.TaskCompleted)
+			r.hears()
+			r.fault = nil
+			r.hears("1 completed")
+		},
+		"after Esc, only with the next prompt": func(r *rig) {
+			var record board.Record
+			record.Apply(board.Event{Kind: board.Finished, State: board.Idle, At: r.now})
+			r.session(record)
+			r.end(r.start(""), board.TaskCompleted)
+			r.hears()
+			record.Apply(board.Event{Kind: board.Prompted, At: r.now})
+			r.session(record)
+			r.hears("1 completed")
+		},
+		"after three failures, only with the next prompt": func(r *rig) {
+			for range mostFailures {
+				r.hears(fmt.Sprint(r.end(r.start(""), board.TaskFailed).Seq, " failed"))
+			}
+			r.end(r.start(""), board.TaskFailed)
+			r.hears()
+			r.session(board.Record{PromptAt: time.Now()})
+			r.hears("4 failed")
+		},
+		"nothing when it is turned off": func(r *rig) {
+			r.end(r.start(""), board.TaskCompleted)
+			r.Write(config.Path(), "[delegation]\nwake = false\n")
+			r.hears()
+		},
+	} {
+		t.Run(name, func(t *testing.T) { play(newRig(t)) })
+	}
+}
