@@ -127,7 +127,10 @@ func (s Service) takeOver(c Caller, id, from string) error {
 		r.Parent.Provider = cmp.Or(c.Provider, g.Parent.Provider)
 		r.After = max(r.After, g.Seq)
 		r.UpdatedAt = time.Now().UTC()
+		if err := l.SaveGroup(&r); err != nil {
+			return err
+		}
 		s.expect(c, g.Active()...)
-		return l.SaveGroup(&r)
+		return nil
 	})
 }

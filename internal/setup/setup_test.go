@@ -55,7 +55,7 @@ func TestTheFirstReleasesInstallIsRenewedAndRemoved(t *testing.T) {
 			m.Install(m.Setup.Targets()...)
 			for name, events := range map[string]int{"/.claude/settings.json": 13, "/.codex/hooks.json": 10} {
 				got := m.Read(m.Home + name)
-				if strings.Count(got, "muster hook") != events || strings.Count(got, "|| true") != events {
+				if strings.Count(got, "muster hook") != events || strings.Count(got, " >/dev/null 2>&1 || cat >/dev/null 2>&1 || true") != events {
 					t.Errorf("a reinstall wrote %s", got)
 				}
 			}
