@@ -56,5 +56,11 @@ func (s *Script) answer(req Request) Step {
 	if len(req.Results) >= len(s.steps) {
 		return Say(Done)
 	}
-	return s.steps[len(req.Results)]
+	step := s.steps[len(req.Results)]
+	if step.choose == nil {
+		return step
+	}
+	chosen := step.choose(req)
+	chosen.gates = slices.Concat(step.gates, chosen.gates)
+	return chosen
 }

@@ -14,6 +14,7 @@ type Step struct {
 	status int
 	call   func(toolset) call
 	gates  []*Gate
+	choose func(Request) Step
 }
 
 // A call is a tool call as one particular agent expects it.
@@ -80,3 +81,6 @@ func orEmpty(args Args) Args {
 	}
 	return args
 }
+
+// Chosen is a step that depends on the turn so far, such as on an id in a tool's result.
+func Chosen(choose func(Request) Step) Step { return Step{choose: choose} }
