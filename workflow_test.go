@@ -41,6 +41,7 @@ func TestStatusAnswersInOneCall(t *testing.T) {
 	equal(t, "the short answer", g.Agents[3].Result, "quick")
 	equal(t, "that it goes on", g.Agents[3].More, false)
 	p.refuses("workflow_status", `{"id":"g","until":"some"}`, "until")
+	p.refuses("workflow_status", `{"until":"any"}`, "needs the id")
 }
 
 func TestARetrySaysSoAndKeepsItsPhase(t *testing.T) {
@@ -76,6 +77,37 @@ func TestRepliesNoteWhatAChildLacks(t *testing.T) {
 	s.Write(s.Repo+"/draft", "mine")
 	notes := p.delegate("true", isolated, `"provider":"opencode"`).Notes
 	equal(t, "that the shell and the draft are missing", hasNote(notes, "no shell") && hasNote(notes, "uncommitted"), true)
+	equal(t, "that the draft is missing from a base", hasNote(p.delegate("say a", `"base":"HEAD"`).Notes, "uncommitted"), true)
+}
+
+func TestAReplySaysWhenNobodyWillBeWoken(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	const warning = "will not be woken"
+	equal(t, "the warning to a parent that is woken", hasNote(p.delegate("await never").Notes, warning), false)
+	nested := p.delegate(`muster delegate "await never" > $HOME/reply; say ok`, waiting)
+	equal(t, "the nested task", nested.Status, board.TaskCompleted)
+	equal(t, "the warning to a task", strings.Contains(s.Run("cat", s.Home+"/reply"), warning), true)
+	s.Write(s.Home+"/.config/muster/config.toml", "[delegation]\nwake = false\n")
+	equal(t, "the warning with waking off", hasNote(p.delegate("await never").Notes, warning), true)
+	equal(t, "the warning about a task that has ended", hasNote(p.delegate("say a", waiting).Notes, warning), false)
+}
+
+func TestWorktreesGoWithAGroupThatIsTakenOver(t *testing.T) {
+	s := delegating(t)
+	s.Repository()
+	old := claudeParent(s, "default")
+	heir := claudeParent(s, "default")
+	built := old.delegate("echo work > made; say ok", in("builder"), `"isolation":"worktree"`, waiting)
+	inIt := `"worktreeOf":"` + built.ID + `"`
+	heir.refuses("delegate_task", `{"task":"say no",`+inIt+`}`, "another thread")
+	_ = old.session.Close()
+	call[delegate.GroupReport](heir, "workflow_update", `{"id":"g","from":"`+old.Thread+`"}`)
+	equal(t, "what the reviewer reads", heir.delegate("say $(cat made)", in("reviewer"), inIt, waiting).Result, "work")
+	equal(t, "the row of the follow-up", heir.delegate("say more", `"continue":"`+built.ID+`"`, waiting).Replaces, built.ID)
+	if _, err := s.Try("muster", "delegate", "say no", "--thread", old.Thread, "--in", built.ID); err == nil {
+		t.Error("the old thread can still work there")
+	}
 }
 
 func TestAWaitingGroupNeedsTheUser(t *testing.T) {

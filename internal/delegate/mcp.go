@@ -131,6 +131,9 @@ func (s Service) workflowStatus(ctx context.Context, call *mcp.CallToolRequest, 
 	if err != nil {
 		return StatusReply{}, err
 	}
+	if in.ID == "" && in.Until != "" {
+		return StatusReply{}, errors.New("until needs the id of the workflow to wait for; leave both out to list the workflows")
+	}
 	if in.ID == "" {
 		return StatusReply{Groups: s.Groups(c)}, nil
 	}

@@ -16,7 +16,7 @@ func (s Service) notes(ctx context.Context, c Caller, r Request, t TaskReport) [
 		notes = append(notes, "This is a retry: it takes the row of the task in replaces, which is not stopped. "+
 			"For a new row, use another title or agentKey.")
 	}
-	isolated := r.Isolation == isolationWorktree
+	isolated := r.isolated()
 	if t.Access == board.Read && (isolated || r.Access == "") {
 		notes = append(notes, "This task has only read access: it cannot change files.")
 	}
@@ -26,6 +26,9 @@ func (s Service) notes(ctx context.Context, c Caller, r Request, t TaskReport) [
 	}
 	if isolated && git.HasUncommitted(ctx, c.dir) {
 		notes = append(notes, "Your uncommitted files are not in the new worktree.")
+	}
+	if t.Status.Active() && !c.person && (c.depth > 0 || !s.office().Wakes(c.Provider)) {
+		notes = append(notes, "You will not be woken when it ends: wait for it with task_status or workflow_status.")
 	}
 	return notes
 }

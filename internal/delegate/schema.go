@@ -21,16 +21,18 @@ type tool struct {
 	choices map[string][]any
 }
 
-const timeoutDescription = "Wait up to this long first. Long waits are cut short to suit your client; call again if it is still running."
+const timeoutDescription = "Wait up to this long first, or as long as your client allows."
 
 func instructions(providers provider.Set) string {
 	return "muster runs tasks for you on other coding agents (" + provider.List(providers.Children(), "and") + ") " +
 		"and shows them to the user as one workflow with phases.\n" +
 		"Give every task of one feature the same workflow.id, and each its phase and title. " +
-		"Start a wave with several delegate_task calls, wait for it with workflow_status and timeoutMs, " +
-		"then read each answer with task_status. " +
+		"Start a wave with several delegate_task calls, then end your turn: muster wakes you when it rests or a task fails. " +
+		"If you run headless, or a reply says that you will not be woken, wait with workflow_status and until. " +
+		"One workflow_status gives every answer. Review with worktreeOf, send work back with continue, " +
+		"bring it home with task_apply, and finish with workflow_update and clean. " +
 		`Before you stop to ask the user something, call workflow_update with status "waiting". ` +
-		"Tasks and groups outlive this turn, this process and restarts. Nothing tells you when a task ends: you must ask."
+		"Tasks and groups outlive this turn, this process and restarts."
 }
 
 func delegateTaskTool(providers provider.Set) tool {
@@ -39,8 +41,7 @@ func delegateTaskTool(providers provider.Set) tool {
 		description: "Start a task on a new headless " + provider.List(providers.Children(), "or") + " agent, and return its taskId. " +
 			"It runs in the background and cannot ask questions; extra tasks queue. " +
 			"Once status is completed, result is its final answer. " +
-			"failed, cancelled and interrupted are the other endings; denied lists the tools that its access refused. " +
-			"Pass workflow to group it with the other tasks of a feature, whatever their providers.",
+			"failed, cancelled and interrupted are the other endings; denied lists the tools that its access refused.",
 		fields: map[string]string{
 			"task": "The whole prompt. The child sees nothing of your conversation, " +
 				"so give the goal, the context and the form of answer you want.",
@@ -49,20 +50,19 @@ func delegateTaskTool(providers provider.Set) tool {
 			"model":    "A model as that provider names it" + modelForms(providers) + ". Default: the user's own setting.",
 			"isolation": "shared (default): your directory. worktree: a new git worktree and branch from your HEAD, " +
 				"without your uncommitted changes. Use it for children that edit in parallel.",
-			"worktreeOf":      "A taskId: run in that task's worktree, to review or fix its work.",
-			"base":            "The ref at which a new worktree starts. Default: your HEAD.",
-			"access":          "read: no writes. edit: files in its directory. full: anything. Default and maximum: your own level.",
-			"mode":            "async (default): return at once. wait: return when the task ends or the wait times out.",
-			"timeoutMs":       "With mode wait, the longest wait. A time-out never stops the child.",
-			"continue":        "An ended task's id: follow up in that child's conversation, directory and row, with no more access than it had.",
-			"clientRequestId": "Makes the call safe to repeat: the same value returns the same task and starts nothing.",
-			"workflow":        "The group that the task belongs to. Use one for all the tasks of a feature.",
-			"workflow.id": "Your own stable name for the group, such as billing-export. " +
-				"The first use creates it; later turns and restarts of this conversation extend it.",
+			"worktreeOf":        "A taskId: run in that task's worktree, to review or fix its work.",
+			"base":              "The ref at which a new worktree starts. Default: your HEAD.",
+			"access":            "read: no writes. edit: files in its directory. full: anything. Default and maximum: your own level.",
+			"mode":              "async (default): return at once. wait: return when the task ends or the wait times out.",
+			"timeoutMs":         "With mode wait, the longest wait. A time-out never stops the child.",
+			"continue":          "An ended task's id: follow up in that child's conversation, directory and row, with no more access than it had.",
+			"clientRequestId":   "Makes the call safe to repeat: the same value returns the same task and starts nothing.",
+			"workflow":          "The group that the task belongs to. Use one for all the tasks of a feature.",
+			"workflow.id":       "Your own stable name for the group, such as billing-export. The first use creates it.",
 			"workflow.name":     "What the dashboard calls it.",
-			"workflow.phase":    "This task's phase. Default: index 0.",
+			"workflow.phase":    "This task's phase. Default: index 0, or that of the row with agentKey.",
 			"workflow.phases":   "The planned phases, so that the user sees what is to come.",
-			"workflow.agentKey": "A stable name for this row. Using it again is a retry: attempt rises and no row is added.",
+			"workflow.agentKey": "A stable name for this row. Using it again is a retry.",
 		},
 		choices: map[string][]any{
 			"provider":  enum(providers.Children()...),

@@ -237,12 +237,7 @@ func (s Service) Group(ctx context.Context, c Caller, id string, w Wait) (GroupR
 	if g := l.Group(id); g != nil {
 		return groupReport(l, g), nil
 	}
-	ids := []string{}
-	for _, g := range l.Groups {
-		ids = append(ids, g.ID)
-	}
-	return GroupReport{}, fmt.Errorf("this thread has no workflow %q; it has %q. workflow_status with no id lists every thread's",
-		board.Text(id), ids)
+	return GroupReport{}, fmt.Errorf("this thread has no workflow %q; workflow_status with no id lists them, of every thread", board.Text(id))
 }
 
 // activeIn returns the set of a group's active tasks.

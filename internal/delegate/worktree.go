@@ -69,7 +69,7 @@ func (s Service) joinWorktree(c Caller, id string, t *board.Task) error {
 	if err != nil {
 		return err
 	}
-	if l.Key != s.Store.LedgerKey(c.ledger) {
+	if !s.owns(c, l, host) {
 		return fmt.Errorf("%s is another thread's task; worktreeOf takes a taskId that this thread was given", host.ID)
 	}
 	if host.Worktree == "" {
