@@ -49,13 +49,22 @@ func (r wakeRig) heard(id string) (script.Request, bool) {
 }
 
 func (r wakeRig) awaitWaking(id string) (request script.Request) {
-	began := time.Now()
 	r.Until("the parent is woken", func() (heard bool) {
 		request, heard = r.heard(id)
 		return heard
 	})
-	r.T.Log("woken after", time.Since(began))
+	task := decode[delegate.TaskReport](r.Rig, r.Run("muster", "task", "status", id, "--json"))
+	r.T.Log("the model heard of it", request.At.Sub(task.EndedAt).Round(time.Millisecond), "after the ending")
 	return request
+}
+
+// staysAsleep waits for twice as long as a message may take, since no event marks the absence of one.
+func (r wakeRig) staysAsleep(id, why string) {
+	r.T.Helper()
+	time.Sleep(4 * time.Second)
+	if _, heard := r.heard(id); heard {
+		r.T.Fatal("the parent was woken ", why)
+	}
 }
 
 func TestParentIsWoken(t *testing.T) {
@@ -80,11 +89,7 @@ func TestParentIsWoken(t *testing.T) {
 			id, finish = r.delegate(parent, "two")
 			parent.Quit()
 			finish()
-			// No event marks the absence of a message, so this waits for twice as long as one may take.
-			time.Sleep(4 * time.Second)
-			if _, heard := r.heard(id); heard {
-				t.Fatal("a closed parent ran")
-			}
+			r.staysAsleep(id, "with its pane closed")
 			r.Start(agent, flag, row.Thread)
 			r.awaitWaking(id)
 		})
@@ -107,6 +112,29 @@ func TestWokenPlanSessionStaysInPlan(t *testing.T) {
 			if result := again.Results()[0]; !strings.Contains(result, "exceeds your own") || strings.Contains(result, "assumes") {
 				t.Errorf("the woken turn is not known to be read-only: %s", result)
 			}
+		})
+	}
+}
+
+func TestWakingWaitsAfterEsc(t *testing.T) {
+	for agent, presses := range map[Agent]int{Claude: 1, Codex: 1, Opencode1: 2, Opencode2: 2} {
+		t.Run(string(agent), func(t *testing.T) {
+			r := newWakeRig(t, agent)
+			endless := r.Model.On("think for ever", script.NewGate().Hold(script.Say("Never.")))
+			parent := r.Start(agent)
+			id, finish := r.delegate(parent, "one")
+			parent.Prompt("think for ever")
+			r.Until("the turn begins", func() bool { return len(endless.Requests()) > 0 })
+			for range presses {
+				time.Sleep(keyPause)
+				parent.Keys("Escape")
+			}
+			r.Until("the turn stops", func() bool { return sessions(r.Rig)[0].State != board.Working || parent.Shows("nterrupted") })
+			finish()
+			r.staysAsleep(id, "after Esc")
+			parent.Keys("C-u") // Claude puts the stopped prompt back.
+			parent.Prompt("go on")
+			r.awaitWaking(id)
 		})
 	}
 }

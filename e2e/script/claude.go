@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"muster/internal/provider"
 )
 
 // messages is Anthropic's Messages API, which Claude Code speaks.
@@ -48,7 +50,10 @@ func (messages) parse(_ string, body []byte) (turn, error) {
 }
 
 // isClaudeAside reports whether b is something Claude added to the user's words.
-func isClaudeAside(b block) bool { return strings.HasPrefix(b.Text, "<system-reminder>") }
+// A message that wakes it comes in the same form, but a script may answer that.
+func isClaudeAside(b block) bool {
+	return strings.HasPrefix(b.Text, "<system-reminder>") && !strings.Contains(b.Text, provider.WakeMark)
+}
 
 func (messages) begin(out stream, t turn) {
 	out.event("message_start", object{"message": object{

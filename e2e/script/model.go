@@ -114,6 +114,7 @@ func (m *Model) handler(d dialect) http.HandlerFunc {
 			refuse(w, http.StatusBadRequest, fmt.Sprintf("unreadable request: %v", err))
 			return
 		}
+		t.At = time.Now()
 		t.Body = string(body)
 		t.Credential = r.Header.Get("X-Api-Key") + r.Header.Get("Authorization")
 		if t.misses > 0 {

@@ -10,6 +10,7 @@ package script
 import (
 	"slices"
 	"sync"
+	"time"
 )
 
 // A Script is the model's side of one turn, and the record of its requests.
@@ -23,6 +24,7 @@ type Script struct {
 
 // A Request is what an agent sent to the model.
 type Request struct {
+	At      time.Time // when it arrived
 	Model   string
 	Prompt  string   // the newest prompt
 	Results []string // the tool results since then, one for each step taken

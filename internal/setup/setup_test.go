@@ -53,7 +53,7 @@ func TestTheFirstReleasesInstallIsRenewedAndRemoved(t *testing.T) {
 		m, paths := installtest.NewFirstRelease(t)
 		if reinstall {
 			m.Install(m.Setup.Targets()...)
-			for name, events := range map[string]int{"/.claude/settings.json": 13, "/.codex/hooks.json": 10} {
+			for name, events := range map[string]int{"/.claude/settings.json": 14, "/.codex/hooks.json": 10} {
 				got := m.Read(m.Home + name)
 				if strings.Count(got, "muster hook") != events || strings.Count(got, " >/dev/null 2>&1 || cat >/dev/null 2>&1 || true") != events {
 					t.Errorf("a reinstall wrote %s", got)
