@@ -62,6 +62,8 @@ func TestFollowUpsThatAreRefused(t *testing.T) {
 	refuses(continuing(reader)+`,"access":"edit"`, "of the task to continue")
 	refuses(continuing(reader)+`,"provider":"codex"`, "is on claude")
 	refuses(continuing(reader)+`,"isolation":"worktree"`, "leave out isolation")
+	refuses(continuing(reader)+`,"base":"HEAD"`, "leave out isolation, base")
+	refuses(continuing(reader)+`,"worktreeOf":"`+reader.ID+`"`, "and worktreeOf")
 	refuses(continuing(reader)+`,"workflow":{"id":"other"}`, "leave out workflow")
 	refuses(continuing(p.delegate("true", waiting)), "before it had a conversation")
 	refuses(continuing(p.delegate("await never")), "wait for its end")

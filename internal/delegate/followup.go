@@ -85,8 +85,8 @@ func (s Service) continuable(c Caller, id string) (*board.Task, error) {
 // fits refuses a follow-up that asks for what its conversation cannot give.
 func (r Request) fits(earlier *board.Task) error {
 	switch {
-	case r.Isolation == isolationWorktree:
-		return errors.New("a follow-up runs in the directory of the task that it continues; leave out isolation")
+	case r.Isolation == isolationWorktree, r.Base != "", r.WorktreeOf != "":
+		return errors.New("a follow-up runs in the directory of the task that it continues; leave out isolation, base and worktreeOf")
 	case r.Provider != "" && r.Provider != earlier.Provider:
 		return fmt.Errorf("that conversation is on %s; leave out provider, or start a new task", earlier.Provider)
 	case r.Access.Exceeds(earlier.Access):
