@@ -1,6 +1,7 @@
 package setup_test
 
 import (
+	"strings"
 	"testing"
 
 	"muster/internal/provider"
@@ -12,6 +13,7 @@ func TestMCPIsRegisteredAndTakenBack(t *testing.T) {
 	m.Setup.Binary = "/opt/my tools/muster"
 	originals := map[string]string{
 		"/.claude.json":                    "{\n  \"mcpServers\": {},\n  \"n\": 1\n}",
+		"/.claude/settings.json":           `{"hooks":{"FileChanged":[{"hooks":[{"type":"command","command":"direnv export"}]}]}}`,
 		"/.codex/config.toml":              "[mcp_servers.db]\ncommand = \"db\"",
 		"/.config/opencode/opencode.jsonc": "{\n  // mine\n  \"model\": \"a/b\", // and this\n}\n",
 	}
@@ -53,4 +55,24 @@ func TestAReinstallKeepsWhatWasAddedToAJSONEntry(t *testing.T) {
 	for name, content := range files {
 		m.Holds(m.Home+name, content)
 	}
+}
+
+func TestInstallingMCPSetsUpWaking(t *testing.T) {
+	m, _ := installtest.NewFirstRelease(t)
+	settings, plugin := m.Home+"/.claude/settings.json", m.Home+"/.config/opencode/plugins/muster.js"
+	before := m.Read(settings)
+	m.Write(m.Home+"/.claude.json", `{"mcpServers":{"muster":{"command":"`+m.Setup.Binary+`","args":["mcp"]}}}`)
+	const advice = "claude is not woken"
+	if got := m.Findings(provider.Advice); !strings.Contains(got, advice) {
+		t.Errorf("before: %s", got)
+	}
+	m.Install("mcp")
+	if got := m.Findings(provider.Advice); strings.Contains(got, advice) {
+		t.Errorf("after: %s", got)
+	}
+	if !strings.Contains(m.Read(plugin), "listenForEndings") {
+		t.Error("the plugin was not renewed")
+	}
+	m.Uninstall("mcp")
+	m.Holds(settings, before)
 }

@@ -27,7 +27,14 @@ func (p Provider) serverList() provider.ServerList {
 
 // RegisterServer implements provider.Registrar.
 func (p Provider) RegisterServer(plan *provider.InstallPlan) error {
-	return p.serverList().Register(plan)
+	if err := p.serverList().Register(plan); err != nil {
+		return err
+	}
+	// The plugin does the waking, which an older one cannot.
+	if status := p.InspectHooks(plan.Muster); status.Outdated != "" && len(status.Missing) == 0 {
+		return p.InstallHooks(plan)
+	}
+	return nil
 }
 
 // UnregisterServer implements provider.Registrar.
