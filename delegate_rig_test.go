@@ -61,8 +61,9 @@ type parent struct {
 	meta string
 }
 
-func connect(s *stage.Stage, provider board.Provider, client string) *parent {
-	cmd := exec.Command(s.Program(string(provider)), "-c", "muster mcp; true")
+// connect starts a parent, which runs the commands in first before its server.
+func connect(s *stage.Stage, provider board.Provider, client string, first ...string) *parent {
+	cmd := exec.Command(s.Program(string(provider)), "-c", strings.Join(append(first, "muster mcp; true"), "; "))
 	cmd.Dir = s.Repo
 	mcpClient := mcp.NewClient(&mcp.Implementation{Name: client}, nil)
 	session, err := mcpClient.Connect(context.Background(), &mcp.CommandTransport{Command: cmd}, nil)

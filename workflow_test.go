@@ -82,8 +82,13 @@ func TestRepliesNoteWhatAChildLacks(t *testing.T) {
 
 func TestAReplySaysWhenNobodyWillBeWoken(t *testing.T) {
 	s := delegating(t)
-	p := claudeParent(s, "default")
 	const warning = "will not be woken"
+	const hook = `echo '{"session_id":"thread-'$$'"}' | muster bell claude >/dev/null`
+	headless := connect(s, stage.Claude, "claude-code", "export CLAUDE_CODE_ENTRYPOINT=sdk-cli", hook)
+	headless.Event("SessionStart")
+	equal(t, "the warning to a headless parent", hasNote(headless.delegate("await never").Notes, warning), true)
+	p := connect(s, stage.Claude, "claude-code", "export CLAUDE_CODE_ENTRYPOINT=cli", hook)
+	p.Event("SessionStart")
 	equal(t, "the warning to a parent that is woken", hasNote(p.delegate("await never").Notes, warning), false)
 	nested := p.delegate(`muster delegate "await never" > $HOME/reply; say ok`, waiting)
 	equal(t, "the nested task", nested.Status, board.TaskCompleted)

@@ -13,6 +13,8 @@ import (
 	"muster/internal/provider"
 )
 
+const notWoken = "will not be woken"
+
 // wakeRig has a parent that delegates one task for each prompt, and a gate for each task.
 type wakeRig struct {
 	*Rig
@@ -32,6 +34,9 @@ func (r wakeRig) delegate(parent *TUI, name string) (id string, finish func()) {
 	parent.Prompt("hand over " + name)
 	parent.Wait("Handed " + name + ".")
 	id = decode[delegate.TaskReport](r.Rig, turn.Results()[0]).ID
+	if reply := turn.Results()[0]; strings.Contains(reply, notWoken) {
+		r.T.Errorf("a parent in a pane is told to wait: %s", reply)
+	}
 	return id, func() {
 		gate.Open()
 		r.Run("muster", "task", "status", id, "--timeout", "90s")
@@ -135,6 +140,21 @@ func TestWakingWaitsAfterEsc(t *testing.T) {
 			parent.Keys("C-u") // Claude puts the stopped prompt back.
 			parent.Prompt("go on")
 			r.awaitWaking(id)
+		})
+	}
+}
+
+func TestHeadlessParentIsToldToWait(t *testing.T) {
+	for agent, command := range map[Agent][]string{Claude: {"claude", "-p"}, Codex: {"codex", "exec"}, Opencode1: {"opencode", "run"}} {
+		t.Run(string(agent), func(t *testing.T) {
+			r := newWakeRig(t, agent)
+			turn := r.Model.On("hand over", delegateTask(script.Args{"task": "work on it"}), script.Say("Handed."))
+			r.Model.On("work on it", script.NewGate().Hold(script.Say("Never.")))
+			r.Window().Prompt(strings.Join(command, " ") + " 'hand over'")
+			r.Until("the task is delegated", func() bool { return len(turn.Results()) > 0 })
+			if reply := turn.Results()[0]; !strings.Contains(reply, notWoken) {
+				t.Errorf("a headless parent is left to expect a message: %s", reply)
+			}
 		})
 	}
 }

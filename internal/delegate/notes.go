@@ -27,7 +27,7 @@ func (s Service) notes(ctx context.Context, c Caller, r Request, t TaskReport) [
 	if isolated && git.HasUncommitted(ctx, c.dir) {
 		notes = append(notes, "Your uncommitted files are not in the new worktree.")
 	}
-	if t.Status.Active() && !c.person && (c.depth > 0 || !s.office().Wakes(c.Provider)) {
+	if t.Status.Active() && !c.person && (c.depth > 0 || !s.office().Reaches(c.Parent)) {
 		notes = append(notes, "You will not be woken when it ends: wait for it with task_status or workflow_status.")
 	}
 	return notes

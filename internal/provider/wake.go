@@ -37,6 +37,8 @@ type Listener interface {
 
 // Messenger is a provider whose agent is woken from outside.
 type Messenger interface {
+	// Shown reports whether a thread is open in front of a person, at rest or not.
+	Shown(thread string, r *board.Record) bool
 	// Reachable reports whether a message to a thread would run at once, and in front of a person.
 	// The record is the thread's latest, and may be empty.
 	Reachable(thread string, r *board.Record) bool

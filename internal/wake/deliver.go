@@ -53,6 +53,24 @@ func (o Office) listen(name board.Provider, payload []byte) (*listener, error) {
 	return l, store.Write(o.Store, o.Store.Path(store.Listeners, l.session()), l)
 }
 
+// Reaches reports whether a parent can count on being woken: it is not headless, and waking is set up for it.
+func (o Office) Reaches(parent board.Parent) bool {
+	if !o.Wakes(parent.Provider) {
+		return false
+	}
+	if messenger, ok := provider.As[provider.Messenger](o.Providers, parent.Provider); ok {
+		return messenger.Shown(parent.Thread, provider.ThreadRecord(o.Store, parent.Provider, parent.Thread))
+	}
+	key := o.Store.LedgerKey(parent.Thread)
+	listeners, _ := store.Load[listener](o.Store.Dir(store.Listeners))
+	return slices.ContainsFunc(listeners, func(l *listener) bool { return o.hasOpen(l, parent.Provider, key) })
+}
+
+// hasOpen reports whether a listener lives, and has the thread of a provider's ledger open.
+func (o Office) hasOpen(l *listener, name board.Provider, key string) bool {
+	return l.Provider == name && o.Store.LedgerKey(l.Thread) == key && proc.Alive(l.Process)
+}
+
 // Bell is provider.BellCommand. It returns what to print.
 func (o Office) Bell(name board.Provider, payload []byte) ([]byte, error) {
 	l, err := o.listen(name, payload)

@@ -38,8 +38,16 @@ type ledgers struct {
 
 func newLedgers(s store.Store) *ledgers { return &ledgers{store: s, byKey: map[string]*store.Ledger{}} }
 
-// refresh brings the tasks with some ids up to date.
-func (ls *ledgers) refresh(ids []string) {
+// refresh brings what has been read up to date, and reports whether anything changed.
+func (ls *ledgers) refresh() (changed bool) {
+	for _, l := range ls.byKey {
+		changed = l.Refresh() || changed
+	}
+	return changed
+}
+
+// follow reads what is lacking of the tasks with some ids.
+func (ls *ledgers) follow(ids []string) {
 	seqs := map[string][]int{}
 	for _, id := range ids {
 		key, seq, _ := store.ParseTaskID(id)
@@ -49,13 +57,12 @@ func (ls *ledgers) refresh(ids []string) {
 		if ls.byKey[key] == nil {
 			ls.byKey[key] = ls.store.Ledger(key)
 		}
-		ls.byKey[key].Refresh()
 	}
 }
 
 // newsFor sorts the tasks that the thread with a key has not heard of. One that is neither due nor moot is still to come.
 func (ls *ledgers) newsFor(holder string, ids []string) news {
-	ls.refresh(ids)
+	ls.follow(ids)
 	var n news
 	var completed []*board.Task
 	groups := map[string]groupNews{}

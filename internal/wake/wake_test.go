@@ -27,6 +27,7 @@ type agent struct {
 }
 
 func (*agent) Name() board.Provider                   { return "agent" }
+func (a *agent) Shown(string, *board.Record) bool     { return !a.closed }
 func (a *agent) Reachable(string, *board.Record) bool { return !a.closed }
 
 func (a *agent) Send(_ context.Context, _, message string) error {
@@ -209,5 +210,42 @@ func TestWhatWakes(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) { play(newRig(t)) })
+	}
+}
+
+// ringer is a provider.Listener.
+type ringer struct {
+	provider.Provider
+	provider.Listener
+}
+
+func (ringer) Name() board.Provider { return "agent" }
+
+func TestABellIsLeftToSettle(t *testing.T) {
+	r := newRig(t)
+	r.office.Providers = provider.Set{ringer{}}
+	self, _ := proc.Lookup(os.Getpid())
+	r.watcher = r.office.newWatcher("agent", self.Process)
+	if r.office.Reaches(r.parent) {
+		t.Error("a parent that does not listen is within reach")
+	}
+	l := &listener{Provider: "agent", Process: self.Process, Thread: "t"}
+	r.Check(store.Write(r.Store, r.Store.Path(store.Listeners, l.session()), l))
+	if !r.office.Reaches(r.parent) {
+		t.Error("a parent that listens is out of reach")
+	}
+	r.Write(r.office.bell(l), "")
+	ended := r.end(r.start(""), board.TaskCompleted).EndedAt
+	var rings []time.Duration
+	for last := ""; len(rings) < 2 && r.now.Sub(ended) < time.Minute; {
+		pause := r.watcher.look(context.Background(), r.now)
+		if rung := r.Read(r.office.bell(l)); rung != last {
+			last = rung
+			rings = append(rings, r.now.Sub(ended))
+		}
+		r.now = r.now.Add(pause)
+	}
+	if len(rings) != 2 || rings[0] != lull || rings[1]-rings[0] < time.Second {
+		t.Errorf("rung after %v", rings)
 	}
 }

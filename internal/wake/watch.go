@@ -11,7 +11,6 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/config"
-	"muster/internal/proc"
 	"muster/internal/provider"
 	"muster/internal/store"
 )
@@ -19,6 +18,10 @@ import (
 const (
 	// lookEvery is how soon an ending is seen. A lost supervisor raises no event, so this is a poll.
 	lookEvery = 500 * time.Millisecond
+	// lookSoon takes its place while the endings of one message gather.
+	lookSoon = 100 * time.Millisecond
+	// ringPause lets a bell be heard: a file watcher may wait until the writes have stopped.
+	ringPause = 2 * time.Second
 	// A parent that does not take its message is tried again after a share of the time that it has waited.
 	retryShare   = 20
 	longestRetry = 5 * time.Second
@@ -39,6 +42,9 @@ type watcher struct {
 type followed struct {
 	// ledgers is nil while no agent listens for the parent.
 	ledgers *ledgers
+	// news is what they had for inbox, and holds until one of them changes.
+	inbox *inbox
+	news  news
 	// due are the tasks that have waited since dueSince, and that are offered again at nextTry.
 	due               []string
 	dueSince, nextTry time.Time
@@ -57,12 +63,12 @@ func (o Office) Watch(ctx context.Context) {
 		}
 	}()
 	w := o.newWatcher(name, agent.Process)
-	for {
+	for pause := lookEvery; ; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(lookEvery):
-			w.look(ctx, time.Now())
+		case <-time.After(pause):
+			pause = w.look(ctx, time.Now())
 		}
 	}
 }
@@ -74,7 +80,9 @@ func (o Office) newWatcher(name board.Provider, agent board.Process) *watcher {
 	return w
 }
 
-func (w *watcher) look(ctx context.Context, now time.Time) {
+// look offers what is due, and returns how soon to look again.
+func (w *watcher) look(ctx context.Context, now time.Time) (pause time.Duration) {
+	pause = lookEvery
 	w.inboxes.Refresh()
 	inboxes, _ := w.inboxes.All()
 	open := map[string]bool{}
@@ -90,8 +98,12 @@ func (w *watcher) look(ctx context.Context, now time.Time) {
 		if err := w.serve(ctx, key, in, now); err != nil {
 			w.Store.LogFault(fmt.Errorf("wake %s: %w", w.name, err))
 		}
+		if f := w.followed[key]; len(f.due) > 0 && !f.news.gathered(now, f.dueSince) {
+			pause = lookSoon
+		}
 	}
 	maps.DeleteFunc(w.followed, func(key string, _ *followed) bool { return !open[key] })
+	return pause
 }
 
 func (w *watcher) serve(ctx context.Context, key string, in *inbox, now time.Time) error {
@@ -108,7 +120,11 @@ func (w *watcher) serve(ctx context.Context, key string, in *inbox, now time.Tim
 	if f.ledgers == nil {
 		f.ledgers = newLedgers(w.Store)
 	}
-	n := f.ledgers.newsFor(key, in.Tasks)
+	if f.ledgers.refresh() || f.inbox != in {
+		f.inbox = in
+		f.news = f.ledgers.newsFor(key, in.Tasks)
+	}
+	n := f.news
 	if len(n.moot) > 0 {
 		if err := w.change(key, func(in *inbox) { in.drop(n.moot) }); err != nil {
 			return err
@@ -123,6 +139,7 @@ func (w *watcher) serve(ctx context.Context, key string, in *inbox, now time.Tim
 	if w.held(in, provider.SessionRecord(w.Store, l.session())) {
 		return nil
 	}
+	f.nextTry = board.Latest(f.nextTry, now.Add(ringPause))
 	return os.WriteFile(w.bell(l), []byte(now.String()), 0o600)
 }
 
@@ -149,8 +166,8 @@ func (w *watcher) listenerOf(key string) *listener {
 	all, _ := w.listeners.All()
 	listensItself := slices.ContainsFunc(all, func(l *listener) bool { return l.Process == w.agent })
 	for _, l := range all {
-		ours := l.Provider == w.name && (l.Process == w.agent || !listensItself)
-		if ours && w.Store.LedgerKey(l.Thread) == key && proc.Alive(l.Process) {
+		ours := l.Process == w.agent || !listensItself
+		if ours && w.hasOpen(l, w.name, key) {
 			return l
 		}
 	}

@@ -29,6 +29,18 @@ func (p Provider) Reachable(thread string, r *board.Record) bool {
 			return false
 		}
 	}
+	shown, inPane := p.paneTitle(thread, r)
+	return inPane && !shown.busy() && !shown.asks()
+}
+
+// Shown implements provider.Messenger.
+func (p Provider) Shown(thread string, r *board.Record) bool {
+	_, inPane := p.paneTitle(thread, r)
+	return inPane
+}
+
+// paneTitle returns the title of the pane that shows a thread.
+func (p Provider) paneTitle(thread string, r *board.Record) (shown title, found bool) {
 	for _, process := range proc.All() {
 		if !provider.Named(p, process) || process.Stopped || !isTerminal(process) {
 			continue
@@ -37,10 +49,10 @@ func (p Provider) Reachable(thread string, r *board.Record) bool {
 		// Without a daemon, the terminal program itself holds the thread.
 		holdsThread := process.Process == r.Process && r.Thread == thread && !r.Ended
 		if inPane && (shown.namesID(thread) || holdsThread) {
-			return !shown.busy() && !shown.asks()
+			return shown, true
 		}
 	}
-	return false
+	return "", false
 }
 
 // isTerminal reports whether one of Codex's processes is the interactive program.
