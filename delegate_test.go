@@ -167,7 +167,8 @@ func TestAWorktreeIsolatesAndIsKept(t *testing.T) {
 	task := p.delegate(`touch made; say "$PWD"`, in("a"), waiting, `"isolation":"worktree"`)
 	equal(t, "where it ran", task.Result, task.Worktree)
 	hookrecv.Sweep(s.Store, time.Now().Add(400*24*time.Hour))
-	equal(t, "its worktree", s.Run("git", "-C", task.Worktree, "status", "--short", "--branch"), "## "+task.Branch+"\n?? made")
+	equal(t, "its worktree", s.Run("git", "-C", task.Worktree, "status", "--short", "--branch"), "## muster/g/a")
+	equal(t, "its branch", s.Run("git", "show", "--format=", "--name-only", task.Branch), "made")
 	equal(t, "the parent's", s.Run("git", "status", "--short"), "")
 	s.Shows(s.Board, "done [g:done a:done]")
 }

@@ -29,6 +29,9 @@ func (v supervisor) run(ctx context.Context, t *board.Task) (provider.Progress, 
 	if err := checkDir(t.Dir); err != nil {
 		return nothing, err
 	}
+	if err := v.checkWorktree(t); err != nil {
+		return nothing, err
+	}
 	if err := v.takeUp(t); err != nil {
 		return nothing, err
 	}

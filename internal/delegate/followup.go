@@ -20,6 +20,11 @@ func (s Service) admitFollowUp(c Caller, r Request) (*board.Task, error) {
 	if err := r.fits(earlier); err != nil {
 		return nil, err
 	}
+	if earlier.Worktree != "" {
+		if _, err := presentWorktree(earlier); err != nil {
+			return nil, err
+		}
+	}
 	c.dir = earlier.Dir
 	c.provider = earlier.Provider
 	if c.person || c.access.Exceeds(earlier.Access) {
@@ -30,7 +35,7 @@ func (s Service) admitFollowUp(c Caller, r Request) (*board.Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.checkSettings(c, earlier); err != nil {
+	if err := s.checkSettingsOnDisk(c, earlier); err != nil {
 		return nil, err
 	}
 	t.Continues = earlier.ID
@@ -41,6 +46,7 @@ func (s Service) admitFollowUp(c Caller, r Request) (*board.Task, error) {
 	t.Base = earlier.Base
 	t.GitDir = earlier.GitDir
 	t.Filters = earlier.Filters
+	t.Guarded = earlier.Worktree != "" && !c.person
 	return t, nil
 }
 

@@ -31,13 +31,17 @@ func endProcesses(t *board.Task) {
 	family.End(killGrace)
 }
 
-// Reap ends the processes of a task whose supervisor is lost.
+// Reap ends the processes of a task whose supervisor is lost, and commits its work.
 func (s Service) Reap(id string) error {
-	_, t, err := s.find(id)
-	if err == nil && t.Elsewhere == "" {
-		endProcesses(t)
+	l, t, err := s.find(id)
+	if err != nil || t.Elsewhere != "" {
+		return err
 	}
-	return err
+	endProcesses(t)
+	if t.Worktree == "" {
+		return nil
+	}
+	return amend(l, t.Seq, keepWork(l, t))
 }
 
 // guard sees to it that nothing which this process starts for a task outlives it. It ends them all when ctx does, or at

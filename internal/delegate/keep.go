@@ -8,6 +8,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/git"
+	"muster/internal/proc"
 	"muster/internal/store"
 )
 
@@ -43,6 +44,7 @@ func keepWork(l *store.Ledger, t *board.Task) func(*board.Task) {
 	writesThere := func(other *board.Task) bool {
 		return other.ID != t.ID && other.Worktree == t.Worktree && other.Status == board.TaskRunning && other.Access.Exceeds(board.Read)
 	}
+	l.Refresh()
 	if t.Worktree == "" || slices.ContainsFunc(l.Tasks, writesThere) {
 		// What lies there is that task's, and half done.
 		return func(*board.Task) {}
@@ -52,6 +54,33 @@ func keepWork(l *store.Ledger, t *board.Task) func(*board.Task) {
 		t.Changes = cmp.Or(changes, t.Changes)
 		if err != nil && !strings.Contains(t.Error, err.Error()) {
 			t.Error = strings.TrimPrefix(t.Error+"; "+err.Error(), "; ")
+		}
+	}
+}
+
+// keepAbandonedWork commits for those of the tasks whose supervisors did not live to, as after a reboot.
+func keepAbandonedWork(l *store.Ledger, tasks ...*board.Task) {
+	for _, t := range tasks {
+		if t != nil && abandoned(t) {
+			endProcesses(t)
+			_ = amend(l, t.Seq, keepWork(l, t)) // The next report tries again.
+		}
+	}
+}
+
+func abandoned(t *board.Task) bool {
+	stopped := t.Status == board.TaskInterrupted || t.Status == board.TaskCancelled
+	if !stopped || t.Changes != nil || t.StartedAt.IsZero() || t.Elsewhere != "" || proc.Alive(t.Supervisor) {
+		return false
+	}
+	return git.Worktree{Path: t.Worktree, GitDir: t.GitDir}.Exists()
+}
+
+// keepAbandonedRows does the same for the latest attempt on each row of a group, if there is such a group.
+func keepAbandonedRows(l *store.Ledger, group string) {
+	if g := l.Group(group); g != nil {
+		for _, row := range g.Members {
+			keepAbandonedWork(l, row.Task())
 		}
 	}
 }

@@ -57,6 +57,7 @@ func (s Service) Delegate(ctx context.Context, c Caller, r Request, longest time
 	if r.Mode == ModeWait {
 		await(ctx, l, min(cmp.Or(Millis(r.TimeoutMs), longest), longest), func() bool { return !active(l, t.Seq) })
 	}
+	keepAbandonedWork(l, l.Task(t.Seq))
 	report, err := taskReport(l, cmp.Or(l.Task(t.Seq), t))
 	report.Notes = s.notes(ctx, c, r, report)
 	return report, err
@@ -217,6 +218,7 @@ func (s Service) Task(ctx context.Context, id string, timeout time.Duration) (Ta
 		return TaskReport{}, err
 	}
 	await(ctx, l, timeout, func() bool { return !active(l, t.Seq) })
+	keepAbandonedWork(l, l.Task(t.Seq))
 	return taskReport(l, cmp.Or(l.Task(t.Seq), t))
 }
 
@@ -234,6 +236,7 @@ func (s Service) Group(ctx context.Context, c Caller, id string, w Wait) (GroupR
 		now := activeIn(l, id)
 		return len(now) == 0 || w.Until == untilAny && !containsAll(now, atFirst)
 	})
+	keepAbandonedRows(l, id)
 	if g := l.Group(id); g != nil {
 		return groupReport(l, g), nil
 	}

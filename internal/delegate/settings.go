@@ -6,11 +6,33 @@ import (
 	"strings"
 
 	"muster/internal/board"
+	"muster/internal/git"
 )
 
 // checkSettings refuses an agent while a child has changed an agent's settings in a task's worktree.
 // A person passes, and so does a task with no worktree.
 func (s Service) checkSettings(c Caller, t *board.Task) error {
+	return s.checkSettingsAmong(git.Worktree.Touched, c, t)
+}
+
+// checkSettingsOnDisk is for a child that is to run in the worktree. It loads nothing from the branch.
+func (s Service) checkSettingsOnDisk(c Caller, t *board.Task) error {
+	return s.checkSettingsAmong(git.Worktree.TouchedOnDisk, c, t)
+}
+
+// checkOwnSettings refuses a calling task whose own children would load settings that were changed in its worktree.
+func (s Service) checkOwnSettings(c Caller) error {
+	if c.depth == 0 {
+		return nil
+	}
+	_, own, err := s.find(c.ledger)
+	if err != nil {
+		return err
+	}
+	return s.checkSettingsOnDisk(c, own)
+}
+
+func (s Service) checkSettingsAmong(changed func(git.Worktree) ([]string, error), c Caller, t *board.Task) error {
 	if c.person || t.Worktree == "" {
 		return nil
 	}
@@ -18,7 +40,7 @@ func (s Service) checkSettings(c Caller, t *board.Task) error {
 	if err != nil {
 		return err
 	}
-	touched, err := w.Touched()
+	touched, err := changed(w)
 	if err != nil {
 		return fmt.Errorf("muster cannot tell whether agents' settings were changed in %s: %w", t.Worktree, err)
 	}

@@ -51,7 +51,9 @@ func (s Service) Supervise(ctx context.Context, id string) error {
 		// What the child delegated stays its own when its thread is resumed.
 		_ = s.Store.Continue(id, progress.Thread)
 	}
+	noteWork := keepWork(v.ledger, t)
 	end := func(t *board.Task) {
+		defer noteWork(t)
 		noteProgress(t, progress)
 		if !t.Status.Active() {
 			return

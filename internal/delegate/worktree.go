@@ -37,7 +37,11 @@ func (r Request) validatePlace() error {
 
 // locate settles which worktree a task joins, or at which commit its own will start. It makes nothing.
 func (s Service) locate(c Caller, r Request, t *board.Task) error {
+	if err := s.checkOwnSettings(c); err != nil {
+		return err
+	}
 	if r.WorktreeOf != "" {
+		t.Guarded = !c.person
 		return s.joinWorktree(c, r.WorktreeOf, t)
 	}
 	if !r.isolated() {
@@ -75,16 +79,44 @@ func (s Service) joinWorktree(c Caller, id string, t *board.Task) error {
 	if host.Worktree == "" {
 		return fmt.Errorf("%s has no worktree: it ran in %s; leave worktreeOf out", host.ID, host.Dir)
 	}
-	w, err := worktreeOf(host)
-	if err != nil || !w.Exists() {
-		return fmt.Errorf("the worktree of %s has been removed; if its branch is left, start a new one with base %q", host.ID, host.Branch)
+	w, err := presentWorktree(host)
+	if err != nil {
+		return err
 	}
-	if err := s.checkSettings(c, host); err != nil {
+	if err := s.checkSettingsOnDisk(c, host); err != nil {
 		return err
 	}
 	below, _ := filepath.Rel(host.Worktree, host.Dir)
 	enter(t, w, below)
 	return nil
+}
+
+// presentWorktree returns a task's worktree, unless it has been removed.
+func presentWorktree(t *board.Task) (git.Worktree, error) {
+	w, err := worktreeOf(t)
+	if err != nil || !w.Exists() {
+		return w, fmt.Errorf("the worktree of %s is gone: it has been removed; if its branch is left, start a new task with base %q", t.ID, t.Branch)
+	}
+	return w, nil
+}
+
+// checkWorktree looks again at a task's worktree as it starts, since other children may have worked there while it was queued.
+func (s Service) checkWorktree(t *board.Task) error {
+	if t.Worktree == "" {
+		return nil
+	}
+	if !within(t.Worktree, t.Dir) {
+		return fmt.Errorf("%s now leads out of its worktree, and the task may run nowhere else; start a new task with base %q", t.Dir, t.Branch)
+	}
+	if !t.Guarded {
+		return nil
+	}
+	return s.checkSettingsOnDisk(Caller{}, t)
+}
+
+// within reports whether a folder is top or below it. A link in the folder's place could lead anywhere.
+func within(top, dir string) bool {
+	return strings.HasPrefix(disk.Resolve(dir)+"/", disk.Resolve(top)+"/")
 }
 
 // isolate gives a task a worktree and branch of its own. discard is for a task that was never committed.
@@ -113,9 +145,7 @@ func enter(t *board.Task, w git.Worktree, below string) {
 	t.Filters = w.Filters
 	t.Dir = w.Path
 	dir := filepath.Join(w.Path, below)
-	// A link in the folder's place could lead anywhere.
-	inside := strings.HasPrefix(disk.Resolve(dir), disk.Resolve(w.Path)+"/")
-	if info, err := os.Stat(dir); err == nil && info.IsDir() && inside {
+	if info, err := os.Stat(dir); err == nil && info.IsDir() && within(w.Path, dir) {
 		t.Dir = dir
 	}
 }

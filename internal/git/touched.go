@@ -23,18 +23,26 @@ func (w Worktree) Touched() ([]string, error) {
 		}
 		paths = committed
 	}
-	if w.Exists() {
-		onDisk, err := w.touchedOnDisk()
-		if err != nil {
-			return nil, err
-		}
-		paths = throughLinks(disk.Resolve(w.Path), append(paths, onDisk...))
+	if !w.Exists() {
+		return paths, nil
 	}
+	return w.withChangedFiles(paths)
+}
+
+// TouchedOnDisk is Touched without what only the branch holds.
+func (w Worktree) TouchedOnDisk() ([]string, error) { return w.withChangedFiles(nil) }
+
+func (w Worktree) withChangedFiles(paths []string) ([]string, error) {
+	onDisk, err := w.changedFiles()
+	if err != nil {
+		return nil, err
+	}
+	paths = throughLinks(disk.Resolve(w.Path), append(paths, onDisk...))
 	slices.Sort(paths)
 	return slices.Compact(paths), nil
 }
 
-func (w Worktree) touchedOnDisk() ([]string, error) {
+func (w Worktree) changedFiles() ([]string, error) {
 	r, err := w.files()
 	if err != nil {
 		return nil, err
@@ -73,7 +81,7 @@ func (w Worktree) touchedInSubmodule(r runner, path string) ([]string, error) {
 	if !inner.Exists() || inner.repository().commitOf(cmp.Or(inner.Base, "none")) == "" {
 		return filesBelow(w.Path, path), nil
 	}
-	paths, err := inner.touchedOnDisk()
+	paths, err := inner.changedFiles()
 	for i := range paths {
 		paths[i] = filepath.Join(path, paths[i])
 	}

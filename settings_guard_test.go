@@ -1,0 +1,50 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestNoAgentSendsAChildToSettingsThatAChildWrote(t *testing.T) {
+	s, p := repositoryParent(t)
+	for script, named := range map[string]string{
+		"mkdir .claude; echo {} > .claude/settings.local.json":         ".claude/settings.local.json",
+		"mkdir api/.codex; echo > api/.codex/config.toml":              "api/.codex/config.toml",
+		"echo {} > opencode.json; git add .; git commit -qm Mine":      "opencode.json",
+		"mkdir conf; echo {} > conf/settings.json; ln -s conf .claude": ".claude",
+		"mkdir -p .opencode/plugins; echo > .opencode/plugins/a.js":    ".opencode/plugins/a.js",
+	} {
+		task := p.delegate(script+"; say ok", waiting, ownWorktree)
+		p.refuses("delegate_task", `{"task":"say no",`+inWorktreeOf(task)+`}`, named)
+		p.refuses("delegate_task", `{"task":"say no",`+continuing(task)+`}`, named)
+	}
+
+	task := p.delegate(`echo {} > .mcp.json; muster delegate x 2> "$HOME/nested"; say ok`, waiting, ownWorktree)
+	if refusal := s.Read(s.Home + "/nested"); !strings.Contains(refusal, ".mcp.json") {
+		t.Errorf("a child that delegated was told %q", refusal)
+	}
+	p.refuses("delegate_task", `{"task":"say no","base":"`+task.Branch+`"}`, ".mcp.json")
+	if shown := s.Run("muster", "delegate", "--thread", tasks(s)[0].Parent.Thread, "--in", task.ID, "--wait", "say allowed"); !strings.Contains(shown, "allowed") {
+		t.Errorf("a person was told %q", shown)
+	}
+}
+
+func TestUndoingAChangeOfSettingsLiftsTheRefusal(t *testing.T) {
+	s, p := repositoryParent(t)
+	task := p.delegate("echo {} > .mcp.json; echo notes > CLAUDE.md; say ok", waiting, ownWorktree)
+	s.Check(os.Remove(task.Worktree + "/.mcp.json"))
+	equal(t, "the reviewer's answer", p.delegate("say ran", waiting, inWorktreeOf(task)).Result, "ran")
+}
+
+func TestSettingsAreCheckedAgainWhenAQueuedTaskStarts(t *testing.T) {
+	s, _ := repositoryParent(t)
+	s.Write(s.Home+"/.config/muster/config.toml", "[delegation]\nmax_parallel = 1\n")
+	p := claudeParent(s, "acceptEdits")
+	first := p.delegate("await go; echo {} > .mcp.json; say ok", ownWorktree)
+	second := p.delegate("say ran", inWorktreeOf(first))
+	s.Write(s.Home+"/go", "")
+	if second = p.ended(second.ID); second.Result != "" || !strings.Contains(second.Error, ".mcp.json") {
+		t.Errorf("%+v", second)
+	}
+}
