@@ -97,6 +97,8 @@ type Task struct {
 	// MaxParallel is the limit under which the task waits for its place.
 	MaxParallel int     `json:"max_parallel,omitempty"`
 	Machine     Machine `json:"machine,omitzero"`
+	// Queued says that Supervisor is the process that waits for all of the ledger's queued tasks.
+	Queued bool `json:"queued,omitempty"`
 	// Elsewhere names Machine if that is not the reader's.
 	Elsewhere string `json:"-"`
 

@@ -164,6 +164,20 @@ func (g *TaskGroup) Active() []string {
 	return ids
 }
 
+// TaskIDs returns the ids of all the group's tasks, oldest first.
+func (g *TaskGroup) TaskIDs() []string {
+	var tasks []*Task
+	for _, m := range g.Members {
+		tasks = append(tasks, m.Attempts...)
+	}
+	slices.SortFunc(tasks, func(a, b *Task) int { return cmp.Compare(a.Seq, b.Seq) })
+	ids := make([]string, len(tasks))
+	for i, t := range tasks {
+		ids[i] = t.ID
+	}
+	return ids
+}
+
 func (m *Member) active() (ids []string) {
 	for _, t := range m.Attempts {
 		if t.Status.Active() {

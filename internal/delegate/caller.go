@@ -56,7 +56,7 @@ func (s Service) threadCaller(name board.Provider, account provider.Caller) (Cal
 // taskCaller is the caller for anything that runs inside a delegated task,
 // whatever it says of itself. The process tree survives a filtered environment.
 func (s Service) taskCaller(id string) (Caller, error) {
-	_, t, err := s.find(id)
+	_, t, err := s.findAlone(id)
 	if err != nil {
 		return Caller{}, err
 	}
@@ -109,8 +109,8 @@ func (s Service) personCaller(thread string) (Caller, error) {
 }
 
 func (s Service) providerOf(thread string) board.Provider {
-	if tasks := s.Store.Ledger(s.Store.LedgerKey(thread)).Tasks; len(tasks) > 0 {
-		return tasks[0].Parent.Provider
+	if t := s.Store.LedgerPart(s.Store.LedgerKey(thread)).Latest(); t != nil {
+		return t.Parent.Provider
 	}
 	return provider.ThreadRecord(s.Store, "", thread).Provider
 }

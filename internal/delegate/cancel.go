@@ -15,25 +15,34 @@ import (
 // killGrace is how long a child has to end by itself.
 const killGrace = 3 * time.Second
 
-// Cancel ends tasks, their process trees and the tasks that they delegated,
-// and returns once they are gone. A task that has ended stays as it is.
+// Cancel ends tasks, their process trees and the tasks that they delegated, and returns once they are gone.
+// A task that has ended stays as it is, but what it delegated is cancelled too.
 func (s Service) Cancel(ids ...string) error {
+	defer s.nudge()
 	var stopped []*board.Task
 	var faults error
+	// The tasks of one conversation share a ledger.
+	visited := map[string]bool{}
 	// Newest first, or a queued task could start in the place that an older one frees.
 	ids = slices.Clone(ids)
 	for len(ids) > 0 {
 		id := ids[len(ids)-1]
 		ids = ids[:len(ids)-1]
-		l, t, err := s.find(id)
-		if err == nil {
-			err = cancel(l, t.Seq)
+		t, err := s.cancel(id)
+		faults = errors.Join(faults, err)
+		if t == nil {
+			continue
+		}
+		// A waiter has other tasks to wait for, and a supervisor that recorded an ending has left nothing running.
+		if !t.Queued && t.Status != board.TaskCompleted && t.Status != board.TaskFailed {
 			stopped = append(stopped, t)
-			for _, below := range s.Store.Ledger(s.Store.LedgerKey(id)).Tasks {
+		}
+		if key := s.Store.LedgerKey(id); !visited[key] && s.Store.HasLedger(key) {
+			visited[key] = true
+			for _, below := range s.Store.Ledger(key).Tasks {
 				ids = append(ids, below.ID)
 			}
 		}
-		faults = errors.Join(faults, err)
 	}
 	// Another machine's supervisor reads the record, and ends the processes there.
 	stopped = slices.DeleteFunc(stopped, func(t *board.Task) bool { return t.Elsewhere != "" })
@@ -54,13 +63,21 @@ func (s Service) Cancel(ids ...string) error {
 	return faults
 }
 
-func cancel(l *store.Ledger, seq int) error {
-	return amend(l, seq, func(t *board.Task) {
+// cancel marks a task as cancelled if it is active, and returns it as it stood just before.
+func (s Service) cancel(id string) (*board.Task, error) {
+	l, was, err := s.findAlone(id)
+	if err != nil || !was.Status.Active() {
+		return was, err
+	}
+	err = amend(l, was.Seq, func(t *board.Task) {
+		// It may have left the queue since it was read.
+		was = new(*t)
 		if t.Status.Active() {
 			markEnded(t, board.TaskCancelled)
 			t.Error = ""
 		}
 	})
+	return was, err
 }
 
 func markEnded(t *board.Task, status board.TaskStatus) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -18,18 +19,20 @@ import (
 const DetachCommand = "detach"
 
 // self runs muster by the path that the user knows it by, which outlasts an upgrade.
-// What it starts is no part of the task, if any, that this process belongs to.
-func (s Service) self(args ...string) *exec.Cmd {
+// What it starts is no part of the task, if any, that the environment comes from.
+func (s Service) self(environment []string, args ...string) *exec.Cmd {
 	cmd := exec.Command(s.Binary, args...)
 	cmd.Dir = "/"
-	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool { return strings.HasPrefix(entry, taskVariable+"=") })
+	cmd.Env = slices.DeleteFunc(slices.Clone(environment), func(entry string) bool { return strings.HasPrefix(entry, taskVariable+"=") })
 	return cmd
 }
 
 // startSupervisor forks twice. A new session is not enough: some agents end
 // all that descends from their MCP servers.
-func (s Service) startSupervisor(id string) (board.Process, error) {
-	out, err := s.self(DetachCommand, id).Output()
+func (s Service) startSupervisor(id string, environment []string, stdin io.Reader) (board.Process, error) {
+	cmd := s.self(environment, DetachCommand, id)
+	cmd.Stdin = stdin
+	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = errors.New(board.Text(string(exit.Stderr)))
 	}
@@ -44,9 +47,10 @@ func (s Service) startSupervisor(id string) (board.Process, error) {
 	return info.Process, nil
 }
 
-// Detach starts a task's supervisor and prints its pid.
+// Detach starts a task's supervisor, or a queue's waiter, and prints its pid.
 func (s Service) Detach(id string, out io.Writer) error {
-	cmd := s.self(proc.SuperviseCommand, id)
+	cmd := s.self(os.Environ(), proc.SuperviseCommand, id)
+	cmd.Stdin = os.Stdin
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return err

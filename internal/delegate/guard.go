@@ -33,6 +33,7 @@ func endProcesses(t *board.Task) {
 
 // Reap ends the processes of a task whose supervisor is lost, and commits its work.
 func (s Service) Reap(id string) error {
+	defer s.nudge()
 	l, t, err := s.find(id)
 	if err != nil || t.Elsewhere != "" {
 		return err

@@ -92,8 +92,8 @@ func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
 		StartedAt: t.StartedAt, EndedAt: t.EndedAt, Usage: t.Usage, Changes: t.Changes,
 	}
 	r.Attempt = 1
-	if t.Workflow != nil && l.Group(t.Workflow.ID) != nil {
-		r.Attempt, r.Replaces = l.Group(t.Workflow.ID).Attempt(t.ID)
+	if g := l.FollowRow(t); g != nil {
+		r.Attempt, r.Replaces = g.Attempt(t.ID)
 	} else if t.Continues != "" {
 		r.Attempt, r.Replaces = ungroupedAttempt(l, t)
 	}

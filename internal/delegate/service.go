@@ -38,7 +38,10 @@ func (s Service) Delegate(ctx context.Context, c Caller, r Request, longest time
 	if err != nil {
 		return TaskReport{}, err
 	}
-	t := repeated(l, r)
+	t, err := l.Requested(r.RequestID)
+	if err != nil {
+		return TaskReport{}, unreadable(err)
+	}
 	if t == nil {
 		admit := s.admit
 		if r.Continue != "" {
@@ -63,14 +66,19 @@ func (s Service) Delegate(ctx context.Context, c Caller, r Request, longest time
 	return report, err
 }
 
-// ledgerOf refuses a ledger with unreadable records: rows, retries and repeats could all come out wrong.
-// It returns the one that has the caller's group with an id, or for no id the caller's own.
+// unreadable says what to do about records that cannot be read.
+func unreadable(faults error) error {
+	return fmt.Errorf("%w\nmuster will not overwrite it; ask the user to restore it or move it away", faults)
+}
+
+// ledgerOf returns the part of a ledger that has the caller's group with an id.
+// It refuses a group with unreadable records: its rows and status could come out wrong.
 func (s Service) ledgerOf(c Caller, group string) (*store.Ledger, error) {
-	l := s.Store.Ledger(s.Store.GroupLedgerKey(s.keyOf(c), group))
-	if len(l.Faults) > 0 {
-		return nil, fmt.Errorf("%w\nmuster will not overwrite it; ask the user to restore it or move it away", errors.Join(l.Faults...))
+	l := s.Store.LedgerPart(s.Store.GroupLedgerKey(s.keyOf(c), group))
+	if err := l.GroupFaults(group); err != nil {
+		return nil, unreadable(err)
 	}
-	return l, s.checkHolder(c, l, group)
+	return l, s.checkHolder(c, l, l.Group(group))
 }
 
 // place returns the ledger that a request goes into, and the request as it applies there.
@@ -80,31 +88,27 @@ func (s Service) place(c Caller, r Request) (*store.Ledger, Request, error) {
 		return nil, r, err
 	}
 	w := *cmp.Or(r.Workflow, &Workflow{})
-	l, err := s.ledgerOf(c, w.ID)
-	if err != nil {
+	l := s.Store.LedgerPart(s.Store.GroupLedgerKey(s.keyOf(c), w.ID))
+	// Only the row is read, however large the group is.
+	newcomer := &board.Task{Title: board.Text(r.Title), Workflow: r.Workflow.membership(), Continues: r.Continue}
+	g := l.FollowRow(newcomer)
+	if err := l.RowFaults(newcomer); err != nil {
+		return nil, r, unreadable(err)
+	}
+	if err := s.checkHolder(c, l, g); err != nil {
 		return nil, r, err
 	}
 	if own := s.keyOf(c); l.Key != own && r.RequestID != "" {
 		// The thread that began the group may have used the same id.
 		r.RequestID = own + "/" + r.RequestID
 	}
-	if g := l.Group(w.ID); g != nil && w.Phase == nil {
+	if g != nil && w.Phase == nil {
 		if row := g.Keyed(w.Key); row != nil {
 			w.Phase = &Phase{Index: row.Task().Workflow.Phase.Index}
 			r.Workflow = &w
 		}
 	}
 	return l, r, nil
-}
-
-// repeated returns the task that an earlier request with the same id started, or nil.
-func repeated(l *store.Ledger, r Request) *board.Task {
-	for _, t := range l.Tasks {
-		if r.RequestID != "" && t.RequestID == r.RequestID {
-			return t
-		}
-	}
-	return nil
 }
 
 // admit applies the limits, and returns the task that the request comes to.
@@ -145,8 +149,7 @@ func (s Service) admit(c Caller, r Request) (*board.Task, error) {
 	return t, s.locate(c, r, t)
 }
 
-// commit starts the supervisor first, so that the record names it from the
-// start. A supervisor that finds no record naming it exits.
+// commit makes a task's worktree and record, and starts or queues it. If its request was a repeat, it returns the earlier task.
 func (s Service) commit(l *store.Ledger, t *board.Task, r Request) (*board.Task, error) {
 	discard := func() error { return nil }
 	if r.isolated() {
@@ -157,8 +160,12 @@ func (s Service) commit(l *store.Ledger, t *board.Task, r Request) (*board.Task,
 		}
 	}
 	committed := t
-	err := l.Change(func() (err error) {
-		if earlier := repeated(l, r); earlier != nil {
+	err := l.Change(func() error {
+		earlier, err := l.Requested(r.RequestID)
+		if err != nil {
+			return unreadable(err)
+		}
+		if earlier != nil {
 			committed = earlier
 			return discard()
 		}
@@ -166,13 +173,9 @@ func (s Service) commit(l *store.Ledger, t *board.Task, r Request) (*board.Task,
 		if err := l.SaveSideFile(t.Seq, promptFile, r.Task); err != nil {
 			return err
 		}
-		t.Supervisor, err = s.startSupervisor(t.ID)
-		if err != nil {
-			return err
-		}
 		t.CreatedAt = time.Now().UTC()
 		t.UpdatedAt = t.CreatedAt
-		return l.SaveTask(t)
+		return s.assign(l, t)
 	})
 	if err != nil && l.Task(t.Seq) == nil {
 		err = errors.Join(err, discard())
@@ -198,12 +201,22 @@ func await(ctx context.Context, l *store.Ledger, timeout time.Duration, done fun
 	}
 }
 
+// find returns a task, and the part of its ledger that has its row, conversation and worktree.
 func (s Service) find(id string) (*store.Ledger, *board.Task, error) {
-	if key, seq, ok := store.ParseTaskID(id); ok {
-		l := s.Store.Ledger(key)
-		if t := l.Task(seq); t != nil {
-			return l, t, nil
-		}
+	l, t, err := s.findAlone(id)
+	if err == nil {
+		l.FollowRow(t)
+	}
+	return l, t, err
+}
+
+// findAlone reads no record but the task's own.
+func (s Service) findAlone(id string) (*store.Ledger, *board.Task, error) {
+	l, t := s.Store.Task(id)
+	if t != nil {
+		return l, t, nil
+	}
+	if _, seq, ok := store.ParseTaskID(id); ok {
 		if _, err := store.Read[board.Task](l.TaskPath(seq)); errors.Is(err, store.ErrCorrupt) || errors.Is(err, store.ErrNewer) {
 			return nil, nil, err
 		}
@@ -277,14 +290,14 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 	if err != nil {
 		return GroupReport{}, err
 	}
-	var running []string
+	var members []string
 	created := false
 	err = l.Change(func() error {
 		created = l.Group(u.ID) == nil
 		now := time.Now().UTC()
 		g := cmp.Or(l.Group(u.ID), &board.TaskGroup{GroupRecord: board.GroupRecord{ID: u.ID, Parent: c.Parent, CreatedAt: now}})
 		r := g.GroupRecord
-		running = g.Active()
+		members = g.TaskIDs()
 		r.Phases = slices.Clone(r.Phases)
 		r.Describe(board.Text(u.Name), boardPhases(u.Phases...))
 		r.After = max(r.After, g.Seq)
@@ -296,7 +309,7 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 		return l.SaveGroup(&r)
 	})
 	if err == nil && u.Status == board.GroupCancelled {
-		err = s.Cancel(running...)
+		err = s.Cancel(members...)
 	}
 	if err != nil {
 		return GroupReport{}, err

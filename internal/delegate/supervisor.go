@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
+	"strings"
 	"time"
 
 	"muster/internal/board"
@@ -22,19 +22,26 @@ type supervisor struct {
 	self   board.Process
 }
 
-// Supervise waits for a task's place in the queue, runs its child and records
-// how it ended. When ctx ends, so does the child's whole tree.
+// Supervise runs a task's child and records how it ended. When ctx ends, so does the child's whole tree.
+// Given the name of a queue, it waits for that queue's tasks instead.
 func (s Service) Supervise(ctx context.Context, id string) error {
-	key, seq, ok := store.ParseTaskID(id)
+	self, _ := proc.Lookup(os.Getpid())
+	if key, ok := strings.CutPrefix(id, proc.QueuePrefix); ok {
+		return s.wait(ctx, key, self.Process, os.Stdin)
+	}
+	_, seq, ok := store.ParseTaskID(id)
 	if !ok {
 		return fmt.Errorf("%q is not a task id", id)
 	}
-	self, _ := proc.Lookup(os.Getpid())
-	v := supervisor{Service: s, ledger: s.Store.Ledger(key), seq: seq, self: self.Process}
-	t, err := v.queue(ctx)
+	ledger, _ := s.Store.Task(id)
+	v := supervisor{Service: s, ledger: ledger, seq: seq, self: self.Process}
+	defer s.nudge()
+	t, err := v.begin()
 	if t == nil {
 		return err
 	}
+	defer s.Store.LeavePlace(id)
+	v.ledger.FollowRow(t)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	go v.watchForCancel(ctx, stop)
@@ -66,43 +73,24 @@ func (s Service) Supervise(ctx context.Context, id string) error {
 	return v.whenThereIsRoom(ctx, id, func() error { return amend(v.ledger, seq, end) })
 }
 
-// queue returns the task once it may start, or nil if it never will.
-func (v supervisor) queue(ctx context.Context) (started *board.Task, err error) {
-	gone := false
-	for started == nil && !gone && err == nil && ctx.Err() == nil {
-		// The first turn also waits for the commit, whose maker holds the lock.
-		err = v.ledger.Change(func() error {
-			t := v.ledger.Task(v.seq)
-			gone = t == nil || t.Supervisor != v.self || t.Status != board.TaskPending
-			if gone || !v.hasPlace() {
-				return nil
-			}
-			started = new(*t)
-			started.Status = board.TaskRunning
-			started.StartedAt = time.Now().UTC()
-			started.UpdatedAt = started.StartedAt
-			return v.ledger.SaveTask(started)
-		})
-		if started == nil && !gone {
-			await(ctx, v.ledger, math.MaxInt64, func() bool { return !active(v.ledger, v.seq) || v.hasPlace() })
+// begin marks the task as running and returns it, or nil if it is not this process's to run.
+func (v supervisor) begin() (started *board.Task, err error) {
+	// This waits for the commit, whose maker holds the lock.
+	err = v.ledger.Change(func() error {
+		t := v.ledger.Task(v.seq)
+		if t == nil || t.Supervisor != v.self || t.Status != board.TaskPending {
+			return nil
 		}
-	}
+		started = new(*t)
+		started.Status = board.TaskRunning
+		started.StartedAt = time.Now().UTC()
+		started.UpdatedAt = started.StartedAt
+		return v.ledger.SaveTask(started)
+	})
 	if err != nil {
 		return nil, err
 	}
 	return started, nil
-}
-
-// hasPlace reports whether there is a place for the task once those that came before it have theirs.
-// Another machine's tasks hold none: that machine may be gone.
-func (v supervisor) hasPlace() bool {
-	ahead := 0
-	for _, t := range v.ledger.Tasks {
-		if t.Elsewhere == "" && (t.Status == board.TaskRunning || t.Status == board.TaskPending && t.Seq < v.seq) {
-			ahead++
-		}
-	}
-	return ahead < max(v.ledger.Task(v.seq).MaxParallel, 1)
 }
 
 // watchForCancel ends a context when the task's record is cancelled, which is all that another machine can do to it.
@@ -116,7 +104,7 @@ func (v supervisor) watchForCancel(ctx context.Context, cancel context.CancelFun
 			continue
 		}
 		t, err := store.Read[board.Task](path)
-		if err == nil && t.Status == board.TaskCancelled {
+		if err == nil && (t.Status == board.TaskCancelled || t.Supervisor != v.self) {
 			cancel()
 		}
 	}

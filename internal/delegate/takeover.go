@@ -32,13 +32,12 @@ func (s Service) owns(c Caller, l *store.Ledger, t *board.Task) bool {
 }
 
 // checkHolder refuses a group that another thread has taken over.
-func (s Service) checkHolder(c Caller, l *store.Ledger, id string) error {
-	g := l.Group(id)
+func (s Service) checkHolder(c Caller, l *store.Ledger, g *board.TaskGroup) error {
 	if g == nil || l.Holder(g) == s.keyOf(c) {
 		return nil
 	}
 	return fmt.Errorf("workflow %q now belongs to thread %q; use another id, or take it over with workflow_update and from: %[2]q",
-		id, g.Parent.Thread)
+		g.ID, g.Parent.Thread)
 }
 
 // liveThreads returns the keys of the threads that are open in an agent.
@@ -112,7 +111,7 @@ func (s Service) takeOver(c Caller, id, from string) error {
 		case l.Holder(g) == own:
 			return nil
 		case l.Holder(g) != giver:
-			return s.checkHolder(c, l, id)
+			return s.checkHolder(c, l, g)
 		case giverIsLive:
 			return fmt.Errorf("thread %q is still live; go on there, or ask the user to close it first", from)
 		case known.Key != l.Key && known.Group(id) != nil && known.Holder(known.Group(id)) == own:

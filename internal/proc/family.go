@@ -21,7 +21,7 @@ type Family struct {
 }
 
 // Refresh adds the members that have started, and drops those that have ended.
-// Other tasks' supervisors are no members, nor is what lies below them.
+// Other tasks' supervisors and waiters are no members, nor is what lies below them.
 func (f *Family) Refresh() {
 	members := slices.DeleteFunc(slices.Clone(f.Known), func(p board.Process) bool { return !Alive(p) })
 	if len(members) == 0 && f.Mark == "" {
@@ -33,7 +33,7 @@ func (f *Family) Refresh() {
 		found[p] = true
 	}
 	admit := func(p board.Process) {
-		if !found[p] && Supervises(p.PID) == "" {
+		if !found[p] && !Detached(p.PID) {
 			found[p] = true
 			members = append(members, p)
 		}

@@ -23,7 +23,9 @@ type Folder[T any] struct {
 	Dir     string
 	stamp   disk.Stamp
 	settled bool
-	entries map[string]entry[T]
+	// unlisted means that it holds only the records that include has named.
+	unlisted bool
+	entries  map[string]entry[T]
 }
 
 type entry[T any] struct {
@@ -43,8 +45,10 @@ func (f *Folder[T]) Refresh() bool {
 	for name := range f.entries {
 		names[name] = true
 	}
-	for _, name := range Names(f.Dir) {
-		names[name] = true
+	if !f.unlisted {
+		for _, name := range Names(f.Dir) {
+			names[name] = true
+		}
 	}
 	changed := false
 	for name := range names {
@@ -73,6 +77,18 @@ func (f *Folder[T]) Reload(path string) bool {
 		f.entries[name] = e
 	}
 	return true
+}
+
+// include reads a record that is not held yet, and reports whether there was one.
+func (f *Folder[T]) include(path string) bool {
+	record, err := f.held(path)
+	return record == nil && err == nil && disk.Stat(path).Exists() && f.Reload(path)
+}
+
+// held returns a record, or why it is unreadable, or neither.
+func (f *Folder[T]) held(path string) (*T, error) {
+	e := f.entries[strings.TrimSuffix(filepath.Base(path), extension)]
+	return e.record, e.err
 }
 
 // All returns the readable records, and an error for each other one, in order of name.

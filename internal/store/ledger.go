@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"muster/internal/board"
@@ -21,6 +22,7 @@ import (
 //
 //	threads/KEY/tasks/SEQ.json    threads/KEY/files/SEQ/{prompt,result}
 //	threads/KEY/groups/HASH.json  threads/OTHER -> KEY, for a thread that continues it
+//	threads/KEY/index, which is derived
 type Ledger struct {
 	Key string
 	// Tasks are in order of Seq. One whose supervisor is lost reads as interrupted.
@@ -34,6 +36,14 @@ type Ledger struct {
 	groups Folder[board.GroupRecord]
 	// lost are the supervisors that were found dead while their tasks were active.
 	lost map[board.Process]bool
+	// partial is true of a LedgerPart. followed has its tags, each with the last Seq that was searched for it.
+	partial        bool
+	followed       map[string]int
+	followedGroups map[string]bool
+	// pinned has the ids that were asked for. Another task gets the same Seq if the state directory is deleted.
+	pinned  map[int]string
+	indexed *index
+	locked  bool
 }
 
 // Mark says that a ledger is on the board. Rewriting it tells watchers of a change.
@@ -67,24 +77,49 @@ func (s Store) Continue(earlier, thread string) error {
 	return nil
 }
 
-// Ledger reads the ledger with a key.
+// Ledger reads all of the ledger with a key. LedgerPart costs less.
 func (s Store) Ledger(key string) *Ledger {
-	l := &Ledger{Key: key, store: s, lost: map[board.Process]bool{}}
-	l.tasks.Dir = l.path("tasks")
-	l.groups.Dir = l.path("groups")
+	l := s.emptyLedger(key)
 	l.Refresh()
 	return l
 }
 
+func (s Store) emptyLedger(key string) *Ledger {
+	l := &Ledger{Key: key, store: s, lost: map[board.Process]bool{}}
+	l.followed = map[string]int{}
+	l.followedGroups = map[string]bool{}
+	l.tasks.Dir = l.path("tasks")
+	l.groups.Dir = l.path("groups")
+	return l
+}
+
+// taskID is a ledger's key, a Seq and, but for the first release's, a random ending.
+var taskID = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^task-([0-9a-f]{16})-([1-9]\d{0,8})(?:-[a-z2-7]+)?$`)
+})
+
 // ParseTaskID takes a task's id apart.
 func ParseTaskID(id string) (key string, seq int, ok bool) {
-	m := regexp.MustCompile(`^task-([0-9a-f]{16})-([1-9]\d{0,8})$`).FindStringSubmatch(id)
+	m := taskID().FindStringSubmatch(id)
 	if m == nil {
 		return "", 0, false
 	}
 	seq, _ = strconv.Atoi(m[2])
 	return m[1], seq, true
 }
+
+// Task returns the task with an id, or nil, and the part of its ledger that holds it. That is nil only if id is no task's id.
+func (s Store) Task(id string) (*Ledger, *board.Task) {
+	key, seq, ok := ParseTaskID(id)
+	if !ok {
+		return nil, nil
+	}
+	l := s.LedgerPart(key)
+	l.pinned = map[int]string{seq: id}
+	return l, l.Task(seq)
+}
+
+func (l *Ledger) groupPath(id string) string { return l.path("groups", Key(id)+extension) }
 
 func (l *Ledger) path(parts ...string) string {
 	return filepath.Join(l.store.Dir(Threads), l.Key, filepath.Join(parts...))
@@ -97,24 +132,33 @@ func (l *Ledger) TaskPath(seq int) string { return l.path("tasks", strconv.Itoa(
 func (l *Ledger) Refresh() bool {
 	groupsChanged := l.groups.Refresh()
 	tasksChanged := l.tasks.Refresh()
+	tasksChanged = l.catchUp() || tasksChanged
 	if groupsChanged || tasksChanged {
 		l.derive()
 	}
 	anyLost := l.noteLostSupervisors()
-	if anyLost {
-		l.derive()
-	}
 	return groupsChanged || tasksChanged || anyLost
 }
 
 func (l *Ledger) noteLostSupervisors() (anyLost bool) {
+	// Queued tasks share one process.
+	alive := map[board.Process]bool{}
 	for _, t := range l.Tasks {
-		if activeHere(t) && !proc.Alive(t.Supervisor) {
-			l.lost[t.Supervisor] = true
-			anyLost = true
-			// It may have saved its task's end since the record was read.
-			l.tasks.Reload(l.TaskPath(t.Seq))
+		if !activeHere(t) || alive[t.Supervisor] {
+			continue
 		}
+		if !l.lost[t.Supervisor] && proc.Alive(t.Supervisor) {
+			alive[t.Supervisor] = true
+			continue
+		}
+		l.lost[t.Supervisor] = true
+		anyLost = true
+	}
+	if anyLost {
+		// They may have ended their tasks, or handed them on, since the records were read.
+		l.tasks.settled = false
+		l.tasks.Refresh()
+		l.derive()
 	}
 	return anyLost
 }
@@ -143,14 +187,26 @@ func (l *Ledger) derive() {
 
 // Task returns a task, or nil.
 func (l *Ledger) Task(seq int) *board.Task {
-	if i, found := slices.BinarySearchFunc(l.Tasks, seq, func(t *board.Task, seq int) int { return t.Seq - seq }); found {
-		return l.Tasks[i]
+	if l.load(seq) {
+		l.settle()
 	}
-	return nil
+	i, found := slices.BinarySearchFunc(l.Tasks, seq, func(t *board.Task, seq int) int { return t.Seq - seq })
+	if id, pinned := l.pinned[seq]; !found || pinned && l.Tasks[i].ID != id {
+		return nil
+	}
+	return l.Tasks[i]
 }
 
-// Group returns a group, or nil.
+// Group returns the whole of a group, or nil.
 func (l *Ledger) Group(id string) *board.TaskGroup {
+	recordIsNew := l.followGroupRecord(id)
+	if l.follow(groupTag(id)) || recordIsNew {
+		l.settle()
+	}
+	return l.derivedGroup(id)
+}
+
+func (l *Ledger) derivedGroup(id string) *board.TaskGroup {
 	if i := slices.IndexFunc(l.Groups, func(g *board.TaskGroup) bool { return g.ID == id }); i >= 0 {
 		return l.Groups[i]
 	}

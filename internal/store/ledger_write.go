@@ -1,11 +1,13 @@
 package store
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -24,32 +26,35 @@ func (l *Ledger) Change(change func() error) error {
 		return err
 	}
 	defer unlock()
+	l.locked = true
+	defer func() { l.locked = false }()
 	l.Refresh()
 	defer l.Refresh()
 	return change()
 }
 
-// Next returns the Seq and id for a new task. It never reuses those of one whose record was moved away.
+// Next returns the Seq and id for a new task. It never reuses the Seq of one whose record was moved away.
+// The id's random ending keeps it apart even from those of a state directory that was deleted.
 func (l *Ledger) Next() (seq int, id string) {
-	if len(l.Tasks) > 0 {
-		seq = l.Tasks[len(l.Tasks)-1].Seq
-	}
-	for _, g := range l.Groups {
-		seq = max(seq, g.After)
-	}
-	seq++
-	for disk.Stat(l.path("files", strconv.Itoa(seq))).Exists() {
+	seq = l.index().last + 1
+	for l.inUse(seq) {
 		seq++
 	}
-	return seq, fmt.Sprintf("task-%s-%d", l.Key, seq)
+	return seq, fmt.Sprintf("task-%s-%d-%s", l.Key, seq, strings.ToLower(rand.Text()[:6]))
 }
 
 // SaveTask commits a task.
-func (l *Ledger) SaveTask(t *board.Task) error { return save(l, l.TaskPath(t.Seq), t) }
+func (l *Ledger) SaveTask(t *board.Task) error {
+	err := save(l, l.TaskPath(t.Seq), t)
+	if err == nil && l.indexed != nil {
+		l.index() // The record's group is then known, should it be damaged later.
+	}
+	return err
+}
 
 // SaveGroup commits an update of a group.
 func (l *Ledger) SaveGroup(g *board.GroupRecord) error {
-	return save(l, l.path("groups", Key(g.ID)+extension), g)
+	return save(l, l.groupPath(g.ID), g)
 }
 
 func save[T any](l *Ledger, path string, record *T) error {

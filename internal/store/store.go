@@ -26,6 +26,8 @@ const (
 	Locks     Area = "locks"
 	Threads   Area = "threads"
 	Active    Area = "active"
+	Places    Area = "places"
+	Queues    Area = "queues"
 	Outputs   Area = "output"
 	Worktrees Area = "worktrees"
 	Receipts  Area = "receipts"

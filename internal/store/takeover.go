@@ -48,7 +48,7 @@ func (l *Ledger) TaskHolder(t *board.Task) string {
 	if t.Workflow == nil {
 		return l.Key
 	}
-	if g := l.Group(t.Workflow.ID); g != nil {
+	if g := l.FollowRow(t); g != nil {
 		return l.Holder(g)
 	}
 	return l.Key
