@@ -15,6 +15,9 @@ import (
 
 const notWoken = "will not be woken"
 
+// longestSilence is twice as long as a message may take. No event marks the absence of one.
+const longestSilence = 4 * time.Second
+
 // wakeRig has a parent that delegates one task for each prompt, and a gate for each task.
 type wakeRig struct {
 	*Rig
@@ -63,10 +66,9 @@ func (r wakeRig) awaitWaking(id string) (request script.Request) {
 	return request
 }
 
-// staysAsleep waits for twice as long as a message may take, since no event marks the absence of one.
 func (r wakeRig) staysAsleep(id, why string) {
 	r.T.Helper()
-	time.Sleep(4 * time.Second)
+	time.Sleep(longestSilence)
 	if _, heard := r.heard(id); heard {
 		r.T.Fatal("the parent was woken ", why)
 	}
@@ -157,4 +159,44 @@ func TestHeadlessParentIsToldToWait(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestClaudeIsWokenAfterChangingDirectory(t *testing.T) {
+	r := newWakeRig(t, Claude)
+	r.WriteFile("web/index.html", "")
+	moved := r.Model.On("move down", script.Shell("cd web && pwd"), script.Say("Moved."))
+	parent := r.Start(Claude)
+	id, finish := r.delegate(parent, "one")
+	parent.Prompt("move down")
+	parent.Wait("Moved.")
+	if result := moved.Results()[0]; !strings.Contains(result, "shop/web") {
+		t.Fatal(result)
+	}
+	finish()
+	r.awaitWaking(id)
+}
+
+func TestRetryingForEverIsStopped(t *testing.T) {
+	r := newWakeRig(t, Claude)
+	retry := []script.Step{delegateTask(script.Args{"task": "doomed work"}), script.Say("Trying.")}
+	r.Model.On("doomed work", script.Fail(400))
+	r.Model.On("keep trying", retry...)
+	retries := r.Model.On(provider.WakeMark, retry...)
+	messages := func() int {
+		prompts := map[string]bool{}
+		for _, request := range retries.Requests() {
+			prompts[request.Prompt] = true
+		}
+		return len(prompts)
+	}
+	parent := r.Start(Claude)
+	parent.Prompt("keep trying")
+	r.Until("the third retry starts", func() bool { return messages() == 3 && len(retries.Results()) > 0 })
+	r.Run("sh", "-c", `muster task status "$0" --timeout 90s; true`, decode[delegate.TaskReport](r.Rig, retries.Results()[0]).ID)
+	time.Sleep(longestSilence)
+	if got := messages(); got != 3 {
+		t.Fatalf("%d messages without a prompt", got)
+	}
+	parent.Prompt("go on")
+	r.Until("the fourth message comes", func() bool { return messages() > 3 })
 }
