@@ -136,7 +136,11 @@ func TestWakingWaitsAfterEsc(t *testing.T) {
 				time.Sleep(keyPause)
 				parent.Keys("Escape")
 			}
-			r.Until("the turn stops", func() bool { return sessions(r.Rig)[0].State != board.Working || parent.Shows("nterrupted") })
+			if agent == Claude {
+				parent.WaitGone("esc to interrupt")
+			} else {
+				parent.Wait("nterrupted")
+			}
 			finish()
 			r.staysAsleep(id, "after Esc")
 			parent.Keys("C-u") // Claude puts the stopped prompt back.

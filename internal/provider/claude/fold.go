@@ -88,6 +88,7 @@ func (m *memory) foldLead(r *board.Record, e board.Event, n news) {
 		r.Apply(e)
 		return
 	}
+	compacts := e.Kind == compacted
 	switch e.Kind {
 	case board.Prompted:
 		m.TurnBeforePrompt = cmp.Or(r.Turn, board.Idle)
@@ -101,6 +102,8 @@ func (m *memory) foldLead(r *board.Record, e board.Event, n news) {
 		e = endTurnSilently(r, e, board.Done)
 	}
 	r.Apply(e)
+	// A compaction may go back to idle, but nobody stopped it.
+	r.Interrupted = r.Interrupted && !compacts
 	if n.Waiting != "" {
 		m.wait(r, n.Waiting)
 	}
