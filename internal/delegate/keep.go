@@ -12,6 +12,9 @@ import (
 	"muster/internal/store"
 )
 
+// notCommitted begins the error of a commit that failed.
+const notCommitted = "the work could not be committed, and is still"
+
 // worktreeOf returns the worktree of a task that has one, even if its record names no base or git directory.
 func worktreeOf(t *board.Task) (git.Worktree, error) {
 	w := git.Worktree{Path: t.Worktree, GitDir: t.GitDir, Branch: t.Branch, Base: t.Base, Filters: t.Filters}
@@ -29,7 +32,7 @@ func commitWork(t *board.Task) (*board.Changes, error) {
 		err = w.Commit(fmt.Sprintf("%s\n\nMuster-Task: %s", cmp.Or(t.Title, t.Gist), t.ID))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the work in %s could not be committed: %w", t.Worktree, err)
+		return nil, fmt.Errorf("%s in %s: %w", notCommitted, t.Worktree, err)
 	}
 	changes, err := w.Changes()
 	if err != nil {
@@ -70,7 +73,8 @@ func keepAbandonedWork(l *store.Ledger, tasks ...*board.Task) {
 
 func abandoned(t *board.Task) bool {
 	stopped := t.Status == board.TaskInterrupted || t.Status == board.TaskCancelled
-	if !stopped || t.Changes != nil || t.StartedAt.IsZero() || t.Elsewhere != "" || proc.Alive(t.Supervisor) {
+	tried := t.Changes != nil || strings.Contains(t.Error, notCommitted)
+	if !stopped || tried || t.StartedAt.IsZero() || t.Elsewhere != "" || proc.Alive(t.Supervisor) {
 		return false
 	}
 	return git.Worktree{Path: t.Worktree, GitDir: t.GitDir}.Exists()

@@ -2,14 +2,21 @@ package git
 
 import (
 	"bytes"
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
+	"time"
 
 	"muster/internal/board"
 	"muster/internal/proc"
 )
+
+// longestCommand allows for a huge checkout. Without it, a filter that hangs would keep a task running for ever.
+const longestCommand = 10 * time.Minute
 
 // runner runs git in one place, with no hook, file monitor or network, and with nothing to ask.
 type runner struct {
@@ -44,7 +51,10 @@ func (r runner) feed(input string, args ...string) (string, error) {
 		{"core.hooksPath", "/dev/null"}, {"core.fsmonitor", "false"}, {"core.safecrlf", "false"},
 		{"protocol.allow", "never"}, {"submodule.recurse", "false"}, {"log.showSignature", "false"},
 	}, r.settings...)
-	cmd := exec.Command("git")
+	ctx, cancel := context.WithTimeout(context.Background(), longestCommand)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "git")
+	cmd.WaitDelay = time.Second
 	cmd.Dir = r.dir
 	cmd.Env = slices.Concat(slices.DeleteFunc(cmd.Environ(), placesRepository), r.env)
 	cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1")
@@ -59,8 +69,8 @@ func (r runner) feed(input string, args ...string) (string, error) {
 	cmd.Stdin = strings.NewReader(input)
 	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr
-	if err := cmd.Run(); err != nil {
-		return "", fmt.Errorf("git %s: %s (%w)", args[0], board.Text(stderr.String()), err)
+	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return "", fmt.Errorf("git %s: %s (%w)", args[0], board.Text(stderr.String()), cmp.Or(ctx.Err(), err))
 	}
 	return strings.TrimSuffix(stdout.String(), "\n"), nil
 }
