@@ -71,13 +71,26 @@ func TestRepliesNoteWhatAChildLacks(t *testing.T) {
 	s.Run("cp", s.Bin+"/claude", s.Bin+"/opencode")
 	p := claudeParent(s, "acceptEdits")
 	const isolated = `"isolation":"worktree"`
-	equal(t, "the notes on a reader that was asked for", len(p.delegate("say a", `"access":"read"`).Notes), 0)
-	clean := p.delegate("say a", isolated, `"access":"read"`).Notes
+	equal(t, "the notes on a reader that was asked for", len(p.delegate("say a", `"access":"read"`, waiting).Notes), 0)
+	clean := p.delegate("say a", isolated, `"access":"read"`, waiting).Notes
 	equal(t, "that an implementer only reads", len(clean) == 1 && hasNote(clean, "only read"), true)
 	s.Write(s.Repo+"/draft", "mine")
 	notes := p.delegate("true", isolated, `"provider":"opencode"`).Notes
 	equal(t, "that the shell and the draft are missing", hasNote(notes, "no shell") && hasNote(notes, "uncommitted"), true)
 	equal(t, "that the draft is missing from a base", hasNote(p.delegate("say a", `"base":"HEAD"`).Notes, "uncommitted"), true)
+}
+
+func TestAReviewerIsToldOfUnfinishedWork(t *testing.T) {
+	s := delegating(t)
+	s.Repository()
+	s.Run("cp", s.Bin+"/claude", s.Bin+"/opencode")
+	p := claudeParent(s, "acceptEdits")
+	writer := p.delegate("await go", `"provider":"opencode"`, `"isolation":"worktree"`)
+	review := func() []string { return p.delegate("say ok", `"access":"read"`, `"worktreeOf":"`+writer.ID+`"`).Notes }
+	equal(t, "the note while the writer works", hasNote(review(), writer.ID), true)
+	s.Write(s.Home+"/go", "")
+	p.ended(writer.ID)
+	equal(t, "the note after its end", hasNote(review(), writer.ID), false)
 }
 
 func TestAReplySaysWhenNobodyWillBeWoken(t *testing.T) {
@@ -174,4 +187,22 @@ func TestTakingAGroupOver(t *testing.T) {
 	var reply delegate.StatusReply
 	s.Check(json.Unmarshal([]byte(s.Run("muster", "workflow", "list", "--json")), &reply))
 	equal(t, "the group, taken back", reply.Groups[0], delegate.GroupEntry{ID: "g", Name: "g", Status: board.GroupCompleted, Thread: giver})
+}
+
+func TestRowsTellOfDenialsChangesAndEveryAttempt(t *testing.T) {
+	s := delegating(t)
+	s.Repository()
+	p := claudeParent(s, "acceptEdits")
+	const ending = `echo '{"type":"result","subtype":"success","result":"ok","total_cost_usd":0.25,` +
+		`"permission_denials":[{"tool_name":"Bash","tool_input":{"command":"make"}}]}'`
+	for range 2 {
+		p.delegate("seq 3 > made; "+ending, in("builder"), `"isolation":"worktree"`, `"access":"read"`, waiting)
+	}
+	g := sessionsWithGroups(s)[0].Groups[0]
+	equal(t, "the cost of both attempts", g.Usage.CostUSD, 0.5)
+	equal(t, "the cost that the parent is told", p.group().Usage, g.Usage)
+	equal(t, "the rows", len(g.Agents), 1)
+	equal(t, "the denials", g.Agents[0].Denied, 1)
+	equal(t, "the branch", g.Agents[0].Branch, "muster/g/builder-2")
+	equal(t, "the lines added", g.Agents[0].Insertions, 3)
 }

@@ -1,6 +1,7 @@
 package delegate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -27,8 +28,32 @@ func (s Service) notes(ctx context.Context, c Caller, r Request, t TaskReport) [
 	if isolated && git.HasUncommitted(ctx, c.dir) {
 		notes = append(notes, "Your uncommitted files are not in the new worktree.")
 	}
+	if writer := s.writerBeside(r.WorktreeOf); writer != "" && t.Access == board.Read {
+		notes = append(notes, fmt.Sprintf("%s has yet to finish in that worktree, and a read task does not wait for it.", writer))
+	}
 	if t.Status.Active() && !c.person && (c.depth > 0 || !s.office().Reaches(c.Parent)) {
 		notes = append(notes, "You will not be woken when it ends: wait for it with task_status or workflow_status.")
 	}
 	return notes
+}
+
+// writerBeside returns the id of an active task that may write in a task's worktree, or "".
+// It looks at that task and its group, and so never reads a thread's whole history.
+func (s Service) writerBeside(id string) string {
+	l, host, err := s.find(id)
+	if err != nil {
+		return ""
+	}
+	tasks := []*board.Task{host}
+	if host.Workflow != nil {
+		for _, row := range cmp.Or(l.Group(host.Workflow.ID), &board.TaskGroup{}).Members {
+			tasks = append(tasks, row.Attempts...)
+		}
+	}
+	for _, t := range tasks {
+		if t.Worktree == host.Worktree && t.Status.Active() && t.Access.Exceeds(board.Read) {
+			return t.ID
+		}
+	}
+	return ""
 }
