@@ -94,6 +94,7 @@ func (r *reply) group(cmd *cobra.Command, g delegate.GroupReport, err error) err
 		detail("error", a.Error)
 		detail("result", a.Result)
 	}
+	printCleaning(cmd, g.Cleaned)
 	printNotes(cmd, g.Notes)
 	return nil
 }

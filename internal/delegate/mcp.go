@@ -43,6 +43,10 @@ type (
 		taskInput
 		timeoutField
 	}
+	applyInput struct {
+		taskInput
+		Clean bool `json:"clean,omitempty"`
+	}
 	updateInput struct {
 		Update
 		callerField
@@ -65,6 +69,7 @@ func (s Service) ServeMCP(ctx context.Context, version string) error {
 		addTool(server, delegateTaskTool(s.Providers), s.delegateTask),
 		addTool(server, taskStatusTool(), s.taskStatus),
 		addTool(server, taskCancelTool(), s.taskCancel),
+		addTool(server, taskApplyTool(), s.taskApply),
 		addTool(server, workflowUpdateTool(), s.workflowUpdate),
 		addTool(server, workflowStatusTool(), s.workflowStatus),
 	)
@@ -110,6 +115,14 @@ func (s Service) taskCancel(ctx context.Context, _ *mcp.CallToolRequest, in task
 		return TaskReport{}, err
 	}
 	return s.Task(ctx, in.ID, 0)
+}
+
+func (s Service) taskApply(_ context.Context, call *mcp.CallToolRequest, in applyInput) (ApplyReport, error) {
+	c, err := s.toolCaller(call, in.Caller)
+	if err != nil {
+		return ApplyReport{}, err
+	}
+	return s.Apply(c, in.ID, in.Clean)
 }
 
 func (s Service) workflowUpdate(ctx context.Context, call *mcp.CallToolRequest, in updateInput) (GroupReport, error) {

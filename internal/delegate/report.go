@@ -54,6 +54,7 @@ type GroupReport struct {
 	Phases   []board.Phase     `json:"phases"`
 	Agents   []AgentReport     `json:"agents"`
 	Usage    board.Usage       `json:"usage,omitzero"`
+	Cleaned  *Cleaning         `json:"cleaned,omitempty"`
 	// Created is set by the update that made the group.
 	Created bool     `json:"created,omitempty"`
 	Notes   []string `json:"notes,omitempty"`

@@ -66,6 +66,7 @@ type Update struct {
 	Status   board.GroupStatus `json:"status,omitempty"`
 	Progress *string           `json:"progress,omitempty"`
 	From     string            `json:"from,omitempty"`
+	Clean    bool              `json:"clean,omitempty"`
 }
 
 // The values of Request.Isolation.

@@ -101,12 +101,22 @@ func taskCancelTool() tool {
 	}
 }
 
+func taskApplyTool() tool {
+	return tool{
+		name: "task_apply",
+		description: "Merge the changes in a task's worktree into your working tree, uncommitted. " +
+			"A conflict changes nothing and names the files. Calling again brings only what is new.",
+		fields: map[string]string{"clean": "Then remove that worktree and its branch."},
+	}
+}
+
 func workflowUpdateTool() tool {
 	return tool{
 		name: "workflow_update",
 		description: "Tell the user how a workflow stands between waves: its name, phases, a line of progress, " +
 			"or that it waits for them, is completed or is cancelled. Creates the group if it is new.",
 		fields: map[string]string{
+			"clean":  "Remove the ended tasks' worktrees, and the branches that are applied, merged or empty.",
 			"from":   "Take the workflow over from this thread, which must not be live.",
 			"phases": "Merged with the known phases by index.",
 			"status": "waiting: you are stopping for the user's answer. completed: the whole feature is done. " +

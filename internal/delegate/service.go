@@ -290,6 +290,9 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 	if err != nil {
 		return GroupReport{}, err
 	}
+	if err := c.checkCleanable(l, u); err != nil {
+		return GroupReport{}, err
+	}
 	var members []string
 	created := false
 	err = l.Change(func() error {
@@ -314,7 +317,12 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 	if err != nil {
 		return GroupReport{}, err
 	}
+	var cleaned *Cleaning
+	if u.Clean {
+		cleaned = s.cleanGroup(c, l.Key, u.ID)
+	}
 	report, err := s.Group(ctx, c, u.ID, Wait{})
+	report.Cleaned = cleaned
 	if created {
 		report.Created = true
 		report.Notes = append(report.Notes, "Created a new, empty workflow. If you meant another, workflow_status with no id lists them.")

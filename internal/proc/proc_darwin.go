@@ -84,3 +84,6 @@ func Mine(pid int) bool {
 
 // StillAlive is Alive, for a process that was alive a moment ago.
 func StillAlive(p board.Process) bool { return Alive(p) }
+
+// Dir returns "": macOS tells a process's current directory only through libproc.
+func Dir(int) string { return "" }

@@ -120,3 +120,9 @@ func StillAlive(p board.Process) bool {
 	_, err := syscall.Readlink(procPath(p.PID, "root"), make([]byte, 1))
 	return err == nil || Alive(p)
 }
+
+// Dir returns a process's current directory, or "".
+func Dir(pid int) string {
+	dir, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/cwd")
+	return dir
+}

@@ -30,6 +30,8 @@ const (
 	Queues    Area = "queues"
 	Outputs   Area = "output"
 	Worktrees Area = "worktrees"
+	Applied   Area = "applied"
+	Merges    Area = "merges"
 	Receipts  Area = "receipts"
 	Inboxes   Area = "wake/inboxes"
 	Listeners Area = "wake/listeners"

@@ -58,7 +58,7 @@ export default {
       // 1.x tells an MCP server nothing of its caller. Only calls that go to muster wait for muster.
       async "tool.execute.before"(call, output) {
         try {
-          const ours = /^muster_(delegate_task|task_status|task_cancel|workflow_update|workflow_status)$/.test(call.tool)
+          const ours = /^muster_(delegate_task|task_status|task_cancel|task_apply|workflow_update|workflow_status)$/.test(call.tool)
           if (ours) output.args.caller = rootOf(call.sessionID)
           if (call.tool === "muster_delegate_task" || /\bmuster\s+delegate\b/.test(output.args.command ?? "")) {
             await Promise.race([reportAccess(call.sessionID), new Promise((resolve) => setTimeout(resolve, hookTimeout))])

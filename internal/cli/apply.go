@@ -1,0 +1,142 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/charmbracelet/x/term"
+	"github.com/spf13/cobra"
+
+	"muster/internal/board"
+	"muster/internal/delegate"
+)
+
+func (a *app) taskApplyCommand(out *reply, example string) *cobra.Command {
+	var clean bool
+	cmd := &cobra.Command{
+		Use:     "apply ID",
+		Short:   "Bring a task's changes into this working tree, uncommitted",
+		Example: "  muster task apply " + example,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			caller, err := a.service().OwnerCaller(out.thread, args[0])
+			if err != nil {
+				return err
+			}
+			report, err := a.service().Apply(caller, args[0], clean)
+			if err != nil {
+				return err
+			}
+			if out.json {
+				return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
+			}
+			if len(report.Files) == 0 {
+				cmd.Println("No file changed.")
+			} else {
+				cmd.Println("applied:", listed(report.Files, report.More))
+			}
+			printCleaning(cmd, report.Cleaned)
+			printNotes(cmd, report.Notes)
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&clean, "clean", false, "then remove the task's worktree and branch")
+	return cmd
+}
+
+func (a *app) taskDiffCommand(example string) *cobra.Command {
+	return &cobra.Command{
+		Use:     "diff ID",
+		Short:   "Print what has changed in a task's worktree, as a patch",
+		Example: "  muster task diff " + example,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			patch, err := a.service().Diff(args[0])
+			if err != nil {
+				return err
+			}
+			// A pipe gets the exact bytes, for `git apply`.
+			if term.IsTerminal(os.Stdout.Fd()) {
+				patch = board.Lines(patch)
+			}
+			_, err = io.WriteString(cmd.OutOrStdout(), patch)
+			return err
+		},
+	}
+}
+
+func (a *app) taskCleanCommand(out *reply, example string) *cobra.Command {
+	return &cobra.Command{
+		Use:     "clean ID",
+		Short:   "Remove an ended task's worktree, and its branch if that is applied",
+		Example: "  muster task clean " + example,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			caller, err := a.service().OwnerCaller(out.thread, args[0])
+			if err != nil {
+				return err
+			}
+			report, err := a.service().CleanTask(caller, args[0])
+			if err != nil {
+				return err
+			}
+			if out.json {
+				return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
+			}
+			printCleaning(cmd, report)
+			return nil
+		},
+	}
+}
+
+func (a *app) workflowCleanCommand(out *reply) *cobra.Command {
+	return &cobra.Command{
+		Use:     "clean ID",
+		Short:   "Remove the worktrees of a group's ended tasks, and the applied branches",
+		Example: "  muster workflow clean export --thread mine",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			caller, err := a.service().CommandCaller(out.thread)
+			if err != nil {
+				return err
+			}
+			g, err := a.service().Update(cmd.Context(), caller, delegate.Update{ID: args[0], Clean: true})
+			return out.group(cmd, g, err)
+		},
+	}
+}
+
+func printCleaning(cmd *cobra.Command, c *delegate.Cleaning) {
+	if c == nil {
+		return
+	}
+	if len(c.Removed)+len(c.Kept) == 0 {
+		cmd.Println("Nothing to clean.")
+	}
+	for _, r := range c.Removed {
+		cmd.Println("removed: the worktree of", r.Task)
+		if len(r.Ignored) > 0 {
+			cmd.Println("  with ignored files:", listed(r.Ignored, r.More))
+		}
+		if r.DeletedAt != "" {
+			cmd.Printf("  with its branch %s (was %.12s)\n", r.Branch, r.DeletedAt)
+		}
+	}
+	for _, k := range c.Kept {
+		if k.Worktree != "" {
+			cmd.Printf("kept: %s, since %s\n", board.Text(k.Worktree), k.Reason)
+		} else {
+			cmd.Printf("kept: the branch %s, since %s\n", k.Branch, k.Reason)
+		}
+	}
+}
+
+func listed(first []string, more int) string {
+	if more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(first, ", "), more)
+	}
+	return strings.Join(first, ", ")
+}

@@ -1,0 +1,183 @@
+package merge
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// install writes the new files to a staging folder, and only then renames them into place.
+// That folder is in the working tree, since a rename cannot cross file systems.
+func (t Target) install(b bench, changes []change) error {
+	root, err := os.OpenRoot(t.Top)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	j := journal{Staging: ".muster-apply-" + rand.Text()[:8]}
+	if err := t.saveJournal(j); err != nil {
+		return err
+	}
+	if err := errors.Join(root.MkdirAll(j.Staging+"/old", 0o700), root.WriteFile(j.Staging+"/.gitignore", []byte("*\n"), 0o600)); err != nil {
+		return err
+	}
+	prefix := "--prefix=" + filepath.Join(t.Top, j.staged("")) + "/"
+	if _, err := b.result.run(pathsWhere(changes, change.writes), "checkout-index", prefix, "-z", "--stdin"); err != nil {
+		return err
+	}
+	for _, c := range inSafeOrder(changes) {
+		s, err := j.prepare(root, c)
+		if err != nil {
+			return err
+		}
+		j.Steps = append(j.Steps, s)
+	}
+	if err := t.saveJournal(j); err != nil {
+		return err
+	}
+	if err := b.checkUnedited(changes); err != nil {
+		return err
+	}
+	for i := range j.Steps {
+		if err := t.take(root, j, i); err != nil {
+			return err
+		}
+	}
+	// From here on the merge stands, and what is left is only litter.
+	j.Steps = nil
+	if err := t.saveJournal(j); err != nil {
+		return err
+	}
+	return t.discard(root, j)
+}
+
+// inSafeOrder deletes last, so that a renamed file is always in the working tree under one of its names.
+// Only what may be in the way of a write goes first.
+func inSafeOrder(changes []change) []change {
+	written := map[string]bool{}
+	needed := map[string]bool{}
+	for _, path := range pathsWhere(changes, change.writes) {
+		path = strings.ToLower(path)
+		written[path] = true
+		for _, dir := range foldersAbove(path) {
+			needed[dir] = true
+		}
+	}
+	var first, writes, last []change
+	for _, c := range changes {
+		path := strings.ToLower(c.path)
+		switch {
+		case c.writes():
+			writes = append(writes, c)
+		case written[path], needed[path], slices.ContainsFunc(foldersAbove(path), func(dir string) bool { return written[dir] }):
+			first = append(first, c)
+		default:
+			last = append(last, c)
+		}
+	}
+	return slices.Concat(first, writes, last)
+}
+
+// prepare gives a staged file the permissions of the one that it replaces, since git knows only whether it is executable.
+func (j journal) prepare(root *os.Root, c change) (step, error) {
+	s := step{Path: c.path, Adds: c.adds(), Deletes: c.deletes()}
+	if c.deletes() {
+		return s, nil
+	}
+	staged, err := root.Lstat(j.staged(c.path))
+	if err != nil {
+		return s, err
+	}
+	s.Written = versionOf(staged)
+	old, err := root.Lstat(c.path)
+	if err != nil || !old.Mode().IsRegular() || !staged.Mode().IsRegular() {
+		return s, nil //nolint:nilerr // There are no permissions to keep.
+	}
+	perm := old.Mode().Perm()
+	switch {
+	case c.newMode == c.oldMode:
+	case c.newMode == modeExecutable:
+		perm |= (perm & 0o444) >> 2
+	default:
+		perm &^= 0o111
+	}
+	return s, root.Chmod(j.staged(c.path), perm)
+}
+
+// checkUnedited catches a file that was saved since the snapshot.
+func (b bench) checkUnedited(changes []change) error {
+	paths, err := b.ours.list("ls-files", "-z", "--modified")
+	if err != nil {
+		return err
+	}
+	edited := setOf(paths)
+	return conflict(pathsWhere(changes, func(c change) bool { return edited[c.path] }), "were edited during the merge")
+}
+
+// take carries out a step, and keeps the file that was there.
+func (t Target) take(root *os.Root, j journal, i int) error {
+	s := j.Steps[i]
+	old, err := root.Lstat(s.Path)
+	switch {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return err
+	case err != nil:
+		// The path is new, or a sparse checkout leaves it out.
+	case old.IsDir():
+		err = removeEmpty(root, s.Path)
+	case s.Adds:
+		return conflict([]string{s.Path}, "are in the way in this working tree")
+	case s.Deletes:
+		err = root.Rename(s.Path, j.backup(i))
+	default:
+		err = keepCopy(root, s.Path, j.backup(i))
+	}
+	if old != nil && err != nil {
+		return err
+	}
+	if s.Deletes {
+		t.removeEmptyAbove(root, s.Path)
+		return nil
+	}
+	return move(root, j.staged(s.Path), s.Path)
+}
+
+// keepCopy leaves the file in place too, unless the file system has no hard links.
+func keepCopy(root *os.Root, path, backup string) error {
+	if root.Link(path, backup) == nil {
+		return nil
+	}
+	return root.Rename(path, backup)
+}
+
+func move(root *os.Root, from, to string) error {
+	if err := root.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
+	return root.Rename(from, to)
+}
+
+// removeEmpty removes a folder that holds nothing but folders.
+func removeEmpty(root *os.Root, dir string) error {
+	entries, err := os.ReadDir(filepath.Join(root.Name(), dir))
+	for _, entry := range entries {
+		if entry.IsDir() {
+			err = errors.Join(err, removeEmpty(root, filepath.Join(dir, entry.Name())))
+		}
+	}
+	return errors.Join(err, root.Remove(dir))
+}
+
+func (t Target) removeEmptyAbove(root *os.Root, path string) {
+	for _, dir := range foldersAbove(path) {
+		dir = filepath.Join(root.Name(), dir)
+		if dir == t.Dir || syscall.Rmdir(dir) != nil {
+			return
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package merge
+
+import (
+	"bytes"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/google/renameio/v2"
+)
+
+// journal is what it takes to undo a merge that stopped half-way. It is not JSON, since a path need not be UTF-8.
+type journal struct {
+	// Staging is a folder at the top of the working tree, for the new files and the old.
+	Staging string
+	Steps   []step
+}
+
+type step struct {
+	Path          string
+	Adds, Deletes bool
+	Written       version
+}
+
+// version tells the file that a step wrote from one that was saved since.
+type version struct{ Size, Modified int64 }
+
+func versionOf(info fs.FileInfo) version { return version{info.Size(), info.ModTime().UnixNano()} }
+
+func (j journal) staged(path string) string { return filepath.Join(j.Staging, "new", path) }
+func (j journal) backup(i int) string       { return filepath.Join(j.Staging, "old", strconv.Itoa(i)) }
+
+func (t Target) journalPath() string { return filepath.Join(t.Scratch, "journal") }
+
+func (t Target) saveJournal(j journal) error {
+	var data bytes.Buffer
+	if err := gob.NewEncoder(&data).Encode(j); err != nil {
+		return err
+	}
+	return renameio.WriteFile(t.journalPath(), data.Bytes(), 0o600, renameio.WithTempDir(t.Scratch))
+}
+
+func (t Target) discard(root *os.Root, j journal) error {
+	if err := root.RemoveAll(j.Staging); err != nil {
+		return err
+	}
+	return os.Remove(t.journalPath())
+}
+
+// rollBack undoes the steps of an unfinished merge, if there was one.
+func (t Target) rollBack() error {
+	data, err := os.ReadFile(t.journalPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	var j journal
+	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&j); err != nil {
+		return fmt.Errorf("%s cannot be read; move it away: %w", t.journalPath(), err)
+	}
+	root, err := os.OpenRoot(t.Top)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	// Without the old files, the new ones are all that holds the user's edits.
+	if _, err := root.Lstat(j.Staging + "/old"); err != nil {
+		j.Steps = nil
+	}
+	for i, s := range slices.Backward(j.Steps) {
+		if err := t.undo(root, j, i); err != nil {
+			return fmt.Errorf("an unfinished merge left %q at %s; take what you need, then delete %s: %w",
+				s.Path, filepath.Join(t.Top, j.backup(i)), j.Staging, err)
+		}
+	}
+	return t.discard(root, j)
+}
+
+// undo leaves a file that was edited after the step. It can be repeated.
+func (t Target) undo(root *os.Root, j journal, i int) error {
+	s := j.Steps[i]
+	now, err := root.Lstat(s.Path)
+	present := err == nil
+	asWritten := present && !s.Deletes && versionOf(now) == s.Written
+	_, err = root.Lstat(j.backup(i))
+	backedUp := err == nil
+	switch {
+	case backedUp && (asWritten || !present):
+		return move(root, j.backup(i), s.Path)
+	case backedUp && s.Deletes:
+		return fs.ErrExist
+	case asWritten && s.Adds:
+		defer t.removeEmptyAbove(root, s.Path)
+		return root.Remove(s.Path)
+	}
+	return nil
+}

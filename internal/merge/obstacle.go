@@ -1,0 +1,53 @@
+package merge
+
+import (
+	"cmp"
+	"io/fs"
+	"path/filepath"
+)
+
+// checkObstacles refuses changes that git's merge accepts, but that would leave the working tree or overwrite what git does not track.
+func (t Target) checkObstacles(changes []change) error {
+	files := newListing(t.Top)
+	deleted := setOf(pathsWhere(changes, change.deletes))
+	var foreign, inTheWay []string
+	for _, c := range changes {
+		if c.isSubmodule() {
+			foreign = append(foreign, c.path)
+		}
+		for _, dir := range foldersAbove(c.path) {
+			if _, isRepository := files.kind(dir + "/.git"); isRepository {
+				foreign = append(foreign, dir)
+			}
+			if kind, exists := files.kind(dir); exists && !kind.IsDir() && !deleted[dir] {
+				inTheWay = append(inTheWay, dir)
+			}
+		}
+		if _, exists := files.kind(c.path); exists && c.adds() && !t.goesWith(deleted, c.path) {
+			inTheWay = append(inTheWay, c.path)
+		}
+	}
+	return cmp.Or(
+		conflict(foreign, "would change a submodule or another repository"),
+		conflict(inTheWay, "are in the way in this working tree"))
+}
+
+// goesWith reports whether path is a folder that holds no file but the deleted ones.
+func (t Target) goesWith(deleted map[string]bool, path string) bool {
+	err := filepath.WalkDir(filepath.Join(t.Top, path), func(found string, entry fs.DirEntry, err error) error {
+		below, _ := filepath.Rel(t.Top, found)
+		if err == nil && !entry.IsDir() && !deleted[below] {
+			return fs.ErrExist
+		}
+		return err
+	})
+	return err == nil
+}
+
+// foldersAbove lists the folders of a relative path, innermost first.
+func foldersAbove(path string) (folders []string) {
+	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+		folders = append(folders, dir)
+	}
+	return folders
+}
