@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -193,7 +194,19 @@ func stage(r runner) error {
 		return err
 	}
 	added, err := r.list("ls-files", "-z", "--others", "--exclude-standard")
-	return errors.Join(err, update(added, "--add", "--remove", "--replace"))
+	return errors.Join(err, update(withoutMountPoints(r.dir, added), "--add", "--remove", "--replace"))
+}
+
+// withoutMountPoints drops the hidden, empty, read-only files from a list of untracked ones. A sandbox makes them where it
+// protects a file that does not exist. They are there while a command runs, and for good if the agent is killed.
+func withoutMountPoints(top string, untracked []string) []string {
+	return slices.DeleteFunc(untracked, func(path string) bool {
+		if !strings.Contains("/"+path, "/.") {
+			return false
+		}
+		info, err := os.Lstat(filepath.Join(top, path))
+		return err == nil && info.Mode().IsRegular() && info.Size() == 0 && info.Mode().Perm()&0o222 == 0
+	})
 }
 
 // Changes measures the branch against its base.

@@ -34,6 +34,7 @@ func TestCommitKeepsWhateverWasLeft(t *testing.T) {
 		"a file for a folder":       {"rm -r dir; touch dir", "A dir D dir/in"},
 		"a link for a folder":       {"mv dir other; ln -s other dir", "A dir D dir/in A other/in"},
 		"a file assumed unchanged":  {"git update-index --assume-unchanged file; echo new > file", "M file"},
+		"a sandbox's mount points":  {"touch .bashrc .keep plain; echo x > .full; chmod a-w .bashrc plain .full", "A .full A .keep A plain"},
 		"a ruined index":            {`echo new > file; echo x > "$(git rev-parse --git-dir)/index"`, "M file"},
 		"no .git file":              {"rm .git; touch made", "A made"},
 		"a merge in conflict":       {conflict, "M file"},

@@ -62,7 +62,7 @@ func (w Worktree) changedFiles() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range others {
+	for _, path := range withoutMountPoints(w.Path, others) {
 		paths = append(paths, filesBelow(w.Path, path)...)
 	}
 	submodules, err := r.submodules(tree)

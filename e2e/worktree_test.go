@@ -1,0 +1,38 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"muster/e2e/script"
+	"muster/internal/delegate"
+	"muster/internal/git"
+)
+
+// A sandbox mounts over the settings that it protects, and makes empty files to mount on where there are none.
+func TestASandboxsOwnFilesAreNeitherWorkNorSettings(t *testing.T) {
+	for _, agent := range []Agent{Claude, Codex} {
+		t.Run(string(agent), func(t *testing.T) {
+			t.Parallel()
+			r := New(t, agent)
+			r.Model.On("work on", script.Shell("echo work > made; sleep 600"))
+			task := r.delegateTo(agent, "edit", "work on", "--isolation", "worktree", "--timeout", "1ms")
+			r.Until("the command runs", func() bool { return r.Exists(filepath.Join(task.Worktree, "made")) })
+			worktree, err := git.Worktree{Path: task.Worktree, Branch: task.Branch}.Recover(r.Repo)
+			r.Check(err)
+			touched, err := worktree.Touched()
+			r.Check(errors.Join(err, worktree.Commit("As a kill would leave it")))
+			if !slices.Equal(touched, []string{"made"}) {
+				t.Errorf("the child is said to have changed %q", touched)
+			}
+			task = decode[delegate.TaskReport](r, r.Run("muster", "task", "cancel", "--json", task.ID))
+			if files := r.Run("git", "log", "--format=", "--name-only", "HEAD.."+task.Branch); files != "made" || task.Changes == nil {
+				t.Errorf("the branch has %q: %+v", files, task)
+			}
+		})
+	}
+}
