@@ -60,7 +60,7 @@ func (s Service) endedAttempts(c Caller, said endings) (ids []string) {
 	if !slices.ContainsFunc(said.Agents, func(row AgentReport) bool { return row.Attempt > 1 }) {
 		return nil
 	}
-	g := s.Store.Ledger(s.Store.GroupLedgerKey(s.keyOf(c), said.Group)).Group(said.Group)
+	g := s.Store.LedgerPart(s.Store.GroupLedgerKey(s.keyOf(c), said.Group)).Group(said.Group)
 	if g == nil {
 		return nil
 	}

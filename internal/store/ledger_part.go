@@ -143,3 +143,10 @@ func (l *Ledger) faultsOf(tag string) (faults error) {
 
 // Latest returns the newest task, or nil if there is none or it cannot be read.
 func (l *Ledger) Latest() *board.Task { return l.Task(l.index().last) }
+
+// Load reads these tasks into a part at once. Asking Task for each would order the part anew each time.
+func (l *Ledger) Load(seqs ...int) {
+	if l.load(seqs...) {
+		l.settle()
+	}
+}

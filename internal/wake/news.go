@@ -55,8 +55,9 @@ func (ls *ledgers) follow(ids []string) {
 	}
 	for key := range seqs {
 		if ls.byKey[key] == nil {
-			ls.byKey[key] = ls.store.Ledger(key)
+			ls.byKey[key] = ls.store.LedgerPart(key)
 		}
+		ls.byKey[key].Load(seqs[key]...)
 	}
 }
 
