@@ -135,6 +135,7 @@ func (m *Model) confirmStop(row view.Row) {
 		question = "Stop? y/n: " + row.Agent.Label
 	} else {
 		question = "Stop " + count + "? y/n: " + row.Group.Name
+		tasks = row.Group.Tasks
 	}
 	m.confirm(confirming{
 		question: question,

@@ -28,6 +28,7 @@ func TestStopAsksFirstAndEnterOpensATask(t *testing.T) {
 	g := group("feature", board.Working, "analyst", "executor")
 	g.Source = board.SourceDelegated
 	g.Active = []string{"t1", "t2"}
+	g.Tasks = []string{"t0", "t1", "t2"}
 	g.Agents[0].Task = "t1"
 	g.Agents[0].Active = []string{"t1"}
 	d := open(t, 24, session("lead", "%1", g, group("native", board.Working)))
@@ -37,12 +38,12 @@ func TestStopAsksFirstAndEnterOpensATask(t *testing.T) {
 	d.hides("Stop 2")
 	d.selects("feature")
 	d.press("x", "y")
-	d.did("stop [t1 t2]")
+	d.did("stop [t0 t1 t2]")
 	d.shows("Stopped 2 tasks")
 	d.press("j", "x", "y")
 	d.shows("Stopped 1 task")
 	d.press("enter")
-	d.did("stop [t1 t2]", "stop [t1]", "open t1")
+	d.did("stop [t0 t1 t2]", "stop [t1]", "open t1")
 	d.press("G", "x")
 	d.shows("Claude runs this workflow")
 }
@@ -72,6 +73,7 @@ func TestYAgreesOnlyToAQuestionOnTheScreen(t *testing.T) {
 	g := group("feature", board.Working)
 	g.Source = board.SourceDelegated
 	g.Active = []string{"t1"}
+	g.Tasks = g.Active
 	card := &board.Card{Sessions: []*board.Session{session("lead", "%1", g)}}
 	snapshot := board.Snapshot{Version: board.Version, Cards: []*board.Card{card}}
 	for name, test := range map[string]struct {

@@ -84,6 +84,8 @@ type Group struct {
 	Usage Usage `json:"usage,omitzero"`
 	// Active are the delegated tasks that a stop would cancel.
 	Active []string `json:"-"`
+	// Tasks are all of them: a stop also reaches what the ended ones have delegated.
+	Tasks []string `json:"-"`
 }
 
 // Ended reports whether the group is known to be over.

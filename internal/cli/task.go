@@ -18,7 +18,7 @@ func parent(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
 }
 
 func (a *app) taskCommand() *cobra.Command {
-	const id = "task-5f2b8c1d9e0a7b34-1"
+	const id = "task-5f2b8c1d9e0a7b34-1-k3xq7a"
 	out := reply{service: a.service}
 	status := &cobra.Command{
 		Use:     "status ID",

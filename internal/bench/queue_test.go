@@ -1,0 +1,96 @@
+//go:build bench
+
+package bench
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/proc"
+	"muster/internal/store"
+)
+
+// sleepyChild runs until it is cancelled, unless it is asked to answer.
+const sleepyChild = `#!/bin/sh
+[ "$(cat)" = answer ] || exec sleep 3600
+echo '{"type":"result","subtype":"success","session_id":"child-'$$'","result":"ok"}'
+`
+
+func delegatingRig(b *testing.B) rig {
+	r := newRig(b)
+	r.Write(r.Bin+"/claude", sleepyChild)
+	r.Check(os.Chmod(r.Bin+"/claude", 0o700))
+	return r
+}
+
+func (r rig) delegate(thread string, args ...string) {
+	r.Run("muster", slices.Concat([]string{"delegate", "--thread", thread, "--provider", "claude", "--workflow", "g"}, args)...)
+}
+
+// fill takes a thread's four places and queues that many tasks more. It returns the process that waits for them.
+func (r rig) fill(thread string, queued int) board.Process {
+	for _, title := range labels("task", 4+queued) {
+		r.delegate(thread, "--title", title, "wait")
+	}
+	waiting := r.Store.Ledger(store.Key(thread)).Tasks[4:]
+	for _, t := range waiting {
+		if t.Status != board.TaskPending || t.Supervisor != waiting[0].Supervisor {
+			r.Fatalf("task %d is %s, with process %v", t.Seq, t.Status, t.Supervisor)
+		}
+	}
+	return waiting[0].Supervisor
+}
+
+func (r rig) cancel(thread string) {
+	r.Run("muster", "workflow", "update", "g", "--thread", thread, "--status", "cancelled")
+}
+
+func BenchmarkQueue(b *testing.B) {
+	const span = 30 * time.Second
+	r := delegatingRig(b)
+	b.Cleanup(func() {
+		r.cancel("few")
+		r.cancel("many")
+	})
+	r.fill("few", 100)
+	few := timed(func() { r.cancel("few") })
+	waiter := r.fill("many", 1000)
+	process := dashboard{rig: r, pid: strconv.Itoa(waiter.PID)}
+	time.Sleep(time.Second)
+	spent := process.cpu(func() { time.Sleep(span) })
+	judge(b, "CPU, 1,000 queued tasks", 100*float64(spent)/float64(span), 0.1, "%", "")
+	judge(b, "Resident memory, the same", process.megabytes(), 40, "MB", "")
+	ratio(b, "Cancelling 1,000 queued tasks, against 100", timed(func() { r.cancel("many") }), few, 10)
+	r.Until("the waiter exits", func() bool { return !proc.Alive(waiter) })
+}
+
+func BenchmarkHistory(b *testing.B) {
+	r := delegatingRig(b)
+	r.delegate("old", "--wait", "answer")
+	l := r.Store.Ledger(store.Key("old"))
+	past := *l.Tasks[0]
+	for i, title := range labels("past", 9999) {
+		past.Seq = i + 2
+		past.ID = fmt.Sprintf("task-%s-%d", l.Key, past.Seq)
+		past.Title = title
+		r.Check(store.Write(r.Store, l.TaskPath(past.Seq), &past))
+	}
+	give := func(thread string, round int) time.Duration {
+		took := timed(func() { r.delegate(thread, "--title", fmt.Sprint("new-", round), "answer") })
+		r.Until("the task ends", func() bool {
+			running, _ := filepath.Glob(r.Store.Path(store.Places, "*"))
+			return len(running) == 0
+		})
+		return took
+	}
+	t := medians(21,
+		func(n int) time.Duration { return give("old", n) },
+		func(n int) time.Duration { return give(fmt.Sprint("empty-", n), n) })
+	ratio(b, "Delegating after 10,000 tasks, against none", t[0], t[1], 2)
+}
