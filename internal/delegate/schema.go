@@ -55,7 +55,7 @@ func delegateTaskTool(providers provider.Set) tool {
 			"access":            "read: no writes. edit: files in its directory. full: anything. Default and maximum: your own level.",
 			"mode":              "async (default): return at once. wait: return when the task ends or the wait times out.",
 			"timeoutMs":         "With mode wait, the longest wait. A time-out never stops the child.",
-			"continue":          "An ended task's id: follow up in that child's conversation, directory and row, with no more access than it had.",
+			"continue":          "An ended task's id: follow up in its conversation, directory and row, with at most its access.",
 			"clientRequestId":   "Makes the call safe to repeat: the same value returns the same task and starts nothing.",
 			"workflow":          "The group that the task belongs to. Use one for all the tasks of a feature.",
 			"workflow.id":       "Your own stable name for the group, such as billing-export. The first use creates it.",

@@ -253,7 +253,7 @@ func (s Service) Group(ctx context.Context, c Caller, id string, w Wait) (GroupR
 	if g := l.Group(id); g != nil {
 		return groupReport(l, g), nil
 	}
-	return GroupReport{}, fmt.Errorf("this thread has no workflow %q; workflow_status with no id lists them, of every thread", board.Text(id))
+	return GroupReport{}, fmt.Errorf("this thread has no workflow %q; workflow_status with no id lists every thread's", board.Text(id))
 }
 
 // activeIn returns the set of a group's active tasks.
