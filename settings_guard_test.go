@@ -25,7 +25,8 @@ func TestNoAgentSendsAChildToSettingsThatAChildWrote(t *testing.T) {
 		t.Errorf("a child that delegated was told %q", refusal)
 	}
 	p.refuses("delegate_task", `{"task":"say no","base":"`+task.Branch+`"}`, ".mcp.json")
-	if shown := s.Run("muster", "delegate", "--thread", tasks(s)[0].Parent.Thread, "--in", task.ID, "--wait", "say allowed"); !strings.Contains(shown, "allowed") {
+	shown := s.Run("muster", "delegate", "--thread", tasks(s)[0].Parent.Thread, "--in", task.ID, "--wait", "say allowed")
+	if !strings.Contains(shown, "allowed") {
 		t.Errorf("a person was told %q", shown)
 	}
 }

@@ -61,7 +61,7 @@ func (s Service) onItsRow(r Request) (Request, error) {
 	}
 	row := earlier.Workflow
 	if r.Workflow != nil && (row == nil || r.Workflow.ID != row.ID) {
-		return r, errors.New("a follow-up stays on the row of the task that it continues, which is not in that workflow; leave out workflow")
+		return r, errors.New("a follow-up stays on the row of the task that it continues, outside that workflow; leave out workflow")
 	}
 	if row != nil {
 		w := *cmp.Or(r.Workflow, &Workflow{ID: row.ID})

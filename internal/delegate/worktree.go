@@ -29,7 +29,8 @@ func (r Request) isolated() bool {
 
 func (r Request) validatePlace() error {
 	return errors.Join(
-		require(r.WorktreeOf == "" || r.Base == "", "base is where a new worktree starts, and worktreeOf names one that exists; give only one"),
+		require(r.WorktreeOf == "" || r.Base == "",
+			"base is where a new worktree starts, and worktreeOf names one that exists; give only one"),
 		require(r.WorktreeOf == "" || r.Isolation != isolationWorktree,
 			`isolation "worktree" makes a new worktree, and worktreeOf names one that exists; give only one`),
 		require(r.Base == "" || r.Isolation != isolationShared, `base is where a new worktree starts, so it needs isolation "worktree"`))
@@ -95,7 +96,7 @@ func (s Service) joinWorktree(c Caller, id string, t *board.Task) error {
 func presentWorktree(t *board.Task) (git.Worktree, error) {
 	w, err := worktreeOf(t)
 	if err != nil || !w.Exists() {
-		return w, fmt.Errorf("the worktree of %s is gone: it has been removed; if its branch is left, start a new task with base %q", t.ID, t.Branch)
+		return w, fmt.Errorf("the worktree of %s is gone; if its branch is left, start a new task with base %q", t.ID, t.Branch)
 	}
 	return w, nil
 }
@@ -106,7 +107,8 @@ func (s Service) checkWorktree(t *board.Task) error {
 		return nil
 	}
 	if !within(t.Worktree, t.Dir) {
-		return fmt.Errorf("%s now leads out of its worktree, and the task may run nowhere else; start a new task with base %q", t.Dir, t.Branch)
+		return fmt.Errorf("%s now leads out of its worktree, and the task may run nowhere else; start a new task with base %q",
+			t.Dir, t.Branch)
 	}
 	if !t.Guarded {
 		return nil

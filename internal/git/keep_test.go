@@ -25,7 +25,8 @@ func committed(s *stage.Stage, w git.Worktree) string {
 }
 
 func TestCommitKeepsWhateverWasLeft(t *testing.T) {
-	const conflict = `git checkout -qb side; echo s > file; git commit -qam S; git checkout -q -; echo m > file; git commit -qam M; ! git merge side`
+	const conflict = `git checkout -qb side; echo s > file; git commit -qam S; git checkout -q -
+		echo m > file; git commit -qam M; ! git merge side`
 	for name, c := range map[string]struct{ script, want string }{
 		"nothing":                   {"true", ""},
 		"odd names":                 {`touch ./-rf ':(top)x' é`, "A -rf A :(top)x A é"},
@@ -34,7 +35,7 @@ func TestCommitKeepsWhateverWasLeft(t *testing.T) {
 		"a file for a folder":       {"rm -r dir; touch dir", "A dir D dir/in"},
 		"a link for a folder":       {"mv dir other; ln -s other dir", "A dir D dir/in A other/in"},
 		"a file assumed unchanged":  {"git update-index --assume-unchanged file; echo new > file", "M file"},
-		"a sandbox's mount points":  {"touch .bashrc .keep plain; echo x > .full; chmod a-w .bashrc plain .full", "A .full A .keep A plain"},
+		"mount points":              {"touch .rc .keep plain; echo x > .full; chmod a-w .rc plain .full", "A .full A .keep A plain"},
 		"a ruined index":            {`echo new > file; echo x > "$(git rev-parse --git-dir)/index"`, "M file"},
 		"no .git file":              {"rm .git; touch made", "A made"},
 		"a merge in conflict":       {conflict, "M file"},
