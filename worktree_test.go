@@ -191,3 +191,14 @@ func TestAWorktreeOfTheFirstReleaseIsJoinedAndCommitted(t *testing.T) {
 	equal(t, "a fixer's changes", diffstat(fix.Changes), "2 +2 -0")
 	equal(t, "their base", fix.Changes.Base, s.Run("git", "rev-parse", "main^"))
 }
+
+func TestEnterShowsTheResultOfATaskWhoseWorktreeHasGone(t *testing.T) {
+	s, p := repositoryParent(t)
+	task := p.delegate("say Forty-two.", waiting, ownWorktree, `"title":"asker"`)
+	s.Run("git", "worktree", "remove", task.Worktree)
+	side := dashboard(s)
+	client := s.Attach("work")
+	s.Screen(side, "asker")
+	client.Keys("G", "Enter")
+	client.Screen("Forty-two.", "Press enter to close")
+}

@@ -3,8 +3,6 @@ package git
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"muster/internal/disk"
 )
@@ -64,7 +62,7 @@ func (w Worktree) Diff(last string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		defer os.RemoveAll(filepath.Dir(index))
+		defer dropIndex(index)
 		end = tree
 	}
 	if end == "" {

@@ -71,7 +71,7 @@ func (w Worktree) Commit(message string) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(filepath.Dir(index))
+	defer dropIndex(index)
 	commit, err := commitTree(r, tree, parentsOf(r, cmp.Or(tip, w.Base), head), message)
 	if err != nil {
 		return err
@@ -136,7 +136,7 @@ func (w Worktree) moveBranch(from, to string) error {
 }
 
 // snapshot writes the worktree's files as a tree. It uses an index of its own, so a stale index.lock is not in its way.
-// The caller removes the folder of that index.
+// The caller drops that index.
 func (w Worktree) snapshot(r runner, head string) (index, tree string, err error) {
 	scratch, err := os.MkdirTemp(w.GitDir, "muster-")
 	if err != nil {
@@ -162,6 +162,9 @@ func (w Worktree) snapshot(r runner, head string) (index, tree string, err error
 	tree, err = r.text("write-tree")
 	return index, tree, err
 }
+
+// dropIndex removes a snapshot's index. One that is left goes with the worktree.
+func dropIndex(index string) { _ = os.RemoveAll(filepath.Dir(index)) }
 
 // stage does the work of `git add --all`, which would run git inside submodules, under settings that a child can write.
 func stage(r runner) error {

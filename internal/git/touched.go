@@ -51,7 +51,7 @@ func (w Worktree) changedFiles() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(filepath.Dir(index))
+	defer dropIndex(index)
 	paths, err := r.list("diff-tree", "-r", "-z", "--name-only", w.Base, tree)
 	if err != nil {
 		return nil, err
