@@ -89,7 +89,7 @@ func (s Service) apply(c Caller, l *store.Ledger, t *board.Task) (ApplyReport, e
 	report.Files, report.More = shortList(files)
 	applied.Commits[here] = changes.Commit
 	if err := s.Store.SaveApplied(t.Worktree, applied); err != nil {
-		report.Notes = append(report.Notes, "The files are in place, but muster could not record that, so cleaning keeps the branch: "+err.Error())
+		report.Notes = append(report.Notes, "The files are in place, but cleaning will keep the branch: "+err.Error())
 	}
 	return report, nil
 }
@@ -113,10 +113,11 @@ func (s Service) ownWorktree(c Caller, id string) (*store.Ledger, *board.Task, e
 	case err != nil:
 		return nil, nil, err
 	case !c.person && !s.owns(c, l, t):
-		return nil, nil, fmt.Errorf("task %s belongs to another thread; take its workflow over with workflow_update and from, or ask the user", id)
+		return nil, nil, fmt.Errorf("task %s belongs to another thread; take its workflow over first, or ask the user", id)
 	case t.Worktree == "":
 		return nil, nil, noWorktree(t)
 	}
+	keepAbandonedWork(l, t)
 	return l, t, nil
 }
 
@@ -165,14 +166,13 @@ func (s Service) lockRepository(w git.Worktree) (unlock func(), err error) {
 // commitLate commits what has come into an ended task's worktree since its end, or was never committed.
 func commitLate(l *store.Ledger, t *board.Task) (*board.Changes, error) {
 	changes, err := commitWork(t)
-	if err != nil || t.Changes != nil || t.Status.Active() || t.Status == board.TaskInterrupted {
-		// The record of the last two is still their supervisor's, or its reaper's, to finish.
+	if err != nil || t.Changes != nil || t.Status.Active() {
 		return changes, err
 	}
-	measured := *t
-	measured.Changes = changes
-	measured.Base = changes.Base
-	return changes, l.Change(func() error { return l.SaveTask(&measured) })
+	return changes, amend(l, t.Seq, func(t *board.Task) {
+		t.Changes = changes
+		t.Base = changes.Base
+	})
 }
 
 func explainConflict(err error, t *board.Task) error {
@@ -184,8 +184,9 @@ func explainConflict(err error, t *board.Task) error {
 	if more > 0 {
 		paths = append(paths, fmt.Sprintf("and %d more", more))
 	}
-	return fmt.Errorf("no file was changed, because these %s: %s. Make the two sides agree, here or with a follow-up in the task's worktree, "+
-		"and apply again; or merge the branch %s with git", conflict.Reason, strings.Join(paths, ", "), t.Branch)
+	return fmt.Errorf("no file was changed, because these %s: %s. "+
+		"Make the two sides agree, here or with a follow-up in the task's worktree, and apply again; or merge the branch %s with git",
+		conflict.Reason, strings.Join(paths, ", "), t.Branch)
 }
 
 func applyNotes(t *board.Task, w git.Worktree, top string, changes *board.Changes, last string) (notes []string) {

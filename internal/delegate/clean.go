@@ -68,14 +68,18 @@ func (c Caller) checkCleanable(l *store.Ledger, u Update) error {
 // cleanGroup tidies the worktrees that a group's tasks made. One that they only joined is another task's.
 func (s Service) cleanGroup(c Caller, key, id string) *Cleaning {
 	l := s.Store.Ledger(key)
-	var makers []*board.Task
+	var members, makers []*board.Task
 	made := map[string]bool{"": true}
 	for _, t := range l.Tasks {
-		if !made[t.Worktree] && t.Workflow != nil && t.Workflow.ID == id {
-			makers = append(makers, t)
+		if t.Workflow != nil && t.Workflow.ID == id {
+			members = append(members, t)
+			if !made[t.Worktree] {
+				makers = append(makers, t)
+			}
 		}
 		made[t.Worktree] = true
 	}
+	keepAbandonedWork(l, members...)
 	return s.clean(c, l, makers)
 }
 

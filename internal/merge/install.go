@@ -18,12 +18,15 @@ func (t Target) install(b bench, changes []change) error {
 	if err != nil {
 		return err
 	}
-	defer root.Close()
+	defer func() { _ = root.Close() }()
 	j := journal{Staging: ".muster-apply-" + rand.Text()[:8]}
 	if err := t.saveJournal(j); err != nil {
 		return err
 	}
-	if err := errors.Join(root.MkdirAll(j.Staging+"/old", 0o700), root.WriteFile(j.Staging+"/.gitignore", []byte("*\n"), 0o600)); err != nil {
+	if err := root.MkdirAll(j.Staging+"/old", 0o700); err != nil {
+		return err
+	}
+	if err := root.WriteFile(j.Staging+"/.gitignore", []byte("*\n"), 0o600); err != nil {
 		return err
 	}
 	prefix := "--prefix=" + filepath.Join(t.Top, j.staged("")) + "/"
@@ -99,9 +102,9 @@ func (j journal) prepare(root *os.Root, c change) (step, error) {
 		return s, nil //nolint:nilerr // There are no permissions to keep.
 	}
 	perm := old.Mode().Perm()
-	switch {
-	case c.newMode == c.oldMode:
-	case c.newMode == modeExecutable:
+	switch c.newMode {
+	case c.oldMode:
+	case modeExecutable:
 		perm |= (perm & 0o444) >> 2
 	default:
 		perm &^= 0o111

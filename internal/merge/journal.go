@@ -69,7 +69,7 @@ func (t Target) rollBack() error {
 	if err != nil {
 		return err
 	}
-	defer root.Close()
+	defer func() { _ = root.Close() }()
 	// Without the old files, the new ones are all that holds the user's edits.
 	if _, err := root.Lstat(j.Staging + "/old"); err != nil {
 		j.Steps = nil

@@ -49,7 +49,7 @@ func (t Target) Apply(from, to string) ([]string, error) {
 	if err := t.rollBack(); err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(t.workDir())
+	defer func() { _ = os.RemoveAll(t.workDir()) }()
 	b, err := t.newBench()
 	if err != nil {
 		return nil, err

@@ -107,7 +107,8 @@ func (c change) writes() bool  { return !c.deletes() }
 func (c change) isSubmodule() bool { return c.oldMode == modeSubmodule || c.newMode == modeSubmodule }
 
 func (c change) entersGitDir() bool {
-	return slices.ContainsFunc(strings.Split(c.path, "/"), func(name string) bool { return name == ".." || strings.EqualFold(name, ".git") })
+	forbidden := func(name string) bool { return name == ".." || strings.EqualFold(name, ".git") }
+	return slices.ContainsFunc(strings.Split(c.path, "/"), forbidden)
 }
 
 func (v view) diff(from, to string) ([]change, error) {
