@@ -108,7 +108,8 @@ func (a *app) workflowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			g, err := a.service().Group(cmd.Context(), caller, args[0], delegate.Wait{Until: until, Timeout: out.timeout, Longest: math.MaxInt64})
+			wait := delegate.Wait{Until: until, Timeout: out.timeout, Longest: math.MaxInt64}
+			g, err := a.service().Group(cmd.Context(), caller, args[0], wait)
 			return out.group(cmd, g, err)
 		},
 	}

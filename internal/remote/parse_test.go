@@ -20,7 +20,8 @@ import (
 const seedBoard = `{"version":1,"notices":[TEXT],"worktrees":[null,{"path":TEXT,"name":TEXT,"label":TEXT,"branch":TEXT,"sessions":[
 	{"id":TEXT,"provider":TEXT,"pid":1,"pane":"%0","state":TEXT,"title":TEXT,"since":"2026-01-01T00:00:00+23:59",
 	"subagents":[null],"workflows":[{"id":TEXT,"name":TEXT,"state":"working","phases":[{"title":TEXT}],
-	"agents":[{"id":TEXT,"label":TEXT,"task_id":TEXT,"branch":TEXT,"denied":-1,"insertions":3,"tokens":-1,"attempt":9,"state":"failed"}]}]}]}]}`
+	"agents":[{"id":TEXT,"label":TEXT,"task_id":TEXT,"branch":TEXT,
+	"denied":-1,"insertions":3,"tokens":-1,"attempt":9,"state":"failed"}]}]}]}]}`
 
 func FuzzParse(f *testing.F) {
 	for _, text := range append(stage.Hostile(), "/etc/secret", "%3") {

@@ -55,7 +55,8 @@ func TestTheFirstReleasesInstallIsRenewedAndRemoved(t *testing.T) {
 			m.Install(m.Setup.Targets()...)
 			for name, events := range map[string]int{"/.claude/settings.json": 14, "/.codex/hooks.json": 10} {
 				got := m.Read(m.Home + name)
-				if strings.Count(got, "muster hook") != events || strings.Count(got, " >/dev/null 2>&1 || cat >/dev/null 2>&1 || true") != events {
+				silenced := strings.Count(got, " >/dev/null 2>&1 || cat >/dev/null 2>&1 || true")
+				if strings.Count(got, "muster hook") != events || silenced != events {
 					t.Errorf("a reinstall wrote %s", got)
 				}
 			}
