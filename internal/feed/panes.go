@@ -26,7 +26,9 @@ type binding struct {
 	provider.Binding
 	saved provider.Binding
 	// asked means that there is no point in asking tmux again which pane the process is in.
-	asked    bool
+	asked bool
+	// socket is the session's tmux server as last known. It is empty until a hook has named it.
+	socket   string
 	lastPass int
 }
 
@@ -87,7 +89,10 @@ func (b *binder) refresh(o *board.Observed, s *survey, check bool) *binding {
 		alive = proc.Alive
 	}
 	bound.lastPass = b.pass
-	if known && !check {
+	if bound.socket != o.Socket {
+		bound.socket = o.Socket
+		bound.asked = false
+	} else if known && !check {
 		return bound
 	}
 	if !o.Shared && !o.Detached() && bound.Pane.ID == "" && !bound.asked {

@@ -76,3 +76,14 @@ func TestAHugeTranscriptIsReadOnceAndAfterTheFirstFrame(t *testing.T) {
 	s.Append(a.Files()+".jsonl", launchRow(a.RunOf("y", "t3"), time.Now()))
 	s.Shows(s.Board, "working [wf_x:working a:working] [wf_y:working]")
 }
+
+func TestTheFirstHookLeadsToAPaneOnAnotherServer(t *testing.T) {
+	s := stage.New(t)
+	live := s.Watch()
+	a := s.AgentInPane(stage.Claude, "work")
+	a.Says("idle", "")
+	s.Shows(live, "idle")
+	equal(t, "the pane before a hook names its server", paneOf(live(), a.Thread), "")
+	a.Event("SessionStart", `"source":"startup"`)
+	s.Until("the row has its pane", func() bool { return paneOf(live(), a.Thread) == a.Pane })
+}

@@ -10,7 +10,7 @@ import (
 )
 
 // eventCount is how many events Claude Code's install registers. Its settings serve these tests as the file of hooks.
-const eventCount = 13
+const eventCount = 14
 
 func newMachine(t *testing.T) (m *installtest.Machine, settingsPath string) {
 	m = installtest.New(t)
