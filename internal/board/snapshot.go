@@ -25,6 +25,10 @@ type Card struct {
 	Branch string `json:"branch,omitempty"`
 	// Label is drawn in place of Name where that does not say enough: "shop/rate-limit".
 	Label string `json:"label,omitempty"`
+	// Repository names the repository, and is the same on the cards of all its worktrees. It is empty outside git.
+	Repository string `json:"repository,omitempty"`
+	// Git is nil outside git, and until git has answered.
+	Git *GitFacts `json:"git,omitempty"`
 	// Host is set on a remote card, which has no Path. Stale means that the link to it is down.
 	Host     string     `json:"host,omitempty"`
 	Stale    bool       `json:"stale,omitempty"`
@@ -47,6 +51,10 @@ type Session struct {
 	Model   string `json:"model,omitempty"`
 	// Note qualifies State, as NoteSuspended does.
 	Note string `json:"note,omitempty"`
+	// Context is the lead's. Usage is what its conversation has spent.
+	Context    Context     `json:"context,omitzero"`
+	Usage      Usage       `json:"usage,omitzero"`
+	RateLimits []RateLimit `json:"rate_limits,omitempty"`
 	// Since is when the session entered its state.
 	Since     time.Time `json:"since,omitzero"`
 	UpdatedAt time.Time `json:"updated_at,omitzero"`
@@ -80,7 +88,7 @@ type Group struct {
 	UpdatedAt time.Time `json:"updated_at,omitzero"`
 	Phases    []Phase   `json:"phases,omitempty"`
 	Agents    []*Agent  `json:"agents,omitempty"`
-	// Usage is what all the attempts of a delegated group have spent.
+	// Usage is what all the attempts of its agents have spent.
 	Usage Usage `json:"usage,omitzero"`
 	// Active are the delegated tasks that a stop would cancel.
 	Active []string `json:"-"`
@@ -111,6 +119,9 @@ type Agent struct {
 	Preview   string    `json:"preview,omitempty"`
 	StartedAt time.Time `json:"started_at,omitzero"`
 	UpdatedAt time.Time `json:"updated_at,omitzero"`
+	// Context is that of the current attempt, and Usage what all attempts have spent. Tokens is either, as its provider counts.
+	Context Context `json:"context,omitzero"`
+	Usage   Usage   `json:"usage,omitzero"`
 	// Pause is set while the agent waits out a usage limit, as its Preview says.
 	Pause Pause `json:"-"`
 	// Parent is the ID of the subagent that started this one, which comes before it in the list.

@@ -72,29 +72,34 @@ func copyAll[T any](items []*T, copyOf func(*T) *T) []*T {
 
 func (h Host) card(card *board.Card) *board.Card {
 	return &board.Card{
-		Host:     string(h),
-		Name:     board.FolderName(card.Name),
-		Label:    safeLabel(card.Label),
-		Branch:   board.Text(card.Branch),
-		Sessions: copyAll(card.Sessions, h.session),
+		Host:       string(h),
+		Name:       board.FolderName(card.Name),
+		Label:      safeLabel(card.Label),
+		Branch:     board.Text(card.Branch),
+		Repository: safeLabel(card.Repository),
+		Git:        safeGit(card.Git),
+		Sessions:   copyAll(card.Sessions, h.session),
 	}
 }
 
 func (h Host) session(s *board.Session) *board.Session {
 	return &board.Session{
-		ID:        h.id(s.ID),
-		Provider:  safeProvider(s.Provider),
-		Thread:    board.Text(s.Thread),
-		State:     safeState(s.State),
-		Note:      board.Text(s.Note),
-		Title:     board.Text(s.Title),
-		Preview:   board.Text(s.Preview),
-		Model:     board.Text(s.Model),
-		Since:     safeTime(cmp.Or(s.Since, s.UpdatedAt)),
-		UpdatedAt: safeTime(s.UpdatedAt),
-		Machine:   board.Text(s.Machine),
-		Subagents: copyAll(s.Subagents, h.agent),
-		Groups:    copyAll(s.Groups, h.group),
+		ID:         h.id(s.ID),
+		Provider:   safeProvider(s.Provider),
+		Thread:     board.Text(s.Thread),
+		State:      safeState(s.State),
+		Note:       board.Text(s.Note),
+		Title:      board.Text(s.Title),
+		Preview:    board.Text(s.Preview),
+		Model:      board.Text(s.Model),
+		Since:      safeTime(cmp.Or(s.Since, s.UpdatedAt)),
+		UpdatedAt:  safeTime(s.UpdatedAt),
+		Machine:    board.Text(s.Machine),
+		Context:    safeContext(s.Context),
+		Usage:      safeUsage(s.Usage),
+		RateLimits: safeRateLimits(s.RateLimits),
+		Subagents:  copyAll(s.Subagents, h.agent),
+		Groups:     copyAll(s.Groups, h.group),
 	}
 }
 
@@ -111,7 +116,7 @@ func (h Host) group(g *board.Group) *board.Group {
 		StartedAt: safeTime(g.StartedAt),
 		UpdatedAt: safeTime(g.UpdatedAt),
 		Agents:    copyAll(g.Agents, h.agent),
-		Usage:     board.Usage{Tokens: safeCount(g.Usage.Tokens), CostUSD: max(g.Usage.CostUSD, 0)},
+		Usage:     safeUsage(g.Usage),
 	}
 	for _, p := range g.Phases[:min(len(g.Phases), maxPhases)] {
 		safe.Phases = append(safe.Phases, board.Phase{Index: p.Index, Title: board.Text(p.Title)})
@@ -130,6 +135,8 @@ func (h Host) agent(a *board.Agent) *board.Agent {
 		Provider:   safeProvider(a.Provider),
 		Attempt:    min(max(a.Attempt, 0), maxAttempts),
 		Tokens:     safeCount(a.Tokens),
+		Context:    safeContext(a.Context),
+		Usage:      safeUsage(a.Usage),
 		Model:      board.Text(a.Model),
 		Preview:    board.Text(a.Preview),
 		StartedAt:  safeTime(a.StartedAt),
@@ -147,8 +154,6 @@ func (h Host) agent(a *board.Agent) *board.Agent {
 	}
 	return safe
 }
-
-func safeCount(count int) int { return min(max(count, 0), maxCount) }
 
 // safeLabel leaves nothing that reads as a path on this machine.
 func safeLabel(label string) string { return strings.TrimLeft(path.Clean("/"+board.Text(label)), "/ ") }

@@ -1,0 +1,19 @@
+package board
+
+// GitFacts says what a worktree holds that the default branch does not. On that branch, its upstream takes that place.
+type GitFacts struct {
+	// Ahead and Behind count commits.
+	Ahead  int `json:"ahead"`
+	Behind int `json:"behind"`
+	// Changed counts the tracked files with uncommitted changes.
+	Changed   int `json:"changed"`
+	Untracked int `json:"untracked"`
+	// Insertions and Deletions count the lines of tracked files, committed or not, since the branches parted.
+	Insertions int `json:"insertions"`
+	Deletions  int `json:"deletions"`
+}
+
+// HasWork reports whether there is a diff to show. Facts that are not known are nil, and have none.
+func (g *GitFacts) HasWork() bool {
+	return g != nil && g.Ahead+g.Changed+g.Untracked+g.Insertions+g.Deletions > 0
+}
