@@ -65,6 +65,8 @@ type Session struct {
 	Visit  Visit `json:"-"`
 	// Server is the tmux server that Pane belongs to.
 	Server Server `json:"-"`
+	// Seat is where Pane is in tmux. Only a live dashboard knows it.
+	Seat Seat `json:"-"`
 }
 
 // Source says who runs a group: SourceDelegated, or the provider whose run it is.
