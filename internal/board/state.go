@@ -34,9 +34,15 @@ type Provider string
 
 // Tally counts agents by state. Blocked includes those with a question open.
 type Tally struct {
-	Total, Done, Working, Blocked, Queued, Failed, Stopped int
+	Total   int `json:"total"`
+	Done    int `json:"done"`
+	Working int `json:"working,omitempty"`
+	Blocked int `json:"blocked,omitempty"`
+	Queued  int `json:"queued,omitempty"`
+	Failed  int `json:"failed,omitempty"`
+	Stopped int `json:"stopped,omitempty"`
 	// Denied counts the tasks that were refused something, whatever their states.
-	Denied int
+	Denied int `json:"denied,omitempty"`
 }
 
 // Count tallies agents.
