@@ -1,0 +1,148 @@
+package view
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"muster/internal/board"
+)
+
+// proseCells is the longest line of prose that is easy to read.
+const proseCells = 110
+
+// Sheet is a row's detail, laid out for one width. The detail page, the panel and `muster show` each show one.
+type Sheet struct {
+	// Lines start with a blank gutter.
+	Lines []string
+	// Links are in the order of their lines.
+	Links []Link
+}
+
+// Link is a line of a sheet that stands for another row.
+type Link struct {
+	Line int
+	// ID is the row's board.Subject.FullID.
+	ID string
+}
+
+// sheetWriter collects a sheet's lines.
+type sheetWriter struct {
+	painter
+	detail board.Detail
+	sheet  Sheet
+}
+
+// Sheet lays a detail out, with what is most urgent first. It takes time in proportion to the detail's texts.
+func (t *Theme) Sheet(d board.Detail, width int, now time.Time) Sheet {
+	w := sheetWriter{painter: t.painter(width, now), detail: d}
+	w.facts()
+	w.requests()
+	w.outcome()
+	w.failures()
+	w.denials()
+	w.changes()
+	if d.Kind == board.GroupDetail {
+		w.timeline()
+	}
+	w.result()
+	w.todos()
+	w.calls()
+	w.section("Prompt", w.bold, verbatim(d.Prompt, ink{}, w.proseWidth()))
+	w.attempts()
+	if d.Kind == board.SessionDetail {
+		w.groups()
+		w.timeline()
+	}
+	w.logs()
+	return w.sheet
+}
+
+// DetailText returns a whole detail as `muster show` prints it.
+func (t *Theme) DetailText(d board.Detail, width int, now time.Time) string {
+	lines := slices.Concat([]string{t.SheetTitle(d.Subject, width)}, t.Sheet(d, width, now).Lines)
+	return strings.Join(lines, "\n") + "\n"
+}
+
+// SheetTitle draws the line that stays above a row's sheet.
+func (t *Theme) SheetTitle(s board.Subject, width int) string {
+	p := t.painter(width, time.Time{})
+	return p.render(append(line{blanks(gutterCells)}, p.cut(p.subjectTitle(s), p.width)...))
+}
+
+func (p painter) subjectTitle(s board.Subject) line {
+	title := s.Session.Title
+	switch {
+	case s.Agent != nil:
+		title = s.Agent.Label
+	case s.Group != nil:
+		title = s.Group.Name
+	case title == "":
+		title = string(s.Session.Provider)
+	}
+	state := s.State()
+	if s.Group == nil && s.Agent == nil && state == board.Exited && s.Session.Note == board.NoteDied {
+		state = board.Failed
+	}
+	return line{p.mark(state), blanks(1), untrusted(title, p.bold)}
+}
+
+// Chosen returns a line of a sheet with the cursor in its gutter.
+func (t *Theme) Chosen(sheetLine string) string {
+	return line{{t.cursor, t.accent}}.String() + sheetLine[gutterCells:]
+}
+
+// Panel draws the start of a row's sheet under a rule, in exactly height lines.
+func (t *Theme) Panel(s board.Subject, sheet Sheet, width, height int) []string {
+	p := t.painter(width, time.Time{})
+	title := p.cut(p.subjectTitle(s), p.width/2)
+	rule := span{strings.Repeat(p.rule, max(p.width-title.width()-4, 0)), p.dim}
+	lines := make([]string, height)
+	lines[0] = p.render(slices.Concat(line{blanks(gutterCells), {p.rule + p.rule + " ", p.dim}}, title, line{blanks(1), rule}))
+	shown := copy(lines[1:], sheet.Lines)
+	if shown < len(sheet.Lines) {
+		more := p.down + " " + Plural(len(sheet.Lines)-shown+1, "more line") + p.dot + "i opens"
+		lines[height-1] = p.render(p.spread(nil, line{{more, p.dim}}, p.width+gutterCells))
+	}
+	return lines
+}
+
+func (w *sheetWriter) proseWidth() int { return min(w.width, proseCells) }
+
+func (w *sheetWriter) add(lines ...line) {
+	for _, l := range lines {
+		w.sheet.Lines = append(w.sheet.Lines, w.render(append(line{blanks(gutterCells)}, l...)))
+	}
+}
+
+// link adds lines whose first leads to another row.
+func (w *sheetWriter) link(id string, lines ...line) {
+	w.sheet.Links = append(w.sheet.Links, Link{Line: len(w.sheet.Lines), ID: id})
+	w.add(lines...)
+}
+
+// childID returns the full id of one of the detail's agents.
+func (w *sheetWriter) childID(agent string) string { return w.detail.Subject.FullID() + "/" + agent }
+
+func (w *sheetWriter) begin(heading string, ink ink) {
+	w.add(nil)
+	w.add(wrap(line{untrusted(heading, ink)}, w.width)...)
+}
+
+// section adds lines under a heading, if there are any.
+func (w *sheetWriter) section(heading string, ink ink, lines []line) {
+	if len(lines) > 0 {
+		w.begin(heading, ink)
+		w.add(lines...)
+	}
+}
+
+// marked wraps a line beside a state's mark.
+func (w *sheetWriter) marked(state board.State, l line) []line {
+	return hang(line{w.mark(state), blanks(1)}, l, w.width)
+}
+
+// underMark wraps an error below a marked line.
+func (w *sheetWriter) underMark(text string) []line {
+	return behind(line{blanks(2)}, verbatim(text, w.red, w.proseWidth()-2))
+}

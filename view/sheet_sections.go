@@ -1,0 +1,194 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"muster/internal/board"
+)
+
+func (w *sheetWriter) requests() {
+	for _, request := range w.detail.Requests {
+		heading := "Question"
+		switch {
+		case request.Plan != "":
+			heading = "Approve this plan?"
+		case request.State == board.Blocked:
+			heading = "Allow " + cmp.Or(request.Tool, "this") + "?"
+		}
+		if request.Agent != "" {
+			heading = request.Agent + ": " + heading
+		}
+		w.begin(heading, w.magenta)
+		w.add(w.request(request, w.proseWidth())...)
+	}
+}
+
+// request draws all that a request asks, and leaves out nothing.
+func (p painter) request(r board.OpenRequest, width int) []line {
+	lines := slices.Concat(verbatim(r.Text, ink{}, width), p.markdown(r.Plan, width))
+	for i, question := range r.Questions {
+		if i > 0 {
+			lines = append(lines, nil)
+		}
+		lines = append(lines, verbatim(question.Text, ink{}, width)...)
+		if question.Multiple {
+			lines = append(lines, verbatim("Any number of:", p.dim, width)...)
+		}
+		for n, option := range question.Options {
+			number := line{{strconv.Itoa(n+1) + ". ", p.dim}}
+			room := width - number.width()
+			words := slices.Concat(verbatim(option.Label, ink{}, room), verbatim(option.Description, p.dim, room))
+			lines = append(lines, beside(number, words)...)
+		}
+	}
+	if r.Partial {
+		lines = append(lines, hang(line{{"! ", p.yellow}}, line{{"This may not be all of it: see the agent's pane.", p.yellow}}, width)...)
+	}
+	return lines
+}
+
+// outcome adds the error or, where the files told nothing of the present, the row's own line.
+func (w *sheetWriter) outcome() {
+	d := w.detail
+	w.section("Error", w.red, verbatim(d.Error, ink{}, w.proseWidth()))
+	told := d.Error != "" || d.Result != "" || len(d.Calls) > 0 || len(d.Requests) > 0
+	unexplained := d.State.NeedsUser() && len(d.Requests) == 0 || d.State == board.Failed && d.Error == ""
+	if !told || unexplained || d.Kind == board.GroupDetail && d.State.Live() && len(d.Requests) == 0 {
+		w.section("Latest", w.bold, verbatim(d.Preview, ink{}, w.proseWidth()))
+	}
+}
+
+func (w *sheetWriter) failures() {
+	if len(w.detail.Failures) == 0 {
+		return
+	}
+	w.begin("Failed", w.red)
+	for _, failure := range w.detail.Failures {
+		name := w.dotted(line{untrusted(failure.Label, ink{})}, w.quiet(failure.Phase))
+		w.link(w.childID(failure.Agent), w.marked(board.Failed, name)...)
+		w.add(w.underMark(failure.Error)...)
+	}
+}
+
+func (w *sheetWriter) denials() {
+	var lines []line
+	for _, denied := range w.detail.Denied {
+		lines = append(lines, beside(line{{w.denied + " ", w.yellow}}, verbatim(denied, ink{}, w.proseWidth()-2))...)
+	}
+	w.section("Denied", w.bold, lines)
+}
+
+func (w *sheetWriter) changes() {
+	d := w.detail
+	parts := []line{{untrusted(d.Branch, ink{})}}
+	if c := d.Changes; c != nil && c.Files == 0 {
+		parts = append(parts, w.quiet("no changes"))
+	} else if c != nil {
+		parts = append(parts, line{
+			plain(Plural(c.Files, "file")), {" +" + strconv.Itoa(c.Insertions), w.green}, {" -" + strconv.Itoa(c.Deletions), w.red},
+		})
+	}
+	w.section("Branch", w.bold, append(w.flow(w.dot, parts), verbatim(d.Worktree, w.dim, w.width)...))
+}
+
+func (w *sheetWriter) result() {
+	d := w.detail
+	heading := "Result"
+	switch {
+	case d.Kind != board.GroupDetail && d.State != board.Done:
+		heading = "Last said"
+	case d.Kind == board.SessionDetail:
+		heading = "Answer"
+	}
+	if d.ResultIsJSON {
+		w.section(heading, w.bold, verbatim(d.Result, ink{}, w.width))
+	} else {
+		w.section(heading, w.bold, w.markdown(d.Result, w.proseWidth()))
+	}
+}
+
+func (w *sheetWriter) todos() {
+	var lines []line
+	done := 0
+	for _, todo := range w.detail.Todos {
+		text := untrusted(todo.Text, ink{})
+		if todo.State == board.Done {
+			done++
+			text.ink = w.dim
+		}
+		lines = append(lines, w.marked(todo.State, line{text})...)
+	}
+	w.section(fmt.Sprintf("Task list %d/%d", done, len(w.detail.Todos)), w.bold, lines)
+}
+
+// calls puts the latest first, so that a live agent is followed without scrolling.
+func (w *sheetWriter) calls() {
+	var lines []line
+	for _, call := range slices.Backward(w.detail.Calls) {
+		input := textLines(call.Input)
+		words := line{untrusted(call.Tool, w.accent)}
+		if len(input) > 0 {
+			words = append(words, plain(" "+input[0]))
+		}
+		if len(input) > 1 {
+			words = append(words, span{" (" + Plural(len(input)-1, "more line") + ")", w.dim})
+		}
+		if took := w.elapsed(call.State, call.StartedAt, call.EndedAt); took >= time.Second {
+			words = append(words, span{"  " + exactDuration(took), w.dim})
+		}
+		lines = slices.Concat(lines, w.marked(call.State, words), w.underMark(call.Error))
+	}
+	w.section("Tools, latest first", w.bold, lines)
+}
+
+// elapsed returns how long something took or has taken, and 0 if that is not known.
+func (w *sheetWriter) elapsed(state board.State, start, end time.Time) time.Duration {
+	if end.IsZero() && state.Live() && !w.detail.Subject.Card.Stale {
+		end = w.now
+	}
+	if start.IsZero() || end.Before(start) {
+		return 0
+	}
+	return end.Sub(start)
+}
+
+func (w *sheetWriter) attempts() {
+	var lines []line
+	for i, attempt := range w.detail.Attempts {
+		parts := []line{{untrusted(strconv.Itoa(i+1)+". "+string(attempt.State), ink{})}}
+		if took := w.elapsed(attempt.State, attempt.StartedAt, attempt.EndedAt); took > 0 {
+			parts = append(parts, w.quiet(exactDuration(took)))
+		}
+		if attempt.Tokens > 0 {
+			parts = append(parts, w.quiet(shortCount(attempt.Tokens)+" tokens"))
+		}
+		lines = append(lines, w.marked(attempt.State, w.dotted(parts...))...)
+		if attempt.Error != w.detail.Error || i < len(w.detail.Attempts)-1 {
+			lines = append(lines, w.underMark(attempt.Error)...)
+		}
+	}
+	w.section("Attempts", w.bold, lines)
+}
+
+func (w *sheetWriter) groups() {
+	groups := w.detail.Subject.Session.Groups
+	if len(groups) > 0 {
+		w.begin("Groups", w.bold)
+	}
+	for _, group := range groups {
+		name := append(line{untrusted(group.Name, ink{})}, w.count(board.Count(group.Agents))...)
+		w.link(group.ID, w.marked(group.State, name)...)
+	}
+}
+
+func (w *sheetWriter) logs() {
+	var lines []line
+	for _, entry := range w.detail.Logs {
+		lines = append(lines, beside(line{{w.pick("• ", "- "), w.dim}}, verbatim(entry, ink{}, w.proseWidth()-2))...)
+	}
+	w.section("Log", w.bold, lines)
+}
