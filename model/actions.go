@@ -26,6 +26,10 @@ func (m *Model) focus() tea.Cmd {
 	if !ok {
 		return nil
 	}
+	return m.focusRow(row)
+}
+
+func (m *Model) focusRow(row view.Row) tea.Cmd {
 	var afterJump tea.Msg
 	if m.QuitOnJump {
 		afterJump = tea.Quit()

@@ -28,6 +28,8 @@ func keyTable() []action {
 		bind("h ←", "fold", func(m *Model) tea.Cmd { return m.setFold(false) }, "h", "left"),
 		bind("l →", "unfold", func(m *Model) tea.Cmd { return m.setFold(true) }, "l", "right"),
 		bind("↵", "focus the pane, or open a delegated task", (*Model).focus, "enter"),
+		bind("i", "open the detail page", (*Model).openDetail, "i"),
+		bind("p", "hide or show the overview's panel", (*Model).togglePanel, "p"),
 		bind("tab", "next that needs you", (*Model).selectNextInNeed, "tab"),
 		bind("/", "filter by label, worktree, provider or state", (*Model).startFiltering, "/"),
 		bind("esc", "clear the filter", (*Model).escape, "esc"),

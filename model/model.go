@@ -1,6 +1,6 @@
 // Package model is the dashboard's Bubble Tea model. New makes one, which is
 // sent each board.Snapshot as a message and acts on the world through Effects.
-// It is always in one mode (browsing, filtering, confirming or help), and each
+// It is always in one mode (browsing, filtering, confirming, reading or help), and each
 // mode is one file. Update alone changes the model, and only its commands do I/O.
 package model
 
@@ -40,6 +40,8 @@ type mode interface {
 type Model struct {
 	// QuitOnJump makes it a popup, which closes once it has done its job.
 	QuitOnJump bool
+	// ReadDetail finds out all about a row, and may block. By default a row has only its summary.
+	ReadDetail func(board.Subject) board.Detail
 
 	effects Effects
 	theme   *view.Theme
@@ -54,6 +56,9 @@ type Model struct {
 	// cursor is the index of the row that screen.Cursor names, or -1.
 	cursor int
 
+	follower    follower
+	panelHidden bool
+
 	lastClick   click
 	messageEnds time.Time
 	// nextTick is when the earliest tick on its way will come.
@@ -64,6 +69,8 @@ type Model struct {
 // New returns a dashboard that has no snapshot yet, and draws nothing until it does.
 func New(effects Effects, theme *view.Theme, now func() time.Time) *Model {
 	return &Model{
+		ReadDetail: board.Subject.Summary,
+
 		effects: effects,
 		theme:   theme,
 		now:     now,
@@ -88,10 +95,11 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	}
 	m.updateShared(msg)
 	cmd := m.mode.update(m, msg)
+	read := m.followDetail(msg)
 	if m.screen.Snapshot.Version != 0 && m.screen.Height > 0 {
 		m.frame = m.theme.Frame(m.shown())
 	}
-	return m, tea.Batch(cmd, m.scheduleTick())
+	return m, tea.Batch(cmd, read, m.scheduleTick())
 }
 
 // updateShared takes in what a message means in every mode.
@@ -124,7 +132,7 @@ func (m *Model) View() tea.View {
 }
 
 // shown returns the screen as the user sees it.
-func (m *Model) shown() view.Screen { return m.mode.show(m, m.screen) }
+func (m *Model) shown() view.Screen { return m.withPanel(m.mode.show(m, m.screen)) }
 
 func (m *Model) say(text string) {
 	m.screen.Message = text

@@ -33,6 +33,8 @@ type Screen struct {
 	Top int
 	// Page, if set, is shown in place of the rows.
 	Page *Page
+	// Panel, if set, is shown under the rows.
+	Panel *Panel
 
 	// The footer shows Message, or else Filter, or else Hints.
 	Message string
@@ -63,7 +65,7 @@ func (t *Theme) Frame(s Screen) string {
 		height = math.MaxInt
 	}
 	body := p.body(s, height)
-	footer := append(p.renderAll(p.notices(s)), p.footer(s)...)
+	footer := slices.Concat(p.panel(s.Panel), p.renderAll(p.notices(s)), p.footer(s))
 
 	lines := []string{p.render(p.header(s.Snapshot))}
 	if s.roomy() {
@@ -89,7 +91,7 @@ func (t *Theme) Frame(s Screen) string {
 func (t *Theme) Body(s Screen) (first, height int) {
 	p := t.painter(s.Width, s.Now)
 	above := 1
-	below := len(p.notices(s)) + p.footerHeight(s)
+	below := s.Panel.height() + len(p.notices(s)) + p.footerHeight(s)
 	if s.roomy() {
 		above++
 		below++

@@ -42,6 +42,23 @@ type Row struct {
 	depth int
 }
 
+// Subject returns the session, group or agent that the row shows. A count's is its group.
+func (r Row) Subject() board.Subject {
+	return board.Subject{Card: r.Card, Session: r.Session, Group: r.Group, Agent: r.Agent}
+}
+
+// RowOf returns a subject's row, whether or not it is laid out.
+func RowOf(s board.Subject) Row {
+	r := Row{Kind: SessionRow, ID: s.FullID(), Card: s.Card, Session: s.Session, Group: s.Group, Agent: s.Agent}
+	switch {
+	case s.Agent != nil:
+		r.Kind = AgentRow
+	case s.Group != nil:
+		r.Kind = GroupRow
+	}
+	return r
+}
+
 // Selectable reports whether the cursor can rest on the row.
 func (r Row) Selectable() bool { return r.Kind >= SessionRow }
 

@@ -80,31 +80,12 @@ func (p painter) subjectTitle(s board.Subject) line {
 	case title == "":
 		title = string(s.Session.Provider)
 	}
-	state := s.State()
-	if s.Group == nil && s.Agent == nil && state == board.Exited && s.Session.Note == board.NoteDied {
-		state = board.Failed
-	}
-	return line{p.mark(state), blanks(1), untrusted(title, p.bold)}
+	return line{p.mark(s.State()), blanks(1), untrusted(title, p.bold)}
 }
 
 // Chosen returns a line of a sheet with the cursor in its gutter.
 func (t *Theme) Chosen(sheetLine string) string {
 	return line{{t.cursor, t.accent}}.String() + sheetLine[gutterCells:]
-}
-
-// Panel draws the start of a row's sheet under a rule, in exactly height lines.
-func (t *Theme) Panel(s board.Subject, sheet Sheet, width, height int) []string {
-	p := t.painter(width, time.Time{})
-	title := p.cut(p.subjectTitle(s), p.width/2)
-	rule := span{strings.Repeat(p.rule, max(p.width-title.width()-4, 0)), p.dim}
-	lines := make([]string, height)
-	lines[0] = p.render(slices.Concat(line{blanks(gutterCells), {p.rule + p.rule + " ", p.dim}}, title, line{blanks(1), rule}))
-	shown := copy(lines[1:], sheet.Lines)
-	if shown < len(sheet.Lines) {
-		more := p.down + " " + Plural(len(sheet.Lines)-shown+1, "more line") + p.dot + "i opens"
-		lines[height-1] = p.render(p.spread(nil, line{{more, p.dim}}, p.width+gutterCells))
-	}
-	return lines
 }
 
 func (w *sheetWriter) proseWidth() int { return min(w.width, proseCells) }

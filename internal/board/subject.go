@@ -56,6 +56,17 @@ func (s Subject) FullID() string {
 	return Subject{Session: s.Session, Group: s.Group}.ID() + "/" + s.Agent.ID
 }
 
+// State returns the row's own state.
+func (s Subject) State() State {
+	switch {
+	case s.Agent != nil:
+		return s.Agent.State
+	case s.Group != nil:
+		return s.Group.State
+	}
+	return s.Session.State
+}
+
 // Summary returns as much of the row's detail as the board itself knows. It reads no file.
 func (s Subject) Summary() Detail {
 	var d Detail

@@ -15,6 +15,7 @@ import (
 	"muster/internal/attention"
 	"muster/internal/board"
 	"muster/internal/demo"
+	"muster/internal/detail"
 	"muster/internal/feed"
 	"muster/internal/store"
 	"muster/internal/tmux"
@@ -57,6 +58,7 @@ func (a *app) dashboard(ctx context.Context, world model.Effects, f *feed.Feed, 
 	defer quit()
 	m := model.New(world, a.theme(), time.Now)
 	m.QuitOnJump = inPopup
+	m.ReadDetail = detail.Reader{Store: a.store, Providers: a.providers}.Read
 	program := tea.NewProgram(m, tea.WithFPS(frameRate), tea.WithoutSignalHandler())
 	consumers := []func(board.Snapshot){func(snapshot board.Snapshot) { program.Send(snapshot) }}
 	for _, observe := range observers {
