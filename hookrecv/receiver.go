@@ -134,6 +134,9 @@ func (r *Receiver) observe(records []*board.Record, check bool) []board.Observed
 			hosts[record.Process] = h
 			o.Alive = o.Alive && h.alive
 			o.Ancestors = h.ancestors
+			if !h.alive {
+				o.Ancestors = record.Above
+			}
 		}
 		sessions[i] = o
 	}

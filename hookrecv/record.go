@@ -13,6 +13,9 @@ import (
 	"muster/internal/store"
 )
 
+// maxAbove is more than the launchers and shells between any agent and its pane.
+const maxAbove = 8
+
 // Recorder folds events into the records of a state directory.
 type Recorder struct {
 	Store     store.Store
@@ -112,6 +115,10 @@ func (r Recorder) apply(record *board.Record, id string, d *delivery) error {
 	p, err := r.provider(d.Origin.Provider)
 	if err != nil {
 		return err
+	}
+	if record.ID == "" && !d.Origin.Shared {
+		above := r.Providers.Ancestors(d.Origin.Process)
+		record.Above = above[:min(len(above), maxAbove)]
 	}
 	record.ID = id
 	record.Origin = d.Origin

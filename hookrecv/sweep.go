@@ -2,11 +2,14 @@ package hookrecv
 
 import (
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/proc"
+	"muster/internal/provider"
 	"muster/internal/store"
 )
 
@@ -51,13 +54,19 @@ func Sweep(s store.Store, now time.Time) {
 // namesInUse returns the names of the records of the sessions that can still be shown, and of their runs.
 func namesInUse(s store.Store, now time.Time) map[string]bool {
 	kept := map[string]bool{store.SidebarLock: true, store.InboxLock: true}
-	consider := func(r *board.Record, path string) {
-		if !onBoard(r, now.Sub(disk.Stat(path).Time())) {
-			return
-		}
+	// Of the sessions that have run in one pane, only the last can leave its outcome there.
+	lastUnder := map[board.Process]*board.Record{}
+	keep := func(r *board.Record) {
 		kept[r.ID] = true
 		for _, l := range r.Launches {
 			kept[store.Key(board.RunGroupID(r.Provider, l.RunID))] = true
+		}
+	}
+	consider := func(r *board.Record, path string) {
+		if onBoard(r, now.Sub(disk.Stat(path).Time())) {
+			keep(r)
+		} else if shell, lives := survivor(s, r); lives && (lastUnder[shell] == nil || r.StartedAt.After(lastUnder[shell].StartedAt)) {
+			lastUnder[shell] = r
 		}
 	}
 	for _, id := range store.Names(s.Dir(store.Observed)) {
@@ -83,7 +92,34 @@ func namesInUse(s store.Store, now time.Time) map[string]bool {
 	for _, r := range latest {
 		kept[r.ID] = true
 	}
+	for _, r := range lastUnder {
+		if r.MayLeaveOutcome() && now.Sub(r.UpdatedAt) < board.Linger {
+			keep(r)
+		}
+	}
 	return kept
+}
+
+// survivor returns a process that still runs in an exited session's pane: the nearest above it, or else the pane's first.
+func survivor(s store.Store, r *board.Record) (board.Process, bool) {
+	if i := slices.IndexFunc(r.Above, proc.Alive); i >= 0 {
+		return r.Above[i], inPane(r.Above[i])
+	}
+	binding, err := store.Read[provider.Binding](s.Path(store.Panes, r.ID))
+	if err != nil {
+		return board.Process{}, false
+	}
+	return binding.Root, proc.Alive(binding.Root)
+}
+
+// inPane reports whether a tmux server is above a process.
+func inPane(p board.Process) bool {
+	for process := range proc.Lineage(p.PID) {
+		if process.PID != p.PID && strings.HasPrefix(process.Name, "tmux") {
+			return true
+		}
+	}
+	return false
 }
 
 // visitMatters reports whether a visit's tmux server may still run.
@@ -99,7 +135,7 @@ func visitMatters(path string) bool {
 // dismissalLasts is true for a delegated group, which returns whenever its thread is resumed.
 func dismissalLasts(path string) bool {
 	d, err := store.Read[board.Dismissal](path)
-	return err == nil && d.Revision != "" && !board.IsRunGroupID(d.ID)
+	return err == nil && d.Revision != "" && d.ID != d.Session && !board.IsRunGroupID(d.ID)
 }
 
 func onBoard(r *board.Record, age time.Duration) bool {

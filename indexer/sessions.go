@@ -75,9 +75,9 @@ func (s *session) read(o *board.Observed, changed changes, check bool) {
 	s.follower.Describe(o)
 }
 
-// leavesNothing reports whether a session that was found without hooks has exited, and has no run left to show.
+// leavesNothing reports whether a session that was found without hooks has exited, and has no outcome or run left to show.
 func leavesNothing(o *board.Observed) bool {
-	return !o.Hooked && !o.Alive && (len(o.Launches) == 0 || time.Since(o.UpdatedAt) > 2*board.Linger)
+	return !o.Hooked && !o.Alive && !o.MayLeaveOutcome() && (len(o.Launches) == 0 || time.Since(o.UpdatedAt) > 2*board.Linger)
 }
 
 // discovery is one provider's, with what it last found.

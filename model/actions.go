@@ -39,7 +39,7 @@ func (m *Model) focusRow(row view.Row) tea.Cmd {
 		m.say("This agent runs on " + row.Card.Host + ".")
 	case row.IsTask():
 		return attempt("open it", func() error { return m.effects.Open(row.Agent) }, afterJump)
-	case row.Session.State == board.Exited:
+	case row.Session.State == board.Exited && row.Session.Pane == "":
 		m.say("Its pane has gone: the agent exited.")
 	case row.Session.Machine != "":
 		m.say("This agent runs on another machine or in a sandbox.")

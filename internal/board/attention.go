@@ -1,6 +1,7 @@
 package board
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -23,14 +24,14 @@ func (s *Session) Missed(state State, at time.Time) bool {
 }
 
 // Standing returns the state by which a session is counted, and since when it holds. That is its own,
-// unless it has exited or failed and left a group that waits for the user.
+// unless it has exited or failed and left a group that waits for the user, or has exited with an Outcome.
 func (s *Session) Standing() (State, time.Time) {
 	if s.State == Exited || s.State == Failed {
 		if g := s.waitingGroup(); g != nil {
 			return Waiting, g.UpdatedAt
 		}
 	}
-	return s.State, s.Since
+	return cmp.Or(s.Outcome, s.State), s.Since
 }
 
 // NeedsUser reports whether the session, or a group that it left, waits for a person.

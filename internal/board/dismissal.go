@@ -53,12 +53,15 @@ func (s *Session) dismissal() Dismissal {
 }
 
 // Dismissals returns what hides a session. An exited one has a row only for the
-// sake of what lies under it.
+// sake of its outcome, and of what lies under it.
 func (s *Session) Dismissals() []Dismissal {
 	if s.Machine != "" && s.State != Exited {
 		return []Dismissal{s.dismissal()}
 	}
 	var all []Dismissal
+	if s.Outcome != "" {
+		all = append(all, s.outcomeDismissal())
+	}
 	for _, g := range s.Groups {
 		all = append(all, g.Dismissal())
 	}

@@ -55,6 +55,9 @@ type Event struct {
 	// InRun means that Agent is known to belong to a run, whose own files tell of it.
 	InRun bool `json:"in_workflow,omitempty"`
 
+	// Quit is set on Closed if the user asked for it.
+	Quit bool `json:"quit,omitempty"`
+
 	// ForkedFrom is set when the session opens with the conversation of another process's thread.
 	ForkedFrom string `json:"forked_from,omitempty"`
 

@@ -47,6 +47,8 @@ type Observed struct {
 
 	Place Place
 	Pane  Pane
+	// GoneAt is when an exited session was found gone. It is set only if its Pane lives on.
+	GoneAt time.Time
 	// Client is the terminal program that shows a shared server's thread, if it is known.
 	Client Process
 }

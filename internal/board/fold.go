@@ -72,12 +72,13 @@ func (r *Record) applyLead(e Event) {
 		r.setTurn(Idle, e.At)
 	case Closed:
 		r.Ended = true
-		r.TurnAt = e.At
+		r.Quit = e.Quit
 	case Prompted:
 		r.Interrupted = false
 		r.Ended = false
 		r.Access = e.Access
 		r.PromptAt = e.At
+		r.WorkAt = e.At
 		r.Title = cmp.Or(r.Title, e.Text)
 		r.Preview = ""
 		r.Subagents = slices.DeleteFunc(r.Subagents, func(s Subagent) bool { return !s.State.Live() })
@@ -104,10 +105,19 @@ func (r *Record) applyLead(e Event) {
 // setTurn moves the lead on, which answers whatever it had asked.
 func (r *Record) setTurn(state State, at time.Time) {
 	r.closeRequestsOf("", state != Working)
+	if state == Working && r.Turn != Working && !r.othersWorkedOn() {
+		r.WorkAt = at
+	}
 	if state != r.Turn || r.TurnAt.IsZero() {
 		r.Turn = state
 		r.TurnAt = at
 	}
+}
+
+// othersWorkedOn reports whether a run or a subagent has worked since the lead's turn ended.
+func (r *Record) othersWorkedOn() bool {
+	return slices.ContainsFunc(r.Launches, func(l Launch) bool { return !l.Over }) ||
+		slices.ContainsFunc(r.Subagents, func(s Subagent) bool { return s.State.Live() || s.UpdatedAt.After(r.TurnAt) })
 }
 
 func (r *Record) openRequest(e Event) {

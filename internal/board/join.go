@@ -13,13 +13,16 @@ const Linger = 24 * time.Hour
 func (f Facts) MarkNested() {
 	leads := make(map[Process]bool, len(f.Sessions))
 	for i := range f.Sessions {
-		if o := &f.Sessions[i]; o.Alive {
-			leads[o.Process] = true
-		}
+		o := &f.Sessions[i]
+		leads[o.Process] = leads[o.Process] || o.Alive
 	}
 	for i := range f.Sessions {
 		o := &f.Sessions[i]
-		o.Nested = f.leadOf(o) != nil || !o.Detached() && slices.ContainsFunc(o.Ancestors, func(p Process) bool { return leads[p] })
+		nests := func(p Process) bool {
+			alive, isLead := leads[p]
+			return alive || isLead && !o.Alive
+		}
+		o.Nested = f.leadOf(o) != nil || !o.Detached() && slices.ContainsFunc(o.Ancestors, nests)
 	}
 }
 
@@ -39,8 +42,9 @@ func Join(f Facts, now time.Time) Snapshot {
 			// The pane is its parent's.
 			s.Pane = ""
 		}
+		f.keepOutcome(o, s, now)
 		s.Visit = f.Visits[s.Location()]
-		s.Unseen = s.Missed(s.State, s.Since)
+		s.Unseen = s.Outcome != "" || s.Missed(s.State, s.Since)
 		if !f.hidesSession(o, s, now) {
 			rows = append(rows, placed{s, o})
 		}
@@ -56,7 +60,7 @@ func (f Facts) hidesTask(a *Agent, now time.Time) bool {
 func (f Facts) hidesSession(o *Observed, s *Session, now time.Time) bool {
 	switch {
 	case !o.Alive:
-		return len(s.Dismissals()) == 0 || s.longSilent(now)
+		return s.Outcome == "" && (len(s.Dismissals()) == 0 || s.longSilent(now))
 	case s.Machine != "":
 		// Its machine may be gone. Its next event brings it back.
 		return f.dismissed(s.dismissal()) || s.longSilent(now)

@@ -50,6 +50,8 @@ func SessionID(provider Provider, p Process) string {
 type Record struct {
 	ID string `json:"id"`
 	Origin
+	// Above are the processes that were above the agent at its first event, nearest first. They lead to its pane once it has gone.
+	Above []Process `json:"above,omitempty"`
 
 	Thread string `json:"thread,omitempty"`
 	// Threads are all that the session has held, Thread among them.
@@ -66,6 +68,10 @@ type Record struct {
 	TurnID   string    `json:"turn_id,omitempty"`
 	PromptAt time.Time `json:"prompt_at,omitzero"`
 	Ended    bool      `json:"ended,omitempty"`
+	// Quit means that it was the user who ended the session.
+	Quit bool `json:"quit,omitempty"`
+	// WorkAt is when the latest stretch of work began, which may span several turns while agents work in the background.
+	WorkAt time.Time `json:"work_at,omitzero"`
 	// Interrupted means that the user stopped a turn, and has sent no prompt since.
 	Interrupted bool `json:"interrupted,omitempty"`
 

@@ -49,8 +49,10 @@ type Session struct {
 	Title   string `json:"title,omitempty"`
 	Preview string `json:"preview,omitempty"`
 	Model   string `json:"model,omitempty"`
-	// Note qualifies State, as NoteSuspended does.
+	// Note qualifies State, as NoteSuspended and NoteDied do.
 	Note string `json:"note,omitempty"`
+	// Outcome is Done or Failed on an exited session that stays because nobody has seen how it ended.
+	Outcome State `json:"outcome,omitempty"`
 	// Context is the lead's. Usage is what its conversation has spent.
 	Context    Context     `json:"context,omitzero"`
 	Usage      Usage       `json:"usage,omitzero"`

@@ -55,7 +55,7 @@ func TestASharedServersThreadsAreBoundByTitleAlone(t *testing.T) {
 	equal(t, "the thread that it replaced", paneOf(s.Board(), two), "no row")
 
 	b.Kill()
-	equal(t, "a killed terminal's thread", paneOf(s.Board(), one), "no row")
+	equal(t, "what a killed terminal leaves", leftBehind(s.Board()), "failed:died mid-turn:")
 	c := s.AgentInPane(stage.Codex, "work")
 	c.SetTitle(one[:29] + "...")
 	prompt(d, one, "Same")

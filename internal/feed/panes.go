@@ -3,6 +3,7 @@ package feed
 import (
 	"cmp"
 	"maps"
+	"time"
 
 	"muster/internal/board"
 	"muster/internal/proc"
@@ -27,6 +28,8 @@ type binding struct {
 	saved provider.Binding
 	// asked means that there is no point in asking tmux again which pane the process is in.
 	asked bool
+	// exited means that the session had exited at the last pass.
+	exited bool
 	// socket is the session's tmux server as last known. It is empty until a hook has named it.
 	socket   string
 	lastPass int
@@ -59,9 +62,12 @@ func (b *binder) bind(facts board.Facts) error {
 	for _, session := range sessions {
 		b.apply(session.Observed)
 	}
-	if len(b.bindings) > len(sessions) {
-		maps.DeleteFunc(b.bindings, func(_ string, bound *binding) bool { return bound.lastPass != b.pass })
+	for i := range facts.Sessions {
+		if o := &facts.Sessions[i]; !o.Alive && o.Elsewhere == "" {
+			b.bindExited(o, s)
+		}
 	}
+	maps.DeleteFunc(b.bindings, func(_ string, bound *binding) bool { return bound.lastPass != b.pass })
 	if facts.Check {
 		b.fault = nil
 	}
@@ -126,15 +132,26 @@ func (bound *binding) findByDescent(o *board.Observed, s *survey) {
 	}
 }
 
-// apply tells the session what its binding says, and stores a binding that has changed.
+// apply tells the session what its binding says.
 func (b *binder) apply(o *board.Observed) {
 	bound := b.bindings[o.ID]
 	o.Pane = bound.Pane
 	o.Client = bound.Client
 	o.Alive = o.Alive && !bound.Left
 	o.Record = o.WithoutRequests(func(q board.Request) bool { return q.At.Before(bound.AnsweredBy) })
+	if o.Alive {
+		bound.exited = false
+		bound.GoneAt = time.Time{}
+	} else if !bound.exited {
+		bound.GoneAt = b.load(o.ID).GoneAt
+	}
+	b.save(o.ID, bound)
+}
+
+// save stores a binding that has changed.
+func (b *binder) save(id string, bound *binding) {
 	if bound.Binding != bound.saved {
 		bound.saved = bound.Binding
-		_ = store.Write(b.store, b.store.Path(store.Panes, o.ID), &bound.Binding) // Without it the next start asks again.
+		_ = store.Write(b.store, b.store.Path(store.Panes, id), &bound.Binding) // Without it the next start asks again.
 	}
 }

@@ -35,6 +35,8 @@ type Binding struct {
 	At     time.Time     `json:"at,omitzero"`
 	// Left means that the client has exited or gone on to another thread.
 	Left bool `json:"left,omitempty"`
+	// GoneAt is when the session was first found to have exited and left the pane behind.
+	GoneAt time.Time `json:"gone_at,omitzero"`
 	// AnsweredBy is a time at which the pane showed that no request was open.
 	AnsweredBy time.Time `json:"answered_by,omitzero"`
 }

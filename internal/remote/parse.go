@@ -89,6 +89,7 @@ func (h Host) session(s *board.Session) *board.Session {
 		Thread:     board.Text(s.Thread),
 		State:      safeState(s.State),
 		Note:       board.Text(s.Note),
+		Outcome:    safeOutcome(s),
 		Title:      board.Text(s.Title),
 		Preview:    board.Text(s.Preview),
 		Model:      board.Text(s.Model),
@@ -179,4 +180,11 @@ func safeTime(t time.Time) time.Time {
 		return time.Time{}
 	}
 	return t.UTC()
+}
+
+func safeOutcome(s *board.Session) board.State {
+	if s.State == board.Exited && (s.Outcome == board.Done || s.Outcome == board.Failed) {
+		return s.Outcome
+	}
+	return ""
 }

@@ -67,7 +67,6 @@ type payload struct {
 	} `json:"tool_input"`
 	Mode       string     `json:"permission_mode"`
 	Call       string     `json:"tool_use_id"`
-	Reason     string     `json:"reason"`
 	Trigger    string     `json:"trigger"`
 	Error      string     `json:"error"`
 	Server     string     `json:"mcp_server_name"`

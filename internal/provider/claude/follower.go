@@ -44,7 +44,7 @@ func (f *follower) Refresh(o board.Observed) provider.Following {
 	if o.Alive {
 		f.file.read(o.Home, o.Process)
 	} else {
-		f.file.status = nil
+		f.file.readLastWord(o.Home, o.Process)
 	}
 	f.team.read(o)
 	if !f.memory.SawStart || f.team.inPanes() || o.Alive && f.file.status == nil {
@@ -54,6 +54,7 @@ func (f *follower) Refresh(o board.Observed) provider.Following {
 	}
 	f.record = f.withoutAnswered(f.wholeRecord(o))
 	f.record = f.pause.read(f.record, o.Alive)
+	f.record = f.withLastWord(f.record)
 	f.readSubagents(o.Alive)
 	return provider.Following{Watch: f.watched(), Behind: f.transcript.Tail.Behind()}
 }
@@ -80,6 +81,18 @@ func (f *follower) wholeRecord(o board.Observed) *board.Record {
 		f.fromHooks, f.fromTranscript = o.Record, read
 	}
 	return f.merged
+}
+
+// withLastWord ends the turn of a process that was idle when it exited. No hook marks an interrupt.
+func (f *follower) withLastWord(r *board.Record) *board.Record {
+	last := f.file.last.status()
+	if !f.file.exited || r.Turn != board.Working || last.State != board.Idle || last.At.Before(r.TurnAt) {
+		return r
+	}
+	r = new(*r)
+	r.Turn = board.Idle
+	r.Interrupted = true
+	return r
 }
 
 // withoutAnswered keeps only the requests of the session file's present wait, or else the newest. No hook marks an approval.

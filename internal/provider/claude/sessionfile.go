@@ -108,10 +108,22 @@ type sessionFileReader struct {
 	last   sessionFile
 	// handedAt is when the file was first seen to name its parked job.
 	handedAt time.Time
+	// exited means that last is the process's last word.
+	exited bool
+}
+
+// readLastWord reads, once, the file that a killed process leaves behind.
+func (r *sessionFileReader) readLastWord(home string, p board.Process) {
+	if !r.exited {
+		r.read(home, p)
+	}
+	r.exited = true
+	r.status = nil
 }
 
 func (r *sessionFileReader) read(home string, p board.Process) {
 	r.path = SessionFilePath(home, p.PID)
+	r.exited = false
 	// "busy" and "idle" are equally long, so two writes in one clock tick share a stamp.
 	if !r.stamp.Changed(r.path) && indexer.Settled(r.stamp.Time()) {
 		return

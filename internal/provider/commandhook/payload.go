@@ -19,6 +19,7 @@ type Payload struct {
 	Dir             string         `json:"cwd"`
 	Model           string         `json:"model"`
 	Source          string         `json:"source"`
+	Reason          string         `json:"reason"`
 	Prompt          string         `json:"prompt"`
 	Tool            string         `json:"tool_name"`
 	Input           toolcall.Input `json:"tool_input"`
@@ -72,6 +73,8 @@ func (p Payload) Classify(e *board.Event, questionTool string) bool {
 		e.State = board.Idle
 	case "SessionEnd":
 		e.Kind = board.Closed
+		// "other" is a signal, or the end of a run without a terminal.
+		e.Quit = p.Reason != "other"
 	default:
 		return false
 	}
