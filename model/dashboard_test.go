@@ -61,9 +61,15 @@ func (d *dashboard) Open(a *board.Agent) error { return d.note("open " + a.Task)
 
 // open starts a dashboard of 40 columns. Its shows, hides, selects and did each wait until they hold.
 func open(t *testing.T, height int, sessions ...*board.Session) *dashboard {
+	return openReading(t, height, board.Subject.Summary, sessions...)
+}
+
+// openReading is open with a reader of details.
+func openReading(t *testing.T, height int, read func(board.Subject) board.Detail, sessions ...*board.Session) *dashboard {
 	d := &dashboard{t: t}
 	d.frame.Store(new(""))
 	d.Model = model.New(d, view.NewTheme(false), time.Now)
+	d.ReadDetail = read
 	d.program = teatest.NewTestModel(t, d, teatest.WithInitialTermSize(40, height))
 	t.Cleanup(func() {
 		d.program.Send(tea.KeyPressMsg{Code: 'c', Mod: tea.ModCtrl})

@@ -40,7 +40,10 @@ func Say(text string) Step { return Step{text: text} }
 
 // Fail answers with an HTTP error, as often as the agent retries. 400 ends the
 // turn at once; 5xx is retried for a long time.
-func Fail(status int) Step { return Step{status: status} }
+func Fail(status int) Step { return FailSaying(status, "scripted failure") }
+
+// FailSaying is Fail with the error's message.
+func FailSaying(status int, message string) Step { return Step{status: status, text: message} }
 
 // Shell runs a command with the agent's shell tool.
 func Shell(command string) Step {
