@@ -80,12 +80,20 @@ func (p painter) subjectTitle(s board.Subject) line {
 	case title == "":
 		title = string(s.Session.Provider)
 	}
-	return line{p.mark(s.State()), blanks(1), untrusted(title, p.bold)}
+	return line{p.mark(shownState(s)), blanks(1), untrusted(title, p.bold)}
+}
+
+// shownState is the row's state, but a death mid-turn is a failure.
+func shownState(s board.Subject) board.State {
+	if s.Group == nil && s.Agent == nil && s.Session.Died() {
+		return board.Failed
+	}
+	return s.State()
 }
 
 // Chosen returns a line of a sheet with the cursor in its gutter.
 func (t *Theme) Chosen(sheetLine string) string {
-	return line{{t.cursor, t.accent}}.String() + sheetLine[gutterCells:]
+	return line{{t.cursor, t.accent}}.String() + strings.TrimPrefix(sheetLine, " ")
 }
 
 func (w *sheetWriter) proseWidth() int { return min(w.width, proseCells) }

@@ -15,7 +15,7 @@ func (w *sheetWriter) facts() {
 	if title := w.subjectTitle(d.Subject); title.width() > w.width {
 		w.add(wrap(line{untrusted(d.Title, ink{})}, w.width)...)
 	}
-	state := line{untrusted(stateInWords(d.State), w.mark(d.State).ink)}
+	state := line{untrusted(stateInWords(d.State), w.mark(shownState(d.Subject)).ink)}
 	who := w.quiet(strings.TrimSpace(string(d.Provider) + " " + w.shortModel(d.Model)))
 	standing := slices.Concat([]line{state}, w.timing(), []line{who}, w.whereabouts())
 	if spent := w.spending(); w.dotted(slices.Concat(standing, spent)...).width() <= w.width {
