@@ -84,7 +84,7 @@ func (r ClaudeRow) Preview() string {
 	for _, b := range r.Message.Content {
 		switch b.Type {
 		case "text":
-			preview = board.Text(b.Text)
+			preview = board.Prose(b.Text)
 		case "tool_use":
 			preview = b.Input.Preview(b.Name, r.Dir)
 		}

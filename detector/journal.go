@@ -20,14 +20,14 @@ type JournalLine struct {
 	Result ResultText `json:"result"`
 }
 
-// ResultText is the start of a result that is a string. A result can be any JSON.
+// ResultText is an excerpt of a result that is a string. A result can be any JSON.
 type ResultText string
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (t *ResultText) UnmarshalJSON(data []byte) error {
 	var text string
 	if data[0] == '"' && json.Unmarshal(data, &text) == nil {
-		*t = ResultText(board.Text(text))
+		*t = ResultText(board.Prose(text))
 	}
 	return nil
 }

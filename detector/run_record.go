@@ -124,7 +124,7 @@ func (e *RecordEntry) IsAgent() bool {
 func (e *RecordEntry) Correct(a *board.Agent) {
 	const longest = 365 * 24 * time.Hour
 	label := strings.TrimSuffix(e.Label, fmt.Sprintf(" (retry %d)", e.Attempt-1))
-	preview := cmp.Or(e.Error, e.Result)
+	preview := cmp.Or(e.Error, board.Prose(e.Result))
 	a.Label = cmp.Or(board.Text(label), a.Label)
 	a.Phase = cmp.Or(board.Text(e.Phase), a.Phase)
 	a.Model = cmp.Or(board.Text(e.Model), a.Model)

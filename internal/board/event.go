@@ -41,6 +41,10 @@ type Event struct {
 	RequestID string    `json:"ask_id,omitempty"`
 	TurnID    string    `json:"turn_id,omitempty"`
 
+	// Returned means that a tool call has ended. Call is its preview, where the agent says which one.
+	Returned bool   `json:"returned,omitempty"`
+	Call     string `json:"call,omitempty"`
+
 	Thread     string `json:"thread,omitempty"`
 	Dir        string `json:"dir,omitempty"`
 	Transcript string `json:"transcript,omitempty"`

@@ -37,6 +37,7 @@ func (r *Record) Apply(e Event) {
 	}
 	r.describe(e)
 	r.applyLead(e)
+	r.noteReturn(e)
 	r.UpdatedAt = e.At
 }
 
@@ -99,6 +100,16 @@ func (r *Record) applyLead(e Event) {
 		r.Interrupted = r.Interrupted || e.State == Idle
 		r.Preview = e.Text
 		r.setTurn(e.State, e.At)
+	}
+}
+
+// noteReturn ignores the end of any call but the one shown, since several can run at once.
+func (r *Record) noteReturn(e Event) {
+	switch {
+	case r.Preview == "", r.Turn != Working, e.Text == r.Preview:
+		r.Returned = false
+	case e.Returned && (e.Call == "" || e.Call == r.Preview):
+		r.Returned = true
 	}
 }
 

@@ -42,6 +42,7 @@ func (o *Observed) explainPause(s *Session) {
 		pause = s.pauseOfAgents()
 	}
 	if !pause.IsZero() && !s.State.NeedsUser() {
+		s.Pause = pause
 		s.Preview = pause.Preview()
 	}
 }

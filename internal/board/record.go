@@ -81,6 +81,9 @@ type Record struct {
 	StartedAt time.Time `json:"started_at,omitzero"`
 	UpdatedAt time.Time `json:"updated_at,omitzero"`
 
+	// Returned means that Preview is of a tool call that has ended.
+	Returned bool `json:"returned,omitempty"`
+
 	// Access is what the lead may do itself, and so the most that it may delegate.
 	Access Access `json:"access,omitempty"`
 

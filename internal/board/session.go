@@ -42,6 +42,7 @@ func (o *Observed) session(now time.Time) *Session {
 		s.Preview = ""
 	}
 	o.explainPause(s)
+	s.Returned = o.Returned && s.State == Working && s.Pause.IsZero()
 	return s
 }
 

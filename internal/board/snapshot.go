@@ -49,6 +49,10 @@ type Session struct {
 	Title   string `json:"title,omitempty"`
 	Preview string `json:"preview,omitempty"`
 	Model   string `json:"model,omitempty"`
+	// Returned means that Preview is of a tool call that has ended, while the turn goes on.
+	Returned bool `json:"returned,omitempty"`
+	// Pause is set while a usage limit holds the session up, as its Preview says.
+	Pause Pause `json:"-"`
 	// Note qualifies State, as NoteSuspended and NoteDied do.
 	Note string `json:"note,omitempty"`
 	// Outcome is Done or Failed on an exited session that stays because nobody has seen how it ended.

@@ -20,14 +20,19 @@ func Text(s string) string {
 		return s
 	}
 	// Only the head can survive, and the text may be megabytes long.
-	s = ansi.Strip(strings.ToValidUTF8(s[:min(len(s), 16*TextLimit)], ""))
+	return head(oneLine(s[:min(len(s), endBytes)]), TextLimit)
+}
+
+// oneLine is Text without its limit.
+func oneLine(s string) string {
+	s = ansi.Strip(strings.ToValidUTF8(s, ""))
 	visible := strings.Map(func(r rune) rune {
 		if invisible(r) && !unicode.IsSpace(r) {
 			return -1
 		}
 		return r
 	}, s)
-	return head(strings.Join(strings.Fields(visible), " "), TextLimit)
+	return strings.Join(strings.Fields(visible), " ")
 }
 
 // head returns the first characters of a line, without a blank at their end.

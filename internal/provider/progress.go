@@ -67,5 +67,5 @@ func (p *Progress) Deny(call string) {
 // Say notes the child's latest words.
 func (p *Progress) Say(text string) {
 	p.Answer = text
-	p.Preview = cmp.Or(board.Text(text), p.Preview)
+	p.Preview = cmp.Or(board.Prose(text), p.Preview)
 }

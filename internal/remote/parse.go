@@ -92,6 +92,7 @@ func (h Host) session(s *board.Session) *board.Session {
 		Outcome:    safeOutcome(s),
 		Title:      board.Text(s.Title),
 		Preview:    board.Text(s.Preview),
+		Returned:   s.Returned,
 		Model:      board.Text(s.Model),
 		Since:      safeTime(cmp.Or(s.Since, s.UpdatedAt)),
 		UpdatedAt:  safeTime(s.UpdatedAt),

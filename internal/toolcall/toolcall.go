@@ -32,14 +32,14 @@ type Input struct {
 func (in Input) Preview(tool, dir string) string {
 	switch {
 	case in.isPlan(tool):
-		return board.Text("Plan: " + headline(in.Plan))
+		return board.Text("Plan: " + board.Prose(headline(in.Plan)))
 	case len(in.Questions) > 0 && !strings.HasPrefix(tool, "mcp__"):
-		return board.Text("Question: " + in.Subject(dir))
+		return board.Prose("Question: " + in.Subject(dir))
 	}
 	if parts := strings.SplitN(tool, "__", 3); len(parts) == 3 && parts[0] == "mcp" {
 		tool = parts[2]
 	}
-	return board.Text(tool + " " + in.Subject(dir))
+	return board.Excerpt(tool + " " + in.Subject(dir))
 }
 
 // Subject returns the argument that says most about the call, uncut.
@@ -56,7 +56,7 @@ func (in Input) Permission(tool, dir string) string {
 	if in.isPlan(tool) {
 		return in.Preview(tool, dir)
 	}
-	return board.Text("Allow: " + cmp.Or(in.Command, in.Preview(tool, dir)))
+	return board.Excerpt("Allow: " + cmp.Or(in.Command, in.Preview(tool, dir)))
 }
 
 // isPlan leaves out a server's tool, whose "plan" can be anything, and whose name the user must see to approve it.

@@ -52,6 +52,7 @@ func transcriptEvent(line []byte) (board.Event, bool) {
 	case row.Type != "user":
 		return e, false
 	case row.HasToolResult():
+		e.Returned = true
 		n.Spawn = row.Result.subagent("")
 		if row.Result.Status == "async_launched" {
 			e.Launch = row.Result.Launch(detector.WorkflowInput{})

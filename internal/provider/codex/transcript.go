@@ -69,7 +69,7 @@ func (r transcriptRow) Turn() (state board.State, text string) {
 	case p.Type == "task_complete" && p.Error != nil:
 		return board.Failed, errorText(p.Error.Message)
 	case p.Type == "task_complete":
-		return board.Done, board.Text(p.LastMessage)
+		return board.Done, board.Prose(p.LastMessage)
 	}
 	return "", ""
 }

@@ -60,13 +60,15 @@ func (p Payload) Classify(e *board.Event, questionTool string) bool {
 		e.Kind, e.State, e.Text = p.call(questionTool)
 	case "PostToolUse", "PostToolUseFailure":
 		e.Kind = board.Progressed
+		e.Returned = true
+		e.Call = p.Input.Preview(p.Tool, p.Dir)
 	case "SubagentStart":
 		e.Kind = board.Started
 		return p.Agent != ""
 	case "Stop", "SubagentStop":
 		e.Kind = board.Finished
 		e.State = board.Done
-		e.Text = board.Text(p.LastMessage)
+		e.Text = board.Prose(p.LastMessage)
 		return p.Agent != "" || p.Name == "Stop"
 	case "Interrupt":
 		e.Kind = board.Finished
@@ -84,7 +86,7 @@ func (p Payload) Classify(e *board.Event, questionTool string) bool {
 func (p Payload) call(questionTool string) (board.Kind, board.State, string) {
 	switch {
 	case p.Tool == questionTool:
-		return board.Asked, board.Waiting, board.Text(p.Input.Subject(p.Dir))
+		return board.Asked, board.Waiting, board.Prose(p.Input.Subject(p.Dir))
 	case p.Name == "PermissionRequest":
 		return board.Asked, board.Blocked, p.Input.Permission(p.Tool, p.Dir)
 	}

@@ -117,6 +117,8 @@ func (d *eventData) readTurn(kind string, e *event) bool {
 	case kind == "session.step.started":
 		e.Kind = board.Started
 		e.Model = board.Text(d.Model.ID)
+		// A step begins once the calls of the last have ended.
+		e.Returned = true
 	case kind == "session.status" && d.Status.Type == "retry", kind == "session.retry.scheduled":
 		e.Kind = board.Started
 		e.Text = board.Text("Retrying: " + cmp.Or(d.Status.Message, d.Error.Text()))
@@ -144,12 +146,15 @@ func (d *eventData) readProgress(kind, dir string, e *event) bool {
 	case part && d.Part.Type == "step-start":
 		e.IdleMeans = board.Done
 	case part && d.Part.Type == "text" && d.Part.Time != nil:
-		e.Text = board.Text(d.Part.Text)
+		e.Text = board.Prose(d.Part.Text)
 		e.IdleMeans = board.Done
 	case part && d.Part.Type == "tool" && d.Part.State.Status == "running":
 		e.Text = d.Part.State.Input.Preview(d.Part.Tool, dir)
+	case part && d.Part.Type == "tool" && (d.Part.State.Status == "completed" || d.Part.State.Status == "error"):
+		e.Returned = true
+		e.Call = d.Part.State.Input.Preview(d.Part.Tool, dir)
 	case kind == "session.text.ended":
-		e.Text = board.Text(d.Text)
+		e.Text = board.Prose(d.Text)
 	case kind == "session.tool.called":
 		e.Text = d.Input.Preview(d.Name, dir)
 	default:
@@ -183,15 +188,15 @@ func (d *eventData) permission() string {
 	if tool := cmp.Or(d.Permission, d.Action); tool != "bash" && tool != "shell" {
 		what = tool + " " + what
 	}
-	return board.Text("Allow: " + what)
+	return board.Excerpt("Allow: " + what)
 }
 
 func (d *eventData) question() string {
 	switch {
 	case len(d.Questions) > 0:
-		return board.Text(d.Questions[0].Question)
+		return board.Prose(d.Questions[0].Question)
 	case len(d.Form.Fields) > 0:
-		return cmp.Or(board.Text(d.Form.Fields[0].Description), board.Text(d.Form.Title))
+		return cmp.Or(board.Prose(d.Form.Fields[0].Description), board.Text(d.Form.Title))
 	}
 	return board.Text(d.Form.Title)
 }
