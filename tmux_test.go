@@ -53,7 +53,7 @@ func TestDemo(t *testing.T) {
 	s := stage.New(t)
 	t.Setenv("TMPDIR", s.Home)
 	pane := dashboard(s, "demo")
-	s.Screen(pane, "review-changes", "3/5", "Plan → Review → Synthesis", "Allow: rm -rf build/")
+	s.Screen(pane, "review-changes", "3/5", "Plan 1/1 → Review", "Allow: rm -rf build/")
 	s.Tmux("send-keys", "-t", pane, "q")
 	s.Until("the demo has left nothing behind", func() bool { return s.Run("ls", "-A", s.Home) == "" })
 }

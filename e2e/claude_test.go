@@ -49,7 +49,7 @@ func TestClaudeWorkflow(t *testing.T) {
 	r.Run("muster", "install", "claude")
 	claude, gate := startReview(r)
 	side := sidebar(r, claude.Pane)
-	side.Wait("shop", "main", "● claude", "● ▾ review-changes 3/4", "Plan → Review → Synthesis", "4 agents: 3 done, 1 working",
+	side.Wait("shop", "main", "● claude", "● ▾ review-changes 3/4", "Plan 1/1 → Review 2/3 → Synthesis",
 		"✓ planner", "✓ security", "✓ speed", "● style", "Bash echo reading")
 	t.Log("mid-run:\n" + side.Screen())
 

@@ -53,7 +53,7 @@ ControlPath %[1]s/master
 	sshd := serve()
 	side := r.Pane(r.Tmux("split-window", "-h", "-l", "40", "-t", Session+":0", "-P", "-F", "#{pane_id}",
 		"env", "HOME="+dir+"/home", "muster", "--remote", "box"))
-	side.Wait("box:shop", "● ▾ review-changes 3/4", "Plan → Review → Synthesis", "● style")
+	side.Wait("box:shop", "● ▾ review-changes 3/4", "Plan 1/1 → Review 2/3", "● style")
 	if r.Exists(dir + "/master") {
 		t.Error("muster's link is the user's control master")
 	}

@@ -91,8 +91,8 @@ func (m *Model) pageHeight() int {
 	return max(height, 1)
 }
 
-// lineCount returns how many lines the rows may take. The selected row can add a preview.
-func (m *Model) lineCount() int { return len(m.screen.Rows) + 1 }
+// lineCount returns how many lines the rows may take, with those that the selected row gains.
+func (m *Model) lineCount() int { return len(m.screen.Rows) + max(m.screen.SelectedLines(m.cursor), 1) }
 
 func (m *Model) scroll(lines int) { m.scrollTo(m.screen.Top + lines) }
 
@@ -108,8 +108,9 @@ func (m *Model) revealCursor() {
 	if m.cursor >= 0 {
 		height := m.pageHeight()
 		margin := min(scrollMargin, (height-1)/2)
-		top = max(top, m.cursor+margin+1-height)
 		top = min(top, m.cursor-margin)
+		top = max(top, m.cursor+max(margin, m.screen.SelectedLines(m.cursor))+1-height)
+		top = min(top, m.cursor)
 	}
 	m.scrollTo(top)
 }

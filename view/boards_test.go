@@ -127,3 +127,53 @@ func many() *board.Group {
 	}
 	return g
 }
+
+// audit has eleven agents, whose labels differ only at their ends.
+func audit() *board.Group {
+	g := group("audit", board.Working, "Plan Audit Report", agent("Plan", "planner", board.Done, 400, 396, "Ten areas."))
+	for i, area := range strings.Fields("cart coupons fraud invoices payments receipts refunds shipping taxes wallets") {
+		a := agent("Audit", "audit:checkout/"+area, board.Done, 90, 60-i, "Nothing found.")
+		a.Context.Tokens, a.Usage.Tokens = 14_411, 96_000
+		switch {
+		case area == "fraud":
+			a.State, a.Preview = board.Failed, "API Error: 400 Output blocked by content filtering policy"
+		case i > 7:
+			a.State, a.Preview = board.Working, "Read checkout/"+area+".go"
+		}
+		g.Agents = append(g.Agents, a)
+	}
+	g.Usage.Tokens = 960_000
+	return g
+}
+
+// afterLunch is a board on which much has happened.
+func afterLunch() []*board.Card {
+	answered := session(stage.Claude, "Fix refund rounding", board.Done, board.Prose("I've made the change you asked for.\n\n## Details\n"+
+		strings.Repeat("- Rounding now uses `decimal.Round`\n", 9)+"\n**2 tests still fail** (TestJPY) and I left `refund_test.go`. Want me to go on?"))
+	answered.Unseen, answered.PromptAt, answered.Since = true, ago(754), ago(720)
+	answered.Seat = board.Seat{Window: "work:3", Name: "refunds"}
+	answered.Context = board.Context{Tokens: 82_000, Window: 200_000}
+	answered.Usage = board.Usage{Tokens: 1_240_000, CostUSD: 1.84}
+	auditing := session(stage.Claude, "Audit checkout", board.Working, "", audit())
+	auditing.Seat = board.Seat{Window: "work:1", Here: true}
+	asking := session(stage.Codex, "Roll out the queue", board.Blocked, board.Excerpt("Allow: cd infra/production && "+
+		strings.Repeat("terraform validate && ", 12)+"terraform apply -auto-approve"))
+	asking.Seat.Window = "ops:2"
+	asking.Context = board.Context{Tokens: 230_000, Window: 258_000}
+	asking.RateLimits = []board.RateLimit{{Window: "5h", UsedPercent: 92}, {Window: "7d", UsedPercent: 99, ResetsAt: ago(1)}}
+	silent := session(stage.Claude, "Bump the SDK", board.Working, "Bash make check")
+	silent.Returned, silent.UpdatedAt = true, ago(300)
+	dead := session(stage.Claude, "Rotate the keys", board.Exited, "")
+	dead.Note, dead.Outcome, dead.Unseen = board.NoteDied, board.Failed, true
+	review := running()
+	review.State, review.Agents = board.Done, review.Agents[:3]
+	cards := []*board.Card{
+		card("shop", "main", auditing),
+		card("refunds", "refunds", answered),
+		card("infra", "queue-v2", asking, silent, dead, session(stage.Codex, "Review", board.Done, "", review)),
+	}
+	cards[1].Label = "shop/refunds"
+	cards[1].Git = &board.GitFacts{Ahead: 2, Insertions: 120, Deletions: 14, Untracked: 1}
+	cards[2].Git = &board.GitFacts{Behind: 3, Changed: 2, Insertions: 9}
+	return cards
+}

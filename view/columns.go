@@ -1,25 +1,50 @@
 package view
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // nameColumn returns the row's left part in exactly width cells. Only the label is cut.
-func (p painter) nameColumn(parts rowParts, width int) line {
-	label := p.cut(line{parts.label}, width-parts.prefix.width()-parts.suffix.width()-parts.count.width())
-	return p.spread(slices.Concat(parts.prefix, label, parts.suffix), parts.count, width)
+func (p painter) nameColumn(r Row, parts rowParts, width int) line {
+	room := width - parts.prefix.width() - parts.suffix.width() - parts.count.width()
+	label := parts.label
+	if cells(label.text) > room {
+		label.text = p.distinct(label.text, r.siblings(), room)
+	}
+	// A phase's first row names it, where the label leaves room.
+	if tag := (line{blanks(columnGap), untrusted(r.opens, p.dim)}); r.opens != "" && cells(label.text)+tag.width() <= room {
+		parts.count = tag
+	}
+	return p.spread(slices.Concat(parts.prefix, p.cut(line{label}, room), parts.suffix), parts.count, width)
 }
 
 func (p painter) narrow(r Row, parts rowParts) line {
-	right := padLeft(span{r.clock(p.now), p.dim}, clockCells)
+	clock := r.clock(p.now)
+	// An agent's silence is in its preview, and so is the selected session's.
+	if silence := r.silence(p.now); silence > 0 && r.Kind == SessionRow && !r.selected {
+		clock = "quiet " + shortDuration(silence)
+	}
+	right := padLeft(span{clock, p.dim}, max(clockCells, len(clock)+1))
 	switch {
-	case r.Kind == GroupRow && p.screenWidth < groupAgeFrom, r.Kind == CountRow:
+	case r.Kind == GroupRow && p.screenWidth < groupAgeFrom, r.Kind == CountRow && p.screenWidth < providerFrom:
 		right = nil
 	case r.Kind == GroupRow && p.screenWidth >= providerFrom:
 		right = append(line{blanks(1)}, right...)
 	case r.Kind == AgentRow:
-		room := p.width - parts.prefix.width() - parts.suffix.width() - clockCells
+		room := p.width - parts.prefix.width() - parts.suffix.width() - right.width()
 		right = append(p.badge(r, parts, room), right...)
 	}
-	return append(p.nameColumn(parts, p.width-right.width()), right...)
+	right = append(p.unseenMark(r), right...)
+	return append(p.nameColumn(r, parts, p.width-right.width()), right...)
+}
+
+// unseenMark marks a result that the user has yet to look at.
+func (p painter) unseenMark(r Row) line {
+	if !r.unseen() {
+		return nil
+	}
+	return line{blanks(1), {p.unseen, p.accent}}
 }
 
 // badge returns as much about an agent as fits beside its label in room cells.
@@ -39,56 +64,85 @@ func (p painter) badge(r Row, parts rowParts, room int) line {
 		model := p.cut(line{untrusted(p.shortModel(parts.model), p.dim)}, modelCells)
 		withModel = slices.Concat(provider, line{blanks(1)}, model)
 	}
-	longest := withModel
-	if p.screenWidth >= figuresFrom {
-		tokens := padLeft(span{shortCount(parts.tokens), p.dim}, tokenCells+1)
-		longest = slices.Concat(withModel, tokens, line{blanks(1)})
-	}
-	return firstThatFits(room-min(labelWidth, labelBeforeBadge), longest, withModel, shortest)
+	return firstThatFits(room-min(labelWidth, labelBeforeBadge), withModel, shortest)
 }
 
 // columnGap is the space between the wide screen's columns.
 const columnGap = 2
 
+// tableRow is what stands in each of the wide screen's columns.
+type tableRow struct {
+	name, preview                       line
+	place, model, context, spent, clock span
+}
+
 // columns returns the widths of the wide screen's first two columns.
 func (p painter) columns() (name, preview int) {
 	const leastName, mostName = 36, 56
-	const others = providerCells + modelCells + tokenCells + clockCells + 3*columnGap
-	name = min(max(p.width/3, leastName), mostName)
-	return name, p.width - name - others
-}
-
-// tableRow is what stands in each of the wide screen's columns.
-type tableRow struct {
-	name, preview                  line
-	provider, model, tokens, clock string
+	name = min(max(p.width*3/10, leastName), mostName)
+	return name, p.width - name - 2*columnGap - placeCells - p.figureColumns(tableRow{}).width()
 }
 
 func (p painter) wide(r Row, parts rowParts) line {
-	nameWidth, _ := p.columns()
+	nameWidth, previewWidth := p.columns()
+	context, usage := r.figures()
+	// A task is told apart by its provider, and a session is found by its window.
+	var place string
+	switch {
+	case r.Kind == SessionRow:
+		place = cmp.Or(r.Session.Seat.Name, r.Session.Seat.Window)
+	case r.IsTask():
+		place = parts.provider
+	}
+	parts.count = slices.Concat(parts.count, p.unseenMark(r))
+	if place == "" {
+		previewWidth += columnGap + placeCells - 1
+	}
+	var preview line
+	if !r.wrapped && !p.outgrowsColumn(r) {
+		preview = p.preview(r, previewWidth)
+	}
 	return p.table(tableRow{
-		name:     p.nameColumn(parts, nameWidth),
-		preview:  parts.preview,
-		provider: parts.provider,
-		model:    p.shortModel(parts.model),
-		tokens:   shortCount(parts.tokens),
-		clock:    r.clock(p.now),
+		name:    p.nameColumn(r, parts, nameWidth),
+		preview: preview,
+		place:   untrusted(place, p.dim),
+		model:   untrusted(p.shortModel(parts.model), p.dim),
+		context: p.context(context),
+		spent:   span{cmp.Or(money(usage), shortCount(usage.Tokens)), p.dim},
+		clock:   span{r.clock(p.now), p.dim},
 	})
 }
 
+// outgrowsColumn reports whether a row has a request too long for its column, which then stands under the row.
+func (p painter) outgrowsColumn(r Row) bool {
+	_, width := p.columns()
+	return r.State().NeedsUser() && cells(r.said()) > width
+}
+
 func (p painter) columnTitles() line {
-	titles := tableRow{preview: line{{"activity", p.dim}}, provider: "provider", model: "model", tokens: "tokens", clock: "time"}
-	return append(line{blanks(gutterCells)}, p.table(titles)...)
+	title := func(text string) span { return span{text, p.dim} }
+	return append(line{blanks(gutterCells)}, p.table(tableRow{
+		preview: line{title("activity")}, place: title("runs in"), model: title("model"),
+		context: title("context"), spent: title("spent"), clock: title("time"),
+	})...)
 }
 
 func (p painter) table(row tableRow) line {
 	nameWidth, previewWidth := p.columns()
-	gap := line{blanks(columnGap)}
-	return slices.Concat(
-		p.fill(row.name, nameWidth), gap,
-		p.fill(row.preview, previewWidth), gap,
-		p.fill(line{untrusted(row.provider, p.dim)}, providerCells),
-		p.fill(line{untrusted(row.model, p.dim)}, modelCells),
-		padLeft(span{row.tokens, p.dim}, tokenCells),
-		padLeft(span{row.clock, p.dim}, columnGap+clockCells))
+	// A preview runs on into the next column where that is empty.
+	activity := row.preview
+	if row.place.text != "" {
+		activity = slices.Concat(p.fill(activity, previewWidth+columnGap), line{row.place})
+	}
+	activity = p.fill(activity, previewWidth+columnGap+placeCells)
+	return slices.Concat(p.fill(row.name, nameWidth), line{blanks(columnGap)}, activity, p.figureColumns(row))
+}
+
+// figureColumns returns the columns from the model on.
+func (p painter) figureColumns(row tableRow) line {
+	var l line
+	if p.screenWidth >= modelFrom {
+		l = append(line{blanks(1)}, p.fill(line{row.model}, modelCells)...)
+	}
+	return slices.Concat(l, padLeft(row.context, len("context")), padLeft(row.spent, 1+tokenCells), padLeft(row.clock, 1+ageCells))
 }

@@ -10,18 +10,20 @@ import (
 
 // As the screen narrows, detail goes in this order.
 const (
-	wideFrom     = 96 // previews and figures have columns
-	figuresFrom  = 52 // a child's model and tokens
-	providerFrom = 32 // a session's provider, and full indents
-	groupAgeFrom = 26 // a group's time
+	modelFrom    = 112 // a wide screen's column of models
+	wideFrom     = 96  // previews and figures have columns
+	figuresFrom  = 52  // a child's model
+	providerFrom = 32  // a session's provider, and full indents
+	groupAgeFrom = 26  // a group's time
 )
 
 const (
-	gutterCells   = 1
-	clockCells    = 4
-	providerCells = 9
-	modelCells    = 14
-	tokenCells    = 6
+	gutterCells = 1
+	clockCells  = 4
+	ageCells    = len("59m ago")
+	placeCells  = 8
+	modelCells  = 11
+	tokenCells  = 6
 	// labelBeforeBadge is the room that a long label has before any badge gets some.
 	labelBeforeBadge = 20
 	// labelBeforeProvider is the room that it keeps even from a provider's name.
@@ -46,13 +48,13 @@ func (t *Theme) painter(screenWidth int, now time.Time) painter {
 }
 
 // row draws any row but a blank one.
-func (p painter) row(r Row, selected bool) line {
+func (p painter) row(r Row) line {
 	var body line
 	switch {
 	case r.Kind == cardRow:
 		body = p.card(r.Card)
 	case r.Selectable():
-		body = p.selectable(r, selected)
+		body = p.selectable(r)
 	default:
 		indent := p.indent(r)
 		body = slices.Concat(indent, p.description(r, p.width-indent.width()))
@@ -63,20 +65,16 @@ func (p painter) row(r Row, selected bool) line {
 		}
 	}
 	gutter := blanks(gutterCells)
-	if selected {
+	if r.selected {
 		gutter = span{p.cursor, p.accent}
 	}
 	return append(line{gutter}, p.cut(body, p.width)...)
 }
 
-func (p painter) selectable(r Row, selected bool) line {
+func (p painter) selectable(r Row) line {
 	parts := p.parts(r)
-	switch {
-	case selected && r.unseen():
-		parts.label.ink = p.boldAccent
-	case selected:
-		parts.label.ink = p.accent
-	case r.unseen():
+	// Weight, unlike any of the terminal's colours, reads on every background.
+	if r.selected {
 		parts.label.ink = p.bold
 	}
 	if p.screenWidth >= wideFrom {
@@ -85,7 +83,7 @@ func (p painter) selectable(r Row, selected bool) line {
 	return p.narrow(r, parts)
 }
 
-// card draws a card's name and branch, with a rule between them.
+// card draws a card's name, then a rule, then its branch and git facts. The facts come before the branch when room is short.
 func (p painter) card(card *board.Card) line {
 	const leastRule, leastBranch = 4, 6
 	var name line
@@ -98,14 +96,29 @@ func (p painter) card(card *board.Card) line {
 		branch = line{{"stale", p.yellow}}
 		nameWidth -= leastRule + branch.width()
 	}
+	var facts line
+	if !card.Stale && card.Git != nil {
+		title := name.width() + cells(harmless(card.Title()))
+		facts = p.gitWords(card.Git)
+		if branch.width() > 0 && len(facts) > 0 {
+			facts = append(line{{strings.TrimRight(p.dot, " "), p.dim}}, facts...)
+		}
+		if title+leastRule+branch.width()+facts.width() > p.width {
+			facts = p.gitMarks(card.Git, p.width-min(title, p.width/2)-leastRule)
+		}
+		if len(facts) > 0 {
+			nameWidth -= facts.width() + leastRule - 1
+		}
+	}
 	name = append(name, p.cardTitle(card.Title(), nameWidth-name.width())...)
 	name = p.cut(name, nameWidth)
-	room := p.width - name.width() - leastRule
+	room := p.width - name.width() - leastRule - facts.width()
 	if branch.width() > 0 && room >= min(leastBranch, branch.width()) {
 		branch = append(line{blanks(1)}, p.cut(branch, room)...)
 	} else {
 		branch = nil
 	}
+	branch = append(branch, facts...)
 	ruleWidth := p.width - name.width() - branch.width() - 1
 	if ruleWidth <= 0 {
 		return name
@@ -137,12 +150,14 @@ func (p painter) indent(r Row) line {
 		return line{blanks(2)}
 	case r.Kind == GroupRow || r.Group == nil:
 		l = slices.Repeat(line{step}, 1+r.depth)
-	case r.Kind == noteRow && !r.Open:
+	case r.Agent == nil && r.Kind != CountRow && !r.Open:
 		l = line{step, blanks(2)}
+	case r.opens != "" && r.Selectable():
+		l = line{step, {p.phaseStart, p.dim}, blanks(1)}
 	default:
 		l = line{step, {p.guide, p.dim}, blanks(1)}
 	}
-	if r.Kind == previewRow || r.Kind == branchRow {
+	if r.Agent != nil && !r.Selectable() {
 		l = append(l, blanks(2))
 	}
 	return l
@@ -153,18 +168,14 @@ func (p painter) description(r Row, width int) line {
 	switch r.Kind {
 	case phaseLineRow:
 		return p.phaseLine(r.Group, width)
-	case tallyRow:
-		return p.tally(r.tally, width)
+	case failuresRow:
+		return p.failures(r.Group, width)
 	case noteRow:
-		state := r.Group.State
-		if state == board.Waiting || state == board.Failed && r.Group.Note != "" {
-			return line{untrusted(r.text, p.mark(state).ink)}
-		}
-		return line{untrusted(r.text, p.dim)}
+		return p.groupNote(r.Group, r.text)
 	case branchRow:
 		return p.branch(r.Agent, width)
-	case headingRow:
-		return p.heading(r)
+	case factsRow:
+		return p.factLines(r)[r.index]
 	}
-	return p.preview(r)
+	return p.previewLine(r, width, r.most, r.index)
 }

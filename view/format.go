@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// quietAfter is when silence is worth a word. It is no fault: compaction takes as long.
-	quietAfter = 3 * time.Minute
 	// slowRedraw is how often times in minutes are brought up to date.
 	slowRedraw = 20 * time.Second
 	day        = 24 * time.Hour
@@ -42,6 +40,9 @@ func (r Row) times() (from, to time.Time) {
 		}
 		from, to = r.Group.StartedAt, r.Group.UpdatedAt
 	case AgentRow:
+		if r.Agent.State.NeedsUser() {
+			return r.Agent.UpdatedAt, time.Time{}
+		}
 		from, to = r.Agent.StartedAt, r.Agent.UpdatedAt
 	}
 	switch {
@@ -53,18 +54,22 @@ func (r Row) times() (from, to time.Time) {
 	return from, to
 }
 
-// clock says how long a row has worked, took, or has rested.
+// clock is a duration, as "4m", for a row that works or has worked. It is an age, as "4m ago", for one that rests or waits.
 func (r Row) clock(now time.Time) string {
 	from, to := r.times()
+	// A group works on while one of its agents waits.
+	works := r.State() == board.Working || r.Kind == GroupRow && r.State() == board.Blocked
 	switch {
 	case from.IsZero(), r.Card.Stale && to.IsZero():
 		return ""
 	case !to.IsZero():
 		return shortDuration(to.Sub(from))
-	case r.State() != board.Working && now.Sub(from) < time.Minute:
+	case works:
+		return shortDuration(now.Sub(from))
+	case now.Sub(from) < time.Minute:
 		return "now"
 	}
-	return shortDuration(now.Sub(from))
+	return shortDuration(now.Sub(from)) + " ago"
 }
 
 // RedrawInterval returns how often the rows must be redrawn for their times to be right.

@@ -108,22 +108,6 @@ func (s Screen) RowAt(y int) (Row, bool) {
 	return rows[y], true
 }
 
-// rowsInSight returns the rows for at most height lines. On a narrow screen the selected row gains a preview.
-func (s Screen) rowsInSight(height int) []Row {
-	rows := make([]Row, 0, max(min(height, len(s.Rows)), 0))
-	for i := s.Top; i < len(s.Rows) && len(rows) < height; i++ {
-		r := s.Rows[i]
-		rows = append(rows, r)
-		previewFollows := i+1 < len(s.Rows) && s.Rows[i+1].Kind == previewRow
-		wantsPreview := r.ID == s.Cursor && s.Width < wideFrom && r.hasPreview()
-		if wantsPreview && !previewFollows && len(rows) < height {
-			r.Kind = previewRow
-			rows = append(rows, r)
-		}
-	}
-	return rows
-}
-
 // body draws what lies between the header and the footer, in at most height lines.
 func (p painter) body(s Screen, height int) Page {
 	switch {
@@ -141,7 +125,7 @@ func (p painter) body(s Screen, height int) Page {
 	rows := s.rowsInSight(height)
 	above := countSelectable(s.Rows[:min(s.Top, len(s.Rows))])
 	below := countSelectable(s.Rows) - above - countSelectable(rows)
-	return Page{Lines: s.Cache.draw(p, rows, s.Cursor), Above: above, Below: below}
+	return Page{Lines: s.Cache.draw(p, rows), Above: above, Below: below}
 }
 
 // countSelectable counts sessions, groups and agents, and not the lines that describe them.

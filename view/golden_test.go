@@ -56,13 +56,23 @@ func screens() map[string]view.Screen {
 	}
 	team.Subagents[1].Parent = team.Subagents[0].ID
 	team.Subagents[2].Parent = team.Subagents[0].ID
+	selected := func(width int, id string) view.Screen {
+		s := on(width, afterLunch())
+		s.Cursor = id
+		return s
+	}
 	return map[string]view.Screen{
-		"nested":   on(40, []*board.Card{card("shop", "main", team)}),
-		"filtered": filtered,
-		"remote":   away,
-		"running":  on(40, shop(board.Working, running())),
-		"finished": on(40, shop(board.Done, finished())),
-		"overview": on(120, overview),
+		"away-24":    selected(24, "sFix refund rounding"),
+		"away-40":    selected(40, "sFix refund rounding"),
+		"away-120":   selected(120, "sFix refund rounding"),
+		"request-24": selected(24, "sRoll out the queue"),
+		"request-40": selected(40, "sRoll out the queue"),
+		"nested":     on(40, []*board.Card{card("shop", "main", team)}),
+		"filtered":   filtered,
+		"remote":     away,
+		"running":    on(40, shop(board.Working, running())),
+		"finished":   on(40, shop(board.Done, finished())),
+		"overview":   on(120, overview),
 		"providers": on(40, append(shop(board.Working, running()), card("shop-billing", "billing-v2",
 			session(stage.Codex, "Migrate the invoices", board.Blocked, "Allow: rm -rf build/"),
 			session(stage.Codex, "Bump the SDK", board.Done, ""),
@@ -128,7 +138,7 @@ func TestTheCurrentPhaseSurvivesAnyWidth(t *testing.T) {
 		for _, phase := range []string{"Gather", "Weigh", "Decide", "Publish"} {
 			g := group("x", board.Working, "Gather Weigh Decide Publish", agent(phase, "a", board.Working, 1, 1, ""))
 			text := frame(view.Screen{Width: width, Snapshot: board.Snapshot{Cards: shop(board.Working, g)}}, false)
-			if !strings.Contains(text, "\x1b[1;33m"+phase) {
+			if !strings.Contains(text, "\x1b[1m"+phase) {
 				t.Fatalf("%s does not stand out at %d columns:\n%s", phase, width, text)
 			}
 		}

@@ -9,18 +9,13 @@ import (
 
 // header is the title and the counts of sessions. As room runs out the counts lose their words, and then the title goes.
 func (p painter) header(snapshot board.Snapshot) line {
-	var tally board.Tally
-	for card, session := range snapshot.Sessions() {
-		if !card.Stale {
-			state, _ := session.Standing()
-			tally.Add(state)
-		}
-	}
-	withWords := func(blocked, working, failed string) line {
+	tally := headcount(snapshot)
+	withWords := func(blocked, working, failed, done string) line {
 		return slices.Concat(
 			p.headerCount(board.Blocked, tally.Blocked, blocked),
 			p.headerCount(board.Working, tally.Working, working),
-			p.headerCount(board.Failed, tally.Failed, failed))
+			p.headerCount(board.Failed, tally.Failed, failed),
+			p.headerCount(board.Done, tally.Done, done))
 	}
 	needs := " need you"
 	if tally.Blocked == 1 {
@@ -29,9 +24,11 @@ func (p painter) header(snapshot board.Snapshot) line {
 	width := p.width + gutterCells
 	title := line{blanks(gutterCells), {"muster", p.boldAccent}}
 	room := width - title.width()
-	counts := firstThatFits(room, withWords(needs, " working", " failed"), withWords(needs, "", ""), withWords("", "", ""))
+	counts := firstThatFits(room, withWords(needs, " working", " failed", " unseen"),
+		withWords(needs, "", "", " unseen"), withWords(needs, "", "", ""), withWords("", "", "", ""))
 	if counts.width() > room {
 		title = nil
+		counts = counts[min(1, len(counts)):]
 	}
 	return p.spread(title, counts, width)
 }
@@ -41,5 +38,22 @@ func (p painter) headerCount(state board.State, count int, words string) line {
 		return nil
 	}
 	mark := p.mark(state)
-	return line{blanks(2), {mark.text + " " + strconv.Itoa(count) + words, mark.ink}}
+	text := span{" " + strconv.Itoa(count) + words, mark.ink}
+	if state == board.Working {
+		// Yellow words are hard to read on a light background.
+		text.ink = p.normal
+	}
+	return line{blanks(2), mark, text}
+}
+
+// headcount counts the sessions that need the user or work, and those that have failed or finished unseen.
+func headcount(snapshot board.Snapshot) board.Tally {
+	var tally board.Tally
+	for card, s := range snapshot.Sessions() {
+		state, _ := s.Standing()
+		if !card.Stale && (state.Live() || s.Unseen) {
+			tally.Add(state)
+		}
+	}
+	return tally
 }

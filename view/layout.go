@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"muster/internal/board"
 )
@@ -36,6 +37,7 @@ type Layout struct {
 // Rows lays a snapshot out.
 func Rows(snapshot board.Snapshot, layout Layout) []Row {
 	b := builder{rows: layout.Spare[:0], folds: layout.Folds, narrow: layout.Width < wideFrom}
+	b.measurer = measurer(layout.Width, time.Time{})
 	q := newQuery(layout.Filter)
 	for _, card := range snapshot.Cards {
 		b.card(card, q)
@@ -45,9 +47,10 @@ func Rows(snapshot board.Snapshot, layout Layout) []Row {
 
 // builder collects rows. Its methods take the row above, for what they lie under, and the words that are yet to match.
 type builder struct {
-	rows   []Row
-	folds  Folds
-	narrow bool
+	rows     []Row
+	folds    Folds
+	narrow   bool
+	measurer painter
 }
 
 func (b *builder) add(r Row, kind Kind) {
@@ -83,8 +86,8 @@ func (b *builder) session(r Row, q query) {
 	}
 	start := len(b.rows)
 	b.add(r, SessionRow)
-	if b.narrow && session.Preview != "" && urgent(session.State) {
-		b.add(r, previewRow)
+	if b.showsPreview(r) {
+		b.preview(r)
 	}
 	firstChild := len(b.rows)
 	b.subagents(r, q.agents(session.Subagents))
@@ -94,6 +97,23 @@ func (b *builder) session(r Row, q query) {
 		b.group(r, q.without(group.Name))
 	}
 	b.dropUnmatched(q, start, firstChild)
+}
+
+// showsPreview reports whether a row's preview has lines of its own even without the cursor.
+func (b *builder) showsPreview(r Row) bool {
+	if b.narrow {
+		return urgent(r.State())
+	}
+	return b.measurer.outgrowsColumn(r)
+}
+
+// preview adds the lines of a preview that shows without the cursor.
+func (b *builder) preview(r Row) {
+	most := 1
+	if r.State().NeedsUser() {
+		most = unselectedRequestLines
+	}
+	b.rows = append(b.rows, b.measurer.previewRows(r, most)...)
 }
 
 // urgent reports whether a state is one whose preview the user must not miss.
@@ -118,13 +138,13 @@ func (b *builder) group(r Row, q query) {
 			r.text = group.Note
 			b.add(r, noteRow)
 		}
+		if b.narrow && r.tally.Failed > 0 {
+			b.add(r, failuresRow)
+		}
 		return
 	}
 	if len(group.Phases) > 0 {
 		b.add(r, phaseLineRow)
-	}
-	if b.narrow {
-		b.add(r, tallyRow)
 	}
 	r.text = cmp.Or(group.Note, group.Progress)
 	if r.text != "" {
@@ -132,12 +152,12 @@ func (b *builder) group(r Row, q query) {
 	}
 	phases := byPhase(group, agents)
 	for _, phase := range phases {
-		r.text = phase.title
 		r.tally = board.Count(phase.agents)
-		if phase.title != "" && (len(group.Phases) > 1 || len(phases) > 1) {
-			b.add(r, headingRow)
-		}
+		first := len(b.rows)
 		b.phase(r, phase.agents, len(agents) > largeGroup)
+		if len(group.Phases) > 1 || len(phases) > 1 {
+			b.rows[first].opens = phase.title
+		}
 	}
 }
 
@@ -248,11 +268,13 @@ func (b *builder) agent(r Row, agent *board.Agent) {
 	r.ID += "/" + agent.ID
 	r.Agent = agent
 	b.add(r, AgentRow)
-	// A running agent keeps its line even with nothing to say, so that rows do not jump.
-	running := agent.State.Live() && agent.State != board.Queued
-	hasError := agent.State == board.Failed && agent.Preview != ""
-	if b.narrow && (running || hasError) {
+	switch {
+	case b.narrow && agent.State == board.Working:
+		// It keeps its line even with nothing to say, so that rows do not jump.
+		r.most = 1
 		b.add(r, previewRow)
+	case b.showsPreview(r):
+		b.preview(r)
 	}
 	if agent.Branch != "" {
 		b.add(r, branchRow)

@@ -19,9 +19,7 @@ type rowParts struct {
 	suffix line
 	// count stands at the right of the label's column.
 	count           line
-	preview         line
 	provider, model string
-	tokens          int
 }
 
 // OnFoldMark reports whether column x of a row that folds is on its marks, before its label.
@@ -31,14 +29,14 @@ func (t *Theme) OnFoldMark(r Row, screenWidth, x int) bool {
 }
 
 func (p painter) parts(r Row) rowParts {
-	parts := rowParts{prefix: p.prefix(r), preview: p.preview(r)}
+	parts := rowParts{prefix: p.prefix(r)}
 	switch r.Kind {
 	case SessionRow:
 		session := r.Session
 		parts.label = plain(harmless(cmp.Or(session.Title, string(session.Provider))))
-		parts.suffix = append(p.machine(session.Machine), p.note(session.Note)...)
+		parts.suffix = slices.Concat(p.machine(session.Machine), p.note(r), p.hereMark(session))
 		parts.model = session.Model
-		if session.State == board.Exited {
+		if r.State() == board.Exited {
 			parts.label.ink = p.dim
 		}
 		if session.Title != "" && p.screenWidth >= providerFrom {
@@ -48,10 +46,6 @@ func (p painter) parts(r Row) rowParts {
 	case GroupRow:
 		parts.label = plain(harmless(r.Group.Name))
 		parts.count = p.count(r.tally)
-		for _, agent := range r.Group.Agents {
-			parts.tokens += agent.Tokens
-		}
-		parts.tokens = cmp.Or(r.Group.Usage.Tokens, parts.tokens)
 	case CountRow:
 		parts.label = span{strconv.Itoa(r.tally.Done) + " done", p.dim}
 	case AgentRow:
@@ -59,7 +53,6 @@ func (p painter) parts(r Row) rowParts {
 		parts.label = plain(harmless(agent.Label))
 		parts.provider = string(agent.Provider)
 		parts.model = agent.Model
-		parts.tokens = agent.Tokens
 		parts.suffix = append(p.attempt(agent), p.machine(agent.Machine)...)
 	}
 	return parts
@@ -113,11 +106,26 @@ func (p painter) machine(name string) line {
 }
 
 // note qualifies a session's state. It stands by the title, so that a narrow pane shows it too.
-func (p painter) note(text string) line {
-	if text == "" {
+func (p painter) note(r Row) line {
+	note := r.Session.Note
+	if r.Session.Outcome != "" {
+		note = cmp.Or(note, string(board.Exited))
+	}
+	if note == "" || r.died() {
 		return nil
 	}
-	return p.cut(line{blanks(1), untrusted(text, p.dim)}, p.width/2)
+	return p.cut(line{blanks(1), untrusted(note, p.dim)}, p.width/2)
+}
+
+// hereMark marks the session whose pane the user is in.
+func (p painter) hereMark(session *board.Session) line {
+	switch {
+	case !session.Seat.Here:
+		return nil
+	case p.screenWidth < figuresFrom:
+		return line{blanks(1), {p.here, p.accent}}
+	}
+	return line{blanks(1), {p.here + " here", p.accent}}
 }
 
 // providerColumn returns the width that lines up the titles of a card's sessions.
@@ -127,46 +135,4 @@ func providerColumn(card *board.Card) int {
 		width = max(width, cells(harmless(string(session.Provider))))
 	}
 	return width
-}
-
-// preview is what the row's subject is doing or last said.
-func (p painter) preview(r Row) line {
-	ink := p.dim
-	if urgent(r.State()) {
-		ink = p.mark(r.State()).ink
-	}
-	switch {
-	case r.Kind == CountRow:
-		return nil
-	case r.Agent != nil:
-		return p.agentPreview(r.Agent, ink)
-	case r.Group != nil && !r.Open && r.Group.Note != "":
-		return line{untrusted(r.Group.Note, ink)}
-	case r.Group != nil:
-		_, room := p.columns()
-		return p.tally(r.tally, room)
-	case r.Session.State == board.Exited:
-		return line{{"exited", ink}}
-	}
-	return line{untrusted(r.Session.Preview, ink)}
-}
-
-func (p painter) agentPreview(agent *board.Agent, ink ink) line {
-	preview := untrusted(agent.Preview, ink)
-	if agent.State != board.Working {
-		return line{preview}
-	}
-	// A pause explains the silence until its end.
-	silence := p.now.Sub(board.Latest(agent.UpdatedAt, agent.Pause.Until))
-	if !agent.UpdatedAt.IsZero() && silence >= quietAfter {
-		quiet := span{"quiet " + shortDuration(silence), p.yellow}
-		if agent.Preview == "" {
-			return line{quiet}
-		}
-		return line{quiet, {p.dot, p.dim}, preview}
-	}
-	if agent.Preview == "" {
-		return line{{p.pick("thinking…", "thinking..."), ink}}
-	}
-	return line{preview}
 }

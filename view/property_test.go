@@ -143,7 +143,7 @@ func TestAThousandAgentsAreAFewRows(t *testing.T) {
 		}
 		g.Agents = append(g.Agents, agent("Scan", fmt.Sprint(i), state, 1, 1, ""))
 	}
-	if rows := view.Rows(board.Snapshot{Cards: shop(board.Working, g)}, view.Layout{Width: 40}); len(rows) != 26 {
-		t.Errorf("%d rows, want a card, a session, a group of three lines, a count and ten agents of two", len(rows))
+	if rows := view.Rows(board.Snapshot{Cards: shop(board.Working, g)}, view.Layout{Width: 40}); len(rows) != 25 {
+		t.Errorf("%d rows, want a card, a session, a group of two lines, a count and ten agents of two", len(rows))
 	}
 }

@@ -1,6 +1,10 @@
 package view
 
-import "muster/internal/board"
+import (
+	"cmp"
+
+	"muster/internal/board"
+)
 
 // Kind says what a row shows.
 type Kind int
@@ -10,11 +14,13 @@ const (
 	blankRow Kind = iota
 	cardRow
 	phaseLineRow
-	tallyRow
 	noteRow
-	headingRow
+	// failuresRow names the failed agents of the folded group above it.
+	failuresRow
 	// previewRow is the preview of the session or agent above it.
 	previewRow
+	// factsRow is where the selected row runs, and what it has used.
+	factsRow
 	// branchRow is the branch of the task above it.
 	branchRow
 	SessionRow
@@ -35,11 +41,19 @@ type Row struct {
 	Agent   *board.Agent
 	// Open applies to the rows that fold.
 	Open bool
-	// text is a note or a phase's title, and tally counts the agents that the row stands for.
+	// text is a note, and tally counts the agents that the row stands for.
 	text  string
 	tally board.Tally
 	// depth is how many subagents the row lies under.
 	depth int
+	// opens is the title of the phase whose first row this is.
+	opens string
+	// index says which line of a preview or of the facts this is, and most how many a preview may take.
+	index, most int
+	// selected is set, as they are drawn, on the cursor's row and the lines that it gains.
+	selected bool
+	// wrapped means that the selected row's preview stands under it.
+	wrapped bool
 }
 
 // Subject returns the session, group or agent that the row shows. A count's is its group.
@@ -75,7 +89,7 @@ func (r Row) State() board.State {
 	case r.Group != nil:
 		return r.Group.State
 	case r.Session != nil:
-		return r.Session.State
+		return cmp.Or(r.Session.Outcome, r.Session.State)
 	}
 	return ""
 }
@@ -94,9 +108,8 @@ func (r Row) Active() []string {
 // IsTask reports whether the row is a delegated task's.
 func (r Row) IsTask() bool { return r.Agent != nil && r.Agent.Task != "" }
 
-func (r Row) hasPreview() bool {
-	return r.Kind == SessionRow && r.Session.Preview != "" || r.Kind == AgentRow && r.Agent.Preview != ""
-}
+// died reports whether the row's session vanished in the middle of a turn. Its preview says so.
+func (r Row) died() bool { return r.Session.Note == board.NoteDied }
 
 // unseen reports whether the row holds a result that the user has yet to look at.
 func (r Row) unseen() bool {

@@ -10,13 +10,7 @@ import (
 // Segment is the board for tmux's status line: who needs the user, who works,
 // and who has failed or finished unseen. It holds no agent's text.
 func (t *Theme) Segment(snapshot board.Snapshot) string {
-	var tally board.Tally
-	for card, s := range snapshot.Sessions() {
-		state, _ := s.Standing()
-		if !card.Stale && (state.Live() || s.Unseen) {
-			tally.Add(state)
-		}
-	}
+	tally := headcount(snapshot)
 	counts := []struct {
 		count  int
 		state  board.State

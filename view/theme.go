@@ -24,6 +24,7 @@ type Theme struct {
 
 type glyphs struct {
 	open, closed, arrow, ellipsis, rule, guide, cursor, retry, denied, dot, up, down string
+	phaseStart, unseen, here, minus                                                  string
 }
 
 // styles are for pages, which Lip Gloss lays out.
@@ -31,8 +32,9 @@ type styles struct{ dim, bold, accent lipgloss.Style }
 
 // inks are for rows, which are drawn at every change.
 type inks struct {
-	dim, bold, accent, boldAccent           ink
-	red, green, yellow, boldYellow, magenta ink
+	// normal is the zero ink: the terminal's own text.
+	normal, dim, bold, accent, boldAccent ink
+	red, green, yellow, magenta           ink
 }
 
 // ink is a style reduced to the codes around its text. docs/performance.md says why.
@@ -57,7 +59,6 @@ func NewTheme(ascii bool, modelPrefixes ...string) *Theme {
 			red:        inkOf(base.Foreground(lipgloss.Red)),
 			green:      inkOf(base.Foreground(lipgloss.Green)),
 			yellow:     inkOf(base.Foreground(lipgloss.Yellow)),
-			boldYellow: inkOf(base.Foreground(lipgloss.Yellow).Bold(true)),
 			magenta:    inkOf(base.Foreground(lipgloss.Magenta)),
 		},
 		styles:        styles,
@@ -72,11 +73,13 @@ func glyphsFor(ascii bool) glyphs {
 		return glyphs{
 			open: "v", closed: ">", arrow: " > ", ellipsis: "~", rule: "-", guide: "|",
 			cursor: ">", retry: "r", denied: "!", dot: ", ", up: "^", down: "v",
+			phaseStart: "+", unseen: "new", here: "<", minus: "-",
 		}
 	}
 	return glyphs{
 		open: "▾", closed: "▸", arrow: " → ", ellipsis: "…", rule: "─", guide: "│",
 		cursor: "▌", retry: "↻", denied: "⊘", dot: " · ", up: "↑", down: "↓",
+		phaseStart: "├", unseen: "★", here: "◂", minus: "−",
 	}
 }
 

@@ -88,10 +88,11 @@ func (s *Session) waitForGroups(o *Observed) {
 // longSilent is false while delegated work, which outlives its parent, still runs or waits.
 func (s *Session) longSilent(now time.Time) bool {
 	liveGroup := slices.ContainsFunc(s.Groups, func(g *Group) bool { return g.State == Working || g.State == Waiting })
-	return !liveGroup && Count(s.Subagents).Live() == 0 && now.Sub(s.lastSignOfLife()) > Linger
+	return !liveGroup && Count(s.Subagents).Live() == 0 && now.Sub(s.LastSignOfLife()) > Linger
 }
 
-func (s *Session) lastSignOfLife() time.Time {
+// LastSignOfLife returns when the session or any of its agents last did something.
+func (s *Session) LastSignOfLife() time.Time {
 	at := s.UpdatedAt
 	for _, g := range s.Groups {
 		at = Latest(at, g.UpdatedAt)

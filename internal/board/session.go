@@ -10,7 +10,7 @@ import (
 func (o *Observed) session(now time.Time) *Session {
 	s := &Session{
 		ID: o.ID, Provider: o.Provider, Thread: o.Thread, PID: o.pid(), Machine: o.Elsewhere,
-		Title: cmp.Or(o.Name, o.Title), Preview: o.Preview, Model: o.Model, UpdatedAt: o.UpdatedAt,
+		Title: cmp.Or(o.Name, o.Title), Preview: o.Preview, Model: o.Model, UpdatedAt: o.UpdatedAt, PromptAt: o.PromptAt,
 	}
 	if o.Status != nil {
 		s.Title = cmp.Or(o.Status.Title, s.Title)
@@ -23,7 +23,7 @@ func (o *Observed) session(now time.Time) *Session {
 	s.Groups = append(s.Groups, o.Groups...)
 	if !o.Alive {
 		s.Subagents = slices.Clone(o.Tasks)
-		s.UpdatedAt = cmp.Or(s.UpdatedAt, s.lastSignOfLife())
+		s.UpdatedAt = cmp.Or(s.UpdatedAt, s.LastSignOfLife())
 		s.State = Exited
 		s.Since = s.UpdatedAt
 		s.Preview = ""

@@ -61,6 +61,8 @@ type Session struct {
 	Context    Context     `json:"context,omitzero"`
 	Usage      Usage       `json:"usage,omitzero"`
 	RateLimits []RateLimit `json:"rate_limits,omitempty"`
+	// PromptAt is when its last turn began.
+	PromptAt time.Time `json:"-"`
 	// Since is when the session entered its state.
 	Since     time.Time `json:"since,omitzero"`
 	UpdatedAt time.Time `json:"updated_at,omitzero"`

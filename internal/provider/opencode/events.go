@@ -144,15 +144,13 @@ func (d *eventData) readProgress(kind, dir string, e *event) bool {
 	part := kind == "message.part.updated"
 	switch {
 	case part && d.Part.Type == "step-start":
+		e.Returned = true
 		e.IdleMeans = board.Done
 	case part && d.Part.Type == "text" && d.Part.Time != nil:
 		e.Text = board.Prose(d.Part.Text)
 		e.IdleMeans = board.Done
 	case part && d.Part.Type == "tool" && d.Part.State.Status == "running":
 		e.Text = d.Part.State.Input.Preview(d.Part.Tool, dir)
-	case part && d.Part.Type == "tool" && (d.Part.State.Status == "completed" || d.Part.State.Status == "error"):
-		e.Returned = true
-		e.Call = d.Part.State.Input.Preview(d.Part.Tool, dir)
 	case kind == "session.text.ended":
 		e.Text = board.Prose(d.Text)
 	case kind == "session.tool.called":
