@@ -128,7 +128,10 @@ func (e *RecordEntry) Correct(a *board.Agent) {
 	a.Label = cmp.Or(board.Text(label), a.Label)
 	a.Phase = cmp.Or(board.Text(e.Phase), a.Phase)
 	a.Model = cmp.Or(board.Text(e.Model), a.Model)
-	a.Preview = cmp.Or(board.Text(preview), a.Preview)
+	// The record has only a long result's start, so an excerpt of the whole one stays.
+	if start, _, long := strings.Cut(a.Preview, board.Gap); !long || !strings.HasPrefix(preview, start) {
+		a.Preview = cmp.Or(board.Text(preview), a.Preview)
+	}
 	a.State = cmp.Or(e.finalState(), a.State, board.Unknown)
 	a.Attempt = cmp.Or(e.Attempt, a.Attempt)
 	a.Tokens = cmp.Or(e.Tokens, a.Tokens)

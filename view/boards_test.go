@@ -128,8 +128,8 @@ func many() *board.Group {
 	return g
 }
 
-// audit has eleven agents, whose labels differ only at their ends.
-func audit() *board.Group {
+// checkout has eleven agents, whose labels differ only at their ends.
+func checkout() *board.Group {
 	g := group("audit", board.Working, "Plan Audit Report", agent("Plan", "planner", board.Done, 400, 396, "Ten areas."))
 	for i, area := range strings.Fields("cart coupons fraud invoices payments receipts refunds shipping taxes wallets") {
 		a := agent("Audit", "audit:checkout/"+area, board.Done, 90, 60-i, "Nothing found.")
@@ -154,7 +154,7 @@ func afterLunch() []*board.Card {
 	answered.Seat = board.Seat{Window: "work:3", Name: "refunds"}
 	answered.Context = board.Context{Tokens: 82_000, Window: 200_000}
 	answered.Usage = board.Usage{Tokens: 1_240_000, CostUSD: 1.84}
-	auditing := session(stage.Claude, "Audit checkout", board.Working, "", audit())
+	auditing := session(stage.Claude, "Audit checkout", board.Working, "", checkout())
 	auditing.Seat = board.Seat{Window: "work:1", Here: true}
 	asking := session(stage.Codex, "Roll out the queue", board.Blocked, board.Excerpt("Allow: cd infra/production && "+
 		strings.Repeat("terraform validate && ", 12)+"terraform apply -auto-approve"))

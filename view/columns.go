@@ -13,7 +13,11 @@ func (p painter) nameColumn(r Row, parts rowParts, width int) line {
 		label.text = p.distinct(label.text, r.siblings(), room)
 	}
 	// A phase's first row names it, where the label leaves room.
-	if tag := (line{blanks(columnGap), untrusted(r.opens, p.dim)}); r.opens != "" && cells(label.text)+tag.width() <= room {
+	tag := line{blanks(columnGap), untrusted(r.opens, p.dim)}
+	if p.screenWidth >= figuresFrom && p.screenWidth < wideFrom {
+		tag = append(tag, blanks(1))
+	}
+	if r.opens != "" && cells(label.text)+tag.width() <= room {
 		parts.count = tag
 	}
 	return p.spread(slices.Concat(parts.prefix, p.cut(line{label}, room), parts.suffix), parts.count, width)
@@ -33,7 +37,12 @@ func (p painter) narrow(r Row, parts rowParts) line {
 		right = append(line{blanks(1)}, right...)
 	case r.Kind == AgentRow:
 		room := p.width - parts.prefix.width() - parts.suffix.width() - right.width()
-		right = append(p.badge(r, parts, room), right...)
+		badge := p.badge(r, parts, room)
+		right = append(badge, right...)
+		if badge != nil && r.IsTask() {
+			// It would part the task from its provider.
+			r.opens = ""
+		}
 	}
 	right = append(p.unseenMark(r), right...)
 	return append(p.nameColumn(r, parts, p.width-right.width()), right...)

@@ -41,6 +41,9 @@ func (p painter) facts(r Row) []span {
 		facts = append(facts, span{window(r.Session), p.dim}, span{took(r.Session), p.dim})
 		facts = append(facts, p.rateLimits(r.Session.RateLimits)...)
 	}
+	if r.Agent != nil && r.Group != nil && len(r.Group.Phases) > 1 {
+		facts = append(facts, untrusted(r.Agent.Phase, p.dim))
+	}
 	context, usage := r.figures()
 	if size := p.context(context); size.text != "" {
 		facts = append(facts, span{size.text + " context", size.ink})

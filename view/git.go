@@ -7,7 +7,7 @@ import (
 	"muster/internal/board"
 )
 
-// gitWords says what a worktree holds: "2 ahead · +120 −14 · 1 untracked".
+// gitWords says what a worktree holds: "2 ahead · +120 -14 · 1 untracked".
 func (p painter) gitWords(git *board.GitFacts) line {
 	var words line
 	for _, part := range []line{
@@ -25,7 +25,7 @@ func (p painter) gitWords(git *board.GitFacts) line {
 	return words
 }
 
-// gitMarks says the same in as many marks as fit in width cells: "↑2 +120 −14 ?1".
+// gitMarks says the same in as many marks as fit in width cells: "↑2 +120 -14 ?1".
 func (p painter) gitMarks(git *board.GitFacts, width int) line {
 	ahead := figure(p.up, git.Ahead, "", p.normal)
 	behind := figure(p.down, git.Behind, "", p.dim)
@@ -37,7 +37,7 @@ func (p painter) gitMarks(git *board.GitFacts, width int) line {
 }
 
 func (p painter) changedLines(insertions, deletions int) line {
-	return slices.Concat(figure("+", insertions, "", p.green), figure(p.minus, deletions, "", p.red))
+	return slices.Concat(figure("+", insertions, "", p.green), figure("-", deletions, "", p.red))
 }
 
 // figure is a count after a blank, or nothing for zero.

@@ -30,7 +30,8 @@ func (r Row) keeps() keep {
 	switch state := r.State(); {
 	case state.NeedsUser():
 		return keepBothEnds
-	case state == board.Done:
+	case state == board.Done && !strings.HasPrefix(r.said(), `{"`):
+		// The end of a result in JSON says nothing.
 		return keepEnd
 	}
 	return keepStart

@@ -69,6 +69,11 @@ func (r random) snapshot() board.Snapshot {
 	snapshot := board.Snapshot{Version: board.Version, Notices: rapid.SliceOfN(anyText(), 0, 4).Draw(r.t, "notices")}
 	for range r.upTo(2) {
 		s := session(stage.OpenCode, r.text(), r.state(), r.text())
+		s.Seat = board.Seat{Window: r.text(), Name: r.text(), Here: r.flip()}
+		s.Note, s.Unseen, s.Returned, s.UpdatedAt = r.text(), r.flip(), r.flip(), ago(r.upTo(400))
+		s.Context = board.Context{Tokens: r.upTo(1 << 40), Window: r.upTo(1e6)}
+		s.Usage = board.Usage{Tokens: r.upTo(1 << 40), CostUSD: float64(r.upTo(1e9)) / 1e3}
+		s.RateLimits = []board.RateLimit{{Window: r.text(), UsedPercent: float64(r.upTo(200))}}
 		s.Subagents = r.agents(2, nil)
 		for range r.upTo(2) {
 			s.Groups = append(s.Groups, r.group())
@@ -76,6 +81,7 @@ func (r random) snapshot() board.Snapshot {
 		c := card(r.text(), r.text(), s)
 		c.Host = r.text()
 		c.Stale = r.flip()
+		c.Git = &board.GitFacts{Ahead: r.upTo(1e6), Behind: r.upTo(9), Insertions: r.upTo(1e9), Untracked: r.upTo(9)}
 		snapshot.Cards = append(snapshot.Cards, c)
 	}
 	return snapshot

@@ -24,7 +24,7 @@ type Theme struct {
 
 type glyphs struct {
 	open, closed, arrow, ellipsis, rule, guide, cursor, retry, denied, dot, up, down string
-	phaseStart, unseen, here, minus                                                  string
+	phaseStart, unseen, here                                                         string
 }
 
 // styles are for pages, which Lip Gloss lays out.
@@ -73,13 +73,13 @@ func glyphsFor(ascii bool) glyphs {
 		return glyphs{
 			open: "v", closed: ">", arrow: " > ", ellipsis: "~", rule: "-", guide: "|",
 			cursor: ">", retry: "r", denied: "!", dot: ", ", up: "^", down: "v",
-			phaseStart: "+", unseen: "new", here: "<", minus: "-",
+			phaseStart: "-", unseen: "new", here: "<",
 		}
 	}
 	return glyphs{
 		open: "▾", closed: "▸", arrow: " → ", ellipsis: "…", rule: "─", guide: "│",
 		cursor: "▌", retry: "↻", denied: "⊘", dot: " · ", up: "↑", down: "↓",
-		phaseStart: "├", unseen: "★", here: "◂", minus: "−",
+		phaseStart: "├", unseen: "★", here: "◂",
 	}
 }
 

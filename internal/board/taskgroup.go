@@ -204,7 +204,7 @@ func (g *TaskGroup) Standing() GroupStatus {
 func (g *TaskGroup) Group(ledger string) *Group {
 	drawn := &Group{
 		ID: "delegated:" + ledger + ":" + Slug(g.ID), Source: SourceDelegated, RunID: Text(g.ID), Revision: strconv.Itoa(g.Seq),
-		Name: Text(cmp.Or(g.Name, g.ID)), Progress: g.Progress, StartedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt,
+		Name: Text(cmp.Or(g.Name, g.ID)), Progress: Prose(g.Progress), StartedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt,
 		Phases: g.TitledPhases(), Active: g.Active(), Tasks: g.TaskIDs(), Usage: g.Usage(),
 	}
 	place := func(a *Agent, t *Task) {

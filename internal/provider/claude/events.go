@@ -143,7 +143,7 @@ func (p payload) classify(e *board.Event) bool {
 	case p.Name == "StopFailure":
 		e.Kind = board.Finished
 		e.State = board.Failed
-		e.Text = board.Text(cmp.Or(p.LastMessage, p.Error))
+		e.Text = board.Prose(cmp.Or(p.LastMessage, p.Error))
 	default:
 		return p.Classify(e, "AskUserQuestion")
 	}

@@ -1,0 +1,108 @@
+package view_test
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"muster/internal/board"
+	"muster/internal/stage"
+	"muster/view"
+)
+
+func drawn(width int, cursor string, cards ...*board.Card) string {
+	return ansi.Strip(frame(view.Screen{Width: width, Cursor: cursor, Snapshot: board.Snapshot{Cards: cards}}, false))
+}
+
+// words joins what was wrapped.
+func words(screen string) string {
+	return strings.Join(strings.Fields(strings.ReplaceAll(screen, "▌", " ")), " ")
+}
+
+func TestEndsAreSeenAtAnyWidth(t *testing.T) {
+	for width := 24; width < 200; width++ {
+		for cursor, want := range map[string]string{
+			"":                     "apply -auto-approve",
+			"sRoll out the queue":  "terraform apply -auto-approve",
+			"sFix refund rounding": "2 tests still fail (TestJPY) and I left refund_test.go. Want me to go on?",
+		} {
+			if screen := drawn(width, cursor, afterLunch()...); !strings.Contains(words(screen), want) {
+				t.Fatalf("no %q at %d columns:\n%s", want, width, screen)
+			}
+		}
+	}
+}
+
+func TestSiblingsStayApart(t *testing.T) {
+	for _, labels := range [][]string{
+		{"audit:checkout/cart", "audit:checkout/coupons", "audit:checkout/fraud", "planner"},
+		{"audit:checkout/payment-methods/card", "audit:checkout/payment-methods/bank", "audit:checkout/taxes"},
+		{"Review the migration number 1", "Review the migration number 10", "Review the migration number 2"},
+		{"review the whole export", "review the whole export again", "review the whole export twice"},
+		{"checkTheBillingExportOne", "checkTheBillingExportTwo"},
+		{"請求書のエクスポートを確認一", "請求書のエクスポートを確認二"},
+	} {
+		g := group("g", board.Working, "")
+		for _, label := range labels {
+			g.Agents = append(g.Agents, agent("", label, board.Done, 9, 1, ""))
+		}
+		for width := 24; width < 60; width++ {
+			screen := drawn(width, "", shop(board.Working, g)...)
+			distinct := map[string]bool{}
+			for _, row := range regexp.MustCompile(`│ ✓.*`).FindAllString(screen, -1) {
+				distinct[row] = true
+			}
+			if len(distinct) != len(labels) {
+				t.Fatalf("rows look alike at %d columns:\n%s", width, screen)
+			}
+		}
+	}
+}
+
+func TestQuietBoardsAreShort(t *testing.T) {
+	for _, state := range []board.State{board.Idle, board.Working} {
+		lone := session(stage.Claude, "Tidy", state, "")
+		lone.Seat.Window, lone.Context.Tokens = "work:1", 9000
+		if screen := drawn(40, lone.ID, card("shop", "", lone)); strings.Count(screen, "▌") != 1 {
+			t.Errorf("a lone agent takes more than a line:\n%s", screen)
+		}
+	}
+	const cardAndSession = 2
+	if rows := view.Rows(board.Snapshot{Cards: shop(board.Working, checkout())}, view.Layout{Width: 40}); len(rows)-cardAndSession > 16 {
+		t.Errorf("eleven agents take %d lines", len(rows)-cardAndSession)
+	}
+}
+
+func TestSilenceIsSaidOnlyWhenNothingExplainsIt(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*board.Session)
+		quiet  bool
+	}{
+		"silent":          {func(*board.Session) {}, true},
+		"recent":          {func(s *board.Session) { s.UpdatedAt = ago(100) }, false},
+		"paused":          {func(s *board.Session) { s.Pause.Until = ago(-60) }, false},
+		"its agents work": {func(s *board.Session) { s.Groups = []*board.Group{group("g", board.Working, "")} }, false},
+		"they just ended": {func(s *board.Session) { s.Groups = []*board.Group{finished()} }, false},
+		"done":            {func(s *board.Session) { s.State = board.Done }, false},
+	} {
+		s := session(stage.Claude, "Tidy", board.Working, "Bash make")
+		s.UpdatedAt = ago(300)
+		c.change(s)
+		for _, screen := range []string{drawn(40, "", card("a", "", s)), drawn(40, s.ID, card("a", "", s)), drawn(120, "", card("a", "", s))} {
+			if strings.Contains(screen, "quiet") != c.quiet {
+				t.Errorf("%s:\n%s", name, screen)
+			}
+		}
+	}
+}
+
+func TestTheHeaderCountsAsTheSegmentDoes(t *testing.T) {
+	cards := append(afterLunch(), card("seen", "", session(stage.Claude, "Seen", board.Failed, "")))
+	header, _, _ := strings.Cut(drawn(24, "", cards...), "\n")
+	segment := regexp.MustCompile(`#\[.*?\]`).ReplaceAllString(view.NewTheme(false).Segment(board.Snapshot{Cards: cards}), "")
+	if want := "◆ 1 ● 2 ✗ 1 ✓ 1"; words(header) != want || segment != want {
+		t.Errorf("the header is %q, and the segment %q", header, segment)
+	}
+}
