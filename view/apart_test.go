@@ -38,7 +38,7 @@ func TestPhasesWithOneTitleStayApart(t *testing.T) {
 	text := frame(view.Screen{Width: 40, Snapshot: board.Snapshot{Cards: shop(board.Working, g)}}, false)
 	_, text, _ = strings.Cut(text, "loop")
 	order := strings.Join(regexp.MustCompile(`Review|Fix|step\d`).FindAllString(text, -1), " ")
-	if order != "Review Fix Review step0 Review step1 Fix step2 Review" {
+	if order != "Review Fix Review Review step0 Fix step1 Review step2" {
 		t.Error(order)
 	}
 }

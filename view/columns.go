@@ -14,7 +14,7 @@ func (p painter) nameColumn(r Row, parts rowParts, width int) line {
 	}
 	// A phase's first row names it, where the label leaves room.
 	tag := line{blanks(columnGap), untrusted(r.opens, p.dim)}
-	if p.screenWidth >= figuresFrom && p.screenWidth < wideFrom {
+	if p.screenWidth < wideFrom {
 		tag = append(tag, blanks(1))
 	}
 	if r.opens != "" && cells(label.text)+tag.width() <= room {
@@ -37,12 +37,7 @@ func (p painter) narrow(r Row, parts rowParts) line {
 		right = append(line{blanks(1)}, right...)
 	case r.Kind == AgentRow:
 		room := p.width - parts.prefix.width() - parts.suffix.width() - right.width()
-		badge := p.badge(r, parts, room)
-		right = append(badge, right...)
-		if badge != nil && r.IsTask() {
-			// It would part the task from its provider.
-			r.opens = ""
-		}
+		right = append(p.badge(r, parts, room), right...)
 	}
 	right = append(p.unseenMark(r), right...)
 	return append(p.nameColumn(r, parts, p.width-right.width()), right...)

@@ -152,7 +152,7 @@ func (p painter) indent(r Row) line {
 		l = slices.Repeat(line{step}, 1+r.depth)
 	case r.Agent == nil && r.Kind != CountRow && !r.Open:
 		l = line{step, blanks(2)}
-	case r.opens != "" && r.Selectable():
+	case r.opens != "", r.Kind == headingRow:
 		l = line{step, {p.phaseStart, p.dim}, blanks(1)}
 	default:
 		l = line{step, {p.guide, p.dim}, blanks(1)}
@@ -168,6 +168,8 @@ func (p painter) description(r Row, width int) line {
 	switch r.Kind {
 	case phaseLineRow:
 		return p.phaseLine(r.Group, width)
+	case headingRow:
+		return line{untrusted(r.text, p.dim)}
 	case failuresRow:
 		return p.failures(r.Group, width)
 	case noteRow:

@@ -41,7 +41,7 @@ func (p painter) facts(r Row) []span {
 		facts = append(facts, span{window(r.Session), p.dim}, span{took(r.Session), p.dim})
 		facts = append(facts, p.rateLimits(r.Session.RateLimits)...)
 	}
-	if r.Agent != nil && r.Group != nil && len(r.Group.Phases) > 1 {
+	if r.Agent != nil && !r.IsTask() && r.Group != nil && len(r.Group.Phases) > 1 {
 		facts = append(facts, untrusted(r.Agent.Phase, p.dim))
 	}
 	context, usage := r.figures()

@@ -153,9 +153,16 @@ func (b *builder) group(r Row, q query) {
 	phases := byPhase(group, agents)
 	for _, phase := range phases {
 		r.tally = board.Count(phase.agents)
+		titled := phase.title != "" && (len(group.Phases) > 1 || len(phases) > 1)
+		// A run, which can be large, saves the line and names the phase on its first row. A task has its provider there.
+		if titled && group.Source == board.SourceDelegated {
+			r.text = phase.title
+			b.add(r, headingRow)
+			titled = false
+		}
 		first := len(b.rows)
 		b.phase(r, phase.agents, len(agents) > largeGroup)
-		if len(group.Phases) > 1 || len(phases) > 1 {
+		if titled {
 			b.rows[first].opens = phase.title
 		}
 	}

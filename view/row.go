@@ -15,6 +15,8 @@ const (
 	cardRow
 	phaseLineRow
 	noteRow
+	// headingRow is the title of the phase whose tasks follow.
+	headingRow
 	// failuresRow names the failed agents of the folded group above it.
 	failuresRow
 	// previewRow is the preview of the session or agent above it.
@@ -41,7 +43,7 @@ type Row struct {
 	Agent   *board.Agent
 	// Open applies to the rows that fold.
 	Open bool
-	// text is a note, and tally counts the agents that the row stands for.
+	// text is a note or a phase's title, and tally counts the agents that the row stands for.
 	text  string
 	tally board.Tally
 	// depth is how many subagents the row lies under.
