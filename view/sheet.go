@@ -113,9 +113,14 @@ func (w *sheetWriter) link(id string, lines ...line) {
 // childID returns the full id of one of the detail's agents.
 func (w *sheetWriter) childID(agent string) string { return w.detail.Subject.FullID() + "/" + agent }
 
+// begin starts a section. Its rule tells its heading from those inside an answer.
 func (w *sheetWriter) begin(heading string, ink ink) {
+	title := line{untrusted(heading, ink)}
+	if room := w.width - title.width() - 1; room > 0 {
+		title = append(title, span{" " + strings.Repeat(w.rule, room), w.dim})
+	}
 	w.add(nil)
-	w.add(wrap(line{untrusted(heading, ink)}, w.width)...)
+	w.add(wrap(title, w.width)...)
 }
 
 // section adds lines under a heading, if there are any.

@@ -68,7 +68,8 @@ func (w *sheetWriter) failures() {
 	}
 	w.begin("Failed", w.red)
 	for _, failure := range w.detail.Failures {
-		name := w.dotted(line{untrusted(failure.Label, ink{})}, w.quiet(failure.Phase))
+		label := line{untrusted(failure.Label, ink{})}
+		name := firstThatFits(w.width-2, w.dotted(label, w.quiet(failure.Phase)), label)
 		w.link(w.childID(failure.Agent), w.marked(board.Failed, name)...)
 		w.add(w.underMark(failure.Error)...)
 	}

@@ -82,7 +82,9 @@ func (w *sheetWriter) axis(c chart) line {
 	if c.start.IsZero() {
 		return heading
 	}
-	return append(heading, w.spread(w.quiet("0"), w.quiet(exactDuration(c.length)), c.barCells)...)
+	length := w.quiet(exactDuration(c.length))
+	rule := strings.Repeat(w.rule, max(c.barCells-length.width()-cells("0  "), 0))
+	return append(heading, w.spread(w.quiet("0 "+rule), length, c.barCells)...)
 }
 
 func (w *sheetWriter) barTime(bar board.Bar) string {

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -56,8 +57,9 @@ func wrap(l line, width int) []line {
 }
 
 // lineEnd returns how many bytes of a text go on its first line: at least one character's.
+// A path or some JSON that is wider than a line breaks after one of its stops.
 func lineEnd(text string, width int) int {
-	end, lastBlank, used := 0, 0, 0
+	end, lastBlank, lastStop, used := 0, 0, 0, 0
 	for end < len(text) {
 		cluster, clusterWidth := ansi.FirstGraphemeCluster(text[end:], ansi.GraphemeWidth)
 		if cluster == " " && end > 0 && text[end-1] != ' ' {
@@ -65,12 +67,12 @@ func lineEnd(text string, width int) int {
 		}
 		used += clusterWidth
 		if used > width && end > 0 {
-			if lastBlank > 0 {
-				return lastBlank
-			}
-			break
+			return cmp.Or(lastBlank, lastStop, end)
 		}
 		end += len(cluster)
+		if used > width/2 && (cluster == "/" || cluster == "," || cluster == ":") {
+			lastStop = end
+		}
 	}
 	return end
 }
