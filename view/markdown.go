@@ -4,19 +4,16 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"muster/internal/board"
 )
 
 // markdownSyntax is compiled on first use, so that a hook does not pay for it.
-var markdownSyntax = sync.OnceValue(func() (syntax struct{ heading, item, rule, tableRule, inline *regexp.Regexp }) {
+var markdownSyntax = sync.OnceValue(func() (syntax struct{ heading, item, rule, tableRule *regexp.Regexp }) {
 	syntax.heading = regexp.MustCompile(`^ {0,3}#{1,6} +(.*?)(?: +#+)?$`)
 	syntax.item = regexp.MustCompile(`^( *)([-*+]|\d{1,9}[.)]) +(.*)$`)
 	syntax.rule = regexp.MustCompile(`^ {0,3}(?:-{3,}|\*{3,}|_{3,})$`)
 	syntax.tableRule = regexp.MustCompile(`^ *\|?(?: *:?-+:? *\|)+(?: *:?-+:? *)?$`)
-	// Emphasis must stand apart from words, or a*b*c, **/*.go and snake_case would lose characters.
-	syntax.inline = regexp.MustCompile("``(.+?)``|`([^`]+)`" +
-		`|\B\*\*\*?([^\s*/](?:[^*]*[^\s*])?)\*?\*\*\B` +
-		`|\B\*([\pL\pN](?:[^*]*[^\s*/.])?)\*\B` +
-		`|\B!?\[([^\[\]]+)\]\(([^()\s]+)\)`)
 	return syntax
 })
 
@@ -52,12 +49,12 @@ func (p painter) markdownBlock(source []string, width int) (lines []line, used i
 		if len(bullet) == 1 {
 			bullet = p.pick("•", "-")
 		}
-		return hang(line{blanks(min(len(indent), width/4)), {bullet + " ", p.dim}}, p.inline(text, ink{}), width), 1
+		return hang(line{blanks(min(len(indent), width/4)), {bullet + " ", p.dim}}, p.inline(text, p.normal), width), 1
 	}
 	if quoted, isQuote := strings.CutPrefix(first, "> "); isQuote {
-		return behind(line{{p.guide + " ", p.dim}}, wrap(p.inline(quoted, ink{}), width-2)), 1
+		return behind(line{{p.guide + " ", p.dim}}, wrap(p.inline(quoted, p.normal), width-2)), 1
 	}
-	return wrap(p.inline(first, ink{}), width), 1
+	return wrap(p.inline(first, p.normal), width), 1
 }
 
 // fenceOf returns the backticks or tildes with which a line opens a block of code, if it does.
@@ -87,7 +84,7 @@ func (p painter) codeBlock(source []string, fence string, width int) (lines []li
 func (p painter) markdownTable(source []string, width int) (lines []line, used int) {
 	rows := [][]line{p.tableCells(source[0], p.bold)}
 	for used = 2; used < len(source) && strings.Contains(source[used], "|"); used++ {
-		rows = append(rows, p.tableCells(source[used], ink{}))
+		rows = append(rows, p.tableCells(source[used], p.normal))
 	}
 	var widths []int
 	for _, row := range rows {
@@ -128,27 +125,18 @@ func (p painter) tableCells(text string, ink ink) []line {
 
 // inline turns code, emphasis and links into inks. A link keeps its address.
 func (p painter) inline(text string, base ink) line {
-	if !strings.ContainsAny(text, "`*[") {
-		return line{{text, base}}
-	}
 	var l line
-	done := 0
-	for _, at := range markdownSyntax().inline.FindAllStringSubmatchIndex(text, -1) {
-		group := func(n int) string { return text[max(at[2*n], 0):max(at[2*n+1], 0)] }
-		code, strong, emphasis, label, address := group(1)+group(2), group(3), group(4), group(5), group(6)
-		l = append(l, span{text[done:at[0]], base})
-		switch {
-		case code != "":
-			l = append(l, span{code, p.accent})
-		case strong != "":
-			l = append(l, p.inline(strong, p.bold)...)
-		case emphasis != "":
-			l = append(l, p.inline(emphasis, base)...)
-		default:
-			l = append(l, p.inline(label, base)...)
-			l = append(l, span{" (" + address + ")", p.dim})
+	for _, phrase := range board.Phrases(text) {
+		switch phrase.Style {
+		case board.PlainStyle:
+			l = append(l, span{phrase.Text, base})
+		case board.CodeStyle:
+			l = append(l, span{phrase.Text, p.accent})
+		case board.StrongStyle:
+			l = append(l, span{phrase.Text, p.bold})
+		case board.AddressStyle:
+			l = append(l, span{" (" + phrase.Text + ")", p.dim})
 		}
-		done = at[1]
 	}
-	return append(l, span{text[done:], base})
+	return l
 }

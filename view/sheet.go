@@ -48,7 +48,7 @@ func (t *Theme) Sheet(d board.Detail, width int, now time.Time) Sheet {
 	w.result()
 	w.todos()
 	w.calls()
-	w.section("Prompt", w.bold, verbatim(d.Prompt, ink{}, w.proseWidth()))
+	w.section("Prompt", w.bold, verbatim(d.Prompt, w.normal, w.proseWidth()))
 	w.attempts()
 	if d.Kind == board.SessionDetail {
 		w.groups()
@@ -80,15 +80,7 @@ func (p painter) subjectTitle(s board.Subject) line {
 	case title == "":
 		title = string(s.Session.Provider)
 	}
-	return line{p.mark(shownState(s)), blanks(1), untrusted(title, p.bold)}
-}
-
-// shownState is the row's state, but a death mid-turn is a failure.
-func shownState(s board.Subject) board.State {
-	if s.Group == nil && s.Agent == nil && s.Session.Died() {
-		return board.Failed
-	}
-	return s.State()
+	return line{p.mark(RowOf(s).State()), blanks(1), untrusted(title, p.bold)}
 }
 
 // Chosen returns a line of a sheet with the cursor in its gutter.

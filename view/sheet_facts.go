@@ -13,9 +13,9 @@ import (
 func (w *sheetWriter) facts() {
 	d := w.detail
 	if title := w.subjectTitle(d.Subject); title.width() > w.width {
-		w.add(wrap(line{untrusted(d.Title, ink{})}, w.width)...)
+		w.add(wrap(line{untrusted(d.Title, w.normal)}, w.width)...)
 	}
-	state := line{untrusted(stateInWords(d.State), w.mark(shownState(d.Subject)).ink)}
+	state := line{untrusted(stateInWords(d.State), w.mark(RowOf(d.Subject).State()).ink)}
 	who := w.quiet(strings.TrimSpace(string(d.Provider) + " " + w.shortModel(d.Model)))
 	standing := slices.Concat([]line{state}, w.timing(), []line{who}, w.whereabouts())
 	if spent := w.spending(); w.dotted(slices.Concat(standing, spent)...).width() <= w.width {
@@ -105,6 +105,9 @@ func (w *sheetWriter) whereabouts() []line {
 		place = s.Card.Host + ":" + place
 	}
 	parts := []line{w.quiet(place)}
+	if s.Agent == nil && s.Group == nil {
+		parts = append(parts, w.quiet(window(s.Session)))
+	}
 	if s.Agent != nil && s.Group != nil {
 		parts = append(parts, w.quiet(s.Group.Name), w.quiet(d.Phase))
 	}
@@ -117,13 +120,10 @@ func (w *sheetWriter) whereabouts() []line {
 // spending names each figure for what it is: the context is how large a conversation has grown, not what it has spent.
 func (w *sheetWriter) spending() []line {
 	d, s := w.detail, w.detail.Subject
-	var context board.Context
+	context, _ := RowOf(s).figures()
 	var limits []board.RateLimit
-	switch {
-	case s.Agent != nil:
-		context = s.Agent.Context
-	case s.Group == nil:
-		context, limits = s.Session.Context, s.Session.RateLimits
+	if s.Agent == nil && s.Group == nil {
+		limits = s.Session.RateLimits
 	}
 	var parts []line
 	if percent, known := context.Percent(); known {
@@ -137,11 +137,7 @@ func (w *sheetWriter) spending() []line {
 	if len(parts) == 0 && d.Tokens > 0 {
 		parts = append(parts, w.quiet(shortCount(d.Tokens)+" tokens"))
 	}
-	if cost := d.Usage.CostUSD; cost >= 0.01 {
-		parts = append(parts, w.quiet(fmt.Sprintf("$%.2f", cost)))
-	} else if cost > 0 {
-		parts = append(parts, w.quiet("under $0.01"))
-	}
+	parts = append(parts, w.quiet(money(d.Usage)))
 	for _, limit := range limits {
 		if limit.ResetsAt.IsZero() || limit.ResetsAt.After(w.now) {
 			parts = append(parts, w.rateLimit(limit))
@@ -165,7 +161,7 @@ func (w *sheetWriter) phaseCounts() []line {
 		if phase.Live() > 0 {
 			title.ink = w.bold
 		} else if phase.Total > 0 {
-			title.ink = ink{}
+			title.ink = w.normal
 		}
 		parts = append(parts, append(line{title}, w.count(phase.Tally)...))
 	}

@@ -29,19 +29,19 @@ func (w *sheetWriter) requests() {
 
 // request draws all that a request asks, and leaves out nothing.
 func (p painter) request(r board.OpenRequest, width int) []line {
-	lines := slices.Concat(verbatim(r.Text, ink{}, width), p.markdown(r.Plan, width))
+	lines := slices.Concat(verbatim(r.Text, p.normal, width), p.markdown(r.Plan, width))
 	for i, question := range r.Questions {
 		if i > 0 {
 			lines = append(lines, nil)
 		}
-		lines = append(lines, verbatim(question.Text, ink{}, width)...)
+		lines = append(lines, verbatim(question.Text, p.normal, width)...)
 		if question.Multiple {
 			lines = append(lines, verbatim("Any number of:", p.dim, width)...)
 		}
 		for n, option := range question.Options {
 			number := line{{strconv.Itoa(n+1) + ". ", p.dim}}
 			room := width - number.width()
-			words := slices.Concat(verbatim(option.Label, ink{}, room), verbatim(option.Description, p.dim, room))
+			words := slices.Concat(verbatim(option.Label, p.normal, room), verbatim(option.Description, p.dim, room))
 			lines = append(lines, beside(number, words)...)
 		}
 	}
@@ -54,11 +54,11 @@ func (p painter) request(r board.OpenRequest, width int) []line {
 // outcome adds the error or, where the files told nothing of the present, the row's own line.
 func (w *sheetWriter) outcome() {
 	d := w.detail
-	w.section("Error", w.red, verbatim(d.Error, ink{}, w.proseWidth()))
+	w.section("Error", w.red, verbatim(d.Error, w.normal, w.proseWidth()))
 	told := d.Error != "" || d.Result != "" || len(d.Calls) > 0 || len(d.Requests) > 0
 	unexplained := d.State.NeedsUser() && len(d.Requests) == 0 || d.State == board.Failed && d.Error == ""
 	if !told || unexplained || d.Kind == board.GroupDetail && d.State.Live() && len(d.Requests) == 0 {
-		w.section("Latest", w.bold, verbatim(d.Preview, ink{}, w.proseWidth()))
+		w.section("Latest", w.bold, verbatim(d.Preview, w.normal, w.proseWidth()))
 	}
 }
 
@@ -68,7 +68,7 @@ func (w *sheetWriter) failures() {
 	}
 	w.begin("Failed", w.red)
 	for _, failure := range w.detail.Failures {
-		label := line{untrusted(failure.Label, ink{})}
+		label := line{untrusted(failure.Label, w.normal)}
 		name := firstThatFits(w.width-2, w.dotted(label, w.quiet(failure.Phase)), label)
 		w.link(w.childID(failure.Agent), w.marked(board.Failed, name)...)
 		w.add(w.underMark(failure.Error)...)
@@ -78,14 +78,14 @@ func (w *sheetWriter) failures() {
 func (w *sheetWriter) denials() {
 	var lines []line
 	for _, denied := range w.detail.Denied {
-		lines = append(lines, beside(line{{w.denied + " ", w.yellow}}, verbatim(denied, ink{}, w.proseWidth()-2))...)
+		lines = append(lines, beside(line{{w.denied + " ", w.yellow}}, verbatim(denied, w.normal, w.proseWidth()-2))...)
 	}
 	w.section("Denied", w.bold, lines)
 }
 
 func (w *sheetWriter) changes() {
 	d := w.detail
-	parts := []line{{untrusted(d.Branch, ink{})}}
+	parts := []line{{untrusted(d.Branch, w.normal)}}
 	if c := d.Changes; c != nil && c.Files == 0 {
 		parts = append(parts, w.quiet("no changes"))
 	} else if c != nil {
@@ -100,13 +100,13 @@ func (w *sheetWriter) result() {
 	d := w.detail
 	heading := "Result"
 	switch {
-	case d.Kind != board.GroupDetail && d.State != board.Done:
+	case d.Kind != board.GroupDetail && RowOf(d.Subject).State() != board.Done:
 		heading = "Last said"
 	case d.Kind == board.SessionDetail:
 		heading = "Answer"
 	}
 	if d.ResultIsJSON {
-		w.section(heading, w.bold, verbatim(d.Result, ink{}, w.width))
+		w.section(heading, w.bold, verbatim(d.Result, w.normal, w.width))
 	} else {
 		w.section(heading, w.bold, w.markdown(d.Result, w.proseWidth()))
 	}
@@ -116,7 +116,7 @@ func (w *sheetWriter) todos() {
 	var lines []line
 	done := 0
 	for _, todo := range w.detail.Todos {
-		text := untrusted(todo.Text, ink{})
+		text := untrusted(todo.Text, w.normal)
 		if todo.State == board.Done {
 			done++
 			text.ink = w.dim
@@ -130,20 +130,35 @@ func (w *sheetWriter) todos() {
 func (w *sheetWriter) calls() {
 	var lines []line
 	for _, call := range slices.Backward(w.detail.Calls) {
-		input := textLines(call.Input)
-		words := line{untrusted(call.Tool, w.accent)}
-		if len(input) > 0 {
-			words = append(words, plain(" "+input[0]))
-		}
-		if len(input) > 1 {
-			words = append(words, span{" (" + Plural(len(input)-1, "more line") + ")", w.dim})
-		}
-		if took := w.elapsed(call.State, call.StartedAt, call.EndedAt); took >= time.Second {
-			words = append(words, span{"  " + exactDuration(took), w.dim})
-		}
-		lines = slices.Concat(lines, w.marked(call.State, words), w.underMark(call.Error))
+		lines = slices.Concat(lines, w.call(call), w.underMark(call.Error))
 	}
 	w.section("Tools, latest first", w.bold, lines)
+}
+
+// call draws a tool call. A long script keeps its first lines and its last.
+func (w *sheetWriter) call(call board.Call) []line {
+	const firstLines, mostLines = 3, 5
+	input := []line{{untrusted(call.Tool, w.accent)}}
+	for i, text := range textLines(call.Input) {
+		if i == 0 {
+			input[0] = append(input[0], plain(" "+text))
+		} else {
+			input = append(input, line{plain(text)})
+		}
+	}
+	if len(input) > mostLines {
+		gap := w.quiet(w.ellipsis + " " + Plural(len(input)-firstLines-1, "more line"))
+		input = slices.Replace(input, firstLines, len(input)-1, gap)
+	}
+	if took := w.elapsed(call.State, call.StartedAt, call.EndedAt); took >= time.Second {
+		last := len(input) - 1
+		input[last] = append(input[last], span{"  " + exactDuration(took), w.dim})
+	}
+	var lines []line
+	for _, l := range input {
+		lines = append(lines, wrap(l, w.width-2)...)
+	}
+	return beside(line{w.mark(call.State), blanks(1)}, lines)
 }
 
 // elapsed returns how long something took or has taken, and 0 if that is not known.
@@ -160,7 +175,7 @@ func (w *sheetWriter) elapsed(state board.State, start, end time.Time) time.Dura
 func (w *sheetWriter) attempts() {
 	var lines []line
 	for i, attempt := range w.detail.Attempts {
-		parts := []line{{untrusted(strconv.Itoa(i+1)+". "+string(attempt.State), ink{})}}
+		parts := []line{{untrusted(strconv.Itoa(i+1)+". "+string(attempt.State), w.normal)}}
 		if took := w.elapsed(attempt.State, attempt.StartedAt, attempt.EndedAt); took > 0 {
 			parts = append(parts, w.quiet(exactDuration(took)))
 		}
@@ -181,7 +196,7 @@ func (w *sheetWriter) groups() {
 		w.begin("Groups", w.bold)
 	}
 	for _, group := range groups {
-		name := append(line{untrusted(group.Name, ink{})}, w.count(board.Count(group.Agents))...)
+		name := append(line{untrusted(group.Name, w.normal)}, w.count(board.Count(group.Agents))...)
 		w.link(group.ID, w.marked(group.State, name)...)
 	}
 }
@@ -189,7 +204,7 @@ func (w *sheetWriter) groups() {
 func (w *sheetWriter) logs() {
 	var lines []line
 	for _, entry := range w.detail.Logs {
-		lines = append(lines, beside(line{{w.pick("• ", "- "), w.dim}}, verbatim(entry, ink{}, w.proseWidth()-2))...)
+		lines = append(lines, beside(line{{w.pick("• ", "- "), w.dim}}, verbatim(entry, w.normal, w.proseWidth()-2))...)
 	}
 	w.section("Log", w.bold, lines)
 }

@@ -54,6 +54,7 @@ func details() map[string]board.Detail {
 	lead.Subagents = []*board.Agent{agent("", "Find callers", board.Done, 750, 738, ""), agent("", "Find tests", board.Done, 748, 730, "")}
 	calls := []board.Call{
 		{Tool: "Read", Input: "checkout/fraud.go", State: board.Done},
+		{Tool: "Bash", Input: "cat >rates.csv <<END\nEUR,2\nJPY,0\nKWD,3\nUSD,2\nEND\ngit add rates.csv", State: board.Done},
 		{Tool: "Bash", Input: "go test ./checkout/...", State: board.Failed, Error: "Exit code 1", StartedAt: ago(349), EndedAt: ago(345)},
 	}
 

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"muster/internal/board"
 )
 
@@ -29,8 +27,8 @@ func (w *sheetWriter) timeline() {
 		if i > 0 && len(phaseBars) > 0 {
 			w.add(w.cut(w.quiet(w.detail.Subject.Group.Phases[i-1].Title), w.width))
 		}
-		for _, bar := range phaseBars {
-			w.link(w.childID(bar.Agent), w.barLine(c, bar))
+		for n, bar := range phaseBars {
+			w.link(w.childID(bar.Agent), w.barLine(c, bar, nearLabels(phaseBars, n)))
 		}
 	}
 }
@@ -98,8 +96,8 @@ func (w *sheetWriter) barTime(bar board.Bar) string {
 	return exactDuration(took)
 }
 
-func (w *sheetWriter) barLine(c chart, bar board.Bar) line {
-	label := w.fill(line{plain(w.cutMiddle(harmless(bar.Label), c.labelCells))}, c.labelCells)
+func (w *sheetWriter) barLine(c chart, bar board.Bar, siblings []string) line {
+	label := w.fill(line{plain(w.distinct(harmless(bar.Label), siblings, c.labelCells))}, c.labelCells)
 	took := padLeft(span{w.barTime(bar), w.dim}, c.timeCells+1)
 	return slices.Concat(line{w.mark(bar.State), blanks(1)}, label, line{blanks(1)}, w.bar(c, bar), took)
 }
@@ -120,16 +118,12 @@ func (w *sheetWriter) bar(c chart, bar board.Bar) line {
 	return line{track(from), work, track(c.barCells - to)}
 }
 
-// cutMiddle keeps more of a label's end than of its start, since siblings mostly differ there.
-func (t *Theme) cutMiddle(label string, width int) string {
-	length := cells(label)
-	if length <= width {
-		return label
+// nearLabels returns the labels around a bar's. Comparing each with all would be slow in a group of a thousand.
+func nearLabels(bars []board.Bar, index int) []string {
+	const reach = 10
+	var labels []string
+	for _, bar := range bars[max(index-reach, 0):min(index+reach, len(bars))] {
+		labels = append(labels, harmless(bar.Label))
 	}
-	head := ansi.Truncate(label, (width-1)/3, "") + t.ellipsis
-	tail := ansi.TruncateLeft(label, length-width+cells(head), "")
-	if cells(head+tail) > width { // A wide character lay across the cut.
-		tail = ansi.TruncateLeft(tail, 2, "")
-	}
-	return head + tail
+	return labels
 }
