@@ -79,7 +79,9 @@ func lastBreak(label string, shared int) int {
 	for i := shared; i > 0 && back < longWord; back++ {
 		r, size := utf8.DecodeLastRuneInString(label[:i])
 		i -= size
-		if (unicode.IsPunct(r) || r == ' ') && cells(label[i+size:]) >= leastLeft {
+		left := label[i+size:]
+		telling := cells(left) >= leastLeft || len(left) > 1 && strings.ContainsFunc(left, unicode.IsLetter)
+		if (unicode.IsPunct(r) || r == ' ') && telling {
 			return i
 		}
 		if back == 1 {
