@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -57,6 +58,10 @@ func (d *dashboard) Dismiss(all []board.Dismissal) error {
 func (d *dashboard) Undo() (bool, error) { return false, d.note("undo") }
 
 func (d *dashboard) Stop(tasks []string) error { return d.note(fmt.Sprint("stop ", tasks)) }
+func (d *dashboard) Diff(card *board.Card, task string) (tea.ExecCommand, error) {
+	return nil, d.note("diff " + cmp.Or(task, card.Name))
+}
+
 func (d *dashboard) Open(a *board.Agent) error { return d.note("open " + a.Task) }
 
 // open starts a dashboard of 40 columns. Its shows, hides, selects and did each wait until they hold.

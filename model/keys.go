@@ -30,6 +30,7 @@ func keyTable() []action {
 		bind("↵", "focus the pane, or open a delegated task", (*Model).focus, "enter"),
 		bind("i", "open the detail page", (*Model).openDetail, "i"),
 		bind("p", "hide or show the overview's panel", (*Model).togglePanel, "p"),
+		bind("v", "diff of the card or task, in your pager", (*Model).showDiff, "v"),
 		bind("tab", "next that needs you", (*Model).selectNextInNeed, "tab"),
 		bind("/", "filter by label, worktree, provider or state", (*Model).startFiltering, "/"),
 		bind("esc", "clear the filter", (*Model).escape, "esc"),

@@ -26,6 +26,8 @@ type Effects interface {
 	Stop(tasks []string) error
 	// Open shows a delegated agent's thread in a new window.
 	Open(*board.Agent) error
+	// Diff returns a pager on the work in a task's worktree, or without a task in the card's. It is nil if there is none.
+	Diff(card *board.Card, task string) (tea.ExecCommand, error)
 }
 
 // mode decides what input means. It holds the state that ends with it, and is left by setting Model.mode.

@@ -128,6 +128,7 @@ func cards(rows []placed) []*Card {
 		card.Sessions = append(card.Sessions, row.session)
 	}
 	labelCards(cards, places)
+	nameRepositories(cards, places)
 	return cards
 }
 

@@ -172,6 +172,7 @@ func (a *app) feed(screen bool) (f *feed.Feed, err error) {
 	f = feed.New(a.store, a.providers)
 	if screen {
 		f.Hints = (&setup.Hinter{Setup: a.setup()}).Hints
+		f.WithGit()
 	}
 	f.Hosts, err = a.hosts(screen)
 	return f, err

@@ -34,6 +34,7 @@ type Feed struct {
 	indexer   *indexer.Indexer
 	binder    binder
 	checkouts map[string]*git.Checkout
+	git       gitFacts
 	stopped   map[board.Process]bool
 	// doubt is how long Run waits to be sure of a request.
 	doubt time.Duration
@@ -63,6 +64,12 @@ func (f *Feed) Brief() *Feed {
 	return f
 }
 
+// WithGit adds git's facts to the cards.
+func (f *Feed) WithGit() *Feed {
+	f.git = gitFacts{ask: git.Facts, cards: map[string]*gitCard{}}
+	return f
+}
+
 // CheckEvery sets how often Run looks for what raises no event, in place of once a second.
 func (f *Feed) CheckEvery(interval time.Duration) *Feed {
 	f.receiver.CheckEvery = interval
@@ -84,6 +91,10 @@ func (f *Feed) Once() board.Snapshot {
 	}
 	f.take(f.indexer.Index(f.receiver.Check()))
 	f.join(f.facts, time.Now())
+	if len(f.git.cards) > 0 {
+		f.git.lookAtAll()
+		f.redescribe()
+	}
 	asking.Wait()
 	return f.snapshot()
 }
@@ -120,6 +131,8 @@ func (f *Feed) Run(ctx context.Context, consumers ...func(board.Snapshot)) error
 			}
 		})
 	}
+	f.git.looks, f.git.answers = make(chan string, 1), make(chan gitAnswer, 1)
+	start(func() { f.git.serve(ctx) })
 	start(func() { f.publish(ctx, summaries, reports, mailboxes) })
 	return group.Wait()
 }
@@ -140,6 +153,10 @@ func (f *Feed) publish(ctx context.Context, summaries <-chan board.Facts, report
 		case <-doubtEnds:
 			f.askPanesAgain()
 			doubtEnds = f.joinWhatIsSure()
+		case <-f.git.advance():
+		case answer := <-f.git.answers:
+			f.git.take(answer, time.Now())
+			f.redescribe()
 		case report := <-reports:
 			f.reports[slices.Index(f.Hosts, report.Host)] = report
 		}

@@ -44,8 +44,21 @@ func (f *Feed) askPanesAgain() {
 // join makes facts the local board.
 func (f *Feed) join(facts board.Facts, now time.Time) {
 	joined := board.Join(facts, now)
+	f.git.describe(joined.Cards)
 	keepUnchanged(joined.Cards, f.local.Cards)
 	f.local = joined
+}
+
+// redescribe puts git's latest facts on the local board, whose cards may have been delivered and cannot change.
+func (f *Feed) redescribe() {
+	cards := slices.Clone(f.local.Cards)
+	for i, card := range cards {
+		if known := f.git.cards[card.Path]; known != nil && !reflect.DeepEqual(known.facts, card.Git) {
+			cards[i] = new(*card)
+			cards[i].Git = known.facts
+		}
+	}
+	f.local.Cards = cards
 }
 
 // keepUnchanged gives a card that has not changed its old pointer, so that it is not drawn again.
@@ -64,6 +77,7 @@ func keepUnchanged(cards, old []*board.Card) {
 // place finds each session's card. The periodic check also follows checkouts, and forgets the directories that nobody is in.
 func (f *Feed) place(facts board.Facts) {
 	known := f.checkouts
+	before := len(known)
 	if facts.Check || known == nil {
 		f.checkouts = make(map[string]*git.Checkout, len(known))
 	}
@@ -75,6 +89,9 @@ func (f *Feed) place(facts board.Facts) {
 			f.checkouts[o.Dir] = checkout
 		}
 		o.Place = checkout.Place
+	}
+	if facts.Check || len(f.checkouts) != before {
+		f.git.noteHistories(f.checkouts)
 	}
 }
 

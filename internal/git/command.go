@@ -1,7 +1,6 @@
 package git
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -20,8 +19,14 @@ const longestCommand = 10 * time.Minute
 
 // runner runs git in one place, with no hook, file monitor or network, and with nothing to ask.
 type runner struct {
+	// ctx, if set, can end a command early.
+	ctx context.Context
 	dir string
 	env []string
+	// flags are git's own, before the command.
+	flags []string
+	// mostOutput, if set, is where a command is cut off, with errTooMuchOutput.
+	mostOutput int
 	// settings holds pairs of a key and its value, which override the repository's.
 	settings [][2]string
 }
@@ -51,9 +56,9 @@ func (r runner) feed(input string, args ...string) (string, error) {
 		{"core.hooksPath", "/dev/null"}, {"core.fsmonitor", "false"}, {"core.safecrlf", "false"},
 		{"protocol.allow", "never"}, {"submodule.recurse", "false"}, {"log.showSignature", "false"},
 	}, r.settings...)
-	ctx, cancel := context.WithTimeout(context.Background(), longestCommand)
+	ctx, cancel := context.WithTimeout(cmp.Or(r.ctx, context.Background()), longestCommand)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "git")
+	cmd := exec.CommandContext(ctx, "git", r.flags...)
 	cmd.WaitDelay = time.Second
 	cmd.Dir = r.dir
 	cmd.Env = slices.Concat(slices.DeleteFunc(cmd.Environ(), placesRepository), r.env)
@@ -64,15 +69,36 @@ func (r runner) feed(input string, args ...string) (string, error) {
 		cmd.Env = append(cmd.Env, fmt.Sprintf("MUSTER_GIT_%d=%s", i, setting[1]))
 	}
 	cmd.Args = append(cmd.Args, args...)
-	var stdout bytes.Buffer
+	stdout := output{most: r.mostOutput}
 	var stderr proc.Complaint
 	cmd.Stdin = strings.NewReader(input)
 	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr
-	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	err := cmd.Run()
+	if stdout.full {
+		return stdout.text.String(), errTooMuchOutput
+	}
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return "", fmt.Errorf("git %s: %s (%w)", args[0], board.Text(stderr.String()), cmp.Or(ctx.Err(), err))
 	}
-	return strings.TrimSuffix(stdout.String(), "\n"), nil
+	return strings.TrimSuffix(stdout.text.String(), "\n"), nil
+}
+
+var errTooMuchOutput = errors.New("git printed too much")
+
+// output collects what git prints, up to a limit if it has one.
+type output struct {
+	text strings.Builder
+	most int
+	full bool
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	if o.most > 0 && o.text.Len() >= o.most {
+		o.full = true
+		return 0, errTooMuchOutput
+	}
+	return o.text.Write(p)
 }
 
 func (r runner) text(args ...string) (string, error) { return r.feed("", args...) }

@@ -3,7 +3,7 @@
 // and takes no lock.
 //
 // Find is the entry point for that. AddWorktree and the methods of Worktree run git itself,
-// for tasks' worktrees, and never a program that a child could have planted.
+// for tasks' worktrees, as do Facts and Review for any, and never a program that an agent could have planted.
 package git
 
 import (
@@ -25,8 +25,8 @@ const (
 
 // Checkout follows the worktree that holds one directory.
 type Checkout struct {
-	Place  board.Place
-	gitDir string
+	Place             board.Place
+	gitDir, commonDir string
 	// head is the file that changes on a checkout.
 	head  string
 	stamp disk.Stamp
@@ -60,7 +60,7 @@ func checkoutAt(top string) *Checkout {
 	if project := projectOf(top, gitDir, commonDir); project != top {
 		place.Project = project
 	}
-	c := &Checkout{Place: place, gitDir: gitDir, head: head}
+	c := &Checkout{Place: place, gitDir: gitDir, commonDir: commonDir, head: head}
 	c.Refresh()
 	return c
 }

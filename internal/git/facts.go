@@ -1,0 +1,122 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/disk"
+)
+
+// longestLook allows for a huge checkout with a cold cache.
+const longestLook = 20 * time.Second
+
+// onlooker returns a runner for a worktree that others are working in. It takes no lock and writes
+// no index, so it can be killed at any moment, and it runs none of the repository's programs.
+func onlooker(ctx context.Context, top string) (runner, error) {
+	r := runner{ctx: ctx, dir: top, flags: []string{"--no-optional-locks"}}
+	// Should the worktree have gone, git must not report on one above it.
+	r = r.withEnv("GIT_CEILING_DIRECTORIES=" + filepath.Dir(top))
+	r = r.withSetting("diff.autoRefreshIndex", "false")
+	// Larger files count as binary, and are not read into memory.
+	r = r.withSetting("core.bigFileThreshold", "16m")
+	return r.withOnlyFilters(nil)
+}
+
+// Facts asks git what the worktree at top holds that the default branch does not.
+func Facts(ctx context.Context, top string) (*board.GitFacts, error) {
+	if !disk.Stat(filepath.Join(commonDirOf(gitDirOf(top)), "objects")).Exists() {
+		return nil, fmt.Errorf("%s is not in a git repository", top)
+	}
+	ctx, cancel := context.WithTimeout(ctx, longestLook)
+	defer cancel()
+	r, err := onlooker(ctx, top)
+	if err != nil {
+		return nil, err
+	}
+	status, err := r.status()
+	if err != nil {
+		return nil, err
+	}
+	base, err := r.baseOf(status)
+	if err != nil {
+		return nil, err
+	}
+	facts := &board.GitFacts{Ahead: base.ahead, Behind: base.behind, Changed: status.changed, Untracked: len(status.untracked)}
+	if facts.Ahead == 0 && facts.Changed == 0 {
+		return facts, nil
+	}
+	counts, err := r.text(comparison("diff-index", "--numstat", base.fork, "--")...)
+	if err != nil {
+		return nil, err
+	}
+	for line := range strings.Lines(counts) {
+		// A binary file has dashes for its counts.
+		added, rest, _ := strings.Cut(line, "\t")
+		removed, _, _ := strings.Cut(rest, "\t")
+		insertions, _ := strconv.Atoi(added)
+		deletions, _ := strconv.Atoi(removed)
+		facts.Insertions += insertions
+		facts.Deletions += deletions
+	}
+	return facts, nil
+}
+
+// comparison returns the arguments of a diff that runs no other program, nor git in a submodule, which has programs of its own.
+func comparison(command string, args ...string) []string {
+	return append([]string{command, "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty"}, args...)
+}
+
+// status is what `git status` says of a worktree.
+type status struct {
+	// commit is empty before the first one.
+	commit, branch string
+	changed        int
+	untracked      []string
+}
+
+func (r runner) status() (status, error) {
+	entries, err := r.list("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--renames",
+		"--untracked-files=all", "--ignore-submodules=dirty")
+	var s status
+	for i := 0; i < len(entries); i++ {
+		kind, rest, _ := strings.Cut(entries[i], " ")
+		switch kind {
+		case "#":
+			s.readHeader(rest)
+		case "?":
+			s.untracked = append(s.untracked, rest)
+		case "1", "u":
+			s.changed++
+		case "2":
+			s.changed++
+			i++ // The next entry is the file's old name.
+		}
+	}
+	return s, err
+}
+
+func (s *status) readHeader(header string) {
+	name, value, _ := strings.Cut(header, " ")
+	switch {
+	case name == "branch.oid" && value != "(initial)":
+		s.commit = value
+	case name == "branch.head":
+		s.branch = value
+	}
+}
+
+// History changes when a commit, merge or reset is made in a worktree, or in its repository's main one.
+type History [2]disk.Stamp
+
+// History costs two stats, and starts no git.
+func (c *Checkout) History() History {
+	if c.gitDir == "" {
+		return History{}
+	}
+	return History{disk.Stat(c.gitDir + "/logs/HEAD"), disk.Stat(c.commonDir + "/logs/HEAD")}
+}
