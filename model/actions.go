@@ -34,32 +34,50 @@ func (m *Model) focusRow(row view.Row) tea.Cmd {
 	if m.QuitOnJump {
 		afterJump = tea.Quit()
 	}
-	switch {
-	case row.Card.Host != "":
-		m.say("This agent runs on " + row.Card.Host + ".")
+	switch reason := whyNoJump(row); {
+	case reason != "":
+		m.say(reason)
+		return nil
 	case row.IsTask():
 		return attempt("open it", func() error { return m.effects.Open(row.Agent) }, afterJump)
-	case row.Session.State == board.Exited && row.Session.Pane == "":
-		m.say("Its pane has gone: the agent exited.")
-	case row.Session.Machine != "":
-		m.say("This agent runs on another machine or in a sandbox.")
-	case row.Agent != nil && row.Agent.Pane != "" && !row.Agent.State.NeedsUser():
-		// A teammate's requests open in its lead's pane.
-		teammate := *row.Session
-		teammate.Pane = row.Agent.Pane
-		return attempt("focus", func() error { return m.effects.Focus(&teammate) }, afterJump)
-	case row.Session.Pane == "":
-		m.say("This agent has no pane to focus.")
-	default:
-		return attempt("focus", func() error { return m.effects.Focus(row.Session) }, afterJump)
 	}
-	return nil
+	target := *row.Session
+	target.Pane = paneOf(row)
+	return attempt("focus", func() error { return m.effects.Focus(&target) }, afterJump)
+}
+
+// whyNoJump says why enter leads nowhere from a row, or is "" if it leads somewhere.
+func whyNoJump(row view.Row) string {
+	switch {
+	case row.Card.Host != "":
+		return "This agent runs on " + row.Card.Host + "."
+	case row.IsTask():
+		return ""
+	case row.Session.Machine != "":
+		return "This agent runs on another machine or in a sandbox."
+	case paneOf(row) != "":
+		return ""
+	case row.Session.State == board.Exited:
+		return "Its pane has gone: the agent exited."
+	}
+	return "This agent has no pane to focus."
+}
+
+// paneOf returns the pane that shows a row. A teammate may have its own, but its requests open in its lead's.
+func paneOf(row view.Row) string {
+	if row.Agent != nil && row.Agent.Pane != "" && !row.Agent.State.NeedsUser() {
+		return row.Agent.Pane
+	}
+	return row.Session.Pane
 }
 
 func (m *Model) dismissSelected() tea.Cmd {
 	row, ok := m.selected()
 	switch {
 	case !ok:
+		return nil
+	case row.Kind == view.FoldedCardRow:
+		m.say("Unfold the card to dismiss a row.")
 		return nil
 	case row.Group != nil && row.Group.HasAsker():
 		return m.dismiss("once it is answered", row.Group.Dismissal())

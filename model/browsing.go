@@ -27,17 +27,6 @@ func (browsing) update(m *Model, msg tea.Msg) tea.Cmd {
 }
 
 func (browsing) show(m *Model, screen view.Screen) view.Screen {
-	row, _ := m.selected()
-	stoppable := len(row.Active()) > 0
-	switch {
-	case len(screen.Rows) == 0:
-		screen.Hints = []key.Binding{hint("q", "quit"), hint("?", "help")}
-	case stoppable && row.Agent != nil:
-		screen.Hints = []key.Binding{hint("↵", "open"), hint("x", "stop"), hint("space", "fold"), hint("?", "help")}
-	case stoppable:
-		screen.Hints = []key.Binding{hint("↵", "focus"), hint("x", "stop"), hint("space", "fold"), hint("?", "help")}
-	default:
-		screen.Hints = []key.Binding{hint("↵", "focus"), hint("space", "fold"), hint("d", "dismiss"), hint("?", "help")}
-	}
+	screen.Hints = m.hints()
 	return screen
 }

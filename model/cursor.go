@@ -6,7 +6,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"muster/internal/board"
 	"muster/view"
 )
 
@@ -57,14 +56,21 @@ func (m *Model) layOut() {
 	}
 }
 
-// successor finds the cursor a place when its row has gone: the group that it
-// folded into, or else the next row that survives, or else the one before.
+// successor finds the cursor a place when its row has gone: the card or group that it folded into,
+// or the session that a folded card stood for, or else the next row that survives, or else the one before.
 func (m *Model) successor(oldRows []view.Row, oldCursor int) int {
 	firstRow := slices.IndexFunc(m.screen.Rows, view.Row.Selectable)
 	if oldCursor < 0 {
 		return firstRow
 	}
-	if group := oldRows[oldCursor].Group; group != nil {
+	old := oldRows[oldCursor]
+	if i := m.indexOf(view.CardID(old.Card)); i >= 0 {
+		return i
+	}
+	if i := m.indexOf(old.Session.ID); i >= 0 && old.Kind == view.FoldedCardRow {
+		return i
+	}
+	if group := old.Group; group != nil {
 		if i := m.indexOf(group.ID); i >= 0 && !m.screen.Rows[i].Open {
 			return i
 		}
@@ -128,22 +134,6 @@ func (m *Model) moveCursor(lines int) tea.Cmd {
 			break
 		}
 	}
-	m.revealCursor()
-	return nil
-}
-
-// selectNextInNeed moves the cursor as `muster next` moves the user.
-func (m *Model) selectNextInNeed() tea.Cmd {
-	filteredOut := func(s *board.Session) bool { return m.indexOf(s.ID) < 0 }
-	inNeed := slices.DeleteFunc(m.screen.Snapshot.Callers(), filteredOut)
-	row, _ := m.selected()
-	isSelected := func(s *board.Session) bool { return s == row.Session && row.Kind == view.SessionRow }
-	next := board.After(inNeed, isSelected)
-	if next == nil {
-		m.say("Nobody needs you.")
-		return nil
-	}
-	m.selectRow(m.indexOf(next.ID))
 	m.revealCursor()
 	return nil
 }

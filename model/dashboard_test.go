@@ -55,6 +55,14 @@ func (d *dashboard) Dismiss(all []board.Dismissal) error {
 	return d.note(fmt.Sprint("dismiss ", ids))
 }
 
+func (d *dashboard) MarkSeen(panes []board.Pane) error {
+	var ids []string
+	for _, pane := range panes {
+		ids = append(ids, pane.ID)
+	}
+	return d.note(fmt.Sprint("seen ", ids))
+}
+
 func (d *dashboard) Undo() (bool, error) { return false, d.note("undo") }
 
 func (d *dashboard) Stop(tasks []string) error { return d.note(fmt.Sprint("stop ", tasks)) }
@@ -71,10 +79,15 @@ func open(t *testing.T, height int, sessions ...*board.Session) *dashboard {
 
 // openReading is open with a reader of details.
 func openReading(t *testing.T, height int, read func(board.Subject) board.Detail, sessions ...*board.Session) *dashboard {
+	return openWith(t, height, func(m *model.Model) { m.ReadDetail = read }, sessions...)
+}
+
+func openWith(t *testing.T, height int, setUp func(*model.Model), sessions ...*board.Session) *dashboard {
 	d := &dashboard{t: t}
 	d.frame.Store(new(""))
 	d.Model = model.New(d, view.NewTheme(false), time.Now)
-	d.ReadDetail = read
+	d.ReadDetail = board.Subject.Summary
+	setUp(d.Model)
 	d.program = teatest.NewTestModel(t, d, teatest.WithInitialTermSize(40, height))
 	t.Cleanup(func() {
 		d.program.Send(tea.KeyPressMsg{Code: 'c', Mod: tea.ModCtrl})

@@ -1,39 +1,73 @@
 package model
 
 import (
+	"slices"
+
 	tea "charm.land/bubbletea/v2"
 
 	"muster/view"
 )
 
-// foldable returns the row that folds at the cursor: its own, or its group's.
-func (m *Model) foldable() (view.Row, bool) {
-	row, ok := m.selected()
-	if !ok || row.Group == nil {
-		return view.Row{}, false
+// foldTarget returns the id of what folds at a row: the row itself, or else its group, or else its card.
+// It is "" under a filter for a card, which stays open to show what matches.
+func (m *Model) foldTarget(row view.Row) string {
+	switch {
+	case row.Folds():
+		return row.ID
+	case row.Group != nil:
+		return row.Group.ID
+	case row.Card == nil || m.screen.Filter != "":
+		return ""
 	}
-	if row.Folds() {
-		return row, true
-	}
-	return m.screen.Rows[m.indexOf(row.Group.ID)], true
+	return view.CardID(row.Card)
 }
 
 func (m *Model) toggleFold() tea.Cmd {
-	row, _ := m.foldable()
-	return m.setFold(!row.Open)
+	row, _ := m.selected()
+	m.setFold(m.foldTarget(row), row.Folds() && !row.Open)
+	return nil
 }
 
-func (m *Model) setFold(open bool) tea.Cmd {
-	row, ok := m.foldable()
-	if !ok {
-		return nil
+func (m *Model) unfold() tea.Cmd {
+	if row, _ := m.selected(); row.Folds() || row.Group != nil {
+		m.setFold(m.foldTarget(row), true)
 	}
-	id := row.ID
-	// Closing a count that is closed already closes its group.
-	if row.Kind == view.CountRow && !row.Open && !open {
-		id = row.Group.ID
+	return nil
+}
+
+// fold closes what is at the cursor, or if that is closed already, what it lies in.
+func (m *Model) fold() tea.Cmd {
+	row, _ := m.selected()
+	switch {
+	case row.Kind == view.CountRow && !row.Open:
+		m.setFold(row.Group.ID, false)
+	case row.Kind == view.GroupRow && !row.Open:
+		m.setFold(m.foldTarget(view.Row{Card: row.Card}), false)
+	default:
+		m.setFold(m.foldTarget(row), false)
+	}
+	return nil
+}
+
+func (m *Model) setFold(id string, open bool) {
+	if id == "" {
+		return
 	}
 	m.folds[id] = open
+	m.layOut()
+	m.revealCursor()
+}
+
+// toggleCards folds every card, or unfolds them if all are folded.
+func (m *Model) toggleCards() tea.Cmd {
+	if m.screen.Filter != "" {
+		m.say("Cards stay open under a filter.")
+		return nil
+	}
+	anyOpen := slices.ContainsFunc(m.screen.Rows, view.Row.IsCardTitle)
+	for _, card := range m.screen.Snapshot.Cards {
+		m.folds[view.CardID(card)] = !anyOpen
+	}
 	m.layOut()
 	m.revealCursor()
 	return nil

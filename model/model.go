@@ -19,6 +19,8 @@ const messageLasts = 6 * time.Second
 // Effects is what the dashboard can do to the world. Its methods may block.
 type Effects interface {
 	Focus(*board.Session) error
+	// MarkSeen counts panes as visited.
+	MarkSeen([]board.Pane) error
 	Dismiss([]board.Dismissal) error
 	// Undo takes back the latest dismissal, wherever it was made, and reports whether there was one.
 	Undo() (bool, error)
@@ -57,6 +59,8 @@ type Model struct {
 	folds     view.Folds
 	// cursor is the index of the row that screen.Cursor names, or -1.
 	cursor int
+	// touched means that a popup's cursor no longer moves by itself.
+	touched bool
 
 	follower    follower
 	panelHidden bool
@@ -110,11 +114,16 @@ func (m *Model) updateShared(msg tea.Msg) {
 	case board.Snapshot:
 		m.screen.Snapshot = msg
 		m.layOut()
+		m.placePopupCursor()
 	case tea.WindowSizeMsg:
 		m.screen.Width, m.screen.Height = msg.Width, msg.Height
 		m.layOut()
 		m.revealCursor()
+		m.placePopupCursor()
+	case tea.MouseMsg:
+		m.touched = true
 	case tea.KeyPressMsg:
+		m.touched = true
 		m.screen.Message = ""
 	case Say:
 		m.say(string(msg))

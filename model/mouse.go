@@ -40,6 +40,10 @@ func (m *Model) click(msg tea.MouseClickMsg) tea.Cmd {
 	m.screen.Message = ""
 	index := m.clickedRow(msg.Y, first)
 	if index < 0 {
+		if row, ok := m.screen.RowAt(msg.Y - first); ok && row.IsCardTitle() && m.screen.Filter == "" {
+			m.folds[view.CardID(row.Card)] = false
+			m.layOut()
+		}
 		return nil
 	}
 	wasSelected := index == m.cursor
@@ -49,7 +53,7 @@ func (m *Model) click(msg tea.MouseClickMsg) tea.Cmd {
 
 	onFoldMark := row.Folds() && m.theme.OnFoldMark(row, m.screen.Width, msg.X)
 	switch {
-	case onFoldMark, wasSelected && row.Kind == view.CountRow:
+	case onFoldMark, wasSelected && (row.Kind == view.CountRow || row.Kind == view.FoldedCardRow):
 		return m.toggleFold()
 	case wasSelected:
 		return m.focus()

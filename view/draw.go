@@ -53,6 +53,8 @@ func (p painter) row(r Row) line {
 	switch {
 	case r.Kind == cardRow:
 		body = p.card(r.Card)
+	case r.Kind == FoldedCardRow:
+		body = p.foldedCard(r.Card, r.selected)
 	case r.Selectable():
 		body = p.selectable(r)
 	default:

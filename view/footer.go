@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"charm.land/bubbles/v2/key"
-	"charm.land/lipgloss/v2"
 )
 
 // mostLines bounds a message, a notice, and the number of notices.
@@ -52,22 +51,20 @@ func (p painter) filter(s Screen) line {
 	return append(l, span{"  esc clears", p.dim})
 }
 
-// hints draws as many as fit. The last leads to the help, so those before it are dropped first.
+// hints draws as many as fit. The last leads to the help, so it always stays, though it gives up its word for another's room.
 func (p painter) hints(bindings []key.Binding) string {
-	shown := make([]key.Binding, len(bindings))
-	for i, binding := range bindings {
-		label := p.keyLabel(binding)
-		// Bubbles leaves out a binding that has no keys.
-		shown[i] = key.NewBinding(key.WithKeys(label), key.WithHelp(label, binding.Help().Desc))
-	}
-	for {
-		text := " " + p.hintLine.ShortHelpView(shown)
-		if lipgloss.Width(text) <= p.screenWidth || len(shown) == 1 {
-			return p.fit(text)
+	hint := func(b key.Binding) line { return line{plain(p.keyLabel(b)), blanks(1), {b.Help().Desc, p.dim}} }
+	last := hint(bindings[len(bindings)-1])
+	bare := last[:1]
+	l := line{blanks(gutterCells)}
+	for _, binding := range bindings[:len(bindings)-1] {
+		longer := slices.Concat(l, hint(binding), line{blanks(2)})
+		if longer.width()+bare.width() > p.screenWidth {
+			break
 		}
-		last := len(shown) - 1
-		shown = slices.Delete(shown, last-1, last)
+		l = longer
 	}
+	return p.render(append(l, firstThatFits(p.screenWidth-l.width(), last, bare)...))
 }
 
 // notices wraps each notice over as many lines as the screen can spare.

@@ -53,6 +53,8 @@ type Page struct {
 	Lines []string
 	// Above and Below count the lines out of sight.
 	Above, Below int
+	// marksAbove and marksBelow are those of the rows out of sight.
+	marksAbove, marksBelow marks
 }
 
 func (s Screen) roomy() bool { return s.Height == 0 || s.Height >= roomyFrom }
@@ -69,7 +71,7 @@ func (t *Theme) Frame(s Screen) string {
 
 	lines := []string{p.render(p.header(s.Snapshot))}
 	if s.roomy() {
-		lines = append(lines, p.render(p.overBody(s, body.Above)))
+		lines = append(lines, p.render(p.overBody(s, body)))
 	}
 	lines = append(lines, body.Lines...)
 	if s.Height == 0 {
@@ -81,7 +83,7 @@ func (t *Theme) Frame(s Screen) string {
 	padding := make([]string, height-len(body.Lines))
 	lines = append(lines, padding...)
 	if s.roomy() {
-		lines = append(lines, p.render(p.more(p.down, body.Below)))
+		lines = append(lines, p.render(p.more(p.down, body.Below, body.marksBelow)))
 	}
 	lines = append(lines, footer...)
 	return strings.Join(lines[:s.Height], "\n")
@@ -123,9 +125,25 @@ func (p painter) body(s Screen, height int) Page {
 		return Page{Lines: p.renderAll(p.welcome())}.cutTo(height)
 	}
 	rows := s.rowsInSight(height)
-	above := countSelectable(s.Rows[:min(s.Top, len(s.Rows))])
-	below := countSelectable(s.Rows) - above - countSelectable(rows)
-	return Page{Lines: s.Cache.draw(p, rows), Above: above, Below: below}
+	top := min(s.Top, len(s.Rows))
+	above := s.Rows[:top]
+	below := afterSelectable(s.Rows[top:], countSelectable(rows))
+	return Page{
+		Lines: s.Cache.draw(p, rows),
+		Above: countSelectable(above), marksAbove: marksOf(above),
+		Below: countSelectable(below), marksBelow: marksOf(below),
+	}
+}
+
+// afterSelectable returns the rows that follow the first count selectable ones.
+func afterSelectable(rows []Row, count int) []Row {
+	for count > 0 {
+		if rows[0].Selectable() {
+			count--
+		}
+		rows = rows[1:]
+	}
+	return rows
 }
 
 // countSelectable counts sessions, groups and agents, and not the lines that describe them.
@@ -148,19 +166,20 @@ func (page Page) cutTo(height int) Page {
 }
 
 // overBody is the line under the header: how much has scrolled away, or else a wide screen's column titles.
-func (p painter) overBody(s Screen, above int) line {
-	if above == 0 && p.screenWidth >= wideFrom && len(s.Rows) > 0 && s.Page == nil {
+func (p painter) overBody(s Screen, body Page) line {
+	if body.Above == 0 && p.screenWidth >= wideFrom && len(s.Rows) > 0 && s.Page == nil {
 		return p.columnTitles()
 	}
-	return p.more(p.up, above)
+	return p.more(p.up, body.Above, body.marksAbove)
 }
 
-// more says how many rows, or lines of a page, are out of sight, if any are.
-func (p painter) more(arrow string, count int) line {
+// more says how many rows, or lines of a page, are out of sight, if any are, and what marks they bear.
+func (p painter) more(arrow string, count int, hidden marks) line {
 	if count <= 0 {
 		return nil
 	}
-	return p.spread(nil, line{{arrow + " " + strconv.Itoa(count) + " more", p.dim}}, p.width+gutterCells)
+	l := line{blanks(gutterCells), {arrow + " " + strconv.Itoa(count) + " more", p.dim}, blanks(1)}
+	return append(l, p.marks(hidden, p.screenWidth-l.width())...)
 }
 
 func (p painter) render(l line) string { return p.cut(l, p.screenWidth).String() }

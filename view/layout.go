@@ -40,7 +40,11 @@ func Rows(snapshot board.Snapshot, layout Layout) []Row {
 	b.measurer = measurer(layout.Width, time.Time{})
 	q := newQuery(layout.Filter)
 	for _, card := range snapshot.Cards {
-		b.card(card, q)
+		if layout.Filter == "" && len(card.Sessions) > 0 && !b.folds.open(CardID(card), true) {
+			b.foldedCard(card)
+		} else {
+			b.card(card, q)
+		}
 	}
 	return b.rows
 }
@@ -66,7 +70,7 @@ func (b *builder) card(card *board.Card, q query) {
 	b.add(Row{Card: card}, cardRow)
 	firstChild := len(b.rows)
 	for _, session := range card.Sessions {
-		b.session(Row{ID: session.ID, Card: card, Session: session}, q.without(card.Host, card.Title(), card.Name, card.Branch))
+		b.session(Row{ID: session.ID, Card: card, Session: session}, q.withoutCard(card))
 	}
 	b.dropUnmatched(q, start, firstChild)
 }
@@ -80,10 +84,7 @@ func (b *builder) dropUnmatched(q query, start, firstChild int) {
 
 func (b *builder) session(r Row, q query) {
 	session := r.Session
-	q = q.without(session.Title)
-	if q.matches(string(session.Provider), string(session.State)) {
-		q = nil
-	}
+	q = q.withoutSession(r)
 	start := len(b.rows)
 	b.add(r, SessionRow)
 	if b.showsPreview(r) {
@@ -94,7 +95,7 @@ func (b *builder) session(r Row, q query) {
 	for _, group := range session.Groups {
 		r.ID = group.ID
 		r.Group = group
-		b.group(r, q.without(group.Name))
+		b.group(r, q.withoutGroup(r))
 	}
 	b.dropUnmatched(q, start, firstChild)
 }
@@ -121,9 +122,6 @@ func urgent(state board.State) bool { return state.NeedsUser() || state == board
 
 func (b *builder) group(r Row, q query) {
 	group := r.Group
-	if q.matches(string(group.State)) {
-		q = nil
-	}
 	agents := q.agents(group.Agents)
 	filtered := len(q) > 0
 	if filtered && len(agents) == 0 {

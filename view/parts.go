@@ -24,6 +24,9 @@ type rowParts struct {
 
 // OnFoldMark reports whether column x of a row that folds is on its marks, before its label.
 func (t *Theme) OnFoldMark(r Row, screenWidth, x int) bool {
+	if r.Kind == FoldedCardRow {
+		return x <= gutterCells+cells(t.closed)
+	}
 	prefix := t.painter(screenWidth, time.Time{}).prefix(r)
 	return x < gutterCells+prefix.width()
 }

@@ -30,6 +30,8 @@ const (
 	// CountRow stands for a stretch of done agents.
 	CountRow
 	AgentRow
+	// FoldedCardRow stands for a whole card. Its Session is the one that most wants the user.
+	FoldedCardRow
 )
 
 // Row is one line of the board, with all that it lies under.
@@ -79,7 +81,10 @@ func RowOf(s board.Subject) Row {
 func (r Row) Selectable() bool { return r.Kind >= SessionRow }
 
 // Folds reports whether the row opens and closes.
-func (r Row) Folds() bool { return r.Kind == GroupRow || r.Kind == CountRow }
+func (r Row) Folds() bool { return r.Kind == GroupRow || r.Kind == CountRow || r.Kind == FoldedCardRow }
+
+// IsCardTitle reports whether the row heads an open card.
+func (r Row) IsCardTitle() bool { return r.Kind == cardRow }
 
 // State returns the state that the row leads with.
 func (r Row) State() board.State {

@@ -35,6 +35,9 @@ func (p painter) previewRows(r Row, most int) []Row {
 // opened returns the lines that the selected row gains, in place of its preview.
 // A session with nothing to report gains none.
 func (s Screen) opened(r Row) []Row {
+	if r.Kind == FoldedCardRow {
+		return nil
+	}
 	p := measurer(s.Width, s.Now)
 	wide := s.Width >= wideFrom
 	// A wide screen has the facts in columns, and a panel for the rest if it is high enough.

@@ -3,7 +3,6 @@ package view
 import (
 	"strings"
 
-	"charm.land/bubbles/v2/help"
 	"charm.land/bubbles/v2/key"
 	"charm.land/lipgloss/v2"
 
@@ -15,9 +14,8 @@ import (
 type Theme struct {
 	glyphs
 	inks
-	styles   styles
-	hintLine help.Model
-	ascii    bool
+	styles styles
+	ascii  bool
 	// modelPrefixes are left off the names of models.
 	modelPrefixes []string
 }
@@ -62,7 +60,6 @@ func NewTheme(ascii bool, modelPrefixes ...string) *Theme {
 			magenta:    inkOf(base.Foreground(lipgloss.Magenta)),
 		},
 		styles:        styles,
-		hintLine:      help.Model{ShortSeparator: "  ", Styles: help.Styles{ShortDesc: styles.dim}},
 		ascii:         ascii,
 		modelPrefixes: modelPrefixes,
 	}

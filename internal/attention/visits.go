@@ -32,7 +32,7 @@ func (v Visits) Expect(b board.Snapshot) error {
 	clients := clientCache{}
 	awaited := map[board.Server][]string{}
 	for _, s := range b.Sessions() {
-		if !holdsUnseen(s) || s.Visit.Awaited {
+		if !s.HoldsUnseen() || s.Visit.Awaited {
 			continue
 		}
 		visit := board.Visit{Pane: s.Location(), At: s.Visit.At, Awaited: true}
@@ -48,10 +48,6 @@ func (v Visits) Expect(b board.Snapshot) error {
 		faults = errors.Join(faults, tmux.Tmux{Socket: server.Socket}.AwaitVisits(v.Environment, v.Muster, panes))
 	}
 	return faults
-}
-
-func holdsUnseen(s *board.Session) bool {
-	return s.Unseen || slices.ContainsFunc(s.Groups, func(g *board.Group) bool { return s.Missed(g.State, g.UpdatedAt) })
 }
 
 // Arrived is what the hook runs.
@@ -70,6 +66,20 @@ func (v Visits) Visit(pane board.Pane, asker tmux.Asker) error {
 	}
 	_ = v.markSeen(pane) // The jump has worked; at worst a row stays bold.
 	return nil
+}
+
+// MarkSeen counts panes as visited without going there.
+func (v Visits) MarkSeen(panes []board.Pane) error {
+	var faults error
+	bySocket := map[string][]string{}
+	for _, pane := range panes {
+		faults = errors.Join(faults, v.markSeen(pane))
+		bySocket[pane.Server.Socket] = append(bySocket[pane.Server.Socket], pane.ID)
+	}
+	for socket, ids := range bySocket {
+		_ = tmux.Tmux{Socket: socket}.StopAwaiting(ids) // The next real visit does it too.
+	}
+	return faults
 }
 
 func (v Visits) markSeen(pane board.Pane) error {

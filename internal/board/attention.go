@@ -23,6 +23,11 @@ func (s *Session) Missed(state State, at time.Time) bool {
 	return s.Pane != "" && (state == Done || state == Failed) && at.After(s.Visit.At)
 }
 
+// HoldsUnseen reports whether the session or one of its groups has a result that the user has yet to look at.
+func (s *Session) HoldsUnseen() bool {
+	return s.Unseen || slices.ContainsFunc(s.Groups, func(g *Group) bool { return s.Missed(g.State, g.UpdatedAt) })
+}
+
 // Standing returns the state by which a session is counted, and since when it holds. That is its own,
 // unless it has exited or failed and left a group that waits for the user, or has exited with an Outcome.
 func (s *Session) Standing() (State, time.Time) {

@@ -17,6 +17,8 @@ func (e effects) Focus(s *board.Session) error {
 	return e.visits().Visit(s.Location(), tmux.Here(e.client))
 }
 
+func (e effects) MarkSeen(panes []board.Pane) error { return e.visits().MarkSeen(panes) }
+
 func (e effects) Stop(tasks []string) error {
 	return e.service().Cancel(tasks...)
 }

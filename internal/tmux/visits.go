@@ -52,6 +52,16 @@ func (t Tmux) Visited() (visited []board.Pane, err error) {
 	return visited, err
 }
 
+// StopAwaiting takes back AwaitVisits.
+func (t Tmux) StopAwaiting(panes []string) error {
+	var commands []command
+	for _, pane := range panes {
+		commands = append(commands, command{"set-option", "-puq", "-t", pane, unseenOption})
+	}
+	_, err := t.run(append(commands, unsetIdleVisitHooks())...)
+	return err
+}
+
 // unsetIdleVisitHooks has tmux itself look for awaited panes, so that one awaited just now keeps its hooks.
 func unsetIdleVisitHooks() command {
 	const noneAwaited = "#{==:#{S:#{W:#{P:#{" + unseenOption + "}}}},}"

@@ -1,0 +1,93 @@
+package model
+
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"muster/internal/board"
+	"muster/view"
+)
+
+// keeps reports whether the filter keeps a session. Without a filter it may lie in a folded card.
+func (m *Model) keeps(s *board.Session) bool { return m.screen.Filter == "" || m.indexOf(s.ID) >= 0 }
+
+// callers returns the sessions that want the user, of those that the filter keeps.
+func (m *Model) callers() []*board.Session {
+	return slices.DeleteFunc(m.screen.Snapshot.Callers(), func(s *board.Session) bool { return !m.keeps(s) })
+}
+
+// nextInNeed returns the session that wants the user after the selected one, or nil.
+func (m *Model) nextInNeed() *board.Session {
+	return board.After(m.callers(), func(s *board.Session) bool { return s.ID == m.screen.Cursor })
+}
+
+// selectNextInNeed moves the cursor as `muster next` moves the user.
+func (m *Model) selectNextInNeed() tea.Cmd {
+	next := m.nextInNeed()
+	if next == nil {
+		m.say("Nobody needs you.")
+		return nil
+	}
+	m.selectSession(next)
+	return nil
+}
+
+// selectSession puts the cursor on a session, and unfolds its card.
+func (m *Model) selectSession(wanted *board.Session) {
+	for card, session := range m.screen.Snapshot.Sessions() {
+		if session == wanted && m.indexOf(wanted.ID) < 0 {
+			delete(m.folds, view.CardID(card))
+			m.layOut()
+		}
+	}
+	m.selectRow(m.indexOf(wanted.ID))
+	m.revealCursor()
+}
+
+// placePopupCursor keeps a popup's cursor on whoever most wants the user, or else on the user's own pane.
+// It does so until the user acts, since remote hosts and new requests come after the first frame.
+// A row that needs an answer is never left: the user may be about to press enter on it.
+func (m *Model) placePopupCursor() {
+	if !m.QuitOnJump || m.touched || m.screen.Height == 0 {
+		return
+	}
+	callers := m.callers()
+	if len(callers) > 0 {
+		m.selectSession(callers[0])
+		m.touched = callers[0].NeedsUser()
+		return
+	}
+	for _, session := range m.screen.Snapshot.Sessions() {
+		if session.Seat.Here {
+			m.selectSession(session)
+		}
+	}
+}
+
+// unseen returns the panes with an unseen result, of the sessions that the filter keeps, and whether other hosts have any.
+func (m *Model) unseen() (panes []board.Pane, elsewhere bool) {
+	for card, session := range m.screen.Snapshot.Sessions() {
+		switch {
+		case !session.HoldsUnseen() || !m.keeps(session):
+		case card.Host != "":
+			elsewhere = true
+		default:
+			panes = append(panes, session.Location())
+		}
+	}
+	return panes, elsewhere
+}
+
+func (m *Model) markSeen() tea.Cmd {
+	switch panes, elsewhere := m.unseen(); {
+	case len(panes) > 0:
+		done := Say("Marked " + view.Plural(len(panes), "result") + " as seen.")
+		return attempt("mark them", func() error { return m.effects.MarkSeen(panes) }, done)
+	case elsewhere:
+		m.say("Results on another host are seen there.")
+	default:
+		m.say("Nothing is unseen.")
+	}
+	return nil
+}

@@ -1,0 +1,49 @@
+package model
+
+import (
+	"charm.land/bubbles/v2/key"
+
+	"muster/view"
+)
+
+// hints returns the keys that work on the selected row, the most useful first, and then the help's.
+func (m *Model) hints() []key.Binding {
+	row, ok := m.selected()
+	if !ok {
+		return []key.Binding{hint("q", "quit"), hint("?", "help")}
+	}
+	var hints []key.Binding
+	offer := func(works bool, label, description string) {
+		if works {
+			hints = append(hints, hint(label, description))
+		}
+	}
+	folded := row.Kind == view.FoldedCardRow
+	offer(folded, "space", "unfold")
+	offer(whyNoJump(row) == "" && row.IsTask(), "↵", "open")
+	offer(whyNoJump(row) == "" && !row.IsTask(), "↵", "focus")
+	offer(row.Card.Host == "" && len(row.Active()) > 0, "x", "stop")
+	offer(!folded, "i", "detail")
+	next := m.nextInNeed()
+	offer(next != nil && next.ID != row.ID, "tab", "next")
+	offer(row.Folds() && row.Open, "space", "fold")
+	offer(row.Folds() && !row.Open && !folded, "space", "unfold")
+	unseen, _ := m.unseen()
+	offer(len(unseen) > 0, "m", "seen")
+	offer(isOver(row), "d", "dismiss")
+	offer(!row.Folds() && m.foldTarget(row) != "", "space", "fold")
+	return append(hints, hint("?", "help"))
+}
+
+// isOver reports whether the row is one that has ended and can be dismissed.
+func isOver(row view.Row) bool {
+	switch row.Kind {
+	case view.GroupRow:
+		return !row.Group.State.Live()
+	case view.AgentRow:
+		return row.Group == nil && row.IsTask() && !row.Agent.State.Live()
+	case view.SessionRow:
+		return row.Session.Dismissable()
+	}
+	return false
+}
