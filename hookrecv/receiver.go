@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"time"
 
 	"muster/internal/board"
@@ -28,6 +29,8 @@ type Receiver struct {
 	dismissals store.Folder[board.Dismissal]
 	visits     store.Folder[board.Visit]
 	hosts      map[board.Process]host
+	// move is what MoveFile last held.
+	move string
 }
 
 // host is what is known of a session's process.
@@ -53,6 +56,7 @@ func (r *Receiver) Check() board.Facts {
 	r.sessions.Refresh()
 	r.dismissals.Refresh()
 	r.visits.Refresh()
+	r.readMove()
 	return r.facts(true)
 }
 
@@ -95,15 +99,29 @@ func (r *Receiver) Run(ctx context.Context, out chan<- board.Facts) {
 // reload reports whether any of the paths is a record.
 func (r *Receiver) reload(paths map[string]bool) (news bool) {
 	for path := range paths {
-		if r.sessions.Reload(path) || r.dismissals.Reload(path) || r.visits.Reload(path) {
+		if r.sessions.Reload(path) || r.dismissals.Reload(path) || r.visits.Reload(path) || path == r.MoveFile() && r.readMove() {
 			news = true
 		}
 	}
 	return news
 }
 
+// MoveFile returns the file whose text is reported as Facts.Move.
+func (r *Receiver) MoveFile() string { return filepath.Join(r.visits.Dir, "move") }
+
+// readMove reports whether the file has changed. It is empty only while it is being written.
+func (r *Receiver) readMove() bool {
+	text, _ := os.ReadFile(r.MoveFile())
+	if len(text) == 0 || string(text) == r.move {
+		return false
+	}
+	r.move = string(text)
+	return true
+}
+
 func (r *Receiver) facts(check bool) board.Facts {
 	f := board.Facts{Check: check, Dismissed: map[string]board.Dismissal{}, Visits: map[board.Pane]board.Visit{}}
+	f.Move = r.move
 	records, faults := r.sessions.All()
 	f.Sessions = r.observe(records, check)
 	for _, fault := range faults {

@@ -38,7 +38,7 @@ func (q query) withoutSession(r Row) query {
 	s := r.Session
 	r.Kind = SessionRow
 	standing, _ := s.Standing()
-	q = q.without(s.Title, s.Seat.Window, s.Seat.Name, s.Machine)
+	q = q.without(s.Title, s.Seat.Window, s.Seat.Name, s.Seat.AutomaticName, s.Machine)
 	if q.matches(string(s.Provider), s.Model, s.Preview, s.Note, string(s.State), stateWords(standing), r.stateWords()) {
 		return nil
 	}

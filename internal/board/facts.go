@@ -11,6 +11,9 @@ type Facts struct {
 	Dismissed map[string]Dismissal
 	Visits    map[Pane]Visit
 	Notices   []string
+	// Move changes whenever tmux tells that Seats may be out of date.
+	Move  string
+	Seats map[Pane]Seat
 }
 
 // Observed is a session's record with all that was found out about it.

@@ -43,6 +43,7 @@ func Join(f Facts, now time.Time) Snapshot {
 			s.Pane = ""
 		}
 		f.keepOutcome(o, s, now)
+		s.Seat = f.Seats[s.Location()]
 		s.Visit = f.Visits[s.Location()]
 		s.Unseen = s.Outcome != "" || s.Missed(s.State, s.Since)
 		if !f.hidesSession(o, s, now) {

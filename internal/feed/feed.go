@@ -30,9 +30,11 @@ type Feed struct {
 	// Hosts are the remote hosts whose cards are added.
 	Hosts []remote.Host
 
-	receiver  *hookrecv.Receiver
-	indexer   *indexer.Indexer
-	binder    binder
+	receiver *hookrecv.Receiver
+	indexer  *indexer.Indexer
+	binder   binder
+	// seating is nil unless the user is followed.
+	seating   *seating
 	checkouts map[string]*git.Checkout
 	git       gitFacts
 	stopped   map[board.Process]bool
@@ -103,6 +105,9 @@ func (f *Feed) Once() board.Snapshot {
 // ends. While one is busy, only the newest snapshot waits for it. A panic in any
 // stage comes back as an error, so that the caller can restore the terminal.
 func (f *Feed) Run(ctx context.Context, consumers ...func(board.Snapshot)) error {
+	if f.seating != nil {
+		defer f.seating.leave()
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	start := func(stage func()) {
 		group.Go(func() (err error) {

@@ -19,6 +19,9 @@ func (f *Feed) take(facts board.Facts) {
 	if f.Hints != nil {
 		facts.Notices = slices.Concat(facts.Notices, f.Hints(facts))
 	}
+	if f.seating != nil {
+		facts.Seats = f.seating.seats(facts)
+	}
 	facts.MarkNested()
 	f.facts = facts
 }
