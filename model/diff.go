@@ -2,15 +2,22 @@ package model
 
 import (
 	tea "charm.land/bubbletea/v2"
+
+	"muster/view"
 )
 
 // showDiff pages the work of the selected task's worktree, or else of the selected card.
 func (m *Model) showDiff() tea.Cmd {
 	row, ok := m.selected()
+	if !ok {
+		return nil
+	}
+	return m.showDiffOf(row)
+}
+
+func (m *Model) showDiffOf(row view.Row) tea.Cmd {
 	var task string
 	switch {
-	case !ok:
-		return nil
 	case row.Card.Host != "":
 		m.say("Its files are on " + row.Card.Host + ".")
 		return nil

@@ -55,7 +55,7 @@ func (m *Model) followDetail(msg tea.Msg) tea.Cmd {
 	case tickMsg:
 		f.aged = true
 		// A transcript can grow with no event. Only an open page is worth looking for that.
-		if page, open := m.mode.(*reading); open && !page.gone && page.subject.State().Live() {
+		if m.followsWork() {
 			f.reads = max(f.reads, 1)
 		}
 	case sheetMsg:
@@ -89,8 +89,10 @@ func (m *Model) detailSubject() (board.Subject, bool) {
 	if page, open := m.mode.(*reading); open {
 		return page.subject, true
 	}
-	if panel := m.shown().Panel; panel != nil {
-		return panel.Subject, true
+	if m.screen.PanelHeight() > 0 {
+		if panel := m.shown().Panel; panel != nil {
+			return panel.Subject, true
+		}
 	}
 	return board.Subject{}, false
 }

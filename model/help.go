@@ -35,6 +35,6 @@ func (h *help) update(m *Model, msg tea.Msg) tea.Cmd {
 func (h *help) show(m *Model, screen view.Screen) view.Screen {
 	screen.Hints = []key.Binding{hint("j k", "scroll"), hint("?", "close")}
 	_, height := m.theme.Body(screen)
-	screen.Page = h.pager.page(m.theme.Help(Keys(), screen.Width), screen.Width, height)
+	screen.Page = h.pager.page(m.theme.Help(Keys(), screen.Width), height)
 	return screen
 }

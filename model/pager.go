@@ -13,7 +13,7 @@ import (
 type pager struct{ top, height, length int }
 
 // page is window for a short text.
-func (p *pager) page(text string, _, height int) *view.Page {
+func (p *pager) page(text string, height int) *view.Page {
 	return p.window(strings.Split(text, "\n"), height)
 }
 

@@ -60,6 +60,8 @@ func (r *reading) press(m *Model, msg tea.KeyPressMsg) tea.Cmd {
 			return nil
 		}
 		return r.act(m, (*Model).focusRow)
+	case "v":
+		return r.act(m, (*Model).showDiffOf)
 	case "l", "right":
 		r.openChosen(m)
 	case "esc", "h", "left", "backspace":
@@ -81,7 +83,13 @@ func (r *reading) act(m *Model, action func(*Model, view.Row) tea.Cmd) tea.Cmd {
 	return action(m, view.RowOf(r.subject))
 }
 
-const rowHasGone = "This row has left the board."
+const rowHasGone = "This row has left the board. esc goes back."
+
+// followsWork reports whether a page is open on a row that works.
+func (m *Model) followsWork() bool {
+	page, open := m.mode.(*reading)
+	return open && !page.gone && page.subject.State() == board.Working
+}
 
 // refresh finds the page's row in the latest snapshot.
 func (r *reading) refresh(m *Model) {
@@ -217,6 +225,13 @@ func (r *reading) hints(page *view.Page) []key.Binding {
 	}
 	if page.Above+page.Below > 0 {
 		hints = append(hints, hint("j k", "scroll"))
+	}
+	row := view.RowOf(r.subject)
+	if !r.hasChoice() && whyNoJump(row) == "" && !row.IsTask() {
+		hints = append(hints, hint("↵", "focus"))
+	}
+	if row.Card.Host == "" && (row.Card.Git.HasWork() || row.IsTask() && row.Agent.Branch != "") {
+		hints = append(hints, hint("v", "diff"))
 	}
 	return hints
 }

@@ -68,6 +68,17 @@ func TestThePageCatchesUpWithAFileThatLags(t *testing.T) {
 	d.shows("reading 2")
 }
 
+func TestThePageOfAWorkingRowIsReadAgainWithNoEvent(t *testing.T) {
+	var reads atomic.Int32
+	d := openReading(t, 24, func(s board.Subject) board.Detail {
+		detail := s.Summary()
+		detail.Result = strings.Repeat("more ", int(reads.Add(1)))
+		return detail
+	}, session("lead", "%1"))
+	d.press("i")
+	d.shows("more more more more")
+}
+
 func TestThePageScrollsUnderItsTitleAndRewraps(t *testing.T) {
 	d := openReading(t, 12, func(s board.Subject) board.Detail {
 		detail := s.Summary()

@@ -18,6 +18,9 @@ func (m *Model) scheduleTick() tea.Cmd {
 	}
 	now := m.screen.Now
 	interval := view.RedrawInterval(m.screen.Rows, now)
+	if m.followsWork() {
+		interval = time.Second
+	}
 	wait := now.Truncate(interval).Add(interval).Sub(now)
 	if m.screen.Message != "" {
 		wait = min(wait, m.messageEnds.Sub(now))
