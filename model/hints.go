@@ -24,6 +24,7 @@ func (m *Model) hints() []key.Binding {
 	offer(whyNoJump(row) == "" && !row.IsTask(), "↵", "focus")
 	offer(row.Card.Host == "" && len(row.Active()) > 0, "x", "stop")
 	offer(!folded, "i", "detail")
+	offer(hasDiff(row), "v", "diff")
 	next := m.nextInNeed()
 	offer(next != nil && next.ID != row.ID, "tab", "next")
 	offer(row.Folds() && row.Open, "space", "fold")
@@ -46,4 +47,15 @@ func isOver(row view.Row) bool {
 		return row.Session.Dismissable()
 	}
 	return false
+}
+
+// hasDiff reports whether v has something to show. A running task's changes are not counted until it ends.
+func hasDiff(row view.Row) bool {
+	switch {
+	case row.Card.Host != "":
+		return false
+	case row.IsTask() && row.Agent.Branch != "":
+		return row.Agent.State.Live() || row.Agent.Insertions+row.Agent.Deletions > 0
+	}
+	return row.Card.Git.HasWork()
 }

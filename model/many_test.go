@@ -198,3 +198,13 @@ func TestTheFooterOffersOnlyKeysThatWork(t *testing.T) {
 		})
 	}
 }
+
+func TestTheFooterOffersTheDiffOnlyWhereThereIsOne(t *testing.T) {
+	d := open(t, 24)
+	d.sendCards(
+		&board.Card{Name: "busy", Git: &board.GitFacts{Ahead: 1}, Sessions: []*board.Session{session("one", "%1")}},
+		&board.Card{Name: "clean", Git: &board.GitFacts{Behind: 1}, Sessions: []*board.Session{session("two", "%2")}})
+	d.shows("v diff")
+	d.press("j")
+	d.hides("v diff")
+}

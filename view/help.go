@@ -32,46 +32,74 @@ func (p painter) welcome() []line {
 		say("To see what to expect:", p.dim), say("muster demo", p.accent))
 }
 
-// Help returns the text of the help page for a screen's width: the keys, then the marks.
+// helpEntry is a key or a mark, and what it means.
+type helpEntry struct {
+	sign    span
+	meaning string
+}
+
+// Help returns the text of the help page for a screen's width: the keys, then the marks, which a wide screen puts beside them.
 func (t *Theme) Help(bindings []key.Binding, width int) string {
-	page := lipgloss.JoinVertical(lipgloss.Left,
-		t.styles.bold.Render("Keys"), t.keysHelp(bindings, width-2*gutterCells), "",
-		t.styles.bold.Render("Marks"), t.marksHelp())
+	const between = 4
+	wide := width >= wideFrom
+	room := width - 2*gutterCells
+	if wide {
+		room = (room - between) / 2
+	}
+	var entries []helpEntry
+	for _, binding := range bindings {
+		entries = append(entries, helpEntry{span{t.keyLabel(binding), t.accent}, binding.Help().Desc})
+	}
+	keys := t.helpSection("Keys", entries, room)
+	marks := t.helpSection("Marks on a card", t.cardLegend(), room) + "\n\n" + t.helpSection("Marks on a row", t.rowLegend(), room)
+	page := keys + "\n\n" + marks
+	if wide {
+		page = lipgloss.JoinHorizontal(lipgloss.Top, lipgloss.NewStyle().PaddingRight(between).Render(keys), marks)
+	}
 	return lipgloss.NewStyle().PaddingLeft(gutterCells).Render(page)
 }
 
-// keysHelp wraps each description beside its key. Bubbles' full help cannot: it drops a column that is too wide.
-func (t *Theme) keysHelp(bindings []key.Binding, width int) string {
-	labelWidth := 0
-	for _, binding := range bindings {
-		labelWidth = max(labelWidth, cells(t.keyLabel(binding))+1)
+// helpSection wraps each meaning beside its sign. Bubbles' full help cannot: it drops a column that is too wide.
+func (t *Theme) helpSection(title string, entries []helpEntry, width int) string {
+	signWidth := 0
+	for _, entry := range entries {
+		signWidth = max(signWidth, cells(entry.sign.text)+1)
 	}
-	var entries []string
-	for _, binding := range bindings {
-		label := t.styles.accent.Width(labelWidth).Render(t.keyLabel(binding))
-		description := lipgloss.Wrap(binding.Help().Desc, max(width-labelWidth, 1), "")
-		entries = append(entries, lipgloss.JoinHorizontal(lipgloss.Top, label, description))
+	lines := []string{t.styles.bold.Render(title)}
+	for _, entry := range entries {
+		sign := lipgloss.NewStyle().Width(signWidth).Render(line{entry.sign}.String())
+		meaning := lipgloss.Wrap(entry.meaning, max(width-signWidth, 1), "")
+		lines = append(lines, lipgloss.JoinHorizontal(lipgloss.Top, sign, meaning))
 	}
-	return strings.Join(entries, "\n")
+	return strings.Join(lines, "\n")
 }
 
-func (t *Theme) marksHelp() string {
-	meanings := []line{
-		{t.mark(board.Blocked), plain(" needs permission")},
-		{t.mark(board.Waiting), plain(" has a question")},
-		{t.mark(board.Working), plain(" working")},
-		{t.mark(board.Queued), plain(" queued")},
-		{t.mark(board.Done), plain(" done")},
-		{t.mark(board.Failed), plain(" failed")},
-		{t.mark(board.Stopped), plain(" stopped")},
-		{t.mark(board.Idle), plain(" idle or exited")},
-		{t.mark(board.Unknown), plain(" unreadable")},
-		{{t.retry, t.yellow}, plain(" retried")},
-		{{t.denied, t.yellow}, plain(" denied a tool")},
+func (t *Theme) rowLegend() []helpEntry {
+	return []helpEntry{
+		{t.mark(board.Blocked), "needs permission"},
+		{t.mark(board.Waiting), "has a question"},
+		{t.mark(board.Working), "working"},
+		{t.mark(board.Queued), "queued"},
+		{t.mark(board.Done), "done"},
+		{t.mark(board.Failed), "failed or died"},
+		{t.mark(board.Stopped), "stopped"},
+		{t.mark(board.Idle), "idle or exited"},
+		{t.mark(board.Unknown), "unreadable"},
+		{span{t.unseen, t.accent}, "not seen yet"},
+		{span{t.here, t.accent}, "you are here"},
+		{span{t.retry, t.yellow}, "retried"},
+		{span{t.denied, t.yellow}, "denied a tool"},
+		{span{t.closed, t.dim}, "folded"},
 	}
-	var entries []string
-	for _, meaning := range meanings {
-		entries = append(entries, meaning.String())
+}
+
+func (t *Theme) cardLegend() []helpEntry {
+	return []helpEntry{
+		{plain(t.up + "2"), "commits ahead"},
+		{plain(t.down + "1"), "commits behind"},
+		{span{"+9", t.green}, "lines added"},
+		{span{"-4", t.red}, "lines removed"},
+		{plain("*3"), "files uncommitted"},
+		{plain("?1"), "files untracked"},
 	}
-	return strings.Join(entries, "\n")
 }

@@ -99,7 +99,11 @@ func TestAnyFrameFitsAndIsHarmless(t *testing.T) {
 		for range 8 {
 			s.Width = 1 + r.upTo(199)
 			s.Height = 1 + r.upTo(59)
-			s.Rows = view.Rows(s.Snapshot, view.Layout{Width: s.Width})
+			folds := view.Folds{}
+			for _, c := range s.Snapshot.Cards {
+				folds[view.CardID(c)] = r.upTo(3) < 3
+			}
+			s.Rows = view.Rows(s.Snapshot, view.Layout{Width: s.Width, Folds: folds})
 			s.Top = r.upTo(len(s.Rows))
 			s.Page = nil
 			if s.Top < len(s.Rows) {

@@ -1,13 +1,18 @@
 package feed
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"muster/internal/board"
 	"muster/internal/tmux"
 )
+
+// askAgainAfter is how long a server that failed to answer is left alone.
+const askAgainAfter = 30 * time.Second
 
 // seating knows where the sessions' panes are in tmux. It asks only after tmux has told of a move, or about a new pane.
 type seating struct {
@@ -16,6 +21,8 @@ type seating struct {
 	file, move string
 	// bySocket holds each server's answer.
 	bySocket map[string]map[board.Pane]board.Seat
+	// failedAt is set while some server may not tell of its next move.
+	failedAt time.Time
 }
 
 // FollowUser makes Run say where each session is in tmux, and which one the user is in.
@@ -26,8 +33,9 @@ func (f *Feed) FollowUser(user tmux.Asker) *Feed {
 
 // seats returns the seats of the sessions' panes.
 func (s *seating) seats(facts board.Facts) map[board.Pane]board.Seat {
-	if facts.Move != s.move {
+	if facts.Move != s.move || !s.failedAt.IsZero() && time.Since(s.failedAt) > askAgainAfter {
 		s.move = facts.Move
+		s.failedAt = time.Time{}
 		for socket := range s.bySocket {
 			s.bySocket[socket] = nil
 		}
@@ -53,14 +61,16 @@ func (s *seating) seats(facts board.Facts) map[board.Pane]board.Seat {
 }
 
 // ask awaits the next move before it looks, so that none falls between the two.
-// A server that does not answer leaves its panes without seats, and the binder reports a fault that lasts.
+// A server that does not answer leaves its panes without seats.
 func (s *seating) ask(socket string) {
 	server := tmux.Tmux{Socket: socket}
-	_ = os.MkdirAll(filepath.Dir(s.file), 0o700)
-	_ = server.AwaitMove(s.user, s.file)
+	fault := errors.Join(os.MkdirAll(filepath.Dir(s.file), 0o700), server.AwaitMove(s.user, s.file))
 	seats, err := server.Seats(s.user)
 	if err != nil {
 		seats = map[board.Pane]board.Seat{}
+	}
+	if fault = errors.Join(fault, err); fault != nil && !errors.Is(fault, tmux.ErrNoServer) {
+		s.failedAt = time.Now()
 	}
 	s.bySocket[socket] = seats
 }

@@ -21,7 +21,7 @@ shows() {
 # picture NAME COLUMNS LINES SCENES [-light]
 picture() {
 	private new-session -d -s "$1" -x "$2" -y "$3" "$PWD/muster" demo --scenes "$4"
-	shows "$1" "? help"
+	shows "$1" "i detail"
 	private capture-pane -p -e -t "$1" | "$work/svg" -columns "$2" ${5:-} | rsvg-convert --zoom 2 >"docs/pictures/$1.png"
 }
 
