@@ -17,6 +17,7 @@ func (o *Observed) session(now time.Time) *Session {
 		s.UpdatedAt = Latest(s.UpdatedAt, o.Status.At)
 	}
 	requests := o.openRequests()
+	s.Record, s.Requests = o.Record, requests
 	for _, run := range o.Runs {
 		s.Groups = append(s.Groups, withHookNews(run.Group, requests, o.FailedInRuns))
 	}

@@ -35,6 +35,7 @@ func (f Facts) describeTeammates(lead *Observed, s *Session) {
 			continue
 		}
 		own := &f.Sessions[i]
+		a.Record = own.Record
 		a.Preview = cmp.Or(a.Preview, own.Preview)
 		a.UpdatedAt = Latest(a.UpdatedAt, own.UpdatedAt)
 		if own.Turn == Failed {

@@ -73,6 +73,9 @@ type Session struct {
 	Visit  Visit `json:"-"`
 	// Server is the tmux server that Pane belongs to.
 	Server Server `json:"-"`
+	// Record leads to the session's files, and Requests are those that are open. A remote session has neither.
+	Record   *Record   `json:"-"`
+	Requests []Request `json:"-"`
 	// Seat is where Pane is in tmux. Only a live dashboard knows it.
 	Seat Seat `json:"-"`
 }
@@ -138,6 +141,8 @@ type Agent struct {
 	Parent string `json:"parent,omitempty"`
 	// Pane is set on a teammate that has a pane of its own, on its session's server.
 	Pane string `json:"pane,omitempty"`
+	// Record is set on a teammate that is a session of its own.
+	Record *Record `json:"-"`
 	// PhaseIndex is the Index of its phase, whose title others may share.
 	PhaseIndex *int `json:"phase_index,omitempty"`
 	// Machine is set on a task that is active on another machine.

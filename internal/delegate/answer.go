@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"muster/internal/provider"
+	"muster/internal/store"
 )
 
 const (
@@ -47,9 +48,9 @@ func (d *exitDeadline) update(p provider.Progress) {
 func (v supervisor) keepAnswer(ctx context.Context, id string, p provider.Progress, failure error) error {
 	stoppedAfterAnswering := ctx.Err() != nil && p.Resting && p.Answer != ""
 	if failure == nil || errors.Is(failure, errCutOff) || stoppedAfterAnswering {
-		return v.whenThereIsRoom(ctx, id, func() error { return v.ledger.SaveSideFile(v.seq, resultFile, p.Answer) })
+		return v.whenThereIsRoom(ctx, id, func() error { return v.ledger.SaveSideFile(v.seq, store.ResultFile, p.Answer) })
 	}
-	_ = os.Remove(v.ledger.SideFile(v.seq, resultFile)) // There is seldom one.
+	_ = os.Remove(v.ledger.SideFile(v.seq, store.ResultFile)) // There is seldom one.
 	return nil
 }
 

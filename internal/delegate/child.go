@@ -14,6 +14,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/store"
 )
 
 const (
@@ -51,7 +52,7 @@ func (v supervisor) run(ctx context.Context, t *board.Task) (provider.Progress, 
 	if err != nil {
 		return nothing, err
 	}
-	prompt, err := os.Open(v.ledger.SideFile(t.Seq, promptFile))
+	prompt, err := os.Open(v.ledger.SideFile(t.Seq, store.PromptFile))
 	if err != nil {
 		return nothing, err
 	}
@@ -137,7 +138,7 @@ func (v supervisor) follow(t *board.Task, child runningChild, output <-chan []by
 			}
 			child.supplement(&progress)
 			// An answer that is saved now outlasts this process.
-			if progress.Resting && progress.Answer != savedAnswer && v.ledger.SaveSideFile(t.Seq, resultFile, progress.Answer) == nil {
+			if progress.Resting && progress.Answer != savedAnswer && v.ledger.SaveSideFile(t.Seq, store.ResultFile, progress.Answer) == nil {
 				savedAnswer = progress.Answer
 			}
 			err := amend(v.ledger, t.Seq, func(t *board.Task) {

@@ -9,11 +9,10 @@ import (
 	"syscall"
 
 	"muster/internal/disk"
+	"muster/internal/store"
 )
 
 const (
-	// maxOutput caps the raw output that is kept. All of it is still read.
-	maxOutput = 8 << 20
 	// diskShare is the part of the disk's free space that one child's raw output may take: one in so many.
 	diskShare = 8
 )
@@ -35,7 +34,7 @@ func createRawCopy(path string) *rawCopy {
 		return &rawCopy{}
 	}
 	free := space.Bavail * uint64(space.Bsize)
-	return &rawCopy{file: file, room: int(min(maxOutput, free/diskShare))}
+	return &rawCopy{file: file, room: int(min(store.MaxOutput, free/diskShare))}
 }
 
 func (c *rawCopy) add(line []byte) {

@@ -13,13 +13,6 @@ import (
 	"muster/internal/store"
 )
 
-// The side files of a task.
-const (
-	promptFile = "prompt"
-	resultFile = "result"
-)
-
-// TaskReport is what a caller is told of a task.
 type TaskReport struct {
 	ID        string           `json:"taskId"`
 	Status    board.TaskStatus `json:"status"`
@@ -99,7 +92,7 @@ func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
 		r.Attempt, r.Replaces = ungroupedAttempt(l, t)
 	}
 	if t.Status == board.TaskCompleted {
-		result, err := disk.ReadFile(l.SideFile(t.Seq, resultFile), disk.MaxLine)
+		result, err := disk.ReadFile(l.SideFile(t.Seq, store.ResultFile), disk.MaxLine)
 		if err != nil {
 			return r, fmt.Errorf("the task completed, but its result cannot be read: %w", err)
 		}
@@ -107,7 +100,7 @@ func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
 	}
 	if t.Status != board.TaskCompleted && !t.Status.Active() {
 		// Only a child that was stopped after it had answered, or whose background work was cut off, has left one.
-		result, _ := disk.ReadFile(l.SideFile(t.Seq, resultFile), disk.MaxLine)
+		result, _ := disk.ReadFile(l.SideFile(t.Seq, store.ResultFile), disk.MaxLine)
 		r.Result = string(result)
 	}
 	return r, nil
@@ -151,7 +144,7 @@ func resultStart(l *store.Ledger, t *board.Task) (start string, more bool, err e
 	if t.Status.Active() {
 		return "", false, nil
 	}
-	file, err := os.Open(l.SideFile(t.Seq, resultFile))
+	file, err := os.Open(l.SideFile(t.Seq, store.ResultFile))
 	if err != nil {
 		return "", false, err
 	}

@@ -170,7 +170,7 @@ func (s Service) commit(l *store.Ledger, t *board.Task, r Request) (*board.Task,
 			return discard()
 		}
 		t.Seq, t.ID = l.Next()
-		if err := l.SaveSideFile(t.Seq, promptFile, r.Task); err != nil {
+		if err := l.SaveSideFile(t.Seq, store.PromptFile, r.Task); err != nil {
 			return err
 		}
 		t.CreatedAt = time.Now().UTC()

@@ -1,13 +1,17 @@
 // Package detail finds out all that is known of one row, from the agents' own files and the
-// records of tasks. It reads only when asked, keeps nothing, and costs the same for a file of any size.
+// records of tasks. It reads only when asked, keeps nothing, and costs about the same for a transcript of any size.
 //
-// Start at Reader.Read.
+// Start at Reader.Read. Reader.Find turns an id into a row.
 package detail
 
 import (
+	"cmp"
+	"fmt"
+
 	"muster/internal/board"
 	"muster/internal/provider"
 	"muster/internal/store"
+	"muster/internal/transcript"
 )
 
 // Reader reads details. It has no state, so any goroutine may use it.
@@ -20,8 +24,84 @@ type Reader struct {
 // To follow a live row, call it again.
 func (r Reader) Read(s board.Subject) board.Detail {
 	d := s.Summary()
-	if d.Host != "" {
+	switch {
+	case d.Host != "":
 		d.Notes = append(d.Notes, "only the summary is known here; for the rest, run muster show on "+d.Host)
+	case d.Kind == board.TaskDetail:
+		r.addTask(&d)
+	case d.Kind == board.GroupDetail:
+		r.addGroup(&d)
+	case s.Session.Record == nil:
+	case d.Kind == board.AgentDetail:
+		r.addAgent(&d, r.endingOf(s))
+	default:
+		r.addSession(&d)
 	}
 	return d
+}
+
+// story reads a conversation's transcript: the agent's own, or the one that the hook keeps for it.
+func (r Reader) story(c provider.Conversation) transcript.Story {
+	question := transcript.Question{Task: c.Agent != "", PromptAt: c.Record.PromptAt}
+	if p, ok := provider.As[provider.Transcriber](r.Providers, c.Record.Provider); ok {
+		return transcript.Read(p.Transcript(c), question)
+	}
+	if _, ok := provider.As[provider.Reporter](r.Providers, c.Record.Provider); ok {
+		return transcript.Read(transcript.Kept(r.Store.Transcript(cmp.Or(c.Agent, c.Record.Thread))), question)
+	}
+	return transcript.Story{Fault: fmt.Errorf("muster cannot read the conversations of %s", board.Text(string(c.Record.Provider)))}
+}
+
+func (r Reader) addSession(d *board.Detail) {
+	session := d.Subject.Session
+	record := session.Record
+	story := r.story(provider.Conversation{Record: record})
+	if record.PromptAt.IsZero() && session.State == board.Idle {
+		// A session has no transcript before its first prompt.
+		story.Fault = nil
+	}
+	tell(d, story)
+	d.StartedAt = cmp.Or(record.PromptAt, story.StartedAt)
+	if !d.State.Live() && !d.StartedAt.IsZero() {
+		d.EndedAt = board.Latest(session.Since, d.StartedAt)
+	}
+	if keeper, ok := provider.As[provider.TodoKeeper](r.Providers, record.Provider); ok {
+		if todos := keeper.Todos(record); len(todos) > 0 {
+			d.Todos = todos
+		}
+	}
+	d.Requests = r.sessionRequests(session, story)
+}
+
+// tell adds a story to a detail. The board knows best how the row stands, so the story gives way to it.
+func tell(d *board.Detail, story transcript.Story) {
+	d.Account = story.Account
+	if story.Fault != nil {
+		d.Notes = append(d.Notes, story.Fault.Error())
+	}
+	for i, call := range d.Calls {
+		if call.State == board.Working && !d.State.Live() {
+			d.Calls[i].State = board.Stopped
+		}
+	}
+	switch {
+	case d.State == board.Failed && d.Error == "":
+		d.Error = lastError(d)
+	case d.State == board.Done && d.Result == "" && story.Fault != nil:
+		d.Result = d.Preview
+	case d.State == board.Done:
+		d.Error = ""
+	}
+}
+
+// lastError stands in for the error of a row whose transcript names none.
+func lastError(d *board.Detail) string {
+	if n := len(d.Calls); n > 0 && d.Calls[n-1].State == board.Failed && d.Kind == board.AgentDetail {
+		return d.Calls[n-1].Error
+	}
+	// A failed row's preview is its error, unless it has only its last words to show.
+	if d.Preview == board.Text(d.Result) {
+		return ""
+	}
+	return d.Preview
 }

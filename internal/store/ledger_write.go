@@ -75,6 +75,12 @@ func (l *Ledger) SideFile(seq int, name string) string {
 	return l.path("files", strconv.Itoa(seq), name)
 }
 
+// The names of a task's side files.
+const (
+	PromptFile = "prompt"
+	ResultFile = "result"
+)
+
 // SaveSideFile writes a task's "prompt" or "result".
 func (l *Ledger) SaveSideFile(seq int, name, text string) error {
 	return l.writeSynced(l.SideFile(seq, name), []byte(text))

@@ -20,30 +20,31 @@ type Area string
 
 // The areas. Those from Runs on hold only what an observer can work out again.
 const (
-	Sessions  Area = "sessions"
-	Pending   Area = "pending"
-	Dismissed Area = "dismissed"
-	Locks     Area = "locks"
-	Threads   Area = "threads"
-	Active    Area = "active"
-	Places    Area = "places"
-	Queues    Area = "queues"
-	Outputs   Area = "output"
-	Worktrees Area = "worktrees"
-	Applied   Area = "applied"
-	Merges    Area = "merges"
-	Receipts  Area = "receipts"
-	Inboxes   Area = "wake/inboxes"
-	Listeners Area = "wake/listeners"
-	Bells     Area = "wake/bells"
-	scratch   Area = "tmp"
-	Runs      Area = "cache/runs"
-	Observed  Area = "cache/observed"
-	Visits    Area = "cache/visits"
-	Alerts    Area = "cache/alerts"
-	Undo      Area = "cache/undo"
-	Trails    Area = "cache/trails"
-	Panes     Area = "cache/panes"
+	Sessions    Area = "sessions"
+	Pending     Area = "pending"
+	Dismissed   Area = "dismissed"
+	Locks       Area = "locks"
+	Threads     Area = "threads"
+	Active      Area = "active"
+	Places      Area = "places"
+	Queues      Area = "queues"
+	Outputs     Area = "output"
+	Worktrees   Area = "worktrees"
+	Applied     Area = "applied"
+	Merges      Area = "merges"
+	Transcripts Area = "transcripts"
+	Receipts    Area = "receipts"
+	Inboxes     Area = "wake/inboxes"
+	Listeners   Area = "wake/listeners"
+	Bells       Area = "wake/bells"
+	scratch     Area = "tmp"
+	Runs        Area = "cache/runs"
+	Observed    Area = "cache/observed"
+	Visits      Area = "cache/visits"
+	Alerts      Area = "cache/alerts"
+	Undo        Area = "cache/undo"
+	Trails      Area = "cache/trails"
+	Panes       Area = "cache/panes"
 )
 
 // Store is a state directory. It is made when first written to.
@@ -67,6 +68,11 @@ func (s Store) Dir(area Area) string { return filepath.Join(s.Root, string(area)
 
 // Path returns where the record called name lies.
 func (s Store) Path(area Area, name string) string { return filepath.Join(s.Dir(area), name+extension) }
+
+// Transcript returns where the hook keeps the end of a thread's conversation, for an agent that has no transcript of its own.
+func (s Store) Transcript(thread string) string {
+	return filepath.Join(s.Dir(Transcripts), Key(thread))
+}
 
 // Key turns any text into a name that is safe in a path.
 func Key(text string) string {

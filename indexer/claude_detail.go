@@ -1,0 +1,93 @@
+package indexer
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"muster/detector"
+	"muster/internal/board"
+	"muster/internal/disk"
+	"muster/internal/lenient"
+	"muster/internal/provider"
+)
+
+// launchOf returns a session's latest launch of a run. It has only its id if the record knows of none.
+func launchOf(r *board.Record, runID string) board.Launch {
+	for _, l := range slices.Backward(r.Launches) {
+		if l.RunID == runID {
+			return l
+		}
+	}
+	return board.Launch{RunID: lenient.ID(runID)}
+}
+
+// ClaudeRunDirs returns the directories that may hold a run's journal and transcripts, oldest first.
+func ClaudeRunDirs(r *board.Record, runID string) []string { return locate(launchOf(r, runID), r).runs }
+
+// ClaudeRunEnding reads the whole of what a run's record says of its end.
+func ClaudeRunEnding(r *board.Record, runID string) (provider.RunEnding, error) {
+	type wholeRecord struct {
+		detector.RunRecord
+		Result json.RawMessage `json:"result"`
+		Logs   []string        `json:"logs"`
+	}
+	l := launchOf(r, runID)
+	fault := errors.New("the run left no record, so its logs and result are unknown")
+	for _, dir := range slices.Backward(locate(l, r).sessions) {
+		path := recordPath(dir, l)
+		if !disk.Stat(path).Exists() {
+			continue
+		}
+		data, readErr := disk.ReadFile(path, maxRunRecord)
+		record, err := lenient.Decode[wholeRecord](data)
+		if cmp.Or(readErr, err) != nil {
+			fault = errors.New("the run's record is unreadable or too large, so its logs and result are unknown")
+		} else if record.TaskID == l.TaskID {
+			ending := provider.RunEnding{Result: record.Result, Error: record.Error, Logs: record.Logs, Errors: map[string]string{}}
+			for _, entry := range record.Entries {
+				ending.Errors[entry.Agent] = entry.Error
+			}
+			return ending, nil
+		}
+	}
+	return provider.RunEnding{}, fault
+}
+
+// ClaudeRunAgent finds an agent's whole result, and its earlier attempts, in its run's journal.
+func ClaudeRunAgent(c provider.Conversation) provider.RunAgent {
+	type wholeLine struct {
+		detector.JournalLine
+		Result json.RawMessage `json:"result"`
+	}
+	var found provider.RunAgent
+	var key string
+	seen := map[string]bool{}
+	read := func(text []byte) bool {
+		if !bytes.Contains(text, []byte(c.Agent)) && (key == "" || !bytes.Contains(text, []byte(key))) {
+			return true
+		}
+		line, _ := lenient.Decode[wholeLine](text)
+		switch {
+		case line.Agent == c.Agent:
+			if !seen[c.Agent] {
+				found.Result = line.Result
+			}
+			key = cmp.Or(key, line.Key)
+			seen[c.Agent] = true
+		case key != "" && line.Key == key && board.SafeID(line.Agent) && !seen[line.Agent]:
+			found.Earlier = append(found.Earlier, line.Agent)
+			seen[line.Agent] = true
+		}
+		return true
+	}
+	for _, dir := range slices.Backward(ClaudeRunDirs(c.Record, c.Run)) {
+		// Without the journal, the agent's last words stand in for its result.
+		_, _ = disk.LastLines(filepath.Join(dir, journalName), maxRunRecord, read)
+	}
+	slices.Reverse(found.Earlier)
+	return found
+}

@@ -1,0 +1,97 @@
+package detail
+
+import (
+	"slices"
+
+	"muster/internal/board"
+	"muster/internal/toolcall"
+	"muster/internal/transcript"
+)
+
+// asks returns a test for the agent that made a request.
+func asks(request board.Request) func(*board.Agent) bool {
+	return func(a *board.Agent) bool { return request.Agent != "" && a.Thread == request.Agent }
+}
+
+// sessionRequests returns what a session and its agents wait for. lead is the lead's story.
+func (r Reader) sessionRequests(session *board.Session, lead transcript.Story) []board.OpenRequest {
+	if !session.State.NeedsUser() {
+		return nil
+	}
+	var requests []board.OpenRequest
+	for _, request := range session.Requests {
+		if request.Agent == "" {
+			requests = append(requests, inFull(request, lead)...)
+		} else {
+			requests = append(requests, r.agentRequest(request, asker(session, request))...)
+		}
+	}
+	if len(session.Requests) == 0 && len(lead.Open) > 0 {
+		// No hook has said which call it is. Calls are put to the user in order.
+		guess := toolcall.Request(lead.Open[0].Tool, lead.Open[0].Args)
+		guess.Partial = len(lead.Open) > 1 || len(session.Subagents)+len(session.Groups) > 0
+		requests = append(requests, harmless(guess, board.Request{State: session.State, At: session.Since}))
+	}
+	return requests
+}
+
+// asker returns the agent that made a request, though it may have no row yet.
+func asker(session *board.Session, request board.Request) board.Subject {
+	for _, group := range session.Groups {
+		if i := slices.IndexFunc(group.Agents, asks(request)); i >= 0 {
+			return board.Subject{Session: session, Group: group, Agent: group.Agents[i]}
+		}
+	}
+	if i := slices.IndexFunc(session.Subagents, asks(request)); i >= 0 {
+		return board.Subject{Session: session, Agent: session.Subagents[i]}
+	}
+	return board.Subject{Session: session, Agent: &board.Agent{Thread: request.Agent, Label: "subagent"}}
+}
+
+func (r Reader) agentRequest(request board.Request, s board.Subject) []board.OpenRequest {
+	requests := inFull(request, r.story(conversationOf(s)))
+	for i := range requests {
+		requests[i].Agent = s.Agent.Label
+	}
+	return requests
+}
+
+// inFull finds a request in its asker's story. A record holds only a summary, so
+// where several open calls fit that, all are returned: none may pass for another.
+func inFull(request board.Request, story transcript.Story) []board.OpenRequest {
+	for _, e := range story.Asked {
+		if e.ID == request.ID && e.Request != nil {
+			return []board.OpenRequest{harmless(*e.Request, request)}
+		}
+	}
+	var found []board.OpenRequest
+	for _, call := range story.Open {
+		if toolcall.Summarises(request.Text, call.Tool, call.Args, call.Dir) {
+			found = append(found, harmless(toolcall.Request(call.Tool, call.Args), request))
+		}
+	}
+	if len(found) == 0 {
+		return []board.OpenRequest{harmless(board.OpenRequest{Text: request.Text, Partial: true}, request)}
+	}
+	return found
+}
+
+// harmless makes a whole request fit to print, and adds what the record says of it.
+func harmless(whole board.OpenRequest, request board.Request) board.OpenRequest {
+	whole.State = request.State
+	whole.At = request.At
+	texts := []*string{&whole.Tool, &whole.Text, &whole.Plan}
+	for i := range whole.Questions {
+		q := &whole.Questions[i]
+		texts = append(texts, &q.Header, &q.Text)
+		for j := range q.Options {
+			texts = append(texts, &q.Options[j].Label, &q.Options[j].Description)
+		}
+	}
+	for _, text := range texts {
+		shown, complete := board.Verbatim(*text)
+		*text = shown
+		whole.Partial = whole.Partial || !complete
+	}
+	return whole
+}

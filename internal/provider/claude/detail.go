@@ -1,0 +1,73 @@
+package claude
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"muster/indexer"
+	"muster/internal/board"
+	"muster/internal/disk"
+	"muster/internal/lenient"
+	"muster/internal/provider"
+	"muster/internal/transcript"
+)
+
+// Limits on a task list, far above any that a model keeps.
+const (
+	maxTodos    = 500
+	maxTodoFile = 256 << 10
+)
+
+// Transcript implements provider.Transcriber.
+func (Provider) Transcript(c provider.Conversation) transcript.Source {
+	source := transcript.Source{Format: transcript.Format{Entries: entries, Landmark: isLandmark}}
+	if c.Agent == "" {
+		source.Paths = []string{c.Record.Transcript()}
+		return source
+	}
+	var dirs []string
+	for _, dir := range indexer.ClaudeSessionDirs(c.Record) {
+		dirs = append(dirs, filepath.Join(dir, "subagents"))
+	}
+	if c.Run != "" {
+		dirs = indexer.ClaudeRunDirs(c.Record, c.Run)
+	}
+	for _, dir := range dirs {
+		source.Paths = append(source.Paths, filepath.Join(dir, "agent-"+lenient.ID(c.Agent)+".jsonl"))
+	}
+	return source
+}
+
+// OutputFormat implements provider.OutputTranscriber.
+func (Provider) OutputFormat() transcript.Format {
+	return transcript.Format{Entries: entries, Landmark: isLandmark}
+}
+
+// RunEnding implements provider.RunKeeper.
+func (Provider) RunEnding(r *board.Record, runID string) (provider.RunEnding, error) {
+	return indexer.ClaudeRunEnding(r, runID)
+}
+
+// RunAgent implements provider.RunKeeper.
+func (Provider) RunAgent(c provider.Conversation) provider.RunAgent { return indexer.ClaudeRunAgent(c) }
+
+// Todos implements provider.TodoKeeper. Each entry is a file, named by its number.
+func (Provider) Todos(r *board.Record) []board.Todo {
+	if r.Home == "" || !board.SafeID(r.Thread) {
+		return nil
+	}
+	dir := filepath.Join(r.Home, "tasks", r.Thread)
+	files, _ := os.ReadDir(dir)
+	slices.SortStableFunc(files, func(a, b os.DirEntry) int { return cmp.Compare(len(a.Name()), len(b.Name())) })
+	var todos []board.Todo
+	for _, file := range files[:min(len(files), maxTodos)] {
+		data, _ := disk.ReadFile(filepath.Join(dir, file.Name()), maxTodoFile)
+		task, _ := lenient.Decode[struct{ Subject, Status string }](data)
+		if task.Subject != "" && task.Status != "deleted" {
+			todos = append(todos, transcript.Todo(task.Subject, task.Status))
+		}
+	}
+	return todos
+}

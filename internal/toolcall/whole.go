@@ -1,0 +1,113 @@
+package toolcall
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"muster/internal/board"
+	"muster/internal/lenient"
+)
+
+// Name returns a tool's name for a list of calls, without the server that it belongs to.
+func Name(tool string) string {
+	if parts := strings.SplitN(tool, "__", 3); len(parts) == 3 && parts[0] == "mcp" {
+		tool = parts[2]
+	}
+	return board.Text(tool)
+}
+
+// Argument returns the argument that says most about a call, or else all of them.
+func Argument(args json.RawMessage, dir string) string {
+	in, _ := lenient.Decode[Input](args)
+	if subject := cmp.Or(in.Subject(dir), headline(in.Plan)); subject != "" || string(args) == "{}" {
+		return subject
+	}
+	return plainly(args)
+}
+
+// Summarises reports whether summary is what a record says of a request for this call.
+func Summarises(summary, tool string, args json.RawMessage, dir string) bool {
+	in, _ := lenient.Decode[Input](args)
+	return summary == in.Permission(tool, dir) || len(in.Questions) > 0 && summary == board.Text(in.Subject(dir))
+}
+
+// Question is a question as the agents' tools write it.
+type Question struct {
+	Header, Question      string
+	MultiSelect, Multiple bool
+	Options               []board.Option
+}
+
+// Questions converts a tool's questions.
+func Questions(asked []Question) []board.Question {
+	var questions []board.Question
+	for _, q := range asked {
+		questions = append(questions, board.Question{Header: q.Header, Text: q.Question, Multiple: q.MultiSelect || q.Multiple, Options: q.Options})
+	}
+	return questions
+}
+
+// Request returns all that a call asks of the user. Its texts are not yet harmless.
+func Request(tool string, args json.RawMessage) board.OpenRequest {
+	in, _ := lenient.Decode[Input](args)
+	request := board.OpenRequest{Tool: tool}
+	fields, err := lenient.Decode[map[string]json.RawMessage](args)
+	switch {
+	case err != nil:
+		request.Text = plainly(args)
+	case strings.HasPrefix(tool, "mcp__"):
+		// A server's tool can mean anything by any argument.
+		request.Text = listed(fields)
+	case in.isPlan(tool):
+		request.Plan = in.Plan
+	case len(in.Questions) > 0:
+		asked, _ := lenient.Decode[[]Question](fields["questions"])
+		request.Questions = Questions(asked)
+	default:
+		request.Text = described(fields)
+	}
+	return request
+}
+
+// described puts a command or an edit first, as a person would read it, and every other argument after that.
+func described(fields map[string]json.RawMessage) string {
+	var parts []string
+	take := func(prefix string, names ...string) {
+		for _, name := range names {
+			if value, has := fields[name]; has {
+				parts = append(parts, prefix+strings.ReplaceAll(strings.TrimSuffix(plainly(value), "\n"), "\n", "\n"+prefix))
+				delete(fields, name)
+			}
+		}
+	}
+	take("", "command", "file_path", "filePath")
+	take("- ", "old_string", "oldString")
+	take("+ ", "new_string", "newString", "content")
+	if len(parts) > 0 && len(fields) > 0 {
+		parts = append(parts, "")
+	}
+	if len(fields) > 0 {
+		parts = append(parts, listed(fields))
+	}
+	return strings.Join(parts, "\n")
+}
+
+func listed(fields map[string]json.RawMessage) string {
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		lines = append(lines, name+": "+plainly(fields[name]))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// plainly returns a string as its text, and any other value as JSON.
+func plainly(value json.RawMessage) string {
+	var text string
+	if json.Unmarshal(value, &text) == nil {
+		return text
+	}
+	return string(value)
+}

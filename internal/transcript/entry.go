@@ -1,0 +1,83 @@
+// Package transcript reads the end of a conversation, in any agent's format, at a cost that does not grow with the file.
+//
+// A provider supplies a Format, which turns a line into Entries. Read folds those into a Story.
+// Append keeps a capped transcript for an agent that has none that muster can read.
+package transcript
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/lenient"
+)
+
+// Kind is what an entry records.
+type Kind string
+
+// The kinds of entry.
+const (
+	// Prompted: a person, or the agent's parent, gave it Text.
+	Prompted Kind = "prompted"
+	// Said: the agent wrote Text.
+	Said Kind = "said"
+	// Called: it called Tool with Args. Several entries can share the ID of one call.
+	Called Kind = "called"
+	// Returned: the call with that ID ended. Text is its error, if it Failed.
+	Returned Kind = "returned"
+	// Asked: it asked the user, apart from a call. Request is whole, and ID is the one in the session's record.
+	Asked Kind = "asked"
+	// Listed: it replaced its task list with Todos.
+	Listed Kind = "listed"
+	// Ended: its turn ended. Text is the error, if it Failed.
+	Ended Kind = "ended"
+)
+
+// Entry is one thing that a transcript records. Its texts are as the agent wrote them, and not yet harmless.
+type Entry struct {
+	Kind   Kind            `json:"kind"`
+	At     time.Time       `json:"at,omitzero"`
+	ID     string          `json:"id,omitempty"`
+	Text   string          `json:"text,omitempty"`
+	Failed bool            `json:"failed,omitempty"`
+	Tool   string          `json:"tool,omitempty"`
+	Args   json.RawMessage `json:"args,omitempty"`
+	// Dir is where the agent was, for short paths.
+	Dir     string             `json:"dir,omitempty"`
+	Todos   []board.Todo       `json:"todos,omitempty"`
+	Request *board.OpenRequest `json:"request,omitempty"`
+}
+
+// Format is how one kind of transcript is read.
+type Format struct {
+	// Entries returns what a line records, in order. A line that makes no sense records nothing.
+	Entries func(line []byte) []Entry
+	// Landmark, if set, tells cheaply whether a line may hold a prompt or a task list. Far from the end, no other line is parsed.
+	Landmark func(line []byte) bool
+}
+
+// Source is a conversation's transcript.
+type Source struct {
+	Format
+	// Paths are the files that may hold a part of it, oldest first.
+	Paths []string
+}
+
+// Todo makes an entry of a task list from a status as the agents spell it.
+func Todo(text, status string) board.Todo {
+	states := map[string]board.State{"in_progress": board.Working, "completed": board.Done, "cancelled": board.Stopped}
+	return board.Todo{Text: board.Text(text), State: cmp.Or(states[status], board.Queued)}
+}
+
+// List makes the entry for a call that replaces the task list. The agents' tools agree on its form, but for two names.
+func List(args json.RawMessage) Entry {
+	type item struct{ Content, Step, Status string }
+	list, _ := lenient.Decode[struct{ Todos, Plan []item }](args)
+	e := Entry{Kind: Listed}
+	for _, todo := range slices.Concat(list.Todos, list.Plan) {
+		e.Todos = append(e.Todos, Todo(cmp.Or(todo.Content, todo.Step), todo.Status))
+	}
+	return e
+}

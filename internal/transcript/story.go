@@ -1,0 +1,178 @@
+package transcript
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/disk"
+	"muster/internal/toolcall"
+)
+
+const (
+	// MaxCalls is how many of the latest tool calls are told.
+	MaxCalls = 20
+	// tailBudget bounds what is read of a transcript's end, and parseBudget how much of that is parsed line by line.
+	tailBudget  = 1 << 20
+	parseBudget = 512 << 10
+)
+
+// Question says what is wanted of a transcript.
+type Question struct {
+	// Task asks for the first prompt and all the work since, as suits a subagent. Otherwise the story is the latest turn's.
+	Task bool
+	// PromptAt is about when the latest prompt was given, if that is known. It finds the prompt of a very long turn.
+	PromptAt time.Time
+}
+
+// Story is what a transcript tells. The texts of its Account are harmless.
+type Story struct {
+	board.Account
+	// Open are the calls that have no answer yet, and Asked the requests that were made apart from a call, oldest first.
+	Open, Asked []Entry
+	// StartedAt is the time of the prompt, and UpdatedAt that of the last entry.
+	StartedAt, UpdatedAt time.Time
+	// Fault says why the story may lack something. It names no path.
+	Fault error
+}
+
+// The faults of a story.
+var (
+	ErrMissing    = errors.New("the transcript is missing")
+	ErrUnreadable = errors.New("the transcript cannot be read")
+	ErrUnfamiliar = errors.New("the transcript is empty, or its format is unfamiliar")
+	ErrLong       = errors.New("the transcript is long, so only its end was read")
+)
+
+// Read tells a conversation's story.
+func Read(source Source, q Question) Story {
+	paths := slices.DeleteFunc(slices.Clone(source.Paths), func(path string) bool { return !disk.Stat(path).Exists() })
+	if len(paths) == 0 {
+		return Story{Fault: ErrMissing}
+	}
+	t := teller{Format: source.Format, task: q.Task, returns: map[string]Entry{}}
+	var cut bool
+	var err error
+	for i := len(paths) - 1; i >= 0 && !cut && err == nil && t.wantsMore(); i-- {
+		cut, err = disk.LastLines(paths[i], tailBudget, t.line)
+	}
+	switch {
+	case q.Task:
+		t.setPrompt(firstPrompt(source.Format, paths[0]))
+	case !t.prompted && cut && !q.PromptAt.IsZero():
+		t.setPrompt(promptNear(source.Format, paths[len(paths)-1], q.PromptAt))
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		t.Fault = ErrMissing
+	case err != nil:
+		t.Fault = ErrUnreadable
+	case cut && (!t.prompted || t.entries == 0):
+		t.Fault = ErrLong
+	case t.entries == 0:
+		t.Fault = ErrUnfamiliar
+	}
+	slices.Reverse(t.Calls)
+	slices.Reverse(t.Open)
+	slices.Reverse(t.Asked)
+	return t.Story
+}
+
+// teller takes in a transcript backwards.
+type teller struct {
+	Format
+	Story
+	task bool
+	// returns are the ends of calls whose beginnings are yet to come, by id.
+	returns          map[string]Entry
+	entries, parsed  int
+	prompted, listed bool
+	// spoke means that the agent did something later than the entry at hand, and ended that a turn has ended since.
+	spoke, ended bool
+}
+
+// wantsWork reports whether calls and words still count.
+func (t *teller) wantsWork() bool {
+	return !t.prompted && len(t.Calls) < MaxCalls && (t.parsed < parseBudget || len(t.Calls) == 0)
+}
+
+func (t *teller) wantsMore() bool { return t.wantsWork() || !t.task && (!t.prompted || !t.listed) }
+
+func (t *teller) line(line []byte) bool {
+	if !t.wantsWork() && t.Landmark != nil && !t.Landmark(line) {
+		return true
+	}
+	work := t.wantsWork()
+	t.parsed += len(line)
+	for _, e := range slices.Backward(t.Entries(line)) {
+		t.entries++
+		t.UpdatedAt = board.Latest(t.UpdatedAt, e.At)
+		switch {
+		case e.Kind == Prompted && !t.task && !t.prompted:
+			t.setPrompt(e)
+		case e.Kind == Listed && !t.listed:
+			t.Todos = e.Todos
+			t.listed = true
+		case work && !t.prompted:
+			t.work(e)
+		}
+	}
+	return t.wantsMore()
+}
+
+func (t *teller) setPrompt(e Entry) {
+	if e.Kind == Prompted {
+		t.Prompt = board.Body(e.Text)
+		t.StartedAt = e.At
+		t.prompted = true
+	}
+}
+
+func (t *teller) work(e Entry) {
+	switch e.Kind {
+	case Said:
+		if t.Result == "" {
+			t.Result = board.Body(e.Text)
+		}
+		t.spoke = true
+	case Ended:
+		// An error that the agent has since got over is not how it ended.
+		if e.Failed && !t.spoke && t.Error == "" {
+			t.Error = board.Body(e.Text)
+		}
+		t.ended = true
+	case Returned:
+		// A call that is reported twice has failed if either report says so.
+		if !t.returns[e.ID].Failed {
+			t.returns[e.ID] = e
+		}
+	case Called:
+		t.call(e)
+		t.spoke = true
+	case Asked:
+		t.Asked = append(t.Asked, e)
+	}
+}
+
+func (t *teller) call(e Entry) {
+	call := board.Call{Tool: toolcall.Name(e.Tool), Input: board.Excerpt(toolcall.Argument(e.Args, e.Dir)), StartedAt: e.At}
+	end, returned := t.returns[e.ID]
+	call.EndedAt = end.At
+	switch {
+	case end.Failed:
+		call.State = board.Failed
+		call.Error = board.Excerpt(end.Text)
+	case returned:
+		call.State = board.Done
+	case t.ended:
+		call.State = board.Stopped
+	default:
+		call.State = board.Working
+		t.Open = append(t.Open, e)
+	}
+	if len(t.Calls) < MaxCalls {
+		t.Calls = append(t.Calls, call)
+	}
+}
