@@ -61,6 +61,10 @@ func (r Recorder) receive(name board.Provider, stdin *os.File) error {
 	if err != nil {
 		return err
 	}
+	if err := r.Transcribe(name, payload, began.UTC()); err != nil {
+		// The row matters more than its detail.
+		r.Store.LogFault(err)
+	}
 	events, err := r.Events(origin, payload, began.UTC())
 	if err != nil || len(events) == 0 {
 		return err

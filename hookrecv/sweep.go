@@ -32,7 +32,7 @@ func Sweep(s store.Store, now time.Time) {
 	keep := func(name string) bool { return kept[name] }
 	recent := now.Add(-grace)
 	old := now.Add(-board.Linger)
-	for _, area := range []store.Area{store.Sessions, store.Locks, store.Observed, store.Panes} {
+	for _, area := range []store.Area{store.Sessions, store.Locks, store.Observed, store.Panes, store.Transcripts} {
 		s.Prune(area, recent, keep)
 	}
 	s.Prune(store.Pending, recent, func(name string) bool { return kept[parkedFor(name)] })
@@ -58,6 +58,12 @@ func namesInUse(s store.Store, now time.Time) map[string]bool {
 	lastUnder := map[board.Process]*board.Record{}
 	keep := func(r *board.Record) {
 		kept[r.ID] = true
+		for _, thread := range r.Threads {
+			kept[store.Key(thread)] = true
+		}
+		for _, subagent := range r.Subagents {
+			kept[store.Key(subagent.ID)] = true
+		}
 		for _, l := range r.Launches {
 			kept[store.Key(board.RunGroupID(r.Provider, l.RunID))] = true
 		}

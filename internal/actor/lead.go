@@ -21,6 +21,9 @@ type Lead struct {
 // Deliver records a raw payload in s as the lead's hook would at a time.
 func (l Lead) Deliver(s store.Store, payload string, at time.Time) error {
 	recorder := hookrecv.Recorder{Store: s, Providers: all.Providers()}
+	if err := recorder.Transcribe(l.Provider, []byte(payload), at); err != nil {
+		return err
+	}
 	events, err := recorder.Events(l.Origin, []byte(payload), at)
 	if err != nil || len(events) == 0 {
 		return err

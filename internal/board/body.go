@@ -10,17 +10,17 @@ import (
 	"unicode/utf8"
 )
 
-// BodyLimit is the most bytes kept of a prompt, result, error or request, and excerptLimit of a tool call's argument or error.
+// BodyLimit is the most bytes kept of a prompt, result, error or request, and shortLimit of a tool call's argument or error.
 const (
-	BodyLimit    = 1 << 20
-	excerptLimit = 2 << 10
+	BodyLimit  = 1 << 20
+	shortLimit = 2 << 10
 )
 
 // Body makes a prompt, a result or an error harmless to print. Past BodyLimit it loses its middle, and says so.
 func Body(s string) string { return trimLines(Lines(withoutMiddle(s, BodyLimit))) }
 
-// Excerpt is Body for a text of which a few lines are enough.
-func Excerpt(s string) string { return trimLines(Lines(withoutMiddle(s, excerptLimit))) }
+// ShortBody is Body for a text of which a few lines are enough.
+func ShortBody(s string) string { return trimLines(Lines(withoutMiddle(s, shortLimit))) }
 
 func trimLines(s string) string {
 	return strings.TrimRightFunc(strings.TrimLeft(s, "\n"), unicode.IsSpace)

@@ -74,7 +74,8 @@ With no command it opens the dashboard: a sidebar when narrow, an overview when 
 	root.Flags().StringVar(&a.client, "popup", "", "the client whose popup this is")
 	root.Flags().Lookup("popup").Hidden = true
 	addGroup(root, "Watch:",
-		a.sidebarCommand(), a.popupCommand(), a.nextCommand(), a.statusCommand(), a.snapshotCommand(), a.dismissCommand(), a.demoCommand())
+		a.sidebarCommand(), a.popupCommand(), a.nextCommand(), a.statusCommand(), a.showCommand(),
+		a.snapshotCommand(), a.dismissCommand(), a.demoCommand())
 	addGroup(root, "Set up:", a.installCommand(), a.uninstallCommand(), a.doctorCommand(), a.hookCommand())
 	addGroup(root, "Delegate:", a.delegateCommand(), a.taskCommand(), a.workflowCommand(), a.mcpCommand())
 	root.AddCommand(a.taskCommands()...)

@@ -7,6 +7,8 @@ package detail
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"muster/internal/board"
 	"muster/internal/provider"
@@ -42,14 +44,23 @@ func (r Reader) Read(s board.Subject) board.Detail {
 
 // story reads a conversation's transcript: the agent's own, or the one that the hook keeps for it.
 func (r Reader) story(c provider.Conversation) transcript.Story {
-	question := transcript.Question{Task: c.Agent != "", PromptAt: c.Record.PromptAt}
-	if p, ok := provider.As[provider.Transcriber](r.Providers, c.Record.Provider); ok {
-		return transcript.Read(p.Transcript(c), question)
+	var source transcript.Source
+	switch p, _ := r.Providers.Find(c.Record.Provider); p := p.(type) {
+	case provider.Transcriber:
+		source = p.Transcript(c)
+	case provider.Reporter:
+		source = transcript.Kept(r.Store.Transcript(cmp.Or(c.Agent, c.Record.Thread)))
+	default:
+		return transcript.Story{Fault: fmt.Errorf("muster cannot read the conversations of %s", board.Text(string(c.Record.Provider)))}
 	}
-	if _, ok := provider.As[provider.Reporter](r.Providers, c.Record.Provider); ok {
-		return transcript.Read(transcript.Kept(r.Store.Transcript(cmp.Or(c.Agent, c.Record.Thread))), question)
-	}
-	return transcript.Story{Fault: fmt.Errorf("muster cannot read the conversations of %s", board.Text(string(c.Record.Provider)))}
+	entries := source.Entries
+	source.Entries = func(line []byte) []transcript.Entry { return slices.DeleteFunc(entries(line), isWakeUp) }
+	return transcript.Read(source, transcript.Question{Task: c.Agent != "", PromptAt: c.Record.PromptAt})
+}
+
+// isWakeUp reports whether a prompt is really muster's message, which no person gave.
+func isWakeUp(e transcript.Entry) bool {
+	return e.Kind == transcript.Prompted && strings.HasPrefix(e.Text, provider.WakeMark)
 }
 
 func (r Reader) addSession(d *board.Detail) {

@@ -1,6 +1,7 @@
 package detail
 
 import (
+	"encoding/json"
 	"slices"
 
 	"muster/internal/board"
@@ -70,10 +71,18 @@ func inFull(request board.Request, story transcript.Story) []board.OpenRequest {
 			found = append(found, harmless(toolcall.Request(call.Tool, call.Args), request))
 		}
 	}
-	if len(found) == 0 {
-		return []board.OpenRequest{harmless(board.OpenRequest{Text: request.Text, Partial: true}, request)}
+	if len(found) > 0 {
+		return found
 	}
-	return found
+	partial := board.OpenRequest{Text: request.Text, Partial: true}
+	for _, call := range story.Open {
+		// A call whose input is free text is a script, from within which the request may have come.
+		var script string
+		if json.Unmarshal(call.Args, &script) == nil && script != "" {
+			partial.Text += "\n\n" + call.Tool + ":\n" + script
+		}
+	}
+	return []board.OpenRequest{harmless(partial, request)}
 }
 
 // harmless makes a whole request fit to print, and adds what the record says of it.

@@ -19,6 +19,8 @@ type Replay struct {
 	Hook func(*Agent, Line)
 	// Change carries out a line that changes a file.
 	Change func(Line)
+	// AtTruth, if set, is called once the board has met a truth line.
+	AtTruth func(Line)
 	// ByThread means that a pane's row is the one with its stand-in's Thread, and that it has none while that is empty.
 	// Otherwise it is the one with the stand-in's process.
 	ByThread bool
@@ -69,6 +71,9 @@ func (r *Replay) Play(path string) {
 			r.holdTo(l, live)
 			r.holdTo(l, r.Board)
 			checkNever(l)
+			if r.AtTruth != nil {
+				r.AtTruth(l)
+			}
 		default:
 			r.Change(l)
 		}

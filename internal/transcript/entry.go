@@ -23,7 +23,7 @@ const (
 	Prompted Kind = "prompted"
 	// Said: the agent wrote Text.
 	Said Kind = "said"
-	// Called: it called Tool with Args. Several entries can share the ID of one call.
+	// Called: it called Tool with Args.
 	Called Kind = "called"
 	// Returned: the call with that ID ended. Text is its error, if it Failed.
 	Returned Kind = "returned"

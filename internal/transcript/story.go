@@ -52,7 +52,7 @@ func Read(source Source, q Question) Story {
 	if len(paths) == 0 {
 		return Story{Fault: ErrMissing}
 	}
-	t := teller{Format: source.Format, task: q.Task, returns: map[string]Entry{}}
+	t := teller{Format: source.Format, task: q.Task, returns: map[string]Entry{}, called: map[string]bool{}}
 	var cut bool
 	var err error
 	for i := len(paths) - 1; i >= 0 && !cut && err == nil && t.wantsMore(); i-- {
@@ -86,7 +86,9 @@ type teller struct {
 	Story
 	task bool
 	// returns are the ends of calls whose beginnings are yet to come, by id.
-	returns          map[string]Entry
+	returns map[string]Entry
+	// called are the ids of the calls so far. An agent may report one again as it goes on.
+	called           map[string]bool
 	entries, parsed  int
 	prompted, listed bool
 	// spoke means that the agent did something later than the entry at hand, and ended that a turn has ended since.
@@ -144,10 +146,7 @@ func (t *teller) work(e Entry) {
 		}
 		t.ended = true
 	case Returned:
-		// A call that is reported twice has failed if either report says so.
-		if !t.returns[e.ID].Failed {
-			t.returns[e.ID] = e
-		}
+		t.returns[e.ID] = e
 	case Called:
 		t.call(e)
 		t.spoke = true
@@ -157,13 +156,17 @@ func (t *teller) work(e Entry) {
 }
 
 func (t *teller) call(e Entry) {
-	call := board.Call{Tool: toolcall.Name(e.Tool), Input: board.Excerpt(toolcall.Argument(e.Args, e.Dir)), StartedAt: e.At}
+	if e.ID != "" && t.called[e.ID] {
+		return
+	}
+	t.called[e.ID] = true
+	call := board.Call{Tool: toolcall.Name(e.Tool), Input: board.ShortBody(toolcall.Argument(e.Args, e.Dir)), StartedAt: e.At}
 	end, returned := t.returns[e.ID]
 	call.EndedAt = end.At
 	switch {
 	case end.Failed:
 		call.State = board.Failed
-		call.Error = board.Excerpt(end.Text)
+		call.Error = board.ShortBody(end.Text)
 	case returned:
 		call.State = board.Done
 	case t.ended:

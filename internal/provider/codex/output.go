@@ -2,6 +2,7 @@ package codex
 
 import (
 	"cmp"
+	"encoding/json"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -29,6 +30,8 @@ type outputItem struct {
 	ID, Type, Text, Command, Status, Tool string
 	ExitCode                              *int `json:"exit_code"`
 	Error                                 struct{ Message string }
+	Output                                string `json:"aggregated_output"`
+	Arguments                             json.RawMessage
 	Changes                               []struct{ Path string }
 }
 

@@ -111,13 +111,15 @@ func (r transcriptRow) Label() string {
 	return board.Text(r.Payload.Nickname)
 }
 
-// errorText unwraps a message that is an API's whole JSON reply.
-func errorText(message string) string {
+func errorText(message string) string { return board.Text(wholeError(message)) }
+
+// wholeError unwraps a message that is an API's whole JSON reply.
+func wholeError(message string) string {
 	type reply struct {
 		Error struct {
 			Message string `json:"message"`
 		} `json:"error"`
 	}
 	inner, _ := lenient.Decode[reply]([]byte(message))
-	return board.Text(cmp.Or(inner.Error.Message, message))
+	return cmp.Or(inner.Error.Message, message)
 }

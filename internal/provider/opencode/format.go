@@ -92,9 +92,9 @@ type failure struct {
 }
 
 // Text says what went wrong.
-func (e failure) Text() string {
-	return board.Text(cmp.Or(e.Data.Message, e.Message, e.Name, e.Type))
-}
+func (e failure) Text() string { return board.Text(e.whole()) }
+
+func (e failure) whole() string { return cmp.Or(e.Data.Message, e.Message, e.Name, e.Type) }
 
 // messagePart is a piece of a message.
 type messagePart struct {

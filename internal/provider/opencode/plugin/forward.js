@@ -7,10 +7,11 @@ import { statSync } from "node:fs"
 const muster = MUSTER_BINARY
 
 const wanted =
-  /^(session\.(created|updated|renamed|status|idle|error|usage\.updated|inbox\.enqueued|execution\.\w+|step\.started|retry\.scheduled|text\.ended|tool\.called)|message\.part\.updated|(permission|question|form)\.(asked|created|replied|rejected|cancelled))$/
-// Limits on what is queued, on each string, and on how long one hook may take.
+  /^(session\.(created|updated|renamed|status|idle|error|usage\.updated|inbox\.enqueued|execution\.\w+|step\.started|retry\.scheduled|text\.ended|tool\.(called|success|failed))|message\.part\.updated|(permission|question|form)\.(asked|created|replied|rejected|cancelled))$/
+// Limits on what is queued, on what one hook gets, on each string, and on how long one hook may take.
 const mostQueued = 2000
-const longestText = 500
+const mostInBatch = 50
+const longestText = 100_000
 const hookTimeout = 5000
 
 const queue = []
@@ -23,7 +24,7 @@ function flush() {
   if (sending) return
   if (queue.length === 0) return waiters.splice(0).forEach((resolve) => resolve())
   sending = true
-  const batch = `[${queue.splice(0).join(",")}]`
+  const batch = `[${queue.splice(0, mostInBatch).join(",")}]`
   let settled = false
   const next = () => {
     if (settled) return
@@ -40,8 +41,14 @@ function flush() {
   }
 }
 
+// muster shows neither what a tool answered nor the files of a session's diff. A long text keeps both its ends.
+function brief(key, value) {
+  if (key === "output" || key === "attachments" || key === "diffs" || (key === "content" && Array.isArray(value))) return undefined
+  if (typeof value !== "string" || value.length <= longestText) return value
+  return `${value.slice(0, longestText / 2)}\n[… cut by muster's plugin …]\n${value.slice(-longestText / 2)}`
+}
+
 function send(event) {
-  const brief = (_, value) => (typeof value === "string" ? value.slice(0, longestText) : value)
   if (queue.push(JSON.stringify(event, brief)) > mostQueued) queue.shift()
   // Events come in bursts, and one hook can take a whole burst.
   setTimeout(flush, 0)

@@ -11,6 +11,7 @@ export default {
     // A running tool reports again with each piece of its output.
     const repeats = (part) => {
       if (part?.type !== "tool") return false
+      if (part.state?.status === "completed" || part.state?.status === "error") return Boolean(part.state.time?.compacted)
       if (part.state?.status !== "running" || part.callID === lastCall) return true
       lastCall = part.callID
       return false

@@ -1,0 +1,28 @@
+package hookrecv
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/provider"
+	"muster/internal/transcript"
+)
+
+// Transcribe adds a payload to the transcripts that are kept for an agent with none of its own.
+// It comes before the record changes, so that whoever sees a request there finds it whole here.
+func (r Recorder) Transcribe(name board.Provider, payload []byte, at time.Time) error {
+	reporter, ok := provider.As[provider.Reporter](r.Providers, name)
+	if !ok {
+		return nil
+	}
+	var faults error
+	for thread, entries := range reporter.Report(payload) {
+		for i := range entries {
+			entries[i].At = cmp.Or(entries[i].At, at)
+		}
+		faults = errors.Join(faults, transcript.Append(r.Store.Transcript(thread), entries))
+	}
+	return faults
+}

@@ -1,0 +1,185 @@
+package codex
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"muster/internal/lenient"
+	"muster/internal/provider"
+	"muster/internal/transcript"
+)
+
+// Transcript implements provider.Transcriber.
+func (Provider) Transcript(c provider.Conversation) transcript.Source {
+	source := transcript.Source{Format: transcript.Format{Entries: entries, Landmark: isLandmark}}
+	if c.Agent == "" {
+		source.Paths = []string{c.Record.Transcript()}
+	} else if s := c.Record.Subagent(c.Agent); s != nil {
+		source.Paths = []string{s.Transcript}
+	}
+	return source
+}
+
+// wholeRow is a line of a transcript, with nothing cut.
+type wholeRow struct {
+	At      lenient.Time `json:"timestamp"`
+	Payload wholePayload `json:"payload"`
+}
+
+type wholePayload struct {
+	Type, Role, Name, Message string
+	Call                      string `json:"call_id"`
+	// A function has Arguments, which are JSON. Any other tool has an Input of free text.
+	Arguments, Input string
+	Output           json.RawMessage
+	Content          parts
+	LastMessage      string `json:"last_agent_message"`
+	Error            *struct{ Message string }
+	Item             struct {
+		Type    string
+		Content parts
+	}
+}
+
+type parts []struct {
+	Text      string
+	Encrypted string `json:"encrypted_content"`
+}
+
+func (p parts) text() string {
+	var text strings.Builder
+	for _, part := range p {
+		text.WriteString(part.Text)
+	}
+	return text.String()
+}
+
+func isLandmark(line []byte) bool {
+	return bytes.Contains(line, []byte("UserMessage")) || bytes.Contains(line, []byte("user_message")) ||
+		bytes.Contains(line, []byte("update_plan"))
+}
+
+func entries(line []byte) []transcript.Entry {
+	row, _ := lenient.Decode[wholeRow](line)
+	e := row.Payload.entry()
+	if e.Kind == "" {
+		return nil
+	}
+	e.At = row.At.Time
+	switch {
+	case e.Tool == "update_plan":
+		return []transcript.Entry{e, transcript.List(e.Args)}
+	case row.Payload.LastMessage != "":
+		return []transcript.Entry{{Kind: transcript.Said, At: e.At, Text: row.Payload.LastMessage}, e}
+	}
+	return []transcript.Entry{e}
+}
+
+func (p wholePayload) entry() transcript.Entry {
+	switch {
+	case p.Type == "user_message", p.Item.Type == "UserMessage":
+		return transcript.Entry{Kind: transcript.Prompted, Text: cmp.Or(p.Message, p.Item.Content.text())}
+	case p.Type == "agent_message" && strings.HasPrefix(p.Content.text(), "Message Type: NEW_TASK"):
+		return transcript.Entry{Kind: transcript.Prompted, Text: p.task()}
+	case p.Type == "message" && p.Role == "assistant":
+		return transcript.Entry{Kind: transcript.Said, Text: p.Content.text()}
+	case p.Type == "function_call":
+		return call(p.Call, p.Name, p.Arguments)
+	case p.Type == "custom_tool_call":
+		return p.customCall()
+	case p.Type == "function_call_output", p.Type == "custom_tool_call_output":
+		text, failed := failureIn(p.Output)
+		return transcript.Entry{Kind: transcript.Returned, ID: p.Call, Failed: failed, Text: text}
+	case p.Type == "task_complete" && p.Error != nil:
+		return transcript.Entry{Kind: transcript.Ended, Failed: true, Text: wholeError(p.Error.Message)}
+	case p.Type == "task_complete", p.Type == "turn_aborted":
+		return transcript.Entry{Kind: transcript.Ended}
+	}
+	return transcript.Entry{}
+}
+
+// task returns what a subagent was told to do. Some models encrypt that, and a cipher has no blanks.
+func (p wholePayload) task() string {
+	_, task, _ := strings.Cut(p.Content.text(), "Payload:\n")
+	for _, part := range p.Content {
+		if strings.Contains(part.Encrypted, " ") {
+			task += part.Encrypted
+		}
+	}
+	return cmp.Or(task, "(encrypted by Codex)")
+}
+
+// call gives a command the tool and argument that the hooks give it.
+func call(id, tool, arguments string) transcript.Entry {
+	e := transcript.Entry{Kind: transcript.Called, ID: id, Tool: tool, Args: json.RawMessage(arguments)}
+	fields, err := lenient.Decode[map[string]json.RawMessage](e.Args)
+	if err != nil {
+		e.Args = json.RawMessage(provider.Quote(arguments))
+	} else if tool == "exec_command" && fields["cmd"] != nil {
+		fields["command"] = fields["cmd"]
+		delete(fields, "cmd")
+		e.Tool = "Bash"
+		e.Args, _ = json.Marshal(fields) // They have just been decoded.
+	}
+	return e
+}
+
+var (
+	// soleCall is a script that does nothing but call one tool with an object.
+	soleCall = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)^\s*(?:(?:const|let) \w+ = )?(?:text\()?await tools\.(\w+)\((\{.*\})\)\)?;?\s*(?:text\([\w.]+\);?\s*)?$`)
+	})
+	// stringOrKey finds the keys that JavaScript leaves unquoted, and steps over strings.
+	stringOrKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\w+\s*:`) })
+)
+
+// customCall unwraps the script through which most models call a tool. One that does more is shown as it is.
+func (p wholePayload) customCall() transcript.Entry {
+	if p.Name == "apply_patch" {
+		return call(p.Call, p.Name, `{"command":`+provider.Quote(p.Input)+`}`)
+	}
+	if found := soleCall().FindStringSubmatch(p.Input); found != nil {
+		arguments := stringOrKey().ReplaceAllStringFunc(found[2], func(token string) string {
+			if token[0] == '"' {
+				return token
+			}
+			return `"` + strings.TrimSpace(strings.TrimSuffix(token, ":")) + `":`
+		})
+		if json.Valid([]byte(arguments)) {
+			return call(p.Call, found[1], arguments)
+		}
+	}
+	return transcript.Entry{Kind: transcript.Called, ID: p.Call, Tool: p.Name, Args: json.RawMessage(provider.Quote(p.Input))}
+}
+
+// failureIn returns what a call's output says, if it says that the call failed.
+func failureIn(output json.RawMessage) (text string, failed bool) {
+	pieces, _ := lenient.Decode[parts](output)
+	if json.Unmarshal(output, &text) != nil {
+		text = pieces.text()
+	}
+	for _, piece := range pieces {
+		command, _ := lenient.Decode[struct {
+			Code   int `json:"exit_code"`
+			Output string
+		}]([]byte(piece.Text))
+		if command.Code != 0 {
+			return exitText(command.Code, command.Output), true
+		}
+	}
+	head, _, _ := strings.Cut(text, "Output:")
+	exited := strings.Contains(head, "Process exited with code ") && !strings.Contains(head, "with code 0\n")
+	if exited || strings.HasPrefix(text, "Script failed") || strings.HasPrefix(text, "aborted by user") {
+		return text, true
+	}
+	return "", false
+}
+
+func exitText(code int, output string) string {
+	return "Exit code " + strconv.Itoa(code) + "\n" + output
+}

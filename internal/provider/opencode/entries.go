@@ -1,0 +1,190 @@
+package opencode
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"unicode/utf16"
+
+	"muster/internal/board"
+	"muster/internal/lenient"
+	"muster/internal/provider"
+	"muster/internal/toolcall"
+	"muster/internal/transcript"
+)
+
+// The plugin puts cutMark where it has shortened a text. That of the first release cut texts to firstReleaseCut characters, and left no mark.
+const (
+	cutMark         = "[… cut by muster's plugin …]"
+	firstReleaseCut = 500
+)
+
+// wholeEvent is an event of the plugin's, with nothing cut.
+type wholeEvent struct {
+	Type             string
+	Properties, Data *wholeData
+	Dir              string `json:"directory"`
+}
+
+type wholeData struct {
+	Session        string `json:"sessionID"`
+	ID, Name, Text string
+	Input          json.RawMessage
+	Error          failure
+	Part           wholePart
+	Item           struct {
+		Type    string
+		Payload struct{ Text string }
+	}
+
+	Permission, Action  string
+	Patterns, Resources []string
+	Metadata            struct{ Command, Diff string }
+	Questions           []toolcall.Question
+	Form                struct {
+		ID      string
+		Session string `json:"sessionID"`
+		Fields  []struct {
+			Title, Description, Type string
+			Options                  []board.Option
+		}
+	}
+}
+
+type wholePart struct {
+	Type, Text, Tool string
+	ID               string
+	Call             string `json:"callID"`
+	Session          string `json:"sessionID"`
+	Synthetic        bool
+	Time             *struct{}
+	State            struct {
+		Status, Error string
+		Input         json.RawMessage
+		Time          struct{ Start, End lenient.Time }
+	}
+}
+
+// Report implements provider.Reporter. opencode keeps its conversations in a database.
+func (Provider) Report(payload []byte) map[string][]transcript.Entry {
+	batch := []json.RawMessage{payload}
+	if bytes.HasPrefix(bytes.TrimSpace(payload), []byte("[")) {
+		batch, _ = lenient.Decode[[]json.RawMessage](payload)
+	}
+	byThread := map[string][]transcript.Entry{}
+	for _, raw := range batch {
+		event, _ := lenient.Decode[wholeEvent](raw)
+		d := cmp.Or(event.Properties, event.Data, &wholeData{})
+		thread := lenient.ID(cmp.Or(d.Session, d.Form.Session, d.Part.Session))
+		for _, e := range d.entries(event.Type) {
+			if e.Kind == transcript.Called {
+				// The arguments can hold whole files, and only their gist is ever shown.
+				e.Args = json.RawMessage(provider.Quote(board.ShortBody(toolcall.Argument(e.Args, event.Dir))))
+			}
+			byThread[thread] = append(byThread[thread], e)
+		}
+	}
+	delete(byThread, "")
+	return byThread
+}
+
+func (d *wholeData) entries(kind string) []transcript.Entry {
+	var e transcript.Entry
+	switch kind {
+	case "message.part.updated":
+		return d.Part.entries()
+	case "session.tool.called":
+		return called(transcript.Entry{ID: d.ID, Tool: d.Name, Args: d.Input})
+	case "session.inbox.enqueued":
+		if d.Item.Type != "user" {
+			return nil
+		}
+		e = transcript.Entry{Kind: transcript.Prompted, Text: d.Item.Payload.Text}
+	case "session.text.ended":
+		e = transcript.Entry{Kind: transcript.Said, Text: d.Text}
+	case "session.tool.success", "session.tool.failed":
+		e = transcript.Entry{Kind: transcript.Returned, ID: d.ID, Failed: kind == "session.tool.failed", Text: d.Error.whole()}
+	case "session.idle", "session.execution.succeeded", "session.execution.interrupted":
+		e = transcript.Entry{Kind: transcript.Ended}
+	case "session.error", "session.execution.failed":
+		e = transcript.Entry{Kind: transcript.Ended, Failed: d.Error.Name != "MessageAbortedError", Text: d.Error.whole()}
+	case "permission.asked":
+		e = transcript.Entry{Kind: transcript.Asked, ID: d.ID, Request: d.permission()}
+	case "question.asked", "form.created":
+		e = transcript.Entry{Kind: transcript.Asked, ID: cmp.Or(d.Form.ID, d.ID), Request: d.questions()}
+	default:
+		return nil
+	}
+	return []transcript.Entry{e}
+}
+
+func (p wholePart) entries() []transcript.Entry {
+	switch {
+	case p.Type == "text" && p.Time != nil:
+		return []transcript.Entry{{Kind: transcript.Said, Text: p.Text}}
+	case p.Type == "text" && !p.Synthetic:
+		return []transcript.Entry{{Kind: transcript.Prompted, Text: p.Text}}
+	case p.Type != "tool" || p.State.Status == "pending":
+		return nil
+	}
+	id := cmp.Or(p.Call, p.ID)
+	found := called(transcript.Entry{ID: id, At: p.State.Time.Start.Time, Tool: p.Tool, Args: p.State.Input})
+	if p.State.Status == "running" {
+		return found
+	}
+	failed := p.State.Status == "error"
+	return append(found, transcript.Entry{Kind: transcript.Returned, ID: id, At: p.State.Time.End.Time, Failed: failed, Text: p.State.Error})
+}
+
+func called(e transcript.Entry) []transcript.Entry {
+	e.Kind = transcript.Called
+	if e.Tool == "todowrite" {
+		return []transcript.Entry{e, transcript.List(e.Args)}
+	}
+	return []transcript.Entry{e}
+}
+
+func (d *wholeData) permission() *board.OpenRequest {
+	texts := slices.Concat(d.Patterns, d.Resources)
+	if d.Metadata.Command != "" {
+		texts = []string{d.Metadata.Command}
+	}
+	if d.Metadata.Diff != "" {
+		texts = append(texts, "", d.Metadata.Diff)
+	}
+	return &board.OpenRequest{Tool: cmp.Or(d.Permission, d.Action), Text: strings.Join(texts, "\n"), Partial: slices.ContainsFunc(texts, wasCut)}
+}
+
+func wasCut(text string) bool {
+	return strings.Contains(text, cutMark) || len(utf16.Encode([]rune(text))) == firstReleaseCut
+}
+
+func (d *wholeData) questions() *board.OpenRequest {
+	request := &board.OpenRequest{Questions: toolcall.Questions(d.Questions)}
+	for _, field := range d.Form.Fields {
+		question := board.Question{Header: field.Title, Text: field.Description, Multiple: field.Type == "multiselect", Options: field.Options}
+		request.Questions = append(request.Questions, question)
+	}
+	request.Partial = slices.ContainsFunc(request.Questions, func(q board.Question) bool { return wasCut(q.Text) })
+	return request
+}
+
+// OutputFormat implements provider.OutputTranscriber.
+func (Provider) OutputFormat() transcript.Format { return transcript.Format{Entries: outputEntries} }
+
+func outputEntries(text []byte) []transcript.Entry {
+	line, _ := lenient.Decode[struct {
+		Type  string
+		Part  wholePart
+		Error failure
+	}](text)
+	switch line.Type {
+	case "error":
+		return []transcript.Entry{{Kind: transcript.Ended, Failed: true, Text: line.Error.whole()}}
+	case "text":
+		return []transcript.Entry{{Kind: transcript.Said, Text: line.Part.Text}}
+	}
+	return line.Part.entries()
+}
