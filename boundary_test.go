@@ -116,7 +116,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		plumbing: nil,
 		{"detector", "view"},
 		{"internal/provider", "model"},
-		{"internal/provider/commandhook", "hookrecv", "indexer"},
+		{"internal/provider/commandhook", "hookrecv", "indexer", "internal/detail"},
 		{"internal/feed", "internal/delegate", "internal/setup", "internal/wake", "internal/attention"},
 		providerDirs(),
 		{"internal/provider/all"},

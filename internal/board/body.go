@@ -23,6 +23,8 @@ func Body(s string) string { return trimLines(Lines(withoutMiddle(s, BodyLimit))
 func ShortBody(s string) string { return trimLines(Lines(withoutMiddle(s, shortLimit))) }
 
 func trimLines(s string) string {
+	s = strings.NewReplacer("\u2028", "\n", "\u2029", "\n").Replace(s)
+
 	return strings.TrimRightFunc(strings.TrimLeft(s, "\n"), unicode.IsSpace)
 }
 

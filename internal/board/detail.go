@@ -45,6 +45,9 @@ type Detail struct {
 	// Tokens is the row's own figure, and Usage what was spent over every attempt, where that is known.
 	Tokens int   `json:"tokens,omitempty"`
 	Usage  Usage `json:"usage,omitzero"`
+	// Context is a session's or an agent's, and RateLimits are a session's.
+	Context    Context     `json:"context,omitzero"`
+	RateLimits []RateLimit `json:"rate_limits,omitempty"`
 
 	// Phases, Failures and Logs are a group's. Timeline is a group's agents, or a session's subagents and tasks.
 	Phases   []PhaseCount `json:"phases,omitempty"`

@@ -88,7 +88,7 @@ func (s Subject) Summary() Detail {
 func (s *Session) summary() Detail {
 	d := Detail{
 		Kind: SessionDetail, Title: s.Title, State: s.State, Preview: s.Preview, Provider: s.Provider, Model: s.Model,
-		Timeline: timeline(s.Subagents),
+		Timeline: timeline(s.Subagents), Context: s.Context, Usage: s.Usage, RateLimits: s.RateLimits,
 	}
 	if s.Note != "" {
 		d.Notes = []string{s.Note}
@@ -123,6 +123,7 @@ func (a *Agent) summary() Detail {
 	d := Detail{
 		Kind: AgentDetail, Title: a.Label, State: a.State, Preview: a.Preview, Provider: a.Provider, Model: a.Model, Phase: a.Phase,
 		StartedAt: a.StartedAt, EndedAt: endOf(a.State, a.UpdatedAt), Tokens: a.Tokens, Task: a.Task, Branch: a.Branch,
+		Context: a.Context, Usage: a.Usage,
 	}
 	if a.Task != "" {
 		d.Kind = TaskDetail

@@ -67,7 +67,7 @@ func (r Reader) addSession(d *board.Detail) {
 	session := d.Subject.Session
 	record := session.Record
 	story := r.story(provider.Conversation{Record: record})
-	if record.PromptAt.IsZero() && session.State == board.Idle {
+	if record.PromptAt.IsZero() && (session.State == board.Idle || record.Turn == board.Idle) {
 		// A session has no transcript before its first prompt.
 		story.Fault = nil
 	}
@@ -111,7 +111,7 @@ func lastError(d *board.Detail) string {
 		return d.Calls[n-1].Error
 	}
 	// A failed row's preview is its error, unless it has only its last words to show.
-	if d.Preview == board.Text(d.Result) {
+	if d.Preview == board.Prose(d.Result) || d.Preview == board.Text(d.Result) {
 		return ""
 	}
 	return d.Preview

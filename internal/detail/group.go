@@ -1,9 +1,9 @@
 package detail
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"muster/internal/board"
 	"muster/internal/provider"
@@ -15,7 +15,7 @@ const maxLogs = 1000
 // runEnding returns what a group left when it ended. It is empty for one that goes on, or that is no run.
 func (r Reader) runEnding(s board.Subject) (provider.RunEnding, error) {
 	keeper, ok := provider.As[provider.RunKeeper](r.Providers, board.Provider(s.Group.Source))
-	if !ok || s.Group.State.Live() || s.Session.Record == nil {
+	if !ok || s.Group.State.Live() || s.Group.Note == board.NoteSuspended || s.Session.Record == nil {
 		return provider.RunEnding{}, nil
 	}
 	return keeper.RunEnding(s.Session.Record, s.Group.RunID)
@@ -38,6 +38,8 @@ func (r Reader) addGroup(d *board.Detail) {
 	}
 	d.SetResult(ending.Result)
 	d.Error = board.Body(ending.Error)
+	// The note of a run that failed is the first line of its error.
+	d.Notes = slices.DeleteFunc(d.Notes, func(note string) bool { return strings.HasPrefix(board.Text(d.Error), note) })
 	if extra := len(ending.Logs) - maxLogs; extra > 0 {
 		d.Notes = append(d.Notes, fmt.Sprintf("the first %d log lines are left out", extra))
 		ending.Logs = ending.Logs[extra:]
@@ -70,7 +72,7 @@ func (r Reader) addWholeErrors(d *board.Detail, ending provider.RunEnding) {
 		default:
 			continue
 		}
-		d.Failures[i].Error = cmp.Or(own.Error, failure.Error)
+		d.Failures[i].Error = own.Error
 	}
 	if len(d.Failures) > maxRead {
 		d.Notes = append(d.Notes, fmt.Sprintf("after the first %d, errors are shortened; each agent's own detail has the whole", maxRead))

@@ -3,8 +3,10 @@ package detail
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"muster/internal/board"
+	"muster/internal/lenient"
 	"muster/internal/toolcall"
 	"muster/internal/transcript"
 )
@@ -62,7 +64,7 @@ func (r Reader) agentRequest(request board.Request, s board.Subject) []board.Ope
 func inFull(request board.Request, story transcript.Story) []board.OpenRequest {
 	for _, e := range story.Asked {
 		if e.ID == request.ID && e.Request != nil {
-			return []board.OpenRequest{harmless(*e.Request, request)}
+			return []board.OpenRequest{harmless(withCommand(e, story.Open), request)}
 		}
 	}
 	var found []board.OpenRequest
@@ -83,6 +85,21 @@ func inFull(request board.Request, story transcript.Story) []board.OpenRequest {
 		}
 	}
 	return []board.OpenRequest{harmless(partial, request)}
+}
+
+// withCommand returns a request that was made apart from its call, with that call's whole command.
+func withCommand(asked transcript.Entry, open []transcript.Entry) board.OpenRequest {
+	whole := *asked.Request
+	for _, call := range open {
+		in, _ := lenient.Decode[toolcall.Input](call.Args)
+		if call.ID != asked.Call || asked.Call == "" || in.Command == "" {
+			continue
+		}
+		// A piece that is not in the command, such as a folder outside the project, is what is asked about.
+		pieces := slices.DeleteFunc(strings.Split(whole.Text, "\n"), func(piece string) bool { return strings.Contains(in.Command, piece) })
+		whole.Text = strings.Join(append([]string{in.Command}, pieces...), "\n")
+	}
+	return whole
 }
 
 // harmless makes a whole request fit to print, and adds what the record says of it.

@@ -16,7 +16,7 @@ func Name(tool string) string {
 	if parts := strings.SplitN(tool, "__", 3); len(parts) == 3 && parts[0] == "mcp" {
 		tool = parts[2]
 	}
-	return board.Text(tool)
+	return cmp.Or(board.Text(tool), "tool")
 }
 
 // Argument returns the argument that says most about a call, or else all of them.
@@ -31,7 +31,9 @@ func Argument(args json.RawMessage, dir string) string {
 // Summarises reports whether summary is what a record says of a request for this call.
 func Summarises(summary, tool string, args json.RawMessage, dir string) bool {
 	in, _ := lenient.Decode[Input](args)
-	return summary == in.Permission(tool, dir) || len(in.Questions) > 0 && summary == board.Text(in.Subject(dir))
+	// A teammate's request names only the tool.
+	onlyTool := Input{}.Permission(tool, dir)
+	return summary == in.Permission(tool, dir) || summary == onlyTool || len(in.Questions) > 0 && summary == board.Prose(in.Subject(dir))
 }
 
 // Question is a question as the agents' tools write it.

@@ -44,6 +44,8 @@ type Entry struct {
 	Failed bool            `json:"failed,omitempty"`
 	Tool   string          `json:"tool,omitempty"`
 	Args   json.RawMessage `json:"args,omitempty"`
+	// Call is the ID of the call that a request is about, if Request tells only pieces of its command.
+	Call string `json:"call,omitempty"`
 	// Dir is where the agent was, for short paths.
 	Dir     string             `json:"dir,omitempty"`
 	Todos   []board.Todo       `json:"todos,omitempty"`
@@ -54,8 +56,8 @@ type Entry struct {
 type Format struct {
 	// Entries returns what a line records, in order. A line that makes no sense records nothing.
 	Entries func(line []byte) []Entry
-	// Landmark, if set, tells cheaply whether a line may hold a prompt or a task list. Far from the end, no other line is parsed.
-	Landmark func(line []byte) bool
+	// MayHold, if set, tells cheaply whether a line may hold an entry that is Prompted or Listed. Far from the end, no other line is parsed.
+	MayHold func(line []byte, kind Kind) bool
 }
 
 // Source is a conversation's transcript.

@@ -20,9 +20,7 @@ const (
 
 // Kept returns the transcript that Append keeps at path.
 func Kept(path string) Source {
-	return Source{Paths: []string{path}, Format: Format{Entries: keptEntries, Landmark: func(line []byte) bool {
-		return isKept(line, Prompted) || isKept(line, Listed)
-	}}}
+	return Source{Paths: []string{path}, Format: Format{Entries: keptEntries, MayHold: isKept}}
 }
 
 func keptEntries(line []byte) []Entry {

@@ -14,6 +14,8 @@ import (
 const (
 	// MaxCalls is how many of the latest tool calls are told.
 	MaxCalls = 20
+	// maxEntries ends the search for calls in a conversation that has few.
+	maxEntries = 10 * MaxCalls
 	// tailBudget bounds what is read of a transcript's end, and parseBudget how much of that is parsed line by line.
 	tailBudget  = 1 << 20
 	parseBudget = 512 << 10
@@ -97,16 +99,21 @@ type teller struct {
 
 // wantsWork reports whether calls and words still count.
 func (t *teller) wantsWork() bool {
-	return !t.prompted && len(t.Calls) < MaxCalls && (t.parsed < parseBudget || len(t.Calls) == 0)
+	return !t.prompted && len(t.Calls) < MaxCalls && t.entries < maxEntries && (t.parsed < parseBudget || len(t.Calls) == 0)
 }
 
 func (t *teller) wantsMore() bool { return t.wantsWork() || !t.task && (!t.prompted || !t.listed) }
 
+// mayLack reports whether a line may hold a prompt or a task list that the story has yet to find.
+func (t *teller) mayLack(line []byte) bool {
+	return t.MayHold == nil || !t.prompted && t.MayHold(line, Prompted) || !t.listed && t.MayHold(line, Listed)
+}
+
 func (t *teller) line(line []byte) bool {
-	if !t.wantsWork() && t.Landmark != nil && !t.Landmark(line) {
+	work := t.wantsWork()
+	if !work && !t.mayLack(line) {
 		return true
 	}
-	work := t.wantsWork()
 	t.parsed += len(line)
 	for _, e := range slices.Backward(t.Entries(line)) {
 		t.entries++

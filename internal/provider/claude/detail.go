@@ -22,7 +22,7 @@ const (
 
 // Transcript implements provider.Transcriber.
 func (Provider) Transcript(c provider.Conversation) transcript.Source {
-	source := transcript.Source{Format: transcript.Format{Entries: entries, Landmark: isLandmark}}
+	source := transcript.Source{Format: transcript.Format{Entries: entries, MayHold: mayHold}}
 	if c.Agent == "" {
 		source.Paths = []string{c.Record.Transcript()}
 		return source
@@ -42,7 +42,7 @@ func (Provider) Transcript(c provider.Conversation) transcript.Source {
 
 // OutputFormat implements provider.OutputTranscriber.
 func (Provider) OutputFormat() transcript.Format {
-	return transcript.Format{Entries: entries, Landmark: isLandmark}
+	return transcript.Format{Entries: entries, MayHold: mayHold}
 }
 
 // RunEnding implements provider.RunKeeper.

@@ -61,9 +61,11 @@ func (b blocks) text() string {
 	return strings.Join(parts, "\n\n")
 }
 
-func isLandmark(line []byte) bool {
-	answersCall := bytes.Contains(line, []byte(`"tool_result"`))
-	return !answersCall && (bytes.Contains(line, []byte(`"user"`)) || bytes.Contains(line, []byte("TodoWrite")))
+func mayHold(line []byte, kind transcript.Kind) bool {
+	if kind == transcript.Listed {
+		return bytes.Contains(line, []byte("TodoWrite"))
+	}
+	return !bytes.Contains(line, []byte(`tool_result"`)) && bytes.Contains(line, []byte(`user"`))
 }
 
 func entries(line []byte) []transcript.Entry {
@@ -129,7 +131,10 @@ func (r wholeRow) userEntries() (found []transcript.Entry) {
 // promptIn unwraps a prompt. It returns "" for what Claude writes in the user's name, and for a command that begins no turn.
 func promptIn(text string) string {
 	begins := func(prefix string) bool { return strings.HasPrefix(text, prefix) }
-	own := []string{"<task-notification>", "<local-command-", "<command-name>", "<bash-", "[Workflow harness — user request]"}
+	own := []string{
+		"<task-notification>", "<local-command-", "<command-name>", "<bash-", "[Workflow harness — user request]",
+		"Another Claude session sent a message",
+	}
 	switch {
 	case slices.ContainsFunc(own, begins):
 		return ""

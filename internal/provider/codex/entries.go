@@ -16,7 +16,7 @@ import (
 
 // Transcript implements provider.Transcriber.
 func (Provider) Transcript(c provider.Conversation) transcript.Source {
-	source := transcript.Source{Format: transcript.Format{Entries: entries, Landmark: isLandmark}}
+	source := transcript.Source{Format: transcript.Format{Entries: entries, MayHold: mayHold}}
 	if c.Agent == "" {
 		source.Paths = []string{c.Record.Transcript()}
 	} else if s := c.Record.Subagent(c.Agent); s != nil {
@@ -59,9 +59,11 @@ func (p parts) text() string {
 	return text.String()
 }
 
-func isLandmark(line []byte) bool {
-	return bytes.Contains(line, []byte("UserMessage")) || bytes.Contains(line, []byte("user_message")) ||
-		bytes.Contains(line, []byte("update_plan"))
+func mayHold(line []byte, kind transcript.Kind) bool {
+	if kind == transcript.Listed {
+		return bytes.Contains(line, []byte("update_plan"))
+	}
+	return bytes.Contains(line, []byte("UserMessage")) || bytes.Contains(line, []byte("user_message"))
 }
 
 func entries(line []byte) []transcript.Entry {

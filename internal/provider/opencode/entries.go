@@ -42,6 +42,7 @@ type wholeData struct {
 	Permission, Action  string
 	Patterns, Resources []string
 	Metadata            struct{ Command, Diff string }
+	Source              struct{ ID string }
 	Questions           []toolcall.Question
 	Form                struct {
 		ID      string
@@ -80,14 +81,21 @@ func (Provider) Report(payload []byte) map[string][]transcript.Entry {
 		thread := lenient.ID(cmp.Or(d.Session, d.Form.Session, d.Part.Session))
 		for _, e := range d.entries(event.Type) {
 			if e.Kind == transcript.Called {
-				// The arguments can hold whole files, and only their gist is ever shown.
-				e.Args = json.RawMessage(provider.Quote(board.ShortBody(toolcall.Argument(e.Args, event.Dir))))
+				e.Args = worthKeeping(e.Args, event.Dir)
 			}
 			byThread[thread] = append(byThread[thread], e)
 		}
 	}
 	delete(byThread, "")
 	return byThread
+}
+
+// worthKeeping keeps a command whole, since the user may be asked about it. Other arguments can hold whole files, and only their gist is shown.
+func worthKeeping(args json.RawMessage, dir string) json.RawMessage {
+	if in, _ := lenient.Decode[toolcall.Input](args); in.Command != "" && !wasCut(in.Command) {
+		return json.RawMessage(`{"command":` + provider.Quote(in.Command) + `}`)
+	}
+	return json.RawMessage(`{"description":` + provider.Quote(board.ShortBody(toolcall.Argument(args, dir))) + `}`)
 }
 
 func (d *wholeData) entries(kind string) []transcript.Entry {
@@ -111,7 +119,7 @@ func (d *wholeData) entries(kind string) []transcript.Entry {
 	case "session.error", "session.execution.failed":
 		e = transcript.Entry{Kind: transcript.Ended, Failed: d.Error.Name != "MessageAbortedError", Text: d.Error.whole()}
 	case "permission.asked":
-		e = transcript.Entry{Kind: transcript.Asked, ID: d.ID, Request: d.permission()}
+		e = transcript.Entry{Kind: transcript.Asked, ID: d.ID, Call: d.Source.ID, Request: d.permission()}
 	case "question.asked", "form.created":
 		e = transcript.Entry{Kind: transcript.Asked, ID: cmp.Or(d.Form.ID, d.ID), Request: d.questions()}
 	default:
