@@ -50,17 +50,17 @@ func TestNextAndBack(t *testing.T) {
 	equal(t, "the other client's pane", d.theirs.Pane(), stayed)
 }
 
-func TestAFinishedRowIsBoldUntilVisited(t *testing.T) {
+func TestAFinishedRowIsMarkedUntilVisited(t *testing.T) {
 	d := newDesk(t)
 	side := dashboard(d.Stage)
 	hooks := d.Tmux("show-hooks", "-g")
 	d.agent("work", "cursor here")
 	a := d.agent("work", "Unread", "Stop")
-	bold := func() bool { return strings.Contains(d.Tmux("capture-pane", "-p", "-e", "-t", side), "\x1b[1mUnread") }
-	d.Until("the row is bold", bold)
+	marked := func() bool { return strings.Contains(d.Tmux("capture-pane", "-p", "-t", side), "★") }
+	d.Until("the row is marked", marked)
 	d.Until("the visit is awaited", func() bool { return d.Format(a.Pane, "#{@muster-unseen}") == "1" })
 	d.Tmux("select-window", "-t", a.Pane)
-	d.Until("the row is plain", func() bool { return !bold() })
+	d.Until("the row is plain", func() bool { return !marked() })
 	d.Until("the hooks have gone", func() bool { return d.Tmux("show-hooks", "-g") == hooks })
 
 	// What finishes in front of the user is seen.
@@ -68,7 +68,7 @@ func TestAFinishedRowIsBoldUntilVisited(t *testing.T) {
 	d.Screen(side, "2 working")
 	a.Event("StopFailure")
 	d.Screen(side, "✗")
-	d.Until("it is seen", func() bool { return !bold() })
+	d.Until("it is seen", func() bool { return !marked() })
 }
 
 func TestNextSaysWhoWaitsOnAnotherServer(t *testing.T) {

@@ -80,7 +80,7 @@ func TestDelegatedGroup(t *testing.T) {
 	parent.Prompt("first wave")
 	side.Wait("● ▾ Billing export 0/1", "● analyst claude opus", "Read README.md")
 	second.Open()
-	side.Wait("Billing export 1/3", "Design 1/1 → Build 0/2", "✓ architect codex gpt-6.1-sol", "● executor codex", "Bash echo building")
+	side.Wait("Billing export 1/3", "Design 1/2 → Build 0/1", "✓ architect codex gpt-6.1-sol", "● executor codex", "Bash echo building")
 	parent.Wait("Delegated.")
 	t.Log("\n" + side.Screen())
 	rows := sessions(r)

@@ -36,7 +36,7 @@ func (a *app) liveDashboard(ctx context.Context) error {
 	}
 	alerter := attention.Alerter{Store: a.store, Config: a.config.Alerts, Ring: ringBell}
 	return a.dashboard(ctx, effects{a}, f.FollowUser(tmux.Here(a.client)), func(ctx context.Context, snapshot board.Snapshot) error {
-		_ = a.visits().Expect(snapshot) // At worst a row stays bold.
+		_ = a.visits().Expect(snapshot) // At worst a row stays unseen.
 		return alerter.Alert(ctx, snapshot)
 	})
 }

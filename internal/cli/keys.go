@@ -48,7 +48,7 @@ func (a *app) jump(back bool) error {
 
 func (a *app) jumpToNext(jumper attention.Jumper) (message string, err error) {
 	b := feed.New(a.store, a.providers).Brief().Once()
-	_ = jumper.Expect(b) // At worst a row stays bold.
+	_ = jumper.Expect(b) // At worst a row stays unseen.
 	err = jumper.Next(b)
 	jumped := err == nil
 	message = jumper.Elsewhere(b, jumped)
