@@ -2,10 +2,7 @@ package view
 
 import (
 	"slices"
-	"strings"
 	"time"
-
-	"muster/internal/board"
 )
 
 // As the screen narrows, detail goes in this order.
@@ -83,60 +80,6 @@ func (p painter) selectable(r Row) line {
 		return p.wide(r, parts)
 	}
 	return p.narrow(r, parts)
-}
-
-// card draws a card's name, then a rule, then its branch and git facts. The facts come before the branch when room is short.
-func (p painter) card(card *board.Card) line {
-	const leastRule, leastBranch = 4, 6
-	var name line
-	if card.Host != "" {
-		name = line{untrusted(card.Host+":", p.accent)}
-	}
-	branch := line{untrusted(card.TellingBranch(), p.dim)}
-	nameWidth := p.width
-	if card.Stale {
-		branch = line{{"stale", p.yellow}}
-		nameWidth -= leastRule + branch.width()
-	}
-	var facts line
-	if !card.Stale && card.Git != nil {
-		title := name.width() + cells(harmless(card.Title()))
-		facts = p.gitWords(card.Git)
-		if branch.width() > 0 && len(facts) > 0 {
-			facts = append(line{{strings.TrimRight(p.dot, " "), p.dim}}, facts...)
-		}
-		if title+leastRule+branch.width()+facts.width() > p.width {
-			facts = p.gitMarks(card.Git, p.width-min(title, p.width/2)-leastRule)
-		}
-		if len(facts) > 0 {
-			nameWidth -= facts.width() + leastRule - 1
-		}
-	}
-	name = append(name, p.cardTitle(card.Title(), nameWidth-name.width())...)
-	name = p.cut(name, nameWidth)
-	room := p.width - name.width() - leastRule - facts.width()
-	if branch.width() > 0 && room >= min(leastBranch, branch.width()) {
-		branch = append(line{blanks(1)}, p.cut(branch, room)...)
-	} else {
-		branch = nil
-	}
-	branch = append(branch, facts...)
-	ruleWidth := p.width - name.width() - branch.width() - 1
-	if ruleWidth <= 0 {
-		return name
-	}
-	return slices.Concat(name, line{blanks(1), {strings.Repeat(p.rule, ruleWidth), p.dim}}, branch)
-}
-
-// cardTitle shortens "project/worktree" on both sides of its last slash, since either may be what tells it apart.
-func (p painter) cardTitle(title string, width int) line {
-	slash := strings.LastIndexByte(title, '/')
-	if slash <= 0 {
-		return line{untrusted(title, p.bold)}
-	}
-	project := line{untrusted(title[:slash], p.bold)}
-	own := line{untrusted(title[slash:], p.bold)}
-	return slices.Concat(p.cut(project, max(width-own.width(), width/3)), own)
 }
 
 func (p painter) indent(r Row) line {

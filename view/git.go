@@ -18,12 +18,15 @@ func (p painter) gitWords(git *board.GitFacts) line {
 		figure("", git.Untracked, " untracked", p.dim),
 	} {
 		if len(words) > 0 && len(part) > 0 {
-			words = append(words, span{strings.TrimRight(p.dot, " "), p.dim})
+			words = append(words, p.separator())
 		}
 		words = append(words, part...)
 	}
 	return words
 }
+
+// separator goes before a figure, which brings its own blank.
+func (p painter) separator() span { return span{strings.TrimRight(p.dot, " "), p.dim} }
 
 // gitMarks says the same in as many marks as fit in width cells: "↑2 +120 -14 ?1".
 func (p painter) gitMarks(git *board.GitFacts, width int) line {

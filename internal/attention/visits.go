@@ -64,7 +64,7 @@ func (v Visits) Visit(pane board.Pane, asker tmux.Asker) error {
 	if err := tmux.Focus(pane, asker); err != nil {
 		return err
 	}
-	_ = v.markSeen(pane) // The jump has worked; at worst a row stays bold.
+	_ = v.markSeen(pane) // The jump has worked; at worst a row stays unseen.
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"muster/internal/board"
 	"muster/internal/disk"
@@ -32,7 +33,7 @@ func TestHugeLinesAndRecords(t *testing.T) {
 	b := f.Once()
 	equal(t, "the board", stage.Outline(b), "working [x:working a:done b:done c:working d:working]")
 	agents := b.Cards[0].Sessions[0].Groups[0].Agents
-	equal(t, "previews", fmt.Sprint(len(agents[0].Preview), agents[2].Preview), fmt.Sprint(board.TextLimit, "before"))
+	equal(t, "previews", fmt.Sprint(utf8.RuneCountInString(agents[0].Preview), agents[2].Preview), fmt.Sprint(board.TextLimit, "before"))
 	s.Write(r.RecordPath(), `{"taskId":"t1","result":"`+huge+huge[:5<<20]+`","status":"killed"}`)
 	equal(t, "the board", stage.Outline(f.Once()), "working [x:stopped a:done b:done c:stopped d:stopped]")
 }

@@ -1,0 +1,69 @@
+package view
+
+import (
+	"slices"
+	"strings"
+
+	"muster/internal/board"
+)
+
+// leastRule and leastBranch are the fewest cells that a card's rule, with its blanks, and its branch are drawn in.
+const leastRule, leastBranch = 4, 6
+
+// card draws a card's name, then a rule, then its branch and git facts. The facts come before the branch when room is short.
+func (p painter) card(card *board.Card) line {
+	var name line
+	if card.Host != "" {
+		name = line{untrusted(card.Host+":", p.accent)}
+	}
+	branch := line{untrusted(card.TellingBranch(), p.dim)}
+	nameWidth := p.width
+	if card.Stale {
+		branch = line{{"stale", p.yellow}}
+		nameWidth -= leastRule + branch.width()
+	}
+	facts := p.cardFacts(card, name.width()+cells(harmless(card.Title())), branch.width())
+	if len(facts) > 0 {
+		nameWidth -= facts.width() + leastRule - 1
+	}
+	name = append(name, p.cardTitle(card.Title(), nameWidth-name.width())...)
+	name = p.cut(name, nameWidth)
+	room := p.width - name.width() - leastRule - facts.width()
+	if branch.width() > 0 && room >= min(leastBranch, branch.width()) {
+		branch = append(line{blanks(1)}, p.cut(branch, room)...)
+	} else {
+		branch = nil
+	}
+	branch = append(branch, facts...)
+	ruleWidth := p.width - name.width() - branch.width() - 1
+	if ruleWidth <= 0 {
+		return name
+	}
+	return slices.Concat(name, line{blanks(1), {strings.Repeat(p.rule, ruleWidth), p.dim}}, branch)
+}
+
+// cardFacts returns a card's git facts: in words if all fits, and else in marks, which may take half of the line from its name.
+func (p painter) cardFacts(card *board.Card, titleWidth, branchWidth int) line {
+	if card.Stale || card.Git == nil {
+		return nil
+	}
+	words := p.gitWords(card.Git)
+	if branchWidth > 0 && len(words) > 0 {
+		words = append(line{p.separator()}, words...)
+	}
+	if titleWidth+leastRule+branchWidth+words.width() <= p.width {
+		return words
+	}
+	return p.gitMarks(card.Git, p.width-min(titleWidth, p.width/2)-leastRule)
+}
+
+// cardTitle shortens "project/worktree" on both sides of its last slash, since either may be what tells it apart.
+func (p painter) cardTitle(title string, width int) line {
+	slash := strings.LastIndexByte(title, '/')
+	if slash <= 0 {
+		return line{untrusted(title, p.bold)}
+	}
+	project := line{untrusted(title[:slash], p.bold)}
+	own := line{untrusted(title[slash:], p.bold)}
+	return slices.Concat(p.cut(project, max(width-own.width(), width/3)), own)
+}
