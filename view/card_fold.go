@@ -46,6 +46,9 @@ func (p painter) foldedCard(card *board.Card, selected bool) line {
 		}
 		name = append(name, part)
 	}
+	if slices.ContainsFunc(card.Sessions, func(s *board.Session) bool { return s.Seat.Here }) {
+		name = append(name, blanks(1), span{p.here, p.accent})
+	}
 	if ruleWidth := room - name.width() - 1; ruleWidth >= leastRule {
 		name = append(name, blanks(1), span{strings.Repeat(p.rule, ruleWidth), p.dim})
 	}
