@@ -39,6 +39,9 @@ type ClaudeUsage struct {
 	Output     int `json:"output_tokens"`
 }
 
+// Context is what the request held.
+func (u ClaudeUsage) Context() int { return u.Input + u.CacheWrite + u.CacheRead }
+
 // Total is the size of the context after the response: the measure that Claude itself shows.
 func (u ClaudeUsage) Total() int { return u.Input + u.CacheWrite + u.CacheRead + u.Output }
 

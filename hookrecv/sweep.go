@@ -48,6 +48,9 @@ func Sweep(s store.Store, now time.Time) {
 	for _, area := range []store.Area{store.Listeners, store.Bells} {
 		s.Prune(area, old, func(name string) bool { return kept[name] || stillListens(s.Path(store.Listeners, name)) })
 	}
+	for _, area := range []store.Area{store.Meters, store.Figures} {
+		s.Prune(area, now.Add(-idleThread), func(string) bool { return false })
+	}
 	s.PruneScratch(recent)
 }
 

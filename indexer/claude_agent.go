@@ -30,7 +30,8 @@ type ClaudeAgent struct {
 	phase, task string
 	hasSidecar  bool
 	// tails has one position for each directory: /clear splits a transcript.
-	tails map[string]*disk.Tail
+	tails  map[string]*disk.Tail
+	meters map[string]*ClaudeMeter
 }
 
 // Read reports whether the agent's files, in any of dirs, said anything new.
@@ -137,6 +138,7 @@ func (a *ClaudeAgent) readTail(tail *disk.Tail, path string) {
 			news.Preview = cmp.Or(news.Preview, row.Preview())
 			news.Model = cmp.Or(news.Model, row.Model())
 			news.Tokens = cmp.Or(news.Tokens, row.Message.Usage.Total())
+			news.Context.Tokens = cmp.Or(news.Context.Tokens, row.Message.Usage.Context())
 		}
 		rows++
 		return rows < tailRows && (news.Preview == "" || news.Tokens == 0 || news.UpdatedAt.IsZero())
@@ -150,4 +152,5 @@ func (a *ClaudeAgent) readTail(tail *disk.Tail, path string) {
 	a.Preview = cmp.Or(news.Preview, a.Preview)
 	a.Model = cmp.Or(news.Model, a.Model)
 	a.Tokens = cmp.Or(news.Tokens, a.Tokens)
+	a.Context = news.Context.Or(a.Context)
 }

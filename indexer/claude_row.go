@@ -43,6 +43,14 @@ func (r *row) read(dirs []string) {
 	}
 }
 
+func (r *row) count() {
+	for _, a := range r.attempts {
+		if a.Count() {
+			r.agent = nil
+		}
+	}
+}
+
 // describe builds the row's summary. open is what an agent that never closed
 // amounts to: Working while the run lasts.
 func (r *row) describe(l board.Launch, open board.State) *board.Agent {
@@ -50,6 +58,7 @@ func (r *row) describe(l board.Launch, open board.State) *board.Agent {
 	a := &board.Agent{ID: r.id, Provider: claude, State: r.state, Thread: board.Text(r.thread())}
 	for i, attempt := range r.attempts {
 		last = *attempt
+		a.Usage = a.Usage.Plus(attempt.Usage)
 		// A resume counts attempts afresh.
 		if i == len(r.attempts)-1 || !l.Resumed || !attempt.predates(l) {
 			a.Attempt++
@@ -60,6 +69,7 @@ func (r *row) describe(l board.Launch, open board.State) *board.Agent {
 	a.Label = cmp.Or(r.label, last.Label, board.Gist(last.task), "agent "+strconv.Itoa(r.number))
 	a.Phase = cmp.Or(r.phase, last.phase)
 	a.Model = last.Model
+	a.Context = last.Context
 	a.Preview = cmp.Or(r.result, last.Preview)
 	a.Attempt = max(a.Attempt, 1)
 	a.UpdatedAt = last.UpdatedAt

@@ -18,6 +18,8 @@ const journalName = "journal.jsonl"
 
 // run follows the files of one launch of a Claude workflow.
 type run struct {
+	// brief means that nobody asks for usage.
+	brief   bool
 	store   store.Store
 	launch  board.Launch
 	owner   owner
@@ -98,6 +100,10 @@ func (r *run) read(check bool) {
 	for row := range r.following {
 		if check || row.agent == nil {
 			row.read(dirs.runs)
+			// An ended run's summary is cached for every reader.
+			if !r.brief || ended {
+				row.count()
+			}
 			if (ended || row.state != board.Working) && Settled(row.endedAt) {
 				delete(r.following, row)
 			}

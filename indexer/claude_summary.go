@@ -83,6 +83,7 @@ func (r *run) summarise(l board.Launch, state board.State, note string, ended bo
 		}
 		a := row.agent
 		group.Agents[i] = a
+		group.Usage.Tokens += a.Usage.Tokens
 		if i == 0 || a.Phase != group.Agents[i-1].Phase {
 			addPhases(group, a.Phase)
 		}

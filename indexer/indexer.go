@@ -34,6 +34,8 @@ type Indexer struct {
 	HooksOnly bool
 	// Brief leaves out the runs that their lead has said are over.
 	Brief bool
+	// CountFor is how long Index goes on adding up the usage of long sessions.
+	CountFor time.Duration
 
 	store       store.Store
 	providers   provider.Set
@@ -43,6 +45,8 @@ type Indexer struct {
 	ledgers     ledgers
 	// behind means that the last pass left something unread, and rewatch that it may have changed what to watch.
 	behind, rewatch bool
+	// uncounted means that some usage has yet to be added up.
+	uncounted bool
 }
 
 // changes are the paths that have raised events, and their folders.
@@ -73,7 +77,7 @@ func (x *Indexer) Run(ctx context.Context, in <-chan board.Facts, out chan<- boa
 	for {
 		var changed map[string]bool
 		var readOn <-chan time.Time
-		if x.behind {
+		if x.behind || x.uncounted {
 			readOn = time.After(0)
 		}
 		facts.Check = false
@@ -111,7 +115,7 @@ func (x *Indexer) indexAndWatch(facts board.Facts, changed map[string]bool, watc
 // Index returns facts with the summaries added.
 func (x *Indexer) Index(facts board.Facts) board.Facts {
 	indexed := x.index(facts, nil)
-	for x.behind {
+	for began := time.Now(); x.behind || x.uncounted && time.Since(began) < x.CountFor; {
 		facts.Check = false
 		indexed = x.index(facts, nil)
 		indexed.Check = true

@@ -35,6 +35,7 @@ func (x *Indexer) assignRuns(observed []board.Observed, sessions []*session) {
 				r = openRun(x.store, l)
 			}
 			r.launch = l
+			r.brief = x.Brief
 			r.owner = owner{o.Record, o.Alive && !o.OnlyViews(time.Now())}
 			x.runs[key] = r
 			s.runs = append(s.runs, r)

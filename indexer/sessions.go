@@ -12,7 +12,10 @@ import (
 // session is what has been read for one session.
 type session struct {
 	// follower is nil for a provider whose events say it all.
-	follower  provider.Follower
+	follower provider.Follower
+	// counter is the follower, if it has usage to count and that is wanted.
+	counter   provider.Counter
+	uncounted bool
 	following provider.Following
 	// record and alive are the session as it was given, and reread means that this pass read its files.
 	record        *board.Record
@@ -26,6 +29,7 @@ type session struct {
 // their state in the same order. reread means that some session came, went or may have changed.
 func (x *Indexer) readSessions(facts board.Facts, changed changes) (sessions []*session, reread bool) {
 	x.behind = false
+	x.uncounted = false
 	sessions = make([]*session, len(facts.Sessions))
 	for i := range facts.Sessions {
 		o := &facts.Sessions[i]
@@ -38,6 +42,7 @@ func (x *Indexer) readSessions(facts board.Facts, changed changes) (sessions []*
 			x.forgetDiscovered(o.ID)
 		}
 		x.behind = x.behind || s.following.Behind
+		x.uncounted = x.uncounted || s.uncounted
 		reread = reread || s.reread
 		sessions[i] = s
 	}
@@ -56,11 +61,14 @@ func (x *Indexer) newSession(name board.Provider) *session {
 	if keeper, ok := provider.As[provider.FileKeeper](x.providers, name); ok {
 		s.follower = keeper.NewFollower(x.store)
 	}
+	if !x.Brief {
+		s.counter, _ = s.follower.(provider.Counter)
+	}
 	return s
 }
 
 func (s *session) read(o *board.Observed, changed changes, check bool) {
-	s.reread = check || s.following.Behind || s.record != o.Record || s.alive != o.Alive || changed.touch(s.following.Watch)
+	s.reread = check || s.following.Behind || s.uncounted || s.record != o.Record || s.alive != o.Alive || changed.touch(s.following.Watch)
 	s.record = o.Record
 	s.alive = o.Alive
 	if s.follower == nil {
@@ -68,6 +76,7 @@ func (s *session) read(o *board.Observed, changed changes, check bool) {
 	}
 	if s.reread {
 		s.following = s.follower.Refresh(*o)
+		s.uncounted = s.counter != nil && s.counter.Count()
 	}
 	if !o.Alive {
 		s.following.Watch = nil

@@ -45,13 +45,16 @@ type Event struct {
 	Returned bool   `json:"returned,omitempty"`
 	Call     string `json:"call,omitempty"`
 
-	Thread     string `json:"thread,omitempty"`
-	Dir        string `json:"dir,omitempty"`
-	Transcript string `json:"transcript,omitempty"`
-	Model      string `json:"model,omitempty"`
-	Title      string `json:"title,omitempty"`
-	Tokens     int    `json:"tokens,omitempty"`
-	Access     Access `json:"access,omitempty"`
+	Thread     string  `json:"thread,omitempty"`
+	Dir        string  `json:"dir,omitempty"`
+	Transcript string  `json:"transcript,omitempty"`
+	Model      string  `json:"model,omitempty"`
+	Title      string  `json:"title,omitempty"`
+	Tokens     int     `json:"tokens,omitempty"`
+	Access     Access  `json:"access,omitempty"`
+	Context    Context `json:"context,omitzero"`
+	// Usage is the total so far.
+	Usage Usage `json:"usage,omitzero"`
 
 	Agent           string `json:"agent,omitempty"`
 	AgentType       string `json:"agent_type,omitempty"`

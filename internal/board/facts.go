@@ -41,6 +41,7 @@ type Observed struct {
 	Name string
 	// Terminal means that a terminal program began the thread, and not an editor or a script.
 	Terminal bool
+	Figures  Figures
 	// Activity is what each subagent's files say, by its id.
 	Activity map[string]Activity
 	Runs     []Run
@@ -78,6 +79,8 @@ type Status struct {
 type Activity struct {
 	Label, Preview, Model string
 	Tokens                int
+	Context               Context
+	Usage                 Usage
 	StartedAt, UpdatedAt  time.Time
 	// End is how the latest turn ended: Done, Failed or Stopped. It is empty in mid-turn.
 	End State

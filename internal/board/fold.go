@@ -49,6 +49,7 @@ func Late(event, known time.Time) bool {
 func (r *Record) describe(e Event) {
 	if e.Thread != "" && e.Thread != r.Thread {
 		r.Thread = e.Thread
+		r.Context, r.Usage = Context{}, Usage{}
 		r.Title, r.Preview, r.Access = "", "", ""
 	}
 	if r.Thread != "" && !slices.Contains(r.Threads, r.Thread) {
@@ -57,6 +58,8 @@ func (r *Record) describe(e Event) {
 	r.Access = cmp.Or(e.Access, r.Access)
 	r.Dir = cmp.Or(e.Dir, r.Dir)
 	r.Model = cmp.Or(e.Model, r.Model)
+	r.Context = e.Context.Or(r.Context)
+	r.Usage = cmp.Or(e.Usage, r.Usage)
 	r.Title = cmp.Or(e.Title, r.Title)
 	r.TurnID = cmp.Or(e.TurnID, r.TurnID)
 	if e.Transcript != "" && e.Transcript != r.Transcript() {

@@ -46,6 +46,8 @@ func (s *Subagent) apply(e Event) {
 	s.Model = cmp.Or(e.Model, s.Model)
 	s.Label = cmp.Or(e.Title, s.Label)
 	s.Tokens = cmp.Or(e.Tokens, s.Tokens)
+	s.Context = e.Context.Or(s.Context)
+	s.Usage = cmp.Or(e.Usage, s.Usage)
 	s.Transcript = cmp.Or(e.AgentTranscript, s.Transcript)
 	// A subagent can be given another turn after its first has ended.
 	if e.TurnID != "" && e.TurnID != s.TurnID {

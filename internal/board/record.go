@@ -84,6 +84,10 @@ type Record struct {
 	// Returned means that Preview is of a tool call that has ended.
 	Returned bool `json:"returned,omitempty"`
 
+	// Context and Usage are the thread's, as far as events state them.
+	Context Context `json:"context,omitzero"`
+	Usage   Usage   `json:"usage,omitzero"`
+
 	// Access is what the lead may do itself, and so the most that it may delegate.
 	Access Access `json:"access,omitempty"`
 
@@ -128,6 +132,8 @@ type Subagent struct {
 	Preview    string    `json:"preview,omitempty"`
 	Model      string    `json:"model,omitempty"`
 	Tokens     int       `json:"tokens,omitempty"`
+	Context    Context   `json:"context,omitzero"`
+	Usage      Usage     `json:"usage,omitzero"`
 	Transcript string    `json:"transcript,omitempty"`
 	TurnID     string    `json:"turn_id,omitempty"`
 	StartedAt  time.Time `json:"started_at,omitzero"`

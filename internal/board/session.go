@@ -16,6 +16,7 @@ func (o *Observed) session(now time.Time) *Session {
 		s.Title = cmp.Or(o.Status.Title, s.Title)
 		s.UpdatedAt = Latest(s.UpdatedAt, o.Status.At)
 	}
+	s.addFigures(o, now)
 	requests := o.openRequests()
 	s.Record, s.Requests = o.Record, requests
 	for _, run := range o.Runs {

@@ -38,6 +38,7 @@ func (o *Observed) subagent(s Subagent) *Agent {
 		ID: s.ID, Thread: s.ID, Label: cmp.Or(seen.Label, s.Label, s.Type, "subagent"), State: s.State, Provider: o.Provider,
 		Model: cmp.Or(seen.Model, s.Model), Tokens: cmp.Or(seen.Tokens, s.Tokens), Preview: cmp.Or(s.Preview, seen.Preview),
 		StartedAt: s.StartedAt, UpdatedAt: s.UpdatedAt, Parent: seen.Parent,
+		Context: seen.Context.Or(s.Context), Usage: cmp.Or(seen.Usage, s.Usage),
 	}
 	if o.Pane.ID != "" {
 		// Outside tmux, a lead puts its teammates on a server of their own.

@@ -115,6 +115,8 @@ type Task struct {
 	UpdatedAt  time.Time  `json:"updated_at"`
 	EndedAt    time.Time  `json:"ended_at,omitzero"`
 
+	// Context is its conversation's, as of its latest response.
+	Context Context `json:"context,omitzero"`
 	// Usage is what this task alone has spent, without the earlier tasks of its conversation.
 	Usage Usage `json:"usage,omitzero"`
 	// ThreadUsage is the conversation's total as its provider last stated it, for the next follow-up to count from.

@@ -111,13 +111,20 @@ func (g *TaskGroup) Attempt(id string) (number int, replaces string) {
 	return 1, ""
 }
 
-// Usage returns what all the attempts have spent. A task that has no account of that counts with its tokens.
+// Usage returns what all the members have spent.
 func (g *TaskGroup) Usage() Usage {
 	var sum Usage
 	for _, m := range g.Members {
-		for _, t := range m.Attempts {
-			sum = sum.Plus(cmp.Or(t.Usage, Usage{Tokens: t.Tokens}))
-		}
+		sum = sum.Plus(m.usage())
+	}
+	return sum
+}
+
+// usage returns what all the attempts have spent. A task that has no account of that counts with its tokens.
+func (m *Member) usage() Usage {
+	var sum Usage
+	for _, t := range m.Attempts {
+		sum = sum.Plus(cmp.Or(t.Usage, Usage{Tokens: t.Tokens}))
 	}
 	return sum
 }
@@ -257,6 +264,7 @@ func (m *Member) agent(id string) *Agent {
 		ID: id, Label: m.Label, State: t.Status.State(), Attempt: len(m.Attempts), Provider: t.Provider, Model: t.Model,
 		Tokens: t.Tokens, Preview: Text(cmp.Or(t.Error, t.Preview)), StartedAt: t.StartedAt, UpdatedAt: t.UpdatedAt,
 		Thread: t.Thread, Task: t.ID, Active: m.active(), Denied: len(t.Denied), Branch: Text(t.Branch),
+		Context: t.Context, Usage: m.usage(),
 	}
 	if t.Changes != nil {
 		a.Insertions = t.Changes.Insertions

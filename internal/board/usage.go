@@ -1,6 +1,8 @@
 package board
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"time"
 )
@@ -10,6 +12,11 @@ type Context struct {
 	Tokens int `json:"tokens"`
 	// Window is the most that the model can hold, or 0 if the provider has not said.
 	Window int `json:"window,omitempty"`
+}
+
+// Or fills in what c does not say from an older context.
+func (c Context) Or(older Context) Context {
+	return Context{Tokens: cmp.Or(c.Tokens, older.Tokens), Window: cmp.Or(c.Window, older.Window)}
 }
 
 // Percent returns how full the window is, if its size is known.
@@ -26,6 +33,47 @@ type RateLimit struct {
 	Window      string    `json:"window"`
 	UsedPercent float64   `json:"used_percent"`
 	ResetsAt    time.Time `json:"resets_at,omitzero"`
+}
+
+// NewRateLimit takes the time of the reset in Unix seconds, or 0.
+func NewRateLimit(period time.Duration, usedPercent float64, resetsAt int64) RateLimit {
+	const day = 24 * time.Hour
+	// A later time could not be written as JSON.
+	const latestReset = 1 << 37
+	limit := RateLimit{UsedPercent: min(max(usedPercent, 0), 100)}
+	switch {
+	case period >= day:
+		limit.Window = fmt.Sprintf("%dd", period.Round(day)/day)
+	case period >= time.Hour:
+		limit.Window = fmt.Sprintf("%dh", period.Round(time.Hour)/time.Hour)
+	case period > 0:
+		limit.Window = fmt.Sprintf("%dm", period/time.Minute)
+	}
+	if resetsAt > 0 && resetsAt < latestReset {
+		limit.ResetsAt = time.Unix(resetsAt, 0).UTC()
+	}
+	return limit
+}
+
+// Figures is what a provider's files, or its status line, say of a lead's conversation.
+type Figures struct {
+	Context    Context     `json:"context,omitzero"`
+	Usage      Usage       `json:"usage,omitzero"`
+	RateLimits []RateLimit `json:"rate_limits,omitempty"`
+}
+
+// addFigures believes the files over the events, and leaves out the limits that have been reset since they were stated.
+func (s *Session) addFigures(o *Observed, now time.Time) {
+	s.Context = o.Figures.Context.Or(o.Context)
+	if s.Context.Tokens == 0 {
+		s.Context = Context{}
+	}
+	s.Usage = cmp.Or(o.Figures.Usage, o.Usage)
+	for _, limit := range o.Figures.RateLimits {
+		if limit.ResetsAt.IsZero() || limit.ResetsAt.After(now) {
+			s.RateLimits = append(s.RateLimits, limit)
+		}
+	}
 }
 
 // Usage is what was spent, as opposed to how large a context has grown.

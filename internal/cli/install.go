@@ -30,7 +30,8 @@ func (a *app) installCommand() *cobra.Command {
 		Short: "Connect the agents to muster",
 		Long: `Add muster's hooks to the agents' settings, and print each file that changes.
 With no name, it does so for each agent on PATH. "mcp" lets those agents
-delegate tasks through muster, and "tmux" binds keys for sidebar, popup and next.`,
+delegate tasks through muster, and "tmux" binds keys for sidebar, popup and next.
+"statusline" wraps Claude's status line, so that muster learns of cost and rate limits.`,
 		Example: `  muster install
   muster install codex --print`,
 	}

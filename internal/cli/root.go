@@ -76,7 +76,7 @@ With no command it opens the dashboard: a sidebar when narrow, an overview when 
 	addGroup(root, "Watch:",
 		a.sidebarCommand(), a.popupCommand(), a.nextCommand(), a.statusCommand(), a.showCommand(),
 		a.snapshotCommand(), a.dismissCommand(), a.demoCommand())
-	addGroup(root, "Set up:", a.installCommand(), a.uninstallCommand(), a.doctorCommand(), a.hookCommand())
+	addGroup(root, "Set up:", a.installCommand(), a.uninstallCommand(), a.doctorCommand(), a.hookCommand(), a.statusLineCommand())
 	addGroup(root, "Delegate:", a.delegateCommand(), a.taskCommand(), a.workflowCommand(), a.mcpCommand())
 	root.AddCommand(a.taskCommands()...)
 	root.AddCommand(a.wakeCommands()...)
@@ -173,7 +173,7 @@ func (a *app) feed(screen bool) (f *feed.Feed, err error) {
 	f = feed.New(a.store, a.providers)
 	if screen {
 		f.Hints = (&setup.Hinter{Setup: a.setup()}).Hints
-		f.WithGit()
+		f.WithFigures()
 	}
 	f.Hosts, err = a.hosts(screen)
 	return f, err

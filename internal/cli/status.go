@@ -36,9 +36,9 @@ func (a *app) statusCommand() *cobra.Command {
 			case watch && !asJSON:
 				return errors.New("--watch needs --json")
 			case watch:
-				return watchJSON(cmd.Context(), f.WithGit(), out)
+				return watchJSON(cmd.Context(), f.WithFigures(), out)
 			case asJSON:
-				return json.NewEncoder(out).Encode(f.WithGit().Once())
+				return json.NewEncoder(out).Encode(f.WithFigures().Once())
 			case segment:
 				return a.printSegment(f, out)
 			}

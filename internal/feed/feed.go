@@ -21,6 +21,9 @@ import (
 	"muster/internal/store"
 )
 
+// countPatience is how long Once reads on in long transcripts. The next call goes on from there.
+const countPatience = time.Second
+
 // Feed is the pipeline from a state directory to snapshots: the receiver, the
 // indexer, then cards and panes. Each stage passes on whole facts, so a
 // snapshot never pairs a new record with an old summary.
@@ -66,8 +69,9 @@ func (f *Feed) Brief() *Feed {
 	return f
 }
 
-// WithGit adds git's facts to the cards.
-func (f *Feed) WithGit() *Feed {
+// WithFigures adds git's facts to the cards, and makes Once wait for the usage of long sessions.
+func (f *Feed) WithFigures() *Feed {
+	f.indexer.CountFor = countPatience
 	f.git = gitFacts{ask: git.Facts, cards: map[string]*gitCard{}}
 	return f
 }

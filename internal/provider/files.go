@@ -19,6 +19,12 @@ type Follower interface {
 	Describe(o *board.Observed)
 }
 
+// Counter is a Follower that has to add up usage, which a caller that wants only states can do without.
+type Counter interface {
+	// Count follows a Refresh. It counts as far as is quick, and reports whether there is more.
+	Count() (behind bool)
+}
+
 // Following says when a follower next needs a Refresh, besides the periodic check.
 type Following struct {
 	// Watch are the paths whose changes should show at once.

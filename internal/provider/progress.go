@@ -18,6 +18,7 @@ type Progress struct {
 	Model   string
 	Preview string
 	Tokens  int
+	Context board.Context
 	Denied  []string
 	// Answer is the child's last words, whole. They are final only if Ended is set.
 	Answer  string

@@ -60,6 +60,7 @@ func (s Setup) checkAgent(ctx context.Context, p provider.Provider, records []*b
 		return append(findings, provider.Absent.Finding("muster cannot install hooks for it"), checkLastEvent(p.Name(), records))
 	}
 	findings = append(findings, checkHooks(p.Name(), hooks)...)
+	findings = append(findings, checkStatusLine(p)...)
 	if hooks.Installed() {
 		findings = append(findings, checkLastEvent(p.Name(), records))
 	}

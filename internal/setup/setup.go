@@ -1,7 +1,7 @@
 // Package setup connects muster to the agents and to tmux by editing their
 // configuration, and checks the result. It changes only what it adds.
 //
-// A target is a provider's hooks, the MCP server or tmux's keys. Setup.PlanInstall and
+// A target is a provider's hooks, the MCP server, tmux's keys or the status line. Setup.PlanInstall and
 // Setup.PlanUninstall work out the change to one, for the caller to show or apply.
 // Setup.Doctor checks them all, and a Hinter tells the dashboard of agents without hooks.
 // What each agent needs comes from provider.Installer and provider.Registrar.
@@ -32,7 +32,7 @@ type Setup struct {
 
 // Targets lists what can be installed.
 func (s Setup) Targets() []string {
-	return append(namesWith[provider.Installer](s.Providers), MCP, Tmux)
+	return append(namesWith[provider.Installer](s.Providers), MCP, Tmux, StatusLine)
 }
 
 // DefaultTargets lists the agents on PATH whose hooks can be installed. It is an error if there is none.
@@ -51,6 +51,8 @@ func (s Setup) PlanInstall(target string) (*provider.InstallPlan, error) {
 		return plan, s.installKeys(plan)
 	case MCP:
 		return plan, s.registerServer(plan)
+	case StatusLine:
+		return plan, s.changeStatusLines(plan, provider.StatusLiner.WrapStatusLine)
 	}
 	installer, err := s.installer(target)
 	if err != nil {
@@ -67,6 +69,8 @@ func (s Setup) PlanUninstall(target string) (*provider.InstallPlan, error) {
 		return plan, uninstallKeys(plan)
 	case MCP:
 		return plan, s.unregisterServer(plan)
+	case StatusLine:
+		return plan, s.changeStatusLines(plan, provider.StatusLiner.UnwrapStatusLine)
 	}
 	installer, err := s.installer(target)
 	if err != nil {

@@ -44,6 +44,8 @@ const (
 	Alerts      Area = "cache/alerts"
 	Undo        Area = "cache/undo"
 	Trails      Area = "cache/trails"
+	Meters      Area = "cache/meters"
+	Figures     Area = "cache/figures"
 	Panes       Area = "cache/panes"
 )
 

@@ -65,14 +65,15 @@ type payload struct {
 		detector.WorkflowInput
 		SubagentType string `json:"subagent_type"`
 	} `json:"tool_input"`
-	Mode       string     `json:"permission_mode"`
-	Call       string     `json:"tool_use_id"`
-	Trigger    string     `json:"trigger"`
-	Error      string     `json:"error"`
-	Server     string     `json:"mcp_server_name"`
-	Message    string     `json:"message"`
-	Notice     string     `json:"notification_type"`
-	Response   toolResult `json:"tool_response"`
+	Mode       string        `json:"permission_mode"`
+	Call       string        `json:"tool_use_id"`
+	Trigger    string        `json:"trigger"`
+	Error      string        `json:"error"`
+	Server     string        `json:"mcp_server_name"`
+	Message    string        `json:"message"`
+	Notice     string        `json:"notification_type"`
+	Window     contextWindow `json:"context_window"`
+	Response   toolResult    `json:"tool_response"`
 	Background []struct {
 		ID          string `json:"id"`
 		Type        string `json:"type"`
@@ -115,6 +116,7 @@ func (Provider) Events(data []byte, from board.Origin) ([]board.Event, error) {
 		n.Early = !file.status().State.NeedsUser()
 	}
 	if p.Agent == "" {
+		e.Context.Window = max(p.Window.Size, 0)
 		p.addBackgroundWork(&e, &n)
 	} else {
 		p.addOwnWork(&n)

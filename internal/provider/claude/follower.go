@@ -19,6 +19,7 @@ type follower struct {
 	file       sessionFileReader
 	transcript transcriptReader
 	pause      leadPause
+	usage      leadUsage
 	// memory is unpacked from private, which is kept to tell when that changes.
 	memory  memory
 	private board.Private
@@ -64,6 +65,7 @@ func (f *follower) Describe(o *board.Observed) {
 	o.Status = f.file.status
 	o.Pause = f.pause.current
 	o.Activity = f.activity
+	o.Figures = f.usage.figures()
 	f.team.describe(o)
 	o.FailedInRuns = f.memory.Failures
 }

@@ -55,6 +55,7 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 		p.Model = cmp.Or(line.Model(), p.Model)
 		p.Preview = cmp.Or(line.Preview(), p.Preview)
 		p.Tokens = cmp.Or(line.Message.Usage.Total(), p.Tokens)
+		p.Context.Tokens = cmp.Or(line.Message.Usage.Context(), p.Context.Tokens)
 		p.Ended = false
 		p.Resting = false
 	case line.Type == "user":

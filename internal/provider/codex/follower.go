@@ -65,6 +65,7 @@ func (f *follower) Describe(o *board.Observed) {
 	o.Record = f.record
 	o.Activity = f.activity
 	o.Name = f.name
+	o.Figures = board.Figures{Context: f.lead.Context, Usage: f.lead.Usage, RateLimits: f.lead.limits}
 	o.Terminal = f.lead.terminal
 }
 
@@ -134,6 +135,7 @@ type transcriptReader struct {
 	tail              disk.Tail
 	turn              string
 	hasHead, terminal bool
+	limits            []board.RateLimit
 	// open means that a turn is under way. turn is empty if that began too far back to be read.
 	open bool
 }
@@ -161,6 +163,9 @@ func (t *transcriptReader) read(path string) {
 		if tokens := row.Payload.Info.Total.Tokens; tokens > 0 && !foundTokens {
 			foundTokens = true
 			t.Tokens = tokens
+			t.Usage.Tokens = tokens
+			t.Context = row.Context()
+			t.limits = row.RateLimits()
 		}
 		rows++
 		if rows == tailRows && !foundTurn {

@@ -50,6 +50,7 @@ func (c *childTranscript) supplement(p *provider.Progress) {
 			p.Model = cmp.Or(board.Text(row.Payload.Model), p.Model)
 		}
 		p.Tokens = max(p.Tokens, row.Payload.Info.Total.Tokens)
+		p.Context = row.Context().Or(p.Context)
 		p.StateTotal(board.Usage{Tokens: row.Payload.Info.Total.Tokens}, 0)
 		for _, refusal := range row.Refusals() {
 			p.Deny(refusal)

@@ -29,8 +29,13 @@ type transcriptRow struct {
 			Total struct {
 				Tokens int `json:"total_tokens"`
 			} `json:"total_token_usage"`
+			Last struct {
+				Tokens int `json:"total_tokens"`
+			} `json:"last_token_usage"`
+			Window int `json:"model_context_window"`
 		} `json:"info"`
-		Mode struct {
+		Limits rateLimits `json:"rate_limits"`
+		Mode   struct {
 			Mode string `json:"mode"`
 		} `json:"collaboration_mode"`
 		Dir     string `json:"cwd"`

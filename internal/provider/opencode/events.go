@@ -98,6 +98,7 @@ func (d *eventData) readThread(kind string, e *event) bool {
 	e.Dir = lenient.Path(cmp.Or(info.Dir, info.Location.Dir))
 	e.Model = board.Text(info.Model.ID)
 	e.Tokens = info.Tokens.Total()
+	e.Usage = board.Usage{Tokens: e.Tokens, CostUSD: max(info.Cost, 0)}
 	// A new thread is named for the time until the model has named it.
 	e.Title = board.Text(regexp.MustCompile(`^(New|Child) session - .*| \(@\S+ subagent\)$`).ReplaceAllString(info.Title, ""))
 	return true
@@ -151,6 +152,10 @@ func (d *eventData) readProgress(kind, dir string, e *event) bool {
 		e.IdleMeans = board.Done
 	case part && d.Part.Type == "tool" && d.Part.State.Status == "running":
 		e.Text = d.Part.State.Input.Preview(d.Part.Tool, dir)
+	case part && d.Part.Type == "step-finish":
+		e.Context = d.Part.Tokens.Context()
+	case kind == "session.step.ended":
+		e.Context = d.Tokens.Context()
 	case kind == "session.text.ended":
 		e.Text = board.Prose(d.Text)
 	case kind == "session.tool.called":

@@ -72,12 +72,18 @@ type threadInfo struct {
 		ID string `json:"id"`
 	} `json:"model"`
 	Tokens tokenCount `json:"tokens"`
+	Cost   float64    `json:"cost"`
 }
 
 // tokenCount is a token count. Input leaves out what was cached.
 type tokenCount struct {
 	Input, Output, Reasoning int
 	Cache                    struct{ Read, Write int }
+}
+
+// Context is what one step's request held.
+func (t tokenCount) Context() board.Context {
+	return board.Context{Tokens: t.Input + t.Cache.Read + t.Cache.Write}
 }
 
 // Total adds the kinds up.

@@ -44,6 +44,7 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 		}
 	case "step_finish":
 		p.Tokens += part.Tokens.Total()
+		p.Context = part.Tokens.Context().Or(p.Context)
 		p.Usage = p.Usage.Plus(board.Usage{Tokens: part.Tokens.Total(), CostUSD: part.Cost})
 		p.Ended = part.Reason != "tool-calls"
 	case "error":

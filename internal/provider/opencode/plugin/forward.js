@@ -7,7 +7,7 @@ import { statSync } from "node:fs"
 const muster = MUSTER_BINARY
 
 const wanted =
-  /^(session\.(created|updated|renamed|status|idle|error|usage\.updated|inbox\.enqueued|execution\.\w+|step\.started|retry\.scheduled|text\.ended|tool\.(called|success|failed))|message\.part\.updated|(permission|question|form)\.(asked|created|replied|rejected|cancelled))$/
+  /^(session\.(created|updated|renamed|status|idle|error|usage\.updated|inbox\.enqueued|execution\.\w+|step\.(started|ended)|retry\.scheduled|text\.ended|tool\.(called|success|failed))|message\.part\.updated|(permission|question|form)\.(asked|created|replied|rejected|cancelled))$/
 // Limits on what is queued, on what one hook gets, on each string, and on how long one hook may take.
 const mostQueued = 2000
 const mostInBatch = 50

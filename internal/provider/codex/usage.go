@@ -1,0 +1,36 @@
+package codex
+
+import (
+	"time"
+
+	"muster/internal/board"
+)
+
+// rateLimits are those of a token_count row. An account with an API key has none.
+type rateLimits struct {
+	Primary   *rateLimit `json:"primary"`
+	Secondary *rateLimit `json:"secondary"`
+}
+
+type rateLimit struct {
+	Used    float64 `json:"used_percent"`
+	Minutes int     `json:"window_minutes"`
+	// ResetsAt is in seconds.
+	ResetsAt int64 `json:"resets_at"`
+}
+
+// Context returns the size of the conversation after the response that a token_count row reports.
+func (r transcriptRow) Context() board.Context {
+	return board.Context{Tokens: r.Payload.Info.Last.Tokens, Window: r.Payload.Info.Window}
+}
+
+// RateLimits returns those that a token_count row states.
+func (r transcriptRow) RateLimits() []board.RateLimit {
+	var limits []board.RateLimit
+	for _, limit := range []*rateLimit{r.Payload.Limits.Primary, r.Payload.Limits.Secondary} {
+		if limit != nil {
+			limits = append(limits, board.NewRateLimit(time.Duration(limit.Minutes)*time.Minute, limit.Used, limit.ResetsAt))
+		}
+	}
+	return limits
+}

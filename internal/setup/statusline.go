@@ -1,0 +1,31 @@
+package setup
+
+import "muster/internal/provider"
+
+// StatusLine is the target that wraps the agents' status lines, to learn of cost and rate limits.
+const StatusLine = "statusline"
+
+// changeStatusLines makes a change for each provider that has a status line.
+func (s Setup) changeStatusLines(plan *provider.InstallPlan, change func(provider.StatusLiner, *provider.InstallPlan) error) error {
+	for _, p := range s.Providers {
+		if liner, ok := p.(provider.StatusLiner); ok {
+			if err := change(liner, plan); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkStatusLine has nothing to say of a status line that is not wrapped, which is the usual case.
+func checkStatusLine(p provider.Provider) []provider.Finding {
+	liner, ok := p.(provider.StatusLiner)
+	if !ok {
+		return nil
+	}
+	binary := liner.StatusLineBinary()
+	if binary == "" {
+		return nil
+	}
+	return checkBinaries("the status line runs", []string{binary}, "muster install "+StatusLine)
+}
