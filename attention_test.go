@@ -16,7 +16,7 @@ func TestThePopupClosesOnAJump(t *testing.T) {
 	a := d.agent("far", "Over here")
 	stayed := d.theirs.Pane()
 	d.mine.Keys("C-b", "A")
-	d.mine.Screen("Over here", "activity", "tokens")
+	d.mine.Screen("Over here", "activity", "context")
 	d.theirs.Keys("x")
 	d.mine.Keys("Enter")
 	d.arrives(a.Pane)
