@@ -38,7 +38,7 @@ func TestKeysAloneTellWhatAWorkflowDid(t *testing.T) {
 	side.Wait("▸ audit", "3/4")
 
 	side.Keys("G", "i")
-	side.Wait("Failed", "✗ fraud", "Timeline", "✓ planner ━", "✓ cart", "✓ report", "Result The cart is sound.", "fraud is left out")
+	side.Wait("Failed", "✗ fraud", "Timeline", "✓ planner ━", "✓ cart", "✓ report", "Result", "The cart is sound.", "fraud is left out")
 	t.Log("the group:\n" + side.Screen())
 
 	side.Keys("Tab", "Enter")

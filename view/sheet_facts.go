@@ -88,6 +88,8 @@ func (w *sheetWriter) timing() []line {
 func exactDuration(d time.Duration) string {
 	d = min(max(d, 0), 99*day)
 	switch {
+	case d < time.Second:
+		return "<1s"
 	case d < time.Minute:
 		return shortDuration(d)
 	case d < time.Hour:

@@ -221,7 +221,7 @@ func TestNoTextOfADetailEscapesOrOverflows(t *testing.T) {
 func TestBarsShareOneClock(t *testing.T) {
 	g := group("g", board.Working, "",
 		agent("", "first", board.Done, 100, 50, ""), agent("", "second", board.Working, 50, 1, ""), agent("", "brief", board.Done, 0, 0, ""))
-	want := "✓ first  ━━━━━━━━━━·········· 50s\n● second ··········━━━━━━━━━━ 50s\n✓ brief  ···················━  0s"
+	want := "✓ first  ━━━━━━━━━━·········· 50s\n● second ··········━━━━━━━━━━ 50s\n✓ brief  ···················━ <1s"
 	if got := sectionOf(summaryOf(session(stage.Claude, "", board.Working, ""), g, nil), 35); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}

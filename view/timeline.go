@@ -90,7 +90,7 @@ func (w *sheetWriter) barTime(bar board.Bar) string {
 		return ""
 	}
 	took := w.elapsed(bar.State, bar.StartedAt, bar.EndedAt)
-	if w.screenWidth < figuresFrom {
+	if w.screenWidth < figuresFrom && took >= time.Minute {
 		return shortDuration(took)
 	}
 	return exactDuration(took)
