@@ -90,7 +90,8 @@ func TestSilenceIsSaidOnlyWhenNothingExplainsIt(t *testing.T) {
 		s := session(stage.Claude, "Tidy", board.Working, "Bash make")
 		s.UpdatedAt = ago(300)
 		c.change(s)
-		for _, screen := range []string{drawn(40, "", card("a", "", s)), drawn(40, s.ID, card("a", "", s)), drawn(120, "", card("a", "", s))} {
+		lone := card("a", "", s)
+		for _, screen := range []string{drawn(40, "", lone), drawn(40, s.ID, lone), drawn(120, "", lone)} {
 			if strings.Contains(screen, "quiet") != c.quiet {
 				t.Errorf("%s:\n%s", name, screen)
 			}

@@ -22,7 +22,8 @@ func TestProseHasNoMarkdown(t *testing.T) {
 		}
 	}
 	for _, text := range []string{
-		"snake_case_name and __init__.py", "2*3*4 and a * b * c", "src/*/*.go, *.md and *.txt", "#12 at ~/a and ~/b", "f[i](x) has a ` in it", "-1",
+		"snake_case_name and __init__.py", "2*3*4 and a * b * c", "src/*/*.go, *.md and *.txt",
+		"#12 at ~/a and ~/b", "f[i](x) has a ` in it", "-1",
 	} {
 		if got := board.Prose(text); got != text {
 			t.Errorf("%q became %q", text, got)
@@ -46,7 +47,8 @@ func TestALongTextKeepsBothEnds(t *testing.T) {
 // Text is applied again to what is drawn or crosses to another host, and must not take the end off.
 func TestTextLeavesAnExcerptAsItIs(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
-		"*", "**", "_", "`", "```", "\n", "[", "](", ")", "|", "# ", "- ", " ", "\\", "\x1b[31m", "\u202e", "\xff", "探", strings.Repeat("long ", 30),
+		"*", "**", "_", "`", "```", "\n", "[", "](", ")", "|", "# ", "- ", " ", "\\",
+		"\x1b[31m", "\u202e", "\xff", "探", strings.Repeat("long ", 30),
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(pieces).Draw(t, "text"), "")
