@@ -138,7 +138,8 @@ func (v supervisor) follow(t *board.Task, child runningChild, output <-chan []by
 			}
 			child.supplement(&progress)
 			// An answer that is saved now outlasts this process.
-			if progress.Resting && progress.Answer != savedAnswer && v.ledger.SaveSideFile(t.Seq, store.ResultFile, progress.Answer) == nil {
+			newAnswer := progress.Resting && progress.Answer != savedAnswer
+			if newAnswer && v.ledger.SaveSideFile(t.Seq, store.ResultFile, progress.Answer) == nil {
 				savedAnswer = progress.Answer
 			}
 			err := amend(v.ledger, t.Seq, func(t *board.Task) {

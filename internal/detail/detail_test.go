@@ -169,7 +169,8 @@ func TestATaskTellsItsRecordAndOutput(t *testing.T) {
 	for range 2 {
 		task := &board.Task{
 			Parent: board.Parent{Provider: stage.Claude, Thread: "parent"}, Title: "Fix", Workflow: &board.Membership{ID: "g"},
-			Provider: stage.Codex, Status: board.TaskFailed, Error: board.Text(failure), Denied: []string{"Bash rm x"}, Branch: "muster/g/fix",
+			Provider: stage.Codex, Status: board.TaskFailed, Error: board.Text(failure), Denied: []string{"Bash rm x"},
+			Branch:  "muster/g/fix",
 			Changes: &board.Changes{Files: 2}, Usage: board.Usage{Tokens: 7}, StartedAt: time.Now(), UpdatedAt: time.Now(),
 		}
 		task.Seq, task.ID = ledger.Next()
@@ -208,7 +209,8 @@ func TestAKeptTranscriptIsCappedAndKeepsItsPrompt(t *testing.T) {
 	}
 	info, err := os.Stat(a.Store.Transcript("s"))
 	a.Check(err)
-	if d := show(a.Stage, "s"); d.Prompt != "Deploy" || !strings.HasPrefix(d.Result, "59x") || info.Size() > 1200<<10 || info.Mode() != 0o600 {
+	d := show(a.Stage, "s")
+	if d.Prompt != "Deploy" || !strings.HasPrefix(d.Result, "59x") || info.Size() > 1200<<10 || info.Mode() != 0o600 {
 		t.Errorf("%q, %.10q, %d bytes, %v", d.Prompt, d.Result, info.Size(), info.Mode())
 	}
 }

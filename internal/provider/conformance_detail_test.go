@@ -14,7 +14,8 @@ import (
 	"muster/internal/transcript"
 )
 
-// told lists, for a recording, what the detail of some row must say at one of its truth lines. The words are those of the recording's script.
+// told lists, for a recording, what the detail of some row must say at one of its truth lines.
+// The words are those of the recording's script.
 func told() map[string][]string {
 	return map[string][]string{
 		"claude/failures": {
@@ -22,10 +23,16 @@ func told() map[string][]string {
 			"|Three of four passed.||failed: broken API Error: 400 mock: bad request", "|attempts: stopped done",
 			"Error: boom from script\n    at <anonymous>",
 		},
-		"claude/three-phases":     {"|Report: 2 findings, none severe.||log: plan ready", "planner done|Draft a review plan for this repository.|"},
-		"claude/schema-never-met": {"{\n  \"ok\": true\n}", "prose failed|Give the prose verdict.||It looks fine to me.||note:", "retry cap (5)"},
+		"claude/three-phases": {
+			"|Report: 2 findings, none severe.||log: plan ready", "planner done|Draft a review plan for this repository.|",
+		},
+		"claude/schema-never-met": {
+			"{\n  \"ok\": true\n}", "prose failed|Give the prose verdict.||It looks fine to me.||note:", "retry cap (5)",
+		},
 		"claude/agent-permission": {"|request: alpha Bash touch alpha && sleep 6\n", "|request: beta Bash touch beta\n"},
-		"claude/dialogs":          {"3. Test with 10,000 invoices.", "{SQLite ", "|request:   deploy: Which region should get the release?  [] partial"},
+		"claude/dialogs": {
+			"3. Test with 10,000 invoices.", "{SQLite ", "|request:   deploy: Which region should get the release?  [] partial",
+		},
 		"claude/task-list":        {"|todo: Write the CSV writer done|todo: Wire the command working"},
 		"claude/todo-list":        {"|todo: Write the CSV writer done|todo: Wire the command done|todo: Test the export done"},
 		"claude/nested-subagents": {"Find callers done|Find every caller of main", "|request: Find callers Bash touch callers.txt"},
@@ -37,10 +44,14 @@ func told() map[string][]string {
 		"codex/codex-tool":              {"done|[[tool]] Say hello|Bash echo hello done|All done.|"},
 		"codex/codex-permission-denied": {"|request:  Bash touch approved.txt; sleep 4\n", "sleep 4 failed|"},
 		"codex/codex-question":          {"Which colour? false [{Red Warm} {Blue Cool}]"},
-		"codex/codex-subagents":         {"|[[kida]] Review the API|Bash echo child done|Child A result.|", "Check the docs|||mock failure"},
+		"codex/codex-subagents": {
+			"|[[kida]] Review the API|Bash echo child done|Child A result.|", "Check the docs|||mock failure",
+		},
 
-		"opencode/opencode-tool":                   {"done|[[tool]] Say hello|bash echo hello done|All done.|"},
-		"opencode/opencode-subagents":              {"|[[kida]] Review the API|bash echo child done|Child A result.|", "the docs|||mock failure"},
+		"opencode/opencode-tool": {"done|[[tool]] Say hello|bash echo hello done|All done.|"},
+		"opencode/opencode-subagents": {
+			"|[[kida]] Review the API|bash echo child done|Child A result.|", "the docs|||mock failure",
+		},
 		"opencode/opencode-subagent-permission":    {"|request: Needs approval bash touch approved.txt; sleep 4 "},
 		"opencode/opencode-question":               {"Which colour? false [{Red Warm} {Blue Cool}]"},
 		"opencode/opencode-v2-tool":                {"echo hello done|All done.|"},

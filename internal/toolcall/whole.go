@@ -47,7 +47,8 @@ type Question struct {
 func Questions(asked []Question) []board.Question {
 	var questions []board.Question
 	for _, q := range asked {
-		questions = append(questions, board.Question{Header: q.Header, Text: q.Question, Multiple: q.MultiSelect || q.Multiple, Options: q.Options})
+		multiple := q.MultiSelect || q.Multiple
+		questions = append(questions, board.Question{Header: q.Header, Text: q.Question, Multiple: multiple, Options: q.Options})
 	}
 	return questions
 }

@@ -56,7 +56,8 @@ type Entry struct {
 type Format struct {
 	// Entries returns what a line records, in order. A line that makes no sense records nothing.
 	Entries func(line []byte) []Entry
-	// MayHold, if set, tells cheaply whether a line may hold an entry that is Prompted or Listed. Far from the end, no other line is parsed.
+	// MayHold, if set, tells cheaply whether a line may hold an entry that is Prompted or Listed.
+	// Far from the end, no other line is parsed.
 	MayHold func(line []byte, kind Kind) bool
 }
 

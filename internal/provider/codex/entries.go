@@ -134,7 +134,8 @@ func call(id, tool, arguments string) transcript.Entry {
 var (
 	// soleCall is a script that does nothing but call one tool with an object.
 	soleCall = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)^\s*(?:(?:const|let) \w+ = )?(?:text\()?await tools\.(\w+)\((\{.*\})\)\)?;?\s*(?:text\([\w.]+\);?\s*)?$`)
+		const before, after = `(?s)^\s*(?:(?:const|let) \w+ = )?(?:text\()?`, `\)?;?\s*(?:text\([\w.]+\);?\s*)?$`
+		return regexp.MustCompile(before + `await tools\.(\w+)\((\{.*\})\)` + after)
 	})
 	// stringOrKey finds the keys that JavaScript leaves unquoted, and steps over strings.
 	stringOrKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\w+\s*:`) })

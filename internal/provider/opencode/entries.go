@@ -15,7 +15,8 @@ import (
 	"muster/internal/transcript"
 )
 
-// The plugin puts cutMark where it has shortened a text. That of the first release cut texts to firstReleaseCut characters, and left no mark.
+// The plugin puts cutMark where it has shortened a text.
+// That of the first release cut texts to firstReleaseCut characters, and left no mark.
 const (
 	cutMark         = "[… cut by muster's plugin …]"
 	firstReleaseCut = 500
@@ -90,7 +91,8 @@ func (Provider) Report(payload []byte) map[string][]transcript.Entry {
 	return byThread
 }
 
-// worthKeeping keeps a command whole, since the user may be asked about it. Other arguments can hold whole files, and only their gist is shown.
+// worthKeeping keeps a command whole, since the user may be asked about it.
+// Other arguments can hold whole files, and only their gist is shown.
 func worthKeeping(args json.RawMessage, dir string) json.RawMessage {
 	if in, _ := lenient.Decode[toolcall.Input](args); in.Command != "" && !wasCut(in.Command) {
 		return json.RawMessage(`{"command":` + provider.Quote(in.Command) + `}`)
@@ -143,7 +145,8 @@ func (p wholePart) entries() []transcript.Entry {
 		return found
 	}
 	failed := p.State.Status == "error"
-	return append(found, transcript.Entry{Kind: transcript.Returned, ID: id, At: p.State.Time.End.Time, Failed: failed, Text: p.State.Error})
+	returned := transcript.Entry{Kind: transcript.Returned, ID: id, At: p.State.Time.End.Time, Failed: failed, Text: p.State.Error}
+	return append(found, returned)
 }
 
 func called(e transcript.Entry) []transcript.Entry {
@@ -162,7 +165,8 @@ func (d *wholeData) permission() *board.OpenRequest {
 	if d.Metadata.Diff != "" {
 		texts = append(texts, "", d.Metadata.Diff)
 	}
-	return &board.OpenRequest{Tool: cmp.Or(d.Permission, d.Action), Text: strings.Join(texts, "\n"), Partial: slices.ContainsFunc(texts, wasCut)}
+	tool := cmp.Or(d.Permission, d.Action)
+	return &board.OpenRequest{Tool: tool, Text: strings.Join(texts, "\n"), Partial: slices.ContainsFunc(texts, wasCut)}
 }
 
 func wasCut(text string) bool {
@@ -172,7 +176,8 @@ func wasCut(text string) bool {
 func (d *wholeData) questions() *board.OpenRequest {
 	request := &board.OpenRequest{Questions: toolcall.Questions(d.Questions)}
 	for _, field := range d.Form.Fields {
-		question := board.Question{Header: field.Title, Text: field.Description, Multiple: field.Type == "multiselect", Options: field.Options}
+		multiple := field.Type == "multiselect"
+		question := board.Question{Header: field.Title, Text: field.Description, Multiple: multiple, Options: field.Options}
 		request.Questions = append(request.Questions, question)
 	}
 	request.Partial = slices.ContainsFunc(request.Questions, func(q board.Question) bool { return wasCut(q.Text) })
