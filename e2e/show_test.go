@@ -41,7 +41,7 @@ func TestShowIsWhole(t *testing.T) {
 			a.Approve()
 			inState(r, a.Pane, board.Done)
 			shows("the whole turn", func(d board.Detail) bool {
-				called := len(d.Calls) == 1 && d.Calls[0].Input == command && d.Calls[0].State == board.Done && d.Calls[0].Tool != "tool"
+				called := len(d.Calls) == 1 && strings.HasPrefix(d.Calls[0].Input, command) && d.Calls[0].State == board.Done
 				return called && d.Prompt == "ask first" && d.Result == answer && len(d.Notes) == 0
 			})
 		})

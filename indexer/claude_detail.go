@@ -66,9 +66,9 @@ func ClaudeRunAgent(c provider.Conversation) provider.RunAgent {
 	var found provider.RunAgent
 	var key string
 	seen := map[string]bool{}
-	read := func(text []byte) bool {
+	take := func(text []byte) {
 		if !bytes.Contains(text, []byte(c.Agent)) && (key == "" || !bytes.Contains(text, []byte(key))) {
-			return true
+			return
 		}
 		line, _ := lenient.Decode[wholeLine](text)
 		switch {
@@ -82,11 +82,13 @@ func ClaudeRunAgent(c provider.Conversation) provider.RunAgent {
 			found.Earlier = append(found.Earlier, line.Agent)
 			seen[line.Agent] = true
 		}
-		return true
 	}
 	for _, dir := range slices.Backward(ClaudeRunDirs(c.Record, c.Run)) {
 		// Without the journal, the agent's last words stand in for its result.
-		_, _ = disk.LastLines(filepath.Join(dir, journalName), maxRunRecord, read)
+		_, _ = disk.LastLines(filepath.Join(dir, journalName), maxRunRecord, func(text []byte) bool {
+			take(text)
+			return true
+		})
 	}
 	slices.Reverse(found.Earlier)
 	return found

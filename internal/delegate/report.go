@@ -13,6 +13,7 @@ import (
 	"muster/internal/store"
 )
 
+// TaskReport is what a caller is told of a task.
 type TaskReport struct {
 	ID        string           `json:"taskId"`
 	Status    board.TaskStatus `json:"status"`
