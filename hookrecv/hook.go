@@ -44,7 +44,7 @@ func Hook(providers provider.Set, args []string, stdin *os.File) {
 		s.LogFault(fmt.Errorf("want one provider, got %q", args))
 		return
 	}
-	if err := (Recorder{s, providers}).receive(board.Provider(args[0]), stdin); err != nil {
+	if err := (Recorder{s, providers, Announce}).receive(board.Provider(args[0]), stdin); err != nil {
 		s.LogFault(err)
 	}
 }

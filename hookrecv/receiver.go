@@ -43,7 +43,7 @@ type host struct {
 func NewReceiver(s store.Store, providers provider.Set) *Receiver {
 	return &Receiver{
 		CheckEvery: time.Second,
-		recorder:   Recorder{s, providers},
+		recorder:   Recorder{Store: s, Providers: providers},
 		sessions:   store.Folder[board.Record]{Dir: s.Dir(store.Sessions)},
 		dismissals: store.Folder[board.Dismissal]{Dir: s.Dir(store.Dismissed)},
 		visits:     store.Folder[board.Visit]{Dir: s.Dir(store.Visits)},

@@ -20,6 +20,8 @@ const maxAbove = 8
 type Recorder struct {
 	Store     store.Store
 	Providers provider.Set
+	// Announce, if set, is given the id of a session whose events may call for an alert.
+	Announce func(id string) error
 }
 
 // delivery is what one hook brought.
@@ -79,36 +81,45 @@ func (r Recorder) recordSession(origin board.Origin, events []board.Event, wait 
 	unlock, err := r.Store.Lock(id, wait)
 	if errors.Is(err, store.ErrBusy) {
 		name := fmt.Sprintf("%s.%020d-%d", id, first.At.UnixNano(), os.Getpid())
-		return store.Write(r.Store, r.Store.Path(store.Pending, name), d)
+		err = store.Write(r.Store, r.Store.Path(store.Pending, name), d)
+		if err == nil && mayBeNews(events) {
+			err = r.announce(origin, id)
+		}
+		return err
 	} else if err != nil {
 		return err
 	}
-	err = r.fold(id, d)
+	news, err := r.fold(id, d)
 	unlock()
+	if news {
+		err = errors.Join(err, r.announce(origin, id))
+	}
 	if first.Kind == board.Opened {
 		Sweep(r.Store, first.At)
 	}
 	return err
 }
 
-// fold applies the parked deliveries and the fresh ones, in order. The caller holds the lock.
-func (r Recorder) fold(id string, fresh ...*delivery) error {
+// fold applies the parked deliveries and the fresh ones, in order, and reports whether
+// they changed the record's gist. The caller holds the lock.
+func (r Recorder) fold(id string, fresh ...*delivery) (news bool, faults error) {
 	deliveries, parkedPaths := r.parked(id)
 	deliveries = append(deliveries, fresh...)
 	slices.SortStableFunc(deliveries, func(a, b *delivery) int { return a.Events[0].At.Compare(b.Events[0].At) })
-	var faults error
 	err := store.Update(r.Store, r.Store.Path(store.Sessions, id), func(record *board.Record) {
+		before := gistOf(record)
 		for _, d := range deliveries {
 			faults = errors.Join(faults, r.apply(record, id, d))
 		}
+		news = gistOf(record) != before
 	})
 	if err != nil {
-		return err
+		return false, err
 	}
 	for _, path := range parkedPaths {
 		faults = errors.Join(faults, os.Remove(path))
 	}
-	return faults
+	return news, faults
 }
 
 func (r Recorder) apply(record *board.Record, id string, d *delivery) error {
@@ -164,7 +175,7 @@ func (r Recorder) foldParked() {
 			// Whoever holds the lock is about to do this.
 			continue
 		}
-		if err := r.fold(id); err != nil {
+		if _, err := r.fold(id); err != nil {
 			r.Store.LogFault(err)
 		}
 		unlock()

@@ -56,7 +56,7 @@ func Sweep(s store.Store, now time.Time) {
 
 // namesInUse returns the names of the records of the sessions that can still be shown, and of their runs.
 func namesInUse(s store.Store, now time.Time) map[string]bool {
-	kept := map[string]bool{store.SidebarLock: true, store.InboxLock: true}
+	kept := map[string]bool{store.SidebarLock: true, store.InboxLock: true, store.MarksLock: true}
 	// Of the sessions that have run in one pane, only the last can leave its outcome there.
 	lastUnder := map[board.Process]*board.Record{}
 	keep := func(r *board.Record) {

@@ -122,7 +122,7 @@ func (p painter) body(s Screen, height int) Page {
 	case len(s.Rows) == 0 && s.Filter != "":
 		return Page{Lines: p.renderAll(paragraph("Nothing matches.", p.dim, p.screenWidth))}.cutTo(height)
 	case len(s.Rows) == 0:
-		return Page{Lines: p.renderAll(p.welcome())}.cutTo(height)
+		return Page{Lines: p.renderAll(p.welcome(s.Snapshot.Installed))}.cutTo(height)
 	}
 	rows := s.rowsInSight(height)
 	top := min(s.Top, len(s.Rows))

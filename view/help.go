@@ -11,7 +11,12 @@ import (
 )
 
 // noAgentsSummary is what `muster status` says of an empty board.
-const noAgentsSummary = "No agents. Codex and opencode show up after `muster install`.\n"
+func noAgentsSummary(installed bool) string {
+	if installed {
+		return "No agents.\n"
+	}
+	return "No agents. Codex and opencode show up after `muster install`.\n"
+}
 
 // HowToStopRun tells the user where to stop a run, which muster never does.
 func HowToStopRun(source board.Source) string {
@@ -22,13 +27,17 @@ func HowToStopRun(source board.Source) string {
 }
 
 // welcome stands in place of the rows while there are none.
-func (p painter) welcome() []line {
+func (p painter) welcome(installed bool) []line {
 	say := func(text string, ink ink) []line { return paragraph(text, ink, p.screenWidth) }
 	gap := []line{nil}
+	advice := say("Start an agent in any pane, and it shows up here.", p.dim)
+	if !installed {
+		advice = slices.Concat(
+			say("Start Claude Code in any pane, and it shows up here.", p.dim), gap,
+			say("For Codex, opencode and more detail, run this once:", p.dim), say("muster install", p.accent))
+	}
 	return slices.Concat(
-		say("No agents yet.", p.bold), gap,
-		say("Start Claude Code in any pane, and it shows up here.", p.dim), gap,
-		say("For Codex, opencode and more detail, run this once:", p.dim), say("muster install", p.accent), gap,
+		say("No agents yet.", p.bold), gap, advice, gap,
 		say("To see what to expect:", p.dim), say("muster demo", p.accent))
 }
 

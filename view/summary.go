@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -22,7 +23,7 @@ func Summary(snapshot board.Snapshot) string {
 		_ = table.Flush() // A strings.Builder cannot fail.
 	}
 	if len(snapshot.Cards) == 0 {
-		out.WriteString(noAgentsSummary)
+		out.WriteString(noAgentsSummary(snapshot.Installed))
 	}
 	for _, notice := range snapshot.Notices {
 		fmt.Fprintln(&out, "!", board.Text(notice))
@@ -45,7 +46,11 @@ func summarizeSession(table *tabwriter.Writer, session *board.Session) {
 	write := func(state board.State, name, id string) {
 		_, _ = fmt.Fprintf(table, "  %s\t%s\t%s\n", state, name, board.Text(id))
 	}
-	write(session.State, clip(string(session.Provider)+" "+session.Title), session.ID+" "+session.Pane)
+	name := clip(string(session.Provider) + " " + session.Title)
+	if ending := cmp.Or(session.Note, string(session.Outcome)); session.Outcome != "" {
+		name += " (" + ending + ")"
+	}
+	write(session.State, name, session.ID+" "+session.Pane)
 	for i, depth := range depths(session.Subagents) {
 		agent := session.Subagents[i]
 		write(agent.State, strings.Repeat("  ", 1+depth)+clip(agent.Label), agent.ID)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
-	"strings"
 	"time"
 
 	"muster/internal/board"
@@ -18,36 +17,37 @@ import (
 
 const commandTimeout = 10 * time.Second
 
-// Alerter tells the user when an agent needs them or a whole group ends.
+// Alerter tells the user when an agent needs them, fails, or finishes long work.
 type Alerter struct {
 	Store  store.Store
 	Config config.Alerts
-	// Ring rings the dashboard's bell.
+	// Ring rings a dashboard's bell. Without it, those of tmux's clients are rung.
 	Ring func()
+	// Backlog is how far back the first snapshot holds news. A death is news however old.
+	Backlog time.Duration
 
-	opened time.Time
+	// since is the time before which endings are no news.
+	since time.Time
 	// known are the events and live groups of the last snapshot.
 	known map[string]bool
 }
 
-// alert is one thing to tell. Its texts open with muster's own words, so that no command takes one for a flag.
-type alert struct {
-	// event is the same in every dashboard.
-	event           string
-	session         *board.Session
-	summary, detail string
-}
-
-// Alert sends what is new in a snapshot, unless another dashboard has. What the first one holds is not news.
+// Alert sends what is new in a snapshot, unless another muster has.
 func (a *Alerter) Alert(ctx context.Context, b board.Snapshot) error {
 	var faults error
 	clients := clientCache{}
 	for _, news := range a.news(b) {
-		if a.Store.Claim(news.event) && !clients.lookingAt(news.session) {
+		wanted := slices.ContainsFunc(news.occasions, func(o config.Occasion) bool { return slices.Contains(a.Config.On, o) })
+		if wanted && a.Store.Claim(news.event) && !clients.lookingAt(news.session) && !news.seen() {
 			faults = errors.Join(faults, a.send(ctx, news, clients))
 		}
 	}
 	return faults
+}
+
+// seen reports whether the user has been to the pane since something ended there.
+func (news alert) seen() bool {
+	return news.occasions[0] != config.NeedsYou && news.session.Visit.At.After(news.at)
 }
 
 // news returns the alerts that a snapshot has and the last one had not.
@@ -55,53 +55,23 @@ func (a *Alerter) news(b board.Snapshot) (alerts []alert) {
 	before := a.known
 	a.known = map[string]bool{}
 	if before == nil {
-		a.opened = time.Now()
+		a.since = time.Now().Add(-a.Backlog)
 	}
-	isNew := func(event string) bool { return before != nil && !before[event] }
 	for card, s := range b.Sessions() {
-		if state, since := s.Standing(); state.NeedsUser() {
-			event := fmt.Sprint(s.ID, since.UnixNano())
-			a.known[event] = true
-			if isNew(event) {
-				alerts = append(alerts, needsUserAlert(event, card, s))
-			}
-		}
 		for _, g := range s.Groups {
-			if g.State.Live() {
-				a.known[g.ID] = true
-				continue
-			}
-			event := g.ID + " " + g.Revision
-			a.known[event] = true
-			// An old group that comes back onto the board has not just ended.
-			recent := before[g.ID] || g.UpdatedAt.After(a.opened)
-			if isNew(event) && recent && g.Ended() {
-				alerts = append(alerts, groupEndedAlert(event, card, s, g))
+			a.known[g.ID] = g.State.Live()
+		}
+		for _, news := range alertsOf(card, s) {
+			a.known[news.event] = true
+			// An old ending that comes back onto the board has not just happened.
+			recent := news.at.After(a.since) || before[news.ofGroup] || news.hookless && card.Host == ""
+			asks := before != nil && news.occasions[0] == config.NeedsYou
+			if !before[news.event] && (recent || asks) {
+				alerts = append(alerts, news)
 			}
 		}
 	}
 	return alerts
-}
-
-func needsUserAlert(event string, card *board.Card, s *board.Session) alert {
-	detail := strings.TrimSuffix(inCard(card)+": "+cmp.Or(s.Preview, s.Title), ": ")
-	return alert{event: event, session: s, summary: "muster: " + string(s.Provider) + " needs you", detail: detail}
-}
-
-func groupEndedAlert(event string, card *board.Card, s *board.Session, g *board.Group) alert {
-	count := board.Count(g.Agents)
-	detail := fmt.Sprintf("%s: %d of %d agents done", inCard(card), count.Done, count.Total)
-	if count.Failed > 0 {
-		detail += fmt.Sprintf(", %d failed", count.Failed)
-	}
-	return alert{event: event, session: s, summary: "muster: " + g.Name + " " + string(g.State), detail: detail}
-}
-
-func inCard(card *board.Card) string {
-	if card.Host == "" {
-		return "in " + card.Title()
-	}
-	return "in " + card.Host + ":" + card.Title()
 }
 
 func (a *Alerter) send(ctx context.Context, news alert, clients clientCache) (faults error) {
@@ -111,8 +81,10 @@ func (a *Alerter) send(ctx context.Context, news alert, clients clientCache) (fa
 	if a.Config.Message && socket != "" {
 		faults = tmux.Tmux{Socket: socket}.Say(summary+" "+detail, clients.of(socket)...)
 	}
-	if a.Config.Bell {
+	if a.Config.Bell && a.Ring != nil {
 		a.Ring()
+	} else if a.Config.Bell && socket != "" {
+		tmux.Ring(clients.of(socket))
 	}
 	if len(a.Config.Command) > 0 {
 		faults = errors.Join(faults, a.runCommand(ctx, summary, detail))

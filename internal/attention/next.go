@@ -20,6 +20,9 @@ var ErrNowhere = errors.New("nowhere to go")
 // trail is the panes that one client has jumped from, the latest last.
 type trail struct {
 	From []board.Pane `json:"from"`
+	// Round are the events that a run of jumps has been to, and At the pane where the last of them ended.
+	Round []string   `json:"round,omitempty"`
+	At    board.Pane `json:"at,omitzero"`
 }
 
 // push adds a pane, and forgets the oldest beyond maxTrail.
@@ -41,20 +44,58 @@ func (j Jumper) trailPath() string {
 // reaches reports whether the session is in a pane of the client's server.
 func (j Jumper) reaches(s *board.Session) bool { return s.Pane != "" && s.Server == j.Client.Server }
 
-// Next goes to whoever has waited longest for the user, or to the one after if they are there already.
+func (j Jumper) here() board.Pane { return board.Pane{Server: j.Client.Server, ID: j.Client.Pane} }
+
+// Next goes to whoever has waited longest for the user. A run of jumps goes to each caller before it returns to any.
 func (j Jumper) Next(b board.Snapshot) error {
-	here := board.Pane{Server: j.Client.Server, ID: j.Client.Pane}
-	callers := slices.DeleteFunc(b.Callers(), func(s *board.Session) bool {
-		return !j.reaches(s) || s.Location() == here && !s.NeedsUser()
+	callers := slices.DeleteFunc(b.Callers(), func(s *board.Session) bool { return !j.reaches(s) })
+	result := ErrNowhere
+	err := store.Update(j.Store, j.trailPath(), func(t *trail) {
+		s := t.choose(callers, j.here())
+		if s == nil {
+			return
+		}
+		if result = j.Visit(s.Location(), tmux.Asker{Client: j.Client.Name}); result == nil {
+			t.push(j.here())
+			t.Round = append(t.Round, standingEvent(s))
+			t.At = s.Location()
+		}
 	})
-	s := board.After(callers, func(s *board.Session) bool { return s.Location() == here })
-	if s == nil || s.Location() == here {
-		return ErrNowhere
+	return errors.Join(result, err)
+}
+
+// choose returns the first caller that this round has not been to, or else begins a new round. It is nil if all are here.
+func (t *trail) choose(callers []*board.Session, here board.Pane) *board.Session {
+	if t.At != here {
+		t.Round = nil
 	}
-	if err := j.Visit(s.Location(), tmux.Asker{Client: j.Client.Name}); err != nil {
+	var away []*board.Session
+	for _, s := range callers {
+		if s.Location() != here {
+			away = append(away, s)
+		} else if len(t.Round) == 0 {
+			t.Round = append(t.Round, standingEvent(s))
+		}
+	}
+	for _, s := range away {
+		if !slices.Contains(t.Round, standingEvent(s)) {
+			return s
+		}
+	}
+	t.Round = nil
+	if len(away) == 0 {
+		return nil
+	}
+	return away[0]
+}
+
+// Leave makes a move that Back can undo.
+func (j Jumper) Leave(move func() error) error {
+	if err := move(); err != nil {
 		return err
 	}
-	return store.Update(j.Store, j.trailPath(), func(t *trail) { t.push(here) })
+	_ = store.Update(j.Store, j.trailPath(), func(t *trail) { t.push(j.here()) }) // The move has worked.
+	return nil
 }
 
 // Elsewhere says who wants the user where the client cannot go: on another server, or outside tmux.

@@ -2,7 +2,8 @@
 // they have yet to see, whom to take them to next, and when to tell them.
 //
 // Visits records what has been seen, a Jumper serves `muster next`, and an Alerter
-// is given each snapshot and announces what is new in it.
+// is given each snapshot and announces what is new in it. A Marker keeps the windows'
+// marks. An Announcer does the work of both when no dashboard does.
 package attention
 
 import (

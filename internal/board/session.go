@@ -12,6 +12,7 @@ func (o *Observed) session(now time.Time) *Session {
 		ID: o.ID, Provider: o.Provider, Thread: o.Thread, PID: o.pid(), Machine: o.Elsewhere,
 		Title: cmp.Or(o.Name, o.Title), Preview: o.Preview, Model: o.Model, UpdatedAt: o.UpdatedAt, PromptAt: o.PromptAt,
 	}
+	s.WorkAt = cmp.Or(o.WorkAt, o.PromptAt)
 	if o.Status != nil {
 		s.Title = cmp.Or(o.Status.Title, s.Title)
 		s.UpdatedAt = Latest(s.UpdatedAt, o.Status.At)

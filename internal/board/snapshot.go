@@ -16,6 +16,8 @@ type Snapshot struct {
 	Cards   []*Card `json:"worktrees"`
 	// Notices are one-line problems with what muster can see.
 	Notices []string `json:"notices,omitempty"`
+	// Installed is set on an empty board if `muster install` has nothing to add.
+	Installed bool `json:"-"`
 }
 
 // Card holds the sessions of a git worktree, or a plain directory outside git.
@@ -71,6 +73,8 @@ type Session struct {
 	// Unseen means that the session finished or failed, and its pane has not been visited since.
 	Unseen bool  `json:"unseen,omitempty"`
 	Visit  Visit `json:"-"`
+	// WorkAt is when its latest stretch of work began.
+	WorkAt time.Time `json:"-"`
 	// Server is the tmux server that Pane belongs to.
 	Server Server `json:"-"`
 	// Record leads to the session's files, and Requests are those that are open. A remote session has neither.

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"muster/internal/attention"
 	"muster/internal/board"
 	"muster/internal/demo"
 	"muster/internal/detail"
@@ -34,9 +33,11 @@ func (a *app) liveDashboard(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	alerter := attention.Alerter{Store: a.store, Config: a.config.Alerts, Ring: ringBell}
+	alerter, marker := a.alerter(), a.marker()
+	alerter.Ring = ringBell
 	return a.dashboard(ctx, effects{a}, f.FollowUser(tmux.Here(a.client)), func(ctx context.Context, snapshot board.Snapshot) error {
 		_ = a.visits().Expect(snapshot) // At worst a row stays unseen.
+		_ = marker.Update(snapshot)     // At worst a window keeps its mark until it is visited.
 		return alerter.Alert(ctx, snapshot)
 	})
 }

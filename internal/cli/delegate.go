@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/hookrecv"
 	"muster/internal/board"
 	"muster/internal/config"
 	"muster/internal/delegate"
@@ -233,6 +234,8 @@ func (a *app) taskCommands() []*cobra.Command {
 		internal(delegate.ReapCommand, func(_ *cobra.Command, id string) error { return a.service().Reap(id) }),
 		internal(proc.SuperviseCommand, func(cmd *cobra.Command, id string) error {
 			err := a.service().Supervise(cmd.Context(), id)
+			// No hook need follow a task's end. All tasks share an announcer.
+			err = errors.Join(err, hookrecv.Announce("tasks"))
 			if err != nil {
 				a.store.LogFault(fmt.Errorf("%s: %w", id, err))
 			}

@@ -25,10 +25,11 @@ func (a *app) doctorCommand() *cobra.Command {
 func (a *app) runDoctor(cmd *cobra.Command, _ []string) error {
 	// A finding is drawn with the mark of a state.
 	states := map[provider.Level]board.State{
-		provider.Fine:   board.Done,
-		provider.Absent: board.Idle,
-		provider.Advice: board.Unknown,
-		provider.Broken: board.Failed,
+		provider.Fine:    board.Done,
+		provider.Absent:  board.Idle,
+		provider.Advice:  board.Unknown,
+		provider.Pending: board.Waiting,
+		provider.Broken:  board.Failed,
 	}
 	sections := append(a.setup().Doctor(cmd.Context()), a.checkSettings()...)
 	broken := false

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"muster/internal/attention"
 	"muster/internal/board"
 	"muster/internal/remote"
 	"muster/internal/tmux"
@@ -14,7 +15,19 @@ import (
 type effects struct{ *app }
 
 func (e effects) Focus(s *board.Session) error {
-	return e.visits().Visit(s.Location(), tmux.Here(e.client))
+	return e.move(func() error { return e.visits().Visit(s.Location(), tmux.Here(e.client)) })
+}
+
+// move lets `next --back` undo a move from the popup.
+func (e effects) move(move func() error) error {
+	if e.client == "" {
+		return move()
+	}
+	client, err := tmux.Here(e.client).Find()
+	if err != nil {
+		return err
+	}
+	return attention.Jumper{Visits: e.visits(), Client: client}.Leave(move)
 }
 
 func (e effects) MarkSeen(panes []board.Pane) error { return e.visits().MarkSeen(panes) }
@@ -25,7 +38,9 @@ func (e effects) Stop(tasks []string) error {
 
 func (e effects) Open(a *board.Agent) error {
 	windowName := string(a.Provider) + " task"
-	return tmux.OpenWindow(tmux.Here(e.client), e.tmuxEnvironment(), windowName, e.binary, "task", "open", a.Task)
+	return e.move(func() error {
+		return tmux.OpenWindow(tmux.Here(e.client), e.tmuxEnvironment(), windowName, e.binary, "task", "open", a.Task)
+	})
 }
 
 func (e effects) Dismiss(dismissals []board.Dismissal) error {

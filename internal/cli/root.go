@@ -75,12 +75,13 @@ With no command it opens the dashboard: a sidebar when narrow, an overview when 
 	root.Flags().Lookup("popup").Hidden = true
 	addGroup(root, "Watch:",
 		a.sidebarCommand(), a.popupCommand(), a.nextCommand(), a.statusCommand(), a.showCommand(),
-		a.snapshotCommand(), a.dismissCommand(), a.demoCommand())
+		a.snapshotCommand(), a.waitCommand(), a.dismissCommand(), a.demoCommand())
 	addGroup(root, "Set up:", a.installCommand(), a.uninstallCommand(), a.doctorCommand(), a.hookCommand(), a.statusLineCommand())
 	addGroup(root, "Delegate:", a.delegateCommand(), a.taskCommand(), a.workflowCommand(), a.mcpCommand())
 	root.AddCommand(a.taskCommands()...)
 	root.AddCommand(a.wakeCommands()...)
 	root.AddCommand(a.tmuxCommands()...)
+	root.AddCommand(a.announceCommand())
 	addBuiltInCommands(root)
 	return root
 }
@@ -171,8 +172,10 @@ func (a *app) hosts(screen bool) ([]remote.Host, error) {
 // feed returns the board's feed. One for a screen also hints at missing hooks.
 func (a *app) feed(screen bool) (f *feed.Feed, err error) {
 	f = feed.New(a.store, a.providers)
+	hinter := &setup.Hinter{Setup: a.setup()}
+	f.Installed = hinter.Installed
 	if screen {
-		f.Hints = (&setup.Hinter{Setup: a.setup()}).Hints
+		f.Hints = hinter.Hints
 		f.WithFigures()
 	}
 	f.Hosts, err = a.hosts(screen)

@@ -40,7 +40,7 @@ func (a *app) statusCommand() *cobra.Command {
 			case asJSON:
 				return json.NewEncoder(out).Encode(f.WithFigures().Once())
 			case segment:
-				return a.printSegment(f, out)
+				return a.printSegment(cmd.Context(), f, out)
 			}
 			_, err = io.WriteString(out, view.Summary(f.Once()))
 			return err
@@ -53,10 +53,17 @@ func (a *app) statusCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printSegment(f *feed.Feed, out io.Writer) error {
+// printSegment also alerts to the deaths that it is the first to see.
+func (a *app) printSegment(ctx context.Context, f *feed.Feed, out io.Writer) error {
 	snapshot := f.Brief().Once()
 	_ = a.visits().Expect(snapshot) // At worst a count stays.
 	_, err := fmt.Fprintln(out, a.theme().Segment(snapshot))
+	alerter, marker := a.alerter(), a.marker()
+	sure := f.Sure()
+	_ = marker.Update(sure) // At worst a window keeps its mark until it is visited.
+	if err := alerter.Alert(ctx, sure); err != nil {
+		a.store.LogFault(fmt.Errorf("alert: %w", err))
+	}
 	return err
 }
 

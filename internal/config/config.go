@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -47,18 +48,40 @@ func (s Sidebar) Validate() error {
 	return nil
 }
 
-// Alerts says how the user is told.
+// Occasion is a kind of news.
+type Occasion string
+
+// The occasions for an alert.
+const (
+	NeedsYou Occasion = "needs-you"
+	Failed   Occasion = "failed"
+	Finished Occasion = "finished"
+)
+
+func occasions() []Occasion { return []Occasion{NeedsYou, Failed, Finished} }
+
+// Alerts says when and how the user is told.
 type Alerts struct {
-	Message bool     `toml:"message"`
-	Bell    bool     `toml:"bell"`
-	Command []string `toml:"command"`
+	On      []Occasion `toml:"on"`
+	Message bool       `toml:"message"`
+	Bell    bool       `toml:"bell"`
+	Command []string   `toml:"command"`
+}
+
+func (a Alerts) validate() error {
+	for _, occasion := range a.On {
+		if !slices.Contains(occasions(), occasion) {
+			return fmt.Errorf("alerts.on takes %q, %q and %q, not %q", NeedsYou, Failed, Finished, occasion)
+		}
+	}
+	return nil
 }
 
 // Default returns the settings that hold with no file.
 func Default() Config {
 	return Config{
 		Sidebar:    Sidebar{Width: 40, Side: "right"},
-		Alerts:     Alerts{Message: true},
+		Alerts:     Alerts{On: occasions(), Message: true},
 		Delegation: Delegation{MaxParallel: 4, MaxDepth: 2, Wake: true},
 	}
 }
@@ -72,7 +95,7 @@ func Load() (Config, error) {
 	if err := decode(&c); err != nil {
 		return Default(), fmt.Errorf("%s: %w", Path(), explain(err))
 	}
-	if err := errors.Join(c.Delegation.validate(), c.Sidebar.Validate()); err != nil {
+	if err := errors.Join(c.Delegation.validate(), c.Sidebar.Validate(), c.Alerts.validate()); err != nil {
 		return Default(), fmt.Errorf("%s: %w", Path(), err)
 	}
 	return c, nil

@@ -30,6 +30,8 @@ const countPatience = time.Second
 type Feed struct {
 	// Hints, if set, adds notices.
 	Hints func(board.Facts) []string
+	// Installed, if set, is asked for Snapshot.Installed.
+	Installed func() bool
 	// Hosts are the remote hosts whose cards are added.
 	Hosts []remote.Host
 
@@ -105,6 +107,12 @@ func (f *Feed) Once() board.Snapshot {
 	return f.snapshot()
 }
 
+// Sure returns the board that Once last read, without the requests that a hook may yet answer.
+func (f *Feed) Sure() board.Snapshot {
+	f.joinWhatIsSure()
+	return f.snapshot()
+}
+
 // Run gives each consumer the board at once and then on each change, until ctx
 // ends. While one is busy, only the newest snapshot waits for it. A panic in any
 // stage comes back as an error, so that the caller can restore the terminal.
@@ -171,7 +179,7 @@ func (f *Feed) publish(ctx context.Context, summaries <-chan board.Facts, report
 		}
 		snapshot := f.snapshot()
 		sameCards := snapshot.Version == last.Version && slices.Equal(snapshot.Cards, last.Cards)
-		if sameCards && slices.Equal(snapshot.Notices, last.Notices) {
+		if sameCards && snapshot.Installed == last.Installed && slices.Equal(snapshot.Notices, last.Notices) {
 			continue
 		}
 		last = snapshot

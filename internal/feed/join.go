@@ -49,6 +49,7 @@ func (f *Feed) join(facts board.Facts, now time.Time) {
 	joined := board.Join(facts, now)
 	f.git.describe(joined.Cards)
 	keepUnchanged(joined.Cards, f.local.Cards)
+	joined.Installed = len(joined.Cards) == 0 && f.Installed != nil && f.Installed()
 	f.local = joined
 }
 

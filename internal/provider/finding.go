@@ -8,6 +8,8 @@ const (
 	Fine Level = iota
 	Absent
 	Advice
+	// Pending is a sound install that waits for a step that only the user can take.
+	Pending
 	Broken
 )
 

@@ -29,6 +29,28 @@ type Hinter struct {
 	hints        []string
 	checkedAt    time.Time
 	sessionCount int
+
+	// installed was worked out at installedAt.
+	installed   bool
+	installedAt time.Time
+}
+
+// Installed reports whether some agent has muster's hooks, and none on PATH lacks them. Once true, it stays so.
+func (h *Hinter) Installed() bool {
+	if h.installed || time.Since(h.installedAt) < hintEvery {
+		return h.installed
+	}
+	h.installedAt = time.Now()
+	some := false
+	for _, p := range h.Setup.Providers {
+		hooks, installable := h.Setup.inspectHooks(p)
+		if installable && !hooks.Installed() && isOnPath(string(p.Name())) {
+			return false
+		}
+		some = some || hooks.Installed()
+	}
+	h.installed = some
+	return some
 }
 
 // Hints returns a line for each such kind of agent, given those that have reported.
@@ -68,13 +90,13 @@ func (h *Hinter) hasUnreportedAgent(p provider.Provider, sessions []board.Observ
 // hintFor returns "" if nothing is known to be wrong with a provider's hooks.
 func (h *Hinter) hintFor(p provider.Provider) string {
 	hooks, installable := h.Setup.inspectHooks(p)
-	isBroken := func(f provider.Finding) bool { return f.Level == provider.Broken }
+	stopsHooks := func(f provider.Finding) bool { return f.Level == provider.Broken || f.Level == provider.Pending }
 	switch {
 	case !installable:
 		return ""
 	case !hooks.Installed() && hooks.Fault == nil:
 		return "no hooks: " + installCommand(p.Name())
-	case slices.ContainsFunc(checkHooks(p.Name(), hooks), isBroken):
+	case slices.ContainsFunc(checkHooks(p.Name(), hooks), stopsHooks):
 		return string(p.Name()) + " hooks: see muster doctor"
 	}
 	return ""

@@ -13,6 +13,7 @@ import (
 // The names of the locks that belong to no session.
 const (
 	SidebarLock = "sidebar"
+	MarksLock   = "marks"
 	InboxLock   = "inboxes"
 )
 

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -60,4 +62,18 @@ func (t Tmux) keepDrawing() error {
 	}
 	go func() { _ = cmd.Wait() }() // It fails only if the server has gone.
 	return nil
+}
+
+// Ring rings the bell of each client's terminal. One that cannot take it at once goes without.
+func Ring(clients []Client) {
+	for _, c := range clients {
+		// A client is named after its terminal, if it has one.
+		if !strings.HasPrefix(c.Name, "/dev/") {
+			continue
+		}
+		if terminal, err := unix.Open(c.Name, unix.O_WRONLY|unix.O_NOCTTY|unix.O_NONBLOCK, 0); err == nil {
+			_, _ = unix.Write(terminal, []byte("\a"))
+			_ = unix.Close(terminal)
+		}
+	}
 }

@@ -18,6 +18,8 @@ type Pane struct {
 
 	// active means that it is its window's active pane, and awaited that a visit to it runs muster.
 	active, awaited bool
+	// wants is its own mark for the user, and windowMark its window's.
+	wants, windowMark string
 	// layout, mark and zoomed are its window's.
 	layout, mark string
 	zoomed       bool
@@ -45,6 +47,8 @@ func (t Tmux) Panes() ([]Pane, error) {
 			flag("window_zoomed_flag", &p.zoomed),
 			flag("session_attached", &p.attached),
 			flag(unseenOption, &p.awaited),
+			text(paneMarkOption, &p.wants),
+			text(windowMarkOption, &p.windowMark),
 			text(panesOption, &p.mark),
 			text("pane_title", &p.Title),
 			text("pane_current_path", &p.Dir),

@@ -10,16 +10,21 @@ const (
 	// VisitedCommand is the argument that makes muster note a visit.
 	VisitedCommand = "visited"
 	unseenOption   = "@muster-unseen"
+	// visitMatters is a format that is empty unless the pane is awaited or its window marked.
+	visitMatters = "#{?" + unseenOption + ",1,}#{?" + windowMarkOption + ",1,}"
 )
 
 func visitHooks() hookSet {
 	return hookSet{slot: 7301, hooks: []string{"window-pane-changed", "session-window-changed", "client-session-changed"}}
 }
 
+func setVisitHooks(env Environment, muster string) []command {
+	return append(visitHooks().set(visitMatters, "#{window_id}"), visitHooks().define(env, muster, VisitedCommand))
+}
+
 // AwaitVisits makes tmux run muster when the user next gets to one of the panes.
 func (t Tmux) AwaitVisits(env Environment, muster string, panes []string) error {
-	commands := visitHooks().set("#{"+unseenOption+"}", "#{window_id}")
-	commands = append(commands, visitHooks().define(env, muster, VisitedCommand))
+	commands := setVisitHooks(env, muster)
 	for _, pane := range panes {
 		commands = append(commands, command{"set-option", "-pq", "-t", pane, unseenOption, "1"})
 	}
@@ -28,7 +33,7 @@ func (t Tmux) AwaitVisits(env Environment, muster string, panes []string) error 
 }
 
 // Visited returns the awaited panes that a client is looking at, and awaits
-// them no longer. The hooks go with the last of them.
+// them no longer. It unmarks the windows in view. The hooks go with the last of either.
 func (t Tmux) Visited() (visited []board.Pane, err error) {
 	clients, err := t.Clients()
 	if err != nil {
@@ -38,14 +43,14 @@ func (t Tmux) Visited() (visited []board.Pane, err error) {
 	if err != nil {
 		return nil, err
 	}
-	var commands []command
+	commands := unmarkWindowsInView(panes)
 	for _, p := range panes {
 		if p.awaited && slices.ContainsFunc(clients, func(c Client) bool { return c.Pane == p.ID }) {
 			visited = append(visited, p.Pane)
 			commands = append(commands, command{"set-option", "-pu", "-t", p.ID, unseenOption})
 		}
 	}
-	if len(visited) == 0 {
+	if len(commands) == 0 {
 		return nil, nil
 	}
 	_, err = t.run(append(commands, unsetIdleVisitHooks())...)
@@ -64,6 +69,6 @@ func (t Tmux) StopAwaiting(panes []string) error {
 
 // unsetIdleVisitHooks has tmux itself look for awaited panes, so that one awaited just now keeps its hooks.
 func unsetIdleVisitHooks() command {
-	const noneAwaited = "#{==:#{S:#{W:#{P:#{" + unseenOption + "}}}},}"
+	const noneAwaited = "#{==:#{S:#{W:#{P:" + visitMatters + "}}},}"
 	return command{"if-shell", "-F", noneAwaited, commandLine(visitHooks().unset())}
 }

@@ -26,8 +26,11 @@ func (c userConfig) checkTrust(lists ...commandhook.List) provider.Finding {
 	for _, list := range lists {
 		for _, handler := range list.Ours {
 			approval := c.approvalOf(list.Path, handler)
-			if approval.Hash == "" || isTurnedOff(approval.Enabled) {
-				return provider.Broken.WithFix("hooks are not trusted, so Codex skips them", howToApprove)
+			if isTurnedOff(approval.Enabled) {
+				return provider.Broken.WithFix("hooks are turned off, so Codex skips them", howToApprove)
+			}
+			if approval.Hash == "" {
+				return provider.Pending.WithFix("hooks are not trusted yet; Codex asks when it next starts", howToApprove)
 			}
 			if !handler.Extended && approval.Hash != approvalHash(handler) {
 				finding = provider.Advice.WithFix("hooks were trusted, but seem to have changed since", howToApprove)

@@ -1,0 +1,77 @@
+package hookrecv
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"muster/internal/board"
+	"muster/internal/config"
+	"muster/internal/disk"
+)
+
+// AnnounceCommand is the argument that makes muster alert the user to what has just happened.
+const AnnounceCommand = "announce"
+
+// Announce starts a detached muster for the news of a session or a task, and does not wait for it.
+func Announce(id string) error {
+	// The path by which muster was run outlasts an upgrade, and tmux's hooks are given it.
+	binary, err := exec.LookPath(os.Args[0])
+	if err == nil {
+		binary, err = filepath.Abs(binary)
+	}
+	if err != nil {
+		return fmt.Errorf("announce: %w", err)
+	}
+	cmd := exec.Command(binary, AnnounceCommand, id)
+	cmd.Dir = "/"
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("announce: %w", err)
+	}
+	return cmd.Process.Release()
+}
+
+// gist is as much of a record as alerts and marks depend on. Tool calls leave it as it is.
+type gist struct {
+	// rest is how the lead's turn has ended, if it is done or failed.
+	rest        board.State
+	lastRequest board.Request
+	runsOver    int
+	ended       bool
+}
+
+func gistOf(r *board.Record) gist {
+	g := gist{ended: r.Ended}
+	if r.Turn == board.Done || r.Turn == board.Failed {
+		g.rest = r.Turn
+	}
+	if len(r.Requests) > 0 {
+		g.lastRequest = r.Requests[len(r.Requests)-1]
+	}
+	for _, l := range r.Launches {
+		if l.Over {
+			g.runsOver++
+		}
+	}
+	return g
+}
+
+// mayBeNews is for events that could not be folded yet.
+func mayBeNews(events []board.Event) bool {
+	return slices.ContainsFunc(events, func(e board.Event) bool {
+		return e.Kind == board.Asked || e.Kind == board.Finished || e.Kind == board.Closed
+	})
+}
+
+// announce does nothing for an agent outside tmux unless there are settings, which may name a command.
+func (r Recorder) announce(origin board.Origin, id string) error {
+	reachesUser := origin.Socket != "" || origin.Shared || disk.Stat(config.Path()).Exists()
+	if r.Announce == nil || !reachesUser {
+		return nil
+	}
+	return r.Announce(id)
+}

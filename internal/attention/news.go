@@ -1,0 +1,120 @@
+package attention
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/config"
+)
+
+// longTurn is the least time after which the user may have turned to something else.
+const longTurn = 30 * time.Second
+
+// alert is one thing to tell. Its texts open with muster's own words, so that no command takes one for a flag.
+type alert struct {
+	// event is the same for every observer.
+	event string
+	// occasions are those of alerts.on under any of which it is sent.
+	occasions       []config.Occasion
+	at              time.Time
+	session         *board.Session
+	summary, detail string
+	// ofGroup is the id of the group that has ended.
+	ofGroup string
+	// hookless means that no hook has told of it, so that it is news to whoever sees it first.
+	hookless bool
+}
+
+// alertsOf returns all that could be told of a session as it stands, however old.
+func alertsOf(card *board.Card, s *board.Session) (alerts []alert) {
+	if own, found := sessionAlert(card, s); found {
+		alerts = append(alerts, own)
+	}
+	for _, g := range s.Groups {
+		cutOff := g.State == board.Stopped && (s.Died() || g.Note == board.NoteSuspended)
+		if g.Ended() && !cutOff {
+			alerts = append(alerts, groupAlert(card, s, g))
+		}
+	}
+	for _, a := range s.Subagents {
+		if a.Task != "" && a.State == board.Failed {
+			alerts = append(alerts, alert{
+				event: a.Task, occasions: []config.Occasion{config.Failed}, at: a.UpdatedAt, session: s,
+				summary: "muster: " + a.Label + " failed", detail: inCard(card, a.Preview),
+			})
+		}
+	}
+	return alerts
+}
+
+func sessionAlert(card *board.Card, s *board.Session) (alert, bool) {
+	state, since := s.Standing()
+	news := alert{event: standingEvent(s), at: since, session: s, detail: inCard(card, cmp.Or(s.Preview, s.Title))}
+	occasion, words := config.Failed, "failed"
+	switch {
+	case state.NeedsUser():
+		occasion, words = config.NeedsYou, "needs you"
+	case s.Died():
+		words = board.NoteDied
+		news.detail = inCard(card, cmp.Or(s.Title, s.Preview))
+		news.hookless = true
+	case state == board.Done && workedLong(s):
+		occasion, words = config.Finished, "finished"
+	case state != board.Failed:
+		return alert{}, false
+	}
+	news.occasions = []config.Occasion{occasion}
+	news.summary = "muster: " + string(s.Provider) + " " + words
+	return news, true
+}
+
+// standingEvent names a session's present standing. Observers may differ on when they found it dead.
+func standingEvent(s *board.Session) string {
+	if s.Died() && !s.NeedsUser() {
+		return fmt.Sprint(s.ID, " died ", s.WorkAt.UnixNano())
+	}
+	_, since := s.Standing()
+	return fmt.Sprint(s.ID, since.UnixNano())
+}
+
+// workedLong leaves out the time until a group ended, which has an alert of its own.
+func workedLong(s *board.Session) bool {
+	began := s.WorkAt
+	for _, g := range s.Groups {
+		if g.Ended() {
+			began = board.Latest(began, g.UpdatedAt)
+		}
+	}
+	return !s.WorkAt.IsZero() && s.Since.Sub(began) >= longTurn
+}
+
+func groupAlert(card *board.Card, s *board.Session, g *board.Group) alert {
+	count := board.Count(g.Agents)
+	tally := fmt.Sprintf("%d of %d agents done", count.Done, count.Total)
+	if count.Failed > 0 {
+		tally += fmt.Sprintf(", %d failed", count.Failed)
+	}
+	var occasions []config.Occasion
+	if g.State != board.Failed {
+		occasions = append(occasions, config.Finished)
+	}
+	if g.State == board.Failed || count.Failed > 0 {
+		occasions = append(occasions, config.Failed)
+	}
+	return alert{
+		event: g.ID + " " + g.Revision, occasions: occasions, at: g.UpdatedAt, session: s, ofGroup: g.ID,
+		summary: "muster: " + g.Name + " " + string(g.State), detail: inCard(card, tally),
+	}
+}
+
+// inCard says where something happened, and then what.
+func inCard(card *board.Card, what string) string {
+	place := card.Title()
+	if card.Host != "" {
+		place = card.Host + ":" + place
+	}
+	return strings.TrimSuffix("in "+place+": "+what, ": ")
+}

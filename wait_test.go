@@ -1,0 +1,46 @@
+package main
+
+import (
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+
+	"muster/internal/stage"
+	"muster/internal/store"
+)
+
+func TestWait(t *testing.T) {
+	s := stage.New(t)
+	a := s.Agent(stage.Claude)
+	a.Event("UserPromptSubmit")
+	r := a.Launch("sweep", "t1")
+	r.Start("one", "two")
+	session, group := a.SessionOf(a.Thread), s.Board().Cards[0].Sessions[0].Groups[0]
+	state, err := s.Try("muster", "wait", session, "--timeout", "1ms")
+	if state != "working" || err == nil || !strings.Contains(err.Error(), "still working") {
+		t.Errorf("a time-out gives %q and %v", state, err)
+	}
+	if _, err := s.Try("muster", "wait", "nobody"); err == nil || !strings.Contains(err.Error(), `"nobody"`) {
+		t.Errorf("an unknown id gives %v", err)
+	}
+	waits := 0
+	waitFor := func(id string, cause func()) string {
+		waits++
+		out := s.Root + "/wait" + strconv.Itoa(waits)
+		// A feed that follows the board makes this folder.
+		s.Run("rm", "-rf", s.Store.Dir(store.Dismissed))
+		s.Spawn(exec.Command("sh", "-c", `exec muster wait "$0" > "$1"`, id, out))
+		s.Until("it follows the board", func() bool { _, err := s.Try("test", "-d", s.Store.Dir(store.Dismissed)); return err == nil })
+		equal(t, "what is printed early", s.Read(out), "")
+		cause()
+		s.Until("it returns", func() bool { return s.Read(out) != "" })
+		return strings.TrimSpace(s.Read(out))
+	}
+	equal(t, "an agent", waitFor(group.Agents[0].ID, func() { r.Finish("one") }), "done")
+	equal(t, "a group", waitFor(group.ID, func() { r.Finish("two"); r.End("completed") }), "done")
+	equal(t, "a session that asks", waitFor(session, func() { a.Event("PermissionRequest") }), "blocked")
+	equal(t, "a row at rest", s.Run("muster", "wait", group.ID), "done")
+	a.Event("PostToolUse")
+	equal(t, "a session that is killed", waitFor(session, a.Kill), "exited")
+}
