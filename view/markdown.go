@@ -70,8 +70,9 @@ func fenceOf(text string) string {
 }
 
 func (p painter) codeBlock(source []string, fence string, width int) (lines []line, used int) {
+	indent, _, _ := strings.Cut(source[0], fence)
 	for i, text := range source[1:] {
-		text := strings.TrimPrefix(text, source[0][:strings.Index(source[0], fence)])
+		text = strings.TrimPrefix(text, indent)
 		if closing := strings.TrimSpace(text); strings.HasPrefix(closing, fence) && closing == fenceOf(closing) {
 			return lines, i + 2
 		}

@@ -50,7 +50,9 @@ func details() map[string]board.Detail {
 	lead := session(stage.Claude, "Fix refund rounding", board.Done, "", audit(board.Done))
 	lead.Model = "claude-opus-5-6"
 	lead.Context = board.Context{Tokens: 82_000, Window: 200_000}
-	lead.RateLimits = []board.RateLimit{{Window: "5h", UsedPercent: 37, ResetsAt: ago(-7300)}, {Window: "7d", UsedPercent: 99, ResetsAt: ago(5)}}
+	lead.RateLimits = []board.RateLimit{
+		{Window: "5h", UsedPercent: 37, ResetsAt: ago(-7300)}, {Window: "7d", UsedPercent: 99, ResetsAt: ago(5)},
+	}
 	lead.Subagents = []*board.Agent{agent("", "Find callers", board.Done, 750, 738, ""), agent("", "Find tests", board.Done, 748, 730, "")}
 	calls := []board.Call{
 		{Tool: "Read", Input: "checkout/fraud.go", State: board.Done},
@@ -68,7 +70,10 @@ func details() map[string]board.Detail {
 
 	asking := summaryOf(session(stage.Codex, "Deploy staging", board.Blocked, "Allow: cd infra"), nil, nil)
 	asking.Requests = []board.OpenRequest{
-		{State: board.Blocked, Tool: "Bash", Text: "cd infra/staging && terraform init -upgrade && terraform apply -auto-approve", Partial: true},
+		{
+			State: board.Blocked, Tool: "Bash", Text: "cd infra/staging && terraform init -upgrade && terraform apply -auto-approve",
+			Partial: true,
+		},
 		{State: board.Waiting, Agent: "planner", Questions: []board.Question{
 			{Text: "Which region?", Options: []board.Option{{Label: "Frankfurt", Description: "Nearest to the users"}, {Label: "Dublin"}}},
 		}},
@@ -186,17 +191,21 @@ func everywhere(text string) board.Detail {
 	d.Model, d.Preview, d.Branch, d.Worktree = text, text, text, text
 	d.Notes, d.Logs, d.Denied = []string{text}, []string{text}, []string{text}
 	d.Account = board.Account{
-		Prompt: text, Result: text, Error: text, Todos: []board.Todo{{Text: text}}, Calls: []board.Call{{Tool: text, Input: text, Error: text}},
+		Prompt: text, Result: text, Error: text, Todos: []board.Todo{{Text: text}},
+		Calls: []board.Call{{Tool: text, Input: text, Error: text}},
 	}
 	d.Attempts = []board.Attempt{{Error: text}, {}}
 	question := board.Question{Text: text, Options: []board.Option{{Label: text, Description: text}}}
-	d.Requests = []board.OpenRequest{{State: board.Blocked, Agent: text, Tool: text, Text: text, Plan: text, Questions: []board.Question{question}}}
+	d.Requests = []board.OpenRequest{
+		{State: board.Blocked, Agent: text, Tool: text, Text: text, Plan: text, Questions: []board.Question{question}},
+	}
 	return d
 }
 
 func TestNoTextOfADetailEscapesOrOverflows(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
-		"\x1b[2J", "\x1b[5m", "\x1b]52;c;aGk=\a", "\x1bPtmux;", "\x1b", "\u009b31m", "\x9b", "\a", "\r", "\b", "\x00", "\u202e", "\u2028", "\t",
+		"\x1b[2J", "\x1b[5m", "\x1b]52;c;aGk=\a", "\x1bPtmux;", "\x1b", "\u009b31m", "\x9b", "\a", "\r", "\b", "\x00",
+		"\u202e", "\u2028", "\t",
 		"\n", " ", "word", "**", "`", "```\n", "|", "\n-|-\n", "- ", "> ", "[a](b)", "請求書", "👨‍👩‍👧", "\u0301",
 	})
 	theme := view.NewTheme(false)
@@ -220,7 +229,8 @@ func TestNoTextOfADetailEscapesOrOverflows(t *testing.T) {
 
 func TestBarsShareOneClock(t *testing.T) {
 	g := group("g", board.Working, "",
-		agent("", "first", board.Done, 100, 50, ""), agent("", "second", board.Working, 50, 1, ""), agent("", "brief", board.Done, 0, 0, ""))
+		agent("", "first", board.Done, 100, 50, ""), agent("", "second", board.Working, 50, 1, ""),
+		agent("", "brief", board.Done, 0, 0, ""))
 	want := "✓ first  ━━━━━━━━━━·········· 50s\n● second ··········━━━━━━━━━━ 50s\n✓ brief  ···················━ <1s"
 	if got := sectionOf(summaryOf(session(stage.Claude, "", board.Working, ""), g, nil), 35); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
