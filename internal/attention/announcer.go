@@ -81,7 +81,8 @@ func inDoubt(r *board.Record, b board.Snapshot) bool {
 			continue
 		}
 		justAsked := slices.ContainsFunc(r.Requests, func(q board.Request) bool { return time.Since(q.At).Abs() < 2*board.RequestDoubt })
-		othersWork := board.Count(s.Subagents).Live() > 0 || slices.ContainsFunc(s.Groups, func(g *board.Group) bool { return g.State.Live() })
+		groupWorks := slices.ContainsFunc(s.Groups, func(g *board.Group) bool { return g.State.Live() })
+		othersWork := groupWorks || board.Count(s.Subagents).Live() > 0
 		ended := r.Turn != board.Working && !othersWork
 		return justAsked || s.State == board.Working && (len(r.Requests) > 0 || ended)
 	}
