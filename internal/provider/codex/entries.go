@@ -132,21 +132,22 @@ func call(id, tool, arguments string) transcript.Entry {
 }
 
 var (
-	// soleCall is a script that does nothing but call one tool with an object.
-	soleCall = sync.OnceValue(func() *regexp.Regexp {
-		const before, after = `(?s)^\s*(?:(?:const|let) \w+ = )?(?:text\()?`, `\)?;?\s*(?:text\([\w.]+\);?\s*)?$`
-		return regexp.MustCompile(before + `await tools\.(\w+)\((\{.*\})\)` + after)
+	// literalCall is a script's call of a tool with an object that is written out.
+	literalCall = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`tools\.(\w+)\((\{(?:"(?:[^"\\]|\\.)*"|[^"()])*\})\)`)
 	})
 	// stringOrKey finds the keys that JavaScript leaves unquoted, and steps over strings.
 	stringOrKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\w+\s*:`) })
 )
 
-// customCall unwraps the script through which most models call a tool. One that does more is shown as it is.
+// customCall unwraps the script through which most models call a tool. One that calls more is shown as it is.
 func (p wholePayload) customCall() transcript.Entry {
 	if p.Name == "apply_patch" {
 		return call(p.Call, p.Name, `{"command":`+provider.Quote(p.Input)+`}`)
 	}
-	if found := soleCall().FindStringSubmatch(p.Input); found != nil {
+	// write_stdin is how a script waits for its command.
+	calls := strings.Count(p.Input, "await tools.") - strings.Count(p.Input, "await tools.write_stdin(")
+	if found := literalCall().FindStringSubmatch(p.Input); found != nil && calls == 1 && found[1] != "write_stdin" {
 		arguments := stringOrKey().ReplaceAllStringFunc(found[2], func(token string) string {
 			if token[0] == '"' {
 				return token
