@@ -20,14 +20,17 @@ func (r rig) hugeWorktrees(names []string) {
 		r.Write(fmt.Sprintf("%s/src/%d/%d.go", r.Repo, n/100, n), fmt.Sprintln("package p", n%100))
 	}
 	r.Repository()
-	r.Run("sh", append([]string{"-ec", `
-		for name; do
-			git worktree add -q --no-checkout "$0/$name"
-			cp -al src "$0/$name/"
-			echo new > "$0/$name/new"
-		done
-		git update-index --refresh
-		for name; do cp .git/index ".git/worktrees/$name/"; done`, r.Root}, names...)...)
+	for _, name := range names {
+		worktree := r.Root + "/" + name
+		r.Run("git", "worktree", "add", "-q", "--no-checkout", worktree)
+		r.Run("cp", "-al", "src", worktree)
+		r.Write(worktree+"/new", "new\n")
+	}
+	// Each link has changed the files' times.
+	r.Run("git", "update-index", "--refresh")
+	for _, name := range names {
+		r.Run("cp", ".git/index", ".git/worktrees/"+name)
+	}
 }
 
 // countGit returns a count of the times that git has been started since.
