@@ -63,7 +63,7 @@ func BenchmarkGit(b *testing.B) {
 		agents = append(agents, a)
 	}
 	huge := r.open()
-	r.shown(huge.pane, "?1")
+	r.shown(huge.pane, "1 untracked")
 	for before := -1; before != started(); time.Sleep(5 * time.Second) {
 		before = started()
 	}
