@@ -27,7 +27,9 @@ func TestUsage(t *testing.T) {
 				}
 				s := rows[0]
 				oneRequest := s.Context.Tokens >= script.InputTokens && s.Context.Tokens <= request
-				return oneRequest && s.Usage.Tokens >= 2*request && (agent != Claude || s.Usage.CostUSD > 0 && s.Context.Window > 0)
+				// Some agents also count the request that names the thread.
+				wholeRequests := s.Usage.Tokens >= 2*request && s.Usage.Tokens%request == 0
+				return oneRequest && wholeRequests && (agent != Claude || s.Usage.CostUSD > 0 && s.Context.Window > 0)
 			})
 			t.Logf("%+v %+v", sessions(r)[0].Context, sessions(r)[0].Usage)
 		})

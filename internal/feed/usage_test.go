@@ -46,10 +46,6 @@ func TestOpenCodeStatesContextUsageAndCost(t *testing.T) {
 	const total = `"cost":0.25,"tokens":{"input":2000,"output":100,"cache":{"read":400}}`
 	for line, events := range map[string][][2]string{
 		"1.x": {{"message.part.updated", `,"part":{"type":"step-finish",` + step + `}`}, {"session.updated", `,"info":{"id":"a",` + total + `}`}},
-		"1.x, with no total after the last step": {
-			{"session.updated", `,"info":{"id":"a","cost":0.125,` + step + `}`},
-			{"message.part.updated", `,"part":{"type":"step-finish","cost":0.125,` + step + `}`},
-		},
 		"2.x": {{"session.step.ended", "," + step}, {"session.usage.updated", "," + total}},
 	} {
 		t.Run(line, func(t *testing.T) {

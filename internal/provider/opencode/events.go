@@ -21,8 +21,6 @@ const fellIdle board.Kind = "fell-idle"
 type news struct {
 	// IdleMeans is what fellIdle would mean from now on: Done, or Idle for a turn cut short.
 	IdleMeans board.State `json:"idle_means,omitempty"`
-	// Spent is what one step has added to its thread's usage. 1.x does not always state a total after a turn's last step.
-	Spent board.Usage `json:"spent,omitzero"`
 }
 
 type event struct {
@@ -156,7 +154,6 @@ func (d *eventData) readProgress(kind, dir string, e *event) bool {
 		e.Text = d.Part.State.Input.Preview(d.Part.Tool, dir)
 	case part && d.Part.Type == "step-finish":
 		e.Context = d.Part.Tokens.Context()
-		e.Spent = board.Usage{Tokens: d.Part.Tokens.Total(), CostUSD: max(d.Part.Cost, 0)}
 	case kind == "session.step.ended":
 		e.Context = d.Tokens.Context()
 	case kind == "session.text.ended":

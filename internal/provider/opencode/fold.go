@@ -30,7 +30,6 @@ func (Provider) Fold(r *board.Record, e board.Event) {
 }
 
 func (m *memory) fold(r *board.Record, e board.Event, n news) {
-	e.Usage = usageAfter(r, e, n.Spent)
 	if e.Agent != "" {
 		m.Subagents[e.Agent] = cmp.Or(n.IdleMeans, m.Subagents[e.Agent])
 		if e.Kind == fellIdle {
@@ -55,20 +54,6 @@ func (m *memory) fold(r *board.Record, e board.Event, n news) {
 		e.Text = cmp.Or(e.Text, r.Preview)
 	}
 	r.Apply(e)
-}
-
-// usageAfter returns the total of the event's thread. A stated total can lag behind the steps that have been counted.
-func usageAfter(r *board.Record, e board.Event, spent board.Usage) board.Usage {
-	var known board.Usage
-	if s := r.Subagent(e.Agent); s != nil {
-		known = s.Usage
-	} else if e.Agent == "" && e.Thread == r.Thread {
-		known = r.Usage
-	}
-	if counted := known.Plus(spent); counted.Tokens > e.Usage.Tokens {
-		return counted
-	}
-	return e.Usage
 }
 
 // route decides whose event it is, since one process runs several threads. The one

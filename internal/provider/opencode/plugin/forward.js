@@ -43,6 +43,8 @@ function flush() {
 
 // muster shows neither what a tool answered nor the files of a session's diff. A long text keeps both its ends.
 function brief(key, value) {
+  // A count of tokens is called "output" too.
+  if (typeof value === "number") return value
   if (key === "output" || key === "attachments" || key === "diffs" || (key === "content" && Array.isArray(value))) return undefined
   if (typeof value !== "string" || value.length <= longestText) return value
   return `${value.slice(0, longestText / 2)}\n[… cut by muster's plugin …]\n${value.slice(-longestText / 2)}`
