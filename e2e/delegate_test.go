@@ -106,8 +106,6 @@ func TestDelegatedGroup(t *testing.T) {
 	parent.Prompt("second wave")
 	side.Wait("? claude", "? ▾ Billing export 4/4", "CSV or XLSX?", "✓ reviewer opencode", "✓ architect ↻2 claude", "✓ aside")
 	t.Log("\n" + side.Screen())
-	// The killed parent left an unseen result, whose row goes once it is marked seen.
-	side.Keys("m")
 	r.Until("the killed parent's row goes", func() bool { return len(sessions(r)) == 1 })
 	aside := decode[delegate.TaskReport](r, resumed.Results()[2])
 	group := decode[delegate.GroupReport](r, resumed.Results()[3])

@@ -28,7 +28,7 @@ func (f Facts) keepOutcome(o *Observed, s *Session, now time.Time) {
 		outcome, at = Failed, o.GoneAt
 	}
 	unseen := (outcome == Done || outcome == Failed) && at.After(f.Visits[o.Pane].At)
-	if !unseen || now.Sub(at) > Linger || f.paneReused(o) {
+	if !unseen || now.Sub(at) > Linger || f.superseded(o) {
 		return
 	}
 	s.Outcome = outcome
@@ -54,12 +54,13 @@ func (o *Observed) wasAtWork() bool {
 	return o.Turn == Working || slices.ContainsFunc(o.Runs, cutOff) || !o.Interrupted && slices.ContainsFunc(o.Subagents, works)
 }
 
-// paneReused reports whether another agent has taken the pane of an exited one.
-func (f Facts) paneReused(o *Observed) bool {
+// superseded reports whether a later agent has taken the pane of an exited one, or has resumed its conversation.
+func (f Facts) superseded(o *Observed) bool {
 	for i := range f.Sessions {
 		other := &f.Sessions[i]
 		later := other.StartedAt.After(o.StartedAt) || other.PromptAt.After(o.UpdatedAt)
-		if later && other.ID != o.ID && other.Pane == o.Pane && !other.Nested {
+		resumed := o.Thread != "" && other.Thread == o.Thread && other.Provider == o.Provider
+		if later && other.ID != o.ID && !other.Nested && (other.Pane == o.Pane || resumed) {
 			return true
 		}
 	}

@@ -73,6 +73,11 @@ func TestADeadAgentsRowGoes(t *testing.T) {
 		},
 		"closed":    func(a *stage.Agent, _ *board.Session) { a.Tmux("kill-pane", "-t", a.Pane) },
 		"dismissed": func(a *stage.Agent, row *board.Session) { a.Check(a.Store.Dismiss(row.Dismissals())) },
+		"resumed elsewhere": func(a *stage.Agent, _ *board.Session) {
+			next := a.AgentInPane(stage.Claude, "work")
+			next.Thread = a.Thread
+			next.Event("SessionStart", `"source":"resume"`)
+		},
 		"reused": func(a *stage.Agent, _ *board.Session) {
 			// The pane's own process stands for the next agent.
 			record, err := store.Read[board.Record](a.Store.Path(store.Sessions, a.SessionOf(a.Thread)))

@@ -59,7 +59,7 @@ func TestHooksMoveToTheUsersAndAreTrustedThere(t *testing.T) {
 	m.Install("codex")
 	m.Lacks(jsonPath)
 	hooks, trust := inspectTrust(m)
-	if trust != provider.Broken || len(hooks.Missing) > 0 {
+	if trust != provider.Pending || len(hooks.Missing) > 0 {
 		t.Errorf("before the review: %+v", hooks)
 	}
 	m.TrustCodexHooks(tomlPath, commandhook.Command(m.Setup.Binary, codex.Name), "stop")

@@ -79,7 +79,7 @@ func TestTrustIsReadByPosition(t *testing.T) {
 		position, hash string
 		want           provider.Level
 	}{
-		{"0:0", hash, provider.Broken},
+		{"0:0", hash, provider.Pending},
 		{"1:0", hash, provider.Fine},
 		{"1:0", "sha256:0", provider.Advice},
 	} {
