@@ -38,6 +38,8 @@ type Detail struct {
 
 	// Requests are those that are open. A session's include its agents'.
 	Requests []OpenRequest `json:"requests,omitempty"`
+	// Answered is what dashboards have sent, oldest first. A session's includes its agents'.
+	Answered []SentAnswer `json:"answered,omitempty"`
 	Account
 	// Attempts is set if there was more than one. The current one is last.
 	Attempts []Attempt `json:"attempts,omitempty"`
@@ -123,6 +125,8 @@ type Question struct {
 	Text     string   `json:"question"`
 	Multiple bool     `json:"multiple,omitempty"`
 	Options  []Option `json:"options,omitempty"`
+	// OptionsOnly means that the agent takes no answer in the user's own words.
+	OptionsOnly bool `json:"options_only,omitempty"`
 }
 
 // Option is an answer that a question offers.

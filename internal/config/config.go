@@ -24,6 +24,7 @@ const maxFile = 1 << 20
 // Config is every setting. docs/configuration.md describes them.
 type Config struct {
 	ASCII      bool       `toml:"ascii"`
+	Answers    bool       `toml:"answers"`
 	Remotes    []string   `toml:"remotes"`
 	Sidebar    Sidebar    `toml:"sidebar"`
 	Alerts     Alerts     `toml:"alerts"`
@@ -80,6 +81,7 @@ func (a Alerts) validate() error {
 // Default returns the settings that hold with no file.
 func Default() Config {
 	return Config{
+		Answers:    true,
 		Sidebar:    Sidebar{Width: 40, Side: "right"},
 		Alerts:     Alerts{On: occasions(), Message: true},
 		Delegation: Delegation{MaxParallel: 4, MaxDepth: 2, Wake: true},

@@ -54,6 +54,7 @@ func Wakes() bool {
 func readDelegation() (Delegation, error) {
 	file := struct {
 		ASCII      any            `toml:"ascii"`
+		Answers    any            `toml:"answers"`
 		Remotes    any            `toml:"remotes"`
 		Sidebar    map[string]any `toml:"sidebar"`
 		Alerts     map[string]any `toml:"alerts"`

@@ -106,18 +106,5 @@ func withCommand(asked transcript.Entry, open []transcript.Entry) board.OpenRequ
 func harmless(whole board.OpenRequest, request board.Request) board.OpenRequest {
 	whole.State = request.State
 	whole.At = request.At
-	texts := []*string{&whole.Tool, &whole.Text, &whole.Plan}
-	for i := range whole.Questions {
-		q := &whole.Questions[i]
-		texts = append(texts, &q.Header, &q.Text)
-		for j := range q.Options {
-			texts = append(texts, &q.Options[j].Label, &q.Options[j].Description)
-		}
-	}
-	for _, text := range texts {
-		shown, complete := board.Verbatim(*text)
-		*text = shown
-		whole.Partial = whole.Partial || !complete
-	}
-	return whole
+	return whole.Harmless()
 }
