@@ -1,8 +1,7 @@
 package merge
 
 import (
-	"bytes"
-	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,7 +13,7 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// journal is what it takes to undo a merge that stopped half-way. It is not JSON, since a path need not be UTF-8.
+// journal is what it takes to undo a merge that stopped half-way.
 type journal struct {
 	// Staging is a folder at the top of the working tree, for the new files and the old.
 	Staging string
@@ -25,6 +24,24 @@ type step struct {
 	Path          string
 	Adds, Deletes bool
 	Written       version
+}
+
+// storedStep holds its path as bytes, since JSON would mangle a string that is not UTF-8.
+type storedStep struct {
+	Path          []byte
+	Adds, Deletes bool
+	Written       version
+}
+
+func (s step) MarshalJSON() ([]byte, error) {
+	return json.Marshal(storedStep{[]byte(s.Path), s.Adds, s.Deletes, s.Written})
+}
+
+func (s *step) UnmarshalJSON(data []byte) error {
+	var stored storedStep
+	err := json.Unmarshal(data, &stored)
+	*s = step{string(stored.Path), stored.Adds, stored.Deletes, stored.Written}
+	return err
 }
 
 // version tells the file that a step wrote from one that was saved since.
@@ -38,11 +55,11 @@ func (j journal) backup(i int) string       { return filepath.Join(j.Staging, "o
 func (t Target) journalPath() string { return filepath.Join(t.Scratch, "journal") }
 
 func (t Target) saveJournal(j journal) error {
-	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(j); err != nil {
+	data, err := json.Marshal(j)
+	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(t.journalPath(), data.Bytes(), 0o600, renameio.WithTempDir(t.Scratch))
+	return renameio.WriteFile(t.journalPath(), data, 0o600, renameio.WithTempDir(t.Scratch))
 }
 
 func (t Target) discard(root *os.Root, j journal) error {
@@ -62,7 +79,7 @@ func (t Target) rollBack() error {
 		return err
 	}
 	var j journal
-	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&j); err != nil {
+	if err := json.Unmarshal(data, &j); err != nil {
 		return fmt.Errorf("%s cannot be read; move it away: %w", t.journalPath(), err)
 	}
 	root, err := os.OpenRoot(t.Top)
