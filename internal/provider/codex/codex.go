@@ -4,6 +4,7 @@
 // hooks are read in events.go, follower.go adds what its transcripts say, and
 // panes.go finds its pane by the titles that the terminal programs set.
 // sidechat.go makes a side chat a subagent, and review.go holds back the requests that a model answers.
+// answer.go reads and answers requests through the daemon.
 package codex
 
 import (
