@@ -8,7 +8,6 @@ import (
 )
 
 // filtering is the mode in which text goes into the filter. Other keys and the mouse work as in browsing.
-// docs/performance.md says why it does not use Bubbles' textinput.
 type filtering struct{}
 
 func (m *Model) startFiltering() tea.Cmd {
@@ -16,38 +15,22 @@ func (m *Model) startFiltering() tea.Cmd {
 	return nil
 }
 
-func (f filtering) update(m *Model, msg tea.Msg) tea.Cmd {
-	switch msg := msg.(type) {
-	case tea.KeyPressMsg:
-		return f.press(m, msg)
-	case tea.PasteMsg:
-		m.setFilter(board.Text(m.screen.Filter + msg.Content))
+func (filtering) update(m *Model, msg tea.Msg) tea.Cmd {
+	if text, edits := editLine(m.screen.Filter, msg); edits {
+		letters := []rune(text)
+		m.setFilter(string(letters[:min(len(letters), board.TextLimit)]))
 		return nil
 	}
-	return browsing{}.update(m, msg)
-}
-
-func (filtering) press(m *Model, msg tea.KeyPressMsg) tea.Cmd {
-	text := []rune(m.screen.Filter)
-	switch msg.String() {
+	press, _ := msg.(tea.KeyPressMsg)
+	switch press.String() {
 	case "enter":
 		m.mode = browsing{}
 	case "esc":
 		m.mode = browsing{}
-		text = nil
-	case "ctrl+u":
-		text = nil
-	case "backspace":
-		text = text[:max(len(text)-1, 0)]
-	case "space":
-		text = append(text, ' ')
+		m.setFilter("")
 	default:
-		if msg.Text == "" {
-			return browsing{}.update(m, msg)
-		}
-		text = append(text, []rune(msg.Text)...)
+		return browsing{}.update(m, msg)
 	}
-	m.setFilter(string(text[:min(len(text), board.TextLimit)]))
 	return nil
 }
 

@@ -19,6 +19,7 @@ func (m *Model) hints() []key.Binding {
 		}
 	}
 	folded := row.Kind == view.FoldedCardRow
+	offer(asksUser(row.Subject()), "a", "answer")
 	offer(folded, "space", "unfold")
 	offer(whyNoJump(row) == "" && row.IsTask(), "↵", "open")
 	offer(whyNoJump(row) == "" && !row.IsTask(), "↵", "focus")

@@ -1,7 +1,7 @@
 // Package model is the dashboard's Bubble Tea model. New makes one, which is
 // sent each board.Snapshot as a message and acts on the world through Effects.
-// It is always in one mode (browsing, filtering, confirming, reading or help), and each
-// mode is one file. Update alone changes the model, and only its commands do I/O.
+// It is always in one mode (browsing, filtering, confirming, reading, answering or help), and each
+// mode has a file. Update alone changes the model, and only its commands do I/O.
 package model
 
 import (
@@ -46,6 +46,8 @@ type Model struct {
 	QuitOnJump bool
 	// ReadDetail finds out all about a row, and may block. By default a row has only its summary.
 	ReadDetail func(board.Subject) board.Detail
+	// Desk reads and answers requests. By default none can be answered.
+	Desk board.Desk
 
 	effects Effects
 	theme   *view.Theme
@@ -76,6 +78,7 @@ type Model struct {
 func New(effects Effects, theme *view.Theme, now func() time.Time) *Model {
 	return &Model{
 		ReadDetail: board.Subject.Summary,
+		Desk:       noDesk{},
 
 		effects: effects,
 		theme:   theme,
@@ -127,6 +130,8 @@ func (m *Model) updateShared(msg tea.Msg) {
 		m.screen.Message = ""
 	case Say:
 		m.say(string(msg))
+	case sentMsg:
+		m.say(string(msg.news))
 	case tickMsg:
 		if time.Time(msg).Equal(m.nextTick) {
 			m.nextTick = time.Time{}

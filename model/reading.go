@@ -60,6 +60,8 @@ func (r *reading) press(m *Model, msg tea.KeyPressMsg) tea.Cmd {
 			return nil
 		}
 		return r.act(m, (*Model).focusRow)
+	case "a":
+		return r.act(m, (*Model).answerRow)
 	case "v":
 		return r.act(m, (*Model).showDiffOf)
 	case "l", "right":
@@ -215,6 +217,9 @@ func (r *reading) show(m *Model, screen view.Screen) view.Screen {
 // hints offers only what works on this page.
 func (r *reading) hints(page *view.Page) []key.Binding {
 	var hints []key.Binding
+	if !r.gone && asksUser(r.subject) {
+		hints = append(hints, hint("a", "answer"))
+	}
 	switch {
 	case r.hasChoice():
 		hints = append(hints, hint("↵", "open"), hint("tab", "next"))

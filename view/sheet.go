@@ -88,7 +88,7 @@ func (t *Theme) Chosen(sheetLine string) string {
 	return line{{t.cursor, t.accent}}.String() + strings.TrimPrefix(sheetLine, " ")
 }
 
-func (w *sheetWriter) proseWidth() int { return min(w.width, proseCells) }
+func (p painter) proseWidth() int { return min(p.width, proseCells) }
 
 func (w *sheetWriter) add(lines ...line) {
 	for _, l := range lines {

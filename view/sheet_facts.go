@@ -47,16 +47,16 @@ func stateInWords(state board.State) string {
 func (w *sheetWriter) quiet(text string) line { return line{untrusted(text, w.dim)} }
 
 // flow fills lines with whole parts, and wraps only a part that is wider than a line.
-func (w *sheetWriter) flow(separator string, parts []line) []line {
+func (p painter) flow(separator string, parts []line) []line {
 	var lines []line
 	for _, part := range parts {
 		last := len(lines) - 1
 		switch {
 		case part.width() == 0:
-		case last >= 0 && lines[last].width()+cells(separator)+part.width() <= w.width:
-			lines[last] = slices.Concat(lines[last], line{{separator, w.dim}}, part)
+		case last >= 0 && lines[last].width()+cells(separator)+part.width() <= p.width:
+			lines[last] = slices.Concat(lines[last], line{{separator, p.dim}}, part)
 		default:
-			lines = append(lines, wrap(part, w.width)...)
+			lines = append(lines, wrap(part, p.width)...)
 		}
 	}
 	return lines

@@ -12,13 +12,7 @@ import (
 
 func (w *sheetWriter) requests() {
 	for _, request := range w.detail.Requests {
-		heading := "Question"
-		switch {
-		case request.Plan != "":
-			heading = "Approve this plan?"
-		case request.State == board.Blocked:
-			heading = "Allow " + cmp.Or(request.Tool, "this") + "?"
-		}
+		heading := requestHeading(request)
 		if request.Agent != "" {
 			heading = request.Agent + ": " + heading
 		}
@@ -26,6 +20,18 @@ func (w *sheetWriter) requests() {
 		w.add(w.request(request, w.proseWidth())...)
 	}
 }
+
+func requestHeading(r board.OpenRequest) string {
+	switch {
+	case r.Plan != "":
+		return "Approve this plan?"
+	case r.State == board.Blocked:
+		return "Allow " + cmp.Or(r.Tool, "this") + "?"
+	}
+	return "Question"
+}
+
+const partialWarning = "This may not be all of it: see the agent's pane."
 
 // request draws all that a request asks, and leaves out nothing.
 func (p painter) request(r board.OpenRequest, width int) []line {
@@ -46,7 +52,7 @@ func (p painter) request(r board.OpenRequest, width int) []line {
 		}
 	}
 	if r.Partial {
-		lines = append(lines, hang(line{{"! ", p.yellow}}, line{{"This may not be all of it: see the agent's pane.", p.yellow}}, width)...)
+		lines = append(lines, hang(line{{"! ", p.yellow}}, line{{partialWarning, p.yellow}}, width)...)
 	}
 	return lines
 }

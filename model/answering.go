@@ -1,0 +1,315 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"reflect"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"muster/internal/board"
+	"muster/view"
+)
+
+const (
+	// askAgainAfter is how soon the form hears that its request was answered in the pane, which no event may tell.
+	askAgainAfter = 300 * time.Millisecond
+	// sendAfter is too short to notice, and long enough to tell y from the start of "yes" in a paste that the terminal does not mark.
+	sendAfter = 30 * time.Millisecond
+)
+
+const requestHasGone = "The request is no longer open."
+
+// answering is the mode that shows one request in place of the rows. It decides which; form.go takes the answer.
+type answering struct {
+	// subject is the row whose requests are offered, and asks are those as last read.
+	subject board.Subject
+	asks    []board.Ask
+	// form is nil while the request to show is being looked for.
+	form *form
+	// sending is the answer on its way, and sent has the keys of those that went, which an agent may list a while longer.
+	sending *delivery
+	sent    []string
+	// round counts the readings, so that one that was overtaken is dropped.
+	round int
+}
+
+// delivery is an answer on its way. Whoever claims it first either sends it or holds it back.
+type delivery struct{ claimed atomic.Bool }
+
+// asksMsg is a reading of a row's requests. afterAnswer means that it looked for the next one to answer.
+type asksMsg struct {
+	mode        *answering
+	round       int
+	subject     board.Subject
+	asks        []board.Ask
+	afterAnswer bool
+}
+
+// askAgainMsg ends the pause after a reading.
+type askAgainMsg struct {
+	mode  *answering
+	round int
+}
+
+// sentMsg is how a delivery ended. Its news is said in whatever mode the dashboard is by then.
+type sentMsg struct {
+	delivery *delivery
+	news     Say
+	err      error
+}
+
+// noDesk is the desk of a dashboard that can only show what its rows say.
+type noDesk struct{}
+
+func (noDesk) Asks(board.Subject) []board.Ask                    { return nil }
+func (noDesk) Send(board.Subject, board.Ask, board.Answer) error { return board.ErrRequestGone }
+
+// asksUser reports whether a row, or one below it, waits for the user.
+func asksUser(s board.Subject) bool {
+	switch {
+	case s.Agent != nil:
+		return s.Agent.State.NeedsUser()
+	case s.Group != nil:
+		return s.Group.State.NeedsUser() || s.Group.HasAsker()
+	}
+	return s.Session != nil && s.Session.NeedsUser()
+}
+
+func (m *Model) answerSelected() tea.Cmd {
+	row, _ := m.selected()
+	return m.answerRow(row)
+}
+
+func (m *Model) answerRow(row view.Row) tea.Cmd {
+	if !asksUser(row.Subject()) {
+		m.say("Nothing is asked here.")
+		return nil
+	}
+	a := &answering{subject: row.Subject()}
+	m.mode = a
+	return a.read(m)
+}
+
+func (a *answering) update(m *Model, msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case asksMsg:
+		if msg.mode == a && msg.round == a.round {
+			return a.take(m, msg)
+		}
+	case askAgainMsg:
+		if msg.mode == a && msg.round == a.round {
+			return a.read(m)
+		}
+	case sentMsg:
+		if msg.delivery == a.sending {
+			return a.delivered(m, msg.err)
+		}
+	case tea.KeyPressMsg, tea.PasteMsg, tea.MouseWheelMsg:
+		return a.input(m, msg)
+	}
+	return nil
+}
+
+// read asks for the subject's requests, as the latest snapshot has that row.
+func (a *answering) read(m *Model) tea.Cmd {
+	a.round++
+	msg := asksMsg{mode: a, round: a.round, subject: a.subject}
+	subject, found := findSubject(m.screen.Snapshot, a.subject.FullID())
+	desk := m.Desk
+	return func() tea.Msg {
+		if found {
+			msg.subject, msg.asks = subject, desk.Asks(subject)
+		}
+		return msg
+	}
+}
+
+// readNext looks for a request that can be answered: in the same session, and then in whichever has waited longest.
+func (a *answering) readNext(m *Model) tea.Cmd {
+	a.round++
+	msg := asksMsg{mode: a, round: a.round, afterAnswer: true}
+	var subjects []board.Subject
+	if own, found := findSubject(m.screen.Snapshot, a.subject.Session.ID); found {
+		subjects = append(subjects, own)
+	}
+	subjects = append(subjects, a.others(m)...)
+	desk, sent := m.Desk, slices.Clone(a.sent)
+	return func() tea.Msg {
+		for _, subject := range subjects {
+			asks := withoutKeys(desk.Asks(subject), sent)
+			if len(asks) > 0 && asks[0].Answerable() {
+				msg.subject, msg.asks = subject, asks
+				break
+			}
+		}
+		return msg
+	}
+}
+
+// others returns the other sessions that need the user, starting after the subject's in the order of tab.
+func (a *answering) others(m *Model) []board.Subject {
+	cards := map[*board.Session]*board.Card{}
+	for card, session := range m.screen.Snapshot.Sessions() {
+		cards[session] = card
+	}
+	callers := m.callers()
+	own := slices.IndexFunc(callers, func(s *board.Session) bool { return s.ID == a.subject.Session.ID })
+	var subjects []board.Subject
+	for _, session := range slices.Concat(callers[own+1:], callers[:max(own, 0)]) {
+		if session.NeedsUser() {
+			subjects = append(subjects, board.Subject{Card: cards[session], Session: session})
+		}
+	}
+	return subjects
+}
+
+func withoutKeys(asks []board.Ask, keys []string) []board.Ask {
+	return slices.DeleteFunc(slices.Clone(asks), func(ask board.Ask) bool { return slices.Contains(keys, ask.Key) })
+}
+
+// take keeps the form for as long as its request is open, and otherwise shows the first that is.
+func (a *answering) take(m *Model, msg asksMsg) tea.Cmd {
+	if msg.afterAnswer && len(msg.asks) == 0 {
+		a.close(m)
+		return nil
+	}
+	a.subject = msg.subject
+	a.asks = withoutKeys(msg.asks, a.sent)
+	if len(a.asks) == 0 && (a.form == nil || !a.form.Ask.Answerable()) {
+		a.asks = summaryAsks(m.screen.Snapshot, a.subject)
+	}
+	again := tea.Tick(askAgainAfter, func(time.Time) tea.Msg { return askAgainMsg{a, msg.round} })
+	switch index := a.index(); {
+	case a.sending != nil:
+	case index >= 0:
+		a.form.Ask, a.form.gone = a.asks[index], false
+	case a.form != nil && a.form.typing:
+		// The rest of the sentence must not become keys for another request, or for the rows.
+		a.form.gone = true
+	case len(a.asks) == 0:
+		m.say(requestHasGone)
+		a.close(m)
+		return nil
+	default:
+		return tea.Batch(again, a.offer(m, 0))
+	}
+	return again
+}
+
+// summaryAsks returns what a waiting row says of itself, for when no more can be read.
+func summaryAsks(snapshot board.Snapshot, old board.Subject) []board.Ask {
+	s, found := findSubject(snapshot, old.FullID())
+	if !found || !asksUser(s) {
+		return nil
+	}
+	ask := board.Ask{Why: "Only the agent's own pane can take this answer."}
+	if s.Card.Host != "" {
+		ask.Why = "This agent runs on " + s.Card.Host + ". Answer it there."
+	}
+	for _, group := range s.Session.Groups {
+		if !s.State().NeedsUser() && group.State == board.Waiting {
+			s.Group = group
+		}
+	}
+	ask.State = board.Blocked
+	if s.State() == board.Waiting {
+		ask.State = board.Waiting
+	}
+	ask.Text, ask.Partial = s.Summary().Preview, true
+	return []board.Ask{ask}
+}
+
+// index returns where the form's request is among the open ones, or -1.
+func (a *answering) index() int {
+	if a.form == nil {
+		return -1
+	}
+	return slices.IndexFunc(a.asks, func(ask board.Ask) bool {
+		shown := a.form.Ask
+		if ask.Key != "" {
+			// An asker's label can come later than its request.
+			ask.Agent = shown.Agent
+		}
+		ask.At = shown.At
+		return reflect.DeepEqual(ask, shown)
+	})
+}
+
+func (a *answering) offer(m *Model, index int) tea.Cmd {
+	a.form = newForm(a.asks[index])
+	return a.form.begin(m, 0)
+}
+
+// skip leaves a request open, and shows the row's next one, or else the next session's.
+func (a *answering) skip(m *Model) tea.Cmd {
+	if next := a.index() + 1; next < len(a.asks) {
+		return a.offer(m, next)
+	}
+	if others := a.others(m); len(others) > 0 {
+		a.subject, a.form = others[0], nil
+		return a.read(m)
+	}
+	if len(a.asks) > 1 {
+		return a.offer(m, 0)
+	}
+	return nil
+}
+
+// send binds an answer to the request that is on the screen.
+func (a *answering) send(m *Model, answer board.Answer) tea.Cmd {
+	d := &delivery{}
+	a.sending = d
+	desk, subject, ask := m.Desk, a.subject, a.form.Ask
+	return tea.Tick(sendAfter, func(time.Time) tea.Msg {
+		if d.claimed.Swap(true) {
+			return nil
+		}
+		err := desk.Send(subject, ask, answer)
+		return sentMsg{delivery: d, news: news(subject, ask, answer, err), err: err}
+	})
+}
+
+// holdBack stops an answer that has not yet left.
+func (a *answering) holdBack() {
+	if a.sending != nil && !a.sending.claimed.Swap(true) {
+		a.sending = nil
+	}
+}
+
+// news says "sent" and no more, since the agent's own dialog may have been answered first.
+func news(s board.Subject, ask board.Ask, answer board.Answer, err error) Say {
+	what := "Denial"
+	switch {
+	case errors.Is(err, board.ErrRequestGone):
+		return requestHasGone + " Nothing was sent."
+	case err != nil:
+		return cannot("answer", err)
+	case len(answer.Replies) > 0:
+		what = "Answer"
+	case answer.Allow:
+		what = "Approval"
+	}
+	return Say(what + " sent to " + cmp.Or(ask.Agent, s.Summary().Title, string(s.Session.Provider)) + ".")
+}
+
+// delivered moves on, unless the answer could not be sent: then the form stays, with all that was typed.
+func (a *answering) delivered(m *Model, err error) tea.Cmd {
+	a.sending = nil
+	if err != nil && !errors.Is(err, board.ErrRequestGone) {
+		return nil
+	}
+	if err == nil {
+		a.sent = append(a.sent, a.form.Ask.Key)
+	}
+	a.form = nil
+	return a.readNext(m)
+}
+
+func (a *answering) close(m *Model) {
+	m.mode = browsing{}
+	m.revealCursor()
+}

@@ -1,0 +1,109 @@
+package view
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// exactLines returns the lines of a text that a person is to approve. Unlike textLines it drops nothing that counts.
+func exactLines(text string) []string {
+	if text == "" {
+		return nil
+	}
+	var lines []string
+	for text := range strings.Lines(text) {
+		text = strings.TrimSuffix(text, "\n")
+		// To a shell, a backslash and a blank are not a backslash that continues the line.
+		if bare := strings.TrimRight(text, " \t"); bare != text && strings.HasSuffix(bare, `\`) {
+			text = bare + strings.NewReplacer(" ", `\x20`, "\t", `\t`).Replace(text[len(bare):])
+		}
+		lines = append(lines, escaped(strings.ReplaceAll(text, "\t", "    ")))
+	}
+	return lines
+}
+
+// escaped writes out each character that has no shape of its own, or could pass for a blank.
+func escaped(text string) string {
+	const brailleBlank, firstTone, lastTone = '\u2800', '\U0001F3FB', '\U0001F3FF'
+	var out strings.Builder
+	for _, r := range text {
+		shapeless := r > unicode.MaxASCII && (r == brailleBlank || r >= firstTone && r <= lastTone ||
+			unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point))
+		if shapeless || !strconv.IsPrint(r) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// exactProse wraps words that a person is to read before deciding.
+func exactProse(text string, ink ink, width int) []line {
+	var lines []line
+	for _, text := range exactLines(text) {
+		lines = append(lines, wrap(line{{text, ink}}, width)...)
+	}
+	return lines
+}
+
+// pieces breaks a line of code. A blank at a break starts the next piece, so that "/ tmp" never reads as "/tmp".
+func pieces(text string, width int) []string {
+	var all []string
+	for {
+		end := lineEnd(text, width)
+		all = append(all, text[:end])
+		if text = text[end:]; text == "" {
+			return all
+		}
+	}
+}
+
+// isDiff reports whether a request's lines are a patch, or a file's name followed by lines that go and come.
+func isDiff(lines []string) bool {
+	for _, text := range lines {
+		if strings.HasPrefix(text, "@@") || text == "*** Begin Patch" {
+			return true
+		}
+	}
+	return len(lines) > 1 && (strings.HasPrefix(lines[1], "- ") || strings.HasPrefix(lines[1], "+ "))
+}
+
+// code draws a command or an edit, with its gutter. If any line is broken, a mark there tells where each really begins.
+func (p painter) code(text string, width int) []line {
+	source := exactLines(text)
+	diff := isDiff(source)
+	var lines []line
+	var starts []int
+	for _, text := range source {
+		ink := p.normal
+		if diff {
+			ink = p.diffInk(text)
+		}
+		if text != "" {
+			starts = append(starts, len(lines))
+		}
+		for _, piece := range pieces(text, width) {
+			lines = append(lines, line{blanks(gutterCells), {piece, ink}})
+		}
+	}
+	if len(lines) > len(source) {
+		for _, start := range starts {
+			lines[start][0] = span{p.pick("›", ">"), p.dim}
+		}
+	}
+	return lines
+}
+
+func (p painter) diffInk(text string) ink {
+	switch {
+	case strings.HasPrefix(text, "+"):
+		return p.green
+	case strings.HasPrefix(text, "-"):
+		return p.red
+	case strings.HasPrefix(text, "@@"):
+		return p.accent
+	}
+	return p.normal
+}
