@@ -117,7 +117,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		{"detector", "view"},
 		{"internal/provider", "model"},
 		{"internal/provider/commandhook", "hookrecv", "indexer", "internal/detail"},
-		{"internal/feed", "internal/delegate", "internal/setup", "internal/wake", "internal/attention"},
+		{"internal/feed", "internal/delegate", "internal/setup", "internal/wake", "internal/attention", "internal/answer"},
 		providerDirs(),
 		{"internal/provider/all"},
 		{"internal/actor", "internal/demo"},

@@ -5,10 +5,8 @@
 package hookrecv
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"time"
 
@@ -52,12 +50,11 @@ func Hook(providers provider.Set, args []string, stdin *os.File) {
 func (r Recorder) receive(name board.Provider, stdin *os.File) error {
 	began := time.Now()
 	deadline := began.Add(patience)
-	// One JSON value is enough, whether or not stdin closes.
-	var payload json.RawMessage
-	if err := json.NewDecoder(io.LimitReader(deadlineReader{stdin, deadline}, maxPayload)).Decode(&payload); err != nil {
+	payload, err := ReadPayload(stdin, deadline)
+	if err != nil {
 		return fmt.Errorf("%s: read the event: %w", name, err)
 	}
-	origin, err := r.originOf(name, os.Getppid())
+	origin, err := r.OriginOf(name, os.Getppid())
 	if err != nil {
 		return err
 	}
@@ -77,7 +74,8 @@ func (r Recorder) receive(name board.Provider, stdin *os.File) error {
 	return r.Record(origin, events, min(lockWait, time.Until(deadline)))
 }
 
-func (r Recorder) originOf(name board.Provider, parent int) (board.Origin, error) {
+// OriginOf returns the agent whose hook has this parent.
+func (r Recorder) OriginOf(name board.Provider, parent int) (board.Origin, error) {
 	p, err := r.provider(name)
 	if err != nil {
 		return board.Origin{}, err

@@ -1,12 +1,21 @@
 package hookrecv
 
 import (
+	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
+
+// ReadPayload reads a hook's input. One JSON value is enough, whether or not stdin closes.
+func ReadPayload(stdin *os.File, deadline time.Time) (json.RawMessage, error) {
+	var payload json.RawMessage
+	err := json.NewDecoder(io.LimitReader(deadlineReader{stdin, deadline}, maxPayload)).Decode(&payload)
+	return payload, err
+}
 
 // deadlineReader waits for input only until a deadline. What is there already is
 // read however late the hook gets to run. An inherited stdin takes no SetDeadline.

@@ -32,9 +32,13 @@ func Sweep(s store.Store, now time.Time) {
 	keep := func(name string) bool { return kept[name] }
 	recent := now.Add(-grace)
 	old := now.Add(-board.Linger)
-	for _, area := range []store.Area{store.Sessions, store.Locks, store.Observed, store.Panes, store.Transcripts} {
+	for _, area := range []store.Area{store.Sessions, store.Locks, store.Observed, store.Panes, store.Transcripts, store.Answered} {
 		s.Prune(area, recent, keep)
 	}
+	s.Prune(store.Sockets, recent, func(name string) bool {
+		session, _, _ := strings.Cut(name, "-")
+		return kept[session]
+	})
 	s.Prune(store.Pending, recent, func(name string) bool { return kept[parkedFor(name)] })
 	for _, area := range []store.Area{store.Runs, store.Alerts, store.Undo, store.Trails} {
 		s.Prune(area, old, keep)
@@ -61,6 +65,7 @@ func namesInUse(s store.Store, now time.Time) map[string]bool {
 	lastUnder := map[board.Process]*board.Record{}
 	keep := func(r *board.Record) {
 		kept[r.ID] = true
+		kept[store.Key(r.ID)] = true
 		for _, thread := range r.Threads {
 			kept[store.Key(thread)] = true
 		}

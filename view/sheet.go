@@ -41,6 +41,7 @@ func (t *Theme) Sheet(d board.Detail, width int, now time.Time) Sheet {
 	w.outcome()
 	w.failures()
 	w.denials()
+	w.answered()
 	w.changes()
 	if d.Kind == board.GroupDetail {
 		w.timeline()

@@ -57,6 +57,25 @@ func (p painter) request(r board.OpenRequest, width int) []line {
 	return lines
 }
 
+// answered lists what was sent, which need not be what the agent did: its own dialog may have been quicker.
+func (w *sheetWriter) answered() {
+	var lines []line
+	for _, sent := range slices.Backward(w.detail.Answered) {
+		layout := time.TimeOnly
+		if w.now.Sub(sent.At) > 12*time.Hour {
+			layout = "Jan 2 15:04"
+		}
+		when := line{{sent.At.In(w.now.Location()).Format(layout) + " ", w.dim}}
+		lines = append(lines, hang(when, line{untrusted("sent "+sent.Answer, w.normal)}, w.proseWidth())...)
+		request := sent.Request
+		if sent.Agent != "" && w.detail.Kind != board.AgentDetail {
+			request = sent.Agent + ": " + request
+		}
+		lines = append(lines, behind(line{blanks(2)}, verbatim(request, w.dim, w.proseWidth()-2))...)
+	}
+	w.section("Answered from a dashboard", w.bold, lines)
+}
+
 // outcome adds the error or, where the files told nothing of the present, the row's own line.
 func (w *sheetWriter) outcome() {
 	d := w.detail

@@ -2,6 +2,7 @@ package board
 
 import (
 	"iter"
+	"slices"
 	"time"
 )
 
@@ -65,6 +66,18 @@ func (s Subject) State() State {
 		return s.Group.State
 	}
 	return s.Session.State
+}
+
+// Covers reports whether the subagent with a thread is this row or below it. An empty thread stands for the lead.
+func (s Subject) Covers(thread string) bool {
+	is := func(a *Agent) bool { return thread != "" && a.Thread == thread }
+	switch {
+	case s.Agent != nil:
+		return is(s.Agent)
+	case s.Group != nil:
+		return slices.ContainsFunc(s.Group.Agents, is)
+	}
+	return true
 }
 
 // Summary returns as much of the row's detail as the board itself knows. It reads no file.

@@ -2,10 +2,13 @@ package cli
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"muster/internal/answer"
 	"muster/internal/board"
+	"muster/internal/config"
 	"muster/internal/provider"
 	"muster/internal/setup"
 )
@@ -31,7 +34,7 @@ func (a *app) runDoctor(cmd *cobra.Command, _ []string) error {
 		provider.Pending: board.Waiting,
 		provider.Broken:  board.Failed,
 	}
-	sections := append(a.setup().Doctor(cmd.Context()), a.checkSettings()...)
+	sections := slices.Concat(a.setup().Doctor(cmd.Context()), a.checkAnswers(), a.checkSettings())
 	broken := false
 	for _, section := range sections {
 		cmd.Println(section.Name)
@@ -49,6 +52,19 @@ func (a *app) runDoctor(cmd *cobra.Command, _ []string) error {
 		return errors.New("something that is installed is broken")
 	}
 	return nil
+}
+
+// checkAnswers has a section only if no request could be answered. Each agent's own says the rest.
+func (a *app) checkAnswers() []setup.Section {
+	finding := provider.Absent.Finding("turned off by answers = false in " + config.Path())
+	if a.config.Answers {
+		err := answer.CheckSockets(a.store)
+		if err == nil {
+			return nil
+		}
+		finding = provider.Advice.WithFix("no hook can wait for an answer: "+err.Error(), "make that folder yours, with mode 700")
+	}
+	return []setup.Section{{Name: "answers", Findings: []provider.Finding{finding}}}
 }
 
 // checkSettings has a section only for a mistake.

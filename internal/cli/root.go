@@ -81,7 +81,7 @@ With no command it opens the dashboard: a sidebar when narrow, an overview when 
 	root.AddCommand(a.taskCommands()...)
 	root.AddCommand(a.wakeCommands()...)
 	root.AddCommand(a.tmuxCommands()...)
-	root.AddCommand(a.announceCommand())
+	root.AddCommand(a.announceCommand(), a.askCommand())
 	addBuiltInCommands(root)
 	return root
 }

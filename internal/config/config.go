@@ -103,6 +103,12 @@ func Load() (Config, error) {
 	return c, nil
 }
 
+// Answers reports whether dashboards may answer requests. While a mistake leaves that in doubt, they may not.
+func Answers() bool {
+	c, err := Load()
+	return err == nil && c.Answers
+}
+
 // decode fills in what the file sets. A key that has no place in settings is an error.
 func decode[T any](settings *T) error {
 	data, err := disk.ReadFile(Path(), maxFile)

@@ -39,6 +39,9 @@ func (r Reader) Read(s board.Subject) board.Detail {
 	default:
 		r.addSession(&d)
 	}
+	if d.Host == "" {
+		d.Answered = r.answered(s)
+	}
 	return d
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/provider"
 	"muster/internal/toolcall"
 	"muster/internal/transcript"
 )
@@ -49,6 +50,22 @@ func asker(session *board.Session, request board.Request) board.Subject {
 		return board.Subject{Session: session, Agent: session.Subagents[i]}
 	}
 	return board.Subject{Session: session, Agent: &board.Agent{Thread: request.Agent, Label: "subagent"}}
+}
+
+// AskerLabel names the subagent with a thread. The lead, whose thread is empty, has no label.
+func AskerLabel(session *board.Session, thread string) string {
+	if thread == "" {
+		return ""
+	}
+	return asker(session, board.Request{Agent: thread}).Agent.Label
+}
+
+// Request returns one of a session's requests in full, as far as the transcripts tell it.
+func (r Reader) Request(session *board.Session, request board.Request) []board.OpenRequest {
+	if request.Agent != "" {
+		return r.agentRequest(request, asker(session, request))
+	}
+	return inFull(request, r.story(provider.Conversation{Record: session.Record}))
 }
 
 func (r Reader) agentRequest(request board.Request, s board.Subject) []board.OpenRequest {

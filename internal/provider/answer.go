@@ -6,6 +6,9 @@ import (
 	"muster/internal/board"
 )
 
+// AskCommand is the argument that makes muster a Holder's waiting hook.
+const AskCommand = "ask"
+
 // Asked is a request as its agent states it. Its texts are not yet harmless.
 type Asked struct {
 	// ID is the agent's own name for the request, if it has one.

@@ -37,6 +37,8 @@ const (
 	Inboxes     Area = "wake/inboxes"
 	Listeners   Area = "wake/listeners"
 	Bells       Area = "wake/bells"
+	Answered    Area = "answered"
+	Sockets     Area = "ask"
 	scratch     Area = "tmp"
 	Runs        Area = "cache/runs"
 	Observed    Area = "cache/observed"

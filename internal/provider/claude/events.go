@@ -147,7 +147,7 @@ func (p payload) classify(e *board.Event) bool {
 		e.State = board.Failed
 		e.Text = board.Prose(cmp.Or(p.LastMessage, p.Error))
 	default:
-		return p.Classify(e, "AskUserQuestion")
+		return p.Classify(e, questionTool)
 	}
 	return true
 }

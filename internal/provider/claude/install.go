@@ -26,12 +26,24 @@ func (p Provider) hookFile(muster provider.Binary) commandhook.File {
 
 // InstallHooks implements provider.Installer.
 func (p Provider) InstallHooks(plan *provider.InstallPlan) error {
-	return p.hookFile(plan.Muster).Add(plan)
+	file := p.hookFile(plan.Muster)
+	noteAskHook(plan, file.Path)
+	return plan.EditJSON(confedit.JSONFile{Path: file.Path}, func(edit *confedit.JSONEdit) error {
+		if err := file.AddTo(edit); err != nil {
+			return err
+		}
+		return askHook().add(edit, plan.Muster, file.Call(edit.Document))
+	})
 }
 
 // UninstallHooks implements provider.Installer.
 func (p Provider) UninstallHooks(plan *provider.InstallPlan) error {
-	return p.hookFile(plan.Muster).Remove(plan)
+	file := p.hookFile(plan.Muster)
+	return plan.EditJSON(confedit.JSONFile{Path: file.Path}, func(edit *confedit.JSONEdit) error {
+		askHook().remove(edit)
+		file.RemoveFrom(edit, plan)
+		return nil
+	})
 }
 
 // InspectHooks implements provider.Installer.
@@ -42,6 +54,7 @@ func (p Provider) InspectHooks(muster provider.Binary) provider.HookStatus {
 		return provider.HookStatus{Fault: err}
 	}
 	status := commandhook.Inspect(hookNames(), file.List(doc))
+	inspectAskHook(doc, &status)
 	if doc.At("disableAllHooks").IsTrue() {
 		status.Disabled = "disableAllHooks is true in " + file.Path
 	}

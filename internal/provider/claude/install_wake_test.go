@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/provider"
+	"github.com/kballard/go-shellquote"
 )
 
 func TestOnlyAMessageWakes(t *testing.T) {
@@ -29,7 +29,7 @@ func TestOnlyAMessageWakes(t *testing.T) {
 		}
 		for _, hook := range wakeHooks() {
 			var said strings.Builder
-			cmd := exec.Command("/bin/sh", "-c", hook.command(provider.Binary(muster)))
+			cmd := exec.Command("/bin/sh", "-c", hook.command(shellquote.Join(muster)))
 			cmd.Stderr = &said
 			_ = cmd.Run()
 			want := c

@@ -40,6 +40,13 @@ func ReadMention(word string) provider.Mention {
 	return provider.Mention{Spelling: word, Path: expandWord(word)}
 }
 
+// ReadCall returns the program that the start of a shell command runs. ok is false if that does more than set up its process.
+func ReadCall(call string) (program provider.Mention, ok bool) {
+	const anyProvider = "agent"
+	command, ok := parseCommand(call+" hook "+anyProvider, anyProvider)
+	return command.program, ok && command.onlyRunsHook()
+}
+
 // shellCommand is a command of the form PREFIX PROGRAM hook PROVIDER SUFFIX.
 type shellCommand struct {
 	prefix   string

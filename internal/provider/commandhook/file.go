@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"muster/internal/board"
 	"muster/internal/confedit"
@@ -23,46 +24,54 @@ type File struct {
 // Add renews muster's handlers, and adds one to each event that has none. It only appends, and edits in place,
 // since an agent may tie its trust in a hook to the hook's position. moved are handlers that are leaving another file.
 func (f File) Add(plan *provider.InstallPlan, moved ...Handler) error {
-	return plan.EditJSON(confedit.JSONFile{Path: f.Path}, func(edit *confedit.JSONEdit) error {
-		list := f.List(edit.Document)
-		for _, handler := range list.Ours {
-			if handler.Renewed != handler.Command {
-				groupOf(edit, handler).Elements()[handler.Index].Get("command").SetText(handler.Renewed)
-			}
+	return plan.EditJSON(confedit.JSONFile{Path: f.Path}, func(edit *confedit.JSONEdit) error { return f.AddTo(edit, moved...) })
+}
+
+// AddTo is Add as a part of a larger edit.
+func (f File) AddTo(edit *confedit.JSONEdit, moved ...Handler) error {
+	list := f.List(edit.Document)
+	for _, handler := range list.Ours {
+		if handler.Renewed != handler.Command {
+			groupOf(edit, handler).Elements()[handler.Index].Get("command").SetText(handler.Renewed)
 		}
-		group, err := f.newGroup(f.NewCommand(slices.Concat(list.Ours, moved)))
+	}
+	group, err := f.newGroup(f.NewCommand(slices.Concat(list.Ours, moved)))
+	if err != nil {
+		return err
+	}
+	for _, event := range list.Lacks(f.Events) {
+		groups, err := edit.Open("[]", "hooks", event)
 		if err != nil {
 			return err
 		}
-		for _, event := range list.Lacks(f.Events) {
-			groups, err := edit.Open("[]", "hooks", event)
-			if err != nil {
-				return err
-			}
-			groups.Append(bytes.Clone(group))
-		}
-		return nil
-	})
+		groups.Append(bytes.Clone(group))
+	}
+	return nil
 }
 
 // Remove takes out muster's handlers, but not a command that the user has made do more.
 func (f File) Remove(plan *provider.InstallPlan) error {
 	return plan.EditJSON(confedit.JSONFile{Path: f.Path}, func(edit *confedit.JSONEdit) error {
-		list := f.List(edit.Document)
-		for _, handler := range slices.Backward(list.Ours) {
-			if !handler.OnlyRunsHook {
-				list.NoteLeft(plan, handler)
-				continue
-			}
-			group := groupOf(edit, handler)
-			group.DeleteAt(handler.Index)
-			if group.Empty() {
-				edit.At("hooks", handler.Event).DeleteAt(handler.Group)
-			}
-			edit.Tidy("hooks", handler.Event)
-		}
+		f.RemoveFrom(edit, plan)
 		return nil
 	})
+}
+
+// RemoveFrom is Remove as a part of a larger edit.
+func (f File) RemoveFrom(edit *confedit.JSONEdit, plan *provider.InstallPlan) {
+	list := f.List(edit.Document)
+	for _, handler := range slices.Backward(list.Ours) {
+		if !handler.OnlyRunsHook {
+			list.NoteLeft(plan, handler)
+			continue
+		}
+		group := groupOf(edit, handler)
+		group.DeleteAt(handler.Index)
+		if group.Empty() {
+			edit.At("hooks", handler.Event).DeleteAt(handler.Group)
+		}
+		edit.Tidy("hooks", handler.Event)
+	}
 }
 
 // NewCommand is the command for an event that has none: that of the other events, in the user's spelling.
@@ -73,6 +82,16 @@ func (f File) NewCommand(installed []Handler) string {
 		}
 	}
 	return Command(string(f.Muster), f.Provider)
+}
+
+// Call returns how a shell command starts this muster: in the user's spelling, and with their variables, if the hooks have any.
+func (f File) Call(doc *confedit.Document) string {
+	command, ok := parseCommand(f.NewCommand(f.List(doc).Ours), f.Provider)
+	if !ok {
+		return shellMention(string(f.Muster)).Spelling
+	}
+	// A shell that has been replaced can guard nothing.
+	return strings.TrimPrefix(command.prefix, "exec ") + command.program.Spelling
 }
 
 // groupOf returns the array that holds a handler.

@@ -54,7 +54,8 @@ func TestUninstallGivesTheSameBytesBack(t *testing.T) {
 				t.Errorf("%d events have hooks", len(commands))
 			}
 			for _, command := range commands {
-				if !strings.HasPrefix(command, "'/opt/my tools/muster' hook claude >") {
+				args, runsMuster := strings.CutPrefix(command, "'/opt/my tools/muster' ")
+				if !runsMuster || !strings.HasPrefix(args, "hook claude >") && !strings.HasPrefix(args, "ask claude 2>") {
 					t.Errorf("an event runs %s", command)
 				}
 			}

@@ -1,0 +1,106 @@
+package answer
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/detail"
+	"muster/internal/provider"
+	"muster/internal/store"
+)
+
+const whyPartial = "muster cannot show all of this request, so only the pane can answer it."
+
+// Asks implements board.Desk.
+func (d Desk) Asks(s board.Subject) []board.Ask {
+	var open []live
+	why := d.whyNot(s)
+	if why == "" && s.Session.State != board.Exited {
+		ctx, cancel := context.WithTimeout(context.Background(), serverPatience)
+		defer cancel()
+		var err error
+		if open, err = d.live(ctx, s.Session); err != nil {
+			why = "muster cannot reach this agent: " + board.Text(err.Error()) + "."
+		}
+	}
+	var answerable, others []board.Ask
+	for _, request := range open {
+		switch ask := offered(s.Session, request); {
+		case !s.Covers(request.Agent):
+		case ask.Answerable():
+			answerable = append(answerable, ask)
+		default:
+			others = append(others, ask)
+		}
+	}
+	return slices.Concat(answerable, others, d.outOfReach(s, open, why))
+}
+
+// offered makes a live request fit for the screen.
+func offered(session *board.Session, request live) board.Ask {
+	ask := board.Ask{OpenRequest: request.Request.Harmless(), Why: board.Text(request.Why), NoReason: request.NoReason}
+	ask.Agent = detail.AskerLabel(session, request.Agent)
+	if ask.Partial {
+		ask.Why = cmp.Or(ask.Why, whyPartial)
+	}
+	if ask.Why == "" {
+		ask.Key = request.key(session.ID)
+	}
+	return ask
+}
+
+// outOfReach returns the requests that the board knows of, and that are neither among open nor answered.
+// They are read from transcripts, which may have found the wrong call, so none has a key.
+func (d Desk) outOfReach(s board.Subject, open []live, why string) (asks []board.Ask) {
+	add := func(agent string, requests ...board.OpenRequest) {
+		for _, request := range requests {
+			asks = append(asks, board.Ask{OpenRequest: request, Why: cmp.Or(why, d.whyNotLive(s.Session, agent))})
+		}
+	}
+	reader := detail.Reader{Store: d.Store, Providers: d.Providers}
+	var sent []store.Sent
+	if s.Card.Host == "" {
+		sent = d.Store.Answers(s.Session.ID)
+	}
+	for _, request := range s.Session.Requests {
+		isLive := slices.ContainsFunc(open, func(l live) bool { return mayBe(request, l.Agent, l.ID) })
+		// An agent says nothing of an approval until the call has ended.
+		answered := slices.ContainsFunc(sent, func(a store.Sent) bool { return mayBe(request, a.Thread, a.RequestID) && a.At.After(request.At) })
+		if s.Covers(request.Agent) && !isLive && !answered {
+			add(request.Agent, reader.Request(s.Session, request)...)
+		}
+	}
+	if len(s.Session.Requests)+len(open) > 0 || !s.State().NeedsUser() || justAnswered(sent) {
+		return asks
+	}
+	// The row waits, and no hook has said for what.
+	whole := reader.Read(s)
+	if len(whole.Requests) == 0 {
+		whole.Requests = []board.OpenRequest{{State: whole.State, Text: whole.Preview, Partial: true}}
+	}
+	add("", whole.Requests...)
+	return asks
+}
+
+// justAnswered covers the moment for which a row still waits after its answer.
+func justAnswered(sent []store.Sent) bool {
+	return len(sent) > 0 && time.Since(sent[len(sent)-1].At).Abs() < time.Second
+}
+
+// mayBe reports whether a record's request can be the one with that asker and id.
+func mayBe(request board.Request, agent, id string) bool {
+	if request.ID != "" && id != "" {
+		return request.ID == id
+	}
+	return request.Agent == agent
+}
+
+func (d Desk) whyNotLive(session *board.Session, agent string) string {
+	if holder, ok := provider.As[provider.Holder](d.Providers, session.Provider); ok {
+		return holder.WhyNotHeld(session, agent)
+	}
+	return "The agent does not offer this request outside its pane, or it has been answered there."
+}

@@ -1,0 +1,40 @@
+package answer
+
+import (
+	"errors"
+	"os"
+	"strings"
+
+	"muster/internal/proc"
+	"muster/internal/provider"
+	"muster/internal/store"
+)
+
+var (
+	errNotMuster  = errors.New("only a muster of the same user can answer")
+	errUnderAgent = errors.New("this muster was started by an agent or a task, and only a person may answer")
+)
+
+// mayAnswer returns an error unless a process is a muster that descends from no agent or task.
+func mayAnswer(pid int, providers provider.Set, s store.Store) error {
+	self, _ := proc.Lookup(os.Getpid())
+	peer, alive := proc.Lookup(pid)
+	// The files may differ: a dashboard stays open through an upgrade.
+	isMuster := peer.Name == self.Name || strings.HasPrefix(peer.Name, "muster")
+	if !alive || !proc.Mine(pid) || !isMuster {
+		return errNotMuster
+	}
+	if _, _, found := providers.NearestAgent(pid, s); found || providers.TaskOf(pid) != "" || tooDeep(pid) {
+		return errUnderAgent
+	}
+	return nil
+}
+
+// tooDeep reports whether a process has more above it than a lineage lists, so that an agent could be among them.
+func tooDeep(pid int) bool {
+	var top proc.Info
+	for top = range proc.Lineage(pid) {
+	}
+	_, more := proc.Lookup(top.Parent)
+	return top.Parent != 0 && more
+}

@@ -1,0 +1,161 @@
+package answer
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/config"
+	"muster/internal/proc"
+	"muster/internal/provider"
+	"muster/internal/store"
+)
+
+// checkEvery is how long a hook can outlive its request.
+const checkEvery = 100 * time.Millisecond
+
+// Hook is the waiting side.
+type Hook struct {
+	Store     store.Store
+	Providers provider.Set
+}
+
+// Wait holds the request in a payload, if it is one to wait for, and writes the decision once a dashboard answers.
+// It returns with nothing written when ctx, the request, the agent or this process's parent ends.
+func (h Hook) Wait(ctx context.Context, from board.Origin, payload []byte, decision io.Writer) error {
+	parent := os.Getppid()
+	holder, ok := provider.As[provider.Holder](h.Providers, from.Provider)
+	if !ok {
+		return fmt.Errorf("%s has no waiting hook", from.Provider)
+	}
+	if !config.Answers() || h.Providers.TaskOf(from.Process.PID) != "" {
+		return nil
+	}
+	held, err := holder.Hold(payload, from)
+	if held == nil || err != nil {
+		return err
+	}
+	w := &wait{Hook: h, held: held, agent: from.Process, parent: parent, decision: decision}
+	w.offer = offer{Asked: held.Asked, Session: from.SessionOf(held.Thread), Token: rand.Text()}
+	if w.offer.Request.At.IsZero() {
+		w.offer.Request.At = time.Now().UTC()
+	}
+	if shown := w.offer.Request.Harmless(); shown.Partial {
+		w.offer.Request = shown
+	}
+	return w.run(ctx)
+}
+
+// wait is one request that is being held.
+type wait struct {
+	Hook
+	held     *provider.Held
+	offer    offer
+	agent    board.Process
+	parent   int
+	decision io.Writer
+
+	// mu guards over and the calls of held. It is kept from a verdict to its receipt, so that the process ends after both.
+	mu   sync.Mutex
+	over bool
+}
+
+func (w *wait) run(ctx context.Context) error {
+	listener, err := listen(w.Store, w.offer.Session)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	go func() {
+		defer end()
+		for {
+			conn, err := listener.AcceptUnix()
+			if err != nil {
+				return
+			}
+			go w.serve(ctx, conn, end)
+		}
+	}()
+	for w.stillOpen(ctx) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(checkEvery):
+		}
+	}
+	return nil
+}
+
+func (w *wait) stillOpen(ctx context.Context) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.check(ctx)
+}
+
+// check reports whether the request is open. Once it is not, it never is again. The caller holds mu.
+func (w *wait) check(ctx context.Context) bool {
+	// An agent that ends its hook may signal only the shell above this process.
+	abandoned := ctx.Err() != nil || os.Getppid() != w.parent || !proc.StillAlive(w.agent)
+	w.over = w.over || abandoned || w.held.Open != nil && !w.held.Open()
+	return !w.over
+}
+
+// serve makes one exchange, and calls end if the request is over after it.
+func (w *wait) serve(ctx context.Context, conn *net.UnixConn, end func()) {
+	defer conn.Close()
+	l := newLink(conn)
+	var v verdict
+	if !w.stillOpen(ctx) || l.write(w.offer) != nil || l.in.Decode(&v) != nil {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var r receipt
+	if !w.check(ctx) || v.Token != w.offer.Token {
+		r.Gone = true
+	} else if err := w.decide(conn, v.Answer); err != nil {
+		r.Refusal = err.Error()
+	}
+	_ = l.write(r) // The dashboard may have gone, and its answer stands.
+	if w.over {
+		end()
+	}
+}
+
+// decide writes the decision, unless the answer or its sender will not do.
+func (w *wait) decide(conn *net.UnixConn, a board.Answer) error {
+	sender, err := peerOf(conn)
+	if err != nil {
+		return err
+	}
+	if err := mayAnswer(sender, w.Providers, w.Store); err != nil {
+		return err
+	}
+	for above := range proc.Lineage(sender) {
+		// The agent may have neither a known name nor, yet, a record.
+		if above.Process == w.agent {
+			return errUnderAgent
+		}
+	}
+	if !config.Answers() || w.offer.Why != "" || w.offer.Request.Partial {
+		return errors.New("only the agent's pane can answer this")
+	}
+	if err := a.Fits(w.offer.Request); err != nil {
+		return err
+	}
+	text, err := w.held.Decision(a)
+	if err != nil {
+		return err
+	}
+	w.over = true
+	_, err = w.decision.Write(text)
+	return err
+}
