@@ -102,12 +102,16 @@ func (p permissionRequest) whole() provider.Asked {
 	return asked
 }
 
-// decision neither remembers a rule nor sets a mode. Nor does it interrupt: that would stop a command that the pane has allowed.
+// toDefaultMode goes with a plan's approval. Without it Claude returns to the mode that it had before planning, which may ask for nothing.
+const toDefaultMode = `[{"type":"setMode","mode":"default","destination":"session"}]`
+
+// decision remembers no rule. Nor does it interrupt: that would stop a command that the pane has allowed.
 func (p permissionRequest) decision(questions []board.Question, a board.Answer) ([]byte, error) {
 	type decision struct {
 		Behavior string                     `json:"behavior"`
 		Message  string                     `json:"message,omitempty"`
 		Input    map[string]json.RawMessage `json:"updatedInput,omitempty"`
+		Updates  json.RawMessage            `json:"updatedPermissions,omitempty"`
 	}
 	type output struct {
 		Event    string   `json:"hookEventName"`
@@ -122,6 +126,7 @@ func (p permissionRequest) decision(questions []board.Question, a board.Answer) 
 		// Any other argument, such as permissions that the plan asks for, was not on screen.
 		maps.DeleteFunc(input, func(name string, _ json.RawMessage) bool { return name != "plan" && name != "planFilePath" })
 		d.Input = input
+		d.Updates = json.RawMessage(toDefaultMode)
 	case p.Tool == questionTool:
 		answers := map[string]string{}
 		for i, question := range questions {
