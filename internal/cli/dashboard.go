@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"muster/internal/answer"
 	"muster/internal/board"
 	"muster/internal/demo"
 	"muster/internal/detail"
@@ -60,6 +61,7 @@ func (a *app) dashboard(ctx context.Context, world model.Effects, f *feed.Feed, 
 	m := model.New(world, a.theme(), time.Now)
 	m.QuitOnJump = inPopup
 	m.ReadDetail = detail.Reader{Store: a.store, Providers: a.providers}.Read
+	m.Desk = answer.Desk{Store: a.store, Providers: a.providers}
 	program := tea.NewProgram(m, tea.WithFPS(frameRate), tea.WithoutSignalHandler())
 	consumers := []func(board.Snapshot){func(snapshot board.Snapshot) { program.Send(snapshot) }}
 	for _, observe := range observers {
