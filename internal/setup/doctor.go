@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/confedit"
+	"muster/internal/config"
 	"muster/internal/provider"
 	"muster/internal/store"
 	"muster/internal/tmux"
@@ -61,6 +62,9 @@ func (s Setup) checkAgent(ctx context.Context, p provider.Provider, records []*b
 	}
 	findings = append(findings, checkHooks(p.Name(), hooks)...)
 	findings = append(findings, checkStatusLine(p)...)
+	if checker, ok := p.(provider.AnswerChecker); ok && hooks.Installed() && config.Answers() {
+		findings = append(findings, checker.CheckAnswers(ctx))
+	}
 	if hooks.Installed() {
 		findings = append(findings, checkLastEvent(p.Name(), records))
 	}

@@ -14,7 +14,8 @@ type userConfig struct {
 	} `toml:"tui"`
 	Servers  map[string]serverEntry `toml:"mcp_servers"`
 	Features struct {
-		Hooks *bool `toml:"hooks"`
+		Hooks           *bool `toml:"hooks"`
+		DaemonAutoStart *bool `toml:"daemon_auto_start"`
 	} `toml:"features"`
 	Hooks struct {
 		// State is keyed by a hook's file and position.
