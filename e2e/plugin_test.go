@@ -63,3 +63,57 @@ func TestOpencodePluginOutlivesAMissingMuster(t *testing.T) {
 		t.Errorf("%v: %s", err, out)
 	}
 }
+
+// standInAsk is a muster whose ask ends as its request's id says. The last waits for the others to have gone.
+const standInAsk = `#!/bin/sh
+[ "$1" = ask ] || exit 0
+allow() { printf '{"reply":"once"}'; }
+case $(cat) in
+*per_crashed*) allow; echo $$ >crashed; exit 2 ;;
+*per_killed*) allow; echo $$ >killed; kill -9 $$ ;;
+*per_garbled*) printf '{"reply":"once'; echo $$ >garbled ;;
+*per_late*) trap 'allow; exit 0' TERM; echo $$ >late; while :; do sleep 0.05; done ;;
+*per_stopped*) trap 'allow; exit 0' TERM; echo $$ >stopped; while :; do sleep 0.05; done ;;
+*per_allowed*) for pid in $(cat crashed killed garbled late stopped); do while kill -0 $pid; do sleep 0.05; done; done; allow ;;
+esac
+`
+
+func TestOpencodePluginPassesOnOnlyWholeAndTimelyDecisions(t *testing.T) {
+	for plugin, ending := range map[string]string{"muster.js": "session.idle", "muster-tui/tui.js": "session.execution.interrupted"} {
+		t.Run(plugin, func(t *testing.T) {
+			s := installPlugin(t)
+			s.Check(os.Remove(s.Bin + "/muster"))
+			s.Check(os.WriteFile(s.Bin+"/muster", []byte(standInAsk), 0o700))
+			host, err := filepath.Abs("plugin_host.mjs")
+			s.Check(err)
+			answers, err := os.Create(s.Home + "/answers")
+			s.Check(err)
+			defer answers.Close()
+			cmd := exec.Command("node", host, s.Home+"/.config/opencode/plugins/"+plugin)
+			cmd.Dir = s.Home
+			cmd.Stdout = answers
+			node := s.Spawn(cmd)
+			emit := func(kind, thread, id string) {
+				route := object{"sessionID": thread}
+				data := object{"sessionID": thread, "id": id, "requestID": id}
+				s.Check(json.NewEncoder(node.Input).Encode(object{"route": route, "payload": object{"type": kind, "data": data}}))
+			}
+			read := func(name string) string {
+				content, _ := os.ReadFile(s.Home + "/" + name)
+				return string(content)
+			}
+
+			for _, name := range []string{"crashed", "killed", "garbled", "late", "stopped"} {
+				emit("permission.asked", "ses_"+name, "per_"+name)
+				s.Until(name+" is offered", func() bool { return read(name) != "" })
+			}
+			emit("permission.replied", "ses_late", "per_late")
+			emit(ending, "ses_stopped", "")
+			emit("permission.asked", "ses_allowed", "per_allowed")
+			s.Until("a decision is passed on", func() bool { return strings.Contains(read("answers"), "per_allowed") })
+			if got := read("answers"); strings.Count(got, "\n") != 1 {
+				t.Errorf("opencode was answered:\n%s", got)
+			}
+		})
+	}
+}

@@ -39,20 +39,7 @@ type wholeData struct {
 		Type    string
 		Payload struct{ Text string }
 	}
-
-	Permission, Action  string
-	Patterns, Resources []string
-	Metadata            struct{ Command, Diff string }
-	Source              struct{ ID string }
-	Questions           []toolcall.Question
-	Form                struct {
-		ID      string
-		Session string `json:"sessionID"`
-		Fields  []struct {
-			Title, Description, Type string
-			Options                  []board.Option
-		}
-	}
+	wholeRequest
 }
 
 type wholePart struct {
@@ -121,9 +108,13 @@ func (d *wholeData) entries(kind string) []transcript.Entry {
 	case "session.error", "session.execution.failed":
 		e = transcript.Entry{Kind: transcript.Ended, Failed: d.Error.Name != "MessageAbortedError", Text: d.Error.whole()}
 	case "permission.asked":
-		e = transcript.Entry{Kind: transcript.Asked, ID: d.ID, Call: d.Source.ID, Request: d.permission()}
+		texts := d.permissionTexts()
+		request := &board.OpenRequest{Tool: d.tool(), Text: strings.Join(texts, "\n"), Partial: slices.ContainsFunc(texts, wasCut)}
+		e = transcript.Entry{Kind: transcript.Asked, ID: d.ID, Call: d.Source.ID, Request: request}
 	case "question.asked", "form.created":
-		e = transcript.Entry{Kind: transcript.Asked, ID: cmp.Or(d.Form.ID, d.ID), Request: d.questions()}
+		request := &board.OpenRequest{Questions: d.questions()}
+		request.Partial = slices.ContainsFunc(request.Questions, func(q board.Question) bool { return wasCut(q.Text) })
+		e = transcript.Entry{Kind: transcript.Asked, ID: cmp.Or(d.Form.ID, d.ID), Request: request}
 	default:
 		return nil
 	}
@@ -157,31 +148,8 @@ func called(e transcript.Entry) []transcript.Entry {
 	return []transcript.Entry{e}
 }
 
-func (d *wholeData) permission() *board.OpenRequest {
-	texts := slices.Concat(d.Patterns, d.Resources)
-	if d.Metadata.Command != "" {
-		texts = []string{d.Metadata.Command}
-	}
-	if d.Metadata.Diff != "" {
-		texts = append(texts, "", d.Metadata.Diff)
-	}
-	tool := cmp.Or(d.Permission, d.Action)
-	return &board.OpenRequest{Tool: tool, Text: strings.Join(texts, "\n"), Partial: slices.ContainsFunc(texts, wasCut)}
-}
-
 func wasCut(text string) bool {
 	return strings.Contains(text, cutMark) || len(utf16.Encode([]rune(text))) == firstReleaseCut
-}
-
-func (d *wholeData) questions() *board.OpenRequest {
-	request := &board.OpenRequest{Questions: toolcall.Questions(d.Questions)}
-	for _, field := range d.Form.Fields {
-		multiple := field.Type == "multiselect"
-		question := board.Question{Header: field.Title, Text: field.Description, Multiple: multiple, Options: field.Options}
-		request.Questions = append(request.Questions, question)
-	}
-	request.Partial = slices.ContainsFunc(request.Questions, func(q board.Question) bool { return wasCut(q.Text) })
-	return request
 }
 
 // OutputFormat implements provider.OutputTranscriber.

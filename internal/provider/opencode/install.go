@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"muster/internal/confedit"
+	"muster/internal/config"
 	"muster/internal/provider"
 )
 
@@ -20,6 +21,8 @@ var (
 	pluginShared string
 	//go:embed plugin/wake.js
 	pluginWake string
+	//go:embed plugin/answer.js
+	pluginAnswer string
 	//go:embed plugin/v1.js
 	pluginEntryV1 string
 	//go:embed plugin/v2.js
@@ -45,7 +48,7 @@ func (p Provider) pluginFolderV2() string {
 
 func (f pluginFile) content(binary string) []byte {
 	quoted, _ := json.Marshal(binary) // A string always encodes.
-	return []byte(strings.Replace(pluginShared, "MUSTER_BINARY", string(quoted), 1) + pluginWake + f.entry)
+	return []byte(strings.Replace(pluginShared, "MUSTER_BINARY", string(quoted), 1) + pluginWake + pluginAnswer + f.entry)
 }
 
 // pluginBinary returns the program that an installed plugin runs.
@@ -83,6 +86,9 @@ func (p Provider) InstallHooks(plan *provider.InstallPlan) error {
 	}
 	if len(plan.Edits) > 0 {
 		plan.Note("restart opencode to load the plugin")
+		if config.Answers() {
+			plan.Note("you can answer its prompts from the dashboard, with a; answers = false in %s turns that off", config.Path())
+		}
 	}
 	return nil
 }
@@ -123,6 +129,9 @@ func (p Provider) InspectHooks(provider.Binary) provider.HookStatus {
 		if !bytes.Equal(content, file.content(binary)) {
 			status.Outdated = file.path + " is not this version's"
 		}
+	}
+	if len(status.Missing) == 0 && status.Outdated == "" && config.Answers() {
+		status.Findings = append(status.Findings, provider.Fine.Finding("its prompts can be answered from the dashboard"))
 	}
 	return status
 }

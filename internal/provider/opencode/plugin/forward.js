@@ -1,6 +1,7 @@
 // Written by `muster install opencode`, and removed by `muster uninstall opencode`.
-// It hands opencode's events to `muster hook opencode`, in order. It never
-// throws, and only a call that delegates through muster waits for it.
+// It hands opencode's events to `muster hook opencode`, in order, and offers its
+// requests to muster's dashboards. It never throws, and only a call that delegates
+// through muster waits for it.
 import { spawn } from "node:child_process"
 import { statSync } from "node:fs"
 

@@ -43,12 +43,22 @@ export default {
       if (error) throw error
     }
     quietly(() => listenForEndings(inFront, deliver))
+    // The plugin's client has methods for neither questions nor a rejection's message.
+    const reply = (request, { reject, ...body }) => {
+      const path = request.questions ? "question" : "permission"
+      return input.client._client.post({ url: `/${path}/${encodeURIComponent(request.id)}/${reject ? "reject" : "reply"}`, body })
+    }
     return {
+      async dispose() {
+        quietly(() => withdraw(reply))
+      },
       async "chat.message"(message) {
         quietly(() => (thread = rootOf(message.sessionID)))
       },
       async event({ event }) {
         quietly(() => repeats(event.properties?.part) || forward(event, directory))
+        quietly(() => settle(event))
+        quietly(() => input.client._client.post && offer(event, reply))
       },
       // A server runs many threads, and 1.x does not tell a command which of them it belongs to.
       async "shell.env"(call, output) {
@@ -59,6 +69,7 @@ export default {
       // 1.x tells an MCP server nothing of its caller. Only calls that go to muster wait for muster.
       async "tool.execute.before"(call, output) {
         try {
+          noteCall(call.sessionID, call.callID, call.tool, output.args)
           const ours = /^muster_(delegate_task|task_status|task_cancel|task_apply|workflow_update|workflow_status)$/.test(call.tool)
           if (ours) output.args.caller = rootOf(call.sessionID)
           if (call.tool === "muster_delegate_task" || /\bmuster\s+delegate\b/.test(output.args.command ?? "")) {

@@ -13,7 +13,14 @@ export default {
       const found = (listed.data ?? listed).find((candidate) => (candidate.id ?? candidate.name) === data.agent)
       if (agent === `${id} ${data.agent}`) sendAccess(id, found.permissions)
     }
+    const reply = ({ id, sessionID, fields }, { reject, reply: decision, message, answer }) => {
+      if (!fields) return ctx.client.permission.reply({ sessionID, requestID: id, decision, message })
+      if (reject) return ctx.client.session.form.cancel({ sessionID, formID: id, message })
+      return ctx.client.session.form.reply({ sessionID, formID: id, answer })
+    }
     const hear = (event) => {
+      // A request can close after its session has left this pane.
+      quietly(() => settle(event))
       const id = sessionOf(event)
       const root = rootOf(id)
       if (!id || (root !== rootOf(ctx.ui.router.current()?.sessionID) && !running.has(root) && !running.has(id))) return
@@ -24,8 +31,10 @@ export default {
       if (event.type === "session.tool.called") {
         event = { ...event, data: { ...event.data, name: toolNames.get(event.data.id) } }
         toolNames.delete(event.data.id)
+        noteCall(id, event.data.id, event.data.name, event.data.input)
       }
       forward(event, event.location?.directory ?? process.cwd())
+      quietly(() => offer(event, reply))
       // muster forgets a thread's access at each prompt, since the user may have changed its agent.
       if (event.type === "session.inbox.enqueued") agent = undefined
       if (event.type === "session.step.started" && id === root && agent !== `${id} ${event.data.agent}`) {
@@ -47,6 +56,7 @@ export default {
     return () => {
       quietly(() => stop?.())
       quietly(() => stopListening?.())
+      quietly(() => withdraw(reply))
     }
   },
 }

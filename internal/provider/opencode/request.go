@@ -1,0 +1,167 @@
+package opencode
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"muster/internal/board"
+	"muster/internal/lenient"
+	"muster/internal/toolcall"
+)
+
+// wholeRequest is a request for permission, or questions, of either line.
+type wholeRequest struct {
+	// Of each pair, the first is 1.x's and the second 2.x's.
+	Permission, Action  string
+	Patterns, Resources []string
+	Tool                struct{ CallID string }
+	Source              struct{ ID string }
+	Questions           []question
+	Form                form
+
+	Metadata json.RawMessage
+}
+
+// metadata is what a tool adds to its request for permission.
+type metadata struct {
+	Command, Diff string
+	Files         []struct {
+		Patch string
+		// These are 1.x's.
+		FilePath, Type, MovePath string
+		// These are 2.x's.
+		File, Status string
+	}
+}
+
+// question is 1.x's.
+type question struct {
+	Header, Question string
+	Multiple         bool
+	Options          []board.Option
+	// Custom says whether the user may type an answer, which is the default.
+	Custom *bool
+}
+
+// form is how 2.x asks questions. MCP servers and plugins can make other kinds.
+type form struct {
+	ID       string
+	Session  string `json:"sessionID"`
+	Metadata struct{ Kind string }
+	Fields   []field
+}
+
+type field struct {
+	Key, Title, Description, Type string
+	Options                       []struct{ Value, Label, Description string }
+	Custom                        bool
+}
+
+// toolCall is the call that a request comes from.
+type toolCall struct {
+	Name  string
+	Input json.RawMessage
+}
+
+func (r wholeRequest) tool() string { return cmp.Or(r.Permission, r.Action) }
+
+// subjects are what opencode's rules match: the pieces of a command, files, folders or addresses.
+func (r wholeRequest) subjects() []string { return slices.Concat(r.Patterns, r.Resources) }
+
+func (r wholeRequest) metadata() metadata {
+	m, _ := lenient.Decode[metadata](r.Metadata)
+	return m
+}
+
+// diff returns an edit's diff, without the banner that names each file a third time.
+func (m metadata) diff() string {
+	var patches strings.Builder
+	for _, file := range m.Files {
+		patches.WriteString(file.Patch)
+	}
+	diff := cmp.Or(m.Diff, patches.String())
+	if diff == "" {
+		return ""
+	}
+	return regexp.MustCompile(`(?m)^Index: .*\n=+\n`).ReplaceAllString(diff, "")
+}
+
+// permissionTexts returns what a request for permission says by itself, a line or more to each text.
+func (r wholeRequest) permissionTexts() []string {
+	m := r.metadata()
+	texts := r.subjects()
+	if m.Command != "" {
+		texts = []string{m.Command}
+	}
+	for _, file := range m.Files {
+		if file.MovePath != "" {
+			texts = append(texts, "moves "+file.FilePath+" to "+file.MovePath)
+		}
+		if file.Type == "delete" || file.Status == "deleted" {
+			texts = append(texts, "deletes "+cmp.Or(file.FilePath, file.File))
+		}
+	}
+	if diff := m.diff(); diff != "" {
+		texts = append(texts, "", diff)
+	}
+	return texts
+}
+
+// permission returns all that allowing would let happen. call is nil if the plugin did not see it begin.
+func (r wholeRequest) permission(call *toolCall) board.OpenRequest {
+	request := board.OpenRequest{State: board.Blocked, Tool: r.tool()}
+	m := r.metadata()
+	if m.diff() != "" {
+		request.Text = strings.TrimSuffix(strings.Join(r.permissionTexts(), "\n"), "\n")
+		return request
+	}
+	var texts []string
+	if call != nil {
+		texts = append(texts, arguments(call.Input))
+	}
+	// Metadata repeats a call's arguments, unless the call is a script or another plugin has rewritten its command.
+	if call == nil || call.Name == "execute" || !strings.Contains(texts[0], strings.TrimSpace(m.Command)) {
+		texts = append(texts, arguments(r.Metadata))
+	}
+	shown := strings.Join(texts, "\n")
+	for _, subject := range r.subjects() {
+		if subject != "*" && !strings.Contains(shown, subject) {
+			texts = append(texts, subject)
+		}
+	}
+	request.Text = strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n")
+	request.Partial = call == nil && m.Command == "" && cmp.Or(r.Tool.CallID, r.Source.ID) != ""
+	return request
+}
+
+// arguments writes out every argument of a call, a command first.
+func arguments(input json.RawMessage) string {
+	described := toolcall.Request("", input)
+	if described.Plan != "" || len(described.Questions) > 0 {
+		// Here they are only arguments that happen to have those names.
+		return board.Indented(input)
+	}
+	return described.Text
+}
+
+func (r wholeRequest) questions() []board.Question {
+	var questions []board.Question
+	for _, q := range r.Questions {
+		optionsOnly := q.Custom != nil && !*q.Custom
+		questions = append(questions, board.Question{
+			Header: q.Header, Text: q.Question, Multiple: q.Multiple, Options: q.Options, OptionsOnly: optionsOnly,
+		})
+	}
+	for _, f := range r.Form.Fields {
+		q := board.Question{Header: f.Title, Text: f.Description, Multiple: f.Type == "multiselect"}
+		for _, option := range f.Options {
+			q.Options = append(q.Options, board.Option{Label: option.Label, Description: option.Description})
+		}
+		q.OptionsOnly = len(q.Options) > 0 && !f.Custom
+		questions = append(questions, q)
+	}
+	return questions
+}
