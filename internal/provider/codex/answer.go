@@ -97,7 +97,9 @@ func (d *daemon) requestsOf(ctx context.Context, s *board.Session, threads []str
 	threads = slices.DeleteFunc(threads, func(thread string) bool { return !slices.Contains(loaded, thread) })
 	edits := map[string][]change{}
 	for _, thread := range threads {
-		if err := d.join(ctx, thread, edits); err != nil {
+		err := d.join(ctx, thread, edits)
+		// A subagent that cannot be joined, as one with no transcript, must not hide the others' requests.
+		if _, refused := errors.AsType[*refusal](err); err != nil && (!refused || thread == s.Thread) {
 			return nil, err
 		}
 	}

@@ -42,7 +42,7 @@ func startDaemon(t *testing.T, open ...message) (*fakeDaemon, *board.Session) {
 	must(t, os.MkdirAll(filepath.Join(home, "app-server-control"), 0o700))
 	must(t, os.Symlink(listener.Addr().String(), filepath.Join(home, "app-server-control", "app-server-control.sock")))
 
-	d := &fakeDaemon{loaded: []string{"lead", "helper", "stranger"}, open: open}
+	d := &fakeDaemon{loaded: []string{"lead", "helper", "fleeting", "stranger"}, open: open}
 	server := &http.Server{Handler: d}
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _ = server.Close() })
@@ -86,6 +86,9 @@ func (d *fakeDaemon) respond(m message) []message {
 		var params resumption
 		_ = json.Unmarshal(m.Params, &params)
 		d.joined = append(d.joined, params.Thread)
+		if params.Thread == "fleeting" {
+			return []message{{ID: m.ID, Error: &refusal{"no rollout found"}}}
+		}
 		out := result(`{}`)
 		if params.Page != nil {
 			out = result(`{"initialTurnsPage":{"data":[{"items":[` + d.items + `]}]}}`)
@@ -213,7 +216,7 @@ func TestOnlyASessionsOwnLoadedThreadsAreJoined(t *testing.T) {
 		asking(10, "lead", commandApproval, `"command":"second"`),
 		asking(11, "stranger", commandApproval, `"command":"third"`),
 		asking(12, "lead", "item/tool/call", `"tool":"the pane's own"`))
-	s.Requests = []board.Request{{Agent: "helper"}, {Agent: "unloaded"}}
+	s.Requests = []board.Request{{Agent: "fleeting"}, {Agent: "helper"}, {Agent: "unloaded"}}
 	pending := pendingOf(t, s, 2)
 	if pending[0].Agent != "helper" || pending[1].Agent != "" {
 		t.Errorf("got %+v", pending)
