@@ -67,7 +67,12 @@ func isDiff(lines []string) bool {
 			return true
 		}
 	}
-	return len(lines) > 1 && (strings.HasPrefix(lines[1], "- ") || strings.HasPrefix(lines[1], "+ "))
+	for _, text := range lines[min(len(lines), 1):] {
+		if !strings.HasPrefix(text, "  ") {
+			return strings.HasPrefix(text, "- ") || strings.HasPrefix(text, "+ ")
+		}
+	}
+	return false
 }
 
 // code draws a command or an edit, with its gutter. If any line is broken, a mark there tells where each really begins.

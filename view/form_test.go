@@ -48,3 +48,14 @@ func TestACommandCanBeReadBackAtAnyWidth(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnEditIsColoured(t *testing.T) {
+	for text, want := range map[string]bool{
+		"a.go\n  kept\n- old": true, "a.go\n@@ -1 +1 @@\n-old": true, "ls \\\n-l": false, "cat <<END\nlist\n- item": false,
+	} {
+		lines := view.NewTheme(false).FormLines(view.Form{Ask: board.Ask{Key: "k", OpenRequest: board.OpenRequest{Text: text}}}, 40)
+		if red := strings.Contains(lines[len(lines)-1], "\x1b[31m"); red != want {
+			t.Errorf("%q: red is %v", text, red)
+		}
+	}
+}

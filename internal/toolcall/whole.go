@@ -87,6 +87,13 @@ func described(fields map[string]json.RawMessage) string {
 		}
 	}
 	take("", "command", "file_path", "filePath")
+	for _, names := range [][2]string{{"old_string", "new_string"}, {"oldString", "newString"}} {
+		if before, after := fields[names[0]], fields[names[1]]; before != nil && after != nil {
+			parts = append(parts, changed(plainly(before), plainly(after))...)
+			delete(fields, names[0])
+			delete(fields, names[1])
+		}
+	}
 	take("- ", "old_string", "oldString")
 	take("+ ", "new_string", "newString", "content")
 	if len(parts) > 0 && len(fields) > 0 {
@@ -96,6 +103,29 @@ func described(fields map[string]json.RawMessage) string {
 		parts = append(parts, listed(fields))
 	}
 	return strings.Join(parts, "\n")
+}
+
+// changed returns a replacement as a diff, in which the lines that both texts start and end with are context.
+func changed(before, after string) []string {
+	gone, come := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
+	head, tail := 0, 0
+	for head < min(len(gone), len(come)) && gone[head] == come[head] {
+		head++
+	}
+	for head+tail < min(len(gone), len(come)) && gone[len(gone)-1-tail] == come[len(come)-1-tail] {
+		tail++
+	}
+	var diff []string
+	add := func(mark string, lines []string) {
+		for _, line := range lines {
+			diff = append(diff, mark+strings.TrimSuffix(line, "\n"))
+		}
+	}
+	add("  ", gone[:head])
+	add("- ", gone[head:len(gone)-tail])
+	add("+ ", come[head:len(come)-tail])
+	add("  ", gone[len(gone)-tail:])
+	return diff
 }
 
 func listed(fields map[string]json.RawMessage) string {
