@@ -3,6 +3,7 @@ package model_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -49,7 +50,7 @@ func (w *witness) look(frame string) {
 }
 
 func (w *witness) pressed(key string) {
-	if strings.Contains("y n 1 2 enter", key) && time.Since(w.since) >= 500*time.Millisecond {
+	if slices.Contains([]string{"y", "n", "1", "2", "enter"}, key) && time.Since(w.since) >= 500*time.Millisecond {
 		w.decisive[w.shown] = append(w.decisive[w.shown], time.Now())
 	}
 }

@@ -44,10 +44,12 @@ func TestKeysAnswerARequest(t *testing.T) {
 		"several choices":       {questions("k", checks), []string{"enter", "3212 t fuzz enter"}, []string{"k {true  [{[0 2] fuzz}]}"}},
 		"abandoned words":       {questions("k", checks), []string{"1 t fuzz esc enter"}, []string{"k {true  [{[0] }]}"}},
 		"each question guarded": {questions("k", colour, colour), []string{"11", "2"}, []string{"k {true  [{[0] } {[1] }]}"}},
-		"going back":            {questions("k", colour, checks), []string{"1", "3 backspace", "2", "enter"}, []string{"k {true  [{[1] } {[2] }]}"}},
-		"two digits":            {questions("k", letters), []string{"G", "1", "2"}, []string{"k {true  [{[11] }]}"}},
-		"one digit of two":      {questions("k", letters), []string{"G", "1", "enter"}, []string{"k {true  [{[0] }]}"}},
-		"options unread":        {questions("k", letters), []string{"2"}, nil},
+		"going back": {
+			questions("k", colour, checks), []string{"1", "3 backspace", "2", "enter"}, []string{"k {true  [{[1] } {[2] }]}"},
+		},
+		"two digits":       {questions("k", letters), []string{"G", "1", "2"}, []string{"k {true  [{[11] }]}"}},
+		"one digit of two": {questions("k", letters), []string{"G", "1", "enter"}, []string{"k {true  [{[0] }]}"}},
+		"options unread":   {questions("k", letters), []string{"2"}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			atDesk(t, 40, 20, func(d *desk) {
@@ -202,4 +204,20 @@ func TestARowWithNoRequestToReadShowsItsSummary(t *testing.T) {
 	d.press("j", "a")
 	d.shows("Only the agent's own pane")
 	d.shows("Allow: make")
+}
+
+func TestAScreenTooSmallForTheRequestAllowsNothing(t *testing.T) {
+	for _, size := range [][2]int{{40, 1}, {40, 2}, {3, 40}} {
+		atDesk(t, size[0], size[1], func(d *desk) {
+			d.set("one", command("k"))
+			d.keys("a")
+			d.calmly("G", "y")
+			d.hasSent()
+			d.tell(tea.WindowSizeMsg{Width: 24, Height: 6})
+			d.calmly("G")
+			d.shows("touch k")
+			d.calmly("y")
+			d.hasSent("k {true  []}")
+		})
+	}
 }

@@ -108,7 +108,8 @@ func (a *answering) input(m *Model, msg tea.Msg) tea.Cmd {
 
 // isStray reports whether a key is a character that no form has a use for.
 func isStray(press tea.KeyPressMsg) bool {
-	return press.Text != "" && (len(press.Text) > 1 || !strings.Contains("ynt0123456789jkgGbq ", press.Text))
+	const formKeys = "ynt0123456789jkgGbq "
+	return len(press.Text) > 1 || !strings.Contains(formKeys, press.Text)
 }
 
 func (a *answering) press(m *Model, name string) tea.Cmd {
