@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"muster/internal/confedit"
+	"muster/internal/provider"
 	"muster/internal/stage/installtest"
 )
 
@@ -43,5 +44,35 @@ func TestClaudesOwnSaveSurvivesAnInstall(t *testing.T) {
 	m.Check(err)
 	if !doc.At("mcpServers", "muster").Exists() || !strings.Contains(m.Read(path), `"numStartups":8`) {
 		t.Error(m.Read(path))
+	}
+}
+
+func TestAnOlderInstallGainsAnswersAndSaysSo(t *testing.T) {
+	m, _ := installtest.NewFirstRelease(t)
+	const lack = "claude: its prompts cannot be answered"
+	if advice := m.Findings(provider.Advice); !strings.Contains(advice, lack) {
+		t.Errorf("before: %s", advice)
+	}
+	plan, err := m.Setup.PlanInstall("claude")
+	m.Check(installtest.Apply(plan, err))
+	if notes := strings.Join(plan.Notes, "\n"); !strings.Contains(notes, "answers = false") {
+		t.Errorf("install said %q", notes)
+	}
+	if fine := m.Findings(provider.Fine); !strings.Contains(fine, "claude: its prompts can be answered") {
+		t.Errorf("after: %s", fine)
+	}
+}
+
+func TestACrashOfTheWaitingHookIsNoDecision(t *testing.T) {
+	m := installtest.New(t)
+	m.Install("claude")
+	doc, err := confedit.ReadDocument(m.Home+"/.claude/settings.json", false)
+	m.Check(err)
+	command := doc.At("hooks", "PermissionRequest").Elements()[1].Get("hooks").Elements()[0].Get("command").Text()
+	for script, want := range map[string]string{`echo panic >&2; exit 2`: "", `kill -9 $$`: "", `echo "$@"`: "ask claude"} {
+		m.WriteProgram(m.Setup.Binary, "#!/bin/sh\n"+script)
+		if out, err := m.Try("sh", "-c", command); err != nil || out != want {
+			t.Errorf("%s: printed %q (error: %v)", script, out, err)
+		}
 	}
 }
