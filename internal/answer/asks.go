@@ -68,7 +68,9 @@ func (d Desk) outOfReach(s board.Subject, open []live, why string) (asks []board
 	for _, request := range s.Session.Requests {
 		isLive := slices.ContainsFunc(open, func(l live) bool { return mayBe(request, l.Agent, l.ID) })
 		// An agent says nothing of an approval until the call has ended.
-		answered := slices.ContainsFunc(sent, func(a store.Sent) bool { return mayBe(request, a.Thread, a.RequestID) && a.At.After(request.At) })
+		answered := slices.ContainsFunc(sent, func(a store.Sent) bool {
+			return mayBe(request, a.Thread, a.RequestID) && a.At.After(request.At)
+		})
 		if s.Covers(request.Agent) && !isLive && !answered {
 			add(request.Agent, reader.Request(s.Session, request)...)
 		}

@@ -131,7 +131,7 @@ func (d Desk) held(ctx context.Context, session string) []live {
 			if err != nil {
 				return
 			}
-			defer l.Close()
+			defer func() { _ = l.Close() }()
 			if o.Session == session {
 				open[i] = live{o.Asked, path, o.Token}
 			}

@@ -19,7 +19,7 @@ func Deliver(path, token string, a board.Answer) error {
 	if err != nil {
 		return err
 	}
-	defer l.Close()
+	defer func() { _ = l.Close() }()
 	if token == "" {
 		token = o.Token
 	}

@@ -33,7 +33,8 @@ func mayAnswer(pid int, providers provider.Set, s store.Store) error {
 // tooDeep reports whether a process has more above it than a lineage lists, so that an agent could be among them.
 func tooDeep(pid int) bool {
 	var top proc.Info
-	for top = range proc.Lineage(pid) {
+	for process := range proc.Lineage(pid) {
+		top = process
 	}
 	_, more := proc.Lookup(top.Parent)
 	return top.Parent != 0 && more

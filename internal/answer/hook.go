@@ -72,7 +72,7 @@ func (w *wait) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
+	defer func() { _ = listener.Close() }()
 	ctx, end := context.WithCancel(ctx)
 	defer end()
 	go func() {
@@ -110,7 +110,7 @@ func (w *wait) check(ctx context.Context) bool {
 
 // serve makes one exchange, and calls end if the request is over after it.
 func (w *wait) serve(ctx context.Context, conn *net.UnixConn, end func()) {
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	l := newLink(conn)
 	var v verdict
 	if !w.stillOpen(ctx) || l.write(w.offer) != nil || l.in.Decode(&v) != nil {

@@ -18,7 +18,8 @@ import (
 )
 
 func TestWhatClaudeIsTold(t *testing.T) {
-	const questions = `[{"question":"Which?","options":[{"label":"A\u202e"},{"label":"B","preview":"b()"}],"multiSelect":true},{"question":"Why?"}]`
+	const questions = `[{"question":"Which?","options":[{"label":"A\u202e"},{"label":"B","preview":"b()"}],"multiSelect":true},` +
+		`{"question":"Why?"}]`
 	for name, c := range map[string]struct{ call, shown, answer, decision, listed string }{
 		"allow": {bash("make"), "make", allow, `{"behavior":"allow"}`, "sent allow"},
 		"deny":  {bash("make"), "make", `{}`, `{"behavior":"deny","message":"The user denied this."}`, "sent deny"},
@@ -34,7 +35,8 @@ func TestWhatClaudeIsTold(t *testing.T) {
 		"questions": {
 			`"tool_name":"AskUserQuestion","tool_input":{"questions":` + questions + `}`, `A\u202eBb()`,
 			`{"allow":true,"replies":[{"picked":[0,1]},{"text":"so"}]}`,
-			`{"behavior":"allow","updatedInput":{"answers":{"Which?":"A` + "\u202e" + `, B","Why?":"so"},"questions":` + questions + `}}`, "sent A, B; so",
+			`{"behavior":"allow","updatedInput":{"answers":{"Which?":"A` + "\u202e" + `, B","Why?":"so"},"questions":` + questions + `}}`,
+			"sent A, B; so",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -69,7 +71,7 @@ func TestEachOfAWorkflowsAgentsGetsItsOwnAnswer(t *testing.T) {
 	if asks := r.asks(r.id); len(asks) != 3 || asks[0].Agent != "a1" || asks[2].Text != "touch a3" {
 		t.Fatalf("%+v", asks)
 	}
-	r.says(r.send(r.onlyAsk("k-a2"), allow), sent)
+	r.says(r.send(r.onlyAsk("a2"), allow), sent)
 	r.says(hooks[1].output(), allowed)
 
 	// The pane answers the first, and the third keeps the session waiting.
@@ -78,8 +80,8 @@ func TestEachOfAWorkflowsAgentsGetsItsOwnAnswer(t *testing.T) {
 		t.Errorf("the first hook printed %s", out)
 	}
 	r.says(r.onlyAsk(r.id).Text, "touch a3")
-	r.says(r.Run("muster", "show", "k-a2"), "sent allow")
-	if page := r.Run("muster", "show", "k-a3"); strings.Contains(page, "sent allow") {
+	r.says(r.Run("muster", "show", "a2"), "sent allow")
+	if page := r.Run("muster", "show", "a3"); strings.Contains(page, "sent allow") {
 		t.Errorf("another's answer is listed:\n%s", page)
 	}
 	r.Says("busy", "")

@@ -42,7 +42,7 @@ func deskMain() {
 	desk := answer.Desk{Store: s, Providers: all.Providers()}
 	for row := range feed.New(s, desk.Providers).Once().Subjects() {
 		switch {
-		case row.ID() != os.Args[1]:
+		case row.ID() != os.Args[1] && (row.Agent == nil || row.Agent.Thread != os.Args[1]):
 		case len(os.Args) == 2:
 			_ = json.NewEncoder(os.Stdout).Encode(desk.Asks(row))
 		default:

@@ -146,7 +146,7 @@ func deliver(ctx context.Context, path string, v verdict) error {
 	if err != nil {
 		return board.ErrRequestGone
 	}
-	defer l.Close()
+	defer func() { _ = l.Close() }()
 	var r receipt
 	switch {
 	case l.write(v) != nil:
