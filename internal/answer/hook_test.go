@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"muster/hookrecv"
 	"muster/internal/actor"
 	"muster/internal/answer"
 	"muster/internal/board"
@@ -179,4 +180,18 @@ func TestALongStateDirectoryStillHasSockets(t *testing.T) {
 	hook := r.ask(bash("make"))
 	r.says(r.send(r.onlyAsk(r.id), allow), sent)
 	r.says(hook.output(), allowed)
+}
+
+func TestTheSweepSparesOnlyALiveSessionsSocketsAndAnswers(t *testing.T) {
+	r := newRig(t)
+	r.Check(r.Store.AddAnswer(r.id, store.Sent{}))
+	r.Check(r.Store.AddAnswer("claude-1-1", store.Sent{}))
+	hook := r.ask(bash("make"))
+	r.Write(answer.SocketDir(r.Store)+"/"+store.Key("claude-1-1")+"-1", "")
+	hookrecv.Sweep(r.Store, time.Now().Add(time.Hour))
+	if len(r.sockets()) != 1 || len(r.Store.Answers(r.id)) != 1 || len(r.Store.Answers("claude-1-1")) != 0 {
+		t.Errorf("sockets %q, answers %v", r.sockets(), store.Names(r.Store.Dir(store.Answered)))
+	}
+	r.Says("busy", "")
+	hook.endsSilently()
 }
