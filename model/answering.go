@@ -72,7 +72,9 @@ func (noDesk) Send(board.Subject, board.Ask, board.Answer) error { return board.
 func asksUser(s board.Subject) bool {
 	switch {
 	case s.Agent != nil:
-		return s.Agent.State.NeedsUser()
+		// A subagent's row can stay working while its request blocks the session.
+		isOwn := func(request board.Request) bool { return s.Covers(request.Agent) }
+		return s.Agent.State.NeedsUser() || s.Session != nil && s.Session.NeedsUser() && slices.ContainsFunc(s.Session.Requests, isOwn)
 	case s.Group != nil:
 		return s.Group.State.NeedsUser() || s.Group.HasAsker()
 	}

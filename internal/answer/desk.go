@@ -110,7 +110,7 @@ func (d Desk) whyNot(s board.Subject) string {
 func (d Desk) live(ctx context.Context, session *board.Session) ([]live, error) {
 	server, ok := provider.As[provider.Answerer](d.Providers, session.Provider)
 	if !ok {
-		return d.held(ctx, session.ID), nil
+		return withAskers(d.held(ctx, session.ID), session), nil
 	}
 	pending, err := server.Pending(ctx, session)
 	open := make([]live, len(pending))
@@ -118,6 +118,19 @@ func (d Desk) live(ctx context.Context, session *board.Session) ([]live, error) 
 		open[i].Asked = asked
 	}
 	return open, err
+}
+
+// withAskers gives each request the asker that the board has for its id.
+// In a session of several threads, a hook cannot know which of them leads.
+func withAskers(open []live, session *board.Session) []live {
+	for i := range open {
+		for _, request := range session.Requests {
+			if request.ID != "" && request.ID == open[i].ID {
+				open[i].Agent = request.Agent
+			}
+		}
+	}
+	return open
 }
 
 // held asks all of a session's hooks at once, since one that is suspended is slow to fail.

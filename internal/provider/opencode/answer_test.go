@@ -55,6 +55,11 @@ func TestPermissionShowsAllThatItAllows(t *testing.T) {
 			call:    "null",
 			text:    "a\nmoves /a to /b\n\n-1\n+2",
 		},
+		"an edit of one file": {
+			members: `"permission":"edit","patterns":["etc/a"],"metadata":{"diff":"Index: /etc/a\n====\n--- /etc/a\n+++ /etc/a\n@@ -1 +1 @@\n--- x\n+++ x\n"}`,
+			call:    "null",
+			text:    "/etc/a\n\n@@ -1 +1 @@\n--- x\n+++ x",
+		},
 		"an edit of 2.x": {
 			members: `"action":"edit","resources":["a","b"],"metadata":{"files":[{"patch":"Index: a\n=====\n+++ a\n+1\n"},
 				{"patch":"-2\n","file":"b","status":"deleted"}]},"source":{"id":"c"}`,

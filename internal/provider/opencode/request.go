@@ -76,7 +76,7 @@ func (r wholeRequest) metadata() metadata {
 	return m
 }
 
-// diff returns an edit's diff, without the banner that names each file a third time.
+// diff returns an edit's diff, without the banner above each file.
 func (m metadata) diff() string {
 	var patches strings.Builder
 	for _, file := range m.Files {
@@ -89,12 +89,25 @@ func (m metadata) diff() string {
 	return regexp.MustCompile(`(?m)^Index: .*\n=+\n`).ReplaceAllString(diff, "")
 }
 
+// cutHeader splits a diff whose old and new file are the same into that file's path and the rest.
+func cutHeader(diff string) (path, hunks string, ok bool) {
+	first, rest, _ := strings.Cut(diff, "\n")
+	path, named := strings.CutPrefix(first, "--- ")
+	hunks, same := strings.CutPrefix(rest, "+++ "+path+"\n")
+	return path, hunks, named && same && hunks != ""
+}
+
 // permissionTexts returns what a request for permission says by itself, a line or more to each text.
 func (r wholeRequest) permissionTexts() []string {
 	m := r.metadata()
 	texts := r.subjects()
 	if m.Command != "" {
 		texts = []string{m.Command}
+	}
+	diff := m.diff()
+	if path, hunks, ok := cutHeader(diff); ok && len(texts) == 1 && len(m.Files) <= 1 {
+		// One file needs naming only once.
+		texts, diff = []string{path}, hunks
 	}
 	for _, file := range m.Files {
 		if file.MovePath != "" {
@@ -104,7 +117,7 @@ func (r wholeRequest) permissionTexts() []string {
 			texts = append(texts, "deletes "+cmp.Or(file.FilePath, file.File))
 		}
 	}
-	if diff := m.diff(); diff != "" {
+	if diff != "" {
 		texts = append(texts, "", diff)
 	}
 	return texts
