@@ -35,8 +35,8 @@ func TestClaudeDialogIsNotHeldBack(t *testing.T) {
 	r.Poll = 10 * time.Millisecond
 	r.WriteFile("~/bare/settings.json", r.ReadFile("~/.claude/settings.json"))
 	r.Run("muster", "install", "claude")
-	hooked := claudeDesk{Rig: r, claude: r.Start(Claude)}
-	bare := claudeDesk{Rig: r, claude: r.Start(Claude, "--setting-sources", "project", "--settings", r.Path("~/bare/settings.json"))}
+	hooked := claudeDesk{answerDesk{Rig: r}, r.Start(Claude)}
+	bare := claudeDesk{answerDesk{Rig: r}, r.Start(Claude, "--setting-sources", "project", "--settings", r.Path("~/bare/settings.json"))}
 
 	// Taking turns, both meet the same load, and the least of each is the least disturbed.
 	var with, without []time.Duration
