@@ -132,10 +132,14 @@ func TestCodexQuestionsAreAnswered(t *testing.T) {
 
 func TestCodexSubagentIsAnswered(t *testing.T) {
 	d := openCodexDesk(New(t, Codex))
-	child := d.Model.On("tidy the shelf", script.Ask("touch shelf"), script.Say("Tidied."))
+	child := d.Model.On("tidy the shelf", script.Ask("touch shelf; until [ -e enough ]; do sleep 0.1; done"), script.Say("Tidied."))
 	spawn := script.Tool("collaboration.spawn_agent", script.Args{"task_name": "tidier", "message": "tidy the shelf", "fork_turns": "none"})
 	d.ask("get help", spawn, "tidier", "touch shelf")
 	d.press("y")
+	// Codex leaves its dialog and its title as they were, and fires no hook while the command runs.
+	inState(d.Rig, d.codex.Pane, board.Working)
+	d.side.WaitGone("needs you")
+	d.WriteFile("enough", "")
 	d.Until("the subagent goes on", func() bool { return len(child.Results()) > 0 })
 	d.made("shelf", true)
 	inState(d.Rig, d.codex.Pane, board.Done)

@@ -142,7 +142,8 @@ func TestRequestsAreShownWholeAndAnswered(t *testing.T) {
 		text, reply           string
 	}{
 		"command": {
-			method: commandApproval, params: `"command":"/bin/bash -lc \"touch 'a b'\"","cwd":"/shop","environmentId":"local","reason":null`,
+			method: commandApproval,
+			params: `"command":"/bin/bash -lc \"touch 'a b'\"","cwd":"/shop","environmentId":"local","reason":null`,
 			answer: allow, text: "touch 'a b'\n\nshell: /bin/bash -lc", reply: `{"decision":"accept"}`,
 		},
 		"command with more to it": {
@@ -159,14 +160,19 @@ func TestRequestsAreShownWholeAndAnswered(t *testing.T) {
 				{"path":"/a\n+ b","kind":{"type":"add"},"diff":"-one\n\n"}, {"path":"/c","kind":{"type":"delete"},"diff":"two"},
 				{"path":"/d","kind":{"type":"update","move_path":"/e"},"diff":"@@ -1,2 +1,2 @@\n same\n-old\n+new\n"}]}`,
 			answer: allow, reply: `{"decision":"accept"}`,
-			text: "add \"/a\\n+ b\"\n+ -one\n+ \n\ndelete /c\n- two\n\nupdate /d, and move it to /e\n@@ -1,2 +1,2 @@\n  same\n- old\n+ new\n\nreason: tidy",
+			text: "add \"/a\\n+ b\"\n+ -one\n+ \n\ndelete /c\n- two\n\n" +
+				"update /d, and move it to /e\n@@ -1,2 +1,2 @@\n  same\n- old\n+ new\n\nreason: tidy",
 		},
 		"questions": {
-			method: userInput, params: questions, answer: board.Answer{Allow: true, Replies: []board.Reply{{Picked: []int{1}}, {Text: "big"}}},
-			reply: `{"answers":{"a":{"answers":["Blue"]},"b":{"answers":["big"]}}}`,
+			method: userInput, params: questions,
+			answer: board.Answer{Allow: true, Replies: []board.Reply{{Picked: []int{1}}, {Text: "big"}}},
+			reply:  `{"answers":{"a":{"answers":["Blue"]},"b":{"answers":["big"]}}}`,
 		},
 		"questions declined": {method: userInput, params: questions, reply: `{"answers":{}}`},
-		"call to a server":   {method: elicitation, params: call, answer: allow, text: "Allow drop?\n\ntable: users", reply: `{"action":"accept","content":null}`},
+		"call to a server": {
+			method: elicitation, params: call, answer: allow,
+			text: "Allow drop?\n\ntable: users", reply: `{"action":"accept","content":null}`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d, s := startDaemon(t, asking(0, "lead", c.method, c.params))
@@ -227,8 +233,11 @@ func TestOnlyASessionsOwnLoadedThreadsAreJoined(t *testing.T) {
 		t.Error("a thread that the daemon does not hold is within reach")
 	}
 	d.with(func() {
-		if slices.Contains(d.joined, "unloaded") || slices.Contains(d.joined, "elsewhere") || !slices.Equal(d.replies, []string{`9 {"decision":"decline"}`}) {
-			t.Errorf("joined %q, sent %q", d.joined, d.replies)
+		if slices.Contains(d.joined, "unloaded") || slices.Contains(d.joined, "elsewhere") {
+			t.Errorf("joined %q", d.joined)
+		}
+		if !slices.Equal(d.replies, []string{`9 {"decision":"decline"}`}) {
+			t.Errorf("sent %q", d.replies)
 		}
 	})
 }

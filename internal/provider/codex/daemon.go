@@ -62,7 +62,7 @@ func dialDaemon(ctx context.Context, home string) (*daemon, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", path)
 	}
 	client := &http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}}
-	socket, _, err := websocket.Dial(ctx, "ws://localhost/", &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // The library closes it.
+	socket, _, err := websocket.Dial(ctx, "ws://localhost/", &websocket.DialOptions{HTTPClient: client})
 	if errors.Is(err, syscall.ECONNREFUSED) {
 		return nil, errNoDaemon
 	}

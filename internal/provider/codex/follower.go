@@ -20,6 +20,7 @@ const tailRows = 200
 // thread or in a subagent; only a transcript shows it. Nor does a turn that goes
 // on because one of the user's own hooks has refused its stop.
 type follower struct {
+	store     store.Store
 	thread    string
 	lead      transcriptReader
 	subagents map[string]*transcriptReader
@@ -31,11 +32,11 @@ type follower struct {
 }
 
 // NewFollower implements provider.FileKeeper.
-func (Provider) NewFollower(store.Store) provider.Follower { return &follower{} }
+func (Provider) NewFollower(s store.Store) provider.Follower { return &follower{store: s} }
 
 func (f *follower) Refresh(o board.Observed) provider.Following {
 	if !o.Alive || o.Thread != f.thread {
-		*f = follower{thread: o.Thread}
+		*f = follower{store: f.store, thread: o.Thread}
 	}
 	f.record = o.Record
 	if !o.Alive {
@@ -44,6 +45,9 @@ func (f *follower) Refresh(o board.Observed) provider.Following {
 	f.readName(filepath.Join(o.Home, "session_index.jsonl"))
 	f.readLead(o.Record)
 	f.readSubagents(o.Subagents)
+	if len(f.record.Requests) > 0 {
+		f.record = withoutAnswered(f.record, f.store.Answers(o.ID))
+	}
 	return provider.Following{Watch: f.openTranscripts()}
 }
 
