@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"muster/hookrecv"
 	"muster/internal/board"
 	"muster/internal/config"
 	"muster/internal/proc"
@@ -50,7 +51,13 @@ func (h Hook) Wait(ctx context.Context, from board.Origin, payload []byte, decis
 	if shown := w.offer.Request.Harmless(); shown.Partial {
 		w.offer.Request = shown
 	}
-	return w.run(ctx)
+	if err := w.run(ctx); err != nil || !w.decided || held.Settled == nil {
+		return err
+	}
+	// The agent reads the decision when this process ends, so its own events come later.
+	held.Settled.At = time.Now().UTC()
+	recorder := hookrecv.Recorder{Store: h.Store, Providers: h.Providers}
+	return recorder.Record(from, []board.Event{*held.Settled}, checkEvery)
 }
 
 // wait is one request that is being held.
@@ -65,6 +72,8 @@ type wait struct {
 	// mu guards over and the calls of held. It is kept from a verdict to its receipt, so that the process ends after both.
 	mu   sync.Mutex
 	over bool
+	// decided means that it is over because a decision was written.
+	decided bool
 }
 
 func (w *wait) run(ctx context.Context) error {
@@ -155,7 +164,7 @@ func (w *wait) decide(conn *net.UnixConn, a board.Answer) error {
 	if err != nil {
 		return err
 	}
-	w.over = true
+	w.over, w.decided = true, true
 	_, err = w.decision.Write(text)
 	return err
 }

@@ -74,6 +74,7 @@ func TestEachOfAWorkflowsAgentsGetsItsOwnAnswer(t *testing.T) {
 	}
 	r.says(r.send(r.onlyAsk("a2"), allow), sent)
 	r.says(hooks[1].output(), allowed)
+	r.Shows(r.Board, "blocked [audit:blocked a1:blocked a2:working a3:blocked]")
 
 	// The pane answers the first, and the third keeps the session waiting.
 	r.Event("PostToolUse", by("a1"), bash("touch a1"))

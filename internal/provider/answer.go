@@ -58,4 +58,6 @@ type Held struct {
 	Open func() bool
 	// Decision is what the hook prints for an answer, which fits the request.
 	Decision func(a board.Answer) ([]byte, error)
+	// Settled, if set, is recorded with a decision, for an agent that fires no event until the call has ended.
+	Settled *board.Event
 }

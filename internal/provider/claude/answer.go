@@ -62,7 +62,9 @@ func (Provider) Hold(data []byte, from board.Origin) (*provider.Held, error) {
 	asked := p.whole()
 	asked.Request.State = e.State
 	decision := func(a board.Answer) ([]byte, error) { return p.decision(asked.Request.Questions, a) }
-	return &provider.Held{Asked: asked, Thread: e.Thread, Open: watch.open, Decision: decision}, nil
+	// While others ask, the session file goes on saying "waiting", so nothing else would take this request off the board.
+	settled := &board.Event{Kind: board.Progressed, Thread: e.Thread, Agent: e.Agent, InRun: e.Agent != ""}
+	return &provider.Held{Asked: asked, Thread: e.Thread, Open: watch.open, Decision: decision, Settled: settled}, nil
 }
 
 // runAgentTranscript returns "" for an agent that is in no run. Its type cannot tell.
