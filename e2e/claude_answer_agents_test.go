@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"muster/e2e/script"
+	"muster/internal/board"
 )
 
 const threeAskScript = `export const meta = { name: 'trio', description: 'Three ask at once', phases: [{ title: 'Ask' }] }
@@ -140,4 +141,45 @@ func TestClaudeSubagentAsksInThePane(t *testing.T) {
 	d.Until("Claude's pane is in front", func() bool { return d.Terminal.Pane() == d.claude.ID })
 	d.claude.Approve()
 	d.made("helped")
+}
+
+// Claude fires no event until an allowed command has ended.
+func TestClaudeAgentWorksOnceItIsAnswered(t *testing.T) {
+	d := newClaudeDesk(t)
+	d.threeAsk("touch one", "touch begun; until [ -e go-on ]; do sleep 0.1; done", "touch three")
+	d.openOn("second", "touch begun")
+	d.press("y")
+	d.made("begun")
+	d.side.Wait("touch one")
+	d.side.Keys("Escape")
+	d.side.Wait("◆ first", "● second", "◆ third")
+	t.Log("one of three is answered:\n" + d.side.Screen())
+	d.hooksWait(2)
+}
+
+func TestClaudeLeadAsksBehindAPanel(t *testing.T) {
+	d := newClaudeDesk(t)
+	gate := script.NewGate()
+	d.Model.On("ask me later", gate.Hold(script.Ask("touch unseen")))
+	d.claude.Prompt("ask me later")
+	inState(d.Rig, d.claude.Pane, board.Working)
+	d.claude.Prompt("/status")
+	d.claude.Wait("Version")
+	gate.Open()
+	d.open("touch unseen")
+	d.press("y")
+	d.made("unseen")
+	d.nothingWaits()
+}
+
+func TestClaudeDenialInThePaneEndsOneWait(t *testing.T) {
+	d := newClaudeDesk(t)
+	turns := d.threeAsk("touch one", "touch two", "touch three")
+	d.openOn("first", "touch one")
+	d.claude.Deny()
+	d.formCloses()
+	d.hooksWait(2)
+	d.side.Wait("✓ first", "◆ second", "◆ third")
+	d.stillAsks(turns[1], "two")
+	d.notMade("one")
 }

@@ -170,3 +170,27 @@ func writePlan(text string) script.Step {
 	path := regexp.MustCompile(`/[\w/.-]+/plans/[\w-]+\.md`)
 	return script.Chosen(func(req script.Request) script.Step { return script.Write(path.FindString(req.Body), text) })
 }
+
+func TestClaudeBackgroundJobIsAnswered(t *testing.T) {
+	d := newClaudeDesk(t)
+	d.Model.On("say hello", script.Say("Hello there."))
+	d.claude.Prompt("say hello")
+	d.turnEnds()
+	viewer := sessions(d.Rig)[0].PID
+	d.claude.Keys("Left")
+	d.Until("the job is the one row", func() bool {
+		rows := sessions(d.Rig)
+		return len(rows) == 1 && rows[0].PID != viewer
+	})
+	attached := d.Window()
+	attached.Type("claude attach " + sessions(d.Rig)[0].Thread[:8])
+	attached.Keys("Enter")
+	attached.Wait("Hello there.")
+	d.claude = &TUI{attached, claudeDriver()}
+
+	d.askToTouch("behind")
+	d.open("touch behind")
+	d.press("y")
+	d.made("behind")
+	d.nothingWaits()
+}
