@@ -82,7 +82,7 @@ func TestOpencodePermissionsAreAnswered(t *testing.T) {
 
 		d.side.Keys("i")
 		d.side.Wait("Answered", "deny: use mktemp")
-		if report := d.Run("muster", "doctor"); strings.Contains(report, "fix:") {
+		if report := d.Run("muster", "doctor"); strings.Contains(report, "fix:") || !strings.Contains(report, "can be answered") {
 			d.T.Error(report)
 		}
 	})
@@ -209,4 +209,18 @@ func TestOpencodeThreadLeftWorkingIsAnsweredOnItsOwnRow(t *testing.T) {
 		d.made("in-front")
 		d.nothingWaits()
 	})
+}
+
+func TestOpencodeServedThreadIsAnswered(t *testing.T) {
+	r := New(t, Opencode1)
+	r.Run("muster", "install", "opencode")
+	// The rig's network is its own, so any port is free.
+	r.Window("env", "opencode", "serve", "--port", "4711").Wait("listening")
+	terminal := r.Start(Opencode1, "attach", "http://127.0.0.1:4711")
+	d := opencodeDesk{answerDesk{r, sidebar(r, terminal.Pane)}, Opencode1, terminal}
+	d.askToMake("served")
+	d.open("touch served")
+	d.press("y")
+	d.made("served")
+	d.comesToRest(board.Done)
 }

@@ -71,3 +71,11 @@ type ServerStatus struct {
 	// Findings are the provider's own checks.
 	Findings []Finding
 }
+
+// NoteAnswers tells the user that an install lets dashboards answer, and which file can turn that off.
+func (p *InstallPlan) NoteAnswers(settings string) {
+	p.Note("you can answer its prompts from the dashboard, with a; answers = false in %s turns that off", settings)
+}
+
+// AnswersWork is doctor's line for an install that lets dashboards answer.
+func AnswersWork() Finding { return Fine.Finding("its prompts can be answered from the dashboard") }

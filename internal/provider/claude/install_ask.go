@@ -19,7 +19,7 @@ func askHook() ownHook {
 
 func noteAskHook(plan *provider.InstallPlan, settings string) {
 	if !hasAskHook(settings) && config.Answers() {
-		plan.Note("you can answer its prompts from the dashboard, with a; answers = false in %s turns that off", config.Path())
+		plan.NoteAnswers(config.Path())
 	}
 }
 
@@ -40,6 +40,6 @@ func inspectAskHook(doc *confedit.Document, status *provider.HookStatus) {
 		const problem = "its prompts cannot be answered from the dashboard: the install predates that"
 		status.Findings = append(status.Findings, provider.Advice.WithFix(problem, "muster install claude"))
 	default:
-		status.Findings = append(status.Findings, provider.Fine.Finding("its prompts can be answered from the dashboard"))
+		status.Findings = append(status.Findings, provider.AnswersWork())
 	}
 }

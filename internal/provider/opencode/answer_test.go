@@ -51,14 +51,16 @@ func TestPermissionShowsAllThatItAllows(t *testing.T) {
 			text:    "/etc/hosts\n/etc/*",
 		},
 		"an edit of 1.x that moves its file": {
-			members: `"permission":"edit","patterns":["a"],"metadata":{"diff":"-1\n+2\n","files":[{"patch":"-1\n+2\n","filePath":"/a","movePath":"/b"}]}`,
-			call:    "null",
-			text:    "a\nmoves /a to /b\n\n-1\n+2",
+			members: `"permission":"edit","patterns":["a"],"metadata":{"diff":"-1\n+2\n",
+				"files":[{"patch":"-1\n+2\n","filePath":"/a","movePath":"/b"}]}`,
+			call: "null",
+			text: "a\nmoves /a to /b\n\n-1\n+2",
 		},
 		"an edit of one file": {
-			members: `"permission":"edit","patterns":["etc/a"],"metadata":{"diff":"Index: /etc/a\n====\n--- /etc/a\n+++ /etc/a\n@@ -1 +1 @@\n--- x\n+++ x\n"}`,
-			call:    "null",
-			text:    "/etc/a\n\n@@ -1 +1 @@\n--- x\n+++ x",
+			members: `"permission":"edit","patterns":["etc/a"],
+				"metadata":{"diff":"Index: /etc/a\n====\n--- /etc/a\n+++ /etc/a\n@@ -1 +1 @@\n--- x\n+++ x\n"}`,
+			call: "null",
+			text: "/etc/a\n\n@@ -1 +1 @@\n--- x\n+++ x",
 		},
 		"an edit of 2.x": {
 			members: `"action":"edit","resources":["a","b"],"metadata":{"files":[{"patch":"Index: a\n=====\n+++ a\n+1\n"},
@@ -90,9 +92,11 @@ const (
 	questionsV1 = `{"type":"question.asked","lead":"ses_1","properties":{"id":"que_1","sessionID":"ses_2","questions":[
 		{"question":"Colour?","custom":false,"options":[{"label":"Red"},{"label":"Blue"}]},
 		{"question":"Sizes?","multiple":true,"options":[{"label":"S"},{"label":"L"}]}]}}`
-	questionsV2 = `{"type":"form.created","lead":"ses_1","data":{"form":{"id":"que_1","sessionID":"ses_2","metadata":{"kind":"question"},"fields":[
+	questionsV2 = `{"type":"form.created","lead":"ses_1","data":{"form":{"id":"que_1","sessionID":"ses_2",
+		"metadata":{"kind":"question"},"fields":[
 		{"key":"q0","description":"Colour?","type":"string","options":[{"value":"r","label":"Red"},{"value":"b","label":"Blue"}]},
-		{"key":"q1","description":"Sizes?","type":"multiselect","custom":true,"options":[{"value":"s","label":"S"},{"value":"l","label":"L"}]}]}}}`
+		{"key":"q1","description":"Sizes?","type":"multiselect","custom":true,
+			"options":[{"value":"s","label":"S"},{"value":"l","label":"L"}]}]}}}`
 )
 
 func TestASubagentsQuestionsReadAlikeOnBothLines(t *testing.T) {
@@ -144,7 +148,8 @@ func TestOtherFormsAreLeftToThePane(t *testing.T) {
 
 func TestWhatIsNoRequestIsNotHeld(t *testing.T) {
 	for _, payload := range []string{
-		`[]`, `{}`, `{"type":"permission.asked","data":{"id":"../x","sessionID":"s"}}`, `{"type":"session.idle","data":{"id":"x","sessionID":"s"}}`,
+		`[]`, `{}`, `{"type":"permission.asked","data":{"id":"../x","sessionID":"s"}}`,
+		`{"type":"session.idle","data":{"id":"x","sessionID":"s"}}`,
 	} {
 		if held, err := (Provider{}).Hold([]byte(payload), board.Origin{}); held != nil || err == nil {
 			t.Errorf("%s: got %v, %v", payload, held, err)

@@ -87,7 +87,7 @@ func (p Provider) InstallHooks(plan *provider.InstallPlan) error {
 	if len(plan.Edits) > 0 {
 		plan.Note("restart opencode to load the plugin")
 		if config.Answers() {
-			plan.Note("you can answer its prompts from the dashboard, with a; answers = false in %s turns that off", config.Path())
+			plan.NoteAnswers(config.Path())
 		}
 	}
 	return nil
@@ -131,7 +131,7 @@ func (p Provider) InspectHooks(provider.Binary) provider.HookStatus {
 		}
 	}
 	if len(status.Missing) == 0 && status.Outdated == "" && config.Answers() {
-		status.Findings = append(status.Findings, provider.Fine.Finding("its prompts can be answered from the dashboard"))
+		status.Findings = append(status.Findings, provider.AnswersWork())
 	}
 	return status
 }
