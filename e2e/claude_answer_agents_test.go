@@ -126,7 +126,8 @@ func TestClaudeAsksTwiceForTheSameCommand(t *testing.T) {
 
 func TestClaudeSubagentAsksInThePane(t *testing.T) {
 	d := newClaudeDesk(t)
-	d.Model.On("get some help", script.Tool("Agent", script.Args{"description": "helper", "prompt": "help with it", "subagent_type": "general-purpose"}))
+	helper := script.Args{"description": "helper", "prompt": "help with it", "subagent_type": "general-purpose"}
+	d.Model.On("get some help", script.Tool("Agent", helper))
 	turn := d.Model.On("help with it", script.Ask("touch helped"))
 	d.claude.Prompt("get some help")
 	d.claude.Wait(d.claude.driver.asking, "touch helped")

@@ -16,10 +16,10 @@ type claudeDesk struct {
 	claude *TUI
 }
 
-func newClaudeDesk(t *testing.T, args ...string) claudeDesk {
+func newClaudeDesk(t *testing.T) claudeDesk {
 	r := New(t, Claude)
 	r.Run("muster", "install", "claude")
-	return openClaudeDesk(r, args...)
+	return openClaudeDesk(r)
 }
 
 func openClaudeDesk(r *Rig, args ...string) claudeDesk {

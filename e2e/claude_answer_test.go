@@ -133,7 +133,8 @@ func TestClaudePlanGoesOnInTheDefaultMode(t *testing.T) {
 
 			again := script.NewGate()
 			propose := script.Tool("ExitPlanMode", nil)
-			turn := r.Model.On("plan the move", writePlan("# Move the cart\n\nFirst copy it.\n"), propose, again.Hold(propose), script.Write(r.Path("moved"), "yes"))
+			turn := r.Model.On("plan the move", writePlan("# Move the cart\n\nFirst copy it.\n"),
+				propose, again.Hold(propose), script.Write(r.Path("moved"), "yes"))
 			d.claude.Prompt("plan the move")
 			d.open("Move the cart", "First copy it.")
 			t.Log("a plan:\n" + d.side.Screen())
