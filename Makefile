@@ -1,6 +1,6 @@
 PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-AGENTS ?= claude codex opencode1 opencode2
+AGENTS ?= claude codex opencode1 opencode2 pi gemini
 RUN ?= .
 FUZZTIME ?= 2m
 
