@@ -46,6 +46,8 @@ func (r *Rig) driver(agent Agent) driver {
 		return claudeDriver()
 	case Codex:
 		return codexDriver()
+	case Pi:
+		return piDriver()
 	case Opencode1:
 		return opencodeDriver(prepareOpencode1)
 	case Opencode2:

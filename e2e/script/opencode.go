@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// chat is OpenAI's Chat Completions API, which both lines of opencode speak.
+// chat is OpenAI's Chat Completions API, which Pi and both lines of opencode speak.
 type chat struct{}
 
 func (chat) parse(userAgent string, body []byte) (turn, error) {
@@ -29,6 +29,9 @@ func (chat) parse(userAgent string, body []byte) (turn, error) {
 			tools.codeMode = tools.codeMode || tool.Function.Name == "execute"
 		}
 		t.tools = tools
+	}
+	if userAgent == PiUserAgent {
+		t.tools = piTools{}
 	}
 	for _, m := range req.Messages {
 		switch text := m.Content.text(); {
