@@ -47,7 +47,9 @@ func Sweep(s store.Store, now time.Time) {
 	s.Prune(store.Dismissed, old, func(name string) bool { return kept[name] || dismissalLasts(s.Path(store.Dismissed, name)) })
 	// Archiving a ledger is dropping its mark. The ledger itself stays where it is.
 	s.Prune(store.Active, old, func(key string) bool { return !s.Ledger(key).IdleSince(old) })
-	s.Prune(store.Outputs, now.Add(-outputKept), func(string) bool { return false })
+	for _, area := range []store.Area{store.Outputs, store.Launches} {
+		s.Prune(area, now.Add(-outputKept), func(string) bool { return false })
+	}
 	s.Prune(store.Inboxes, now.Add(-abandoned), func(string) bool { return false })
 	for _, area := range []store.Area{store.Listeners, store.Bells} {
 		s.Prune(area, old, func(name string) bool { return kept[name] || stillListens(s.Path(store.Listeners, name)) })

@@ -47,12 +47,12 @@ func (v supervisor) run(ctx context.Context, t *board.Task) (provider.Progress, 
 		return nothing, err
 	}
 	defer release()
-	launcher := launcher{task: t, providers: v.Providers}
+	launcher := launcher{task: t, providers: v.Providers, store: v.Store}
 	command, err := launcher.command(ctx, child, v.Binary)
 	if err != nil {
 		return nothing, err
 	}
-	prompt, err := os.Open(v.ledger.SideFile(t.Seq, store.PromptFile))
+	prompt, err := openPrompt(v.ledger.SideFile(t.Seq, store.PromptFile), command)
 	if err != nil {
 		return nothing, err
 	}
@@ -89,6 +89,15 @@ func (v supervisor) run(ctx context.Context, t *board.Task) (provider.Progress, 
 		exit = nil
 	}
 	return progress, verdict(t.Provider, progress, exit, stderr.String())
+}
+
+// openPrompt returns what the child is to read on stdin.
+func openPrompt(path string, command provider.Command) (io.ReadCloser, error) {
+	if command.Prompt == nil {
+		return os.Open(path)
+	}
+	task, err := os.ReadFile(path)
+	return io.NopCloser(strings.NewReader(command.Prompt(string(task)))), err
 }
 
 // errLingered is why a child that has finished is ended.

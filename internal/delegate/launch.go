@@ -15,6 +15,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/store"
 )
 
 // askWait allows for an agent's start on a busy machine.
@@ -24,6 +25,7 @@ const askWait = time.Minute
 type launcher struct {
 	task      *board.Task
 	providers provider.Set
+	store     store.Store
 }
 
 // childOf returns the provider with a name, if it can take a task.
@@ -49,7 +51,7 @@ func (l launcher) command(ctx context.Context, child provider.Child, muster stri
 	t := l.task
 	launch := provider.Launch{
 		Provider: t.Provider, Dir: t.Dir, Access: t.Access, Model: t.Model, Title: cmp.Or(t.Title, t.Gist),
-		Muster: muster, Providers: l.providers, Ask: l.ask,
+		Muster: muster, Providers: l.providers, Store: l.store, Ask: l.ask,
 	}
 	if t.Continues != "" {
 		launch.Resume = t.Thread

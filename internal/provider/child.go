@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"muster/internal/board"
+	"muster/internal/store"
 )
 
 // Child is a provider that can run a delegated task with no terminal.
@@ -32,6 +33,8 @@ type Launch struct {
 	// Muster is this binary, for the child to delegate in turn, and Providers are those that it knows.
 	Muster    string
 	Providers Set
+	// Store has room, in store.Launches, for the files that a command names.
+	Store store.Store
 	// Ask runs the agent's program where the child will run, with no prompt, and returns what it prints.
 	Ask func(ctx context.Context, args ...string) ([]byte, error)
 }
@@ -46,6 +49,8 @@ type Command struct {
 	Args []string
 	// Env holds NAME=VALUE entries to add to the environment.
 	Env []string
+	// Prompt, if set, rewrites a task that the agent would take for something other than a prompt.
+	Prompt func(task string) string
 	// Supplement, if set, adds what the child's output leaves out. It is called as the output grows, and at its end.
 	Supplement func(p *Progress)
 }

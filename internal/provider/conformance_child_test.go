@@ -15,6 +15,7 @@ import (
 	"muster/internal/provider"
 	"muster/internal/provider/all"
 	"muster/internal/stage"
+	"muster/internal/store"
 )
 
 const headlessRecordings = "../../testdata/headless/"
@@ -141,7 +142,7 @@ func TestTheCommandOfEachLevel(t *testing.T) {
 				for thread, want := range map[string]string{"": want[access], "THREAD": followUp} {
 					command, err := child.ChildCommand(t.Context(), provider.Launch{
 						Provider: name, Dir: s.Repo, Access: access, Title: "x", Resume: thread,
-						Muster: "MUSTER", Providers: all.Providers(), Ask: pin.ask,
+						Muster: "MUSTER", Providers: all.Providers(), Store: store.Store{Root: s.Repo + "/state"}, Ask: pin.ask,
 					})
 					got := commandLine(command, s.Repo)
 					if err != nil || got != want {

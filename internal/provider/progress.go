@@ -31,6 +31,9 @@ type Progress struct {
 	// MayWake means that the child has had background work, whose end starts another turn.
 	MayWake bool
 	Meter
+
+	// calls describes the tool calls that have not ended, by id.
+	calls map[string]string
 }
 
 // Work is something that a child has left to run in the background.
@@ -55,6 +58,22 @@ func (p *Progress) Leave(work Work) {
 // Finish notes that background work has come to its own end.
 func (p *Progress) Finish(id string) {
 	p.Unfinished = slices.DeleteFunc(p.Unfinished, func(work Work) bool { return work.ID == id })
+}
+
+// Begin notes a tool call, for output that does not describe it again when it ends.
+func (p *Progress) Begin(id, call string) {
+	if p.calls == nil {
+		p.calls = map[string]string{}
+	}
+	p.calls[id] = call
+	p.Preview = cmp.Or(call, p.Preview)
+}
+
+// End forgets a tool call, and returns what Begin was told of it.
+func (p *Progress) End(id string) string {
+	call := p.calls[id]
+	delete(p.calls, id)
+	return call
 }
 
 // Deny notes a refused tool call, once.

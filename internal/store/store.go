@@ -29,6 +29,7 @@ const (
 	Places      Area = "places"
 	Queues      Area = "queues"
 	Outputs     Area = "output"
+	Launches    Area = "launch"
 	Worktrees   Area = "worktrees"
 	Applied     Area = "applied"
 	Merges      Area = "merges"
