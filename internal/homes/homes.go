@@ -20,6 +20,9 @@ type Home struct {
 // InHome is a folder of HOME, unless the variable names another.
 func InHome(variable, folder string) Home { return Home{Variable: variable, inHome: folder} }
 
+// InMovableHome is a folder of HOME, or of the one that the variable puts in HOME's place.
+func InMovableHome(variable, folder string) Home { return Home{Variable: variable, below: folder} }
+
 // InConfig is a folder of XDG_CONFIG_HOME, which command-line programs follow on macOS too.
 func InConfig(folder string) Home {
 	return Home{Variable: "XDG_CONFIG_HOME", inHome: ".config", below: folder}
