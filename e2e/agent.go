@@ -46,6 +46,8 @@ func (r *Rig) driver(agent Agent) driver {
 		return claudeDriver()
 	case Codex:
 		return codexDriver()
+	case Gemini:
+		return geminiDriver()
 	case Pi:
 		return piDriver()
 	case Opencode1:

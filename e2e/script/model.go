@@ -53,6 +53,7 @@ func Start() *Model {
 	mux.Handle("POST /v1/messages", m.handler(messages{}))
 	mux.Handle("POST /v1/responses", m.handler(responses{}))
 	mux.Handle("POST /v1/chat/completions", m.handler(chat{}))
+	mux.HandleFunc("POST /v1beta/models/", m.geminiHandler)
 	m.server = httptest.NewServer(mux)
 	m.URL = m.server.URL
 	return m
