@@ -48,6 +48,10 @@ func told() map[string][]string {
 			"|[[kida]] Review the API|Bash echo child done|Child A result.|", "Check the docs|||mock failure",
 		},
 
+		"pi/pi-permission": {"|request:  bash touch approved.txt; sleep 4", "sleep 4 done|All done.|", "sleep 4 failed|All done.|"},
+		"pi/pi-api-error":  {"failed|[[err400]] Fail|||400: mock failure", "done|[[flaky]] Fail twice||All done.|\n"},
+		"pi/pi-subagents":  {"[[gatea]] Look around|read README.md done|Child result.|", "[[gateb]] Look around|read README.md done|Child result.|"},
+
 		"opencode/opencode-tool": {"done|[[tool]] Say hello|bash echo hello done|All done.|"},
 		"opencode/opencode-subagents": {
 			"|[[kida]] Review the API|bash echo child done|Child A result.|", "the docs|||mock failure",

@@ -10,6 +10,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/provider/claude"
+	"muster/internal/provider/pi"
 	"muster/internal/stage"
 )
 
@@ -21,6 +22,8 @@ func replayFor(t *testing.T, name board.Provider, path string) *stage.Replay {
 		adaptToClaude(r)
 	case stage.Codex:
 		adaptToCodex(r, !strings.Contains(path, "no-daemon"))
+	case pi.Name:
+		adaptToPi(r)
 	case stage.OpenCode:
 		adaptToOpenCode(r, strings.Contains(path, "two-panes"))
 	}
@@ -115,5 +118,21 @@ func adaptToOpenCode(r *stage.Replay, twoPanes bool) {
 		if !twoPanes || onScreen != "" && strings.Contains(string(l.Payload), onScreen) {
 			a.Hook(string(l.Payload))
 		}
+	}
+}
+
+// adaptToPi does the extension's part: it adds what it knows to each event, and is silent in a detached child.
+func adaptToPi(r *stage.Replay) {
+	r.DropsSubagents = true
+	r.Hook = func(a *stage.Agent, l stage.Line) {
+		if l.Env["PI_SUBAGENT_CHILD"] == "1" {
+			return
+		}
+		var event map[string]any
+		r.Check(json.Unmarshal(l.Payload, &event))
+		event["ctx"], event["bus"] = l.Context, l.Bus
+		payload, err := json.Marshal(event)
+		r.Check(err)
+		a.Hook(string(payload))
 	}
 }

@@ -13,7 +13,7 @@ type ServerList struct {
 	// Files, and Places in each, are where the agent looks. A new entry goes in the first.
 	Files  []confedit.JSONFile
 	Places [][]string
-	// Variable matches a variable that the agent expands in a command, and captures its name.
+	// Variable matches a variable that the agent expands in a command, and captures its name. It is nil if there are none.
 	Variable *regexp.Regexp
 	// Entry is the JSON of muster's entry, with %s for the binary as a JSON string.
 	Entry string
@@ -114,6 +114,9 @@ func (l ServerList) Inspect() ServerStatus {
 // program returns what a server's entry runs.
 func (l ServerList) program(entry confedit.Node) Mention {
 	spelling := programNode(entry).Text()
+	if l.Variable == nil {
+		return PlainMention(spelling)
+	}
 	path := l.Variable.ReplaceAllStringFunc(spelling, func(reference string) string {
 		return ExpandVariable(l.Variable.FindStringSubmatch(reference)[1])
 	})

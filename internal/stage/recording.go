@@ -16,17 +16,19 @@ import (
 
 // Line is a line of a recording of a real agent; testdata/README.md has the format.
 type Line struct {
-	T       int64           `json:"t"`
-	Kind    string          `json:"kind"`
-	Pane    json.RawMessage `json:"pane,omitempty"`
-	Process string          `json:"process,omitempty"`
-	Argv    []string        `json:"argv,omitempty"`
-	Payload json.RawMessage `json:"payload,omitempty"`
-	Route   json.RawMessage `json:"route,omitempty"`
-	Context json.RawMessage `json:"ctx,omitempty"`
-	Path    string          `json:"path,omitempty"`
-	Data    string          `json:"data,omitempty"`
-	Target  string          `json:"target,omitempty"`
+	T       int64             `json:"t"`
+	Kind    string            `json:"kind"`
+	Pane    json.RawMessage   `json:"pane,omitempty"`
+	Process string            `json:"process,omitempty"`
+	Argv    []string          `json:"argv,omitempty"`
+	Payload json.RawMessage   `json:"payload,omitempty"`
+	Route   json.RawMessage   `json:"route,omitempty"`
+	Context json.RawMessage   `json:"ctx,omitempty"`
+	Bus     string            `json:"bus,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+	Path    string            `json:"path,omitempty"`
+	Data    string            `json:"data,omitempty"`
+	Target  string            `json:"target,omitempty"`
 
 	Note      string            `json:"note,omitempty"`
 	Titles    map[string]string `json:"titles,omitempty"`

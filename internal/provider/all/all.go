@@ -6,6 +6,7 @@ import (
 	"muster/internal/provider/claude"
 	"muster/internal/provider/codex"
 	"muster/internal/provider/opencode"
+	"muster/internal/provider/pi"
 )
 
 // Providers returns every provider, in the order in which they are shown.
@@ -14,5 +15,6 @@ func Providers() provider.Set {
 		claude.Provider{},
 		codex.Provider{},
 		opencode.Provider{},
+		pi.Provider{},
 	}
 }

@@ -1,0 +1,60 @@
+package pi
+
+import (
+	"cmp"
+
+	"muster/internal/board"
+	"muster/internal/provider"
+	"muster/internal/store"
+)
+
+// follower adds what no event tells: a thread's usage, and how its background subagents fare.
+type follower struct {
+	store  store.Store
+	record *board.Record
+
+	usage     usageCounter
+	subagents map[string]*subagentStatus
+	activity  map[string]board.Activity
+}
+
+// NewFollower implements provider.FileKeeper.
+func (Provider) NewFollower(s store.Store) provider.Follower { return &follower{store: s} }
+
+func (f *follower) Refresh(o board.Observed) provider.Following {
+	f.record = o.Record
+	return provider.Following{Watch: f.readSubagents(o)}
+}
+
+func (f *follower) Describe(o *board.Observed) {
+	o.Activity = f.activity
+	o.Figures.Usage = f.usage.whole
+}
+
+// Count implements provider.Counter.
+func (f *follower) Count() (behind bool) { return f.usage.count(f.store, f.record.Transcript()) }
+
+// readSubagents returns the files of those that still run.
+func (f *follower) readSubagents(o board.Observed) (watch []string) {
+	known := f.subagents
+	f.subagents, f.activity = nil, nil
+	if !o.Alive || len(o.Subagents) == 0 {
+		return nil
+	}
+	f.subagents = map[string]*subagentStatus{}
+	f.activity = map[string]board.Activity{}
+	children := board.Unpack[memory](o.Private).Children
+	for _, s := range o.Subagents {
+		runDir := children[s.ID].RunDir
+		if runDir == "" || !s.State.Live() {
+			continue
+		}
+		status := cmp.Or(known[s.ID], &subagentStatus{})
+		f.subagents[s.ID] = status
+		f.activity[s.ID] = status.read(subagentStatusPath(runDir), children[s.ID].Exited)
+		if !f.activity[s.ID].Final {
+			watch = append(watch, subagentStatusPath(runDir))
+		}
+	}
+	return watch
+}

@@ -1,0 +1,64 @@
+package pi
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"muster/internal/board"
+	"muster/internal/disk"
+	"muster/internal/lenient"
+)
+
+// maxSubagentStatus is far above the few kilobytes of one child's status file.
+const maxSubagentStatus = 4 << 20
+
+// subagentStatus follows the status file of a background subagent, which fires no event between its start and its end.
+type subagentStatus struct {
+	stamp    disk.Stamp
+	activity board.Activity
+}
+
+func subagentStatusPath(runDir string) string { return filepath.Join(runDir, "status.json") }
+
+// read takes a child that has exited without writing its ending for stopped.
+func (s *subagentStatus) read(path string, exited bool) board.Activity {
+	if s.stamp.Changed(path) {
+		s.parse(path)
+	}
+	seen := s.activity
+	if exited && seen.End == "" {
+		seen.End, seen.Final = board.Stopped, true
+	}
+	return seen
+}
+
+// parse keeps the last good view of a file that is missing or half written.
+func (s *subagentStatus) parse(path string) {
+	type step struct {
+		subagentProgress
+		Model  string  `json:"model"`
+		Error  string  `json:"error"`
+		Window float64 `json:"contextLimit"`
+		Tokens struct {
+			Context float64 `json:"window"`
+		} `json:"tokens"`
+	}
+	type status struct {
+		State string       `json:"state"`
+		At    lenient.Time `json:"lastUpdate"`
+		Steps []step       `json:"steps"`
+	}
+	data, _ := disk.ReadFile(path, maxSubagentStatus)
+	file, err := lenient.Decode[status](data)
+	if err != nil {
+		return
+	}
+	end := subagentEnd(file.State)
+	s.activity = board.Activity{End: end, Final: end != "", UpdatedAt: file.At.Time}
+	if len(file.Steps) > 0 {
+		only := file.Steps[0]
+		s.activity.Model = childModel(only.Model)
+		s.activity.Preview = cmp.Or(board.Excerpt(only.Error), only.preview())
+		s.activity.Context = board.Context{Tokens: count(only.Tokens.Context), Window: count(only.Window)}
+	}
+}
