@@ -63,7 +63,7 @@ func gistOf(r *board.Record) gist {
 // mayBeNews is for events that could not be folded yet.
 func mayBeNews(events []board.Event) bool {
 	return slices.ContainsFunc(events, func(e board.Event) bool {
-		return e.Kind == board.Asked || e.Kind == board.Finished || e.Kind == board.Closed
+		return e.Kind == board.Asked || e.Kind == board.Finished || e.Kind == board.Closed || e.Kind == stated && e.State != board.Working
 	})
 }
 

@@ -54,15 +54,7 @@ func (r Recorder) receive(name board.Provider, stdin *os.File) error {
 	if err != nil {
 		return fmt.Errorf("%s: read the event: %w", name, err)
 	}
-	origin, err := r.OriginOf(name, os.Getppid())
-	if err != nil {
-		return err
-	}
-	if err := r.Transcribe(name, payload, began.UTC()); err != nil {
-		// The row matters more than its detail.
-		r.Store.LogFault(err)
-	}
-	events, err := r.Events(origin, payload, began.UTC())
+	origin, events, err := r.read(name, payload, began.UTC())
 	if err != nil || len(events) == 0 {
 		return err
 	}
@@ -72,6 +64,27 @@ func (r Recorder) receive(name board.Provider, stdin *os.File) error {
 		return nil
 	}
 	return r.Record(origin, events, min(lockWait, time.Until(deadline)))
+}
+
+// read returns the agent that ran this hook, and the events in its payload.
+func (r Recorder) read(name board.Provider, payload []byte, at time.Time) (board.Origin, []board.Event, error) {
+	if name == Generic {
+		origin, events, err := r.readStatement(payload, at)
+		if err != nil {
+			err = fmt.Errorf("%s: %w", name, err)
+		}
+		return origin, events, err
+	}
+	origin, err := r.OriginOf(name, os.Getppid())
+	if err != nil {
+		return origin, nil, err
+	}
+	if err := r.Transcribe(name, payload, at); err != nil {
+		// The row matters more than its detail.
+		r.Store.LogFault(err)
+	}
+	events, err := r.Events(origin, payload, at)
+	return origin, events, err
 }
 
 // OriginOf returns the agent whose hook has this parent.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/disk"
 	"muster/internal/provider"
 	"muster/internal/store"
 )
@@ -89,12 +90,14 @@ func (r Recorder) recordSession(origin board.Origin, events []board.Event, wait 
 	} else if err != nil {
 		return err
 	}
+	// A generic program has no opening event.
+	opens := first.Kind == board.Opened || first.Kind == stated && !disk.Stat(r.Store.Path(store.Sessions, id)).Exists()
 	news, err := r.fold(id, d)
 	unlock()
 	if news {
 		err = errors.Join(err, r.announce(origin, id))
 	}
-	if first.Kind == board.Opened {
+	if opens {
 		Sweep(r.Store, first.At)
 	}
 	return err
@@ -123,7 +126,7 @@ func (r Recorder) fold(id string, fresh ...*delivery) (news bool, faults error) 
 }
 
 func (r Recorder) apply(record *board.Record, id string, d *delivery) error {
-	p, err := r.provider(d.Origin.Provider)
+	fold, err := r.folderOf(d)
 	if err != nil {
 		return err
 	}
@@ -141,9 +144,18 @@ func (r Recorder) apply(record *board.Record, id string, d *delivery) error {
 			record.ForkedFrom = e.ForkedFrom
 			err = r.Store.Continue(e.ForkedFrom, e.Thread)
 		}
-		provider.Fold(p, record, e)
+		fold(record, e)
 	}
 	return err
+}
+
+// folderOf returns what adds a delivery's events to a record.
+func (r Recorder) folderOf(d *delivery) (func(*board.Record, board.Event), error) {
+	if d.Events[0].Kind == stated {
+		return foldStatement, nil
+	}
+	p, err := r.provider(d.Origin.Provider)
+	return func(record *board.Record, e board.Event) { provider.Fold(p, record, e) }, err
 }
 
 // parked returns a session's parked deliveries, and the paths of all, readable or not.

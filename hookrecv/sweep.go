@@ -131,12 +131,14 @@ func survivor(s store.Store, r *board.Record) (board.Process, bool) {
 // inPane reports whether a tmux server is above a process.
 func inPane(p board.Process) bool {
 	for process := range proc.Lineage(p.PID) {
-		if process.PID != p.PID && strings.HasPrefix(process.Name, "tmux") {
+		if process.PID != p.PID && isTmux(process) {
 			return true
 		}
 	}
 	return false
 }
+
+func isTmux(process proc.Info) bool { return strings.HasPrefix(process.Name, "tmux") }
 
 // visitMatters reports whether a visit's tmux server may still run.
 func visitMatters(path string) bool {

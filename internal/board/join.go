@@ -14,7 +14,9 @@ func (f Facts) MarkNested() {
 	leads := make(map[Process]bool, len(f.Sessions))
 	for i := range f.Sessions {
 		o := &f.Sessions[i]
-		leads[o.Process] = leads[o.Process] || o.Alive
+		if !o.Shell {
+			leads[o.Process] = leads[o.Process] || o.Alive
+		}
 	}
 	for i := range f.Sessions {
 		o := &f.Sessions[i]

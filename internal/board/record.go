@@ -27,6 +27,8 @@ type Origin struct {
 	Machine  Machine  `json:"machine,omitzero"`
 	// Shared means that Process is a server of many threads, and says nothing of a pane.
 	Shared bool `json:"shared,omitempty"`
+	// Shell means that Process is a shell, which stands in for the agent. What else it starts is no child of that agent.
+	Shell bool `json:"shell,omitempty"`
 	// Socket is the tmux socket in the agent's environment: where to look for its pane.
 	Socket string `json:"socket,omitempty"`
 	// Home is the agent's configuration directory.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/hookrecv"
 	"muster/internal/attention"
 	"muster/internal/config"
 	"muster/internal/feed"
@@ -197,11 +198,16 @@ func (a *app) hookCommand() *cobra.Command {
 		names = append(names, string(name))
 	}
 	return &cobra.Command{
-		Use:   "hook " + strings.Join(names, "|"),
+		Use:   "hook " + strings.Join(append(names, hookrecv.Generic), "|"),
 		Short: "Record the event on stdin; agents run this",
 		Long: `Record the event on stdin. It is always silent and exits 0; faults go to
-hook.log in the state directory.`,
-		Example: `  muster hook claude < event.json`,
-		RunE:    func(*cobra.Command, []string) error { return errors.New("hook takes no flags before it") },
+hook.log in the state directory.
+
+"generic" gives any program a row. It takes one JSON object with provider and
+state (idle, working, blocked, waiting, done or failed), and optionally thread,
+pid, cwd, title, preview and model.`,
+		Example: `  muster hook claude < event.json
+  echo '{"provider":"aider","state":"working"}' | muster hook generic`,
+		RunE: func(*cobra.Command, []string) error { return errors.New("hook takes no flags before it") },
 	}
 }

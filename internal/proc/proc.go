@@ -7,6 +7,7 @@ package proc
 
 import (
 	"iter"
+	"slices"
 
 	"muster/internal/board"
 )
@@ -28,6 +29,11 @@ type Info struct {
 func Alive(p board.Process) bool {
 	info, ok := Lookup(p.PID)
 	return ok && info.Start == p.Start
+}
+
+// IsShell reports whether a process is a shell, or env.
+func IsShell(process Info) bool {
+	return slices.Contains([]string{"sh", "bash", "dash", "ash", "zsh", "fish", "ksh", "mksh", "csh", "tcsh", "nu", "env"}, process.Name)
 }
 
 // Lineage yields the process pid and those above it, nearest first.

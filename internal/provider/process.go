@@ -1,8 +1,6 @@
 package provider
 
 import (
-	"slices"
-
 	"muster/internal/board"
 	"muster/internal/proc"
 )
@@ -50,8 +48,7 @@ func Host(p Provider, pid int) (proc.Info, bool) {
 
 // CanHost reports whether a process could be an agent: it is neither a shell nor init.
 func CanHost(process proc.Info) bool {
-	shells := []string{"sh", "bash", "dash", "zsh", "fish", "ksh", "env"}
-	return process.PID != 1 && !slices.Contains(shells, process.Name)
+	return process.PID != 1 && !proc.IsShell(process)
 }
 
 // Ancestors returns the processes above p, nearest first. It ends at a shared
