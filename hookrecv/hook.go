@@ -29,6 +29,7 @@ const (
 // Hook is `muster hook PROVIDER`. It prints nothing and cannot fail: faults,
 // panics included, go to the log.
 func Hook(providers provider.Set, args []string, stdin *os.File) {
+	reserveStack()
 	s, err := store.Default()
 	if err != nil {
 		return

@@ -100,17 +100,12 @@ type Record struct {
 	Private Private `json:"private"`
 }
 
-// UnmarshalJSON also opens a record of the first release, which had the providers' own
-// members at its top. Its provider gets them all, and keeps those that it knows.
-func (r *Record) UnmarshalJSON(data []byte) error {
-	type plain Record
-	if err := json.Unmarshal(data, (*plain)(r)); err != nil {
-		return err
-	}
+// Upgrade completes a record that was decoded from stored. One of the first release had the providers'
+// own members at its top. Its provider gets them all, and keeps those that it knows.
+func (r *Record) Upgrade(stored func() json.RawMessage) {
 	if r.Private == nil {
-		r.Private = slices.Clone(data)
+		r.Private = stored()
 	}
-	return nil
 }
 
 // Request is an open request for permission, or a question.
