@@ -75,7 +75,7 @@ func (r wakeRig) staysAsleep(id, why string) {
 }
 
 func TestParentIsWoken(t *testing.T) {
-	resume := map[Agent]string{Claude: "--resume", Codex: "resume", Opencode1: "--session", Opencode2: "--session"}
+	resume := map[Agent]string{Claude: "--resume", Codex: "resume", Opencode1: "--session", Opencode2: "--session", Pi: "--session"}
 	for agent, flag := range resume {
 		t.Run(string(agent), func(t *testing.T) {
 			r := newWakeRig(t, agent)
