@@ -185,3 +185,6 @@ func (n Node) SetText(text string) { n.value.Value = hujson.String(text) }
 
 // IsTrue reports whether the node is the literal true.
 func (n Node) IsTrue() bool { return n.Exists() && n.value.Value.Kind() == 't' }
+
+// IsFalse reports whether the node is the literal false.
+func (n Node) IsFalse() bool { return n.Exists() && n.value.Value.Kind() == 'f' }

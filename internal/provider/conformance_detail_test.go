@@ -52,6 +52,13 @@ func told() map[string][]string {
 		"pi/pi-api-error":  {"failed|[[err400]] Fail|||400: mock failure", "done|[[flaky]] Fail twice||All done.|\n"},
 		"pi/pi-subagents":  {"[[gatea]] Look around|read README.md done|Child result.|", "[[gateb]] Look around|read README.md done|Child result.|"},
 
+		"gemini/gemini-api-error":  {"failed|[[err400]] Fail|||API Error: mock failure", "done|[[plain]] Try again||All done.|\n"},
+		"gemini/gemini-permission": {"|request:  Shell touch approved.txt; sleep 4  []\n", "sleep 4 done|All done.|", "sleep 4 failed|"},
+		"gemini/gemini-question":   {"Which colour? false [{Red r} {Blue b}]"},
+		"gemini/gemini-subagents": {
+			"done|[[gatea]] Review the API|read_file README.md done|Child result.|", "Check the docs|||ApiError: mock failure",
+		},
+
 		"opencode/opencode-tool": {"done|[[tool]] Say hello|bash echo hello done|All done.|"},
 		"opencode/opencode-subagents": {
 			"|[[kida]] Review the API|bash echo child done|Child A result.|", "the docs|||mock failure",

@@ -10,6 +10,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/provider/claude"
+	"muster/internal/provider/gemini"
 	"muster/internal/provider/pi"
 	"muster/internal/stage"
 )
@@ -24,6 +25,9 @@ func replayFor(t *testing.T, name board.Provider, path string) *stage.Replay {
 		adaptToCodex(r, !strings.Contains(path, "no-daemon"))
 	case pi.Name:
 		adaptToPi(r)
+	case gemini.Name:
+		// Only a real pane's title tells of an approval.
+		r.Start = func() *stage.Agent { return r.AgentInPane(name, "work") }
 	case stage.OpenCode:
 		adaptToOpenCode(r, strings.Contains(path, "two-panes"))
 	}

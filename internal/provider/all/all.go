@@ -5,6 +5,7 @@ import (
 	"muster/internal/provider"
 	"muster/internal/provider/claude"
 	"muster/internal/provider/codex"
+	"muster/internal/provider/gemini"
 	"muster/internal/provider/opencode"
 	"muster/internal/provider/pi"
 )
@@ -16,5 +17,6 @@ func Providers() provider.Set {
 		codex.Provider{},
 		opencode.Provider{},
 		pi.Provider{},
+		gemini.Provider{},
 	}
 }

@@ -19,6 +19,8 @@ type File struct {
 	Events   []string
 	// Timeout is in the agent's own unit. Zero leaves the agent's default.
 	Timeout int
+	// Name labels each handler, for an agent that shows its hooks by name.
+	Name string
 }
 
 // Add renews muster's handlers, and adds one to each event that has none. It only appends, and edits in place,
@@ -103,12 +105,13 @@ func groupOf(edit *confedit.JSONEdit, handler Handler) confedit.Node {
 func (f File) newGroup(command string) (json.RawMessage, error) {
 	type handler struct {
 		Type    string `json:"type"`
+		Name    string `json:"name,omitempty"`
 		Command string `json:"command"`
 		Timeout int    `json:"timeout,omitempty"`
 	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false) // The guard's > and & stay readable.
-	err := encoder.Encode(map[string][]handler{"hooks": {{Type: "command", Command: command, Timeout: f.Timeout}}})
+	err := encoder.Encode(map[string][]handler{"hooks": {{Type: "command", Name: f.Name, Command: command, Timeout: f.Timeout}}})
 	return bytes.TrimSpace(text.Bytes()), err
 }

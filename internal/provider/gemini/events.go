@@ -1,0 +1,160 @@
+package gemini
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"muster/internal/board"
+	"muster/internal/lenient"
+	"muster/internal/provider/commandhook"
+	"muster/internal/toolcall"
+)
+
+// noResponse stands for the answer of a turn in which the model said nothing, as after an API error.
+const noResponse = "[no response text]"
+
+// hookNames are the events that muster needs. PreCompress is not one: it fires before every request, and nothing marks its end.
+func hookNames() []string {
+	return []string{"SessionStart", "BeforeAgent", "BeforeTool", "Notification", "AfterTool", "AfterAgent", "SessionEnd"}
+}
+
+// hookPayload is the input of a hook.
+type hookPayload struct {
+	commandhook.Payload
+	Input        arguments     `json:"tool_input"`
+	Outcome      toolOutcome   `json:"tool_response"`
+	Answer       string        `json:"prompt_response"`
+	Notification string        `json:"notification_type"`
+	Dialog       dialogDetails `json:"details"`
+}
+
+// dialogDetails is what a notification tells of a permission prompt or a question.
+type dialogDetails struct {
+	Type, Title, Command, FileName, ToolName string
+}
+
+// toolOutcome is read only for a subagent's call.
+type toolOutcome struct {
+	Error         struct{ Message string }
+	ReturnDisplay struct {
+		State, Result, TerminateReason string
+		RecentActivity                 []struct{ Content, Status string }
+	}
+}
+
+// news is the private part of an event.
+type news struct {
+	// Call is the tool call that begins or ends, or all that a dialog tells of the one that it is about.
+	Call openCall `json:"call,omitzero"`
+	// Child is set if that call is a subagent.
+	Child *childNews `json:"child,omitempty"`
+}
+
+// childNews tells of a subagent's start or, with a State, of its end.
+type childNews struct {
+	// Task is the digest of its prompt, which is all that ties its hooks to each other and to its transcript.
+	Task, Type, Label string
+	State             board.State
+	Text              string
+}
+
+// Events implements provider.Provider.
+func (Provider) Events(payload []byte, _ board.Origin) ([]board.Event, error) {
+	p, err := lenient.Decode[hookPayload](payload)
+	if err != nil {
+		return nil, err
+	}
+	e, err := p.Event()
+	if err != nil || !p.classify(&e) {
+		return nil, err
+	}
+	return []board.Event{e}, nil
+}
+
+// classify fills in an event, and reports whether muster has a use for it.
+func (p hookPayload) classify(e *board.Event) bool {
+	switch p.Name {
+	case "SessionStart":
+		e.Kind = board.Opened
+		if p.Source == "clear" {
+			e.Kind = board.Cleared
+		}
+	case "BeforeAgent":
+		e.Kind = board.Prompted
+		e.Text = board.Text(p.Prompt)
+	case "BeforeTool":
+		e.Kind = board.Progressed
+		e.Text = p.Input.preview(p.Tool, p.Dir)
+		e.Private = board.Pack(p.callNews())
+	case "AfterTool":
+		e.Kind = board.Progressed
+		e.Returned = true
+		e.Call = p.Input.preview(p.Tool, p.Dir)
+		e.Private = board.Pack(p.callNews())
+	case "Notification":
+		e.Kind = board.Asked
+		e.Private = board.Pack(news{Call: p.Dialog.call(p.Dir)})
+		return p.Notification == "ToolPermission"
+	case "AfterAgent":
+		e.Kind = board.Finished
+		e.State = board.Done
+		if p.Answer != noResponse {
+			e.Text = board.Prose(p.Answer)
+		}
+	case "SessionEnd":
+		e.Kind = board.Closed
+		e.Quit = true
+		return p.Reason != "clear"
+	default:
+		return false
+	}
+	return true
+}
+
+func (p hookPayload) callNews() news {
+	n := news{Call: p.Input.call(p.Tool, p.Dir)}
+	if p.Tool != agentTool {
+		return n
+	}
+	n.Child = &childNews{Task: taskDigest(p.Input.Prompt), Type: board.Text(p.Input.AgentName), Label: board.Gist(p.Input.Prompt)}
+	if p.Name == "AfterTool" {
+		n.Child.State, n.Child.Text = p.Outcome.ending()
+	}
+	return n
+}
+
+// call describes the call that a dialog is about, in case its own hook went unheard.
+func (d dialogDetails) call(dir string) openCall {
+	switch {
+	case d.Type == questionTool:
+		return openCall{Target: questionTool, Request: "Question"}
+	case d.Command != "":
+		return arguments{Input: toolcall.Input{Command: d.Command}}.call(shellTool, dir)
+	}
+	target := board.Text(cmp.Or(d.FileName, d.ToolName))
+	if d.Type == planTool {
+		target = planTool
+	}
+	return openCall{Target: target, Request: board.Excerpt("Allow: " + cmp.Or(target, d.Title, "a tool call"))}
+}
+
+// ending says how a subagent ended, and with what words.
+func (o toolOutcome) ending() (board.State, string) {
+	shown := o.ReturnDisplay
+	switch {
+	case shown.State == "cancelled" || shown.TerminateReason == "ABORTED":
+		return board.Stopped, ""
+	case shown.State == "error" || o.Error.Message != "":
+		reason := o.Error.Message
+		for _, activity := range shown.RecentActivity {
+			if activity.Status == "error" {
+				reason = strings.TrimPrefix(activity.Content, "Error: ")
+			}
+		}
+		return board.Failed, board.Text(plainError(reason))
+	case shown.TerminateReason != "" && shown.TerminateReason != "GOAL":
+		return board.Failed, board.Text("Ended early: " + shown.TerminateReason)
+	}
+	return board.Done, board.Prose(plainResult(json.RawMessage(shown.Result)))
+}

@@ -1,0 +1,151 @@
+package gemini
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/disk"
+)
+
+// maxOpenCalls bounds the calls that a record remembers. One that is refused never ends.
+const maxOpenCalls = 16
+
+// turnMemory is the private part of a record.
+type turnMemory struct {
+	// Start is the size of the transcript when the turn began. Any ending before that is an earlier turn's.
+	Start int64      `json:"start,omitempty"`
+	Calls []openCall `json:"calls,omitempty"`
+}
+
+// Fold implements provider.Folder.
+func (Provider) Fold(r *board.Record, e board.Event) {
+	memory := board.Unpack[turnMemory](r.Private)
+	n := board.Unpack[news](e.Private)
+	switch e.Kind {
+	case board.Opened, board.Cleared, board.Prompted:
+		// Whatever is left belongs to a turn that Esc has ended.
+		r.Requests, r.Subagents = nil, nil
+		memory = turnMemory{Start: disk.Stat(e.Transcript).Size}
+		r.Apply(e)
+	case board.Progressed:
+		if e.Returned {
+			memory.endCall(r, e, n)
+		} else {
+			memory.beginCall(r, e, n)
+		}
+	case board.Asked:
+		memory.ask(r, e, n.Call)
+	case board.Finished:
+		memory.Calls = nil
+		endTurn(r, memory.withFailure(e))
+	default:
+		r.Apply(e)
+	}
+	r.Private = board.Pack(memory)
+}
+
+func (m *turnMemory) beginCall(r *board.Record, e board.Event, n news) {
+	m.Calls = board.Newest(append(m.Calls, n.Call), maxOpenCalls)
+	if n.Child == nil && hasLiveChild(r) {
+		// A subagent's calls come as the lead's. Its transcript tells whose they are.
+		e.Text = ""
+	}
+	r.Apply(e)
+	if n.Child != nil {
+		r.AddSubagent(board.Subagent{ID: newChildID(r, n.Child.Task), Type: n.Child.Type, Label: n.Child.Label}, e.At)
+	}
+}
+
+func (m *turnMemory) endCall(r *board.Record, e board.Event, n news) {
+	m.Calls = withoutFirst(m.Calls, func(c openCall) bool { return c.Key == n.Call.Key })
+	r.Requests = withoutFirst(r.Requests, func(q board.Request) bool { return q.ID == n.Call.Key })
+	if r.Turn != board.Working {
+		e.Kind = board.Noted
+	}
+	r.Apply(e)
+	if n.Child == nil {
+		return
+	}
+	i := slices.IndexFunc(r.Subagents, func(s board.Subagent) bool { return s.State.Live() && taskOf(s) == n.Child.Task })
+	if i >= 0 {
+		r.Subagents[i].Preview = n.Child.Text
+		r.Subagents[i].End(n.Child.State, e.At)
+	}
+}
+
+// ask opens a request for the latest call that fits the dialog. With the call's key for an id, it outlasts other calls' events.
+func (m *turnMemory) ask(r *board.Record, e board.Event, dialog openCall) {
+	asking := dialog
+	for _, c := range slices.Backward(m.Calls) {
+		if dialog.Key == "" && c.Target != agentTool && strings.HasSuffix(c.Target, dialog.Target) {
+			asking = c
+			break
+		}
+	}
+	e.RequestID = asking.Key
+	e.Text = asking.Request
+	e.State = board.Blocked
+	if dialog.Target == questionTool {
+		e.State = board.Waiting
+	}
+	r.Apply(e)
+}
+
+// withFailure corrects the end of a turn by the transcript, since the hook reports an error as a success.
+// The follower would do so too, but an alert needs it in the record.
+func (m *turnMemory) withFailure(e board.Event) board.Event {
+	const window = 16 << 10
+	var lead chat
+	lead.skipTo(max(m.Start, disk.Stat(e.Transcript).Size-window))
+	lead.read(e.Transcript, e.Dir)
+	if end := lead.ending; end.state == board.Failed && (end.certain || e.Text == "") {
+		e.State = board.Failed
+		e.Text = end.text
+	}
+	return e
+}
+
+// endTurn ends the lead's turn, and with it the subagents, which run inside it.
+func endTurn(r *board.Record, e board.Event) {
+	for i := range r.Subagents {
+		r.Subagents[i].End(board.Stopped, e.At)
+	}
+	r.Apply(e)
+}
+
+// endedUnheard returns a copy of a record whose turn has ended with no hook to say so.
+func endedUnheard(r *board.Record, state board.State, text string, at time.Time) *board.Record {
+	r = r.Clone()
+	endTurn(r, board.Event{Kind: board.Finished, State: state, Text: text, At: board.Latest(at, r.UpdatedAt)})
+	return r
+}
+
+func hasLiveChild(r *board.Record) bool {
+	return slices.ContainsFunc(r.Subagents, func(s board.Subagent) bool { return s.State.Live() })
+}
+
+// newChildID returns TASK-TURN-N, which differs between sessions, turns and subagents with the same prompt.
+func newChildID(r *board.Record, task string) string {
+	turn := digest(r.ID + r.PromptAt.String())[:4]
+	for n := 1; ; n++ {
+		if id := fmt.Sprintf("%s-%s-%d", task, turn, n); r.Subagent(id) == nil {
+			return id
+		}
+	}
+}
+
+// taskOf returns the digest of a subagent's prompt.
+func taskOf(s board.Subagent) string {
+	task, _, _ := strings.Cut(s.ID, "-")
+	return task
+}
+
+func withoutFirst[T any](list []T, matches func(T) bool) []T {
+	if i := slices.IndexFunc(list, matches); i >= 0 {
+		return slices.Delete(list, i, i+1)
+	}
+	return list
+}

@@ -1,0 +1,96 @@
+package gemini
+
+import (
+	"encoding/json"
+	"strings"
+
+	"muster/internal/board"
+	"muster/internal/lenient"
+)
+
+// contextID is the id of the user message that Gemini CLI itself puts first.
+const contextID = "d04923d38bb0f6017037e74183378ef4"
+
+// message is a line of a transcript. It is written again, whole, whenever it changes.
+type message struct {
+	ID, Type, Model string
+	At              lenient.Time `json:"timestamp"`
+	Content         messageText
+	// Typed is a prompt before its @ references and commands were expanded.
+	Typed     messageText `json:"displayContent"`
+	Tokens    struct{ Input, Total int }
+	ToolCalls []recordedCall
+	// Edit is set on a line that changes earlier ones.
+	Edit struct{ RemoveIDs []string } `json:"$patch"`
+}
+
+// recordedCall is a tool call in a message.
+type recordedCall struct {
+	ID, Name, Status string
+	Args             json.RawMessage
+	At               lenient.Time `json:"timestamp"`
+	Result           []struct {
+		FunctionResponse struct{ Response struct{ Error string } }
+	}
+	// Shown is read only for a subagent, whose Status is a success even if it failed.
+	Shown struct{ State string } `json:"resultDisplay"`
+}
+
+func (c recordedCall) ended() bool {
+	return c.Status == "success" || c.Status == "error" || c.Status == "cancelled"
+}
+
+func (c recordedCall) failure() string {
+	if len(c.Result) == 0 {
+		return ""
+	}
+	return c.Result[0].FunctionResponse.Response.Error
+}
+
+// messageText is the words of a content, which is a string or a list of parts.
+type messageText string
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (t *messageText) UnmarshalJSON(data []byte) error {
+	if text, err := lenient.Decode[string](data); err == nil {
+		*t = messageText(text)
+		return nil
+	}
+	parts, _ := lenient.Decode[[]struct {
+		Text    string
+		Thought bool
+	}](data)
+	var texts []string
+	for _, part := range parts {
+		if part.Text != "" && !part.Thought {
+			texts = append(texts, part.Text)
+		}
+	}
+	*t = messageText(strings.Join(texts, "\n"))
+	return nil
+}
+
+// isPrompt leaves out the results of tools, which have no words, and the injected context.
+func (m message) isPrompt() bool {
+	return m.Type == "user" && m.Content != "" && m.ID != contextID && !strings.HasPrefix(string(m.Content), "<session_context>")
+}
+
+// turnEnding is a message that ends a turn early.
+type turnEnding struct {
+	// state is Idle for Esc, Failed for an error, and empty for any other message.
+	state board.State
+	text  string
+	// certain is false for an error that may only be a notice, such as a command's or an MCP server's.
+	certain bool
+}
+
+func (m message) ending() turnEnding {
+	text := string(m.Content)
+	switch {
+	case m.Type == "error":
+		return turnEnding{state: board.Failed, text: board.Text(plainError(text)), certain: strings.HasPrefix(text, "[API Error")}
+	case m.Type == "info" && (strings.HasPrefix(text, "Request cancelled") || strings.HasPrefix(text, "User cancelled the request")):
+		return turnEnding{state: board.Idle, certain: true}
+	}
+	return turnEnding{}
+}
