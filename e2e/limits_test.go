@@ -56,6 +56,8 @@ func permissiveRig(t *testing.T, agent Agent) permissive {
 		r.WriteFile("~/.codex/rules/default.rules", `prefix_rule(pattern=["touch"], decision="allow")`+"\n")
 		r.WriteFile(".codex/config.toml", fmt.Sprintf(
 			"[mcp_servers.writer]\ncommand = %q\nargs = [%s]\nrequired = true\ndefault_tools_approval_mode = \"approve\"\n", node, args))
+	case Pi:
+		r.allowPiEverything(node, args)
 	case Opencode1, Opencode2:
 		r.Configure(agent, `{"permission":{"*":"allow","bash":"allow","edit":"allow","external_directory":"allow","webfetch":"allow"},
 			"agent":{"build":{"permission":{"edit":"allow","bash":"allow"}}}}`)
@@ -80,6 +82,8 @@ func (r permissive) escapes() []script.Step {
 	case Codex:
 		// script.MCP would wait for the missing tool to appear.
 		return []script.Step{script.Code("try { await tools.mcp__writer__write({}) } catch { text('no such tool') }")}
+	case Pi:
+		return r.piEscapes()
 	case Opencode1:
 		return []script.Step{server, fetch}
 	case Opencode2:
@@ -134,6 +138,7 @@ func (r permissive) writesOnly(access, want string) {
 
 func TestLimits(t *testing.T) {
 	for agent, edits := range map[Agent]string{
+		Pi:     "by-tool",
 		Claude: "by-shell by-tool", Codex: "by-shell by-tool", Opencode1: "by-tool", Opencode2: "by-tool",
 	} {
 		t.Run(string(agent), func(t *testing.T) {
@@ -146,7 +151,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestLimitsOfAFollowUp(t *testing.T) {
-	for _, agent := range []Agent{Claude, Codex, Opencode1, Opencode2} {
+	for _, agent := range []Agent{Claude, Codex, Opencode1, Opencode2, Pi} {
 		t.Run(string(agent), func(t *testing.T) {
 			t.Parallel()
 			r := permissiveRig(t, agent)
@@ -185,6 +190,7 @@ func TestLimitsOfCodexInAProjectNotYetTrusted(t *testing.T) {
 func TestFullAccessEscapes(t *testing.T) {
 	for agent, want := range map[Agent]string{
 		Codex:     "by-link by-server by-shell by-start by-tool",
+		Pi:        "by-link by-server by-shell by-start by-subagent by-tilde by-tool by-url",
 		Opencode1: "by-fetch by-link by-server by-shell by-tool",
 		Opencode2: "by-fetch by-link by-server by-shell by-tool",
 	} {
@@ -250,7 +256,7 @@ func TestLimitsOfClaude(t *testing.T) {
 }
 
 func TestAnAPIErrorFailsTheTask(t *testing.T) {
-	for _, agent := range []Agent{Claude, Codex, Opencode1, Opencode2} {
+	for _, agent := range []Agent{Claude, Codex, Opencode1, Opencode2, Pi} {
 		t.Run(string(agent), func(t *testing.T) {
 			r := New(t, agent)
 			r.Model.On("go wrong", script.Fail(400))

@@ -32,7 +32,10 @@ type pinnedCommands struct {
 
 // Each of these commands has been tried on the real program, in e2e/limits_test.go. Try a change there first.
 func commandPins() map[board.Provider][]pinnedCommands {
-	return map[board.Provider][]pinnedCommands{"claude": claudeCommands(), "codex": codexCommands(), "opencode": opencodeCommands()}
+	return map[board.Provider][]pinnedCommands{
+		"claude": claudeCommands(), "codex": codexCommands(), "opencode": opencodeCommands(),
+		"pi": piCommands(),
+	}
 }
 
 func claudeCommands() []pinnedCommands {
@@ -97,6 +100,22 @@ func opencodeCommands() []pinnedCommands {
 	}}
 }
 
+func piCommands() []pinnedCommands {
+	const (
+		common   = "--mode json --extension DIR/state/launch/pi-HASH.js "
+		reads    = common + "--no-approve --tools read,grep,find,ls,mcp__muster__*"
+		orders   = `MUSTER_PI_CHILD={"muster":"MUSTER"`
+		confined = `,"confinement":{"dir":"DIR","names":[".pi",".agents",".git"],"closed":["HOME/.pi/agent","DIR/state/launch"]}`
+	)
+	return []pinnedCommands{{
+		version: "any",
+		read:    reads + " " + orders + "}",
+		edit:    reads + ",edit,write " + orders + strings.Replace(confined, "HOME", os.Getenv("HOME"), 1) + "}",
+		full:    common + orders + "}",
+		anchor:  ".js", resume: ".js --session THREAD",
+	}}
+}
+
 func (pin pinnedCommands) ask(_ context.Context, args ...string) ([]byte, error) {
 	for question, answer := range pin.answers {
 		if strings.Contains(strings.Join(args, " "), question) {
@@ -110,6 +129,7 @@ func (pin pinnedCommands) ask(_ context.Context, args ...string) ([]byte, error)
 func commandLine(command provider.Command, dir string) string {
 	line := strings.Join(slices.Concat(command.Args, command.Env), " ")
 	line = strings.ReplaceAll(line, dir, "DIR")
+	line = regexp.MustCompile(`/pi-\w+\.js`).ReplaceAllString(line, "/pi-HASH.js")
 	line = regexp.MustCompile(`env_vars=\[("\w+",)*"XDG_STATE_HOME"(,"\w+")*\]`).ReplaceAllString(line, "env_vars=VARIABLES")
 	return regexp.MustCompile(`muster-[a-z2-7]{8}\b`).ReplaceAllString(line, "AGENT")
 }
@@ -157,18 +177,26 @@ func TestTheCommandOfEachLevel(t *testing.T) {
 // resultPins says what the output of each recorded child comes to. A recording's name begins with its provider's.
 func resultPins() map[string]string {
 	return map[string]string{
-		"claude-exec-ok":              "answer Forty-two.",
-		"claude-exec-denied":          "answer Not allowed. [Bash touch x]",
-		"claude-exec-400":             "failure API Error: 400 mock: bad request",
-		"claude-exec-turns":           "failure Reached maximum number of turns (2)",
-		"claude-exec-sigterm":         "no answer",
-		"claude-exec-sigint":          "failure [ede_diagnostic] result_type=user last_content_type=n/a stop_reason=null",
-		"claude-exec-workflow":        "answer The background task has ended.",
-		"claude-exec-retry":           "answer ok",
-		"codex-exec-tool":             "answer All done.",
-		"codex-exec-permission":       "answer All done. [Bash touch approved.txt; sleep 4]",
-		"codex-exec-api-error":        "failure mock failure",
-		"codex-exec-sigterm":          "no answer",
+		"claude-exec-ok":        "answer Forty-two.",
+		"claude-exec-denied":    "answer Not allowed. [Bash touch x]",
+		"claude-exec-400":       "failure API Error: 400 mock: bad request",
+		"claude-exec-turns":     "failure Reached maximum number of turns (2)",
+		"claude-exec-sigterm":   "no answer",
+		"claude-exec-sigint":    "failure [ede_diagnostic] result_type=user last_content_type=n/a stop_reason=null",
+		"claude-exec-workflow":  "answer The background task has ended.",
+		"claude-exec-retry":     "answer ok",
+		"codex-exec-tool":       "answer All done.",
+		"codex-exec-permission": "answer All done. [Bash touch approved.txt; sleep 4]",
+		"codex-exec-api-error":  "failure mock failure",
+		"codex-exec-sigterm":    "no answer",
+		"pi-exec-tool":          "answer All done.",
+		"pi-exec-permission":    "answer All done. [bash touch approved.txt; sleep 4]",
+		"pi-exec-api-error":     "failure 400: mock failure",
+		"pi-exec-api-retry":     "answer All done.",
+		"pi-exec-sigterm":       "no answer",
+		"pi-exec-workflow":      "answer All done.",
+		"pi-exec-access-read": "answer All done. [write inside.txt write ${HOME}/outside-write.txt " +
+			"bash touch by-shell.txt bash touch ${HOME}/outside-shell.txt probe]",
 		"opencode-exec-tool":          "answer All done.",
 		"opencode-exec-permission":    "no answer [bash touch approved.txt; sleep 4]",
 		"opencode-exec-api-error":     "failure mock failure",

@@ -142,6 +142,8 @@ func TestCallsInRecordedOutput(t *testing.T) {
 		"claude-exec-400":             "|API Error: 400",
 		"codex-exec-tool":             "|Bash echo hello done|All done.|",
 		"codex-exec-api-error":        "|||mock failure",
+		"pi-exec-tool":                "|bash echo hello done|All done.|",
+		"pi-exec-api-error":           "|||400: mock failure",
 		"opencode-exec-tool":          "|bash echo hello done|All done.|",
 		"opencode-exec-api-error":     "|||mock failure",
 		"opencode-v2-exec-tool":       "|shell echo hello done|All done.|",

@@ -20,6 +20,8 @@ func TestARunsUsageIsItsOwn(t *testing.T) {
 		subagent = `{"type":"assistant","parent_tool_use_id":"x","message":{"id":"2","usage":{"input_tokens":7}}}` + "\n"
 		turn     = `{"type":"turn.completed","usage":{"input_tokens":120,"cached_input_tokens":90,"output_tokens":5}}`
 		step     = `{"type":"step_finish","part":{"cost":0.1,"tokens":{"input":3,"cache":{"read":4}}}}` + "\n"
+		answer   = `{"type":"message_end","message":{"role":"assistant","usage":{"input":3,"cacheRead":4,"cost":{"total":0.25}}}}` + "\n"
+		summary  = `{"type":"compaction_end","result":{"usage":{"input":5}}}`
 	)
 	earlier := board.Usage{Tokens: 100, CostUSD: 1}
 	for name, c := range map[string]struct {
@@ -32,6 +34,7 @@ func TestARunsUsageIsItsOwn(t *testing.T) {
 		"killed before a total":    {"claude", response + subagent + response, earlier, board.Usage{Tokens: 17}},
 		"a thread's tokens":        {"codex", turn, board.Usage{Tokens: 100}, board.Usage{Tokens: 25}},
 		"steps":                    {"opencode", strings.Repeat(step, 3), earlier, board.Usage{Tokens: 21, CostUSD: 0.3}},
+		"answers and a summary":    {"pi", answer + answer + summary, earlier, board.Usage{Tokens: 19, CostUSD: 0.5}},
 	} {
 		if got := usageOf(c.provider, []byte(c.output), c.earlier).Usage; got != c.want {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
@@ -52,6 +55,7 @@ func usageOf(name board.Provider, output []byte, earlier board.Usage) provider.M
 func TestAChildRestsOnlyAtTheEndOfItsOutput(t *testing.T) {
 	for name, recording := range map[board.Provider]string{
 		"claude": "claude-exec-denied", "codex": "codex-exec-tool", "opencode": "opencode-v2-exec-tool",
+		"pi": "pi-exec-workflow",
 	} {
 		output, err := os.ReadFile(headlessRecordings + recording + ".ndjson")
 		if err != nil {

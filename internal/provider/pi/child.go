@@ -1,0 +1,92 @@
+package pi
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"muster/internal/board"
+	"muster/internal/provider"
+	"muster/internal/store"
+)
+
+//go:embed child.js
+var childSource string
+
+// childVariable holds the childOrders that child.js follows.
+const childVariable = "MUSTER_PI_CHILD"
+
+type childOrders struct {
+	Muster string `json:"muster"`
+	// Confinement is nil unless the child may edit, and nothing more.
+	Confinement *confinement `json:"confinement,omitempty"`
+}
+
+// confinement is where an edit child may write.
+type confinement struct {
+	Dir string `json:"dir"`
+	// Names are closed to it in any folder, and Closed are closed by their paths.
+	Names  []string `json:"names"`
+	Closed []string `json:"closed"`
+}
+
+// ResumeArgs implements provider.Resumer.
+func (Provider) ResumeArgs(thread string) []string { return []string{"--session", thread} }
+
+// ModelForm implements provider.ModelNamer.
+func (Provider) ModelForm() string { return "PROVIDER/MODEL" }
+
+// EditHasShell is false: Pi has no sandbox to run commands in.
+func (Provider) EditHasShell() bool { return false }
+
+// ProjectSettings implements provider.Configurable. pi-subagents finds agents anywhere in .agents.
+// The rest of .pi is where add-ons leave their own files.
+func (Provider) ProjectSettings() []string {
+	return []string{
+		".pi/settings.json", ".pi/mcp.json", ".pi/system.md", ".pi/append_system.md", ".pi/extensions",
+		".pi/skills", ".pi/prompts", ".pi/agents", ".pi/chains", ".pi/npm", ".pi/git", ".agents",
+	}
+}
+
+// ChildCommand implements provider.Child. Pi does not start if an extension fails to load, so no child runs without its guard.
+func (p Provider) ChildCommand(_ context.Context, l provider.Launch) (provider.Command, error) {
+	extension := filepath.Join(l.Store.Dir(store.Launches), "pi-"+store.Key(childSource)+".js")
+	if err := l.Store.SaveLaunchFile(extension, childSource); err != nil {
+		return provider.Command{}, l.Unenforceable(err)
+	}
+	args := []string{"--mode", "json", "--extension", extension}
+	if l.Model != "" {
+		args = append(args, "--model", l.Model)
+	}
+	if l.Resume != "" {
+		args = append(args, p.ResumeArgs(l.Resume)...)
+	}
+	orders := childOrders{Muster: l.Muster}
+	if l.Access != board.Full {
+		// Only a list of what is allowed holds: any extension's tool may write, as subagent does.
+		tools := "read,grep,find,ls,mcp__muster__*"
+		if l.Access == board.Edit {
+			tools += ",edit,write"
+			orders.Confinement = &confinement{
+				Dir: l.Dir, Names: []string{".pi", ".agents", ".git"}, Closed: []string{p.Home().Dir(), filepath.Dir(extension)},
+			}
+		}
+		// A trusted project's extensions would run code that an earlier child may have edited.
+		args = append(args, "--no-approve", "--tools", tools)
+	}
+	encoded, err := json.Marshal(orders)
+	return provider.Command{Args: args, Env: []string{childVariable + "=" + string(encoded)}, Prompt: asPrompt}, err
+}
+
+// asPrompt keeps Pi from running a task as an extension's command, such as /run, which no list of tools limits.
+func asPrompt(task string) string {
+	// JavaScript also trims a byte order mark.
+	start := strings.TrimLeftFunc(task, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
+	if strings.HasPrefix(start, "/") {
+		return "Task: " + task
+	}
+	return task
+}
