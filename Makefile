@@ -8,7 +8,7 @@ GOLANGCI := .tools/golangci-lint-v2.15.0
 GORELEASER := .tools/goreleaser-v2.17.0
 SHARE := $(DESTDIR)$(PREFIX)/share
 
-.PHONY: muster manuals install dist test test-tmux golden lint e2e bench fuzz screenshots
+.PHONY: muster manuals install dist test test-tmux golden lint agents e2e bench fuzz screenshots
 
 muster:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o $@ .
@@ -55,9 +55,11 @@ lint: $(GOLANGCI)
 	GOOS=darwin go vet ./...
 	$(GOLANGCI) run
 
-e2e: muster
-	e2e/agents.sh $(AGENTS)
+e2e: muster agents
 	MUSTER_BIN=$(CURDIR)/muster go test -tags e2e -count=1 -timeout 30m -v -run '$(RUN)' ./e2e
+
+agents:
+	e2e/agents.sh $(AGENTS)
 
 # Prints each performance target with its measurement, and fails if one is missed. Linux only.
 bench: muster
