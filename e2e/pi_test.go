@@ -146,3 +146,21 @@ func TestPiDelegatesWithReadAccess(t *testing.T) {
 		return len(rows) == 1 && len(rows[0].Subagents) == 2
 	})
 }
+
+// Pi exits as soon as it has answered, which must not lose the end of its turn.
+func TestPiThatPrintsAndExitsHasNotDied(t *testing.T) {
+	r := New(t, Pi)
+	r.Run("muster", "install")
+	gate := script.NewGate()
+	r.Model.On("say it", gate.Hold(script.Say("Said.")))
+	pane := r.Window()
+	pane.Prompt("pi -p 'say it'")
+	inState(r, pane, board.Working)
+	gate.Open()
+	r.Until("Pi exits", pane.atShell)
+	for _, row := range sessions(r) {
+		if row.State != board.Exited || row.Note != "" {
+			t.Error(r.Run("muster", "status", "--json"))
+		}
+	}
+}

@@ -124,7 +124,7 @@ func TestWokenPlanSessionStaysInPlan(t *testing.T) {
 }
 
 func TestWakingWaitsAfterEsc(t *testing.T) {
-	for agent, presses := range map[Agent]int{Claude: 1, Codex: 1, Opencode1: 2, Opencode2: 2} {
+	for agent, presses := range map[Agent]int{Claude: 1, Codex: 1, Opencode1: 2, Opencode2: 2, Pi: 1} {
 		t.Run(string(agent), func(t *testing.T) {
 			r := newWakeRig(t, agent)
 			endless := r.Model.On("think for ever", script.NewGate().Hold(script.Say("Never.")))
@@ -136,9 +136,12 @@ func TestWakingWaitsAfterEsc(t *testing.T) {
 				time.Sleep(keyPause)
 				parent.Keys("Escape")
 			}
-			if agent == Claude {
+			switch agent {
+			case Claude:
 				parent.WaitGone("esc to interrupt")
-			} else {
+			case Pi:
+				parent.Wait("aborted")
+			default:
 				parent.Wait("nterrupted")
 			}
 			finish()
@@ -151,7 +154,8 @@ func TestWakingWaitsAfterEsc(t *testing.T) {
 }
 
 func TestHeadlessParentIsToldToWait(t *testing.T) {
-	for agent, command := range map[Agent][]string{Claude: {"claude", "-p"}, Codex: {"codex", "exec"}, Opencode1: {"opencode", "run"}} {
+	commands := map[Agent][]string{Claude: {"claude", "-p"}, Codex: {"codex", "exec"}, Opencode1: {"opencode", "run"}, Pi: {"pi", "-p"}}
+	for agent, command := range commands {
 		t.Run(string(agent), func(t *testing.T) {
 			r := newWakeRig(t, agent)
 			turn := r.Model.On("hand over", delegateTask(script.Args{"task": "work on it"}), script.Say("Handed."))

@@ -93,16 +93,21 @@ func TestABackgroundChildEndsWithItsFileOrItsProcess(t *testing.T) {
 	const exits = `{"bus":"subagent:process-terminal","runId":"r","state":"observed"}`
 	for _, c := range []struct {
 		file, event string
+		age         time.Duration
 		want        board.State
 	}{
-		{`{"state":"running"}`, "{}", ""},
-		{`{"state":"comp`, "{}", ""},
-		{`{"state":"failed"}`, "{}", board.Failed},
-		{`{"state":"running"}`, exits, board.Stopped},
-		{`{"state":"complete"}`, exits, board.Done},
+		{`{"state":"running"}`, "{}", time.Minute, ""},
+		{`{"state":"comp`, "{}", time.Minute, ""},
+		{`{"state":"failed"}`, "{}", time.Minute, board.Failed},
+		{`{"state":"running"}`, exits, time.Minute, board.Stopped},
+		{`{"state":"complete"}`, exits, time.Minute, board.Done},
+		{`{"state":"complete"}`, exits, 0, ""},
 	} {
 		dir := t.TempDir()
 		write(t, subagentStatusPath(dir), c.file)
+		if err := os.Chtimes(subagentStatusPath(dir), time.Time{}, time.Now().Add(-c.age)); err != nil {
+			t.Fatal(err)
+		}
 		o := board.Observed{Record: folded(t, prompt, strings.Replace(childStarts, "DIR", dir, 1), c.event), Alive: true}
 		f := Provider{}.NewFollower(store.Store{Root: t.TempDir()})
 		f.Refresh(o)

@@ -3,6 +3,7 @@ package pi
 import (
 	"cmp"
 	"path/filepath"
+	"time"
 
 	"muster/internal/board"
 	"muster/internal/disk"
@@ -11,6 +12,9 @@ import (
 
 // maxSubagentStatus is far above the few kilobytes of one child's status file.
 const maxSubagentStatus = 4 << 20
+
+// noticeDelay is how long after a child's ending its lead may begin a turn on the result. The row must not read done between the two.
+const noticeDelay = 2 * time.Second
 
 // subagentStatus follows the status file of a background subagent, which fires no event between its start and its end.
 type subagentStatus struct {
@@ -28,6 +32,9 @@ func (s *subagentStatus) read(path string, exited bool) board.Activity {
 	seen := s.activity
 	if exited && seen.End == "" {
 		seen.End, seen.Final = board.Stopped, true
+	}
+	if seen.Final && time.Since(s.stamp.Time()).Abs() < noticeDelay {
+		seen.End, seen.Final = "", false
 	}
 	return seen
 }
