@@ -50,7 +50,9 @@ func told() map[string][]string {
 
 		"pi/pi-permission": {"|request:  bash touch approved.txt; sleep 4", "sleep 4 done|All done.|", "sleep 4 failed|All done.|"},
 		"pi/pi-api-error":  {"failed|[[err400]] Fail|||400: mock failure", "done|[[flaky]] Fail twice||All done.|\n"},
-		"pi/pi-subagents":  {"[[gatea]] Look around|read README.md done|Child result.|", "[[gateb]] Look around|read README.md done|Child result.|"},
+		"pi/pi-subagents": {
+			"[[gatea]] Look around|read README.md done|Child result.|", "[[gateb]] Look around|read README.md done|Child result.|",
+		},
 
 		"gemini/gemini-api-error":  {"failed|[[err400]] Fail|||API Error: mock failure", "done|[[plain]] Try again||All done.|\n"},
 		"gemini/gemini-permission": {"|request:  Shell touch approved.txt; sleep 4  []\n", "sleep 4 done|All done.|", "sleep 4 failed|"},

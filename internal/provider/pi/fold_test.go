@@ -13,16 +13,18 @@ import (
 )
 
 const (
-	prompt      = `{"type":"before_agent_start","messageType":"user","prompt":"Go"},{"type":"agent_start"}`
-	answer      = `{"type":"message_end","message":{"role":"assistant","content":"Went.","stopReason":"stop"}}`
-	apiError    = `{"type":"message_end","message":{"role":"assistant","stopReason":"error","errorMessage":"429 {\"error\":{\"message\":\"slow down\"}}"}}`
-	settle      = `{"type":"agent_settled","aborted":false}`
-	escape      = `{"type":"agent_settled","aborted":true}`
-	wholeTurn   = prompt + "," + answer + "," + settle
-	compact     = `{"type":"session_before_compact"}`
-	screen      = `{"type":"ui_prompt_start","kind":"custom"}`
-	choice      = `{"type":"ui_prompt_start","kind":"select","title":"Which?"}`
-	childRuns   = `{"type":"tool_execution_update","toolName":"subagent","toolCallId":"c|1","partialResult":{"details":{"mode":"single","runId":"r","results":[{"agent":"scout"}]}}}`
+	prompt   = `{"type":"before_agent_start","messageType":"user","prompt":"Go"},{"type":"agent_start"}`
+	answer   = `{"type":"message_end","message":{"role":"assistant","content":"Went.","stopReason":"stop"}}`
+	apiError = `{"type":"message_end","message":{"role":"assistant","stopReason":"error",` +
+		`"errorMessage":"429 {\"error\":{\"message\":\"slow down\"}}"}}`
+	settle    = `{"type":"agent_settled","aborted":false}`
+	escape    = `{"type":"agent_settled","aborted":true}`
+	wholeTurn = prompt + "," + answer + "," + settle
+	compact   = `{"type":"session_before_compact"}`
+	screen    = `{"type":"ui_prompt_start","kind":"custom"}`
+	choice    = `{"type":"ui_prompt_start","kind":"select","title":"Which?"}`
+	childRuns = `{"type":"tool_execution_update","toolName":"subagent","toolCallId":"c|1",` +
+		`"partialResult":{"details":{"mode":"single","runId":"r","results":[{"agent":"scout"}]}}}`
 	childStarts = `{"bus":"subagent:async-started","id":"r","mode":"single","agent":"scout","asyncDir":"DIR"}`
 )
 
@@ -31,7 +33,8 @@ func toolStart(name string) string {
 }
 
 func childEnds(result string) string {
-	return `{"type":"tool_execution_end","toolName":"subagent","toolCallId":"c|1","result":{"details":{"runId":"r","results":[` + result + `]}}}`
+	return `{"type":"tool_execution_end","toolName":"subagent","toolCallId":"c|1",` +
+		`"result":{"details":{"runId":"r","results":[` + result + `]}}}`
 }
 
 func folded(t *testing.T, events ...string) *board.Record {
@@ -49,6 +52,7 @@ func folded(t *testing.T, events ...string) *board.Record {
 }
 
 func TestWhatEventsComeTo(t *testing.T) {
+	detaches := childEnds(`{"agent":"scout","detached":true}`)
 	for _, c := range []struct {
 		name   string
 		events []string
@@ -69,9 +73,9 @@ func TestWhatEventsComeTo(t *testing.T) {
 		{"a question drawn as a screen", []string{prompt, toolStart("ask_user"), screen}, "working|Go|ask_user a|waiting: ask_user a"},
 		{"a child cut off by Esc", []string{prompt, childRuns, childEnds("")}, "working|Go||scout stopped"},
 		{"a child that fails", []string{prompt, childRuns, childEnds(`{"agent":"scout","exitCode":1}`)}, "working|Go||scout failed"},
-		{"a child that detaches", []string{prompt, childRuns, childEnds(`{"agent":"scout","detached":true}`), settle}, "done|Go||scout working"},
+		{"a child that detaches", []string{prompt, childRuns, detaches, settle}, "done|Go||scout working"},
 		{"and ends", []string{
-			prompt, childEnds(`{"agent":"scout","detached":true}`), `{"bus":"subagent:foreground-complete","id":"r:0","runId":"r","state":"complete"}`,
+			prompt, detaches, `{"bus":"subagent:foreground-complete","id":"r:0","runId":"r","state":"complete"}`,
 		}, "working|Go||scout done"},
 		{"a workflow's step", []string{prompt, `{"bus":"subagent:async-started","id":"r","parentWorkflowRunId":"w"}`}, "working|Go|"},
 	} {
