@@ -66,10 +66,10 @@ func (p Provider) InspectServer(provider.Set) provider.ServerStatus {
 	}
 	if !p.InspectHooks("").Installed() {
 		status.Findings = append(status.Findings,
-			provider.Advice.WithFix("it cannot delegate or be woken without muster's extension", "muster install pi"))
+			provider.Advice.WithFix("pi cannot delegate or be woken without muster's extension", "muster install pi"))
 	}
 	status.Findings = append(status.Findings,
-		provider.Fine.Finding("its own access is unknown, since any extension can limit it, "+
+		provider.Fine.Finding("pi's own access is unknown, since any extension can limit it, "+
 			"so its tasks get read until you run `muster install mcp --access edit`"))
 	return status
 }
