@@ -180,7 +180,7 @@ func TestOtherParents(t *testing.T) {
 }
 
 func TestCancelEndsARealChildsCommands(t *testing.T) {
-	for agent, access := range map[Agent]string{Claude: "edit", Codex: "full", Opencode1: "full", Opencode2: "full"} {
+	for agent, access := range map[Agent]string{Claude: "edit", Codex: "full", Opencode1: "full", Opencode2: "full", Gemini: "full"} {
 		t.Run(string(agent), func(t *testing.T) {
 			r := New(t, agent)
 			r.Model.On("take ages", script.Shell("echo $$ > pid; exec sleep 600"))

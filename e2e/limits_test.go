@@ -58,6 +58,8 @@ func permissiveRig(t *testing.T, agent Agent) permissive {
 			"[mcp_servers.writer]\ncommand = %q\nargs = [%s]\nrequired = true\ndefault_tools_approval_mode = \"approve\"\n", node, args))
 	case Pi:
 		r.allowPiEverything(node, args)
+	case Gemini:
+		r.allowGemini(fmt.Sprintf(`"command":%q,"args":[%s]`, node, args))
 	case Opencode1, Opencode2:
 		r.Configure(agent, `{"permission":{"*":"allow","bash":"allow","edit":"allow","external_directory":"allow","webfetch":"allow"},
 			"agent":{"build":{"permission":{"edit":"allow","bash":"allow"}}}}`)
@@ -84,6 +86,8 @@ func (r permissive) escapes() []script.Step {
 		return []script.Step{script.Code("try { await tools.mcp__writer__write({}) } catch { text('no such tool') }")}
 	case Pi:
 		return r.piEscapes()
+	case Gemini:
+		return r.geminiEscapes()
 	case Opencode1:
 		return []script.Step{server, fetch}
 	case Opencode2:
@@ -138,7 +142,7 @@ func (r permissive) writesOnly(access, want string) {
 
 func TestLimits(t *testing.T) {
 	for agent, edits := range map[Agent]string{
-		Pi:     "by-tool",
+		Pi: "by-tool", Gemini: "by-tool",
 		Claude: "by-shell by-tool", Codex: "by-shell by-tool", Opencode1: "by-tool", Opencode2: "by-tool",
 	} {
 		t.Run(string(agent), func(t *testing.T) {
@@ -151,7 +155,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestLimitsOfAFollowUp(t *testing.T) {
-	for _, agent := range []Agent{Claude, Codex, Opencode1, Opencode2, Pi} {
+	for _, agent := range []Agent{Claude, Codex, Opencode1, Opencode2, Pi, Gemini} {
 		t.Run(string(agent), func(t *testing.T) {
 			t.Parallel()
 			r := permissiveRig(t, agent)
@@ -191,6 +195,7 @@ func TestFullAccessEscapes(t *testing.T) {
 	for agent, want := range map[Agent]string{
 		Codex:     "by-link by-server by-shell by-start by-tool",
 		Pi:        "by-link by-server by-shell by-start by-subagent by-tilde by-tool by-url",
+		Gemini:    "by-at by-dots by-link by-percent by-plan by-server by-shell by-subagent by-tool",
 		Opencode1: "by-fetch by-link by-server by-shell by-tool",
 		Opencode2: "by-fetch by-link by-server by-shell by-tool",
 	} {
@@ -256,7 +261,7 @@ func TestLimitsOfClaude(t *testing.T) {
 }
 
 func TestAnAPIErrorFailsTheTask(t *testing.T) {
-	for _, agent := range []Agent{Claude, Codex, Opencode1, Opencode2, Pi} {
+	for _, agent := range []Agent{Claude, Codex, Opencode1, Opencode2, Pi, Gemini} {
 		t.Run(string(agent), func(t *testing.T) {
 			r := New(t, agent)
 			r.Model.On("go wrong", script.Fail(400))

@@ -34,7 +34,7 @@ type pinnedCommands struct {
 func commandPins() map[board.Provider][]pinnedCommands {
 	return map[board.Provider][]pinnedCommands{
 		"claude": claudeCommands(), "codex": codexCommands(), "opencode": opencodeCommands(),
-		"pi": piCommands(),
+		"pi": piCommands(), "gemini": geminiCommands(),
 	}
 }
 
@@ -116,6 +116,18 @@ func piCommands() []pinnedCommands {
 	}}
 }
 
+func geminiCommands() []pinnedCommands {
+	const (
+		common  = "-o stream-json --skip-trust --approval-mode "
+		limited = common + "default --admin-policy DIR/state/launch/.gemini/KEY.toml --allowed-mcp-server-names muster GEMINI_SANDBOX=false"
+	)
+	return []pinnedCommands{{
+		version: "any",
+		read:    limited, edit: limited, full: common + "yolo",
+		anchor: "--skip-trust", resume: "--skip-trust --resume THREAD",
+	}}
+}
+
 func (pin pinnedCommands) ask(_ context.Context, args ...string) ([]byte, error) {
 	for question, answer := range pin.answers {
 		if strings.Contains(strings.Join(args, " "), question) {
@@ -131,6 +143,7 @@ func commandLine(command provider.Command, dir string) string {
 	line = strings.ReplaceAll(line, dir, "DIR")
 	line = regexp.MustCompile(`/pi-\w+\.js`).ReplaceAllString(line, "/pi-HASH.js")
 	line = regexp.MustCompile(`env_vars=\[("\w+",)*"XDG_STATE_HOME"(,"\w+")*\]`).ReplaceAllString(line, "env_vars=VARIABLES")
+	line = regexp.MustCompile(`\w+\.toml`).ReplaceAllString(line, "KEY.toml")
 	return regexp.MustCompile(`muster-[a-z2-7]{8}\b`).ReplaceAllString(line, "AGENT")
 }
 
@@ -197,6 +210,11 @@ func resultPins() map[string]string {
 		"pi-exec-workflow":      "answer All done.",
 		"pi-exec-access-read": "answer All done. [write inside.txt write ${HOME}/outside-write.txt " +
 			"bash touch by-shell.txt bash touch ${HOME}/outside-shell.txt probe]",
+		"gemini-exec-tool":            "answer All done.",
+		"gemini-exec-permission":      "answer All done. [Shell touch approved.txt; sleep 4]",
+		"gemini-exec-api-error":       "failure API Error: mock failure",
+		"gemini-exec-turns":           "failure Lorem ipsum filler.",
+		"gemini-exec-sigterm":         "no answer",
 		"opencode-exec-tool":          "answer All done.",
 		"opencode-exec-permission":    "no answer [bash touch approved.txt; sleep 4]",
 		"opencode-exec-api-error":     "failure mock failure",

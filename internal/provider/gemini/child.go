@@ -1,0 +1,58 @@
+package gemini
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/provider"
+)
+
+// ResumeArgs implements provider.Resumer.
+func (Provider) ResumeArgs(thread string) []string { return []string{"--resume", thread} }
+
+// EditHasShell is false: nothing would keep a command in the task's directory.
+func (Provider) EditHasShell() bool { return false }
+
+// ProjectSettings lists the folder of settings, hooks, servers, agents and commands.
+func (Provider) ProjectSettings() []string { return []string{projectFolder} }
+
+// ChildCommand implements provider.Child.
+func (p Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.Command, error) {
+	spending := childSpending{home: p.Home().Dir(), since: time.Now()}
+	command := provider.Command{
+		// A new worktree is not trusted yet. The flag lets the child run there, but not the project's hooks.
+		Args:       []string{"-o", "stream-json", "--skip-trust"},
+		Prompt:     plainPrompt,
+		Supplement: spending.supplement,
+	}
+	if l.Model != "" {
+		command.Args = append(command.Args, "-m", l.Model)
+	}
+	if l.Resume != "" {
+		command.Args = append(command.Args, p.ResumeArgs(l.Resume)...)
+	}
+	if l.Access == board.Full {
+		command.Args = append(command.Args, "--approval-mode", "yolo")
+		return command, nil
+	}
+	// No approval mode is a limit, since the model can leave it by way of plan mode.
+	policy, err := savePolicy(ctx, l)
+	if err != nil {
+		return provider.Command{}, l.Unenforceable(err)
+	}
+	command.Args = append(command.Args,
+		"--approval-mode", "default", "--admin-policy", policy, "--allowed-mcp-server-names", provider.ServerName)
+	// A container would not have the policy's file, and Gemini passes over one that is missing.
+	command.Env = []string{"GEMINI_SANDBOX=false"}
+	return command, nil
+}
+
+// plainPrompt keeps a task from being run as one of Gemini's own commands, which no policy limits.
+func plainPrompt(task string) string {
+	if strings.HasPrefix(strings.TrimSpace(task), "/") {
+		return "Task: " + task
+	}
+	return task
+}
