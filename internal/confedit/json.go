@@ -29,10 +29,12 @@ func ParseDocument(content []byte, comments bool) (*Document, error) {
 	if isBlank(content) {
 		content = []byte(emptyObject)
 	}
-	root, err := hujson.Parse(content)
+	// The parser takes a line comment only with its line's end, which the last line may lack.
+	root, err := hujson.Parse(append(bytes.Clone(content), '\n'))
 	if err != nil {
 		return nil, fmt.Errorf("not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
 	}
+	root.AfterExtra = bytes.TrimSuffix(root.AfterExtra, []byte("\n"))
 	if !comments && !root.IsStandard() {
 		return nil, errors.New("not valid JSON: its program accepts no comments or trailing commas")
 	}
