@@ -26,6 +26,8 @@ const (
 	maxPayload = 32 << 20
 )
 
+var errOrphaned = errors.New("the agent had exited before its hook ran")
+
 // Hook is `muster hook PROVIDER`. It prints nothing and cannot fail: faults,
 // panics included, go to the log.
 func Hook(providers provider.Set, args []string, stdin *os.File) {
@@ -64,6 +66,10 @@ func (r Recorder) receive(name board.Provider, stdin *os.File) error {
 	if !known && r.Providers.TaskOf(origin.Process.PID) != "" {
 		return nil
 	}
+	// A farewell begins no session. It may have outlived its agent, and been adopted by a process that is none.
+	if !known && events[0].Kind == board.Closed {
+		return nil
+	}
 	return r.Record(origin, events, min(lockWait, time.Until(deadline)))
 }
 
@@ -77,6 +83,10 @@ func (r Recorder) read(name board.Provider, payload []byte, at time.Time) (board
 		return origin, events, err
 	}
 	origin, err := r.OriginOf(name, os.Getppid())
+	if errors.Is(err, errOrphaned) && r.isFarewell(name, payload) {
+		// An agent need not wait for its last hook, and its exit says as much.
+		return origin, nil, nil
+	}
 	if err != nil {
 		return origin, nil, err
 	}
@@ -88,6 +98,12 @@ func (r Recorder) read(name board.Provider, payload []byte, at time.Time) (board
 	return origin, events, err
 }
 
+// isFarewell reports whether a payload says only that its agent is leaving.
+func (r Recorder) isFarewell(name board.Provider, payload []byte) bool {
+	events, err := r.Events(board.Origin{Provider: name}, payload, time.Time{})
+	return err == nil && len(events) == 1 && events[0].Kind == board.Closed
+}
+
 // OriginOf returns the agent whose hook has this parent.
 func (r Recorder) OriginOf(name board.Provider, parent int) (board.Origin, error) {
 	p, err := r.provider(name)
@@ -96,7 +112,7 @@ func (r Recorder) OriginOf(name board.Provider, parent int) (board.Origin, error
 	}
 	host, alive := provider.Host(p, parent)
 	if !alive {
-		return board.Origin{}, errors.New("the agent had exited before its hook ran")
+		return board.Origin{}, errOrphaned
 	}
 	// The hook says whose process this is, whatever its name.
 	server, canServe := p.(provider.Server)
