@@ -23,6 +23,8 @@ const (
 type Receiver struct {
 	// CheckEvery is how long anything that raises no file event can go unseen.
 	CheckEvery time.Duration
+	// Skip, if set, is asked whether the check that is due can be left out.
+	Skip func() bool
 
 	recorder   Recorder
 	sessions   store.Folder[board.Record]
@@ -83,6 +85,9 @@ func (r *Receiver) Run(ctx context.Context, out chan<- board.Facts) {
 		case <-ctx.Done():
 			return
 		case <-check:
+			if r.Skip != nil && r.Skip() {
+				continue
+			}
 			watcher.Set(dirs)
 			report(r.Check())
 		case e := <-watcher.Events:

@@ -43,6 +43,8 @@ type Indexer struct {
 	sessions    map[string]*session
 	runs        map[runKey]*run
 	ledgers     ledgers
+	// paths are those last given to the watcher.
+	paths map[string]bool
 	// behind means that the last pass left something unread, and rewatch that it may have changed what to watch.
 	behind, rewatch bool
 	// uncounted means that some usage has yet to be added up.
@@ -103,12 +105,13 @@ func (x *Indexer) Run(ctx context.Context, in <-chan board.Facts, out chan<- boa
 func (x *Indexer) indexAndWatch(facts board.Facts, changed map[string]bool, watcher *disk.Watcher) board.Facts {
 	indexed := x.index(facts, changesOf(changed))
 	for x.rewatch {
-		paths := x.watched()
-		if !watcher.Set(paths) {
+		x.paths = x.watched()
+		if !watcher.Set(x.paths) {
 			break
 		}
-		indexed = x.index(facts, changesOf(paths))
+		indexed = x.index(facts, changesOf(x.paths))
 	}
+	indexed.Watched = x.paths
 	return indexed
 }
 

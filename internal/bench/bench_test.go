@@ -107,7 +107,8 @@ func BenchmarkCPU(b *testing.B) {
 	r.session("b")
 	r.session("c")
 	d := r.open()
-	time.Sleep(rest)
+	// A dashboard is idle once it has begun to leave out checks.
+	time.Sleep(2 * rest)
 	faults := d.stat(childFaults)
 	idle := d.cpu(func() { time.Sleep(span) })
 	judge(b, "CPU, 3 idle sessions", 100*idle.Seconds()/span.Seconds(), 0.1, "%", fmt.Sprint(idle.Round(time.Millisecond), " in ", span))

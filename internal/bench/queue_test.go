@@ -5,6 +5,7 @@ package bench
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -13,7 +14,10 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/proc"
+	"muster/internal/provider/all"
+	"muster/internal/stage"
 	"muster/internal/store"
+	"muster/internal/wake"
 )
 
 // sleepyChild runs until it is cancelled, unless it is asked to answer.
@@ -51,6 +55,43 @@ func (r rig) cancel(thread string) {
 	r.Run("muster", "workflow", "update", "g", "--thread", thread, "--status", "cancelled")
 }
 
+// server starts `muster mcp` under an agent, and returns both.
+func (r rig) server() (server dashboard, agent board.Process) {
+	// The last command keeps the shell from handing its process over.
+	shell := r.Spawn(exec.Command(r.Program("claude"), "-c", "muster mcp; true"))
+	r.Until("the server starts", func() bool {
+		for _, p := range proc.All() {
+			if p.Parent == shell.PID {
+				server = dashboard{rig: r, pid: strconv.Itoa(p.PID)}
+			}
+		}
+		return server.pid != ""
+	})
+	info, _ := proc.Lookup(shell.PID)
+	return server, info.Process
+}
+
+// serverAwaiting starts the server of an agent that has a thread open, and is owed word of all its tasks.
+func (r rig) serverAwaiting(thread string) dashboard {
+	server, agent := r.server()
+	listener := map[string]any{"provider": stage.Claude, "process": agent, "thread": thread}
+	r.Check(store.Write(r.Store, r.Store.Path(store.Listeners, board.SessionID(stage.Claude, agent)), &listener))
+	var ids []string
+	for _, t := range r.Store.Ledger(store.Key(thread)).Tasks {
+		ids = append(ids, t.ID)
+	}
+	r.Check(wake.Office{Store: r.Store, Providers: all.Providers()}.Expect(board.Parent{Provider: stage.Claude, Thread: thread}, ids...))
+	return server
+}
+
+func BenchmarkServer(b *testing.B) {
+	const span = 30 * time.Second
+	server, _ := newRig(b).server()
+	time.Sleep(time.Second)
+	spent := server.cpu(func() { time.Sleep(span) })
+	judge(b, "CPU of an idle MCP server", 100*spent.Seconds()/span.Seconds(), 0.03, "%", fmt.Sprintf("%.1f MB", server.megabytes()))
+}
+
 func BenchmarkQueue(b *testing.B) {
 	const span = 30 * time.Second
 	r := delegatingRig(b)
@@ -62,8 +103,11 @@ func BenchmarkQueue(b *testing.B) {
 	few := timed(func() { r.cancel("few") })
 	waiter := r.fill("many", 1000)
 	process := dashboard{rig: r, pid: strconv.Itoa(waiter.PID)}
-	time.Sleep(time.Second)
-	spent := process.cpu(func() { time.Sleep(span) })
+	server := r.serverAwaiting("many")
+	time.Sleep(rest)
+	var spent time.Duration
+	served := server.cpu(func() { spent = process.cpu(func() { time.Sleep(span) }) })
+	judge(b, "CPU of the MCP server that awaits them", 100*served.Seconds()/span.Seconds(), 0.1, "%", fmt.Sprintf("%.1f MB", server.megabytes()))
 	judge(b, "CPU, 1,000 queued tasks", 100*float64(spent)/float64(span), 0.1, "%", "")
 	judge(b, "Resident memory, the same", process.megabytes(), 40, "MB", "")
 	ratio(b, "Cancelling 1,000 queued tasks, against 100", timed(func() { r.cancel("many") }), few, 10)

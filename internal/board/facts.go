@@ -14,6 +14,8 @@ type Facts struct {
 	// Move changes whenever tmux tells that Seats may be out of date.
 	Move  string
 	Seats map[Pane]Seat
+	// Watched is true of the agents' files and folders whose changes are reported at once.
+	Watched map[string]bool
 }
 
 // Observed is a session's record with all that was found out about it.

@@ -43,6 +43,7 @@ type Feed struct {
 	checkouts map[string]*git.Checkout
 	git       gitFacts
 	stopped   map[board.Process]bool
+	lull      lull
 	// doubt is how long Run waits to be sure of a request.
 	doubt time.Duration
 	// facts are the latest, with their cards and panes, and local is the board made of them.
@@ -120,6 +121,8 @@ func (f *Feed) Run(ctx context.Context, consumers ...func(board.Snapshot)) error
 	if f.seating != nil {
 		defer f.seating.leave()
 	}
+	f.receiver.Skip = f.lull.skip
+	defer f.lull.end()
 	group, ctx := errgroup.WithContext(ctx)
 	start := func(stage func()) {
 		group.Go(func() (err error) {
@@ -167,6 +170,7 @@ func (f *Feed) publish(ctx context.Context, summaries <-chan board.Facts, report
 		case facts := <-summaries:
 			f.take(facts)
 			doubtEnds = f.joinWhatIsSure()
+			f.judgeLull()
 		case <-doubtEnds:
 			f.askPanesAgain()
 			doubtEnds = f.joinWhatIsSure()

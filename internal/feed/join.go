@@ -50,6 +50,9 @@ func (f *Feed) join(facts board.Facts, now time.Time) {
 	f.git.describe(joined.Cards)
 	keepUnchanged(joined.Cards, f.local.Cards)
 	joined.Installed = len(joined.Cards) == 0 && f.Installed != nil && f.Installed()
+	if !slices.Equal(joined.Cards, f.local.Cards) {
+		f.lull.end()
+	}
 	f.local = joined
 }
 

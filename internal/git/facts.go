@@ -120,3 +120,11 @@ func (c *Checkout) History() History {
 	}
 	return History{disk.Stat(c.gitDir + "/logs/HEAD"), disk.Stat(c.commonDir + "/logs/HEAD")}
 }
+
+// Files returns the paths that Refresh and History look at.
+func (c *Checkout) Files() []string {
+	if c.gitDir == "" {
+		return []string{c.head}
+	}
+	return []string{c.head, c.gitDir + "/logs/HEAD", c.commonDir + "/logs/HEAD"}
+}

@@ -18,6 +18,8 @@ import (
 const (
 	// lookEvery is how soon an ending is seen. A lost supervisor raises no event, so this is a poll.
 	lookEvery = 500 * time.Millisecond
+	// lookSeldom takes its place while no thread is owed anything, since a task takes about as long to start.
+	lookSeldom = 2 * time.Second
 	// lookSoon takes its place while the endings of one message gather.
 	lookSoon = 100 * time.Millisecond
 	// ringPause lets a bell be heard: a file watcher may wait until the writes have stopped.
@@ -103,6 +105,9 @@ func (w *watcher) look(ctx context.Context, now time.Time) (pause time.Duration)
 		}
 	}
 	maps.DeleteFunc(w.followed, func(key string, _ *followed) bool { return !open[key] })
+	if len(open) == 0 {
+		return lookSeldom
+	}
 	return pause
 }
 

@@ -1,0 +1,137 @@
+package feed
+
+import (
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"muster/internal/board"
+	"muster/internal/store"
+	"muster/internal/vigil"
+)
+
+// Both are counted in periodic checks.
+const (
+	// checksBeforeLull outlasts every wait that follows an event, such as for files to settle or a thread to be named.
+	checksBeforeLull = 16
+	// mostSkipped bounds what only time or an unknown process brings: a row that expires, a notice of missing hooks.
+	mostSkipped = 9
+)
+
+// lull spares a board at rest its periodic checks, for as long as the system vouches that they would find nothing.
+// The first check that is due after any change takes place, so nothing shows later for it.
+type lull struct {
+	// The receiver's goroutine calls skip, and the publisher's the rest.
+	mu sync.Mutex
+	// calm counts the checks in a row that found the board at rest and as it was.
+	calm  int
+	vigil *vigil.Vigil
+	// skips is how many more checks may be left out.
+	skips int
+}
+
+// skip reports whether the check that is due can be left out.
+func (l *lull) skip() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.vigil != nil && l.vigil.Disturbed() {
+		l.reset()
+	}
+	if l.skips == 0 {
+		return false
+	}
+	l.skips--
+	return true
+}
+
+// noteCalm counts a check that found nothing. keep begins the vigil, once that is due.
+func (l *lull) noteCalm(keep func() (*vigil.Vigil, error)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.calm++
+	switch {
+	case l.vigil != nil:
+		l.skips = mostSkipped
+	case l.calm%checksBeforeLull == 0:
+		// The next check still takes place, for what changed before the watches began.
+		l.vigil, _ = keep() // Without one, so does every other.
+	}
+}
+
+// end brings back every check.
+func (l *lull) end() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.reset()
+}
+
+func (l *lull) reset() {
+	if l.vigil != nil {
+		go l.vigil.Close() // The kernel takes milliseconds over it, and a change is on its way to the screen.
+	}
+	l.vigil = nil
+	l.calm = 0
+	l.skips = 0
+}
+
+// judgeLull follows each report of facts.
+func (f *Feed) judgeLull() {
+	if f.facts.Check && f.atRest() {
+		f.lull.noteCalm(f.keepVigil)
+	} else {
+		f.lull.end()
+	}
+}
+
+// atRest reports whether nothing is under way, and a check has only files and known processes to look at.
+func (f *Feed) atRest() bool {
+	if f.binder.surveyed {
+		return false
+	}
+	for i := range f.facts.Sessions {
+		o := &f.facts.Sessions[i]
+		seeksItsPane := o.Shared && o.Client.PID == 0
+		if o.Alive && (seeksItsPane || o.Elsewhere != "") {
+			return false
+		}
+	}
+	for row := range f.local.Subjects() {
+		if row.State().Live() {
+			return false
+		}
+	}
+	return true
+}
+
+// keepVigil watches all that a check of a board at rest looks at.
+func (f *Feed) keepVigil() (*vigil.Vigil, error) {
+	var paths []string
+	var leads, processes []board.Process
+	for _, area := range []store.Area{store.Sessions, store.Pending, store.Dismissed, store.Visits, store.Figures} {
+		paths = append(paths, f.binder.store.Dir(area))
+	}
+	for path, watched := range f.facts.Watched {
+		if watched {
+			paths = append(paths, path)
+		}
+	}
+	for _, checkout := range f.checkouts {
+		paths = append(paths, checkout.Files()...)
+	}
+	for i := range f.facts.Sessions {
+		o := &f.facts.Sessions[i]
+		if o.Alive {
+			leads = append(leads, o.Process)
+			paths = append(paths, absolute(o.Home, o.Transcript())...)
+		}
+	}
+	for _, bound := range f.binder.bindings {
+		processes = append(processes, bound.Root, bound.Client)
+	}
+	return vigil.Keep(paths, append(processes, leads...), leads)
+}
+
+// absolute leaves out the paths that a session has not named.
+func absolute(paths ...string) []string {
+	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) })
+}
