@@ -123,6 +123,9 @@ func (f *Feed) keepVigil() (*vigil.Vigil, error) {
 		if o.Alive {
 			leads = append(leads, o.Process)
 			paths = append(paths, absolute(o.Home, o.Transcript())...)
+			for _, subagent := range o.Subagents {
+				paths = append(paths, absolute(subagent.Transcript)...)
+			}
 		}
 	}
 	for _, bound := range f.binder.bindings {

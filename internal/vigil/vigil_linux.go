@@ -112,7 +112,9 @@ func (v *Vigil) watchStops(processes []board.Process) error {
 
 // Disturbed reports whether anything has happened since Keep. It does not wait.
 func (v *Vigil) Disturbed() bool {
-	if events, err := unix.Poll(v.ready, 0); events > 0 || err != nil {
+	events, err := unix.Poll(v.ready, 0)
+	// The kernel reports a signal only if nothing is ready.
+	if events > 0 || err != nil && !errors.Is(err, unix.EINTR) {
 		return true
 	}
 	return slices.ContainsFunc(v.stops, func(s stop) bool { return s.status.Stopped() != s.was })
