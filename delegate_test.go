@@ -29,7 +29,7 @@ func TestBadRequestsAreRefusedAndLeaveNothing(t *testing.T) {
 	s.Check(os.RemoveAll(s.Repo + "/.git"))
 	for input, because := range map[string]string{
 		`{"task":" "}`:                                            "task is empty",
-		`{"task":"x","provider":"gemini"}`:                        "gemini",
+		`{"task":"x","provider":"nobody"}`:                        "nobody",
 		`{"task":"x","model":"--dangerous"}`:                      "model",
 		`{"task":"x","workflow":{"id":""}}`:                       "workflow id",
 		`{"task":"x","isolation":"worktree"}`:                     "needs a git repository",

@@ -19,8 +19,10 @@ func TestGemini(t *testing.T) {
 	r.Model.On("ask first", script.Ask("until test -e go-on; do sleep 0.1; done"), script.Say("Allowed."))
 	r.Model.On("think long", script.NewGate().Hold(script.Say("Thought.")))
 	r.Model.On("break down", script.Fail(400))
-	r.Model.On("fan out", script.Tool("invoke_agent", script.Args{"agent_name": "generalist", "prompt": "Review the API"}), script.Say("Fanned."))
-	r.Model.On("Review the API", script.Ask("touch reviewed"), script.Tool("complete_task", script.Args{"result": script.Args{"response": "Sound."}}))
+	review := script.Tool("invoke_agent", script.Args{"agent_name": "generalist", "prompt": "Review the API"})
+	r.Model.On("fan out", review, script.Say("Fanned."))
+	handIn := script.Tool("complete_task", script.Args{"result": script.Args{"response": "Sound."}})
+	r.Model.On("Review the API", script.Ask("touch reviewed"), handIn)
 	a := r.Start(Gemini)
 	side := sidebar(r, a.Pane)
 	inState(r, a.Pane, board.Idle)
@@ -35,7 +37,8 @@ func TestGemini(t *testing.T) {
 	inState(r, a.Pane, board.Done)
 	r.Until("both responses are counted", func() bool {
 		row := sessions(r)[0]
-		return row.Model == geminiModel && row.Context.Tokens == script.InputTokens && row.Usage.Tokens == 2*(script.InputTokens+script.OutputTokens)
+		return row.Model == geminiModel && row.Context.Tokens == script.InputTokens &&
+			row.Usage.Tokens == 2*(script.InputTokens+script.OutputTokens)
 	})
 
 	a.Prompt("think long")

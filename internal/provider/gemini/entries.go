@@ -40,7 +40,8 @@ func (m message) entries(dir string) []transcript.Entry {
 		return []transcript.Entry{{Kind: transcript.Prompted, At: m.At.Time, Text: string(cmp.Or(m.Typed, m.Content))}}
 	}
 	if end := m.ending(); end.state != "" {
-		return []transcript.Entry{{Kind: transcript.Ended, At: m.At.Time, Failed: end.state == board.Failed, Text: plainError(string(m.Content))}}
+		failed := end.state == board.Failed
+		return []transcript.Entry{{Kind: transcript.Ended, At: m.At.Time, Failed: failed, Text: plainError(string(m.Content))}}
 	}
 	if m.Type != "gemini" {
 		return nil
@@ -64,10 +65,12 @@ func (m message) callEntries(call recordedCall, dir string) []transcript.Entry {
 		}
 		return []transcript.Entry{{Kind: transcript.Said, At: m.At.Time, Text: result}}
 	}
-	entries := []transcript.Entry{{Kind: transcript.Called, At: m.At.Time, ID: call.ID, Tool: shortName(call.Name), Args: call.Args, Dir: dir}}
+	tool := shortName(call.Name)
+	entries := []transcript.Entry{{Kind: transcript.Called, At: m.At.Time, ID: call.ID, Tool: tool, Args: call.Args, Dir: dir}}
 	if call.ended() {
 		failed := call.Status != "success" || call.Shown.State == "error"
-		entries = append(entries, transcript.Entry{Kind: transcript.Returned, At: call.At.Time, ID: call.ID, Failed: failed, Text: call.failure()})
+		end := transcript.Entry{Kind: transcript.Returned, At: call.At.Time, ID: call.ID, Failed: failed, Text: call.failure()}
+		entries = append(entries, end)
 	}
 	if call.Name == todoTool && call.Status == "success" {
 		entries = append(entries, todoList(call.Args))

@@ -15,7 +15,8 @@ import (
 func TestInstallKeepsCommentsAndAddsNoTrailingComma(t *testing.T) {
 	m := installtest.New(t)
 	path := filepath.Join(m.Home, ".gemini/settings.json")
-	const mine = "// mine\n{\n  \"hooks\": {\n    \"AfterAgent\": [\n      {\"hooks\": []} // none yet\n    ]\n  } /* last */\n} // no line end"
+	const mine = "// mine\n{\n  \"hooks\": {\n    \"AfterAgent\": [\n      {\"hooks\": []} // none yet\n" +
+		"    ]\n  } /* last */\n} // no line end"
 	m.Write(path, mine)
 	m.Install("gemini")
 	dense := strings.Join(strings.Fields(m.Read(path)), "")

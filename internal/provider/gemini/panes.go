@@ -79,6 +79,7 @@ func (l titleLook) due(s provider.BoundSession, now time.Time) bool {
 }
 
 func (l titleLook) correct(s provider.BoundSession) {
+	unanswered := func(q board.Request) bool { return !q.At.Before(s.Binding.AnsweredBy) }
 	switch {
 	case s.Turn == board.Done && l.state == board.Working:
 		// One of the user's own hooks has refused the turn's end, or has yet to decide.
@@ -90,7 +91,7 @@ func (l titleLook) correct(s provider.BoundSession) {
 		s.Record = endedUnheard(s.Record, board.Idle, "", s.UpdatedAt)
 	case l.state == board.Working && len(s.Requests) > 0:
 		s.Binding.AnsweredBy = s.Requests[len(s.Requests)-1].At.Add(time.Nanosecond)
-	case l.state == board.Blocked && !slices.ContainsFunc(s.Requests, func(q board.Request) bool { return !q.At.Before(s.Binding.AnsweredBy) }):
+	case l.state == board.Blocked && !slices.ContainsFunc(s.Requests, unanswered):
 		at := board.Latest(s.UpdatedAt, s.Binding.AnsweredBy)
 		s.Record = s.Clone()
 		s.Requests = append(s.Requests, board.Request{State: board.Blocked, Text: "Action required in its pane", At: at})

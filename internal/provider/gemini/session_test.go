@@ -48,7 +48,8 @@ func (p *play) tick() time.Time {
 }
 
 func (p *play) hook(name, fields string) {
-	payload := fmt.Sprintf(`{"session_id":%q,"transcript_path":%q,"cwd":"/r","hook_event_name":%q,%s}`, testThread, p.leadFile(), name, fields)
+	const form = `{"session_id":%q,"transcript_path":%q,"cwd":"/r","hook_event_name":%q,%s}`
+	payload := fmt.Sprintf(form, testThread, p.leadFile(), name, fields)
 	events, err := Provider{}.Events([]byte(payload), board.Origin{})
 	if err != nil {
 		p.t.Fatal(err)

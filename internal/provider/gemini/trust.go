@@ -42,7 +42,8 @@ func (p Provider) checkTrust(settings *confedit.Document) []provider.Finding {
 		}
 	}
 	if len(refused) > 0 {
-		findings = append(findings, provider.Absent.Finding("no hooks in the folders that you have not trusted: "+strings.Join(refused, ", ")))
+		text := "no hooks in the folders that you have not trusted: " + strings.Join(refused, ", ")
+		findings = append(findings, provider.Absent.Finding(text))
 	}
 	return findings
 }
