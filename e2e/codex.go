@@ -28,7 +28,7 @@ func codexDriver() driver {
 
 func prepareCodex(r *Rig) object {
 	r.T.Helper()
-	r.linkTool("node") // for the npm launcher
+	r.linkRecentNode() // for the npm launcher
 	r.Env = append(r.Env, "MOCK_KEY=dummy")
 	return object{
 		"model":                       "gpt-6.1-sol",
