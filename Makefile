@@ -69,7 +69,7 @@ bench: muster
 		status=$$?; grep -o -E '\| .*|.*\.go:.*' .tools/bench.log; exit $$status
 
 fuzz:
-	for target in internal/provider:Payloads detector:Meta internal/provider:Stream indexer:Journal indexer:Record indexer:Transcript internal/provider:Transcript internal/detail:Detail internal/remote:Parse; do \
+	for target in internal/provider:Payloads detector:Meta detector:PiRun internal/provider:Stream indexer:Journal indexer:Record indexer:Transcript internal/provider:Transcript internal/detail:Detail internal/remote:Parse; do \
 		go test ./$${target%:*} -run '^$$' -fuzz "^Fuzz$${target#*:}$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5s || exit; \
 	done
 

@@ -18,14 +18,7 @@ const journalName = "journal.jsonl"
 
 // run follows the files of one launch of a Claude workflow.
 type run struct {
-	// brief means that nobody asks for usage.
-	brief   bool
-	store   store.Store
-	launch  board.Launch
-	owner   owner
-	summary board.Run
-	// cached is set once the run has ended and its files have settled. All else is then let go.
-	cached *cachedRun
+	runState
 	runFiles
 }
 
@@ -53,8 +46,8 @@ type cachedRun struct {
 }
 
 func openRun(s store.Store, l board.Launch) *run {
-	r := &run{store: s}
-	cached, err := store.Read[cachedRun](r.cachePath(l))
+	r := &run{runState: runState{store: s}}
+	cached, err := store.Read[cachedRun](runCachePath(r.store, claude, l))
 	if err == nil && cached.describes(l) {
 		r.cached = cached
 		r.summary = board.Run{Group: cached.Group, Ended: true}
@@ -67,8 +60,11 @@ func (cached *cachedRun) describes(l board.Launch) bool {
 	return group != nil && group.RunID == l.RunID && group.Revision == l.TaskID && !slices.Contains(group.Agents, nil)
 }
 
-func (r *run) cachePath(l board.Launch) string {
-	return r.store.Path(store.Runs, store.Key(board.RunGroupID(claude, l.RunID)))
+func (r *run) refresh(check bool) (rewatch bool) {
+	watched := r.watched()
+	inode := r.journal.tail.Stamp.Inode
+	r.read(check)
+	return r.watched() != watched || r.journal.tail.Stamp.Inode != inode
 }
 
 // read brings the summary up to date. Transcripts are read for the rows that
@@ -113,7 +109,7 @@ func (r *run) read(check bool) {
 	if ended && len(r.following) == 0 && Settled(r.summary.UpdatedAt) {
 		r.cached = &cachedRun{Group: r.summary.Group, Final: r.record.good != nil, Stamps: stamps}
 		r.runFiles = runFiles{}
-		_ = store.Write(r.store, r.cachePath(l), r.cached) // Without it the next start is only slower.
+		_ = store.Write(r.store, runCachePath(r.store, claude, l), r.cached) // Without it the next start is only slower.
 	}
 }
 
@@ -189,6 +185,13 @@ func (r *run) watched() string {
 		return r.dir
 	}
 	return ""
+}
+
+func (r *run) watches() []string {
+	if path := r.watched(); path != "" {
+		return []string{path}
+	}
+	return nil
 }
 
 func (r *run) touchedBy(changed changes) bool { return r.dir != "" && changed[r.dir] }

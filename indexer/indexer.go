@@ -41,7 +41,7 @@ type Indexer struct {
 	providers   provider.Set
 	discoveries []*discovery
 	sessions    map[string]*session
-	runs        map[runKey]*run
+	runs        map[runKey]runFollower
 	ledgers     ledgers
 	// paths are those last given to the watcher.
 	paths map[string]bool
@@ -138,6 +138,7 @@ func (x *Indexer) index(facts board.Facts, changed changes) board.Facts {
 		x.rewatch = s.readRuns(changed, facts.Check) || x.rewatch
 		facts.Sessions[i].Runs = s.summaries
 	}
+	x.joinResumes(facts.Sessions)
 	x.ledgers.attach(&facts, changed)
 	return facts
 }
@@ -153,7 +154,7 @@ func (x *Indexer) watched() map[string]bool {
 		}
 	}
 	for _, r := range x.runs {
-		if path := r.watched(); path != "" {
+		for _, path := range r.watches() {
 			paths[path] = true
 		}
 	}

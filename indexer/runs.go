@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/store"
 )
 
 // runKey tells the launches of one run apart: a resume starts afresh.
@@ -16,27 +17,73 @@ type owner struct {
 	alive bool
 }
 
+// runFollower follows one launch of a run, in its provider's format.
+type runFollower interface {
+	shared() *runState
+	// refresh brings the summary up to date, and reports whether the run needs other watches.
+	refresh(check bool) (rewatch bool)
+	watches() []string
+	touchedBy(changed changes) bool
+}
+
+// runState is what the followers of every format have.
+type runState struct {
+	// brief means that nobody asks for usage.
+	brief   bool
+	store   store.Store
+	launch  board.Launch
+	owner   owner
+	summary board.Run
+	// cached is set once the run has ended and its files have settled. All else is then let go.
+	cached *cachedRun
+	// renamed is renamedFrom under the name of the launch that it resumes.
+	renamed, renamedFrom *board.Group
+}
+
+func (r *runState) shared() *runState { return r }
+
+func runCachePath(s store.Store, provider board.Provider, l board.Launch) string {
+	return s.Path(store.Runs, store.Key(board.RunGroupID(provider, l.RunID)))
+}
+
+// newRunFollower returns nil for a provider without a format of runs.
+func (x *Indexer) newRunFollower(o *board.Observed, l board.Launch) runFollower {
+	switch o.Provider {
+	case claude:
+		return openRun(x.store, l)
+	case pi:
+		return openPiRun(x.store, l)
+	}
+	return nil
+}
+
 // assignRuns gives each session the runs that it launched last.
 func (x *Indexer) assignRuns(observed []board.Observed, sessions []*session) {
 	owners := latestLaunchers(observed)
 	known := x.runs
-	x.runs = make(map[runKey]*run, len(owners))
+	x.runs = make(map[runKey]runFollower, len(owners))
 	for i, s := range sessions {
 		o := &observed[i]
 		before := s.runs
 		s.runs = nil
 		for _, l := range o.Launches {
-			if owners[l.RunID] != o.ID || x.Brief && l.Over {
+			// A run without files is no other session's, whatever its id.
+			inEvents := l.Dir == "" && l.Report != nil
+			if owners[l.RunID] != o.ID && !inEvents || x.Brief && l.Over {
 				continue
 			}
 			key := runKey{l.RunID, l.TaskID}
 			r := known[key]
 			if r == nil {
-				r = openRun(x.store, l)
+				r = x.newRunFollower(o, l)
 			}
-			r.launch = l
-			r.brief = x.Brief
-			r.owner = owner{o.Record, o.Alive && !o.OnlyViews(time.Now())}
+			if r == nil {
+				continue
+			}
+			state := r.shared()
+			state.launch = l
+			state.brief = x.Brief
+			state.owner = owner{o.Record, o.Alive && !o.OnlyViews(time.Now())}
 			x.runs[key] = r
 			s.runs = append(s.runs, r)
 		}
@@ -72,17 +119,14 @@ func (s *session) readRuns(changed changes, check bool) (rewatch bool) {
 		if !s.reread && !r.touchedBy(changed) {
 			continue
 		}
-		watched := r.watched()
-		inode := r.journal.tail.Stamp.Inode
-		r.read(check)
+		rewatch = r.refresh(check) || rewatch
 		anyRead = true
-		rewatch = rewatch || r.watched() != watched || r.journal.tail.Stamp.Inode != inode
 	}
 	if anyRead {
 		// The last slice is in a report that others are still reading.
 		s.summaries = make([]board.Run, len(s.runs))
 		for i, r := range s.runs {
-			s.summaries[i] = r.summary
+			s.summaries[i] = r.shared().summary
 		}
 	}
 	return rewatch

@@ -21,7 +21,7 @@ type session struct {
 	record        *board.Record
 	alive, reread bool
 
-	runs      []*run
+	runs      []runFollower
 	summaries []board.Run
 }
 

@@ -54,6 +54,9 @@ func (d chat) begin(out stream, _ turn) {
 func (d chat) say(out stream, text string) { d.finish(out, "stop", object{"content": text}) }
 
 func (d chat) call(out stream, c call) {
+	if c.words != "" {
+		out.data(encode(d.chunk(out, object{"delta": object{"content": c.words}})))
+	}
 	d.finish(out, "tool_calls", object{"tool_calls": []object{{
 		"index": 0, "id": out.id("call"), "type": "function",
 		"function": object{"name": c.name, "arguments": encode(c.input)},

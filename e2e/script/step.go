@@ -21,6 +21,7 @@ type Step struct {
 type call struct {
 	name  string
 	input Args
+	words string // said before the call, in the chat dialect only
 	code  string // instead of input, for a tool that takes bare source text
 }
 
@@ -75,6 +76,13 @@ func Code(source string) Step {
 // namespaced tools, write "namespace.name".
 func Tool(name string, input Args) Step {
 	return Step{call: func(toolset) call { return call{name: name, input: orEmpty(input)} }}
+}
+
+// PiWorkflow has pi-subagents run a script, which Pi takes from the words of the same answer.
+func PiWorkflow(source string, async bool) Step {
+	return Step{call: func(toolset) call {
+		return call{name: "subagent", input: Args{"workflow": true, "async": async}, words: "```js workflow\n" + source + "\n```"}
+	}}
 }
 
 // orEmpty keeps nil from being sent as null, which no tool accepts.

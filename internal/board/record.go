@@ -151,6 +151,8 @@ type Launch struct {
 	Resumed bool `json:"resumed,omitempty"`
 	// Over means that the lead has said that the run no longer goes on.
 	Over bool `json:"over,omitempty"`
+	// Report is what the lead's events have told of the run, in its provider's own form. Not every run has files.
+	Report Private `json:"report,omitempty"`
 }
 
 const runGroupInfix = "-workflow:"

@@ -41,6 +41,11 @@ func told() map[string][]string {
 		"claude/clear-compact":    {"convert:b done|Convert package b.|Read main.go done|Converted b.|"},
 		"claude/sigkill":          {"note: the run left no record"},
 
+		"pi/pi-workflow-async":        {"Review done|||finished|", "Plan the work|read README.md done|Child result.|"},
+		"pi/pi-workflow-foreground":   {"Review done|||finished|", "Plan the work|read README.md done|Child result.|"},
+		"pi/pi-workflow-failures":     {"|failed: Check the docs 400: "},
+		"pi/pi-workflow-owner-killed": {"Review done|||finished|", "Review the tests|read README.md done|Child result.|"},
+
 		"codex/codex-tool":              {"done|[[tool]] Say hello|Bash echo hello done|All done.|"},
 		"codex/codex-permission-denied": {"|request:  Bash touch approved.txt; sleep 4\n", "sleep 4 failed|"},
 		"codex/codex-question":          {"Which colour? false [{Red Warm} {Blue Cool}]"},

@@ -3,6 +3,7 @@ package pi
 import (
 	"bytes"
 
+	"muster/indexer"
 	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
@@ -20,7 +21,9 @@ type transcriptRow struct {
 // Transcript implements provider.Transcriber.
 func (Provider) Transcript(c provider.Conversation) transcript.Source {
 	path := c.Record.Transcript()
-	if c.Agent != "" {
+	if c.Run != "" {
+		path = indexer.PiRunTranscript(c)
+	} else if c.Agent != "" {
 		path = ""
 		if s := c.Record.Subagent(c.Agent); s != nil {
 			path = s.Transcript

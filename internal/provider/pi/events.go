@@ -60,6 +60,7 @@ func (Provider) Events(data []byte, _ board.Origin) ([]board.Event, error) {
 	var events []board.Event
 	for _, p := range batch {
 		events = append(events, p.subagentEvents()...)
+		events = append(events, p.runEvents()...)
 		if e, n := p.leadEvent(); e.Kind != "" {
 			e.Private = board.Pack(n)
 			events = append(events, p.described(e))

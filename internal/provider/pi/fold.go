@@ -23,6 +23,9 @@ type memory struct {
 	Open   []call      `json:"open,omitempty"`
 	// Before is how the row stood when a compaction began.
 	Before *standing `json:"before,omitempty"`
+	// Gist is that of the turn's prompt, and RunName what its latest call has named a run. Either names the next run.
+	Gist    string `json:"gist,omitempty"`
+	RunName string `json:"run_name,omitempty"`
 	// Children says where each subagent runs.
 	Children map[string]child `json:"subagents,omitempty"`
 }
@@ -47,6 +50,8 @@ func (Provider) Fold(r *board.Record, e board.Event) {
 	m := board.Unpack[memory](r.Private)
 	n := board.Unpack[news](e.Private)
 	switch {
+	case e.Kind == ran:
+		m.foldRun(r, e)
 	case e.Agent != "":
 		m.foldSubagent(r, e, n)
 	case board.Late(e.At, r.UpdatedAt):
@@ -88,6 +93,7 @@ func (m *memory) foldLead(r *board.Record, e board.Event, n news) {
 		e.Kind, e.Text = board.Noted, ""
 	case board.Prompted:
 		e.Text = cmp.Or(m.Typed, e.Text)
+		m.Gist = board.Gist(e.Text)
 		if m.Scripted {
 			e.Kind, e.Text = board.Started, ""
 		}
@@ -119,6 +125,7 @@ func (m *memory) beginTurn(r *board.Record) {
 
 func (m *memory) endTurn(r *board.Record, at time.Time) {
 	m.stopSubagents(r, at, func(c child) bool { return c.Call != "" })
+	stopForegroundRuns(r, at)
 	*m = memory{Children: m.Children}
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/lenient"
 )
@@ -114,23 +115,8 @@ func (c content) text() string {
 	return strings.Join(parts, "\n")
 }
 
-// failure returns the error of an answer. An API's comes as its status and its JSON body, of which the message is kept.
-func (m message) failure() string {
-	type body struct {
-		Message string `json:"message"`
-		Error   struct {
-			Message string `json:"message"`
-		} `json:"error"`
-	}
-	status, rest, _ := strings.Cut(m.Error, "{")
-	stated, _ := lenient.Decode[body]([]byte("{" + rest))
-	for _, text := range []string{stated.Error.Message, stated.Message} {
-		if text != "" {
-			return status + text
-		}
-	}
-	return m.Error
-}
+// failure returns the error of an answer.
+func (m message) failure() string { return detector.PiFailure(m.Error) }
 
 // spent is the usage of one request. Input leaves out what came from the cache.
 type spent struct {

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/lenient"
@@ -64,7 +65,7 @@ func (s *subagentStatus) parse(path string) {
 	s.activity = board.Activity{End: end, Final: end != "", UpdatedAt: file.At.Time}
 	if len(file.Steps) > 0 {
 		only := file.Steps[0]
-		s.activity.Model = childModel(only.Model)
+		s.activity.Model = detector.PiModel(only.Model)
 		s.activity.Preview = cmp.Or(board.Excerpt(only.Error), only.preview())
 		s.activity.Context = board.Context{Tokens: count(only.Tokens.Context), Window: count(only.Window)}
 	}

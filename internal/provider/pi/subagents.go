@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/lenient"
 )
@@ -100,20 +101,12 @@ func childTranscript(root string, index int) string {
 }
 
 func (r subagentReport) describe(e board.Event) board.Event {
-	e.Model = childModel(r.Model)
+	e.Model = detector.PiModel(r.Model)
 	e.AgentTranscript = lenient.Path(r.Transcript)
 	e.Usage = r.Usage.usage()
 	e.Tokens = e.Usage.Tokens
 	e.Context.Tokens = count(r.Progress.Context)
 	return e
-}
-
-// childModel leaves off the provider, which only a child's model is named with.
-func childModel(name string) string {
-	if _, model, found := strings.Cut(name, "/"); found {
-		name = model
-	}
-	return board.Text(name)
 }
 
 func (r subagentReport) ending(callFailed bool) board.State {
@@ -175,13 +168,8 @@ func (p payload) backgroundSubagent() []board.Event {
 
 // subagentEnd reads the state of a background child. It is empty for one that has not ended.
 func subagentEnd(state string) board.State {
-	switch state {
-	case "complete", "completed":
-		return board.Done
-	case "failed", "partial", "rejected":
-		return board.Failed
-	case "stopped", "paused":
-		return board.Stopped
+	if end := detector.PiState(state); !end.Live() && end != board.Unknown {
+		return end
 	}
 	return ""
 }

@@ -1,0 +1,113 @@
+package detector
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/lenient"
+)
+
+// MaxPiReportedSteps keeps the record of a session small, since every hook rewrites it.
+const MaxPiReportedSteps = 500
+
+// PiReport is what events have told of a workflow. For a foreground one, which has no files, it stands in for the status.
+type PiReport struct {
+	PiStatus
+	// Children is the folder that holds its children's folders.
+	Children string `json:"children,omitempty"`
+	// Overflow means that steps were left out.
+	Overflow bool `json:"overflow,omitempty"`
+}
+
+// PiDetails are the details of a result of the subagent tool, partial or final.
+type PiDetails struct {
+	Mode     string `json:"mode"`
+	RunID    string `json:"runId"`
+	Dir      string `json:"asyncDir"`
+	Workflow struct {
+		Trace []struct {
+			Operation string `json:"operation"`
+			Key       string `json:"key"`
+			State     string `json:"state"`
+			Label     string `json:"label"`
+			Phase     string `json:"phase"`
+			Child     string `json:"runId"`
+			Error     string `json:"error"`
+		} `json:"trace"`
+	} `json:"workflow"`
+	Inventory struct {
+		State    string `json:"workflowState"`
+		Children []struct {
+			Key   string `json:"childId"`
+			Child string `json:"runId"`
+			Model string `json:"model"`
+		} `json:"children"`
+	} `json:"workflowChildren"`
+	Results []PiStep `json:"results"`
+}
+
+// Steps returns what the details say of the steps, oldest news first.
+func (d PiDetails) Steps() []PiStep {
+	var steps []PiStep
+	for _, e := range d.Workflow.Trace {
+		// Other entries are look-ups, messages and commands, or a script that asks again for a step it has begun.
+		if cmp.Or(e.Operation, "run") == "run" && e.State != "reused" {
+			steps = append(steps, PiStep{Key: e.Key, Label: e.Label, Phase: e.Phase, Status: e.State, Child: e.Child, Error: e.Error})
+		}
+	}
+	for _, c := range d.Inventory.Children {
+		steps = append(steps, PiStep{Key: c.Key, Child: c.Child, Model: c.Model})
+	}
+	for _, r := range d.Results {
+		steps = append(steps, PiStep{Key: r.Key, Transcript: r.Transcript})
+	}
+	return steps
+}
+
+// Add takes in news of steps. The newest for each key wins.
+func (r *PiReport) Add(news []PiStep, at time.Time) {
+	for _, n := range news {
+		key := board.Text(n.Key)
+		i := slices.IndexFunc(r.Steps, func(s PiStep) bool { return s.Key == key })
+		switch {
+		case i >= 0:
+			r.Steps[i].update(n, at)
+		case key == "" || n.Status == "":
+		case len(r.Steps) == MaxPiReportedSteps:
+			r.Overflow = true
+		default:
+			r.Steps = append(r.Steps, PiStep{Key: key, Started: lenient.Time{Time: at}})
+			r.Steps[len(r.Steps)-1].update(n, at)
+		}
+	}
+	r.Updated.Time = at
+}
+
+func (s *PiStep) update(n PiStep, at time.Time) {
+	s.Label = cmp.Or(board.Text(n.Label), s.Label)
+	s.Phase = cmp.Or(board.Text(n.Phase), s.Phase)
+	s.Model = cmp.Or(board.Text(n.Model), s.Model)
+	s.Child = cmp.Or(lenient.ID(n.Child), s.Child)
+	s.Transcript = cmp.Or(lenient.Path(n.Transcript), s.Transcript)
+	s.Error = cmp.Or(board.Excerpt(PiFailure(n.Error)), s.Error)
+	// Each trace begins again with every step's start.
+	if n.Status == "" || PiState(n.Status).Live() && !s.Ended.IsZero() {
+		return
+	}
+	s.Status = board.Text(n.Status)
+	if !PiState(s.Status).Live() && s.Ended.IsZero() {
+		s.Ended.Time = at
+	}
+}
+
+// PiCallRunID returns the id of the foreground workflow that runs in a tool call. Some models' call ids are long, or have punctuation.
+func PiCallRunID(call string) string {
+	if call == "" || board.SafeID(call) {
+		return call
+	}
+	return fmt.Sprintf("call-%08x", crc32.ChecksumIEEE([]byte(call)))
+}

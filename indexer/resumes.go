@@ -1,0 +1,53 @@
+package indexer
+
+import (
+	"slices"
+
+	"muster/internal/board"
+)
+
+// joinResumes leaves one group of a run that was resumed under a new id: the latest launch, with the name of the first.
+func (x *Indexer) joinResumes(observed []board.Observed) {
+	var launches map[string][]*runState
+	for _, follower := range x.runs {
+		if r := follower.shared(); r.summary.Group != nil && r.summary.RunID != r.launch.RunID {
+			launches = map[string][]*runState{}
+			break
+		}
+	}
+	if launches == nil {
+		return
+	}
+	for _, follower := range x.runs {
+		r := follower.shared()
+		launches[r.summary.ID] = append(launches[r.summary.ID], r)
+	}
+	shown := map[*board.Group]*board.Group{}
+	for _, all := range launches {
+		slices.SortFunc(all, func(a, b *runState) int { return a.launch.At.Compare(b.launch.At) })
+		latest := all[len(all)-1]
+		shown[latest.summary.Group] = latest.named(all[0].summary.Name)
+	}
+	for i := range observed {
+		var runs []board.Run
+		for _, run := range observed[i].Runs {
+			if group := shown[run.Group]; group != nil {
+				runs = append(runs, board.Run{Group: group, Ended: run.Ended})
+			}
+		}
+		observed[i].Runs = runs
+	}
+}
+
+// named returns the run's group under a name. It is the same pointer for as long as neither changes.
+func (r *runState) named(name string) *board.Group {
+	if r.summary.Name == name {
+		return r.summary.Group
+	}
+	if r.renamedFrom != r.summary.Group || r.renamed.Name != name {
+		r.renamedFrom = r.summary.Group
+		r.renamed = new(*r.summary.Group)
+		r.renamed.Name = name
+	}
+	return r.renamed
+}

@@ -1,0 +1,203 @@
+package pi
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"muster/detector"
+	"muster/indexer"
+	"muster/internal/board"
+	"muster/internal/lenient"
+	"muster/internal/provider"
+)
+
+// ran is news of a workflow. It says nothing of the lead's turn.
+const ran board.Kind = "ran"
+
+// maxForegroundRuns bounds how many runs a record holds the steps of.
+const maxForegroundRuns = 8
+
+// runNews is what an event of the kind ran holds.
+type runNews struct {
+	// Name is what a tool call calls the run that it is about to begin.
+	Name string `json:"name,omitempty"`
+	ID   string `json:"id,omitempty"`
+	// Begins means that the event is evidence of a run. Other news counts only for one that is known.
+	Begins bool `json:"begins,omitempty"`
+	// Dir is the folder of a run in the background, and Children holds the folders of a foreground run's children.
+	Dir      string            `json:"dir,omitempty"`
+	Children string            `json:"children,omitempty"`
+	Steps    []detector.PiStep `json:"steps,omitempty"`
+	// End is Pi's word for how the run ended.
+	End       string `json:"end,omitempty"`
+	Error     string `json:"error,omitempty"`
+	StopCause string `json:"stop_cause,omitempty"`
+}
+
+// runEvents tells of workflows.
+func (p payload) runEvents() []board.Event {
+	var n runNews
+	switch {
+	case p.Bus != "":
+		n = p.runNewsOnBus()
+	case p.Tool != "subagent":
+	case p.Type == "tool_execution_start":
+		n.Name = p.runName()
+	default:
+		n = p.runNewsInResult()
+	}
+	if n.ID == "" && n.Name == "" {
+		return nil
+	}
+	return []board.Event{{Kind: ran, Private: board.Pack(n)}}
+}
+
+// runName returns the name of the saved workflow or the script's file that a call asks for.
+func (p payload) runName() string {
+	type arguments struct {
+		Workflow string `json:"workflow"`
+	}
+	args, _ := lenient.Decode[arguments](p.Args)
+	if args.Workflow == "" {
+		return ""
+	}
+	return board.Text(strings.TrimSuffix(filepath.Base(args.Workflow), ".js"))
+}
+
+func (p payload) runNewsOnBus() runNews {
+	type announcement struct {
+		detector.PiStatus
+		ID     string `json:"id"`
+		Mode   string `json:"mode"`
+		Dir    string `json:"asyncDir"`
+		Root   string `json:"sessionRoot"`
+		Parent string `json:"parentWorkflowRunId"`
+		Key    string `json:"workflowKey"`
+	}
+	a, _ := lenient.Decode[announcement](p.raw)
+	dir := lenient.Path(a.Dir)
+	started := p.Bus == "subagent:async-started" && dir != ""
+	switch {
+	case started && a.Mode == "workflow":
+		return runNews{ID: lenient.ID(a.ID), Begins: true, Dir: dir}
+	case started && a.Parent != "":
+		step := detector.PiStep{Key: a.Key, Status: "started", Child: a.ID, Transcript: childTranscript(a.Root, 0)}
+		return runNews{ID: detector.PiCallRunID(a.Parent), Children: filepath.Dir(dir), Steps: []detector.PiStep{step}}
+	case p.Bus == "subagent:async-complete" && a.Mode == "workflow":
+		return runNews{ID: lenient.ID(a.ID), End: board.Text(a.State), StopCause: board.Text(a.Workflow.StopCause)}
+	}
+	return runNews{}
+}
+
+func (p payload) runNewsInResult() runNews {
+	type result struct {
+		Content content            `json:"content"`
+		Details detector.PiDetails `json:"details"`
+	}
+	type results struct {
+		Partial result `json:"partialResult"`
+		Final   result `json:"result"`
+	}
+	told, _ := lenient.Decode[results](p.raw)
+	ended := p.Type == "tool_execution_end"
+	details := told.Partial.Details
+	if ended {
+		details = told.Final.Details
+	}
+	isRun := details.Mode == "workflow" && details.RunID != ""
+	if dir := lenient.Path(details.Dir); isRun && dir != "" {
+		return runNews{ID: lenient.ID(details.RunID), Begins: true, Dir: dir}
+	}
+	n := runNews{ID: detector.PiCallRunID(p.CallID), Steps: details.Steps()}
+	// A call that only asks about a run names that run, and not itself.
+	n.Begins = isRun && details.RunID == p.CallID
+	switch {
+	case !ended && !n.Begins:
+		return runNews{}
+	case !ended:
+	case details.Mode == "", details.Inventory.State == "stopped", details.Inventory.State == "paused":
+		// Esc leaves an error without details.
+		n.End = "stopped"
+	case p.IsError, details.Inventory.State == "failed":
+		n.End = "failed"
+		first, _, _ := strings.Cut(told.Final.Content.text(), "\n")
+		n.Error = board.Text(detector.PiFailure(first))
+	default:
+		n.End = "complete"
+	}
+	return n
+}
+
+func (m *memory) foldRun(r *board.Record, e board.Event) {
+	n := board.Unpack[runNews](e.Private)
+	if n.ID == "" {
+		m.RunName = n.Name
+		return
+	}
+	find := func() int {
+		return slices.IndexFunc(r.Launches, func(l board.Launch) bool { return l.RunID == n.ID })
+	}
+	// Some models use a call's id again.
+	if i := find(); n.Begins && (i < 0 || n.Dir == "" && n.End == "" && r.Launches[i].Over) {
+		m.launch(r, n, e.At)
+	}
+	if i := find(); i >= 0 && !r.Launches[i].Over {
+		n.addTo(&r.Launches[i], e.At)
+	}
+}
+
+// launch names a run after the prompt that led to it, unless its call has a name for it. Pi gives it none.
+func (m *memory) launch(r *board.Record, n runNews, at time.Time) {
+	l := board.Launch{RunID: n.ID, TaskID: n.ID, Dir: n.Dir, Name: cmp.Or(m.RunName, m.Gist), At: at}
+	if n.Dir == "" {
+		l.TaskID = strconv.FormatInt(at.UnixNano(), 36)
+	}
+	l.Report = board.Pack(detector.PiReport{PiStatus: detector.PiStatus{State: "running"}})
+	m.RunName = ""
+	r.Apply(board.Event{Kind: board.Noted, At: at, Launch: &l})
+
+	inForeground := 0
+	for i, l := range slices.Backward(r.Launches) {
+		if l.Dir == "" {
+			inForeground++
+		}
+		if l.Dir == "" && l.Over && inForeground > maxForegroundRuns {
+			r.Launches = slices.Delete(r.Launches, i, i+1)
+		}
+	}
+}
+
+func (n runNews) addTo(l *board.Launch, at time.Time) {
+	report := board.Unpack[detector.PiReport](l.Report)
+	if l.Dir == "" {
+		report.Add(n.Steps, at)
+		report.Children = cmp.Or(n.Children, report.Children)
+	}
+	if n.End != "" {
+		l.Over = true
+		report.State, report.Error, report.Workflow.StopCause = n.End, n.Error, n.StopCause
+		report.Updated.Time = at
+	}
+	l.Report = board.Pack(report)
+}
+
+// stopForegroundRuns is for the end of a turn, which no such run outlasts.
+func stopForegroundRuns(r *board.Record, at time.Time) {
+	for i := range r.Launches {
+		if l := &r.Launches[i]; l.Dir == "" && !l.Over {
+			runNews{End: "stopped"}.addTo(l, at)
+		}
+	}
+}
+
+// RunEnding implements provider.RunKeeper.
+func (Provider) RunEnding(r *board.Record, runID string) (provider.RunEnding, error) {
+	return indexer.PiRunEnding(r, runID)
+}
+
+// RunAgent implements provider.RunKeeper. A step's result is its last words, and it has one attempt.
+func (Provider) RunAgent(provider.Conversation) provider.RunAgent { return provider.RunAgent{} }
