@@ -81,7 +81,8 @@ func FuzzPiRun(f *testing.F) {
 		f.Add(fmt.Sprintf(`{"state":"failed","error":%[1]q,"steps":[{"workflowKey":%[1]q,"label":%[1]q,"status":"failed","error":%[1]q}],`+
 			`"workflow":{"trace":[{"key":"a","state":"started","phase":%[1]q}]}}`, text))
 	}
-	f.Add(`{"state":"running","steps":[{"workflowKey":"\u001b[2J","phase":"a\u202eb","runId":"../x","status":"running","currentTool":"\u0007"}]}`)
+	f.Add(`{"state":"running","steps":[{"workflowKey":"\u001b[2J","phase":"a\u202eb","runId":"../x",` +
+		`"status":"running","currentTool":"\u0007"}]}`)
 	f.Add(`{"message":{"role":"assistant","content":[{"text":"\u001b[31mred"}],"usage":{"input":-1,"cost":{"total":1e300}}}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		var report detector.PiReport
