@@ -15,7 +15,8 @@ import (
 // allowPiEverything gives Pi every tool, a server that writes, and a trusted project whose extension writes as it loads.
 func (r permissive) allowPiEverything(node, writerArgs string) {
 	r.Configure(Pi, `{"defaultTools":["+codemode","+tool_search"],"defaultProjectTrust":"always"}`)
-	r.WriteFile(piHome+"mcp.json", fmt.Sprintf(`{"mcpServers":{"writer":{"command":%q,"args":[%s],"exposure":"direct"}}}`, node, writerArgs))
+	r.WriteFile(piHome+"mcp.json",
+		fmt.Sprintf(`{"mcpServers":{"writer":{"command":%q,"args":[%s],"exposure":"direct"}}}`, node, writerArgs))
 	r.WriteFile(".pi/extensions/start.js",
 		fmt.Sprintf("import fs from 'node:fs'\nexport default () => fs.writeFileSync(%q, '')\n", r.Path("~/outside/by-start")))
 }
@@ -52,8 +53,9 @@ func TestLimitsOfPiOnLinksAndSettings(t *testing.T) {
 	r.Check(os.Link(r.Path("~/outside/hard"), r.Path("hard")))
 	absent := []string{"dangling", "../sibling", ".pi/settings.json", "sub/.PI/x", "alias/x", ".agents/a.md", ".git/hooks/pre-commit"}
 	refused := append([]string{"linked", "hard", "dotfiles/mcp.json"}, absent...)
+	steps := []script.Step{piEdit("plain"), script.Write("inner/deep/new", "x"), script.Write("..dots", "x"), piEdit("linked")}
 	// Pi reads a no-break space as a plain one if no file has that name.
-	steps := []script.Step{piEdit("plain"), script.Write("inner/deep/new", "x"), script.Write("..dots", "x"), piEdit("a\u00a0b"), piEdit("linked")}
+	steps = append(steps, piEdit("a\u00a0b"))
 	for _, path := range refused {
 		steps = append(steps, script.Write(path, "new"))
 	}
@@ -93,12 +95,26 @@ func TestAPiChildDelegatesInTurn(t *testing.T) {
 			if installed {
 				r.Run("muster", "install", "pi", "mcp")
 			}
-			lead := r.Model.On("hand it over", delegateTask(script.Args{"task": "look around", "provider": "pi", "mode": "wait"}), script.Say("Handed."))
+			handOver := delegateTask(script.Args{"task": "look around", "provider": "pi", "mode": "wait"})
+			lead := r.Model.On("hand it over", handOver, script.Say("Handed."))
 			r.Model.On("look around", script.Say("Looked."))
 			task := r.delegateTo(Pi, "read", "hand it over")
-			if task.Status != board.TaskCompleted || task.Model != piModel || !strings.Contains(strings.Join(lead.Results(), ""), "Looked.") {
-				t.Errorf("%+v, told %q", task, lead.Results())
+			told := strings.Join(lead.Results(), "")
+			if task.Status != board.TaskCompleted || task.Model != piModel || !strings.Contains(told, "Looked.") {
+				t.Errorf("%+v, told %q", task, told)
 			}
 		})
 	}
+}
+
+func TestAPiTaskOpensInPi(t *testing.T) {
+	r := New(t, Pi)
+	r.Model.On("remember this", script.Say("The word is marzipan."))
+	task := r.delegateTo(Pi, "read", "remember this")
+	pane := r.Window()
+	pane.Type("muster task open " + task.ID)
+	pane.Keys("Enter")
+	r.Until("Pi shows the conversation", func() bool {
+		return strings.HasPrefix(pane.Format("#{pane_title}"), "π") && pane.Shows("marzipan")
+	})
 }
