@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 
@@ -84,6 +85,13 @@ func (r rig) serverAwaiting(thread string) dashboard {
 	return server
 }
 
+// end keeps a process out of the next measurement.
+func (d dashboard) end() {
+	pid, err := strconv.Atoi(d.pid)
+	d.Check(err)
+	d.Check(syscall.Kill(pid, syscall.SIGTERM))
+}
+
 func BenchmarkServer(b *testing.B) {
 	const span = 30 * time.Second
 	server, _ := newRig(b).server()
@@ -108,6 +116,7 @@ func BenchmarkQueue(b *testing.B) {
 	var spent time.Duration
 	served := server.cpu(func() { spent = process.cpu(func() { time.Sleep(span) }) })
 	judge(b, "CPU of the MCP server that awaits them", 100*served.Seconds()/span.Seconds(), 0.1, "%", fmt.Sprintf("%.1f MB", server.megabytes()))
+	server.end()
 	judge(b, "CPU, 1,000 queued tasks", 100*float64(spent)/float64(span), 0.1, "%", "")
 	judge(b, "Resident memory, the same", process.megabytes(), 40, "MB", "")
 	ratio(b, "Cancelling 1,000 queued tasks, against 100", timed(func() { r.cancel("many") }), few, 10)

@@ -34,6 +34,8 @@ type Ledger struct {
 	store  Store
 	tasks  Folder[board.Task]
 	groups Folder[board.GroupRecord]
+	// supervisors are those of the active tasks. Queued tasks share one, so they are few.
+	supervisors map[board.Process]bool
 	// lost are the supervisors that were found dead while their tasks were active.
 	lost map[board.Process]bool
 	// partial is true of a LedgerPart. followed has its tags, each with the last Seq that was searched for it.
@@ -141,18 +143,11 @@ func (l *Ledger) Refresh() bool {
 }
 
 func (l *Ledger) noteLostSupervisors() (anyLost bool) {
-	// Queued tasks share one process.
-	alive := map[board.Process]bool{}
-	for _, t := range l.Tasks {
-		if !activeHere(t) || alive[t.Supervisor] {
-			continue
+	for supervisor := range l.supervisors {
+		if !proc.Alive(supervisor) {
+			l.lost[supervisor] = true
+			anyLost = true
 		}
-		if !l.lost[t.Supervisor] && proc.Alive(t.Supervisor) {
-			alive[t.Supervisor] = true
-			continue
-		}
-		l.lost[t.Supervisor] = true
-		anyLost = true
 	}
 	if anyLost {
 		// They may have ended their tasks, or handed them on, since the records were read.
@@ -170,6 +165,7 @@ func (l *Ledger) derive() {
 	tasks, taskFaults := l.tasks.All()
 	groups, groupFaults := l.groups.All()
 	slices.SortFunc(tasks, func(a, b *board.Task) int { return cmp.Compare(a.Seq, b.Seq) })
+	l.supervisors = map[board.Process]bool{}
 	for i, t := range tasks {
 		t.Elsewhere = proc.Elsewhere(t.Machine)
 		if activeHere(t) && l.lost[t.Supervisor] {
@@ -178,6 +174,8 @@ func (l *Ledger) derive() {
 			interrupted.Error = "its supervisor was lost"
 			interrupted.EndedAt = l.lastAlive(t)
 			tasks[i] = &interrupted
+		} else if activeHere(t) {
+			l.supervisors[t.Supervisor] = true
 		}
 	}
 	l.Tasks = tasks
