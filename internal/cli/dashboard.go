@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -25,6 +26,9 @@ import (
 // frameRate is low because the renderer ticks for half a second after each
 // frame. It draws a change at once unless it has only just drawn another.
 const frameRate = 20
+
+// gcPercent keeps the heap nearer to what is in use than Go would, since a dashboard stays open for days.
+const gcPercent = 60
 
 // observer is given each snapshot after the screen. It may be slow, and what goes wrong is shown.
 type observer func(context.Context, board.Snapshot) error
@@ -56,6 +60,7 @@ func (a *app) dashboard(ctx context.Context, world model.Effects, f *feed.Feed, 
 		defer restore()
 	}
 	runtime.GOMAXPROCS(1) // More threads only add wake-ups.
+	debug.SetGCPercent(gcPercent)
 	ctx, quit := context.WithCancel(ctx)
 	defer quit()
 	m := model.New(world, a.theme(), time.Now)
