@@ -44,7 +44,8 @@ func TestPiGoesThroughEveryState(t *testing.T) {
 	r.WriteFile("go-on", "")
 	inState(r, pi.Pane, board.Done)
 	r.Until("both requests are counted", func() bool { return sessions(r)[0].Usage.Tokens == 2*(script.InputTokens+script.OutputTokens) })
-	if row := sessions(r)[0]; row.Preview != "Allowed." || row.Title != "ask first" || row.Model != piModel || row.Context.Window != 100000 {
+	row := sessions(r)[0]
+	if row.Preview != "Allowed." || row.Title != "ask first" || row.Model != piModel || row.Context.Window != 100000 {
 		t.Error(r.Run("muster", "status", "--json"))
 	}
 
@@ -97,7 +98,8 @@ func TestPiSubagentsAreNoSessions(t *testing.T) {
 }
 
 func TestPiGoesOnWhateverBecomesOfMuster(t *testing.T) {
-	for name, program := range map[string]string{"hangs": "#!/bin/sh\nexec sleep 600\n", "is missing": "", "crashes": "#!/bin/sh\nkill -9 $$\n"} {
+	programs := map[string]string{"hangs": "#!/bin/sh\nexec sleep 600\n", "is missing": "", "crashes": "#!/bin/sh\nkill -9 $$\n"}
+	for name, program := range programs {
 		t.Run(name, func(t *testing.T) {
 			r := New(t, Pi)
 			r.Run("muster", "install")

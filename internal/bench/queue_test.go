@@ -115,7 +115,8 @@ func BenchmarkQueue(b *testing.B) {
 	time.Sleep(rest)
 	var spent time.Duration
 	served := server.cpu(func() { spent = process.cpu(func() { time.Sleep(span) }) })
-	judge(b, "CPU of the MCP server that awaits them", 100*served.Seconds()/span.Seconds(), 0.1, "%", fmt.Sprintf("%.1f MB", server.megabytes()))
+	judge(b, "CPU of the MCP server that awaits them", 100*served.Seconds()/span.Seconds(), 0.1, "%",
+		fmt.Sprintf("%.1f MB", server.megabytes()))
 	server.end()
 	judge(b, "CPU, 1,000 queued tasks", 100*float64(spent)/float64(span), 0.1, "%", "")
 	judge(b, "Resident memory, the same", process.megabytes(), 40, "MB", "")

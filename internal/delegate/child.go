@@ -56,7 +56,7 @@ func (v supervisor) run(ctx context.Context, t *board.Task) (provider.Progress, 
 	if err != nil {
 		return nothing, err
 	}
-	defer prompt.Close()
+	defer func() { _ = prompt.Close() }()
 	raw := createRawCopy(v.Store.Output(t.ID))
 	defer raw.close()
 

@@ -45,7 +45,10 @@ func TestOpenCodeStatesContextUsageAndCost(t *testing.T) {
 	const step = `"tokens":{"input":1000,"output":50,"cache":{"read":200}}`
 	const total = `"cost":0.25,"tokens":{"input":2000,"output":100,"cache":{"read":400}}`
 	for line, events := range map[string][][2]string{
-		"1.x": {{"message.part.updated", `,"part":{"type":"step-finish",` + step + `}`}, {"session.updated", `,"info":{"id":"a",` + total + `}`}},
+		"1.x": {
+			{"message.part.updated", `,"part":{"type":"step-finish",` + step + `}`},
+			{"session.updated", `,"info":{"id":"a",` + total + `}`},
+		},
 		"2.x": {{"session.step.ended", "," + step}, {"session.usage.updated", "," + total}},
 	} {
 		t.Run(line, func(t *testing.T) {

@@ -41,8 +41,10 @@ func TestFacts(t *testing.T) {
 			"git branch w; add m; git checkout -q w; add a; add b; echo 4 >> file",
 			board.GitFacts{Ahead: 2, Behind: 1, Changed: 1, Insertions: 3},
 		},
-		"detached":              {"git checkout -q --detach; add a", board.GitFacts{Ahead: 1, Insertions: 1}},
-		"a branch like a flag":  {"git symbolic-ref HEAD refs/heads/--output=x; git reset -q main; add a", board.GitFacts{Ahead: 1, Insertions: 1}},
+		"detached": {"git checkout -q --detach; add a", board.GitFacts{Ahead: 1, Insertions: 1}},
+		"a branch like a flag": {
+			"git symbolic-ref HEAD refs/heads/--output=x; git reset -q main; add a", board.GitFacts{Ahead: 1, Insertions: 1},
+		},
 		"a tag named main":      {"git checkout -qb w; add a; git tag main", board.GitFacts{Ahead: 1, Insertions: 1}},
 		"master":                {"git branch -m master; git checkout -qb w; add a", board.GitFacts{Ahead: 1, Insertions: 1}},
 		"main with no upstream": {"add a", board.GitFacts{}},
@@ -82,7 +84,8 @@ func TestReviewShowsCommitsEditsAndNewFiles(t *testing.T) {
 		echo flag > ./--output=x; echo magic > ':(top)é*'; git init -q inner; ln -s /etc/passwd link`)
 	review, err := git.Review(t.Context(), s.Repo)
 	s.Check(err)
-	for _, want := range []string{"main lacks", "Subject", "+committed", "+edited", "+flag", "+magic", "é*", "inner/ (not shown)", "+/etc/passwd"} {
+	wanted := []string{"main lacks", "Subject", "+committed", "+edited", "+flag", "+magic", "é*", "inner/ (not shown)", "+/etc/passwd"}
+	for _, want := range wanted {
 		if !strings.Contains(review, want) {
 			t.Errorf("no %q in\n%s", want, review)
 		}

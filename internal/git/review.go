@@ -80,7 +80,7 @@ func (r runner) newFiles(paths []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(scratch)
+	defer func() { _ = os.RemoveAll(scratch) }()
 	r = r.withEnv("GIT_INDEX_FILE="+filepath.Join(scratch, "index"), "GIT_LITERAL_PATHSPECS=1")
 	r = r.withSetting("core.splitIndex", "false").withSetting("core.sparseCheckout", "false")
 	var files, unshown []string
@@ -95,7 +95,8 @@ func (r runner) newFiles(paths []string) (string, error) {
 	if len(files) == 0 {
 		return heading, nil
 	}
-	if _, err := r.feed(strings.Join(files, "\x00"), "add", "--intent-to-add", "--pathspec-from-file=-", "--pathspec-file-nul"); err != nil {
+	pathspecs := strings.Join(files, "\x00")
+	if _, err := r.feed(pathspecs, "add", "--intent-to-add", "--pathspec-from-file=-", "--pathspec-file-nul"); err != nil {
 		return "", err
 	}
 	patch, err := r.text(comparison("diff-files", "--patch-with-stat")...)
