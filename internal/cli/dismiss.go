@@ -13,7 +13,7 @@ func (a *app) dismissCommand() *cobra.Command {
 	var undo bool
 	cmd := &cobra.Command{
 		Use:   "dismiss ID",
-		Short: "Hide a group or an exited session",
+		Short: "Hide a group, a task or an exited session",
 		Long: `Hide a group, a delegated task or an exited session from every dashboard. Nothing is
 deleted, and a group comes back if it is resumed or needs you. "muster status" lists the ids.`,
 		Example: "  muster dismiss claude-workflow:wf_630b8809-e33",

@@ -20,7 +20,7 @@ func (a *app) showCommand() *cobra.Command {
 	var asJSON bool
 	cmd := a.remoteFlag(&cobra.Command{
 		Use:   "show ID",
-		Short: "Print all that is known of a session, workflow, agent or task",
+		Short: "Print all that is known of a session, group, agent or task",
 		Long: `Print all that is known of one row: its prompt, tool calls, result or error, and any open request.
 ID is any id in "muster status --json". Where agents share one, write PARENT/ID.`,
 		Example: `  muster show claude-workflow:wf_1a2b3c4d-5e6
