@@ -30,8 +30,9 @@ nfpms:
     section: devel
     description: |-
       tmux dashboard for coding agents and their workflows
-      Shows which Claude Code, Codex and opencode agents are working and which
-      need you, and groups the agents of one workflow by phase.
+      Shows which Claude Code, Codex, opencode, Pi and Gemini CLI agents are
+      working and which need you, and groups the agents of one workflow
+      by phase.
     recommends: [tmux (>= 3.2), git]
     suggests: [openssh-client]
     contents:

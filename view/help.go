@@ -15,7 +15,7 @@ func noAgentsSummary(installed bool) string {
 	if installed {
 		return "No agents.\n"
 	}
-	return "No agents. Codex and opencode show up after `muster install`.\n"
+	return "No agents. All but Claude Code show up only after `muster install`.\n"
 }
 
 // HowToStopRun tells the user where to stop a run, which muster never does.
@@ -34,7 +34,7 @@ func (p painter) welcome(installed bool) []line {
 	if !installed {
 		advice = slices.Concat(
 			say("Start Claude Code in any pane, and it shows up here.", p.dim), gap,
-			say("For Codex, opencode and more detail, run this once:", p.dim), say("muster install", p.accent))
+			say("For other agents and more detail, run this once:", p.dim), say("muster install", p.accent))
 	}
 	return slices.Concat(
 		say("No agents yet.", p.bold), gap, advice, gap,
