@@ -65,6 +65,7 @@ type sentMsg struct {
 // noDesk is the desk of a dashboard that can only show what its rows say.
 type noDesk struct{}
 
+func (noDesk) Reaches(board.Subject) bool                        { return false }
 func (noDesk) Asks(board.Subject) []board.Ask                    { return nil }
 func (noDesk) Send(board.Subject, board.Ask, board.Answer) error { return board.ErrRequestGone }
 

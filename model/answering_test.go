@@ -64,6 +64,17 @@ func TestKeysAnswerARequest(t *testing.T) {
 	}
 }
 
+func TestTheFooterOffersNoAnswerThatCannotBeSent(t *testing.T) {
+	atDesk(t, 40, 20, func(d *desk) {
+		d.outOfReach = "one"
+		d.set("one", command("first"))
+		d.set("two", command("second"))
+		d.shows("a read")
+		d.keys("j")
+		d.shows("a answer")
+	})
+}
+
 func TestTheNextRequestIsOfferedUnderTheGuard(t *testing.T) {
 	atDesk(t, 40, 20, func(d *desk) {
 		first, second := command("first"), command("second")

@@ -26,6 +26,8 @@ type desk struct {
 	// onFrame and onSend, if set, see every frame and every answer. They run under lock.
 	onFrame func(frame string)
 	onSend  func(board.Ask, board.Answer)
+	// outOfReach is a session whose agent takes no answers.
+	outOfReach string
 
 	lock    sync.Mutex
 	closed  bool
@@ -53,6 +55,8 @@ func atDesk(t *testing.T, width, height int, test func(*desk)) {
 		test(d)
 	})
 }
+
+func (d *desk) Reaches(s board.Subject) bool { return s.Session.ID != d.outOfReach }
 
 func (d *desk) Asks(s board.Subject) []board.Ask {
 	d.lock.Lock()

@@ -19,10 +19,13 @@ func (m *Model) hints() []key.Binding {
 		}
 	}
 	folded := row.Kind == view.FoldedCardRow
-	offer(asksUser(row.Subject()), "a", "answer")
+	asks := asksUser(row.Subject())
+	answerable := asks && m.Desk.Reaches(row.Subject())
+	offer(answerable, "a", "answer")
 	offer(folded, "space", "unfold")
 	offer(whyNoJump(row) == "" && row.IsTask(), "↵", "open")
 	offer(whyNoJump(row) == "" && !row.IsTask(), "↵", "focus")
+	offer(asks && !answerable, "a", "read")
 	offer(row.Card.Host == "" && len(row.Active()) > 0, "x", "stop")
 	offer(!folded, "i", "detail")
 	offer(hasDiff(row), "v", "diff")

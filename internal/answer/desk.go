@@ -87,8 +87,11 @@ func (d Desk) Send(s board.Subject, ask board.Ask, a board.Answer) error {
 	return nil
 }
 
-// whyNot says why no request of a row can be answered from here, or is "".
-func (d Desk) whyNot(s board.Subject) string {
+// Reaches implements board.Desk.
+func (d Desk) Reaches(s board.Subject) bool { return s.Session != nil && d.whyNever(s) == "" }
+
+// whyNever is the part of whyNot that the row alone tells.
+func (d Desk) whyNever(s board.Subject) string {
 	_, serves := provider.As[provider.Answerer](d.Providers, s.Session.Provider)
 	_, holds := provider.As[provider.Holder](d.Providers, s.Session.Provider)
 	switch {
@@ -98,6 +101,15 @@ func (d Desk) whyNot(s board.Subject) string {
 		return "This agent runs on another machine or in a sandbox."
 	case !serves && !holds:
 		return "muster has no way to answer this kind of agent."
+	}
+	return ""
+}
+
+// whyNot says why no request of a row can be answered from here, or is "".
+func (d Desk) whyNot(s board.Subject) string {
+	switch why := d.whyNever(s); {
+	case why != "":
+		return why
 	case !config.Answers():
 		return "Answering is off: the settings have answers = false, or a mistake."
 	case mayAnswer(os.Getpid(), d.Providers, d.Store) != nil:

@@ -116,8 +116,10 @@ func (r OpenRequest) Harmless() OpenRequest {
 	return r
 }
 
-// Desk is how a dashboard reads and answers requests. Both methods may take a moment, and any goroutine may call them.
+// Desk is how a dashboard reads and answers requests. Asks and Send may take a moment, and any goroutine may call them.
 type Desk interface {
+	// Reaches reports, at once, whether a row's agent is of a kind and in a place that can be answered.
+	Reaches(s Subject) bool
 	// Asks returns the open requests of a row and of those below it, those that can be answered first, and then oldest first.
 	// A request can become answerable, or leave, with no new snapshot: ask again while one is shown.
 	Asks(s Subject) []Ask
