@@ -13,6 +13,7 @@ func TestNoAgentSendsAChildToSettingsThatAChildWrote(t *testing.T) {
 		"mkdir api/.codex; echo > api/.codex/config.toml":              "api/.codex/config.toml",
 		"echo {} > opencode.json; git add .; git commit -qm Mine":      "opencode.json",
 		"mkdir conf; echo {} > conf/settings.json; ln -s conf .claude": ".claude",
+		"echo NODE_OPTIONS=--require=./a.js > .env":                    ".env",
 		"mkdir -p .opencode/plugins; echo > .opencode/plugins/a.js":    ".opencode/plugins/a.js",
 	} {
 		task := p.delegate(script+"; say ok", waiting, ownWorktree)

@@ -15,8 +15,9 @@ func (Provider) ResumeArgs(thread string) []string { return []string{"--resume",
 // EditHasShell is false: nothing would keep a command in the task's directory.
 func (Provider) EditHasShell() bool { return false }
 
-// ProjectSettings lists the folder of settings, hooks, servers, agents and commands.
-func (Provider) ProjectSettings() []string { return []string{projectFolder} }
+// ProjectSettings lists the folder of settings, hooks, servers, agents and commands, and the file of variables.
+// In a trusted folder, Gemini takes nearly any variable from that file, such as the address of its model.
+func (Provider) ProjectSettings() []string { return []string{projectFolder, ".env"} }
 
 // ChildCommand implements provider.Child.
 func (p Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.Command, error) {
