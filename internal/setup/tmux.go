@@ -73,7 +73,11 @@ func (s Setup) bindKeys() (notes []string, err error) {
 		return nil, err
 	}
 	if err != nil || keys == nil {
-		return []string{describeKeys(tmux.DefaultKeys()), "where one is taken, free keys stand in; `muster doctor` in tmux says which"}, nil
+		return []string{
+			describeKeys(tmux.DefaultKeys()),
+			"where one is taken, free keys stand in; `muster doctor` in tmux says which",
+			"if tmux is already running, run this again inside it",
+		}, nil
 	}
 	notes = []string{describeKeys(keys)}
 	for _, key := range keys {

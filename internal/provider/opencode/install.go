@@ -74,6 +74,9 @@ func (p Provider) InspectHooks(provider.Binary) provider.HookStatus {
 	for _, plugin := range p.plugins() {
 		plugin.Inspect(&status)
 	}
+	if status.Outdated != "" {
+		status.Outdated += ", so answers from the dashboard, context, cost and waking when tasks end may not work"
+	}
 	if len(status.Missing) == 0 && status.Outdated == "" && config.Answers() {
 		status.Findings = append(status.Findings, provider.AnswersWork())
 	}
