@@ -144,6 +144,17 @@ func TestAWindowHoldsItsMostUrgentMarkUntilVisited(t *testing.T) {
 	equal(t, "the mark of a request that was visited", mark(), "")
 }
 
+func TestMarkingAResultAsSeenUnmarksItsWindow(t *testing.T) {
+	d := newDesk(t)
+	finished := d.agent("work", "finished", "Stop")
+	mark := func() string { return d.Format(finished.Pane, "#{@muster}") }
+	side := dashboard(d.Stage)
+	d.Screen(side, "★")
+	equal(t, "the mark of a result", mark(), "✓")
+	d.Tmux("send-keys", "-t", side, "m")
+	d.Until("the mark has gone", func() bool { return mark() == "" })
+}
+
 func TestNextGoesToEachInTurn(t *testing.T) {
 	d := newDesk(t)
 	blocked := d.agent("work", "blocked", "PermissionRequest")
