@@ -88,7 +88,10 @@ type Usage struct {
 func (u Usage) Plus(other Usage) Usage {
 	// Rounding keeps the noise of binary fractions out of replies.
 	const partsOfADollar = 1e9
-	cost := math.Round((u.CostUSD+other.CostUSD)*partsOfADollar) / partsOfADollar
+	// A cost that overflowed could not be written as JSON.
+	const mostDollars = 1e15
+	cost := min(max(u.CostUSD+other.CostUSD, -mostDollars), mostDollars)
+	cost = math.Round(cost*partsOfADollar) / partsOfADollar
 	return Usage{Tokens: u.Tokens + other.Tokens, CostUSD: cost}
 }
 
