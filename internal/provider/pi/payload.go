@@ -157,3 +157,15 @@ func count(tokens float64) int {
 	}
 	return int(tokens)
 }
+
+// toolResult returns what a tool has told so far, or its final result if the call has ended.
+func toolResult[T any](p payload) (result T, ended bool) {
+	told, _ := lenient.Decode[struct {
+		Partial T `json:"partialResult"`
+		Final   T `json:"result"`
+	}](p.raw)
+	if p.Type == "tool_execution_end" {
+		return told.Final, true
+	}
+	return told.Partial, false
+}

@@ -98,16 +98,8 @@ func (p payload) runNewsInResult() runNews {
 		Content content            `json:"content"`
 		Details detector.PiDetails `json:"details"`
 	}
-	type results struct {
-		Partial result `json:"partialResult"`
-		Final   result `json:"result"`
-	}
-	told, _ := lenient.Decode[results](p.raw)
-	ended := p.Type == "tool_execution_end"
-	details := told.Partial.Details
-	if ended {
-		details = told.Final.Details
-	}
+	told, ended := toolResult[result](p)
+	details := told.Details
 	isRun := details.Mode == "workflow" && details.RunID != ""
 	if dir := lenient.Path(details.Dir); isRun && dir != "" {
 		return runNews{ID: lenient.ID(details.RunID), Begins: true, Dir: dir}
@@ -124,7 +116,7 @@ func (p payload) runNewsInResult() runNews {
 		n.End = "stopped"
 	case p.IsError, details.Inventory.State == "failed":
 		n.End = "failed"
-		first, _, _ := strings.Cut(told.Final.Content.text(), "\n")
+		first, _, _ := strings.Cut(told.Content.text(), "\n")
 		n.Error = board.Text(detector.PiFailure(first))
 	default:
 		n.End = "complete"

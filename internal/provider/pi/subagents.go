@@ -57,16 +57,8 @@ func (p payload) foregroundSubagents() []board.Event {
 			Results []subagentReport `json:"results"`
 		} `json:"details"`
 	}
-	type results struct {
-		Partial result `json:"partialResult"`
-		Final   result `json:"result"`
-	}
-	told, _ := lenient.Decode[results](p.raw)
-	ended := p.Type == "tool_execution_end"
-	details := told.Partial.Details
-	if ended {
-		details = told.Final.Details
-	}
+	told, ended := toolResult[result](p)
+	details := told.Details
 	if details.Mode == "workflow" || details.Mode == "management" || lenient.ID(details.RunID) == "" {
 		return nil
 	}
