@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"muster/internal/board"
+	"muster/internal/delegate"
+)
+
+// reply is the flags and output that the delegation commands share.
+type reply struct {
+	json    bool
+	thread  string
+	timeout time.Duration
+	// service, if set, is told what has been printed.
+	service func() delegate.Service
+}
+
+// printed keeps an agent from being woken for what a command has told it.
+func (r *reply) printed(report any, err error) {
+	if r.service != nil && err == nil {
+		r.service().Printed(r.thread, report)
+	}
+}
+
+func (r *reply) flags(cmd *cobra.Command) {
+	cmd.PersistentFlags().BoolVar(&r.json, "json", false, "print JSON, as the MCP tool would")
+	cmd.PersistentFlags().StringVar(&r.thread, "thread", "", "the parent thread, where no agent is above this command")
+}
+
+func (r *reply) task(cmd *cobra.Command, t delegate.TaskReport, err error) error {
+	defer r.printed(t, err)
+	switch {
+	case err != nil:
+		return err
+	case r.json:
+		return json.NewEncoder(cmd.OutOrStdout()).Encode(t)
+	}
+	cmd.Println(t.ID, t.Status, strings.TrimSpace(string(t.Provider)+" "+t.Model), "access="+t.Access)
+	detail := func(label, text string) {
+		if text != "" {
+			cmd.Println(label+":", board.Lines(text))
+		}
+	}
+	detail("worktree", t.Worktree)
+	detail("branch", t.Branch)
+	detail("denied", strings.Join(t.Denied, "; "))
+	detail("error", t.Error)
+	detail("replaces", t.Replaces)
+	printNotes(cmd, t.Notes)
+	if t.Result != "" {
+		cmd.Println("\n" + board.Lines(t.Result))
+	}
+	return nil
+}
+
+func (r *reply) group(cmd *cobra.Command, g delegate.GroupReport, err error) error {
+	defer r.printed(g, err)
+	switch {
+	case err != nil:
+		return err
+	case r.json:
+		return json.NewEncoder(cmd.OutOrStdout()).Encode(g)
+	}
+	cmd.Println(strings.TrimSpace(fmt.Sprint(g.Name, " ", g.Status, " ", g.Progress)))
+	for _, a := range g.Agents {
+		cmd.Printf("  %-9s %s  %s: %s (%s, attempt %d)\n", a.State, a.Task, a.PhaseTitle, a.Label, a.Provider, a.Attempt)
+		detail := func(label, text string) {
+			if text != "" {
+				cmd.Println("    "+label+":", board.Text(text))
+			}
+		}
+		detail("branch", a.Branch)
+		if c := a.Changes; c != nil {
+			detail("changes", fmt.Sprintf("+%d -%d", c.Insertions, c.Deletions))
+		}
+		detail("denied", strings.Join(a.Denied, "; "))
+		detail("error", a.Error)
+		detail("result", a.Result)
+	}
+	printCleaning(cmd, g.Cleaned)
+	printNotes(cmd, g.Notes)
+	return nil
+}
+
+func (r *reply) groups(cmd *cobra.Command, groups []delegate.GroupEntry) error {
+	if r.json {
+		return json.NewEncoder(cmd.OutOrStdout()).Encode(delegate.StatusReply{Groups: groups})
+	}
+	if len(groups) == 0 {
+		cmd.Println("This repository has no groups.")
+	}
+	for _, g := range groups {
+		thread := "ended thread"
+		if g.Live {
+			thread = "live thread"
+		}
+		cmd.Printf("%-9s %s  %s (%s %s)\n", g.Status, g.ID, g.Name, thread, g.Thread)
+	}
+	return nil
+}
+
+func printNotes(cmd *cobra.Command, notes []string) {
+	for _, note := range notes {
+		cmd.Println("note:", note)
+	}
+}
