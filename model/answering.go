@@ -1,11 +1,8 @@
 package model
 
 import (
-	"cmp"
-	"errors"
 	"reflect"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -14,16 +11,13 @@ import (
 	"muster/view"
 )
 
-const (
-	// askAgainAfter is how soon the form hears that its request was answered in the pane, which no event may tell.
-	askAgainAfter = 300 * time.Millisecond
-	// sendAfter is too short to notice, and long enough to tell y from the start of "yes" in a paste that the terminal does not mark.
-	sendAfter = 30 * time.Millisecond
-)
+// askAgainAfter is how soon the form hears that its request was answered in the pane, which no event may tell.
+const askAgainAfter = 300 * time.Millisecond
 
 const requestHasGone = "The request is no longer open."
 
-// answering is the mode that shows one request in place of the rows. It decides which; form.go takes the answer.
+// answering is the mode that shows one request in place of the rows. It decides which;
+// form.go takes the answer, and sending.go sends it.
 type answering struct {
 	// subject is the row whose requests are offered, and asks are those as last read.
 	subject board.Subject
@@ -36,9 +30,6 @@ type answering struct {
 	// round counts the readings, so that one that was overtaken is dropped.
 	round int
 }
-
-// delivery is an answer on its way. Whoever claims it first either sends it or holds it back.
-type delivery struct{ claimed atomic.Bool }
 
 // asksMsg is a reading of a row's requests. afterAnswer means that it looked for the next one to answer.
 type asksMsg struct {
@@ -53,13 +44,6 @@ type asksMsg struct {
 type askAgainMsg struct {
 	mode  *answering
 	round int
-}
-
-// sentMsg is how a delivery ended. Its news is said in whatever mode the dashboard is by then.
-type sentMsg struct {
-	delivery *delivery
-	news     Say
-	err      error
 }
 
 // noDesk is the desk of a dashboard that can only show what its rows say.
@@ -260,56 +244,6 @@ func (a *answering) skip(m *Model) tea.Cmd {
 		return a.offer(m, 0)
 	}
 	return nil
-}
-
-// send binds an answer to the request that is on the screen.
-func (a *answering) send(m *Model, answer board.Answer) tea.Cmd {
-	d := &delivery{}
-	a.sending = d
-	desk, subject, ask := m.Desk, a.subject, a.form.Ask
-	return tea.Tick(sendAfter, func(time.Time) tea.Msg {
-		if d.claimed.Swap(true) {
-			return nil
-		}
-		err := desk.Send(subject, ask, answer)
-		return sentMsg{delivery: d, news: news(subject, ask, answer, err), err: err}
-	})
-}
-
-// holdBack stops an answer that has not yet left.
-func (a *answering) holdBack() {
-	if a.sending != nil && !a.sending.claimed.Swap(true) {
-		a.sending = nil
-	}
-}
-
-// news says "sent" and no more, since the agent's own dialog may have been answered first.
-func news(s board.Subject, ask board.Ask, answer board.Answer, err error) Say {
-	what := "Denial"
-	switch {
-	case errors.Is(err, board.ErrRequestGone):
-		return requestHasGone + " Nothing was sent."
-	case err != nil:
-		return cannot("answer", err)
-	case len(answer.Replies) > 0:
-		what = "Answer"
-	case answer.Allow:
-		what = "Approval"
-	}
-	return Say(what + " sent to " + cmp.Or(ask.Agent, s.Summary().Title, string(s.Session.Provider)) + ".")
-}
-
-// delivered moves on, unless the answer could not be sent: then the form stays, with all that was typed.
-func (a *answering) delivered(m *Model, err error) tea.Cmd {
-	a.sending = nil
-	if err != nil && !errors.Is(err, board.ErrRequestGone) {
-		return nil
-	}
-	if err == nil {
-		a.sent = append(a.sent, a.form.Ask.Key)
-	}
-	a.form = nil
-	return a.readNext(m)
 }
 
 func (a *answering) close(m *Model) {
