@@ -68,9 +68,11 @@ bench: muster
 		go test -tags bench -run '^$$' -bench '$(RUN)' -benchtime 1x -timeout 30m ./internal/bench > .tools/bench.log; \
 		status=$$?; grep -o -E '\| .*|.*\.go:.*' .tools/bench.log; exit $$status
 
+# Runs every fuzz target, or those that RUN matches. Go tries nothing new while it shrinks an input, so that is kept short.
 fuzz:
-	for target in internal/provider:Payloads detector:Meta detector:PiRun internal/provider:Stream indexer:Journal indexer:Record indexer:Transcript internal/provider:Transcript internal/detail:Detail internal/remote:Parse; do \
-		go test ./$${target%:*} -run '^$$' -fuzz "^Fuzz$${target#*:}$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5s || exit; \
+	@for found in $$(grep -r -o --include='*_test.go' '^func Fuzz[A-Za-z]*' * | sed 's,/[^/]*:func ,:,' | grep -E '$(RUN)'); do \
+		echo "$$found (a first build for fuzzing can take minutes)"; \
+		go test ./$${found%:*} -run '^$$' -fuzz "^$${found#*:}$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x || exit; \
 	done
 
 screenshots: muster

@@ -69,13 +69,17 @@ type branchLinks struct {
 
 func (r runner) branches() (branchList, error) {
 	out, err := r.text("for-each-ref", "--format=%(refname) %(symref) %(upstream)", localPrefix, remotePrefix)
+	return parseBranches(out), err
+}
+
+func parseBranches(out string) branchList {
 	refs := branchList{}
 	for line := range strings.SplitSeq(out, "\n") {
 		if fields := strings.Split(line, " "); len(fields) == 3 {
 			refs[fields[0]] = branchLinks{target: fields[1], upstream: fields[2]}
 		}
 	}
-	return refs, err
+	return refs
 }
 
 func (l branchList) has(ref string) bool {

@@ -54,16 +54,25 @@ func Facts(ctx context.Context, top string) (*board.GitFacts, error) {
 	if err != nil {
 		return nil, err
 	}
-	for line := range strings.Lines(counts) {
-		// A binary file has dashes for its counts.
+	facts.Insertions, facts.Deletions = parseNumstat(counts)
+	return facts, nil
+}
+
+// parseNumstat adds up the lines of `git diff --numstat`.
+func parseNumstat(out string) (insertions, deletions int) {
+	for line := range strings.Lines(out) {
 		added, rest, _ := strings.Cut(line, "\t")
 		removed, _, _ := strings.Cut(rest, "\t")
-		insertions, _ := strconv.Atoi(added)
-		deletions, _ := strconv.Atoi(removed)
-		facts.Insertions += insertions
-		facts.Deletions += deletions
+		insertions += lineCount(added)
+		deletions += lineCount(removed)
 	}
-	return facts, nil
+	return insertions, deletions
+}
+
+// lineCount is 0 for a binary file, which has a dash in place of a count.
+func lineCount(field string) int {
+	count, _ := strconv.ParseUint(field, 10, 32)
+	return int(count)
 }
 
 // comparison returns the arguments of a diff that runs no other program, nor git in a submodule, which has programs of its own.
@@ -82,6 +91,10 @@ type status struct {
 func (r runner) status() (status, error) {
 	entries, err := r.list("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--renames",
 		"--untracked-files=all", "--ignore-submodules=dirty")
+	return parseStatus(entries), err
+}
+
+func parseStatus(entries []string) status {
 	var s status
 	for i := 0; i < len(entries); i++ {
 		kind, rest, _ := strings.Cut(entries[i], " ")
@@ -97,7 +110,7 @@ func (r runner) status() (status, error) {
 			i++ // The next entry is the file's old name.
 		}
 	}
-	return s, err
+	return s
 }
 
 func (s *status) readHeader(header string) {

@@ -11,6 +11,8 @@ import (
 
 	"muster/indexer"
 	"muster/internal/board"
+	"muster/internal/lenient"
+	"muster/internal/provider"
 	"muster/internal/provider/all"
 	"muster/internal/stage"
 	"muster/internal/store"
@@ -21,6 +23,7 @@ func FuzzPayloads(f *testing.F) {
 	for _, name := range []string{
 		"claude/two-prompts", "claude/plain-subagents-headless", "codex/codex-question",
 		"opencode/opencode-v2-question", "opencode/opencode-subagent-permission",
+		"pi/pi-permission", "pi/pi-subagents", "gemini/gemini-question", "gemini/gemini-subagents",
 	} {
 		var last []byte
 		for _, payload := range stage.Payloads(f, testdata+"/recordings/"+name+".jsonl") {
@@ -54,6 +57,10 @@ func FuzzTranscript(fuzz *testing.F) {
 			`"content":"<task-notification><task-id>b</task-id><status>failed</status>"}`,
 		`{"type":"event_msg","timestamp":1798710036052,"payload":{"type":"task_complete","turn_id":"t","agent_path":"/root/x",` +
 			`"error":{"message":"{\"error\":{\"message\":\"m\"}}"}}}`,
+		`{"id":"u","type":"user","timestamp":"2027-01-01T00:00:00Z","content":[{"text":"x"}],"displayContent":"@x"}`,
+		`{"id":"g","type":"gemini","timestamp":"2027-01-01T00:00:01Z","model":"m","content":"y","tokens":{"input":1,"total":2},` +
+			`"toolCalls":[{"id":"c","name":"run_shell_command","status":"cancelled","args":{"command":"ls"}}]}`,
+		`{"$patch":{"removeIds":["g"]}}`,
 	}
 	fuzz.Add(strings.Join(rows, "\n") + "\n")
 	path := fuzz.TempDir() + "/s.jsonl"
@@ -70,6 +77,65 @@ func FuzzTranscript(fuzz *testing.F) {
 			x.HooksOnly = true
 			facts := board.Facts{Check: true, Sessions: []board.Observed{{Record: record, Alive: true, Hooked: true}}}
 			showsOnlyHarmlessText(t, x.Index(facts))
+		}
+	})
+}
+
+// FuzzStatusLine reads the same text as the input of each provider's status line.
+func FuzzStatusLine(f *testing.F) {
+	f.Add([]byte(`{"session_id":"s","context_window":{"context_window_size":200000},"cost":{"total_cost_usd":1.5},` +
+		`"rate_limits":{"five_hour":{"used_percentage":37,"resets_at":1798710036},"seven_day":{"used_percentage":1e9}}}`))
+	f.Add([]byte(`{"session_id":"s","cost":{"total_cost_usd":1e300}}`))
+	f.Fuzz(func(t *testing.T, input []byte) {
+		for _, p := range all.Providers() {
+			liner, ok := p.(provider.StatusLiner)
+			if !ok {
+				continue
+			}
+			thread, figures, err := liner.ReadStatusLine(input)
+			if err != nil {
+				continue
+			}
+			if _, err := json.Marshal(figures); err != nil || !board.SafeID(thread) || figures.Usage.CostUSD < 0 {
+				t.Fatalf("thread %q has %+v: %v", thread, figures, err)
+			}
+		}
+	})
+}
+
+// FuzzAnswer gives each provider's waiting hook a request, and words any answer that fits it.
+func FuzzAnswer(f *testing.F) {
+	const claude = `{"hook_event_name":"PermissionRequest","session_id":"s",`
+	const questions = `"questions":[{"question":"Which?","options":[{"label":"a"},{"label":"b"}]}]`
+	for _, request := range []string{
+		claude + `"tool_name":"Bash","tool_input":{"command":"ls"}}`,
+		claude + `"tool_name":"ExitPlanMode","tool_input":{"plan":"p"}}`,
+		claude + `"tool_name":"AskUserQuestion","tool_input":{` + questions + `}}`,
+		`{"type":"permission.asked","properties":{"id":"r","sessionID":"s","permission":"bash","patterns":["ls"]}}`,
+		`{"type":"question.asked","properties":{"id":"r","sessionID":"s",` + questions + `}}`,
+		`{"type":"form.created","data":{"form":{"id":"r","sessionID":"s","metadata":{"kind":"question"},` +
+			`"fields":[{"key":"k","type":"string","options":[{"value":"a"},{"value":"b"}]}]}}}`,
+	} {
+		for _, answer := range []string{`{"allow":true}`, `{"reason":"no"}`, `{"allow":true,"replies":[{"picked":[1]}]}`} {
+			f.Add([]byte(request), []byte(answer))
+		}
+	}
+	f.Setenv("XDG_STATE_HOME", f.TempDir())
+	f.Setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
+	f.Fuzz(func(t *testing.T, request, answerText []byte) {
+		answer, _ := lenient.Decode[board.Answer](answerText)
+		for _, p := range all.Providers() {
+			holder, ok := p.(provider.Holder)
+			if !ok {
+				continue
+			}
+			held, _ := holder.Hold(request, board.Origin{})
+			if held == nil || held.Why != "" || held.Request.Partial || answer.Fits(held.Request) != nil {
+				continue
+			}
+			if decision, err := held.Decision(answer); err != nil || !json.Valid(decision) {
+				t.Fatalf("the decision is %q: %v", decision, err)
+			}
 		}
 	})
 }
