@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/board"
+	"muster/internal/disk"
 	"muster/internal/provider"
 	"muster/internal/setup"
 )
@@ -90,7 +91,8 @@ func (r *setupRun) install(targets []string) error {
 }
 
 func (r *setupRun) uninstall(targets []string) error {
-	if len(targets) == 0 {
+	everything := len(targets) == 0
+	if everything {
 		targets = r.setup().Targets()
 	}
 	var failures []error
@@ -100,6 +102,9 @@ func (r *setupRun) uninstall(targets []string) error {
 			err = r.grant(board.Read)
 		}
 		failures = append(failures, err)
+	}
+	if everything && disk.Stat(r.store.Root).Exists() {
+		r.report("state", r.store.Root+" stays, with any tasks' results and worktrees; delete it when you no longer need them")
 	}
 	return errors.Join(failures...)
 }

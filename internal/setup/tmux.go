@@ -54,6 +54,9 @@ func uninstallKeys(plan *provider.InstallPlan) error {
 			return err
 		}
 	}
+	if _, inside := enclosingTmux(); !inside && len(plan.Edits) > 0 {
+		plan.Notes = append(plan.Notes, "if tmux is running, run this again inside it to free the keys")
+	}
 	plan.Then = func() ([]string, error) { return nil, unbindKeys() }
 	return nil
 }

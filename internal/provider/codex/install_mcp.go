@@ -138,11 +138,16 @@ func (Provider) InspectServer(providers provider.Set) provider.ServerStatus {
 	if len(missing) == 0 {
 		return status
 	}
-	problem := "Codex's env_vars lacks " + strings.Join(missing, ", ") + ", so its children do not get them"
-	fix := "add them to env_vars in " + userConfigPath()
+	named, fix := strings.Join(missing, ", "), "add them to env_vars in "+userConfigPath()
 	if musterAddedServer(text) {
+		// The user has no names to copy, so a few will do.
+		const most = 3
 		fix = "muster install mcp"
+		if len(missing) > most {
+			named = fmt.Sprintf("%s and %d more", strings.Join(missing[:most], ", "), len(missing)-most)
+		}
 	}
+	problem := "Codex's env_vars lacks " + named + ", so its children do not get them"
 	status.Findings = []provider.Finding{provider.Advice.WithFix(problem, fix)}
 	return status
 }

@@ -63,3 +63,13 @@ func TestAReinstallOnlyAddsVariablesToTheServersTable(t *testing.T) {
 		})
 	}
 }
+
+func TestDoctorNamesOnlyAFewVariablesThatAnInstallWouldAdd(t *testing.T) {
+	m := installtest.New(t)
+	path := m.Home + "/.codex/config.toml"
+	m.Install("mcp")
+	m.Write(path, regexp.MustCompile(`env_vars = \[.*\]`).ReplaceAllString(m.Read(path), "env_vars = []"))
+	if advice := m.Findings(provider.Advice); !regexp.MustCompile(`lacks \w+, \w+, \w+ and \d+ more, so`).MatchString(advice) {
+		t.Error(advice)
+	}
+}

@@ -1,0 +1,19 @@
+package opencode_test
+
+import (
+	"strings"
+	"testing"
+
+	"muster/internal/provider"
+	"muster/internal/stage/installtest"
+)
+
+func TestDoctorSaysWhatAnOlderPluginLacks(t *testing.T) {
+	m := installtest.New(t)
+	m.Install("opencode")
+	path := m.Home + "/.config/opencode/plugins/muster.js"
+	m.Write(path, m.Read(path)+"// older\n")
+	if advice := m.Findings(provider.Advice); !strings.Contains(advice, "answers from the dashboard") {
+		t.Error(advice)
+	}
+}
