@@ -16,7 +16,7 @@ func (Provider) ResumeArgs(thread string) []string { return []string{"--resume",
 func (Provider) EditHasShell() bool { return false }
 
 // ProjectSettings lists the folder of settings, hooks, servers, agents and commands, and the file of variables.
-// In a trusted folder, Gemini takes nearly any variable from that file, such as the address of its model.
+// In a trusted folder, Gemini takes nearly any variable from that file, and one such as BASH_ENV runs code.
 func (Provider) ProjectSettings() []string { return []string{projectFolder, ".env"} }
 
 // ChildCommand implements provider.Child.
