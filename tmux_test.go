@@ -53,7 +53,18 @@ func TestDemo(t *testing.T) {
 	s := stage.New(t)
 	t.Setenv("TMPDIR", s.Home)
 	pane := dashboard(s, "demo")
-	s.Screen(pane, "review-changes", "3/5", "Plan 1/1 → Review", "Allow: rm -rf build/")
+	s.Screen(pane, "review-changes", "✗1", "Plan 1/1 → Review", "Allow: rm -rf build/", "XLSX export")
+	if options := s.Tmux("show-options", "-p", "-t", pane); options != "" {
+		t.Errorf("the demo set options of its pane: %s", options)
+	}
+	s.Tmux("send-keys", "-t", pane, "Tab", "a")
+	s.Screen(pane, "y allow once")
+	// The choices are dim for as long as keys are ignored.
+	s.Until("the form takes keys", func() bool {
+		return strings.Contains(s.Tmux("capture-pane", "-p", "-e", "-t", pane), " allow once")
+	})
+	s.Tmux("send-keys", "-t", pane, "y")
+	s.Screen(pane, "Migrated 1,204")
 	s.Tmux("send-keys", "-t", pane, "q")
 	s.Until("the demo has left nothing behind", func() bool { return s.Run("ls", "-A", s.Home) == "" })
 }

@@ -10,15 +10,12 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/term"
-	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"muster/internal/answer"
 	"muster/internal/board"
-	"muster/internal/demo"
 	"muster/internal/detail"
 	"muster/internal/feed"
-	"muster/internal/store"
 	"muster/internal/tmux"
 	"muster/model"
 )
@@ -40,7 +37,8 @@ func (a *app) liveDashboard(ctx context.Context) error {
 	}
 	alerter, marker := a.alerter(), a.marker()
 	alerter.Ring = ringBell
-	return a.dashboard(ctx, effects{a}, f.FollowUser(tmux.Here(a.client)), func(ctx context.Context, snapshot board.Snapshot) error {
+	desk := answer.Desk{Store: a.store, Providers: a.providers}
+	return a.dashboard(ctx, effects{a}, desk, f.FollowUser(tmux.Here(a.client)), func(ctx context.Context, snapshot board.Snapshot) error {
 		_ = a.visits().Expect(snapshot) // At worst a row stays unseen.
 		_ = marker.Update(snapshot)     // At worst a window keeps its mark until it is visited.
 		return alerter.Alert(ctx, snapshot)
@@ -50,7 +48,7 @@ func (a *app) liveDashboard(ctx context.Context) error {
 func ringBell() { _, _ = os.Stdout.WriteString("\a") }
 
 // dashboard runs until the user quits or ctx ends, and leaves the terminal as it found it.
-func (a *app) dashboard(ctx context.Context, world model.Effects, f *feed.Feed, observers ...observer) error {
+func (a *app) dashboard(ctx context.Context, world model.Effects, desk board.Desk, f *feed.Feed, observers ...observer) error {
 	if !term.IsTerminal(os.Stdout.Fd()) {
 		return errors.New("the dashboard needs a terminal; `muster snapshot` and `muster status` do not")
 	}
@@ -66,7 +64,7 @@ func (a *app) dashboard(ctx context.Context, world model.Effects, f *feed.Feed, 
 	m := model.New(world, a.theme(), time.Now)
 	m.QuitOnJump = inPopup
 	m.ReadDetail = detail.Reader{Store: a.store, Providers: a.providers}.Read
-	m.Desk = answer.Desk{Store: a.store, Providers: a.providers}
+	m.Desk = desk
 	program := tea.NewProgram(m, tea.WithFPS(frameRate), tea.WithoutSignalHandler())
 	consumers := []func(board.Snapshot){func(snapshot board.Snapshot) { program.Send(snapshot) }}
 	for _, observe := range observers {
@@ -84,24 +82,4 @@ func (a *app) dashboard(ctx context.Context, world model.Effects, f *feed.Feed, 
 	_, err := program.Run()
 	quit()
 	return errors.Join(err, group.Wait())
-}
-
-func (a *app) demoCommand() *cobra.Command {
-	var story []string
-	cmd := &cobra.Command{
-		Use:     "demo",
-		Short:   "Open the dashboard on a built-in story",
-		Long:    "Open the dashboard on a built-in story, played in a temporary directory. It needs no agent and no tmux.",
-		Example: "  muster demo",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return demo.Play(cmd.Context(), story, func(s store.Store) error {
-				a.store = s
-				return a.dashboard(cmd.Context(), demoEffects{effects{a}}, feed.New(s, a.providers).HooksOnly())
-			})
-		},
-	}
-	cmd.Flags().StringSliceVar(&story, "scenes", demo.Story(), "the scenes to play, for screenshots")
-	cmd.Flags().Lookup("scenes").Hidden = true
-	return cmd
 }

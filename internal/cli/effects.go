@@ -83,8 +83,3 @@ func (e effects) setDismissed(dismissals []board.Dismissal, undo bool) error {
 	}
 	return errors.Join(errs...)
 }
-
-// demoEffects is effects for the demo, whose tasks cannot be opened.
-type demoEffects struct{ effects }
-
-func (demoEffects) Open(*board.Agent) error { return errors.New("the demo's agents have no threads") }

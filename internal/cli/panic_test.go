@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 		return nil
 	}
 	a := &app{store: s}
-	fmt.Println(a.dashboard(context.Background(), nil, feed.New(s, all.Providers()), panicOnAgent))
+	fmt.Println(a.dashboard(context.Background(), nil, nil, feed.New(s, all.Providers()), panicOnAgent))
 	os.Exit(1)
 }
 

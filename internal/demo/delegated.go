@@ -1,13 +1,20 @@
 package demo
 
-import "muster/internal/board"
+import (
+	"muster/internal/actor"
+	"muster/internal/board"
+	"muster/internal/store"
+)
 
-// task is a delegated one. last is its preview.
+// task is a delegated one. Its calls are spread over its time.
 type task struct {
-	phase              int
-	title, model, last string
-	provider           board.Provider
-	from, to           int
+	phase          int
+	title, model   string
+	provider       board.Provider
+	access         board.Access
+	from, to       int
+	prompt, result string
+	calls          []call
 }
 
 // delegate writes the records that a supervisor would.
@@ -18,29 +25,45 @@ func (l lead) delegate(name string, phases []string, t task) {
 	}
 	record := board.Task{
 		Parent: board.Parent{Provider: l.Provider, Thread: l.Thread, Dir: l.Dir}, Title: t.title, Workflow: member,
-		Provider: t.provider, Model: t.model, Preview: t.last, Tokens: 9_000 + 130*(t.to-t.from), Status: board.TaskRunning,
+		Provider: t.provider, Model: t.model, Access: t.access, Dir: l.Dir, Status: board.TaskRunning,
 	}
-	key := l.store.LedgerKey(l.Thread)
+	ledger := func() *store.Ledger { return l.store.Ledger(l.store.LedgerKey(l.Thread)) }
+	save := func() {
+		record.Tokens = contextAfter(l.now.Sub(record.StartedAt))
+		record.Context.Tokens = record.Tokens
+		record.UpdatedAt = l.now
+		l.check(ledger().SaveTask(&record))
+	}
 	l.at(t.from, func() {
-		ledger := l.store.Ledger(key)
-		record.Seq, record.ID = ledger.Next()
+		record.Seq, record.ID = ledger().Next()
 		record.Supervisor = l.process()
 		record.CreatedAt = l.now
 		record.StartedAt = l.now
-		record.UpdatedAt = l.now
-		if t.to > 0 {
-			record.UpdatedAt = board.Latest(l.now, l.opening)
-		}
-		l.check(ledger.SaveTask(&record))
+		l.check(actor.Write(ledger().SideFile(record.Seq, store.PromptFile), t.prompt))
+		l.append(l.store.Output(record.ID), "")
+		save()
 	})
-	l.at(t.to, func() {
-		ledger := l.store.Ledger(key)
-		if stored := ledger.Task(record.Seq); stored == nil || !stored.Status.Active() {
-			return // The user has stopped it.
-		}
+	// step is played unless the user has stopped the task.
+	step := func(at int, play func()) {
+		l.at(at, func() {
+			if stored := ledger().Task(record.Seq); stored != nil && stored.Status.Active() {
+				play()
+				save()
+			}
+		})
+	}
+	for i, c := range t.calls {
+		begun, ended := printed(t.provider, t.model, c)
+		step(share(t.from, t.to, i, len(t.calls)), func() {
+			record.Preview = string(c)
+			l.append(l.store.Output(record.ID), begun+"\n")
+		})
+		step(share(t.from, t.to, i+1, len(t.calls)), func() { l.append(l.store.Output(record.ID), ended+"\n") })
+	}
+	step(t.to, func() {
+		l.check(actor.Write(ledger().SideFile(record.Seq, store.ResultFile), t.result))
+		record.Preview = board.Prose(t.result)
 		record.Status = board.TaskCompleted
-		record.UpdatedAt = l.now
 		record.EndedAt = l.now
-		l.check(ledger.SaveTask(&record))
 	})
 }

@@ -2,7 +2,7 @@
 // leave behind is real hook payloads and files, read by the real pipeline.
 //
 // Play is the entry point. story.go has the scenes, which schedule what their
-// agents do; package actor knows the payloads and files.
+// agents do; package actor and format.go know the payloads and files.
 package demo
 
 import (
@@ -14,7 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"sort"
+	"sync/atomic"
 	"time"
 
 	"muster/internal/actor"
@@ -31,6 +31,12 @@ type player struct {
 	beats        []beat
 	err          error
 	processes    []actor.Process
+	// starts holds when each conversation began, by its transcript's path.
+	starts map[string]int
+	// cues carries what the user does to the goroutine that plays, which alone may touch the fields above.
+	cues chan func()
+	// request is the one that the user can answer, or nil.
+	request atomic.Pointer[request]
 }
 
 // beat is one step of the story, at a time from the opening.
@@ -39,14 +45,14 @@ type beat struct {
 	play func()
 }
 
-// Play sets the scenes of a story up and calls show with its state directory. The story
+// Play sets the scenes of a story up and calls show with its World. The story
 // goes on until show returns, and then everything is removed.
-func Play(ctx context.Context, story []string, show func(store.Store) error) (err error) {
+func Play(ctx context.Context, story []string, show func(World) error) (err error) {
 	root, err := os.MkdirTemp("", "muster-demo-")
 	if err != nil {
 		return err
 	}
-	p := &player{root: root, store: store.Store{Root: filepath.Join(root, "state")}}
+	p := &player{root: root, store: store.Store{Root: filepath.Join(root, "state")}, starts: map[string]int{}, cues: make(chan func())}
 	defer func() {
 		for _, process := range p.processes {
 			process.Stop()
@@ -60,10 +66,8 @@ func Play(ctx context.Context, story []string, show func(store.Store) error) (er
 		}
 		scene(p)
 	}
-	slices.SortStableFunc(p.beats, func(a, b beat) int { return cmp.Compare(a.at, b.at) })
 	p.opening = time.Now().UTC()
-	future := sort.Search(len(p.beats), func(i int) bool { return p.beats[i].at > 0 })
-	p.play(ctx, p.beats[:future])
+	p.playDue()
 	if p.err != nil {
 		return nil // The deferred function adds the error.
 	}
@@ -71,24 +75,41 @@ func Play(ctx context.Context, story []string, show func(store.Store) error) (er
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		p.play(ctx, p.beats[future:])
+		p.play(ctx)
 	}()
-	err = show(p.store)
+	err = show(World{Store: p.store, player: p, over: done})
 	stop()
 	<-done
 	return err
 }
 
-func (p *player) play(ctx context.Context, beats []beat) {
-	for _, b := range beats {
-		p.now = p.opening.Add(b.at)
+// play goes on after the last beat, since a cue can add more.
+func (p *player) play(ctx context.Context) {
+	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(time.Until(p.now)):
-			b.play()
+		case <-p.playDue():
+		case cue := <-p.cues:
+			p.now = time.Now().UTC()
+			cue()
 		}
 	}
+}
+
+// playDue plays the beats whose time has come. The channel, if any, says when the next one's has.
+func (p *player) playDue() <-chan time.Time {
+	slices.SortStableFunc(p.beats, func(a, b beat) int { return cmp.Compare(a.at, b.at) })
+	for len(p.beats) > 0 {
+		next := p.beats[0]
+		p.now = p.opening.Add(next.at)
+		if wait := time.Until(p.now); wait > 0 {
+			return time.After(wait)
+		}
+		p.beats = p.beats[1:]
+		next.play()
+	}
+	return nil
 }
 
 // at schedules a beat, in seconds from when the dashboard opens. Those before it are played at once.
@@ -106,12 +127,6 @@ func (p *player) check(err error) {
 func (p *player) append(path, text string) {
 	p.check(actor.Append(path, text))
 	p.check(os.Chtimes(path, p.now, p.now))
-}
-
-func (p *player) worktree(name, branch string) string {
-	dir := filepath.Join(p.root, "src", name)
-	p.append(filepath.Join(dir, ".git", "HEAD"), "ref: refs/heads/"+branch+"\n")
-	return dir
 }
 
 // process starts something for a session to be. It ends with muster, however that ends.

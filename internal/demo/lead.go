@@ -3,11 +3,11 @@ package demo
 import (
 	"fmt"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"muster/internal/actor"
 	"muster/internal/board"
+	"muster/internal/provider/codex"
 	"muster/internal/store"
 )
 
@@ -35,23 +35,58 @@ func (l lead) hook(at int, payload string) {
 // event is a hook in the form that Claude Code and Codex share.
 func (l lead) event(at int, name, fields string) { l.hook(at, l.Payload(name, fields)) }
 
+// transcript is the lead's own, as Claude Code or Codex writes it.
+func (l lead) transcript() transcript {
+	t := transcript{player: l.player, path: l.Files() + ".jsonl", format: claudeFormat{opus}}
+	if l.Provider == codex.Name {
+		t.format = codexFormat{}
+	}
+	return t
+}
+
 func (l lead) prompt(at int, model, text string) {
+	l.transcript().prompt(at, text)
 	l.event(at, "UserPromptSubmit", actor.JSON(`"model":%s,"prompt":%s`, model, text))
 }
 
 func (l lead) stop(at int, text string) {
+	l.transcript().say(at, text)
 	l.event(at, "Stop", actor.JSON(`"last_assistant_message":%s`, text))
 }
 
-// tool splits "Read main.go" into a tool's name and its input.
-func tool(call string) (name, input string) {
-	name, subject, _ := strings.Cut(call, " ")
-	return name, actor.JSON(`{"command":%s}`, subject)
+func (l lead) toolHook(at int, event string, c call) {
+	l.event(at, event, actor.JSON(`"tool_name":%s,"tool_input":`, c.tool())+c.input())
 }
 
-func (l lead) call(at int, event, call string) {
-	name, input := tool(call)
-	l.event(at, event, actor.JSON(`"tool_name":%s,"tool_input":`, name)+input)
+// work makes one call after another.
+func (l lead) work(from, to int, calls ...call) {
+	l.transcript().work(from, to, calls)
+	for i, c := range calls {
+		l.toolHook(share(from, to, i, len(calls)), "PreToolUse", c)
+	}
+}
+
+// subagent runs an ordinary one of Claude's.
+func (l lead) subagent(j job) {
+	id := board.Slug(j.label)
+	l.event(j.from, "PreToolUse", actor.JSON(`"tool_name":"Agent","tool_input":{"description":%s,"subagent_type":"Explore"}`, j.label))
+	l.event(j.from, "SubagentStart", actor.JSON(`"agent_id":%s,"agent_type":"Explore"`, id))
+	l.tell(j, filepath.Join(l.Files(), "subagents", "agent-"+id+".jsonl"))
+	l.event(j.to, "SubagentStop", actor.JSON(`"agent_id":%s,"last_assistant_message":%s`, id, j.result))
+}
+
+// tell writes the transcript of a job.
+func (l lead) tell(j job, path string) {
+	format := claudeFormat{j.model}
+	t := transcript{player: l.player, path: path, format: format}
+	t.prompt(j.from, j.prompt)
+	t.work(j.from+1, j.to, j.calls)
+	switch {
+	case j.result != "":
+		t.say(j.to, j.result)
+	case j.failure != "":
+		t.add(j.to, format.failure(j.failure))
+	}
 }
 
 // workflow is a run of Claude's.
@@ -62,6 +97,7 @@ type workflow struct {
 
 func (l lead) workflow(at int, name string, phases ...string) workflow {
 	w := workflow{l, l.RunFiles("wf_"+store.Key(name)[:8], "w1")}
+	l.transcript().work(at, at, []call{call("Workflow " + name)})
 	l.event(at, "PostToolUse", w.LaunchFields(name, phases...))
 	w.journal(at, `{"type":"launched"}`+"\n")
 	return w
@@ -71,11 +107,12 @@ func (w workflow) journal(at int, line string) {
 	w.at(at, func() { w.append(w.Journal(), line) })
 }
 
-// job is one attempt of a workflow agent. Its calls are spread over its time.
+// job is one attempt of an agent of Claude's. Its calls are spread over its time.
 type job struct {
 	phase, label, model string
 	from, to            int
-	calls               []string
+	prompt              string
+	calls               []call
 	// An attempt with neither is abandoned.
 	result, failure string
 }
@@ -83,34 +120,20 @@ type job struct {
 func (w workflow) run(j job) {
 	id := fmt.Sprintf("a%s%d", store.Key(j.label), j.from)
 	attempt := actor.Attempt{Key: j.label, ID: id, Label: j.label, Phase: j.phase}
-	row := func(at int, rest string) {
-		w.at(at, func() {
-			w.append(w.Transcript(id), actor.JSON(`{"timestamp":%s,`, w.now.Format(time.RFC3339Nano))+rest+"}\n")
-		})
-	}
-	reply := func(at int, block string) {
-		usage := fmt.Sprintf(`"usage":{"input_tokens":%d}`, 11_000+120*(at-j.from)+97*len(j.label))
-		row(at, actor.JSON(`"type":"assistant","message":{"model":%s,`, j.model)+usage+`,"content":[`+block+`]}`)
-	}
 	w.journal(j.from, attempt.Started())
-	row(j.from, actor.JSON(`"type":"user","message":{"content":%s}`, j.label))
-	for i, call := range j.calls {
-		name, input := tool(call)
-		reply(j.from+1+i*(j.to-j.from)/len(j.calls), actor.JSON(`{"type":"tool_use","name":%s,"input":`, name)+input+"}")
-	}
+	w.tell(j, w.Transcript(id))
 	switch {
 	case j.result != "":
-		reply(j.to, actor.JSON(`{"type":"text","text":%s}`, j.result))
 		w.journal(j.to, attempt.Finished(j.result))
 	case j.failure != "":
-		row(j.to, actor.JSON(`"type":"assistant","isApiErrorMessage":true,"message":{"content":%s}`, j.failure))
 		w.journal(j.to, attempt.Failed())
 	}
 }
 
-func (w workflow) complete(at int) {
+func (w workflow) complete(at int, result string) {
 	w.at(at, func() {
-		record := actor.JSON(`{"taskId":%s,"status":"completed","timestamp":%s}`, w.Task, w.now.Format(time.RFC3339Nano))
+		record := actor.JSON(`{"taskId":%s,"status":"completed","timestamp":%s,"result":%s}`,
+			w.Task, w.now.Format(time.RFC3339Nano), result)
 		w.append(w.RunRecord(w.ID), record)
 	})
 }
