@@ -6,28 +6,96 @@ set -eu
 work=$(mktemp -d)
 private() { env -i HOME="$work" TMPDIR="$work" PATH="$PATH" LANG=C.UTF-8 TERM=xterm-256color tmux -u -f /dev/null -S "$work/tmux" "$@"; }
 trap 'private kill-server; rm -rf "$work" 2>/dev/null || true' EXIT
-go build -o "$work/svg" ./internal/tools/svg
+go build -o "$work" ./internal/tools/svg ./internal/tools/gif
 
 # shows SESSION TEXT waits up to ten seconds for a text.
 shows() {
 	for _ in $(seq 200); do
-		private capture-pane -p -t "$1" | grep -qF "$2" && return
+		private capture-pane -p -t "$1" | grep -qF -- "$2" && return
 		sleep 0.05
 	done
 	echo "$1 never showed $2" >&2
 	exit 1
 }
 
-# picture NAME COLUMNS LINES SCENES [-light]
-picture() {
+# start NAME COLUMNS LINES SCENES opens the demo that the functions below work on.
+start() {
+	name=$1 columns=$2
 	private new-session -d -s "$1" -x "$2" -y "$3" "$PWD/muster" demo --scenes "$4"
 	shows "$1" "i detail"
-	private capture-pane -p -e -t "$1" | "$work/svg" -columns "$2" ${5:-} | rsvg-convert --zoom 2 >"docs/pictures/$1.png"
+	sleep 1 # git looks at each card after the first frame.
 }
 
-picture running 40 25 review,billing
-picture finished 40 8 research
-picture overview 120 31 review,billing,export
-picture narrow 24 17 long
-picture plain 40 14 billing,leak -light
-picture delegated 40 18 export
+press() { private send-keys -t "$name" "$@"; }
+capture() { private capture-pane -p -e -t "$name"; }
+
+# still [-light] draws the screen, and quits the demo.
+still() {
+	capture | "$work/svg" -columns "$columns" "$@" | rsvg-convert --zoom 2 >"docs/pictures/$name.png"
+	press C-c
+}
+
+# film FRAMES CAPTION takes a frame every half second.
+frame=100
+film() {
+	for _ in $(seq "$1"); do
+		sleep 0.5
+		frame=$((frame + 1))
+		{ capture && printf '\n\033[0;1;35m %s\n' "$2"; } >"$work/$frame.frame"
+	done
+}
+
+# The server would exit between two demos.
+private start-server \; set-option -s exit-empty off
+
+start running 40 24 review,billing
+still
+start finished 40 9 research
+still
+start overview 120 45 review,billing,export
+still
+start narrow 24 14 long
+still
+start plain 40 15 billing,leak
+still -light
+start delegated 40 19 export
+still
+
+start detail 40 23 review
+press j j i
+shows detail Timeline
+still
+
+start answer 40 11 billing
+press a
+shows answer "y allow once"
+sleep 1 # The choices are dim at first.
+still
+
+start demo 44 36 review,billing,export
+film 6 "Who works, and who needs you"
+for _ in 1 2 3 4 5; do
+	press j
+	film 1 "An agent of the workflow has failed"
+done
+press i
+shows demo "Tools, latest first"
+film 7 "i shows why"
+press q Tab
+film 3 "tab finds who needs you"
+press a
+shows demo "y allow once"
+film 6 "a shows the request, and y allows it"
+press y
+film 5 "Codex goes on"
+press j j j
+film 5 "A feature, delegated to three providers"
+press i
+shows demo Timeline
+film 7 "i shows where its time went"
+press C-c
+
+for text in "$work"/*.frame; do
+	"$work/svg" -columns "$columns" <"$text" | rsvg-convert --zoom 1.5 >"$text.png"
+done
+"$work/gif" "$work"/*.frame.png >docs/pictures/demo.gif
