@@ -50,7 +50,9 @@ func (a *app) taskCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.openTask(cmd, args[0]) },
 	}
-	cmd := parent(&cobra.Command{Use: "task", Short: "Look at, stop or apply a delegated task", Example: status.Example}, status, cancel, open)
+	cmd := parent(&cobra.Command{
+		Use: "task", Short: "Look at, stop or apply a delegated task", Example: status.Example,
+	}, status, cancel, open)
 	cmd.AddCommand(a.taskDiffCommand(id), a.taskApplyCommand(&out, id), a.taskCleanCommand(&out, id))
 	out.flags(cmd)
 	return cmd
@@ -139,7 +141,9 @@ func (a *app) workflowCommand() *cobra.Command {
 	update.Flags().StringVar((*string)(&u.Status), "status", "", "waiting, completed or cancelled")
 	update.Flags().StringVar(&progress, "progress", "", "a line for the dashboard")
 	update.Flags().StringVar(&u.From, "from", "", "take the group over from this thread, which must not be live")
-	cmd := parent(&cobra.Command{Use: "workflow", Short: "List, look at, update or clean delegated groups", Example: status.Example}, status, update)
+	cmd := parent(&cobra.Command{
+		Use: "workflow", Short: "List, look at, update or clean delegated groups", Example: status.Example,
+	}, status, update)
 	cmd.AddCommand(a.workflowListCommand(&out), a.workflowCleanCommand(&out))
 	out.flags(cmd)
 	return cmd
