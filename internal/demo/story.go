@@ -96,6 +96,7 @@ func review(p *player) {
 		w.run(j)
 	}
 	w.complete(41, verdict)
+	c.work(41, 42, "Read review/summary.md")
 	c.stop(42, verdict)
 }
 
@@ -167,6 +168,7 @@ func export(p *player) {
 	} {
 		c.delegate("XLSX export", []string{"Design", "Build", "Review"}, t)
 	}
+	c.work(55, 56, "task_status reviewer")
 	c.stop(56, "The XLSX export is ready to merge.")
 }
 
