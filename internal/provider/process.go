@@ -9,6 +9,8 @@ import (
 type Server interface {
 	// Serves reports whether one of the provider's processes is such a server.
 	Serves(process proc.Info) bool
+	// IsDaemon reports whether one of them is the server that all of a user's terminals find by themselves.
+	IsDaemon(process proc.Info) bool
 }
 
 // HostFinder is a provider whose hooks need not be the children of its own process.
@@ -31,6 +33,12 @@ func (s Set) Serves(process proc.Info) bool {
 	p, _ := s.Of(process)
 	server, ok := p.(Server)
 	return ok && server.Serves(process)
+}
+
+func (s Set) isDaemon(process proc.Info) bool {
+	p, _ := s.Of(process)
+	server, ok := p.(Server)
+	return ok && server.IsDaemon(process)
 }
 
 // Host finds the agent that ran pid, a hook's or an MCP server's parent: the nearest process that is no shell.
@@ -67,10 +75,11 @@ func (s Set) Ancestors(p board.Process) []board.Process {
 }
 
 // TaskOf returns the id of the delegated task that a process is part of, or "".
+// A daemon works for the user, whoever started it. Any other server that a task starts is the task's own.
 func (s Set) TaskOf(pid int) string {
 	for process := range proc.Lineage(pid) {
 		id := proc.Supervises(process.PID)
-		if id != "" || s.Serves(process) {
+		if id != "" || s.isDaemon(process) {
 			return id
 		}
 	}

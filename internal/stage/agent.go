@@ -53,7 +53,7 @@ func (s *Stage) Spawn(cmd *exec.Cmd) actor.Process {
 
 // CodexDaemon starts the server that runs the threads of all Codex terminals.
 func (s *Stage) CodexDaemon() *Agent {
-	daemon := s.Agent(Codex, "app-server")
+	daemon := s.Agent(Codex, "app-server", "--managed-daemon")
 	daemon.Shared = true
 	return daemon
 }

@@ -31,3 +31,8 @@ func (Provider) Home() homes.Home { return homes.InHome("CODEX_HOME", ".codex") 
 func (Provider) Serves(process proc.Info) bool {
 	return slices.Contains(proc.Args(process.PID), "app-server")
 }
+
+// IsDaemon implements provider.Server.
+func (p Provider) IsDaemon(process proc.Info) bool {
+	return p.Serves(process) && slices.Contains(proc.Args(process.PID), "--managed-daemon")
+}

@@ -30,3 +30,9 @@ func (Provider) Serves(process proc.Info) bool {
 	args := proc.Args(process.PID)
 	return slices.Contains(args, "--service") || slices.Contains([]string{"serve", "web"}, commandLine(args).subcommand())
 }
+
+// IsDaemon implements provider.Server. A child's --standalone runs its tools below `serve --stdio`, which is none.
+func (Provider) IsDaemon(process proc.Info) bool {
+	args := proc.Args(process.PID)
+	return commandLine(args).subcommand() == "serve" && slices.Contains(args, "--service")
+}
