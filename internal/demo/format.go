@@ -63,7 +63,8 @@ func (codexFormat) returned(c call) row {
 
 // refused ends a call that the user has denied.
 func (codexFormat) refused(c call) row {
-	return row(actor.JSON(`"type":"response_item","payload":{"type":"function_call_output","call_id":%s,"output":"aborted by user"}`, c.id()))
+	const aborted = `"type":"response_item","payload":{"type":"function_call_output","call_id":%s,"output":"aborted by user"}`
+	return row(actor.JSON(aborted, c.id()))
 }
 
 func (f codexFormat) answer(text string, tokens int) []row {

@@ -68,7 +68,7 @@ func review(p *player) {
 			calls: []call{"Bash git diff main", "Read export/rows.go"}, result: "Four areas to review.",
 		},
 		{
-			phase: "Review", label: "review:security", model: opus, from: -43, to: -31, prompt: "Look for injection through exported fields.",
+			phase: "Review", label: "review:security", model: opus, from: -43, to: -31, prompt: "Look for injection in the export.",
 			calls: []call{"Grep Sprintf", "Read export/csv.go"}, result: "No injection paths.",
 		},
 		{
@@ -77,7 +77,7 @@ func review(p *player) {
 			failure: "API Error: 529 Overloaded. The request was tried 10 times; try again in a moment.",
 		},
 		{
-			phase: "Review", label: "review:style", model: haiku, from: -41, to: 14, prompt: "Check names and comments against the style guide.",
+			phase: "Review", label: "review:style", model: haiku, from: -41, to: 14, prompt: "Check the names and comments.",
 			calls: []call{"Grep func Export", "Read export/rows.go", "Read export/csv.go"}, result: "One name to change.",
 		},
 		{
