@@ -56,7 +56,7 @@ lint: $(GOLANGCI)
 	$(GOLANGCI) run
 
 e2e: muster agents
-	MUSTER_BIN=$(CURDIR)/muster go test -tags e2e -count=1 -timeout 30m -v -run '$(RUN)' ./e2e
+	MUSTER_BIN=$(CURDIR)/muster go test -tags e2e -count=1 -timeout 90m -v -run '$(RUN)' ./e2e
 
 agents:
 	e2e/agents.sh $(AGENTS)

@@ -9,6 +9,9 @@ import (
 	"muster/internal/store"
 )
 
+// restingEvery is how often a check reads the files of a session at rest. Its hooks and watches still count at once.
+const restingEvery = 4 * time.Second
+
 // session is what has been read for one session.
 type session struct {
 	// follower is nil for a provider whose events say it all.
@@ -20,6 +23,9 @@ type session struct {
 	// record and alive are the session as it was given, and reread means that this pass read its files.
 	record        *board.Record
 	alive, reread bool
+	readings      int
+	// busyAt is when the session last changed or had work under way, as of readAt.
+	readAt, busyAt time.Time
 
 	runs      []runFollower
 	summaries []board.Run
@@ -68,12 +74,24 @@ func (x *Indexer) newSession(name board.Provider) *session {
 }
 
 func (s *session) read(o *board.Observed, changed changes, check bool) {
-	s.reread = check || s.following.Behind || s.uncounted || s.record != o.Record || s.alive != o.Alive || changed.touch(s.following.Watch)
+	stirred := s.following.Behind || s.uncounted || s.record != o.Record || s.alive != o.Alive || changed.touch(s.following.Watch)
+	s.reread = stirred || check && (!Settled(s.busyAt) || time.Since(s.readAt) >= restingEvery)
 	s.record = o.Record
 	s.alive = o.Alive
-	if s.follower == nil {
-		return
+	if s.follower != nil {
+		s.follow(o)
 	}
+	if s.reread {
+		s.readings++
+		s.readAt = time.Now()
+		if stirred || s.hasWork(o) {
+			s.busyAt = s.readAt
+		}
+	}
+	o.Readings = s.readings
+}
+
+func (s *session) follow(o *board.Observed) {
 	if s.reread {
 		s.following = s.follower.Refresh(*o)
 		s.uncounted = s.counter != nil && s.counter.Count()
@@ -82,6 +100,14 @@ func (s *session) read(o *board.Observed, changed changes, check bool) {
 		s.following.Watch = nil
 	}
 	s.follower.Describe(o)
+}
+
+// hasWork reports whether anything of a session's is under way, whose end its files may be the first to tell.
+func (s *session) hasWork(o *board.Observed) bool {
+	leadIsBusy := o.Turn == board.Working || len(o.Requests) > 0 || o.Status != nil && o.Status.State.Live()
+	return leadIsBusy ||
+		slices.ContainsFunc(o.Subagents, func(a board.Subagent) bool { return a.State.Live() }) ||
+		slices.ContainsFunc(s.summaries, func(r board.Run) bool { return !r.Ended })
 }
 
 // leavesNothing reports whether a session that was found without hooks has exited, and has no outcome or run left to show.

@@ -29,8 +29,7 @@ func (m *Model) hints() []key.Binding {
 	offer(row.Card.Host == "" && len(row.Active()) > 0, "x", "stop")
 	offer(!folded, "i", "detail")
 	offer(hasDiff(row), "v", "diff")
-	next := m.nextInNeed()
-	offer(next != nil && next.ID != row.ID, "tab", "next")
+	offer(m.othersCall(row), "tab", "next")
 	offer(row.Folds() && row.Open, "space", "fold")
 	offer(row.Folds() && !row.Open && !folded, "space", "unfold")
 	unseen, _ := m.unseen()
@@ -38,6 +37,16 @@ func (m *Model) hints() []key.Binding {
 	offer(isOver(row), "d", "dismiss")
 	offer(!row.Folds() && m.foldTarget(row) != "", "space", "fold")
 	return append(hints, hint("?", "help"))
+}
+
+// othersCall reports whether tab has anywhere to go from a row. Every frame asks, so it sorts nothing.
+func (m *Model) othersCall(row view.Row) bool {
+	for card, session := range m.screen.Snapshot.Sessions() {
+		if !card.Stale && (session.NeedsUser() || session.Unseen) && session.ID != row.ID && m.keeps(session) {
+			return true
+		}
+	}
+	return false
 }
 
 // isOver reports whether the row is one that has ended and can be dismissed.

@@ -23,6 +23,8 @@ type Marker struct {
 
 	// last is what the last snapshot called for. It is nil before the first.
 	last map[board.Pane]call
+	// callers are the sessions that last was made of.
+	callers []*board.Session
 }
 
 // call is why a pane wants the user.
@@ -42,9 +44,9 @@ func byUrgency() []board.State {
 	return []board.State{board.Blocked, board.Waiting, board.Failed, board.Done}
 }
 
-func callsOf(b board.Snapshot) map[board.Pane]call {
+func callsOf(callers []*board.Session) map[board.Pane]call {
 	calls := map[board.Pane]call{}
-	for _, s := range slices.Backward(b.Callers()) {
+	for _, s := range slices.Backward(callers) {
 		if state, _ := s.Standing(); s.Pane != "" {
 			calls[s.Location()] = call{s.Location(), state, standingEvent(s)}
 		}
@@ -54,8 +56,13 @@ func callsOf(b board.Snapshot) map[board.Pane]call {
 
 // Update tells tmux what has changed since any muster last did. It starts no process if nothing has.
 func (m *Marker) Update(b board.Snapshot) error {
-	calls := callsOf(b)
+	callers := b.Callers()
+	if m.last != nil && slices.Equal(callers, m.callers) {
+		return nil
+	}
+	calls := callsOf(callers)
 	if m.last != nil && maps.Equal(calls, m.last) {
+		m.callers = callers
 		return nil
 	}
 	unlock, err := m.Store.Lock(store.MarksLock, marksLockWait)
@@ -63,7 +70,7 @@ func (m *Marker) Update(b board.Snapshot) error {
 		return err
 	}
 	defer unlock()
-	m.last = calls
+	m.last, m.callers = calls, callers
 	path := m.Store.Path(store.Alerts, store.Key(fmt.Sprint(proc.Machine(), "marks")))
 	var before marked
 	if stored, err := store.Read[marked](path); err == nil {

@@ -3,11 +3,21 @@ package board
 import (
 	"cmp"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 )
 
 // Title returns what people know the card by.
 func (c *Card) Title() string { return cmp.Or(c.Label, c.Name) }
+
+// Same reports whether two cards have the same heading and the very same sessions.
+func (c *Card) Same(d *Card) bool {
+	sameNames := c.Path == d.Path && c.Name == d.Name && c.Branch == d.Branch && c.Label == d.Label && c.Repository == d.Repository
+	sameHost := c.Host == d.Host && c.Stale == d.Stale
+	sameGit := c.Git == d.Git || reflect.DeepEqual(c.Git, d.Git)
+	return sameNames && sameHost && sameGit && slices.Equal(c.Sessions, d.Sessions)
+}
 
 // TellingBranch returns the branch, unless it only repeats the card's name as tools that make worktrees spell it.
 func (c *Card) TellingBranch() string {

@@ -23,6 +23,10 @@ func (f Facts) WithoutDoubtfulRequests(now time.Time, doubt time.Duration) (sure
 		return true
 	}
 	sure = f
+	asks := func(o Observed) bool { return len(o.Requests) > 0 || o.status().NeedsUser() }
+	if !slices.ContainsFunc(f.Sessions, asks) {
+		return sure, next
+	}
 	sure.Sessions = slices.Clone(f.Sessions)
 	for i := range sure.Sessions {
 		o := &sure.Sessions[i]

@@ -35,6 +35,8 @@ type Observed struct {
 	// Teammate is set on a process that works for another session.
 	Teammate Teammate
 
+	// Readings counts how often the session's own files have been read. What they say changes only with it.
+	Readings int
 	// Status is nil where the agent keeps no file of its own about its state.
 	Status *Status
 	// Pause is the lead's own.

@@ -1,7 +1,6 @@
 package board
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
@@ -30,29 +29,27 @@ func (f Facts) MarkNested() {
 
 // Join turns facts into a snapshot. Order never depends on state: cards go by
 // repository and path, and sessions by age.
-func Join(f Facts, now time.Time) Snapshot {
-	f.Sessions = conversations(f.Sessions, now)
-	rows := make([]placed, 0, len(f.Sessions))
-	for i := range f.Sessions {
-		o := &f.Sessions[i]
-		s := o.session(now)
-		s.Groups = slices.DeleteFunc(s.Groups, f.hidesGroup)
-		s.Subagents = slices.DeleteFunc(s.Subagents, func(a *Agent) bool { return f.hidesTask(a, now) })
-		f.describeTeammates(o, s)
-		s.waitForGroups(o)
-		if o.Nested {
-			// The pane is its parent's.
-			s.Pane = ""
-		}
-		f.keepOutcome(o, s, now)
-		s.Seat = f.Seats[s.Location()]
-		s.Visit = f.Visits[s.Location()]
-		s.Unseen = s.Outcome != "" || s.Missed(s.State, s.Since)
-		if !f.hidesSession(o, s, now) {
-			rows = append(rows, placed{s, o})
-		}
+func Join(f Facts, now time.Time) Snapshot { return new(Joiner).Join(f, now) }
+
+// row returns a session's row, or nil if it is hidden.
+func (f Facts) row(o *Observed, now time.Time) *Session {
+	s := o.session(now)
+	s.Groups = slices.DeleteFunc(s.Groups, f.hidesGroup)
+	s.Subagents = slices.DeleteFunc(s.Subagents, func(a *Agent) bool { return f.hidesTask(a, now) })
+	f.describeTeammates(o, s)
+	s.waitForGroups(o)
+	if o.Nested {
+		// The pane is its parent's.
+		s.Pane = ""
 	}
-	return Snapshot{Version: Version, Cards: cards(rows), Notices: f.Notices}
+	f.keepOutcome(o, s, now)
+	s.Seat = f.Seats[s.Location()]
+	s.Visit = f.Visits[s.Location()]
+	s.Unseen = s.Outcome != "" || s.Missed(s.State, s.Since)
+	if f.hidesSession(o, s, now) {
+		return nil
+	}
+	return s
 }
 
 func (f Facts) hidesTask(a *Agent, now time.Time) bool {
@@ -104,47 +101,4 @@ func (s *Session) LastSignOfLife() time.Time {
 		at = Latest(at, a.UpdatedAt)
 	}
 	return at
-}
-
-// placed is a session on its way to a card.
-type placed struct {
-	session *Session
-	facts   *Observed
-}
-
-func cards(rows []placed) []*Card {
-	slices.SortFunc(rows, func(a, b placed) int {
-		if a.facts.Place.Path != b.facts.Place.Path {
-			return a.facts.Place.compare(b.facts.Place)
-		}
-		return cmp.Or(a.facts.StartedAt.Compare(b.facts.StartedAt), cmp.Compare(a.session.ID, b.session.ID))
-	})
-	cards := []*Card{}
-	var places []Place
-	for i, row := range rows {
-		place := row.facts.Place
-		if i == 0 || place.Path != rows[i-1].facts.Place.Path {
-			places = append(places, place)
-			cards = append(cards, &Card{Path: place.Path, Name: FolderName(place.Path), Branch: Text(place.Branch)})
-		}
-		card := cards[len(cards)-1]
-		card.Sessions = append(card.Sessions, row.session)
-	}
-	labelCards(cards, places)
-	nameRepositories(cards, places)
-	return cards
-}
-
-// compare keeps a repository's worktrees together, the main one first.
-func (p Place) compare(q Place) int {
-	pRepo, pPath := p.sortKey()
-	qRepo, qPath := q.sortKey()
-	return cmp.Or(cmp.Compare(pRepo, qRepo), cmp.Compare(pPath, qPath))
-}
-
-func (p Place) sortKey() (repo, path string) {
-	if p.Repo == "" || p.Repo == p.Path {
-		return p.Path, ""
-	}
-	return p.Repo, p.Path
 }

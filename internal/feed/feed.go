@@ -38,12 +38,13 @@ type Feed struct {
 	receiver *hookrecv.Receiver
 	indexer  *indexer.Indexer
 	binder   binder
+	joiner   board.Joiner
 	// seating is nil unless the user is followed.
-	seating   *seating
-	checkouts map[string]*git.Checkout
-	git       gitFacts
-	stopped   map[board.Process]bool
-	lull      lull
+	seating     *seating
+	checkouts   map[string]*git.Checkout
+	git         gitFacts
+	suspensions map[string]suspension
+	lull        lull
 	// doubt is how long Run waits to be sure of a request.
 	doubt time.Duration
 	// facts are the latest, with their cards and panes, and local is the board made of them.

@@ -46,7 +46,7 @@ func (f *Feed) askPanesAgain() {
 
 // join makes facts the local board.
 func (f *Feed) join(facts board.Facts, now time.Time) {
-	joined := board.Join(facts, now)
+	joined := f.joiner.Join(facts, now)
 	f.git.describe(joined.Cards)
 	keepUnchanged(joined.Cards, f.local.Cards)
 	joined.Installed = len(joined.Cards) == 0 && f.Installed != nil && f.Installed()
@@ -75,7 +75,7 @@ func keepUnchanged(cards, old []*board.Card) {
 		byPath[card.Path] = card
 	}
 	for i, card := range cards {
-		if before := byPath[card.Path]; reflect.DeepEqual(before, card) {
+		if before := byPath[card.Path]; before != nil && before.Same(card) {
 			cards[i] = before
 		}
 	}

@@ -5,22 +5,30 @@ import (
 	"muster/internal/proc"
 )
 
-// markSuspended marks the sessions whose process is stopped. That raises no event, so each periodic check asks again.
+// suspension is whether a session's process was stopped, at a count of the session's readings.
+type suspension struct {
+	stopped  bool
+	readings int
+}
+
+// markSuspended marks the sessions whose process is stopped. That raises no event, so it is asked again
+// in each periodic check that has read the session's files.
 func (f *Feed) markSuspended(facts board.Facts) {
-	if facts.Check || f.stopped == nil {
-		f.stopped = make(map[board.Process]bool, len(f.stopped))
+	known := f.suspensions
+	if facts.Check || known == nil {
+		f.suspensions = make(map[string]suspension, len(known))
 	}
 	for i := range facts.Sessions {
 		o := &facts.Sessions[i]
 		if !o.Alive || o.Elsewhere != "" {
 			continue
 		}
-		stopped, known := f.stopped[o.Process]
-		if !known {
+		last, asked := known[o.ID]
+		if !asked || facts.Check && (last.stopped || last.readings != o.Readings) {
 			info, _ := proc.Lookup(o.Process.PID)
-			stopped = info.Stopped
-			f.stopped[o.Process] = stopped
+			last = suspension{info.Stopped, o.Readings}
 		}
-		o.Suspended = stopped
+		f.suspensions[o.ID] = last
+		o.Suspended = last.stopped
 	}
 }

@@ -131,7 +131,11 @@ func (c *Checkout) History() History {
 	if c.gitDir == "" {
 		return History{}
 	}
-	return History{disk.Stat(c.gitDir + "/logs/HEAD"), disk.Stat(c.commonDir + "/logs/HEAD")}
+	own := disk.Stat(c.gitDir + "/logs/HEAD")
+	if c.commonDir == c.gitDir {
+		return History{own, own}
+	}
+	return History{own, disk.Stat(c.commonDir + "/logs/HEAD")}
 }
 
 // Files returns the paths that Refresh and History look at.

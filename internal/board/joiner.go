@@ -1,0 +1,128 @@
+package board
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+)
+
+// Joiner joins one source's facts in turn. It makes a row again only when its own facts have changed or been
+// read again, and a row that has not changed keeps its pointer. The zero Joiner is ready for use.
+type Joiner struct {
+	// rows are those of the last join, by session, and dismissed is what was dismissed then.
+	rows      map[string]joined
+	dismissed map[string]Dismissal
+	// blanks are the cards of places, named but without sessions.
+	places []Place
+	blanks []*Card
+}
+
+// joined is a row, which is nil if hidden, and the facts that it was made of.
+type joined struct {
+	session *Session
+	facts   *Observed
+}
+
+// Join is the function Join, for facts that follow those of the last call.
+func (j *Joiner) Join(f Facts, now time.Time) Snapshot {
+	f.Sessions = conversations(f.Sessions, now)
+	allAgain := !maps.Equal(f.Dismissed, j.dismissed) || f.hasTeammates()
+	j.dismissed = f.Dismissed
+	if len(j.rows) != len(f.Sessions) {
+		j.rows = make(map[string]joined, len(f.Sessions))
+	}
+	shown := make([]joined, 0, len(f.Sessions))
+	for i := range f.Sessions {
+		o := &f.Sessions[i]
+		row := j.rows[o.ID]
+		if allAgain || !f.stillGive(row, o) {
+			if s := f.row(o, now); !reflect.DeepEqual(s, row.session) {
+				row.session = s
+			}
+		}
+		row.facts = o
+		j.rows[o.ID] = row
+		if row.session != nil {
+			shown = append(shown, row)
+		}
+	}
+	return Snapshot{Version: Version, Cards: j.cards(shown), Notices: f.Notices}
+}
+
+// hasTeammates reports whether some row is made of several sessions' facts.
+func (f Facts) hasTeammates() bool {
+	for i := range f.Sessions {
+		if f.Sessions[i].Teammate != (Teammate{}) {
+			return true
+		}
+	}
+	return false
+}
+
+// stillGive reports whether the facts would give the same row again. An exited session's depends on all the others.
+func (f Facts) stillGive(row joined, o *Observed) bool {
+	was, s := row.facts, row.session
+	if s == nil || !was.Alive || !o.Alive {
+		return false
+	}
+	sameFiles := was.Readings == o.Readings && was.Record == o.Record && was.Status == o.Status
+	sameProcess := was.Suspended == o.Suspended && was.Nested == o.Nested && was.Client == o.Client
+	samePane := was.Pane == o.Pane && s.Seat == f.Seats[s.Location()] && s.Visit == f.Visits[s.Location()]
+	sameWork := slices.Equal(was.Runs, o.Runs) && slices.Equal(was.Groups, o.Groups) && slices.Equal(was.Tasks, o.Tasks)
+	return sameFiles && sameProcess && samePane && sameWork
+}
+
+func (j *Joiner) cards(rows []joined) []*Card {
+	slices.SortFunc(rows, func(a, b joined) int {
+		if a.facts.Place.Path != b.facts.Place.Path {
+			return a.facts.Place.compare(b.facts.Place)
+		}
+		return cmp.Or(a.facts.StartedAt.Compare(b.facts.StartedAt), cmp.Compare(a.session.ID, b.session.ID))
+	})
+	places := make([]Place, 0, len(j.places))
+	cards := make([]*Card, 0, len(j.places))
+	for i, row := range rows {
+		if i == 0 || row.facts.Place.Path != rows[i-1].facts.Place.Path {
+			places = append(places, row.facts.Place)
+			cards = append(cards, &Card{})
+		}
+		card := cards[len(cards)-1]
+		card.Sessions = append(card.Sessions, row.session)
+	}
+	if !slices.Equal(places, j.places) {
+		j.places = places
+		j.blanks = blankCards(places)
+	}
+	for i, card := range cards {
+		sessions := card.Sessions
+		*card = *j.blanks[i]
+		card.Sessions = sessions
+	}
+	return cards
+}
+
+func blankCards(places []Place) []*Card {
+	cards := make([]*Card, len(places))
+	for i, place := range places {
+		cards[i] = &Card{Path: place.Path, Name: FolderName(place.Path), Branch: Text(place.Branch)}
+	}
+	labelCards(cards, places)
+	nameRepositories(cards, places)
+	return cards
+}
+
+// compare keeps a repository's worktrees together, the main one first.
+func (p Place) compare(q Place) int {
+	pRepo, pPath := p.sortKey()
+	qRepo, qPath := q.sortKey()
+	return cmp.Or(cmp.Compare(pRepo, qRepo), cmp.Compare(pPath, qPath))
+}
+
+func (p Place) sortKey() (repo, path string) {
+	if p.Repo == "" || p.Repo == p.Path {
+		return p.Path, ""
+	}
+	return p.Repo, p.Path
+}
