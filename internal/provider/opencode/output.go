@@ -58,6 +58,10 @@ func wasDenied(call messagePart) bool {
 		return true
 	}
 	reason := strings.ToLower(call.State.Error)
+	// 2.x begins the turn while it is still connecting to muster, whose tools every level allows.
+	if strings.HasPrefix(reason, `no tool named "muster_`) {
+		return false
+	}
 	signs := []string{"permission", "unavailable tool", "unknown tool", "no tool named", "rule which prevents"}
 	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(reason, sign) })
 }
