@@ -32,8 +32,7 @@ func (m *Model) hints() []key.Binding {
 	offer(m.othersCall(row), "tab", "next")
 	offer(row.Folds() && row.Open, "space", "fold")
 	offer(row.Folds() && !row.Open && !folded, "space", "unfold")
-	unseen, _ := m.unseen()
-	offer(len(unseen) > 0, "m", "seen")
+	offer(m.hasUnseen(), "m", "seen")
 	offer(isOver(row), "d", "dismiss")
 	offer(!row.Folds() && m.foldTarget(row) != "", "space", "fold")
 	return append(hints, hint("?", "help"))
@@ -43,6 +42,16 @@ func (m *Model) hints() []key.Binding {
 func (m *Model) othersCall(row view.Row) bool {
 	for card, session := range m.screen.Snapshot.Sessions() {
 		if !card.Stale && (session.NeedsUser() || session.Unseen) && session.ID != row.ID && m.keeps(session) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasUnseen reports whether m has anything to mark.
+func (m *Model) hasUnseen() bool {
+	for card, session := range m.screen.Snapshot.Sessions() {
+		if card.Host == "" && session.HoldsUnseen() && m.keeps(session) {
 			return true
 		}
 	}

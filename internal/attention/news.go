@@ -52,20 +52,23 @@ func alertsOf(card *board.Card, s *board.Session) (alerts []alert) {
 
 func sessionAlert(card *board.Card, s *board.Session) (alert, bool) {
 	state, since := s.Standing()
-	news := alert{event: standingEvent(s), at: since, session: s, detail: inCard(card, cmp.Or(s.Preview, s.Title))}
+	news := alert{at: since, session: s}
+	detail := cmp.Or(s.Preview, s.Title)
 	occasion, words := config.Failed, "failed"
 	switch {
 	case state.NeedsUser():
 		occasion, words = config.NeedsYou, "needs you"
 	case s.Died():
 		words = board.NoteDied
-		news.detail = inCard(card, cmp.Or(s.Title, s.Preview))
+		detail = cmp.Or(s.Title, s.Preview)
 		news.hookless = true
 	case state == board.Done && workedLong(s):
 		occasion, words = config.Finished, "finished"
 	case state != board.Failed:
 		return alert{}, false
 	}
+	news.event = standingEvent(s)
+	news.detail = inCard(card, detail)
 	news.occasions = []config.Occasion{occasion}
 	news.summary = "muster: " + string(s.Provider) + " " + words
 	return news, true

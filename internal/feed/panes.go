@@ -35,6 +35,8 @@ type binding struct {
 	// socket is the session's tmux server as last known. It is empty until a hook has named it.
 	socket   string
 	lastPass int
+	// readings is the session's count when its pane was last checked.
+	readings int
 }
 
 func newBinder(s store.Store, providers provider.Set) binder {
@@ -110,7 +112,10 @@ func (b *binder) refresh(o *board.Observed, s *survey, check bool) *binding {
 	if bound.Client.PID != 0 && !bound.Left && !alive(bound.Client) {
 		bound.Left = true
 	}
-	if bound.Pane.ID != "" && bound.Root != o.Process && !alive(bound.Root) {
+	// An agent seldom outlives its own pane, so for one at rest that is asked only as often as its files are read.
+	rests := known && !o.Shared && bound.readings == o.Readings
+	bound.readings = o.Readings
+	if bound.Pane.ID != "" && bound.Root != o.Process && !rests && !alive(bound.Root) {
 		bound.Pane = board.Pane{}
 		bound.asked = true
 	}
