@@ -26,6 +26,8 @@ const (
 
 // gitFacts decides when git looks at each card, and keeps what it said. One look runs at a time.
 type gitFacts struct {
+	// pass counts the calls of describe.
+	pass int
 	// ask is nil in a feed that goes without git.
 	ask   func(ctx context.Context, top string) (*board.GitFacts, error)
 	cards map[string]*gitCard
@@ -39,7 +41,9 @@ type gitFacts struct {
 }
 
 type gitCard struct {
-	facts *board.GitFacts
+	// lastPass is the last in which the card was on the board.
+	lastPass int
+	facts    *board.GitFacts
 	// cause is the card's now, and lookedFor what it was when the last look began.
 	cause, lookedFor gitCause
 	working          bool
@@ -65,20 +69,20 @@ func (g *gitFacts) describe(cards []*board.Card) {
 	if g.ask == nil {
 		return
 	}
-	onBoard := make(map[string]bool, len(cards))
+	g.pass++
 	for _, card := range cards {
 		if card.Repository == "" {
 			continue
 		}
-		onBoard[card.Path] = true
 		if g.cards[card.Path] == nil {
 			g.cards[card.Path] = &gitCard{}
 		}
 		known := g.cards[card.Path]
+		known.lastPass = g.pass
 		known.note(card, g.histories[card.Path])
 		card.Git = known.facts
 	}
-	maps.DeleteFunc(g.cards, func(path string, _ *gitCard) bool { return !onBoard[path] })
+	maps.DeleteFunc(g.cards, func(_ string, known *gitCard) bool { return known.lastPass != g.pass })
 }
 
 func (c *gitCard) note(card *board.Card, history git.History) {

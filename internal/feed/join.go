@@ -68,15 +68,11 @@ func (f *Feed) redescribe() {
 	f.local.Cards = cards
 }
 
-// keepUnchanged gives a card that has not changed its old pointer, so that it is not drawn again.
+// keepUnchanged gives a card that has neither changed nor moved its old pointer, so that it is not drawn again.
 func keepUnchanged(cards, old []*board.Card) {
-	byPath := make(map[string]*board.Card, len(old))
-	for _, card := range old {
-		byPath[card.Path] = card
-	}
-	for i, card := range cards {
-		if before := byPath[card.Path]; before != nil && before.Same(card) {
-			cards[i] = before
+	for i := range min(len(cards), len(old)) {
+		if old[i].Same(cards[i]) {
+			cards[i] = old[i]
 		}
 	}
 }

@@ -21,6 +21,8 @@ type seating struct {
 	file, move string
 	// bySocket holds each server's answer.
 	bySocket map[string]map[board.Pane]board.Seat
+	// given are the seats last returned. They are part of facts, and never change.
+	given map[board.Pane]board.Seat
 	// failedAt is set while some server may not tell of its next move.
 	failedAt time.Time
 }
@@ -44,7 +46,7 @@ func (s *seating) seats(facts board.Facts) map[board.Pane]board.Seat {
 	if own := s.user.Pane.Server.Socket; own != "" && s.bySocket[own] == nil {
 		s.ask(own)
 	}
-	seats := make(map[board.Pane]board.Seat, len(facts.Sessions))
+	changed := false
 	for i := range facts.Sessions {
 		pane := facts.Sessions[i].Pane
 		if pane.ID == "" {
@@ -55,9 +57,17 @@ func (s *seating) seats(facts board.Facts) map[board.Pane]board.Seat {
 			s.ask(socket)
 			s.noteAsked(facts, socket)
 		}
-		seats[pane] = s.bySocket[socket][pane]
+		given, known := s.given[pane]
+		changed = changed || !known || given != s.bySocket[socket][pane]
 	}
-	return seats
+	if changed {
+		s.given = make(map[board.Pane]board.Seat, len(facts.Sessions))
+		for i := range facts.Sessions {
+			pane := facts.Sessions[i].Pane
+			s.given[pane] = s.bySocket[pane.Server.Socket][pane]
+		}
+	}
+	return s.given
 }
 
 // ask awaits the next move before it looks, so that none falls between the two.

@@ -1,0 +1,45 @@
+package board
+
+import (
+	"reflect"
+	"testing"
+	"time"
+)
+
+func TestAJoinerGivesWhatAFreshJoinDoes(t *testing.T) {
+	now := time.Now()
+	pane := Pane{ID: "%1"}
+	changes := map[string]func(*Facts, *Observed){
+		"a hook":       func(_ *Facts, o *Observed) { o.Record = &Record{ID: o.ID, Turn: Failed, TurnAt: now} },
+		"a file":       func(_ *Facts, o *Observed) { o.Name, o.Readings = "Named", 1 },
+		"a status":     func(_ *Facts, o *Observed) { o.Status = &Status{State: Working, At: now} },
+		"a suspension": func(_ *Facts, o *Observed) { o.Suspended = true },
+		"an exit":      func(_ *Facts, o *Observed) { o.Alive = false },
+		"a pane":       func(_ *Facts, o *Observed) { o.Pane.ID = "%2" },
+		"a branch":     func(_ *Facts, o *Observed) { o.Place.Branch = "fix" },
+		"a run":        func(_ *Facts, o *Observed) { o.Runs = []Run{{Group: &Group{ID: "run", State: Working}}} },
+		"a group":      func(_ *Facts, o *Observed) { o.Groups = []*Group{{ID: "group", State: Working}} },
+		"a task":       func(_ *Facts, o *Observed) { o.Tasks = []*Agent{{ID: "task", Task: "task", State: Working}} },
+		"a visit":      func(f *Facts, _ *Observed) { f.Visits = map[Pane]Visit{pane: {Pane: pane, At: now.Add(time.Second)}} },
+	}
+	for name, change := range changes {
+		t.Run(name, func(t *testing.T) {
+			one := Observed{Record: &Record{ID: "one", Turn: Done, TurnAt: now}, Alive: true, Pane: pane, Place: Place{Path: "/b"}}
+			other := Observed{Record: &Record{ID: "other", Turn: Done, TurnAt: now}, Alive: true, Place: Place{Path: "/a"}}
+			var joiner Joiner
+			before := joiner.Join(Facts{Sessions: []Observed{one, other}}, now)
+			facts := Facts{Sessions: []Observed{one, other}}
+			change(&facts, &facts.Sessions[0])
+			got, want := joiner.Join(facts, now), Join(facts, now)
+			if reflect.DeepEqual(before, want) {
+				t.Fatal("the change does not show on the board")
+			}
+			if !reflect.DeepEqual(got, want) {
+				t.Error("the joiner missed the change")
+			}
+			if !got.Cards[0].Same(before.Cards[0]) {
+				t.Error("the other card's row was made again")
+			}
+		})
+	}
+}
