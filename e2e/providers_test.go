@@ -75,10 +75,13 @@ func TestProviders(t *testing.T) {
 				t.Error(report)
 			}
 
+			// A person quits an agent from its pane, and so has seen its result.
+			r.Tmux("select-window", "-t", a.ID)
 			a.Quit()
 			side.WaitGone("✗ " + name)
 			thinking.Open()
 			inState(r, b.Pane, board.Done)
+			r.Tmux("select-window", "-t", b.ID)
 			b.Quit()
 			side.WaitGone(name)
 			t.Log(r.Run("muster", "uninstall"))
