@@ -106,3 +106,22 @@ func TestAKilledDashboardsHooksGoAtTheNextMove(t *testing.T) {
 		t.Errorf("hooks are left:\n%s", after)
 	}
 }
+
+func TestANameThatTmuxChoosesIsNoMove(t *testing.T) {
+	s := stage.New(t)
+	pane := s.Tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "/bin/sh")
+	named := func(name string) {
+		s.Until("the window is named "+name, func() bool { return s.Format(pane, "#{window_name}") == name })
+	}
+	awaits := func() bool { return strings.Contains(s.Tmux("show-hooks", "-gw", "window-renamed"), "[7310]") }
+	s.Check(tmux.Tmux{Socket: s.Socket}.AwaitMove(tmux.Asker{}, s.Root+"/move"))
+	s.Tmux("send-keys", "-t", pane, "cat", "Enter")
+	s.Until("cat runs", func() bool { return s.Format(pane, "#{pane_current_command}") == "cat" })
+	s.Tmux("send-keys", "-t", pane, "Enter")
+	named("cat")
+	if !awaits() {
+		t.Error("a program that started in a window counted as a move")
+	}
+	s.Tmux("rename-window", "-t", pane, "api")
+	s.Until("the user's own name counts", func() bool { return !awaits() })
+}

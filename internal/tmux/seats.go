@@ -28,7 +28,12 @@ func (t Tmux) AwaitMove(asker Asker, file string) error {
 	write := command{"run-shell", "-b", literal(silenced("(umask 077; echo $$ >" + shellquote.Join(file) + ")"))}
 	once := commandLine(append(hooks.unset(), write))
 	for _, hook := range hooks.hooks {
-		commands = append(commands, command{"set-hook", "-g", hooks.name(hook), once})
+		action := once
+		if hook == "window-renamed" {
+			// tmux renames a window for every program that starts in it, which is no move.
+			action = commandLine([]command{{"if-shell", "-F", "#{?automatic-rename,,1}", once}})
+		}
+		commands = append(commands, command{"set-hook", "-g", hooks.name(hook), action})
 	}
 	_, err := t.run(commands...)
 	return err
