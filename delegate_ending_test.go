@@ -1,8 +1,11 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -122,4 +125,40 @@ func TestNoDirectoryStandsInForARemovedOne(t *testing.T) {
 	if task := p.ended(queued.ID); task.Status != board.TaskFailed || !strings.Contains(task.Error, "is gone") {
 		t.Errorf("%+v", task)
 	}
+}
+
+// Scripts that stop a server, as pg_ctl does, wait until its pid has gone. A zombie still has one.
+func TestADaemonThatEndsDuringATaskIsGone(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	task := p.delegate(`pid=$(sleep 120 > /dev/null 2>&1 & echo $!); kill $pid
+		while kill -0 $pid 2> /dev/null; do sleep 0.02; done; say stopped; exit 3`)
+	s.Until("the task ends", func() bool { return !tasks(s)[0].Status.Active() })
+	equal(t, "the child's own exit", p.ended(task.ID).Error, "claude: exit status 3: it gave no reason")
+}
+
+func TestAnAnswerIsReadWhileTheLedgerIsBusy(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	task := p.delegate(`while [ ! -e "$HOME/go" ]; do echo {}; sleep 0.02; done
+		seq 30000; say kept; echo > "$HOME/answered"`)
+	s.Until("the child is recorded", func() bool { return tasks(s)[0].Child.PID != 0 })
+	s.Check(s.Store.Ledger(store.Key(p.Thread)).Change(func() error {
+		s.Until("the supervisor waits for the lock", func() bool { return holdsALedgersLockOpen(t, tasks(s)[0].Supervisor) })
+		s.Write(s.Home+"/go", "")
+		s.Until("the child has been heard out", func() bool { return s.Read(s.Home+"/answered") != "" })
+		return nil
+	}))
+	equal(t, "the result", p.ended(task.ID).Result, "kept")
+}
+
+func holdsALedgersLockOpen(t *testing.T, process board.Process) bool {
+	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", process.PID))
+	if len(files) == 0 {
+		t.Skip("the system does not list a process's files")
+	}
+	return slices.ContainsFunc(files, func(file string) bool {
+		path, _ := os.Readlink(file)
+		return filepath.Base(path) == "lock"
+	})
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
 	"syscall"
 	"time"
 
@@ -12,37 +11,8 @@ import (
 	"muster/internal/store"
 )
 
-const (
-	// exitGrace is how long a child that has finished may take to exit.
-	exitGrace = 3 * time.Second
-	// wakeGrace takes its place once a child has had background work, whose end may start another turn.
-	wakeGrace = 15 * time.Second
-	// roomPoll is how often a full disk is tried again.
-	roomPoll = 500 * time.Millisecond
-)
-
-// finished reports whether a child has ended its turn and waits for nothing.
-func finished(p provider.Progress) bool {
-	return p.Resting && !slices.ContainsFunc(p.Unfinished, func(work provider.Work) bool { return !work.Stopped })
-}
-
-// exitDeadline passes when a child has finished and still does not exit.
-type exitDeadline struct {
-	// passed is nil while the child is at work.
-	passed <-chan time.Time
-}
-
-func (d *exitDeadline) update(p provider.Progress) {
-	switch {
-	case !finished(p):
-		d.passed = nil
-	case d.passed != nil:
-	case p.MayWake:
-		d.passed = time.After(wakeGrace)
-	default:
-		d.passed = time.After(exitGrace)
-	}
-}
+// roomPoll is how often a full disk is tried again.
+const roomPoll = 500 * time.Millisecond
 
 // keepAnswer saves the child's last words if they are its result, and otherwise drops any that were saved early.
 func (v supervisor) keepAnswer(ctx context.Context, id string, p provider.Progress, failure error) error {

@@ -17,12 +17,8 @@ import (
 	"muster/internal/store"
 )
 
-const (
-	// reportEvery bounds the synced writes of a talkative child.
-	reportEvery = 500 * time.Millisecond
-	// pipeGrace is how long a child's leftover processes may hold its output open.
-	pipeGrace = 2 * time.Second
-)
+// pipeGrace is how long a child's leftover processes may hold its output open.
+const pipeGrace = 2 * time.Second
 
 // run returns an error unless the child gave an answer and ended well. It leaves no process behind.
 func (v supervisor) run(ctx context.Context, t *board.Task) (provider.Progress, error) {
@@ -78,7 +74,10 @@ func (v supervisor) run(ctx context.Context, t *board.Task) (provider.Progress, 
 		_ = cmd.Process.Kill()
 	}
 	exited := make(chan error, 1)
-	go func() { exited <- errors.Join(cmd.Wait(), stdout.Close()) }()
+	go func() {
+		proc.BuryOrphans(cmd.Process.Pid)
+		exited <- errors.Join(cmd.Wait(), stdout.Close())
+	}()
 
 	started, _ := proc.Lookup(cmd.Process.Pid)
 	running := runningChild{process: started.Process, reader: child, command: command, dismiss: dismiss}
@@ -98,82 +97,6 @@ func openPrompt(path string, command provider.Command) (io.ReadCloser, error) {
 	}
 	task, err := os.ReadFile(path)
 	return io.NopCloser(strings.NewReader(command.Prompt(string(task)))), err
-}
-
-// errLingered is why a child that has finished is ended.
-var errLingered = errors.New("the child did not exit")
-
-// runningChild is a child that has started, and the means to read it.
-type runningChild struct {
-	process board.Process
-	reader  provider.Child
-	command provider.Command
-	// dismiss ends it, with all that it has started.
-	dismiss context.CancelCauseFunc
-}
-
-func (c runningChild) supplement(progress *provider.Progress) {
-	if c.command.Supplement != nil {
-		c.command.Supplement(progress)
-	}
-}
-
-// follow reads the child's output to its end, and keeps the record up to date.
-func (v supervisor) follow(t *board.Task, child runningChild, output <-chan []byte) provider.Progress {
-	progress := provider.Progress{Dir: t.Dir, Model: t.Model}
-	progress.Earlier = earlierUsage(v.ledger, t)
-	child.supplement(&progress)
-	var deadline exitDeadline
-	savedAnswer := ""
-	unsaved := true
-	report := time.NewTimer(0)
-	defer report.Stop()
-	for {
-		select {
-		case line, open := <-output:
-			if !open {
-				child.supplement(&progress)
-				return progress
-			}
-			child.reader.ReadOutput(&progress, line)
-			deadline.update(progress)
-			unsaved = true
-		case <-deadline.passed:
-			child.dismiss(errLingered)
-		case <-report.C:
-			report.Reset(reportEvery)
-			if !unsaved {
-				continue
-			}
-			child.supplement(&progress)
-			// An answer that is saved now outlasts this process.
-			newAnswer := progress.Resting && progress.Answer != savedAnswer
-			if newAnswer && v.ledger.SaveSideFile(t.Seq, store.ResultFile, progress.Answer) == nil {
-				savedAnswer = progress.Answer
-			}
-			err := amend(v.ledger, t.Seq, func(t *board.Task) {
-				noteProgress(t, progress)
-				if t.Status.Active() {
-					t.Child = child.process
-					t.UpdatedAt = time.Now().UTC()
-				}
-			})
-			// If this write fails, the next one or the last says the same and more.
-			unsaved = err != nil
-		}
-	}
-}
-
-// noteProgress copies what the child has shown so far into its record.
-func noteProgress(t *board.Task, p provider.Progress) {
-	t.Thread = cmp.Or(p.Thread, t.Thread)
-	t.Model = cmp.Or(p.Model, t.Model)
-	t.Preview = cmp.Or(p.Preview, t.Preview)
-	t.Tokens = cmp.Or(p.Tokens, t.Tokens)
-	t.Denied = p.Denied
-	t.Context = p.Context.Or(t.Context)
-	t.Usage = p.Usage
-	t.ThreadUsage = p.Total
 }
 
 // verdict says why a task failed, if it did. It never takes exit 0 for success.

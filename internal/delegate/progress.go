@@ -1,0 +1,148 @@
+package delegate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/provider"
+	"muster/internal/store"
+)
+
+const (
+	// reportEvery bounds the synced writes of a talkative child.
+	reportEvery = 500 * time.Millisecond
+	// exitGrace is how long a child that has finished may take to exit.
+	exitGrace = 3 * time.Second
+	// wakeGrace takes its place once a child has had background work, whose end may start another turn.
+	wakeGrace = 15 * time.Second
+)
+
+// errLingered is why a child that has finished is ended.
+var errLingered = errors.New("the child did not exit")
+
+// runningChild is a child that has started, and the means to read it.
+type runningChild struct {
+	process board.Process
+	reader  provider.Child
+	command provider.Command
+	// dismiss ends it, with all that it has started.
+	dismiss context.CancelCauseFunc
+}
+
+func (c runningChild) supplement(progress *provider.Progress) {
+	if c.command.Supplement != nil {
+		c.command.Supplement(progress)
+	}
+}
+
+// follow reads the child's output to its end, and keeps the record up to date. It never waits for the ledger meanwhile:
+// that would hold the child up, and what is still unread pipeGrace after its exit is lost.
+func (v supervisor) follow(t *board.Task, child runningChild, output <-chan []byte) provider.Progress {
+	progress := provider.Progress{Dir: t.Dir, Model: t.Model}
+	progress.Earlier = earlierUsage(v.ledger, t)
+	child.supplement(&progress)
+	record := recorder{ledger: v.ledger, seq: t.Seq, child: child.process}
+	var deadline exitDeadline
+	unsaved := true
+	// saved is nil unless a save is under way.
+	var saved <-chan error
+	report := time.NewTimer(0)
+	defer report.Stop()
+	for {
+		select {
+		case line, open := <-output:
+			if !open {
+				if saved != nil {
+					<-saved
+				}
+				child.supplement(&progress)
+				return progress
+			}
+			child.reader.ReadOutput(&progress, line)
+			deadline.update(progress)
+			unsaved = true
+		case <-deadline.passed:
+			child.dismiss(errLingered)
+		case <-report.C:
+			report.Reset(reportEvery)
+			if unsaved && saved == nil {
+				child.supplement(&progress)
+				saved = record.beginSave(progress)
+				unsaved = false
+			}
+		case err := <-saved:
+			saved = nil
+			// If a write fails, the next one or the last says the same and more.
+			unsaved = unsaved || err != nil
+		}
+	}
+}
+
+// recorder writes down a running child's progress.
+type recorder struct {
+	ledger *store.Ledger
+	seq    int
+	child  board.Process
+	// answer is the one that was saved last.
+	answer string
+}
+
+// beginSave has the ledger to itself until it reports.
+func (r *recorder) beginSave(p provider.Progress) <-chan error {
+	saved := make(chan error, 1)
+	go func() { saved <- r.save(p) }()
+	return saved
+}
+
+func (r *recorder) save(p provider.Progress) error {
+	// An answer that is saved now outlasts this process.
+	if p.Resting && p.Answer != r.answer && r.ledger.SaveSideFile(r.seq, store.ResultFile, p.Answer) == nil {
+		r.answer = p.Answer
+	}
+	return amend(r.ledger, r.seq, func(t *board.Task) {
+		noteProgress(t, p)
+		if t.Status.Active() {
+			t.Child = r.child
+			t.UpdatedAt = time.Now().UTC()
+		}
+	})
+}
+
+// noteProgress copies what the child has shown so far into its record.
+func noteProgress(t *board.Task, p provider.Progress) {
+	t.Thread = cmp.Or(p.Thread, t.Thread)
+	t.Model = cmp.Or(p.Model, t.Model)
+	t.Preview = cmp.Or(p.Preview, t.Preview)
+	t.Tokens = cmp.Or(p.Tokens, t.Tokens)
+	t.Denied = p.Denied
+	t.Context = p.Context.Or(t.Context)
+	t.Usage = p.Usage
+	t.ThreadUsage = p.Total
+}
+
+// finished reports whether a child has ended its turn and waits for nothing.
+func finished(p provider.Progress) bool {
+	return p.Resting && !slices.ContainsFunc(p.Unfinished, func(work provider.Work) bool { return !work.Stopped })
+}
+
+// exitDeadline passes when a child has finished and still does not exit.
+type exitDeadline struct {
+	// passed is nil while the child is at work.
+	passed <-chan time.Time
+}
+
+func (d *exitDeadline) update(p provider.Progress) {
+	switch {
+	case !finished(p):
+		d.passed = nil
+	case d.passed != nil:
+	case p.MayWake:
+		d.passed = time.After(wakeGrace)
+	default:
+		d.passed = time.After(exitGrace)
+	}
+}
