@@ -3,7 +3,10 @@ package git
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
+	"muster/internal/board"
 	"muster/internal/disk"
 )
 
@@ -75,7 +78,16 @@ func (w Worktree) Diff(last string) (string, error) {
 	return patch, err
 }
 
-// WithLinks adds to paths in the checkout at top those by which its symlinks lead to them.
-func WithLinks(top string, paths []string) []string {
-	return throughLinks(disk.Resolve(top), paths)
+// Changes measures the branch against its base.
+func (w Worktree) Changes() (board.Changes, error) {
+	r := w.repository()
+	c := board.Changes{Base: w.Base, Commit: r.commitOf(w.ref())}
+	if c.Commit == "" {
+		return c, fmt.Errorf("the branch %s has gone", w.Branch)
+	}
+	// Without -z a file takes one line, whatever its name.
+	out, err := r.text("diff-tree", "-r", "--numstat", "--find-renames", "--no-textconv", c.Base, c.Commit)
+	c.Files = len(slices.Collect(strings.Lines(out)))
+	c.Insertions, c.Deletions = parseNumstat(out)
+	return c, err
 }

@@ -17,7 +17,7 @@ import (
 // longestCommand allows for a huge checkout. Without it, a filter that hangs would keep a task running for ever.
 const longestCommand = 10 * time.Minute
 
-// runner runs git in one place, with no hook, file monitor or network, and with nothing to ask.
+// runner runs git in one place, with no hook or file monitor, and with nothing to ask.
 type runner struct {
 	// ctx, if set, can end a command early.
 	ctx context.Context
@@ -25,6 +25,8 @@ type runner struct {
 	env []string
 	// flags are git's own, before the command.
 	flags []string
+	// fetches lets a partial clone fetch the files that it lacks. Otherwise git uses no network.
+	fetches bool
 	// mostOutput, if set, is where a command is cut off, with errTooMuchOutput.
 	mostOutput int
 	// settings holds pairs of a key and its value, which override the repository's.
@@ -52,9 +54,12 @@ func (r runner) withSetting(key, value string) runner {
 
 // feed runs git on an input, and returns what it prints without the last line end.
 func (r runner) feed(input string, args ...string) (string, error) {
+	if !r.fetches {
+		r = r.withSetting("protocol.allow", "never")
+	}
 	settings := append([][2]string{
 		{"core.hooksPath", "/dev/null"}, {"core.fsmonitor", "false"}, {"core.safecrlf", "false"},
-		{"protocol.allow", "never"}, {"submodule.recurse", "false"}, {"log.showSignature", "false"},
+		{"submodule.recurse", "false"}, {"log.showSignature", "false"},
 	}, r.settings...)
 	ctx, cancel := context.WithTimeout(cmp.Or(r.ctx, context.Background()), longestCommand)
 	defer cancel()
@@ -103,6 +108,15 @@ func (o *output) Write(p []byte) (int, error) {
 
 func (r runner) text(args ...string) (string, error) { return r.feed("", args...) }
 
+// feedRecords runs a command that was given -z and --stdin, unless there is nothing for it to read.
+func (r runner) feedRecords(records []string, args ...string) error {
+	if len(records) == 0 {
+		return nil
+	}
+	_, err := r.feed(strings.Join(records, "\x00")+"\x00", args...)
+	return err
+}
+
 func (r runner) do(args ...string) error {
 	_, err := r.text(args...)
 	return err
@@ -127,6 +141,12 @@ func (r runner) commitOf(ref string) string {
 	}
 	commit, _ := r.text("rev-parse", "--verify", "--quiet", object+"^{commit}")
 	return commit
+}
+
+// treeOf returns a commit's tree, or "".
+func (r runner) treeOf(commit string) string {
+	tree, _ := r.text("rev-parse", commit+"^{tree}")
+	return tree
 }
 
 func (r runner) holds(commit, ancestor string) bool {

@@ -58,6 +58,18 @@ func Facts(ctx context.Context, top string) (*board.GitFacts, error) {
 	return facts, nil
 }
 
+// HasUncommitted reports whether the worktree that holds dir is seen, in little time, to have changed or untracked files.
+func HasUncommitted(ctx context.Context, dir string) bool {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	r, err := onlooker(ctx, Find(dir).Place.Path)
+	if err != nil {
+		return false
+	}
+	changes, _ := r.text("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty")
+	return changes != ""
+}
+
 // parseNumstat adds up the lines of `git diff --numstat`.
 func parseNumstat(out string) (insertions, deletions int) {
 	for line := range strings.Lines(out) {
@@ -121,27 +133,4 @@ func (s *status) readHeader(header string) {
 	case name == "branch.head":
 		s.branch = value
 	}
-}
-
-// History changes when a commit, merge or reset is made in a worktree, or in its repository's main one.
-type History [2]disk.Stamp
-
-// History costs two stats, and starts no git.
-func (c *Checkout) History() History {
-	if c.gitDir == "" {
-		return History{}
-	}
-	own := disk.Stat(c.gitDir + "/logs/HEAD")
-	if c.commonDir == c.gitDir {
-		return History{own, own}
-	}
-	return History{own, disk.Stat(c.commonDir + "/logs/HEAD")}
-}
-
-// Files returns the paths that Refresh and History look at.
-func (c *Checkout) Files() []string {
-	if c.gitDir == "" {
-		return []string{c.head}
-	}
-	return []string{c.head, c.gitDir + "/logs/HEAD", c.commonDir + "/logs/HEAD"}
 }

@@ -109,6 +109,9 @@ func TestLookingRunsNoProgramOfTheRepositoryAndLeavesItsIndex(t *testing.T) {
 	s.Check(err)
 	_, err = git.Review(t.Context(), s.Repo)
 	s.Check(err)
+	if !git.HasUncommitted(t.Context(), s.Repo) {
+		t.Error("the edits were not seen")
+	}
 	if ran, err := os.ReadFile(s.Home + "/ran"); err == nil {
 		t.Errorf("git ran the repository's programs: %s", ran)
 	}

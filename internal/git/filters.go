@@ -8,15 +8,20 @@ import (
 
 // filterSettings returns the commands of every content filter that git knows here, by their keys.
 func (r runner) filterSettings() (map[string]string, error) {
+	return r.settingsIn("filter", "clean", "smudge", "process")
+}
+
+// settingsIn returns the settings SECTION.ANY.NAME for some names, by their keys.
+func (r runner) settingsIn(section string, names ...string) (map[string]string, error) {
 	all, err := r.list("config", "--list", "-z")
-	commands := map[string]string{}
+	values := map[string]string{}
 	for _, setting := range all {
 		key, value, _ := strings.Cut(setting, "\n")
-		if strings.HasPrefix(key, "filter.") && slices.Contains([]string{".clean", ".smudge", ".process"}, filepath.Ext(key)) {
-			commands[key] = value
+		if strings.HasPrefix(key, section+".") && slices.Contains(names, strings.TrimPrefix(filepath.Ext(key), ".")) {
+			values[key] = value
 		}
 	}
-	return commands, err
+	return values, err
 }
 
 func filterName(key string) string {
@@ -34,15 +39,20 @@ func usedFilters(top string) (map[string]string, error) {
 	// git grep fails when it finds nothing.
 	attributes, _ := r.text("grep", "-h", "--no-color", "-F", "filter=", "HEAD", "--", ":(glob)**/.gitattributes")
 	words := strings.Fields(attributes)
-	// The shell reads the path, after git has read %% as %.
-	quoted := "'" + strings.NewReplacer("'", `'\''`, "%", "%%").Replace(top) + "'"
 	used := map[string]string{}
 	for key, command := range commands {
 		if command != "" && slices.Contains(words, "filter="+filterName(key)) {
-			used[key] = "unset GIT_DIR GIT_COMMON_DIR GIT_WORK_TREE GIT_INDEX_FILE; cd " + quoted + " || exit; " + command
+			used[key] = commandAt(top, command)
 		}
 	}
 	return used, nil
+}
+
+// commandAt makes a filter's command run in the checkout at top, wherever git starts it.
+func commandAt(top, command string) string {
+	// The shell reads the path, after git has read %% as %.
+	quoted := "'" + strings.NewReplacer("'", `'\''`, "%", "%%").Replace(top) + "'"
+	return "unset GIT_DIR GIT_COMMON_DIR GIT_WORK_TREE GIT_INDEX_FILE; cd " + quoted + " || exit; " + command
 }
 
 // withOnlyFilters turns off every filter but those given.

@@ -3,15 +3,9 @@ package git
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
-	"strings"
 	"syscall"
-
-	"muster/internal/board"
 )
 
 // Worktree is a worktree that muster made, as recorded before any child ran in it.
@@ -72,6 +66,10 @@ func (w Worktree) Commit(message string) error {
 		return err
 	}
 	defer dropIndex(index)
+	if head != tip && r.holds(tip, head) && tree == r.treeOf(head) {
+		// HEAD was left at an older commit, as by a bisection. Committing its files would undo the later ones.
+		return nil
+	}
 	commit, err := commitTree(r, tree, parentsOf(r, cmp.Or(tip, w.Base), head), message)
 	if err != nil {
 		return err
@@ -112,7 +110,7 @@ func parentsOf(r runner, tip, head string) []string {
 
 // commitTree returns the only parent itself if it has that tree.
 func commitTree(r runner, tree string, parents []string, message string) (string, error) {
-	if had, _ := r.text("rev-parse", parents[0]+"^{tree}"); had == tree && len(parents) == 1 {
+	if len(parents) == 1 && r.treeOf(parents[0]) == tree {
 		return parents[0], nil
 	}
 	args := []string{"commit-tree", "--no-gpg-sign", tree}
@@ -133,102 +131,4 @@ func (w Worktree) moveBranch(from, to string) error {
 		return r.do(args...)
 	}
 	return err
-}
-
-// snapshot writes the worktree's files as a tree. It uses an index of its own, so a stale index.lock is not in its way.
-// The caller drops that index.
-func (w Worktree) snapshot(r runner, head string) (index, tree string, err error) {
-	scratch, err := os.MkdirTemp(w.GitDir, "muster-")
-	if err != nil {
-		return "", "", err
-	}
-	defer func() {
-		if err != nil {
-			_ = os.RemoveAll(scratch)
-		}
-	}()
-	index = filepath.Join(scratch, "index")
-	r = r.withEnv("GIT_INDEX_FILE=" + index)
-	// git replaces an index and never writes into it, so a link is a copy, with the time that git compares files to.
-	if os.Link(filepath.Join(w.GitDir, "index"), index) != nil || r.do("ls-files", "--unmerged") != nil {
-		_ = os.Remove(index)
-		if err := r.do("read-tree", head); err != nil {
-			return index, "", err
-		}
-	}
-	if err := stage(r); err != nil {
-		return index, "", err
-	}
-	tree, err = r.text("write-tree")
-	return index, tree, err
-}
-
-// dropIndex removes a snapshot's index. One that is left goes with the worktree.
-func dropIndex(index string) { _ = os.RemoveAll(filepath.Dir(index)) }
-
-// stage does the work of `git add --all`, which would run git inside submodules, under settings that a child can write.
-func stage(r runner) error {
-	update := func(paths []string, flags ...string) error {
-		if len(paths) == 0 {
-			return nil
-		}
-		_, err := r.feed(strings.Join(paths, "\x00")+"\x00", append(append([]string{"update-index"}, flags...), "-z", "--stdin")...)
-		return err
-	}
-	tagged, err := r.list("ls-files", "-z", "-v")
-	if err != nil {
-		return err
-	}
-	var assumed []string
-	for _, entry := range tagged {
-		if path, ok := strings.CutPrefix(entry, "h "); ok {
-			assumed = append(assumed, path)
-		}
-	}
-	if err := update(assumed, "--no-assume-unchanged"); err != nil {
-		return err
-	}
-	deleted, err := r.list("diff-files", "-z", "--name-only", "--ignore-submodules=dirty", "--diff-filter=D")
-	if err := errors.Join(err, update(deleted, "--force-remove")); err != nil {
-		return err
-	}
-	changed, err := r.list("diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
-	if err := errors.Join(err, update(changed, "--add", "--remove", "--replace")); err != nil {
-		return err
-	}
-	added, err := r.list("ls-files", "-z", "--others", "--exclude-standard")
-	return errors.Join(err, update(withoutMountPoints(r.dir, added), "--add", "--remove", "--replace"))
-}
-
-// withoutMountPoints drops the hidden, empty, read-only files from a list of untracked ones. A sandbox makes them where it
-// protects a file that does not exist. They are there while a command runs, and for good if the agent is killed.
-func withoutMountPoints(top string, untracked []string) []string {
-	return slices.DeleteFunc(untracked, func(path string) bool {
-		if !strings.Contains("/"+path, "/.") {
-			return false
-		}
-		info, err := os.Lstat(filepath.Join(top, path))
-		return err == nil && info.Mode().IsRegular() && info.Size() == 0 && info.Mode().Perm()&0o222 == 0
-	})
-}
-
-// Changes measures the branch against its base.
-func (w Worktree) Changes() (board.Changes, error) {
-	r := w.repository()
-	c := board.Changes{Base: w.Base, Commit: r.commitOf(w.ref())}
-	if c.Commit == "" {
-		return c, fmt.Errorf("the branch %s has gone", w.Branch)
-	}
-	// Without -z a file takes one line, whatever its name.
-	out, err := r.text("diff-tree", "-r", "--numstat", "--find-renames", "--no-textconv", c.Base, c.Commit)
-	for line := range strings.Lines(out) {
-		counts := strings.Fields(line)
-		// A binary file has dashes, which count as no lines.
-		insertions, _ := strconv.Atoi(counts[0])
-		deletions, _ := strconv.Atoi(counts[1])
-		c.Files++
-		c.Insertions += insertions
-		c.Deletions += deletions
-	}
-	return c, err
 }

@@ -40,6 +40,7 @@ func TestCommitKeepsWhateverWasLeft(t *testing.T) {
 		"no .git file":              {"rm .git; touch made", "A made"},
 		"a merge in conflict":       {conflict, "M file"},
 		"a renamed branch":          {"git branch -m mine; touch made", "A made"},
+		"a look at an older commit": {"touch made; git add .; git commit -qm M; git checkout -q HEAD~", "A made"},
 		"another repository":        {"git init -q inner; touch inner/x made", "A made"},
 		"an ignored file, by force": {"echo '*.log' > .gitignore; touch a.log b.log; git add -f a.log", "A .gitignore A a.log"},
 	} {
@@ -110,5 +111,18 @@ func TestTouchedNamesAFileByTheLinksToIt(t *testing.T) {
 	s.Check(err)
 	if !slices.Equal(touched, []string{".agent/settings.json", "conf/settings.json"}) {
 		t.Errorf("touched %q", touched)
+	}
+}
+
+func TestAPartialCloneFetchesTheFilesOfItsBase(t *testing.T) {
+	s := stage.New(t)
+	s.Write(s.Repo+"/file", "old\n")
+	s.Repository()
+	runIn(s, s.Repo, `echo new > file; git commit -qam New; git config uploadpack.allowFilter true
+		git clone -q --filter=blob:none "file://$PWD" "$HOME/partial"`)
+	w, err := git.AddWorktree(s.Home+"/partial", s.Home+"/work", "muster/g/a", s.Run("git", "rev-parse", "HEAD~"))
+	s.Check(err)
+	if got := s.Read(w.Path + "/file"); got != "old\n" {
+		t.Errorf("the file holds %q", got)
 	}
 }

@@ -8,7 +8,6 @@ package git
 
 import (
 	"cmp"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -129,8 +128,8 @@ func (c *Checkout) Refresh() {
 
 // ask returns what git prints, which is nothing if it is missing or too old for the repository.
 func (c *Checkout) ask(args ...string) string {
-	out, _ := exec.Command("git", append([]string{"--no-optional-locks", "-C", c.Place.Path}, args...)...).Output()
-	return strings.TrimSpace(string(out))
+	out, _ := runner{dir: c.Place.Path}.text(args...)
+	return out
 }
 
 func abbreviated(hash string) string { return hash[:min(len(hash), shortHash)] }
@@ -146,4 +145,27 @@ func resolveFrom(base, path string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(base, path)
+}
+
+// History changes when a commit, merge or reset is made in a worktree, or in its repository's main one.
+type History [2]disk.Stamp
+
+// History costs two stats, and starts no git.
+func (c *Checkout) History() History {
+	if c.gitDir == "" {
+		return History{}
+	}
+	own := disk.Stat(c.gitDir + "/logs/HEAD")
+	if c.commonDir == c.gitDir {
+		return History{own, own}
+	}
+	return History{own, disk.Stat(c.commonDir + "/logs/HEAD")}
+}
+
+// Files returns the paths that Refresh and History look at.
+func (c *Checkout) Files() []string {
+	if c.gitDir == "" {
+		return []string{c.head}
+	}
+	return []string{c.head, c.gitDir + "/logs/HEAD", c.commonDir + "/logs/HEAD"}
 }

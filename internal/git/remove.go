@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"muster/internal/disk"
 )
@@ -23,14 +22,12 @@ func (w Worktree) CheckRemovable() error {
 	if w.locked() {
 		return errors.New("it is locked with `git worktree lock`")
 	}
-	tagged, err := r.list("ls-files", "-z", "-t")
+	overlooked, err := r.overlooked()
 	if err != nil {
 		return err
 	}
-	for _, entry := range tagged {
-		if path, skipped := strings.CutPrefix(entry, "S "); skipped && present(filepath.Join(w.Path, path)) {
-			return fmt.Errorf("git overlooks edits to %s, which is marked skip-worktree", path)
-		}
+	if len(overlooked) > 0 {
+		return fmt.Errorf("git overlooks edits to %s, which is marked skip-worktree", overlooked[0])
 	}
 	unchanged := map[string]bool{w.Path: true}
 	if err := w.checkSubmodules(unchanged); err != nil {

@@ -12,7 +12,7 @@ import (
 	"muster/internal/disk"
 )
 
-// Touched lists the paths that differ from the base, on the branch or on disk: ignored files and those in submodules too.
+// Touched lists the paths that may differ from the base, on the branch or on disk: ignored files and those in submodules too.
 // A file that a symlink leads to is also listed by the path through that link.
 func (w Worktree) Touched() ([]string, error) {
 	var paths []string
@@ -57,6 +57,11 @@ func (w Worktree) changedFiles() ([]string, error) {
 		return nil, err
 	}
 	r = r.withEnv("GIT_INDEX_FILE=" + index)
+	overlooked, err := r.overlooked()
+	if err != nil {
+		return nil, err
+	}
+	paths = append(paths, overlooked...)
 	// Installed packages bring their authors' settings, which no agent loads.
 	others, err := r.list("ls-files", "-z", "--others", "--exclude=node_modules/")
 	if err != nil {
@@ -120,6 +125,11 @@ func walkFiles(top, path string, visit func(path string, entry fs.DirEntry)) {
 func filesBelow(top, path string) (paths []string) {
 	walkFiles(top, path, func(path string, _ fs.DirEntry) { paths = append(paths, path) })
 	return paths
+}
+
+// WithLinks adds to paths in the checkout at top those by which its symlinks lead to them.
+func WithLinks(top string, paths []string) []string {
+	return throughLinks(disk.Resolve(top), paths)
 }
 
 // throughLinks adds, for each symlink that leads to one of the paths or through it, the path by way of that link.

@@ -107,6 +107,7 @@ func (w Worktree) checkOut(from string) error {
 	if err != nil {
 		return err
 	}
+	r.fetches = true
 	if err := r.do("read-tree", "--reset", "-u", w.Base); err != nil {
 		return err
 	}

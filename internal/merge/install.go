@@ -30,7 +30,7 @@ func (t Target) install(b bench, changes []change) error {
 		return err
 	}
 	prefix := "--prefix=" + filepath.Join(t.Top, j.staged("")) + "/"
-	if _, err := b.result.run(pathsWhere(changes, change.writes), "checkout-index", prefix, "-z", "--stdin"); err != nil {
+	if err := b.result.Feed(pathsWhere(changes, change.writes), "checkout-index", prefix, "-z", "--stdin"); err != nil {
 		return err
 	}
 	for _, c := range inSafeOrder(changes) {
@@ -114,7 +114,7 @@ func (j journal) prepare(root *os.Root, c change) (step, error) {
 
 // checkUnedited catches a file that was saved since the snapshot.
 func (b bench) checkUnedited(changes []change) error {
-	paths, err := b.ours.list("ls-files", "-z", "--modified")
+	paths, err := b.ours.List("ls-files", "-z", "--modified")
 	if err != nil {
 		return err
 	}

@@ -7,12 +7,15 @@
 package merge
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"muster/internal/git"
 )
 
 // Target is a working tree to merge into.
@@ -54,7 +57,7 @@ func (t Target) Apply(from, to string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	theirs, err := b.ours.diff(from, to)
+	theirs, err := diff(b.ours, from, to)
 	if err != nil || len(theirs) == 0 {
 		return nil, err
 	}
@@ -69,7 +72,7 @@ func (t Target) Apply(from, to string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	changes, err := b.ours.diff(snapshot, merged)
+	changes, err := diff(b.ours, snapshot, merged)
 	if err != nil || len(changes) == 0 {
 		return nil, err
 	}
@@ -92,51 +95,40 @@ func (t Target) workDir() string { return filepath.Join(t.Scratch, "work") }
 // bench is two views of the repository, which share a throw-away store of objects.
 type bench struct {
 	// ours has the real working tree and a copy of its index. result has an empty one of each.
-	ours, result view
-	realIndex    string
+	ours, result git.View
 }
 
 func (t Target) newBench() (bench, error) {
-	var gitDir, objects, index string
-	for answer, question := range map[*string][]string{
-		&gitDir: {"--absolute-git-dir"}, &objects: {"--git-path", "objects"}, &index: {"--git-path", "index"},
-	} {
-		path, err := view{top: t.Top}.line(append([]string{"rev-parse"}, question...)...)
-		if err != nil {
-			return bench{}, err
-		}
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(t.Top, path)
-		}
-		*answer = path
+	gitDir, gitDirErr := git.Path(t.Top, ".")
+	realObjects, objectsErr := git.Path(t.Top, "objects")
+	realIndex, indexErr := git.Path(t.Top, "index")
+	if err := cmp.Or(gitDirErr, objectsErr, indexErr); err != nil {
+		return bench{}, err
 	}
 	work := t.workDir()
-	b := bench{
-		ours:      view{top: t.Top, gitDir: gitDir, index: work + "/ours", objects: work + "/objects"},
-		result:    view{top: work + "/tree", gitDir: gitDir, index: work + "/result", objects: work + "/objects"},
-		realIndex: index,
-	}
-	var err error
-	b.result.settings, err = commandsRunAt(t.Top)
-	return b, errors.Join(
+	objects := work + "/objects"
+	ours := git.NewView(gitDir, t.Top, work+"/ours", objects)
+	result, err := git.NewView(gitDir, work+"/tree", work+"/result", objects).WithCommandsAt(t.Top)
+	return bench{ours: ours, result: result}, errors.Join(
 		err,
 		os.RemoveAll(work),
-		os.MkdirAll(b.result.top, 0o700),
-		os.MkdirAll(work+"/objects/info", 0o700),
-		os.WriteFile(work+"/objects/info/alternates", []byte(objects+"\n"), 0o600))
+		os.MkdirAll(result.Top(), 0o700),
+		os.MkdirAll(objects+"/info", 0o700),
+		os.WriteFile(objects+"/info/alternates", []byte(realObjects+"\n"), 0o600),
+		copyIndex(realIndex, work+"/ours"))
 }
 
 // merge returns the merged tree, which is also left in the result's index.
 // merge-tree would need no folder, but only git 2.38 and later have it.
 func (b bench) merge(base, ours, theirs string) (string, error) {
-	if _, err := b.result.run(nil, "read-tree", ours); err != nil {
+	if _, err := b.result.Text("read-tree", ours); err != nil {
 		return "", err
 	}
-	_, failure := b.result.run(nil, "merge-recursive", base, "--", ours, theirs)
+	_, failure := b.result.Text("merge-recursive", base, "--", ours, theirs)
 	if failure == nil {
-		return b.result.line("write-tree")
+		return b.result.Text("write-tree")
 	}
-	entries, err := b.result.list("ls-files", "-z", "--unmerged")
+	entries, err := b.result.List("ls-files", "-z", "--unmerged")
 	if err != nil || len(entries) == 0 {
 		return "", errors.Join(failure, err)
 	}

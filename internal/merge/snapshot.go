@@ -12,10 +12,7 @@ import (
 // snapshot returns a tree of the working tree as it is. Of the files that git does not
 // track, it has those that can matter to theirs, whether or not they are ignored.
 func (b bench) snapshot(theirs []change) (string, error) {
-	if err := copyIndex(b.realIndex, b.ours.index); err != nil {
-		return "", err
-	}
-	files := newListing(b.ours.top)
+	files := newListing(b.ours.Top())
 	paths, notOnDisk, err := b.distrustIndex(files)
 	if err != nil {
 		return "", err
@@ -30,7 +27,7 @@ func (b bench) snapshot(theirs []change) (string, error) {
 		// The user may have renamed it without telling git.
 		question = append(question, "--others", "--exclude-standard")
 	}
-	changed, err := b.ours.list(question...)
+	changed, err := b.ours.List(question...)
 	if err != nil {
 		return "", err
 	}
@@ -44,13 +41,13 @@ func (b bench) snapshot(theirs []change) (string, error) {
 			absent = append(absent, path)
 		}
 	}
-	if _, err := b.ours.run(absent, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+	if err := b.ours.Feed(absent, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
 		return "", err
 	}
-	if _, err := b.ours.run(present, "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
+	if err := b.ours.Feed(present, "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
 		return "", err
 	}
-	return b.ours.line("write-tree")
+	return b.ours.Text("write-tree")
 }
 
 // copyIndex keeps the index's time, by which git knows the entries that are too new to trust.
@@ -73,7 +70,7 @@ func copyIndex(from, to string) error {
 // It returns the paths that had one or are unmerged, and those for which the index alone speaks:
 // submodules, and what a sparse checkout leaves out.
 func (b bench) distrustIndex(files listing) (paths []string, notOnDisk map[string]bool, err error) {
-	entries, err := b.ours.list("ls-files", "-z", "-v", "--stage")
+	entries, err := b.ours.List("ls-files", "-z", "-v", "--stage")
 	if err != nil {
 		return nil, nil, err
 	}
@@ -91,7 +88,7 @@ func (b bench) distrustIndex(files listing) (paths []string, notOnDisk map[strin
 			paths = append(paths, path)
 		}
 	}
-	_, err = b.ours.run(unmarked, "update-index", "-z", "--index-info")
+	err = b.ours.Feed(unmarked, "update-index", "-z", "--index-info")
 	return paths, notOnDisk, err
 }
 
