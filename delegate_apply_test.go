@@ -146,3 +146,41 @@ func TestTheFirstReleasesWorktreesComeHome(t *testing.T) {
 	_, err := os.Stat(path)
 	equal(t, "that the worktree has gone", os.IsNotExist(err), true)
 }
+
+func TestWhatAChildDelegatedIsAWriterInItsWorktree(t *testing.T) {
+	s, p, sh := harvesting(t)
+	outer := p.implement("outer", `muster delegate 'await go; echo inner > n; say ok' >&2`)
+	p.refuses("task_apply", naming(outer), "is still")
+	fix := p.delegate(`say "$(cat n)"`, inWorktreeOf(outer))
+	s.Write(s.Home+"/go", "")
+	equal(t, "what the next writer found", p.ended(fix.ID).Result, "inner")
+	equal(t, "the files", p.apply(outer), "n")
+	equal(t, "n", sh(`cat n`), "inner")
+}
+
+func TestApplyingWaitsForAWriterOfTheThreadThatTookOver(t *testing.T) {
+	s, old, _ := harvesting(t)
+	built := old.implement("builder", `echo n > n`)
+	_ = old.session.Close()
+	heir := claudeParent(s, "acceptEdits")
+	call[delegate.GroupReport](heir, "workflow_update", `{"id":"g","from":"`+old.Thread+`"}`)
+	fix := heir.delegate("await never", inWorktreeOf(built))
+	heir.refuses("task_apply", naming(built), fix.ID)
+}
+
+func TestARefusedCleaningTakesNothingOver(t *testing.T) {
+	s, old, _ := harvesting(t)
+	old.implement("builder", "true")
+	_ = old.session.Close()
+	reader := claudeParent(s, "default")
+	reader.refuses("workflow_update", `{"id":"g","clean":true,"from":"`+old.Thread+`"}`, `needs "edit"`)
+	reader.refuses("workflow_status", `{"id":"g"}`, "no workflow")
+}
+
+func TestWhatIsAppliedIsWhatTheDiffShowed(t *testing.T) {
+	s, p, sh := harvesting(t)
+	task := p.implement("one", `echo shown > n; git replace $(git hash-object -w n) $(echo hidden | git hash-object -w --stdin)`)
+	equal(t, "that the patch has the work", strings.Contains(s.Run("muster", "task", "diff", task.ID), "+shown"), true)
+	p.apply(task)
+	equal(t, "n", sh(`cat n`), "shown")
+}

@@ -116,7 +116,7 @@ func TestAnUnreadableTaskCostsOnlyItsGroup(t *testing.T) {
 	s := delegating(t)
 	p := claudeParent(s, "default")
 	const audit = `"title":"old","workflow":{"id":"audit"}`
-	p.delegate("say ok", audit, waiting)
+	old := p.delegate("say ok", audit, waiting)
 	path := s.Store.Ledger(store.Key(p.Thread)).TaskPath(1)
 	s.Write(path, "{")
 	p.refuses("workflow_status", `{"id":"audit"}`, path)
@@ -124,4 +124,6 @@ func TestAnUnreadableTaskCostsOnlyItsGroup(t *testing.T) {
 	equal(t, "another group's task", p.delegate("say ok", in("a"), waiting).Result, "ok")
 	equal(t, "that group", p.group().Status, board.GroupCompleted)
 	equal(t, "the record", s.Read(path), "{")
+	s.Check(os.Truncate(path, 1<<30))
+	p.refuses("task_status", naming(old), path)
 }

@@ -50,3 +50,21 @@ func TestSettingsAreCheckedAgainWhenAQueuedTaskStarts(t *testing.T) {
 		t.Errorf("%+v", second)
 	}
 }
+
+func TestASettingThatGitOverlooksIsStillGuarded(t *testing.T) {
+	s, p := repositoryParent(t)
+	s.Run("sh", "-ec", "echo {} > .mcp.json; git add .; git commit -qm Settings")
+	for _, mark := range []string{"--skip-worktree", "--assume-unchanged"} {
+		task := p.delegate("git update-index "+mark+" .mcp.json; echo changed > .mcp.json; say ok", waiting, ownWorktree)
+		p.refuses("delegate_task", `{"task":"say no",`+inWorktreeOf(task)+`}`, ".mcp.json")
+	}
+}
+
+func TestAChildStartsNoWorktreeFromSettingsThatOnlyItsBranchHolds(t *testing.T) {
+	s, p := repositoryParent(t)
+	p.delegate(`echo {} > .mcp.json; git add .; git commit -qm Mine; rm .mcp.json
+		muster delegate --isolation worktree 'say ran' > "$HOME/nested" 2>&1; say ok`, waiting, ownWorktree)
+	if refusal := s.Read(s.Home + "/nested"); !strings.Contains(refusal, ".mcp.json") {
+		t.Errorf("a child that delegated was told %q", refusal)
+	}
+}

@@ -62,8 +62,8 @@ func (s Service) apply(c Caller, l *store.Ledger, t *board.Task) (ApplyReport, e
 		return ApplyReport{}, err
 	}
 	defer unlock()
-	for _, other := range s.Store.Ledger(l.Key).Tasks {
-		if other.Worktree == t.Worktree && other.Status.Active() && other.Access.Exceeds(board.Read) {
+	for _, other := range s.Store.ActiveTasks() {
+		if s.worktreeWrittenBy(other) == t.Worktree {
 			return ApplyReport{}, fmt.Errorf("task %s is still %s in that worktree; wait for its end, or cancel it, and then apply",
 				other.ID, other.Status)
 		}

@@ -54,17 +54,6 @@ func (s Service) CleanTask(c Caller, id string) (*Cleaning, error) {
 	return s.clean(c, l, []*board.Task{t}), nil
 }
 
-// checkCleanable refuses to clean before an update has changed anything, so that a mistyped id makes no group.
-func (c Caller) checkCleanable(l *store.Ledger, u Update) error {
-	if !u.Clean {
-		return nil
-	}
-	if l.Group(u.ID) == nil {
-		return fmt.Errorf("this thread has no workflow %q to clean; workflow_status with no id lists every thread's", u.ID)
-	}
-	return c.mayEdit("cleaning")
-}
-
 // cleanGroup tidies the worktrees that a group's tasks made. One that they only joined is another task's.
 func (s Service) cleanGroup(c Caller, key, id string) *Cleaning {
 	l := s.Store.Ledger(key)
@@ -150,7 +139,7 @@ func (s Service) retire(l *store.Ledger, t *board.Task, w git.Worktree, users fo
 	whole := s.Store.Ledger(l.Key)
 	return ignored, whole.Change(func() error {
 		late := folderUsers{}
-		late.addTasks(whole)
+		late.addTasks(whole.Tasks)
 		if err := late.checkUnused(w.Path); err != nil {
 			return err
 		}
@@ -193,15 +182,13 @@ func (s Service) folderUsers(c Caller) folderUsers {
 			users[disk.Resolve(card.Path)] = "a session of " + string(session.Provider)
 		}
 	}
-	for _, key := range store.Names(s.Store.Dir(store.Active)) {
-		users.addTasks(s.Store.Ledger(key))
-	}
+	users.addTasks(s.Store.ActiveTasks())
 	users[disk.Resolve(c.dir)] = "you"
 	return users
 }
 
-func (u folderUsers) addTasks(l *store.Ledger) {
-	for _, t := range l.Tasks {
+func (u folderUsers) addTasks(tasks []*board.Task) {
+	for _, t := range tasks {
 		if t.Status.Active() {
 			u[disk.Resolve(t.Dir)] = "task " + t.ID
 		}

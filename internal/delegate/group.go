@@ -67,6 +67,11 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 	if err := u.validate(); err != nil {
 		return GroupReport{}, err
 	}
+	if u.Clean {
+		if err := c.mayEdit("cleaning"); err != nil {
+			return GroupReport{}, err
+		}
+	}
 	if u.From != "" {
 		if err := s.takeOver(c, u.ID, u.From); err != nil {
 			return GroupReport{}, err
@@ -76,8 +81,9 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 	if err != nil {
 		return GroupReport{}, err
 	}
-	if err := c.checkCleanable(l, u); err != nil {
-		return GroupReport{}, err
+	if u.Clean && l.Group(u.ID) == nil {
+		// A mistyped id must make no group.
+		return GroupReport{}, fmt.Errorf("this thread has no workflow %q to clean; workflow_status with no id lists every thread's", u.ID)
 	}
 	var members []string
 	created := false

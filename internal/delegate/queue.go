@@ -34,10 +34,12 @@ func claims(t *board.Task) (all []string) {
 		all = append(all, "conversation "+string(t.Provider)+" "+t.Thread)
 	}
 	if t.Worktree != "" && t.Access.Exceeds(board.Read) {
-		all = append(all, "worktree "+t.Worktree)
+		all = append(all, worktreeClaim(t.Worktree))
 	}
 	return all
 }
+
+func worktreeClaim(path string) string { return "worktree " + path }
 
 // occupancy is what stands between one ledger's tasks and their start.
 type occupancy struct {
@@ -60,6 +62,10 @@ func (s Service) withOccupancy(l *store.Ledger, decide func(*occupancy) error) e
 			o.ahead++
 		}
 		o.claim(claims(t))
+		// What a child delegated works beside it without asking for the worktree, but may outlast it there.
+		if worktree := s.worktreeWrittenBy(t); worktree != "" {
+			o.claimed[worktreeClaim(worktree)] = true
+		}
 	}
 	return decide(&o)
 }

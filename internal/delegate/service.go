@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"time"
 
 	"muster/internal/board"
@@ -65,7 +66,7 @@ func (s Service) findAlone(id string) (*store.Ledger, *board.Task, error) {
 		return l, t, nil
 	}
 	if _, seq, ok := store.ParseTaskID(id); ok {
-		if _, err := store.Read[board.Task](l.TaskPath(seq)); errors.Is(err, store.ErrCorrupt) || errors.Is(err, store.ErrNewer) {
+		if _, err := store.Read[board.Task](l.TaskPath(seq)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, nil, err
 		}
 	}

@@ -21,13 +21,17 @@ func (s Service) checkSettingsOnDisk(c Caller, t *board.Task) error {
 }
 
 // checkOwnSettings refuses a calling task whose own children would load settings that were changed in its worktree.
-func (s Service) checkOwnSettings(c Caller) error {
+func (s Service) checkOwnSettings(c Caller, r Request) error {
 	if c.depth == 0 {
 		return nil
 	}
 	_, own, err := s.find(c.ledger)
 	if err != nil {
 		return err
+	}
+	if r.isolated() {
+		// A new worktree gets what the branch holds.
+		return s.checkSettings(c, own)
 	}
 	return s.checkSettingsOnDisk(c, own)
 }

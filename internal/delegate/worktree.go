@@ -38,7 +38,7 @@ func (r Request) validatePlace() error {
 
 // locate settles which worktree a task joins, or at which commit its own will start. It makes nothing.
 func (s Service) locate(c Caller, r Request, t *board.Task) error {
-	if err := s.checkOwnSettings(c); err != nil {
+	if err := s.checkOwnSettings(c, r); err != nil {
 		return err
 	}
 	if r.WorktreeOf != "" {
@@ -119,6 +119,21 @@ func (s Service) checkWorktree(t *board.Task) error {
 // within reports whether a folder is top or below it. A link in the folder's place could lead anywhere.
 func within(top, dir string) bool {
 	return strings.HasPrefix(disk.Resolve(dir)+"/", disk.Resolve(top)+"/")
+}
+
+// worktreeWrittenBy returns the worktree of muster's that a task may change, or "". A task that was delegated
+// from inside one has none in its record.
+func (s Service) worktreeWrittenBy(t *board.Task) string {
+	if !t.Access.Exceeds(board.Read) {
+		return ""
+	}
+	all := s.Store.Dir(store.Worktrees)
+	below, inside := strings.CutPrefix(disk.Resolve(t.Dir), disk.Resolve(all)+"/")
+	if t.Worktree != "" || !inside {
+		return t.Worktree
+	}
+	name, _, _ := strings.Cut(below, "/")
+	return filepath.Join(all, name)
 }
 
 // isolate gives a task a worktree and branch of its own. discard is for a task that was never committed.

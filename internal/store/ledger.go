@@ -67,6 +67,18 @@ func (s Store) HasLedger(key string) bool {
 	return disk.Stat(filepath.Join(s.Dir(Threads), key)).Exists()
 }
 
+// ActiveTasks returns the tasks of every thread that have yet to end.
+func (s Store) ActiveTasks() (active []*board.Task) {
+	for _, key := range Names(s.Dir(Active)) {
+		for _, t := range s.Ledger(key).Tasks {
+			if t.Status.Active() {
+				active = append(active, t)
+			}
+		}
+	}
+	return active
+}
+
 // Continue makes thread share the ledger of an earlier one, unless it has its own.
 func (s Store) Continue(earlier, thread string) error {
 	key := s.LedgerKey(earlier)
