@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -94,18 +93,6 @@ func (s Service) apply(c Caller, l *store.Ledger, t *board.Task) (ApplyReport, e
 	return report, nil
 }
 
-// mayEdit refuses a caller that could not start an editing child either.
-func (c Caller) mayEdit(action string) error {
-	switch {
-	case !board.Edit.Exceeds(c.ceiling):
-		return nil
-	case c.depth > 0:
-		return fmt.Errorf(`%s needs "edit" access, and this task has %q; say in your answer that it is needed`, action, c.ceiling)
-	}
-	return fmt.Errorf(`%s needs "edit" access, and yours is %q%s; ask the user to change this session's permission mode, `+
-		"or to do it in their own terminal", action, c.ceiling, c.caveat)
-}
-
 // ownWorktree returns a task that has a worktree, and is the caller's. Every task is a person's.
 func (s Service) ownWorktree(c Caller, id string) (*store.Ledger, *board.Task, error) {
 	l, t, err := s.find(id)
@@ -123,14 +110,6 @@ func (s Service) ownWorktree(c Caller, id string) (*store.Ledger, *board.Task, e
 
 func noWorktree(t *board.Task) error {
 	return fmt.Errorf("task %s has no worktree: what it changed is already in %s", t.ID, t.Dir)
-}
-
-// OwnerCaller is CommandCaller for a command on one task, where a person need name no thread.
-func (s Service) OwnerCaller(thread, id string) (Caller, error) {
-	if _, _, found := s.Providers.NearestAgent(os.Getppid(), s.Store); !found {
-		thread = cmp.Or(thread, board.Text(id))
-	}
-	return s.CommandCaller(thread)
 }
 
 // targetOf returns the caller's working tree, if a worktree's changes can go there.

@@ -1,6 +1,7 @@
 package delegate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -113,4 +114,24 @@ func (s Service) providerOf(thread string) board.Provider {
 		return t.Parent.Provider
 	}
 	return provider.ThreadRecord(s.Store, "", thread).Provider
+}
+
+// OwnerCaller is CommandCaller for a command on one task, where a person need name no thread.
+func (s Service) OwnerCaller(thread, id string) (Caller, error) {
+	if _, _, found := s.Providers.NearestAgent(os.Getppid(), s.Store); !found {
+		thread = cmp.Or(thread, board.Text(id))
+	}
+	return s.CommandCaller(thread)
+}
+
+// mayEdit refuses a caller that could not start an editing child either.
+func (c Caller) mayEdit(action string) error {
+	switch {
+	case !board.Edit.Exceeds(c.ceiling):
+		return nil
+	case c.depth > 0:
+		return fmt.Errorf(`%s needs "edit" access, and this task has %q; say in your answer that it is needed`, action, c.ceiling)
+	}
+	return fmt.Errorf(`%s needs "edit" access, and yours is %q%s; ask the user to change this session's permission mode, `+
+		"or to do it in their own terminal", action, c.ceiling, c.caveat)
 }

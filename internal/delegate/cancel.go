@@ -2,14 +2,12 @@ package delegate
 
 import (
 	"errors"
-	"reflect"
 	"slices"
 	"syscall"
 	"time"
 
 	"muster/internal/board"
 	"muster/internal/proc"
-	"muster/internal/store"
 )
 
 // killGrace is how long a child has to end by itself.
@@ -78,26 +76,4 @@ func (s Service) cancel(id string) (*board.Task, error) {
 		}
 	})
 	return was, err
-}
-
-func markEnded(t *board.Task, status board.TaskStatus) {
-	t.Status = status
-	t.EndedAt = time.Now().UTC()
-	t.UpdatedAt = t.EndedAt
-}
-
-// amend rewrites a task's record, unless the edit changes nothing.
-func amend(l *store.Ledger, seq int, edit func(*board.Task)) error {
-	return l.Change(func() error {
-		was := l.Task(seq)
-		if was == nil {
-			return errors.New("the task's record has gone")
-		}
-		t := *was
-		edit(&t)
-		if reflect.DeepEqual(&t, was) {
-			return nil
-		}
-		return l.SaveTask(&t)
-	})
 }

@@ -52,11 +52,11 @@ func (s Service) Follow(ctx context.Context, id string, out io.Writer) error {
 	if checkDir(t.Dir) != nil {
 		say(fmt.Sprintf("Its directory %s is gone, so its conversation cannot be resumed.", t.Dir))
 	}
-	report, unreadable := taskReport(l, t)
+	report, reportErr := taskReport(l, t)
 	if err == nil && report.Result != "" {
 		_, err = fmt.Fprintln(out, "\n"+board.Lines(report.Result))
 	}
-	return errors.Join(err, unreadable)
+	return errors.Join(err, reportErr)
 }
 
 // Resume runs the provider's own resume of an ended task's thread in this terminal. It returns false, and does

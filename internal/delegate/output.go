@@ -12,10 +12,8 @@ import (
 	"muster/internal/store"
 )
 
-const (
-	// diskShare is the part of the disk's free space that one child's raw output may take: one in so many.
-	diskShare = 8
-)
+// diskShare is the part of the disk's free space that one child's raw output may take: one in so many.
+const diskShare = 8
 
 // rawCopy keeps the start of a child's output. It is a convenience, so its faults never fail the task.
 type rawCopy struct {

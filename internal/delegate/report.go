@@ -92,18 +92,15 @@ func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
 	} else if t.Continues != "" {
 		r.Attempt, r.Replaces = ungroupedAttempt(l, t)
 	}
-	if t.Status == board.TaskCompleted {
-		result, err := disk.ReadFile(l.SideFile(t.Seq, store.ResultFile), disk.MaxLine)
-		if err != nil {
-			return r, fmt.Errorf("the task completed, but its result cannot be read: %w", err)
-		}
-		r.Result = string(result)
+	if t.Status.Active() {
+		return r, nil
 	}
-	if t.Status != board.TaskCompleted && !t.Status.Active() {
-		// Only a child that was stopped after it had answered, or whose background work was cut off, has left one.
-		result, _ := disk.ReadFile(l.SideFile(t.Seq, store.ResultFile), disk.MaxLine)
-		r.Result = string(result)
+	// After another ending there is one only if the child was stopped after it had answered, or its background work was cut off.
+	result, err := disk.ReadFile(l.SideFile(t.Seq, store.ResultFile), disk.MaxLine)
+	if err != nil && t.Status == board.TaskCompleted {
+		return r, fmt.Errorf("the task completed, but its result cannot be read: %w", err)
 	}
+	r.Result = string(result)
 	return r, nil
 }
 

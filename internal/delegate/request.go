@@ -1,10 +1,3 @@
-// Package delegate runs tasks for agents on the providers' headless programs,
-// and keeps them in durable groups.
-//
-// Service is the way in, for the MCP server (ServeMCP) and the command line alike.
-// Delegate learns who is calling (caller.go), records the task and starts a detached
-// process for it. That runs Supervise, which waits for a place in the queue, starts
-// the child that its provider describes (launch.go) and follows it to its end (child.go).
 package delegate
 
 import (

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"reflect"
 	"time"
 
 	"muster/internal/board"
@@ -82,4 +83,26 @@ func (s Service) Task(ctx context.Context, id string, timeout time.Duration) (Ta
 	await(ctx, l, timeout, func() bool { return !active(l, t.Seq) })
 	keepAbandonedWork(l, l.Task(t.Seq))
 	return taskReport(l, cmp.Or(l.Task(t.Seq), t))
+}
+
+func markEnded(t *board.Task, status board.TaskStatus) {
+	t.Status = status
+	t.EndedAt = time.Now().UTC()
+	t.UpdatedAt = t.EndedAt
+}
+
+// amend rewrites a task's record, unless the edit changes nothing.
+func amend(l *store.Ledger, seq int, edit func(*board.Task)) error {
+	return l.Change(func() error {
+		was := l.Task(seq)
+		if was == nil {
+			return errors.New("the task's record has gone")
+		}
+		t := *was
+		edit(&t)
+		if reflect.DeepEqual(&t, was) {
+			return nil
+		}
+		return l.SaveTask(&t)
+	})
 }

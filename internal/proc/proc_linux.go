@@ -123,6 +123,6 @@ func StillAlive(p board.Process) bool {
 
 // Dir returns a process's current directory, or "".
 func Dir(pid int) string {
-	dir, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/cwd")
+	dir, _ := os.Readlink(procPath(pid, "cwd"))
 	return dir
 }

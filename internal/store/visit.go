@@ -10,8 +10,5 @@ import (
 // SaveVisit records what is known of a pane's visits.
 func (s Store) SaveVisit(v board.Visit) error {
 	v.Machine = proc.Machine()
-	return Write(s, s.Path(Visits, PaneKey(v.Pane)), &v)
+	return Write(s, s.Path(Visits, Key(fmt.Sprint(v.Pane))), &v)
 }
-
-// PaneKey names a pane's records.
-func PaneKey(p board.Pane) string { return Key(fmt.Sprint(p)) }

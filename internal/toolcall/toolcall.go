@@ -1,12 +1,14 @@
-// Package toolcall describes an agent's tool call in a line. Agents name their
+// Package toolcall describes an agent's tool call, in a line or (Request) in full. Agents name their
 // tools differently, but draw their arguments from the same few names.
 package toolcall
 
 import (
 	"cmp"
+	"encoding/json"
 	"strings"
 
 	"muster/internal/board"
+	"muster/internal/lenient"
 )
 
 // Input holds the arguments, across all tools, that say what a call is about.
@@ -33,13 +35,10 @@ func (in Input) Preview(tool, dir string) string {
 	switch {
 	case in.isPlan(tool):
 		return board.Text("Plan: " + board.Prose(headline(in.Plan)))
-	case len(in.Questions) > 0 && !strings.HasPrefix(tool, "mcp__"):
+	case len(in.Questions) > 0 && !belongsToServer(tool):
 		return board.Prose("Question: " + in.Subject(dir))
 	}
-	if parts := strings.SplitN(tool, "__", 3); len(parts) == 3 && parts[0] == "mcp" {
-		tool = parts[2]
-	}
-	return board.Excerpt(tool + " " + in.Subject(dir))
+	return board.Excerpt(withoutServer(tool) + " " + in.Subject(dir))
 }
 
 // Subject returns the argument that says most about the call, uncut.
@@ -61,7 +60,39 @@ func (in Input) Permission(tool, dir string) string {
 
 // isPlan leaves out a server's tool, whose "plan" can be anything, and whose name the user must see to approve it.
 func (in Input) isPlan(tool string) bool {
-	return in.Plan != "" && in.Command == "" && !strings.HasPrefix(tool, "mcp__")
+	return in.Plan != "" && in.Command == "" && !belongsToServer(tool)
+}
+
+// Name returns a tool's name for a list of calls, without the server that it belongs to.
+func Name(tool string) string {
+	return cmp.Or(board.Text(withoutServer(tool)), "tool")
+}
+
+// Argument returns the argument that says most about a call, or else all of them.
+func Argument(args json.RawMessage, dir string) string {
+	in, _ := lenient.Decode[Input](args)
+	if subject := cmp.Or(in.Subject(dir), headline(in.Plan)); subject != "" || string(args) == "{}" {
+		return subject
+	}
+	return plainly(args)
+}
+
+// Summarises reports whether summary is what a record says of a request for this call.
+func Summarises(summary, tool string, args json.RawMessage, dir string) bool {
+	in, _ := lenient.Decode[Input](args)
+	// A teammate's request names only the tool.
+	onlyTool := Input{}.Permission(tool, dir)
+	return summary == in.Permission(tool, dir) || summary == onlyTool || len(in.Questions) > 0 && summary == board.Prose(in.Subject(dir))
+}
+
+// belongsToServer reports whether a tool is an MCP server's, which can mean anything by any argument.
+func belongsToServer(tool string) bool { return strings.HasPrefix(tool, "mcp__") }
+
+func withoutServer(tool string) string {
+	if parts := strings.SplitN(tool, "__", 3); len(parts) == 3 && belongsToServer(tool) {
+		return parts[2]
+	}
+	return tool
 }
 
 // headline returns the first heading of some Markdown, or else the text itself.

@@ -1,7 +1,6 @@
 package toolcall
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -10,31 +9,6 @@ import (
 	"muster/internal/board"
 	"muster/internal/lenient"
 )
-
-// Name returns a tool's name for a list of calls, without the server that it belongs to.
-func Name(tool string) string {
-	if parts := strings.SplitN(tool, "__", 3); len(parts) == 3 && parts[0] == "mcp" {
-		tool = parts[2]
-	}
-	return cmp.Or(board.Text(tool), "tool")
-}
-
-// Argument returns the argument that says most about a call, or else all of them.
-func Argument(args json.RawMessage, dir string) string {
-	in, _ := lenient.Decode[Input](args)
-	if subject := cmp.Or(in.Subject(dir), headline(in.Plan)); subject != "" || string(args) == "{}" {
-		return subject
-	}
-	return plainly(args)
-}
-
-// Summarises reports whether summary is what a record says of a request for this call.
-func Summarises(summary, tool string, args json.RawMessage, dir string) bool {
-	in, _ := lenient.Decode[Input](args)
-	// A teammate's request names only the tool.
-	onlyTool := Input{}.Permission(tool, dir)
-	return summary == in.Permission(tool, dir) || summary == onlyTool || len(in.Questions) > 0 && summary == board.Prose(in.Subject(dir))
-}
 
 // Question is a question as the agents' tools write it.
 type Question struct {
@@ -61,8 +35,7 @@ func Request(tool string, args json.RawMessage) board.OpenRequest {
 	switch {
 	case err != nil:
 		request.Text = plainly(args)
-	case strings.HasPrefix(tool, "mcp__"):
-		// A server's tool can mean anything by any argument.
+	case belongsToServer(tool):
 		request.Text = listed(fields)
 	case in.isPlan(tool):
 		request.Plan = in.Plan
