@@ -142,18 +142,6 @@ func (s Service) lockRepository(w git.Worktree) (unlock func(), err error) {
 	return unlock, err
 }
 
-// commitLate commits what has come into an ended task's worktree since its end, or was never committed.
-func commitLate(l *store.Ledger, t *board.Task) (*board.Changes, error) {
-	changes, err := commitWork(t)
-	if err != nil || t.Changes != nil || t.Status.Active() {
-		return changes, err
-	}
-	return changes, amend(l, t.Seq, func(t *board.Task) {
-		t.Changes = changes
-		t.Base = changes.Base
-	})
-}
-
 func explainConflict(err error, t *board.Task) error {
 	conflict, ok := errors.AsType[*merge.ConflictError](err)
 	if !ok {

@@ -61,6 +61,20 @@ func keepWork(l *store.Ledger, t *board.Task) func(*board.Task) {
 	}
 }
 
+// commitLate commits what has come into an ended task's worktree since its end, or was never committed.
+func commitLate(l *store.Ledger, t *board.Task) (*board.Changes, error) {
+	changes, err := commitWork(t)
+	if err != nil || t.Changes != nil || t.Status.Active() {
+		return changes, err
+	}
+	return changes, amend(l, t.Seq, func(t *board.Task) {
+		t.Changes = changes
+		t.Base = changes.Base
+		others, _, _ := strings.Cut(t.Error, notCommitted)
+		t.Error = strings.TrimSuffix(others, "; ")
+	})
+}
+
 // keepAbandonedWork commits for those of the tasks whose supervisors did not live to, as after a reboot.
 func keepAbandonedWork(l *store.Ledger, tasks ...*board.Task) {
 	for _, t := range tasks {

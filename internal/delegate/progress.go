@@ -49,7 +49,7 @@ func (v supervisor) follow(t *board.Task, child runningChild, output <-chan []by
 	var deadline exitDeadline
 	unsaved := true
 	// saved is nil unless a save is under way.
-	var saved <-chan error
+	var saved <-chan bool
 	report := time.NewTimer(0)
 	defer report.Stop()
 	for {
@@ -74,10 +74,10 @@ func (v supervisor) follow(t *board.Task, child runningChild, output <-chan []by
 				saved = record.beginSave(progress)
 				unsaved = false
 			}
-		case err := <-saved:
+		case ok := <-saved:
 			saved = nil
 			// If a write fails, the next one or the last says the same and more.
-			unsaved = unsaved || err != nil
+			unsaved = unsaved || !ok
 		}
 	}
 }
@@ -91,10 +91,10 @@ type recorder struct {
 	answer string
 }
 
-// beginSave has the ledger to itself until it reports.
-func (r *recorder) beginSave(p provider.Progress) <-chan error {
-	saved := make(chan error, 1)
-	go func() { saved <- r.save(p) }()
+// beginSave has the ledger to itself until it reports whether it succeeded.
+func (r *recorder) beginSave(p provider.Progress) <-chan bool {
+	saved := make(chan bool, 1)
+	go func() { saved <- r.save(p) == nil }()
 	return saved
 }
 
