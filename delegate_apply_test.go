@@ -1,12 +1,15 @@
 package main
 
 import (
+	"errors"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
 	"muster/internal/board"
 	"muster/internal/delegate"
+	"muster/internal/proc"
 	"muster/internal/stage"
 )
 
@@ -81,6 +84,7 @@ func TestApplyingIsRefused(t *testing.T) {
 	p.refuses("task_apply", naming(p.implement("linked", `mkdir conf; echo {} > conf/settings.json`)), ".claude/settings.json")
 	settings := p.implement("settings", `echo {} > .mcp.json`)
 	p.refuses("task_apply", naming(settings), ".mcp.json")
+	p.refuses("task_apply", naming(p.implement("ignored", `echo .mcp.json >> .gitignore; echo {} > .mcp.json`)), ".mcp.json")
 	p.refuses("workflow_update", `{"id":"typo","clean":true}`, "no workflow")
 	claudeParent(s, "acceptEdits").refuses("task_apply", naming(clash), "another thread")
 	p.Event("Stop", `"permission_mode":"plan"`)
@@ -183,4 +187,41 @@ func TestWhatIsAppliedIsWhatTheDiffShowed(t *testing.T) {
 	equal(t, "that the patch has the work", strings.Contains(s.Run("muster", "task", "diff", task.ID), "+shown"), true)
 	p.apply(task)
 	equal(t, "n", sh(`cat n`), "shown")
+}
+
+func TestCleaningSparesAWorktreeThatAShellIsIn(t *testing.T) {
+	if proc.Dir(os.Getpid()) == "" {
+		t.Skip("the system does not tell a process's directory")
+	}
+	s, p, _ := harvesting(t)
+	shell := exec.Command("sh")
+	shell.Dir = p.implement("one", "true").Worktree
+	keys, err := shell.StdinPipe()
+	s.Check(err)
+	s.Check(shell.Start())
+	kept := p.clean().Kept
+	s.Check(errors.Join(keys.Close(), shell.Wait()))
+	if len(kept) != 1 || !strings.Contains(kept[0].Reason, "in use by process") {
+		t.Errorf("kept %+v", kept)
+	}
+}
+
+func TestCleaningOneTaskNeedsEditAccess(t *testing.T) {
+	s, p, _ := harvesting(t)
+	task := p.implement("one", "true")
+	// An agent that has not shown its mode may only read.
+	connect(s, stage.Claude, "claude-code", "muster task clean "+task.ID+" --thread "+p.Thread+` > "$HOME/reply" 2>&1`)
+	if reply := s.Read(s.Home + "/reply"); !strings.Contains(reply, `needs "edit"`) {
+		t.Errorf("the reply is %q", reply)
+	}
+}
+
+func TestACommitThatFailedIsReportedUntilItIsMade(t *testing.T) {
+	_, p, sh := harvesting(t)
+	const lock = `"$(git rev-parse --git-common-dir)/refs/heads/muster/g/one.lock"`
+	task := p.implement("one", `echo n > n; mkdir -p `+lock+`/stuck`)
+	equal(t, "that the failure is reported", strings.Contains(task.Error, "could not be committed"), true)
+	sh(`rm -r ` + lock)
+	equal(t, "the files", p.apply(task), "n")
+	equal(t, "the error afterwards", p.ended(task.ID).Error, "")
 }

@@ -206,3 +206,16 @@ func TestRowsTellOfDenialsChangesAndEveryAttempt(t *testing.T) {
 	equal(t, "the branch", g.Agents[0].Branch, "muster/g/builder-2")
 	equal(t, "the lines added", g.Agents[0].Insertions, 3)
 }
+
+func TestNobodyIsWokenForWhatAChildDelegated(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	outer := p.delegate(`muster delegate 'await never' > "$HOME/inner"; echo > "$HOME/delegated"; await never`)
+	s.Until("the child has delegated", func() bool { return s.Read(s.Home+"/delegated") != "" })
+	inner, _, _ := strings.Cut(s.Read(s.Home+"/inner"), " ")
+	inbox := s.Read(s.Store.Path(store.Inboxes, store.Key(p.Thread)))
+	if !strings.Contains(inbox, outer.ID) || strings.Contains(inbox, inner) {
+		t.Errorf("the parent is owed %s, want %s and not %s", inbox, outer.ID, inner)
+	}
+	equal(t, "the inboxes", len(store.Names(s.Store.Dir(store.Inboxes))), 1)
+}

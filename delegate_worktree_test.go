@@ -202,3 +202,11 @@ func TestEnterShowsTheResultOfATaskWhoseWorktreeHasGone(t *testing.T) {
 	client.Keys("G", "Enter")
 	client.Screen("Forty-two.", "Press enter to close")
 }
+
+func TestAReaderThatEndsCommitsNothingOfAWriters(t *testing.T) {
+	s, p := repositoryParent(t)
+	writer := p.delegate("echo half > made; await never", ownWorktree)
+	s.Until("the writer has begun", func() bool { return s.Read(writer.Worktree+"/made") != "" })
+	p.delegate("say ok", waiting, inWorktreeOf(writer), `"access":"read"`)
+	equal(t, "the history", s.Run("git", "log", "--format=%s", writer.Branch), "Start")
+}

@@ -146,3 +146,20 @@ func TestAMergeThatStoppedAtAnyStepIsUndone(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileSavedDuringTheMergeIsKept(t *testing.T) {
+	s, sh := repository(t, "true")
+	sh(`git checkout -qb child; echo child | tee -a a b; git commit -qam work; git checkout -q main`)
+	var saved string
+	saveMeanwhile := func([]string) error {
+		saved = sh(`echo user >> b; ` + state)
+		return nil
+	}
+	_, err := Target{Top: s.Repo, Scratch: s.Root + "/scratch", Allow: saveMeanwhile}.Apply("main", "child")
+	if refusal, ok := errors.AsType[*ConflictError](err); !ok || strings.Join(refusal.Paths, " ") != "b" {
+		t.Errorf("got %v, want a conflict in b", err)
+	}
+	if sh(state) != saved {
+		t.Error("files were changed")
+	}
+}
