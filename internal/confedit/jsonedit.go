@@ -52,7 +52,7 @@ func (e *JSONEdit) wasEmpty(place []string) bool {
 
 // Tidy removes the container at place, and those around it, as far as they are now empty and Open made them.
 func (e *JSONEdit) Tidy(place ...string) {
-	for len(place) > 0 && e.At(place...).Empty() && !e.wasEmpty(place) {
+	for len(place) > 0 && e.At(place...).isBare() && !e.wasEmpty(place) {
 		last := len(place) - 1
 		e.At(place[:last]...).Delete(place[last])
 		place = place[:last]

@@ -44,19 +44,25 @@ func (n Node) Text() string {
 	return literal.String()
 }
 
-// Keys lists an object's keys in order.
+// Keys lists an object's keys in order. One that is written twice is listed once, as Get finds only its last value.
 func (n Node) Keys() []string {
 	var keys []string
+	listed := map[string]bool{}
 	for i := range n.object().Members {
-		keys = append(keys, n.child(&n.object().Members[i].Name).Text())
+		if key := n.key(i); !listed[key] {
+			listed[key] = true
+			keys = append(keys, key)
+		}
 	}
 	return keys
 }
 
+func (n Node) key(i int) string { return n.child(&n.object().Members[i].Name).Text() }
+
 // index finds a member as JSON readers do: the last of its name.
 func (n Node) index(key string) int {
-	for i, name := range slices.Backward(n.Keys()) {
-		if name == key {
+	for i := range slices.Backward(n.object().Members) {
+		if n.key(i) == key {
 			return i
 		}
 	}
@@ -96,10 +102,6 @@ func (n Node) ensure(key, blank string) (Node, error) {
 	return member, nil
 }
 
-func (n Node) lineStart(depth int) hujson.Extra {
-	return hujson.Extra(n.doc.newline + strings.Repeat(n.doc.indent, depth))
-}
-
 // format lays JSON out as a child of n.
 func (n Node) format(text json.RawMessage) hujson.Value {
 	if n.doc.newline != "" {
@@ -113,25 +115,6 @@ func (n Node) format(text json.RawMessage) hujson.Value {
 	return value
 }
 
-// opened returns the space before the closing bracket once a first child is added.
-func (n Node) opened(closing hujson.Extra) hujson.Extra {
-	if n.Empty() && len(closing) == 0 {
-		return n.lineStart(n.depth)
-	}
-	return closing
-}
-
-// emptied undoes opened.
-func (n Node) emptied(closing hujson.Extra) hujson.Extra {
-	if n.Empty() && bytes.Equal(closing, n.lineStart(n.depth)) {
-		return nil
-	}
-	return closing
-}
-
-// hasTrailingComma is for an object's last member. hujson writes that comma if the space after the value is not nil.
-func hasTrailingComma(member hujson.ObjectMember) bool { return member.Value.AfterExtra != nil }
-
 // Add gives an object a last member.
 func (n Node) Add(key string, text json.RawMessage) {
 	object := n.object()
@@ -139,11 +122,7 @@ func (n Node) Add(key string, text json.RawMessage) {
 	if n.doc.newline != "" {
 		value.BeforeExtra = hujson.Extra(" ")
 	}
-	// A trailing comma belongs to the last member, and Delete hands it back.
-	last := len(object.Members) - 1
-	if last >= 0 && hasTrailingComma(object.Members[last]) {
-		value.AfterExtra = hujson.Extra{}
-	}
+	value.AfterExtra = trailingComma(n.margins())
 	object.AfterExtra = n.opened(object.AfterExtra)
 	name := hujson.Value{BeforeExtra: n.lineStart(n.depth + 1), Value: hujson.String(key)}
 	object.Members = append(object.Members, hujson.ObjectMember{Name: name, Value: value})
@@ -154,6 +133,7 @@ func (n Node) Append(text json.RawMessage) {
 	array := n.array()
 	value := n.format(text)
 	value.BeforeExtra = n.lineStart(n.depth + 1)
+	value.AfterExtra = trailingComma(n.margins())
 	array.AfterExtra = n.opened(array.AfterExtra)
 	array.Elements = append(array.Elements, value)
 }
@@ -165,10 +145,7 @@ func (n Node) Delete(key string) {
 		return
 	}
 	object := n.object()
-	isLast := i == len(object.Members)-1
-	if isLast && i > 0 && hasTrailingComma(object.Members[i]) && !hasTrailingComma(object.Members[i-1]) {
-		object.Members[i-1].Value.AfterExtra = hujson.Extra{}
-	}
+	vacate(n.margins(), i, &object.AfterExtra)
 	object.Members = slices.Delete(object.Members, i, i+1)
 	object.AfterExtra = n.emptied(object.AfterExtra)
 }
@@ -176,6 +153,7 @@ func (n Node) Delete(key string) {
 // DeleteAt takes an element out of an array.
 func (n Node) DeleteAt(i int) {
 	a := n.array()
+	vacate(n.margins(), i, &a.AfterExtra)
 	a.Elements = slices.Delete(a.Elements, i, i+1)
 	a.AfterExtra = n.emptied(a.AfterExtra)
 }

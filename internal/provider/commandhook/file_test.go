@@ -137,3 +137,13 @@ func TestAHandlerThatListsItsArgumentsFollowsAMovedBinaryWithoutAGuard(t *testin
 		t.Error(m.Read(path))
 	}
 }
+
+// Snippets that are pasted into a file repeat its keys, and the agent reads the last of each.
+func TestAnEventThatIsListedTwiceKeepsTheUsersHooks(t *testing.T) {
+	const theirs = `{"hooks":[{"type":"command","command":"say done"}]}`
+	const ours = `{"hooks":[{"type":"command","command":"muster hook claude"}]}`
+	m, path := newMachine(t)
+	m.Write(path, `{"hooks":{"Stop":[],"Stop":[`+ours+`,`+theirs+`]}}`)
+	m.Uninstall("claude")
+	m.Holds(path, `{"hooks":{"Stop":[],"Stop":[`+theirs+`]}}`)
+}
