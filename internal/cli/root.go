@@ -200,7 +200,7 @@ func (a *app) hookCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "hook " + strings.Join(append(names, hookrecv.Generic), "|"),
 		Short: "Record the event on stdin; agents run this",
-		Long: `Record the event on stdin. It is always silent and exits 0; faults go to
+		Long: `Record the event on stdin. It prints nothing and exits 0; faults go to
 hook.log in the state directory.
 
 "generic" gives any program a row. It takes one JSON object with provider and
