@@ -24,18 +24,8 @@ func mayAnswer(pid int, providers provider.Set, s store.Store) error {
 	if !alive || !proc.Mine(pid) || !isMuster {
 		return errNotMuster
 	}
-	if _, _, found := providers.NearestAgent(pid, s); found || providers.TaskOf(pid) != "" || tooDeep(pid) {
+	if providers.UnderAgent(pid, s) {
 		return errUnderAgent
 	}
 	return nil
-}
-
-// tooDeep reports whether a process has more above it than a lineage lists, so that an agent could be among them.
-func tooDeep(pid int) bool {
-	var top proc.Info
-	for process := range proc.Lineage(pid) {
-		top = process
-	}
-	_, more := proc.Lookup(top.Parent)
-	return top.Parent != 0 && more
 }

@@ -173,7 +173,7 @@ func (r *setupRun) confirmAccess(targets []string) error {
 		return fmt.Errorf("--access must be one of %v", board.AccessLevels())
 	case r.printOnly || !r.access.Exceeds(r.store.Granted()):
 		return nil
-	case !r.isRunByPerson():
+	case r.providers.UnderAgent(os.Getppid(), r.store) || !term.IsTerminal(os.Stdin.Fd()):
 		return errors.New("only a person can raise access: run this yourself, at a terminal with no agent above it")
 	}
 	r.cmd.Printf("Let any agent start children with %s access, even when it has less itself? [y/N] ", r.access)
@@ -182,10 +182,4 @@ func (r *setupRun) confirmAccess(targets []string) error {
 		return errors.New("nothing was changed")
 	}
 	return nil
-}
-
-func (r *setupRun) isRunByPerson() bool {
-	_, agent, _ := r.providers.NearestAgent(os.Getppid())
-	inTask := r.providers.TaskOf(os.Getppid()) != ""
-	return agent == "" && !inTask && term.IsTerminal(os.Stdin.Fd())
 }

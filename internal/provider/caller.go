@@ -47,15 +47,15 @@ type Recognizer interface {
 func (s Set) Parents() []board.Provider { return namesWith[Parent](s) }
 
 // NearestAgent returns the first agent among pid and the processes above it.
-// One under a name of the user's own is known by the record that its hooks keep in any of the stores.
-func (s Set) NearestAgent(pid int, stores ...store.Store) (proc.Info, board.Provider, bool) {
+// One under a name of the user's own is known by the record that its hooks keep in records.
+func (s Set) NearestAgent(pid int, records store.Store) (proc.Info, board.Provider, bool) {
 	for process := range proc.Lineage(pid) {
 		if p, named := s.Of(process); named {
 			return process, p.Name(), true
 		}
 		for _, p := range s {
 			id := board.SessionID(p.Name(), process.Process)
-			if slices.ContainsFunc(stores, func(records store.Store) bool { return SessionRecord(records, id).ID != "" }) {
+			if SessionRecord(records, id).ID != "" {
 				return process, p.Name(), true
 			}
 			if recognizer, ok := p.(Recognizer); ok && recognizer.Recognizes(process) {
@@ -64,6 +64,22 @@ func (s Set) NearestAgent(pid int, stores ...store.Store) (proc.Info, board.Prov
 		}
 	}
 	return proc.Info{}, "", false
+}
+
+// UnderAgent reports whether a process is, or may be, the doing of an agent or a task. What only a person may do is refused to it.
+func (s Set) UnderAgent(pid int, records store.Store) bool {
+	_, _, found := s.NearestAgent(pid, records)
+	return found || s.TaskOf(pid) != "" || tooDeep(pid)
+}
+
+// tooDeep reports whether a process has more above it than a lineage lists, so that an agent could be among them.
+func tooDeep(pid int) bool {
+	var top proc.Info
+	for process := range proc.Lineage(pid) {
+		top = process
+	}
+	_, more := proc.Lookup(top.Parent)
+	return top.Parent != 0 && more
 }
 
 // SessionRecord returns a session's record, or an empty one.
