@@ -29,7 +29,7 @@ func (Provider) Home() homes.Home { return homes.InHome("CODEX_HOME", ".codex") 
 
 // Serves implements provider.Server.
 func (Provider) Serves(process proc.Info) bool {
-	return slices.Contains(proc.Args(process.PID), "app-server")
+	return headlessCommand(proc.Args(process.PID)) == "app-server"
 }
 
 // IsDaemon implements provider.Server.

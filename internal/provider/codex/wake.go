@@ -42,7 +42,7 @@ func (p Provider) Shown(thread string, r *board.Record) bool {
 // paneTitle returns the title of the pane that shows a thread.
 func (p Provider) paneTitle(thread string, r *board.Record) (shown title, found bool) {
 	for _, process := range proc.All() {
-		if !provider.Named(p, process) || process.Stopped || !isTerminal(process) {
+		if !provider.Named(p, process) || process.Stopped || headlessCommand(proc.Args(process.PID)) != "" {
 			continue
 		}
 		shown, inPane := titleAbove(process)
@@ -53,12 +53,6 @@ func (p Provider) paneTitle(thread string, r *board.Record) (shown title, found 
 		}
 	}
 	return "", false
-}
-
-// isTerminal reports whether one of Codex's processes is the interactive program.
-func isTerminal(process proc.Info) bool {
-	headless := []string{"app-server", "exec", "e", "review", "queue", "mcp-server", "sandbox"}
-	return !slices.ContainsFunc(proc.Args(process.PID), func(word string) bool { return slices.Contains(headless, word) })
 }
 
 // titleAbove returns the title of the pane in which a process runs. It asks that process's own tmux server, which need not be the daemon's.
