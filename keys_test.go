@@ -172,3 +172,41 @@ func TestInstallTmuxPrintsItsLineForAGeneratedFile(t *testing.T) {
 	}
 	equal(t, "the file", s.Read(s.Home+"/.tmux.conf"), generated)
 }
+
+// leftInTmux lists muster's hooks and options, of every scope.
+func leftInTmux(s *stage.Stage) string {
+	all := []string{s.Tmux("show-hooks", "-g"), s.Tmux("show-hooks", "-gw"), s.Tmux("show-options", "-g")}
+	for pane := range strings.FieldsSeq(s.Tmux("list-panes", "-a", "-F", "#{pane_id}")) {
+		all = append(all, s.Tmux("show-options", "-w", "-t", pane), s.Tmux("show-options", "-p", "-t", pane))
+	}
+	return strings.Join(regexp.MustCompile(`(?m)^(@muster\S*|\S+\[73\d\d\])`).FindAllString(strings.Join(all, "\n"), -1), " ")
+}
+
+func TestUninstallLeavesNothingInTmux(t *testing.T) {
+	d := newDesk(t)
+	d.Run("muster", "sidebar", "--client", d.mine.Name)
+	d.Screen(strings.Fields(d.sidebarIn("work:0"))[0], "muster")
+	agent := d.agent("work", "Fix it", "Stop")
+	d.Until("its window is marked", func() bool { return d.Format(agent.Pane, "#{&&:#{@muster},#{@muster-unseen}}") == "1" })
+
+	said := d.Run("muster", "uninstall")
+	equal(t, "left in tmux", leftInTmux(d.Stage), "")
+	equal(t, "sidebars", d.sidebars(), "")
+	if !strings.Contains(said, "tmux: closed the sidebar") || strings.Contains(said, "still") {
+		t.Error(said)
+	}
+}
+
+func TestUninstallSaysWhatGoesOnUsingTmux(t *testing.T) {
+	s := inTmux(t)
+	s.Run("muster", "install", "claude")
+	pane := dashboard(s)
+	said := s.Run("muster", "uninstall", "tmux")
+	t.Setenv("TMUX", "")
+	said += s.Run("muster", "uninstall", "tmux")
+	for _, want := range []string{"muster still runs in pane " + pane, "agents' hooks still mark", "run this again inside it"} {
+		if !strings.Contains(said, want) {
+			t.Errorf("no %q in %s", want, said)
+		}
+	}
+}

@@ -32,6 +32,10 @@ func (m MarkedLines) Insert(content string, at int, added ...string) string {
 	}
 	// A file without a last line end stays without one, so that Remove can give it back.
 	if body != "" && !strings.HasSuffix(body, "\n") {
+		if strings.HasSuffix(body, "\r") {
+			// A bare line feed would make one line end with it.
+			return content + "\r\n" + text
+		}
 		return content + newline + text
 	}
 	return content + text + newline

@@ -66,7 +66,7 @@ func (s Setup) PlanUninstall(target string) (*provider.InstallPlan, error) {
 	plan := s.newPlan()
 	switch target {
 	case Tmux:
-		return plan, uninstallKeys(plan)
+		return plan, s.uninstallKeys(plan)
 	case MCP:
 		return plan, s.unregisterServer(plan)
 	case StatusLine:
@@ -98,6 +98,11 @@ func (s Setup) inspectHooks(p provider.Provider) (provider.HookStatus, bool) {
 		return provider.HookStatus{}, false
 	}
 	return installer.InspectHooks(provider.Binary(s.Binary)), true
+}
+
+func (s Setup) hasHooks(p provider.Provider) bool {
+	hooks, _ := s.inspectHooks(p)
+	return hooks.Installed()
 }
 
 func installCommand(name board.Provider) string { return "muster install " + string(name) }

@@ -89,3 +89,22 @@ func TestTheUserIsToldOfAProviderThatCannotBeInstalled(t *testing.T) {
 		t.Error(absent)
 	}
 }
+
+func TestATmuxConfigThatEndsInACarriageReturn(t *testing.T) {
+	m := installtest.New(t)
+	path := m.Home + "/.tmux.conf"
+
+	const mixed = "set -g mouse on\nset -g base-index 1\r"
+	m.Write(path, mixed)
+	m.Install("tmux")
+	m.Uninstall("tmux")
+	m.Holds(path, mixed)
+
+	const crOnly = "set -g mouse on\rset -g base-index 1\r"
+	m.Write(path, crOnly)
+	if _, err := m.Setup.PlanInstall("tmux"); err == nil || !strings.Contains(err.Error(), "carriage return") {
+		t.Errorf("a file that tmux reads as one line: %v", err)
+	}
+	m.Uninstall("tmux")
+	m.Holds(path, crOnly)
+}

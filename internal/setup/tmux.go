@@ -3,6 +3,7 @@ package setup
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -34,6 +35,8 @@ func (s Setup) installKeys(plan *provider.InstallPlan) error {
 			switch {
 			case !sameFile(path, target):
 				return without, nil
+			case strings.Contains(content, "\r") && !strings.Contains(content, "\n"):
+				return "", errors.New("its lines end in a bare carriage return, so tmux reads them as one; save it with LF line ends")
 			case strings.Contains(content, tmuxLines.Mark(line)):
 				return content, nil
 			}
@@ -47,17 +50,14 @@ func (s Setup) installKeys(plan *provider.InstallPlan) error {
 	return nil
 }
 
-func uninstallKeys(plan *provider.InstallPlan) error {
+func (s Setup) uninstallKeys(plan *provider.InstallPlan) error {
 	for _, path := range tmuxFiles(tmuxConfigs()) {
 		err := plan.EditText(path, func(content string) (string, error) { return tmuxLines.Remove(content), nil })
 		if err != nil {
 			return err
 		}
 	}
-	if _, inside := enclosingTmux(); !inside && len(plan.Edits) > 0 {
-		plan.Notes = append(plan.Notes, "if tmux is running, run this again inside it to free the keys")
-	}
-	plan.Then = func() ([]string, error) { return nil, unbindKeys() }
+	plan.Then = s.withdraw
 	return nil
 }
 
@@ -92,16 +92,25 @@ func (s Setup) bindKeys() (notes []string, err error) {
 	return notes, nil
 }
 
-func unbindKeys() error {
-	server, ok := enclosingTmux()
-	if !ok {
-		return nil
+// withdraw takes muster out of the server that it runs under, and says what is left there.
+func (s Setup) withdraw() (notes []string, err error) {
+	if _, inside := enclosingTmux(); !inside {
+		return []string{"if tmux is running, run this again inside it to free the keys and close any sidebar"}, nil
 	}
-	err := server.Unbind()
+	found, err := tmux.Withdraw(tmux.Here(""), filepath.Base(s.Binary))
 	if errors.Is(err, tmux.ErrNoServer) {
-		return nil
+		return nil, nil
 	}
-	return err
+	if found.ClosedSidebar {
+		notes = append(notes, "closed the sidebar")
+	}
+	for _, pane := range found.Running {
+		notes = append(notes, "muster still runs in pane "+pane+"; a dashboard keeps its tmux hooks until you quit it with q")
+	}
+	if slices.ContainsFunc(s.Providers, s.hasHooks) {
+		notes = append(notes, "the agents' hooks still mark windows and show alerts; `muster uninstall` takes those out too")
+	}
+	return notes, err
 }
 
 func isUnbound(key tmux.Key) bool { return key.Name == "" }

@@ -190,18 +190,6 @@ func (p prefixTable) unbind() (commands []command) {
 	return commands
 }
 
-// Unbind takes muster's keys and hooks out of a running server.
-func (t Tmux) Unbind() error {
-	table, err := t.prefixTable()
-	if err != nil {
-		return err
-	}
-	if _, err := t.run(append(visitHooks().unset(), table.unbind()...)...); err != nil {
-		return err
-	}
-	return t.CloseSidebar()
-}
-
 // ConfigLine is the line of tmux.conf that binds the keys.
 func ConfigLine(muster string) string {
 	return "run-shell " + quote(literal(shellquote.Join(muster, BindCommand))+" || true")

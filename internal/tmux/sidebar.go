@@ -119,16 +119,6 @@ func ToggleSidebar(asker Asker, env Environment, wanted Sidebar) error {
 	})
 }
 
-// CloseSidebar closes the sidebar, if there is one.
-func (t Tmux) CloseSidebar() error {
-	return t.withSidebar(nil, func(s *liveSidebar) error {
-		if s.Pane == "" {
-			return nil
-		}
-		return s.close()
-	})
-}
-
 // FollowSidebar acts on a switch to a window, or on a change to the sidebar's own.
 // Hooks run late and in any order, so it goes by how things stand now.
 func (t Tmux) FollowSidebar(env Environment, window string) error {
