@@ -92,23 +92,6 @@ func (a *app) taskCleanCommand(out *reply, example string) *cobra.Command {
 	}
 }
 
-func (a *app) workflowCleanCommand(out *reply) *cobra.Command {
-	return &cobra.Command{
-		Use:     "clean ID",
-		Short:   "Remove the worktrees of a group's ended tasks, and the applied branches",
-		Example: "  muster workflow clean export --thread mine",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			caller, err := a.service().CommandCaller(out.thread)
-			if err != nil {
-				return err
-			}
-			g, err := a.service().Update(cmd.Context(), caller, delegate.Update{ID: args[0], Clean: true})
-			return out.group(cmd, g, err)
-		},
-	}
-}
-
 func printCleaning(cmd *cobra.Command, c *delegate.Cleaning) {
 	if c == nil {
 		return

@@ -125,8 +125,8 @@ func (a *app) mcpCommand() *cobra.Command {
 	}
 }
 
-// taskCommands are the hidden ones that muster, or a child, runs for a task.
-func (a *app) taskCommands() []*cobra.Command {
+// hiddenTaskCommands are the hidden ones that muster, or a child, runs for a task.
+func (a *app) hiddenTaskCommands() []*cobra.Command {
 	commands := []*cobra.Command{
 		internal(delegate.DetachCommand, func(cmd *cobra.Command, id string) error { return a.service().Detach(id, cmd.OutOrStdout()) }),
 		internal(delegate.ReapCommand, func(_ *cobra.Command, id string) error { return a.service().Reap(id) }),

@@ -79,7 +79,7 @@ With no command it opens the dashboard: a sidebar when narrow, an overview when 
 		a.snapshotCommand(), a.waitCommand(), a.dismissCommand(), a.demoCommand())
 	addGroup(root, "Set up:", a.installCommand(), a.uninstallCommand(), a.doctorCommand(), a.hookCommand(), a.statusLineCommand())
 	addGroup(root, "Delegate:", a.delegateCommand(), a.taskCommand(), a.workflowCommand(), a.mcpCommand())
-	root.AddCommand(a.taskCommands()...)
+	root.AddCommand(a.hiddenTaskCommands()...)
 	root.AddCommand(a.wakeCommands()...)
 	root.AddCommand(a.tmuxCommands()...)
 	root.AddCommand(a.announceCommand(), a.askCommand())

@@ -44,7 +44,7 @@ type Recognizer interface {
 }
 
 // Parents lists the providers that can delegate.
-func (s Set) Parents() []board.Provider { return namesWith[Parent](s) }
+func (s Set) Parents() []board.Provider { return NamesWith[Parent](s) }
 
 // NearestAgent returns the first agent among pid and the processes above it.
 // One under a name of the user's own is known by the record that its hooks keep in records.

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
+	"unicode"
 
 	"muster/internal/board"
 	"muster/internal/store"
@@ -55,6 +57,16 @@ type Command struct {
 	Supplement func(p *Progress)
 }
 
+// PlainPrompt is a Command's Prompt for an agent that would run a leading slash as a command of its own, which no access limits.
+func PlainPrompt(task string) string {
+	// JavaScript also trims a byte order mark.
+	start := strings.TrimLeftFunc(task, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
+	if strings.HasPrefix(start, "/") {
+		return "Task: " + task
+	}
+	return task
+}
+
 // Resumer is a provider that can reopen a thread in a terminal.
 type Resumer interface {
 	ResumeArgs(thread string) []string
@@ -83,17 +95,7 @@ type HiddenCommand struct {
 }
 
 // Children lists the providers that can take a task.
-func (s Set) Children() []board.Provider { return namesWith[Child](s) }
-
-func namesWith[T any](s Set) []board.Provider {
-	var names []board.Provider
-	for _, p := range s {
-		if _, able := p.(T); able {
-			names = append(names, p.Name())
-		}
-	}
-	return names
-}
+func (s Set) Children() []board.Provider { return NamesWith[Child](s) }
 
 // Quote returns a string of JSON, for settings that are given on a command line.
 func Quote(text string) string {

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"slices"
 	"time"
 
 	"muster/internal/board"
@@ -23,6 +24,19 @@ type PaneFinder interface {
 type BoundSession struct {
 	*board.Observed
 	Binding *Binding
+}
+
+// PaneTitle returns the title of the session's pane, or "" if it has none.
+func (s BoundSession) PaneTitle(survey Survey) string {
+	if s.Binding.Pane.ID == "" {
+		return ""
+	}
+	panes, _ := survey.Panes(s.Observed) // The feed reports tmux's complaint.
+	i := slices.IndexFunc(panes, func(p tmux.Pane) bool { return p.Pane == s.Binding.Pane })
+	if i < 0 {
+		return ""
+	}
+	return panes[i].Title
 }
 
 // Binding is what is known of a session's pane. It is stored, so that tmux is asked only once.

@@ -70,6 +70,17 @@ func As[T any](s Set, name board.Provider) (T, bool) {
 	return ability, ok
 }
 
+// NamesWith lists the providers that have the ability T.
+func NamesWith[T any](s Set) []board.Provider {
+	var names []board.Provider
+	for _, p := range s {
+		if _, able := p.(T); able {
+			names = append(names, p.Name())
+		}
+	}
+	return names
+}
+
 // List writes names as prose, such as "a, b or c".
 func List(names []board.Provider, conjunction string) string {
 	var text strings.Builder

@@ -10,7 +10,7 @@ const MCP = "mcp"
 
 // registerServer registers it with each agent on PATH.
 func (s Setup) registerServer(plan *provider.InstallPlan) error {
-	if _, err := findOnPath(namesWith[provider.Registrar](s.Providers)); err != nil {
+	if _, err := findOnPath(provider.NamesWith[provider.Registrar](s.Providers)); err != nil {
 		return err
 	}
 	for _, p := range s.Providers {

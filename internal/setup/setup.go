@@ -13,7 +13,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"muster/internal/board"
@@ -32,12 +31,16 @@ type Setup struct {
 
 // Targets lists what can be installed.
 func (s Setup) Targets() []string {
-	return append(namesWith[provider.Installer](s.Providers), MCP, Tmux, StatusLine)
+	var agents []string
+	for _, name := range provider.NamesWith[provider.Installer](s.Providers) {
+		agents = append(agents, string(name))
+	}
+	return append(agents, MCP, Tmux, StatusLine)
 }
 
 // DefaultTargets lists the agents on PATH whose hooks can be installed. It is an error if there is none.
 func (s Setup) DefaultTargets() ([]string, error) {
-	return findOnPath(namesWith[provider.Installer](s.Providers))
+	return findOnPath(provider.NamesWith[provider.Installer](s.Providers))
 }
 
 // PlanInstall works out how to install a target.
@@ -107,38 +110,22 @@ func (s Setup) hasHooks(p provider.Provider) bool {
 
 func installCommand(name board.Provider) string { return "muster install " + string(name) }
 
-// namesWith lists the providers that have the ability T.
-func namesWith[T any](providers provider.Set) []string {
-	var names []string
-	for _, p := range providers {
-		if _, ok := p.(T); ok {
-			names = append(names, string(p.Name()))
-		}
-	}
-	return names
-}
-
 func isOnPath(command string) bool {
 	_, err := exec.LookPath(command)
 	return err == nil
 }
 
-// findOnPath returns those of the commands that are on PATH. It is an error if none is.
-func findOnPath(commands []string) ([]string, error) {
-	found := slices.DeleteFunc(slices.Clone(commands), func(command string) bool { return !isOnPath(command) })
+// findOnPath returns those of the agents that are on PATH. It is an error if none is.
+func findOnPath(agents []board.Provider) (found []string, err error) {
+	for _, name := range agents {
+		if isOnPath(string(name)) {
+			found = append(found, string(name))
+		}
+	}
 	if len(found) == 0 {
-		return nil, fmt.Errorf("none of %s is on PATH", inProse(commands))
+		return nil, fmt.Errorf("none of %s is on PATH", provider.List(agents, "and"))
 	}
 	return found, nil
-}
-
-// inProse joins words as in "a, b and c".
-func inProse(words []string) string {
-	last := len(words) - 1
-	if last < 1 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:last], ", ") + " and " + words[last]
 }
 
 // Binary returns the path by which the user runs muster. Links are not

@@ -29,9 +29,21 @@ var ErrNoServer = errors.New("no tmux server is running")
 type Tmux struct{ Socket string }
 
 // Enclosing returns the server that this process runs under, or the zero Server.
-func Enclosing() board.Server {
-	// $TMUX is "socket,pid,session", and the socket may itself hold commas.
-	parts := strings.Split(os.Getenv("TMUX"), ",")
+func Enclosing() board.Server { return parseServer(os.Getenv("TMUX")) }
+
+// ServerIn is Enclosing for another process, which has this environment.
+func ServerIn(environment []string) board.Server {
+	for _, entry := range environment {
+		if value, found := strings.CutPrefix(entry, "TMUX="); found {
+			return parseServer(value)
+		}
+	}
+	return board.Server{}
+}
+
+// parseServer reads $TMUX, which is "socket,pid,session". The socket may itself hold commas.
+func parseServer(variable string) board.Server {
+	parts := strings.Split(variable, ",")
 	if len(parts) < 3 {
 		return board.Server{}
 	}

@@ -62,3 +62,10 @@ func TestTitlesSurviveWithoutAUTF8Locale(t *testing.T) {
 		t.Error(title)
 	}
 }
+
+func TestAnotherProcessMayHaveACommaInItsSocket(t *testing.T) {
+	got := tmux.ServerIn([]string{"TMUX_PANE=%1", "TMUX=/tmp/a,b/default,4711,0"})
+	if got.Socket != "/tmp/a,b/default" || got.PID != 4711 {
+		t.Errorf("got %+v", got)
+	}
+}

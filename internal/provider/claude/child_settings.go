@@ -165,7 +165,7 @@ func (files settingsFiles) keyDeclined() bool {
 		Answers struct{ Approved, Rejected []string } `json:"customApiKeyResponses"`
 	}
 	// Claude itself starts afresh from a file that it cannot read.
-	saved, _ := readSavedFile[state](filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), os.Getenv("HOME")), ".claude.json"))
+	saved, _ := readSavedFile[state](Provider{}.statePath())
 	// Claude remembers a key by its last characters.
 	const remembered = 20
 	key = strings.TrimSpace(key)

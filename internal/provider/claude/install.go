@@ -61,15 +61,19 @@ func (p Provider) InspectHooks(muster provider.Binary) provider.HookStatus {
 	return status
 }
 
-func (p Provider) serverList() provider.ServerList {
-	// The file lies beside the default home, but inside one that has been moved.
+// statePath is the file in which every running Claude saves its own state.
+// It lies beside the default home, but inside one that has been moved.
+func (p Provider) statePath() string {
 	dir := p.Home().Dir()
 	if os.Getenv(p.Home().Variable) == "" {
 		dir = filepath.Dir(dir)
 	}
+	return filepath.Join(dir, ".claude.json")
+}
+
+func (p Provider) serverList() provider.ServerList {
 	return provider.ServerList{
-		// Every running Claude saves its own state in this file.
-		Files:    []confedit.JSONFile{{Path: filepath.Join(dir, ".claude.json"), Locked: true}},
+		Files:    []confedit.JSONFile{{Path: p.statePath(), Locked: true}},
 		Places:   [][]string{{"mcpServers"}},
 		Variable: regexp.MustCompile(`\$\{([^}]+)\}`),
 		Entry:    `{"type":"stdio","command":%s,"args":["mcp"]}`,

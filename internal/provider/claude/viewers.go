@@ -77,7 +77,7 @@ func (f *viewerFinder) FindPanes(sessions []provider.BoundSession, survey provid
 func (f *viewerFinder) locate(survey provider.Survey) {
 	f.places = map[board.Process]viewerPlace{}
 	for _, v := range f.viewers {
-		origin := board.Origin{Socket: socketOf(v.process)}
+		origin := board.Origin{Socket: tmux.ServerIn(proc.Environment(v.process.PID)).Socket}
 		panes, err := survey.Panes(&board.Observed{Record: &board.Record{Origin: origin}})
 		if err != nil {
 			// The next check asks again.
@@ -87,16 +87,6 @@ func (f *viewerFinder) locate(survey provider.Survey) {
 			f.places[v.process] = viewerPlace{pane, root}
 		}
 	}
-}
-
-func socketOf(p board.Process) string {
-	for _, entry := range proc.Environment(p.PID) {
-		if value, found := strings.CutPrefix(entry, "TMUX="); found {
-			socket, _, _ := strings.Cut(value, ",")
-			return socket
-		}
-	}
-	return ""
 }
 
 // shown returns the binding of the job that the viewer shows, or nil if that cannot be told.

@@ -91,24 +91,11 @@ func noticeApproval(s provider.BoundSession, survey provider.Survey, now time.Ti
 	if !request.At.After(s.Binding.AnsweredBy) || now.Sub(request.At).Abs() <= titleLag {
 		return
 	}
-	shown := titleOf(s, survey)
+	shown := title(s.PaneTitle(survey))
 	unseen := func(q board.Request) bool { return !q.At.Before(s.Binding.AnsweredBy) && !shown.speaksFor(s.Record, q) }
 	if shown.busy() && !slices.ContainsFunc(s.Requests, unseen) {
 		s.Binding.AnsweredBy = request.At.Add(time.Nanosecond)
 	}
-}
-
-// titleOf returns the title of a session's pane, or "" if it has none.
-func titleOf(s provider.BoundSession, survey provider.Survey) title {
-	if s.Binding.Pane.ID == "" {
-		return ""
-	}
-	panes, _ := survey.Panes(s.Observed)
-	i := slices.IndexFunc(panes, func(p tmux.Pane) bool { return p.Pane == s.Binding.Pane })
-	if i < 0 {
-		return ""
-	}
-	return title(panes[i].Title)
 }
 
 func bindByTitle(s provider.BoundSession, sessions []provider.BoundSession, survey provider.Survey, now time.Time) error {

@@ -50,7 +50,7 @@ func (progress *search) noticeHandover(s provider.BoundSession, survey provider.
 	request := inReview[len(inReview)-1]
 	if check {
 		progress.handedOver = board.Request{}
-		if titleOf(s, survey).asks() {
+		if title(s.PaneTitle(survey)).asks() {
 			progress.handedOver = request
 		}
 	}

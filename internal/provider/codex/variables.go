@@ -1,15 +1,12 @@
 package codex
 
 import (
-	"bytes"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
-	"muster/internal/disk"
+	"muster/internal/confedit"
 	"muster/internal/provider"
 )
 
@@ -54,8 +51,8 @@ type modelSettings struct {
 }
 
 func readModelSettings() modelSettings {
-	var settings modelSettings
-	data, _ := disk.ReadFile(userConfigPath(), disk.MaxLine)
-	_ = toml.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &settings) // Codex itself reports a file that does not parse.
+	// Codex itself reports a file that cannot be read.
+	content, _ := confedit.Read(userConfigPath())
+	settings, _ := confedit.ParseTOML[modelSettings](string(content))
 	return settings
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
-	"strings"
 	"time"
 
 	"muster/internal/board"
@@ -57,12 +56,7 @@ func (p Provider) paneTitle(thread string, r *board.Record) (shown title, found 
 
 // titleAbove returns the title of the pane in which a process runs. It asks that process's own tmux server, which need not be the daemon's.
 func titleAbove(process proc.Info) (shown title, found bool) {
-	socket := ""
-	for _, entry := range proc.Environment(process.PID) {
-		if value, ok := strings.CutPrefix(entry, "TMUX="); ok {
-			socket, _, _ = strings.Cut(value, ",")
-		}
-	}
+	socket := tmux.ServerIn(proc.Environment(process.PID)).Socket
 	if socket == "" {
 		return "", false
 	}

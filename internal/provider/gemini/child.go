@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"muster/internal/board"
@@ -25,7 +24,7 @@ func (p Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider
 	command := provider.Command{
 		// A new worktree is not trusted yet. The flag lets the child run there, but not the project's hooks.
 		Args:       []string{"-o", "stream-json", "--skip-trust"},
-		Prompt:     plainPrompt,
+		Prompt:     provider.PlainPrompt,
 		Supplement: spending.supplement,
 	}
 	if l.Model != "" {
@@ -48,12 +47,4 @@ func (p Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider
 	// A container would not have the policy's file, and Gemini passes over one that is missing.
 	command.Env = []string{"GEMINI_SANDBOX=false"}
 	return command, nil
-}
-
-// plainPrompt keeps a task from being run as one of Gemini's own commands, which no policy limits.
-func plainPrompt(task string) string {
-	if strings.HasPrefix(strings.TrimSpace(task), "/") {
-		return "Task: " + task
-	}
-	return task
 }

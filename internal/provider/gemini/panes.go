@@ -7,7 +7,6 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/provider"
-	"muster/internal/tmux"
 )
 
 const (
@@ -57,7 +56,7 @@ func (t *titleReader) FindPanes(sessions []provider.BoundSession, survey provide
 			look = titleLook{lastEvent: s.UpdatedAt}
 		}
 		if check && look.due(s, now) {
-			look.state = titleState(paneTitle(s, survey))
+			look.state = titleState(s.PaneTitle(survey))
 			look.at = now
 		}
 		t.looks[s.ID] = look
@@ -96,13 +95,4 @@ func (l titleLook) correct(s provider.BoundSession) {
 		s.Record = s.Clone()
 		s.Requests = append(s.Requests, board.Request{State: board.Blocked, Text: "Action required in its pane", At: at})
 	}
-}
-
-func paneTitle(s provider.BoundSession, survey provider.Survey) string {
-	panes, _ := survey.Panes(s.Observed) // The feed reports tmux's complaint.
-	i := slices.IndexFunc(panes, func(p tmux.Pane) bool { return p.Pane == s.Binding.Pane })
-	if i < 0 {
-		return ""
-	}
-	return panes[i].Title
 }

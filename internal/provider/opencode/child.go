@@ -1,6 +1,7 @@
 package opencode
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -129,7 +130,7 @@ func chosenModel(dir string, inline []byte) string {
 
 // decodeWithComments leaves it to opencode to report settings that do not parse.
 func decodeWithComments[T any](jsonc []byte) T {
-	plain, _ := hujson.Standardize(jsonc)
+	plain, _ := hujson.Standardize(bytes.TrimPrefix(jsonc, []byte("\ufeff")))
 	settings, _ := lenient.Decode[T](plain)
 	return settings
 }

@@ -5,8 +5,6 @@ import (
 	_ "embed"
 	"encoding/json"
 	"path/filepath"
-	"strings"
-	"unicode"
 
 	"muster/internal/board"
 	"muster/internal/provider"
@@ -78,15 +76,5 @@ func (p Provider) ChildCommand(_ context.Context, l provider.Launch) (provider.C
 		args = append(args, "--no-approve", "--tools", tools)
 	}
 	encoded, err := json.Marshal(orders)
-	return provider.Command{Args: args, Env: []string{childVariable + "=" + string(encoded)}, Prompt: asPrompt}, err
-}
-
-// asPrompt keeps Pi from running a task as an extension's command, such as /run, which no list of tools limits.
-func asPrompt(task string) string {
-	// JavaScript also trims a byte order mark.
-	start := strings.TrimLeftFunc(task, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
-	if strings.HasPrefix(start, "/") {
-		return "Task: " + task
-	}
-	return task
+	return provider.Command{Args: args, Env: []string{childVariable + "=" + string(encoded)}, Prompt: provider.PlainPrompt}, err
 }
