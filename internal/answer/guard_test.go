@@ -40,6 +40,15 @@ func TestNoProcessUnderAnAgentOrATaskApproves(t *testing.T) {
 	r.says(hook.output(), allowed)
 }
 
+func TestNoAgentWithoutANameOrARecordApprovesItsOwnRequest(t *testing.T) {
+	r := newRig(t)
+	r.Write(r.Root+"/request", `{"type":"permission.asked","properties":{"id":"p1","sessionID":"s1","metadata":{"command":"make"}}}`)
+	socket := answer.SocketDir(r.Store) + "/*"
+	script := "muster ask opencode <" + r.Root + "/request & until [ -S " + socket + " ]; do sleep 0.01; done; " +
+		"muster-send " + socket + " '' " + shellquote.Join(allow) + "; kill $!; wait"
+	r.says(r.asPerson(r.Program("helper"), "-c", script), "only a person may answer")
+}
+
 func TestNoFileApproves(t *testing.T) {
 	r := newRig(t)
 	hook := r.ask(bash("rm -rf build"))
