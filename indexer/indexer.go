@@ -45,7 +45,7 @@ type Indexer struct {
 	ledgers     ledgers
 	// paths are those last given to the watcher.
 	paths map[string]bool
-	// behind means that the last pass left something unread, and rewatch that it may have changed what to watch.
+	// behind means that the last pass left something unread, and rewatch that paths may be out of date.
 	behind, rewatch bool
 	// uncounted means that some usage has yet to be added up.
 	uncounted bool
@@ -69,15 +69,15 @@ func New(s store.Store, providers provider.Set) *Indexer {
 }
 
 // Run passes on each report from in with the summaries added, and again
-// whenever a file changes, until ctx ends.
-func (x *Indexer) Run(ctx context.Context, in <-chan board.Facts, out chan<- board.Facts) {
+// whenever a file changes, until ctx ends. A change to runs alone goes to progress instead.
+func (x *Indexer) Run(ctx context.Context, in <-chan board.Facts, out chan<- board.Facts, progress chan<- board.Progress) {
 	watcher := disk.NewWatcher()
 	defer watcher.Close()
 	x.ledgers.prepare()
 	var facts board.Facts
 	var quietUntil time.Time
 	for {
-		var changed map[string]bool
+		var changed changes
 		var readOn <-chan time.Time
 		if x.behind || x.uncounted {
 			readOn = time.After(0)
@@ -90,21 +90,31 @@ func (x *Indexer) Run(ctx context.Context, in <-chan board.Facts, out chan<- boa
 		case facts = <-in:
 		case e := <-watcher.Events:
 			time.Sleep(time.Until(quietUntil))
-			changed = watcher.Drain(e)
+			changed = changesOf(watcher.Drain(e))
 			quietUntil = time.Now().Add(debounce)
+			if news, enough := x.readProgress(changed); enough {
+				send(ctx, progress, news...)
+				continue
+			}
 		}
+		send(ctx, out, x.indexAndWatch(facts, changed, watcher))
+	}
+}
+
+func send[Report any](ctx context.Context, out chan<- Report, reports ...Report) {
+	for _, report := range reports {
 		select {
-		case out <- x.indexAndWatch(facts, changed, watcher):
+		case out <- report:
 		case <-ctx.Done():
-			return
 		}
 	}
 }
 
 // indexAndWatch reads a path again when its watch is new: what changed just before has raised no event.
-func (x *Indexer) indexAndWatch(facts board.Facts, changed map[string]bool, watcher *disk.Watcher) board.Facts {
-	indexed := x.index(facts, changesOf(changed))
+func (x *Indexer) indexAndWatch(facts board.Facts, changed changes, watcher *disk.Watcher) board.Facts {
+	indexed := x.index(facts, changed)
 	for x.rewatch {
+		x.rewatch = false
 		x.paths = x.watched()
 		if !watcher.Set(x.paths) {
 			break
@@ -126,14 +136,14 @@ func (x *Indexer) Index(facts board.Facts) board.Facts {
 	return indexed
 }
 
-// index is the one way from any change to the board. It reads only the files that may have changed.
+// index reports on every session, but reads only the files that may have changed.
 func (x *Indexer) index(facts board.Facts, changed changes) board.Facts {
 	facts.Sessions = x.withDiscovered(facts, changed)
 	sessions, reread := x.readSessions(facts, changed)
 	if reread {
 		x.assignRuns(facts.Sessions, sessions)
 	}
-	x.rewatch = reread || facts.Check
+	x.rewatch = x.rewatch || reread || facts.Check
 	for i, s := range sessions {
 		x.rewatch = s.readRuns(changed, facts.Check) || x.rewatch
 		facts.Sessions[i].Runs = s.summaries

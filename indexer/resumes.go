@@ -8,16 +8,10 @@ import (
 
 // joinResumes leaves one group of a run that was resumed under a new id: the latest launch, with the name of the first.
 func (x *Indexer) joinResumes(observed []board.Observed) {
-	var launches map[string][]*runState
-	for _, follower := range x.runs {
-		if r := follower.shared(); r.summary.Group != nil && r.summary.RunID != r.launch.RunID {
-			launches = map[string][]*runState{}
-			break
-		}
-	}
-	if launches == nil {
+	if !x.hasResumes() {
 		return
 	}
+	launches := map[string][]*runState{}
 	for _, follower := range x.runs {
 		r := follower.shared()
 		launches[r.summary.ID] = append(launches[r.summary.ID], r)
@@ -37,6 +31,16 @@ func (x *Indexer) joinResumes(observed []board.Observed) {
 		}
 		observed[i].Runs = runs
 	}
+}
+
+// hasResumes reports whether some run has been resumed under a new id.
+func (x *Indexer) hasResumes() bool {
+	for _, follower := range x.runs {
+		if r := follower.shared(); r.summary.Group != nil && r.summary.RunID != r.launch.RunID {
+			return true
+		}
+	}
+	return false
 }
 
 // named returns the run's group under a name. It is the same pointer for as long as neither changes.

@@ -18,6 +18,13 @@ type Facts struct {
 	Watched map[string]bool
 }
 
+// Progress is news of one session's runs, while all else is as the last Facts had it.
+// A busy workflow brings little else, and this costs the same however many sessions there are.
+type Progress struct {
+	Session string
+	Runs    []Run
+}
+
 // Observed is a session's record with all that was found out about it.
 type Observed struct {
 	*Record

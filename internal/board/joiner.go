@@ -14,6 +14,8 @@ type Joiner struct {
 	// rows are those of the last join, by session, and dismissed is what was dismissed then.
 	rows      map[string]joined
 	dismissed map[string]Dismissal
+	// teams means that some row was made of several sessions' facts.
+	teams bool
 	// blanks are the cards of places, named but without sessions.
 	places []Place
 	blanks []*Card
@@ -23,12 +25,16 @@ type Joiner struct {
 type joined struct {
 	session *Session
 	facts   *Observed
+	// runs are those that facts had then.
+	runs []Run
 }
 
 // Join is the function Join, for facts that follow those of the last call.
 func (j *Joiner) Join(f Facts, now time.Time) Snapshot {
 	f.Sessions = conversations(f.Sessions, now)
-	allAgain := !maps.Equal(f.Dismissed, j.dismissed) || f.hasTeammates()
+	hadTeams := j.teams
+	j.teams = f.hasTeammates()
+	allAgain := hadTeams || j.teams || !maps.Equal(f.Dismissed, j.dismissed)
 	j.dismissed = f.Dismissed
 	if len(j.rows) != len(f.Sessions) {
 		j.rows = make(map[string]joined, len(f.Sessions))
@@ -38,17 +44,38 @@ func (j *Joiner) Join(f Facts, now time.Time) Snapshot {
 		o := &f.Sessions[i]
 		row := j.rows[o.ID]
 		if allAgain || !f.stillGive(row, o) {
-			if s := f.row(o, now); !reflect.DeepEqual(s, row.session) {
-				row.session = s
-			}
+			row.session = keepIfEqual(row.session, f.row(o, now))
 		}
-		row.facts = o
+		row = joined{row.session, o, o.Runs}
 		j.rows[o.ID] = row
 		if row.session != nil {
 			shown = append(shown, row)
 		}
 	}
 	return Snapshot{Version: Version, Cards: j.cards(shown), Notices: f.Notices}
+}
+
+// Rejoin makes one row again, after the runs of o have changed in the facts of the last Join. It returns the row
+// as it was and as it is. old is nil if only a whole Join can tell: other sessions have a part in the row, or it comes or goes.
+func (j *Joiner) Rejoin(f Facts, o *Observed, now time.Time) (old, next *Session) {
+	row := j.rows[o.ID]
+	// A row that was made of an amended copy of the facts would have to be amended again.
+	if row.facts != o || row.session == nil || j.teams {
+		return nil, nil
+	}
+	next = keepIfEqual(row.session, f.row(o, now))
+	if next == nil {
+		return nil, nil
+	}
+	j.rows[o.ID] = joined{next, o, o.Runs}
+	return row.session, next
+}
+
+func keepIfEqual(old, next *Session) *Session {
+	if reflect.DeepEqual(old, next) {
+		return old
+	}
+	return next
 }
 
 // hasTeammates reports whether some row is made of several sessions' facts.
@@ -70,7 +97,7 @@ func (f Facts) stillGive(row joined, o *Observed) bool {
 	sameFiles := was.Readings == o.Readings && was.Record == o.Record && was.Status == o.Status
 	sameProcess := was.Suspended == o.Suspended && was.Nested == o.Nested && was.Client == o.Client
 	samePane := was.Pane == o.Pane && s.Seat == f.Seats[s.Location()] && s.Visit == f.Visits[s.Location()]
-	sameWork := slices.Equal(was.Runs, o.Runs) && slices.Equal(was.Groups, o.Groups) && slices.Equal(was.Tasks, o.Tasks)
+	sameWork := slices.Equal(row.runs, o.Runs) && slices.Equal(was.Groups, o.Groups) && slices.Equal(was.Tasks, o.Tasks)
 	return sameFiles && sameProcess && samePane && sameWork
 }
 

@@ -136,12 +136,13 @@ func (f *Feed) Run(ctx context.Context, consumers ...func(board.Snapshot)) error
 			return nil
 		})
 	}
-	records, summaries, reports := make(chan board.Facts), make(chan board.Facts), make(chan remote.Report)
+	records := make(chan board.Facts)
+	from := sources{facts: make(chan board.Facts), progress: make(chan board.Progress), hosts: make(chan remote.Report)}
 	start(func() { f.receiver.Run(ctx, records) })
-	start(func() { f.indexer.Run(ctx, records, summaries) })
+	start(func() { f.indexer.Run(ctx, records, from.facts, from.progress) })
 	f.reports = make([]remote.Report, len(f.Hosts))
 	for _, host := range f.Hosts {
-		start(func() { host.Watch(ctx, reports) })
+		start(func() { host.Watch(ctx, from.hosts) })
 	}
 	mailboxes := make([]chan board.Snapshot, len(consumers))
 	for i, consume := range consumers {
@@ -154,11 +155,18 @@ func (f *Feed) Run(ctx context.Context, consumers ...func(board.Snapshot)) error
 	}
 	f.git.looks, f.git.answers = make(chan string, 1), make(chan gitAnswer, 1)
 	start(func() { f.git.serve(ctx) })
-	start(func() { f.publish(ctx, summaries, reports, mailboxes) })
+	start(func() { f.publish(ctx, from, mailboxes) })
 	return group.Wait()
 }
 
-func (f *Feed) publish(ctx context.Context, summaries <-chan board.Facts, reports <-chan remote.Report, mailboxes []chan board.Snapshot) {
+// sources lead to the publisher. They have no buffers, so progress never overtakes the facts that it follows.
+type sources struct {
+	facts    chan board.Facts
+	progress chan board.Progress
+	hosts    chan remote.Report
+}
+
+func (f *Feed) publish(ctx context.Context, from sources, mailboxes []chan board.Snapshot) {
 	for _, mailbox := range mailboxes {
 		defer close(mailbox)
 	}
@@ -168,10 +176,15 @@ func (f *Feed) publish(ctx context.Context, summaries <-chan board.Facts, report
 		select {
 		case <-ctx.Done():
 			return
-		case facts := <-summaries:
+		case facts := <-from.facts:
 			f.take(facts)
 			doubtEnds = f.joinWhatIsSure()
 			f.judgeLull()
+		case progress := <-from.progress:
+			f.lull.end()
+			if !f.takeProgress(progress) {
+				doubtEnds = f.joinWhatIsSure()
+			}
 		case <-doubtEnds:
 			f.askPanesAgain()
 			doubtEnds = f.joinWhatIsSure()
@@ -179,7 +192,7 @@ func (f *Feed) publish(ctx context.Context, summaries <-chan board.Facts, report
 		case answer := <-f.git.answers:
 			f.git.take(answer, time.Now())
 			f.redescribe()
-		case report := <-reports:
+		case report := <-from.hosts:
 			f.reports[slices.Index(f.Hosts, report.Host)] = report
 		}
 		snapshot := f.snapshot()

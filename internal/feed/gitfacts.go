@@ -64,25 +64,28 @@ type gitAnswer struct {
 	took  time.Duration
 }
 
-// describe gives each card in a repository what is known of it, and notes what has happened there.
+// describe describes the whole board, and forgets the cards that have left it.
 func (g *gitFacts) describe(cards []*board.Card) {
-	if g.ask == nil {
-		return
-	}
 	g.pass++
 	for _, card := range cards {
-		if card.Repository == "" {
-			continue
-		}
-		if g.cards[card.Path] == nil {
-			g.cards[card.Path] = &gitCard{}
-		}
-		known := g.cards[card.Path]
-		known.lastPass = g.pass
-		known.note(card, g.histories[card.Path])
-		card.Git = known.facts
+		g.describeOne(card)
 	}
 	maps.DeleteFunc(g.cards, func(_ string, known *gitCard) bool { return known.lastPass != g.pass })
+}
+
+// describeOne gives a card in a repository what is known of it, and notes what has happened there.
+func (g *gitFacts) describeOne(card *board.Card) {
+	if g.ask == nil || card.Repository == "" {
+		return
+	}
+	known := g.cards[card.Path]
+	if known == nil {
+		known = &gitCard{}
+		g.cards[card.Path] = known
+	}
+	known.lastPass = g.pass
+	known.note(card, g.histories[card.Path])
+	card.Git = known.facts
 }
 
 func (c *gitCard) note(card *board.Card, history git.History) {

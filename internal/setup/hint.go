@@ -76,15 +76,18 @@ func (h *Hinter) Hints(facts board.Facts) []string {
 
 // hasUnreportedAgent reports whether one of a provider's processes has no session from hooks.
 func (h *Hinter) hasUnreportedAgent(p provider.Provider, sessions []board.Observed) bool {
-	for _, agent := range h.agents {
-		isItsSession := func(o board.Observed) bool {
-			return o.Provider == p.Name() && o.Alive && o.Hooked && (o.Shared || o.Process == agent.Process)
+	reported := map[board.Process]bool{}
+	for i := range sessions {
+		o := &sessions[i]
+		if o.Provider != p.Name() || !o.Alive || !o.Hooked {
+			continue
 		}
-		if provider.Named(p, agent) && !slices.ContainsFunc(sessions, isItsSession) {
-			return true
+		if o.Shared {
+			return false
 		}
+		reported[o.Process] = true
 	}
-	return false
+	return slices.ContainsFunc(h.agents, func(agent proc.Info) bool { return !reported[agent.Process] && provider.Named(p, agent) })
 }
 
 // hintFor returns "" if nothing is known to be wrong with a provider's hooks.
@@ -104,7 +107,7 @@ func (h *Hinter) hintFor(p provider.Provider) string {
 
 // findAgents brings h.agents up to date with the process table.
 func (h *Hinter) findAgents() {
-	h.agents = slices.DeleteFunc(h.agents, func(agent proc.Info) bool { return !proc.Alive(agent.Process) })
+	h.agents = slices.DeleteFunc(h.agents, func(agent proc.Info) bool { return !proc.StillAlive(agent.Process) })
 	lookups := make(map[int]int, len(h.lookups))
 	for _, pid := range proc.PIDs() {
 		lookups[pid] = h.lookups[pid]
