@@ -65,11 +65,13 @@ func (m *Model) placePopupCursor() {
 	}
 }
 
+func (m *Model) showsUnseen(s *board.Session) bool { return s.HoldsUnseen() && m.keeps(s) }
+
 // unseen returns the panes with an unseen result, of the sessions that the filter keeps, and whether other hosts have any.
 func (m *Model) unseen() (panes []board.Pane, elsewhere bool) {
 	for card, session := range m.screen.Snapshot.Sessions() {
 		switch {
-		case !session.HoldsUnseen() || !m.keeps(session):
+		case !m.showsUnseen(session):
 		case card.Host != "":
 			elsewhere = true
 		default:

@@ -32,12 +32,20 @@ func (m *Model) indexOf(id string) int {
 	return slices.IndexFunc(m.screen.Rows, func(r view.Row) bool { return r.ID == id && r.Selectable() })
 }
 
-// layOut rebuilds the rows. The cursor keeps its row, and its place on the screen.
+// layOut rebuilds the rows after the user has changed how they lie, which takes effect at once.
 func (m *Model) layOut() {
+	clear(m.heights)
+	m.updateRows()
+}
+
+// updateRows rebuilds the rows. The cursor keeps its row, and its place on the screen.
+func (m *Model) updateRows() {
 	oldRows := m.screen.Rows
 	oldCursor := m.cursor
-	layout := view.Layout{Width: m.screen.Width, Folds: m.folds, Filter: m.screen.Filter, Spare: m.spareRows}
-	m.screen.Rows = view.Rows(m.screen.Snapshot, layout)
+	m.screen.Rows = view.Rows(m.screen.Snapshot, view.Layout{
+		Width: m.screen.Width, Folds: m.folds, Filter: m.screen.Filter,
+		Spare: m.spareRows, Heights: m.heights, Now: m.screen.Now,
+	})
 	m.spareRows = oldRows
 
 	cursor := m.indexOf(m.screen.Cursor)

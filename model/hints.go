@@ -41,7 +41,7 @@ func (m *Model) hints() []key.Binding {
 // othersCall reports whether tab has anywhere to go from a row. Every frame asks, so it sorts nothing.
 func (m *Model) othersCall(row view.Row) bool {
 	for card, session := range m.screen.Snapshot.Sessions() {
-		if !card.Stale && (session.NeedsUser() || session.Unseen) && session.ID != row.ID && m.keeps(session) {
+		if card.Calls(session) && session.ID != row.ID && m.keeps(session) {
 			return true
 		}
 	}
@@ -51,7 +51,7 @@ func (m *Model) othersCall(row view.Row) bool {
 // hasUnseen reports whether m has anything to mark.
 func (m *Model) hasUnseen() bool {
 	for card, session := range m.screen.Snapshot.Sessions() {
-		if card.Host == "" && session.HoldsUnseen() && m.keeps(session) {
+		if card.Host == "" && m.showsUnseen(session) {
 			return true
 		}
 	}

@@ -59,6 +59,7 @@ type Model struct {
 	// spareRows is the layout before the present one, whose memory the next uses again.
 	spareRows []view.Row
 	folds     view.Folds
+	heights   view.Heights
 	// cursor is the index of the row that screen.Cursor names, or -1.
 	cursor int
 	// touched means that a popup's cursor no longer moves by itself.
@@ -86,6 +87,7 @@ func New(effects Effects, theme *view.Theme, now func() time.Time) *Model {
 		mode:    browsing{},
 		screen:  view.Screen{Cache: &view.RowCache{}},
 		folds:   view.Folds{},
+		heights: view.Heights{},
 		cursor:  -1,
 	}
 }
@@ -116,7 +118,7 @@ func (m *Model) updateShared(msg tea.Msg) {
 	switch msg := msg.(type) {
 	case board.Snapshot:
 		m.screen.Snapshot = msg
-		m.layOut()
+		m.updateRows()
 		m.placePopupCursor()
 	case tea.WindowSizeMsg:
 		m.screen.Width, m.screen.Height = msg.Width, msg.Height
@@ -135,6 +137,9 @@ func (m *Model) updateShared(msg tea.Msg) {
 	case tickMsg:
 		if time.Time(msg).Equal(m.nextTick) {
 			m.nextTick = time.Time{}
+		}
+		if m.heights.Held() {
+			m.updateRows()
 		}
 	}
 }

@@ -18,7 +18,7 @@ func (m *Model) scheduleTick() tea.Cmd {
 	}
 	now := m.screen.Now
 	interval := view.RedrawInterval(m.screen.Rows, now)
-	if m.followsWork() {
+	if m.followsWork() || m.heights.Held() {
 		interval = time.Second
 	}
 	wait := now.Truncate(interval).Add(interval).Sub(now)

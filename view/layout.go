@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -32,12 +33,17 @@ type Layout struct {
 	Filter string
 	// Spare is rows that are no longer needed, whose memory may be used again.
 	Spare []Row
+	// Heights, if set, are those of the last layout, and become this one's as of Now.
+	Heights Heights
+	Now     time.Time
 }
 
 // Rows lays a snapshot out.
 func Rows(snapshot board.Snapshot, layout Layout) []Row {
 	b := builder{rows: layout.Spare[:0], folds: layout.Folds, narrow: layout.Width < wideFrom}
 	b.measurer = measurer(layout.Width, time.Time{})
+	b.heights, b.heightsBefore, b.now = layout.Heights, maps.Clone(layout.Heights), layout.Now
+	clear(b.heights)
 	q := newQuery(layout.Filter)
 	for _, card := range snapshot.Cards {
 		if layout.Filter == "" && len(card.Sessions) > 0 && !b.folds.open(CardID(card), true) {
@@ -55,6 +61,9 @@ type builder struct {
 	folds    Folds
 	narrow   bool
 	measurer painter
+
+	heights, heightsBefore Heights
+	now                    time.Time
 }
 
 func (b *builder) add(r Row, kind Kind) {
@@ -95,7 +104,9 @@ func (b *builder) session(r Row, q query) {
 	for _, group := range session.Groups {
 		r.ID = group.ID
 		r.Group = group
+		groupStart := len(b.rows)
 		b.group(r, q.withoutGroup(r))
+		b.holdHeight(r, len(b.rows)-groupStart)
 	}
 	b.dropUnmatched(q, start, firstChild)
 }

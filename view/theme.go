@@ -14,7 +14,8 @@ import (
 type Theme struct {
 	glyphs
 	inks
-	styles styles
+	// styles are large, and a theme for measuring goes without.
+	styles *styles
 	ascii  bool
 	// modelPrefixes are left off the names of models.
 	modelPrefixes []string
@@ -46,7 +47,7 @@ func inkOf(style lipgloss.Style) ink {
 // NewTheme returns the theme, drawn in ASCII if asked. It shortens models' names by the given prefixes.
 func NewTheme(ascii bool, modelPrefixes ...string) *Theme {
 	base := lipgloss.NewStyle()
-	styles := styles{dim: base.Faint(true), bold: base.Bold(true), accent: base.Foreground(lipgloss.Cyan)}
+	styles := &styles{dim: base.Faint(true), bold: base.Bold(true), accent: base.Foreground(lipgloss.Cyan)}
 	return &Theme{
 		glyphs: glyphsFor(ascii),
 		inks: inks{

@@ -54,16 +54,19 @@ func (s *Session) waitingGroup() *Group {
 	return nil
 }
 
+// Calls reports whether one of the card's sessions wants the user.
+func (c *Card) Calls(s *Session) bool { return !c.Stale && (s.NeedsUser() || s.Unseen) }
+
 // Callers returns the sessions that want the user: those that need an answer,
 // longest-waiting first, then those that finished unseen.
 func (s Snapshot) Callers() []*Session {
 	var needy, finished []*Session
 	for card, session := range s.Sessions() {
 		switch {
-		case card.Stale:
+		case !card.Calls(session):
 		case session.NeedsUser():
 			needy = append(needy, session)
-		case session.Unseen:
+		default:
 			finished = append(finished, session)
 		}
 	}

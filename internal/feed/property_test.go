@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"sync"
 	"testing"
+	"time"
 
 	"muster/internal/board"
 	"muster/internal/feed"
@@ -72,6 +74,40 @@ func TestTheLiveViewEqualsAColdStart(t *testing.T) {
 			}
 			if seed < 6 {
 				c.Settles(func() string { return same(c.live()) })
+			}
+		})
+	}
+}
+
+// No check comes to put right what the news of a run has left wrong.
+func TestProgressAloneKeepsTheLiveViewTrue(t *testing.T) {
+	for seed := range uint64(4) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			s := stage.New(t)
+			random := rand.New(rand.NewPCG(seed, 0))
+			var runs []stage.Run
+			for _, name := range []string{"x", "y", "z"} {
+				agent := s.Agent(stage.Claude)
+				agent.Event("SessionStart")
+				agent.Says("busy", "")
+				run := agent.Launch(name, "t-"+name)
+				run.Start("first")
+				runs = append(runs, run)
+			}
+			var delivered sync.Map
+			live := s.Follow(feed.New(s.Store, all.Providers()).CheckEvery(time.Hour), func(b board.Snapshot) {
+				delivered.Store(&b, encoded(b))
+			})
+			for range 30 {
+				run := runs[random.IntN(len(runs))]
+				step := []func(...string){run.Start, run.Finish}[random.IntN(2)]
+				step(fmt.Sprint("a", random.IntN(4)))
+				s.Shows(live, stage.Outline(s.Board()))
+			}
+			for snapshot, text := range delivered.Range {
+				if encoded(*snapshot.(*board.Snapshot)) != text {
+					t.Error("a snapshot changed after it was delivered")
+				}
 			}
 		})
 	}
