@@ -25,8 +25,6 @@ type Joiner struct {
 type joined struct {
 	session *Session
 	facts   *Observed
-	// runs are those that facts had then.
-	runs []Run
 }
 
 // Join is the function Join, for facts that follow those of the last call.
@@ -46,7 +44,7 @@ func (j *Joiner) Join(f Facts, now time.Time) Snapshot {
 		if allAgain || !f.stillGive(row, o) {
 			row.session = keepIfEqual(row.session, f.row(o, now))
 		}
-		row = joined{row.session, o, o.Runs}
+		row.facts = o
 		j.rows[o.ID] = row
 		if row.session != nil {
 			shown = append(shown, row)
@@ -64,10 +62,10 @@ func (j *Joiner) Rejoin(f Facts, o *Observed, now time.Time) (old, next *Session
 		return nil, nil
 	}
 	next = keepIfEqual(row.session, f.row(o, now))
+	j.rows[o.ID] = joined{next, o}
 	if next == nil {
 		return nil, nil
 	}
-	j.rows[o.ID] = joined{next, o, o.Runs}
 	return row.session, next
 }
 
@@ -97,7 +95,7 @@ func (f Facts) stillGive(row joined, o *Observed) bool {
 	sameFiles := was.Readings == o.Readings && was.Record == o.Record && was.Status == o.Status
 	sameProcess := was.Suspended == o.Suspended && was.Nested == o.Nested && was.Client == o.Client
 	samePane := was.Pane == o.Pane && s.Seat == f.Seats[s.Location()] && s.Visit == f.Visits[s.Location()]
-	sameWork := slices.Equal(row.runs, o.Runs) && slices.Equal(was.Groups, o.Groups) && slices.Equal(was.Tasks, o.Tasks)
+	sameWork := slices.Equal(was.Runs, o.Runs) && slices.Equal(was.Groups, o.Groups) && slices.Equal(was.Tasks, o.Tasks)
 	return sameFiles && sameProcess && samePane && sameWork
 }
 

@@ -10,5 +10,5 @@ func (f *Feed) KeepVigil() (*vigil.Vigil, error) { return f.keepVigil() }
 func (f *Feed) Skipping() bool {
 	f.lull.mu.Lock()
 	defer f.lull.mu.Unlock()
-	return f.lull.skips > 0
+	return f.lull.proven
 }

@@ -122,7 +122,7 @@ func (f *Feed) Run(ctx context.Context, consumers ...func(board.Snapshot)) error
 	if f.seating != nil {
 		defer f.seating.leave()
 	}
-	f.receiver.Skip = f.lull.skip
+	f.receiver.Pause = f.lull.pause
 	defer f.lull.end()
 	group, ctx := errgroup.WithContext(ctx)
 	start := func(stage func()) {

@@ -4,44 +4,64 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"muster/internal/board"
 	"muster/internal/store"
 	"muster/internal/vigil"
 )
 
-// Both are counted in periodic checks.
 const (
 	// checksBeforeLull outlasts every wait that follows an event, such as for files to settle or a thread to be named.
 	checksBeforeLull = 16
-	// mostSkipped bounds what only time or an unknown process brings: a row that expires, a notice of missing hooks.
-	mostSkipped = 9
+	// checksPerLook is how many checks' time passes between looks for a suspended process, of which the system tells nobody.
+	checksPerLook = 3
+	// looksPerPause bounds what only time or an unknown process brings: a row that expires, a notice of missing hooks.
+	looksPerPause = 3
 )
 
 // lull spares a board at rest its periodic checks, for as long as the system vouches that they would find nothing.
-// The first check that is due after any change takes place, so nothing shows later for it.
+// Any change or exit brings a check at once.
 type lull struct {
-	// The receiver's goroutine calls skip, and the publisher's the rest.
+	// The receiver's goroutine calls pause, and the publisher's the rest.
 	mu sync.Mutex
 	// calm counts the checks in a row that found the board at rest and as it was.
 	calm  int
 	vigil *vigil.Vigil
-	// skips is how many more checks may be left out.
-	skips int
+	// proven means that a check has found nothing since the vigil began.
+	proven bool
 }
 
-// skip reports whether the check that is due can be left out.
-func (l *lull) skip() bool {
+// pause returns nil if the check that is due must take place. Otherwise the channel closes when one must.
+func (l *lull) pause(checkEvery time.Duration) <-chan struct{} {
+	v := l.undisturbed()
+	if v == nil {
+		return nil
+	}
+	over := make(chan struct{})
+	go func() {
+		defer close(over)
+		for range looksPerPause {
+			v.Await(checksPerLook * checkEvery)
+			if l.undisturbed() != v {
+				return
+			}
+		}
+	}()
+	return over
+}
+
+// undisturbed returns the vigil, if it can stand in for the checks.
+func (l *lull) undisturbed() *vigil.Vigil {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.vigil != nil && l.vigil.Disturbed() {
 		l.reset()
 	}
-	if l.skips == 0 {
-		return false
+	if !l.proven {
+		return nil
 	}
-	l.skips--
-	return true
+	return l.vigil
 }
 
 // noteCalm counts a check that found nothing. keep begins the vigil, once that is due.
@@ -51,7 +71,7 @@ func (l *lull) noteCalm(keep func() (*vigil.Vigil, error)) {
 	l.calm++
 	switch {
 	case l.vigil != nil:
-		l.skips = mostSkipped
+		l.proven = true
 	case l.calm%checksBeforeLull == 0:
 		// The next check still takes place, for what changed before the watches began.
 		l.vigil, _ = keep() // Without one, so does every other.
@@ -71,7 +91,7 @@ func (l *lull) reset() {
 	}
 	l.vigil = nil
 	l.calm = 0
-	l.skips = 0
+	l.proven = false
 }
 
 // judgeLull follows each report of facts.

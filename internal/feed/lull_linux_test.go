@@ -2,6 +2,7 @@ package feed_test
 
 import (
 	"os"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"muster/internal/provider/all"
 	"muster/internal/stage"
 	"muster/internal/store"
+	"muster/internal/vigil"
 )
 
 // restingAgent has finished a turn, in a pane and a repository.
@@ -55,6 +57,33 @@ func TestALullEndsAtAnythingThatACheckWouldFind(t *testing.T) {
 			}
 			change(a)
 			a.Until("the vigil is disturbed", v.Disturbed)
+		})
+	}
+}
+
+func TestAWaitingVigilWakesAtOnce(t *testing.T) {
+	for name, cause := range map[string]func(*stage.Agent, *vigil.Vigil){
+		"an exit":  func(a *stage.Agent, _ *vigil.Vigil) { a.Kill() },
+		"a change": func(a *stage.Agent, _ *vigil.Vigil) { a.Write(a.Dir+"/.git/HEAD", "ref: refs/heads/other\n") },
+		"its end":  func(_ *stage.Agent, v *vigil.Vigil) { v.Close() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := restingAgent(t)
+			f := feed.New(a.Store, all.Providers())
+			f.Once()
+			v, err := f.KeepVigil()
+			a.Check(err)
+			defer v.Close()
+			var woke atomic.Bool
+			go func() {
+				v.Await(time.Hour)
+				woke.Store(true)
+			}()
+			if f.Once(); woke.Load() {
+				t.Fatal("it woke for nothing")
+			}
+			cause(a, v)
+			a.Until("it wakes", woke.Load)
 		})
 	}
 }

@@ -2,6 +2,7 @@ package vigil
 
 import (
 	"errors"
+	"time"
 
 	"muster/internal/board"
 )
@@ -13,6 +14,9 @@ type Vigil struct{}
 func Keep([]string, []board.Process, []board.Process) (*Vigil, error) {
 	return nil, errors.ErrUnsupported
 }
+
+// Await returns at once.
+func (*Vigil) Await(time.Duration) {}
 
 // Disturbed is true.
 func (*Vigil) Disturbed() bool { return true }

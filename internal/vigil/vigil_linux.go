@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -21,8 +22,10 @@ const (
 
 // Vigil watches until it is closed.
 type Vigil struct {
-	// ready are the inotify instance and the processes' pidfds. Each becomes readable at its first event, and stays so.
-	ready []unix.PollFd
+	// sources are the inotify instance and the processes' pidfds. Each becomes readable at its first event, and stays so.
+	sources []int
+	// epoll is readable once any of them is.
+	epoll *os.File
 	// Nothing tells of a stop but to the parent, so these are asked.
 	stops []stop
 }
@@ -36,15 +39,25 @@ type stop struct {
 // A folder's changes include those of its files. A path need not exist, and a process may have exited already.
 func Keep(paths []string, exiting, stopping []board.Process) (*Vigil, error) {
 	v := &Vigil{}
-	if err := errors.Join(v.watchPaths(paths), v.watchExits(exiting), v.watchStops(stopping)); err != nil {
+	if err := errors.Join(v.watchPaths(paths), v.watchExits(exiting), v.watchStops(stopping), v.gather()); err != nil {
 		v.Close()
 		return nil, err
 	}
 	return v, nil
 }
 
-func (v *Vigil) await(fd int) {
-	v.ready = append(v.ready, unix.PollFd{Fd: int32(fd), Events: unix.POLLIN})
+// gather puts the sources behind one file, for which Go can wait without holding a thread.
+func (v *Vigil) gather() error {
+	epoll, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	if err != nil {
+		return fmt.Errorf("epoll: %w", err)
+	}
+	err = unix.SetNonblock(epoll, true)
+	v.epoll = os.NewFile(uintptr(epoll), "epoll")
+	for _, fd := range v.sources {
+		err = errors.Join(err, unix.EpollCtl(epoll, unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: unix.EPOLLIN}))
+	}
+	return err
 }
 
 func (v *Vigil) watchPaths(paths []string) error {
@@ -52,7 +65,7 @@ func (v *Vigil) watchPaths(paths []string) error {
 	if err != nil {
 		return fmt.Errorf("inotify: %w", err)
 	}
-	v.await(inotify)
+	v.sources = append(v.sources, inotify)
 	for _, path := range paths {
 		if err := watchNearest(inotify, path); err != nil {
 			return fmt.Errorf("watch %s: %w", path, err)
@@ -94,7 +107,7 @@ func (v *Vigil) watchExits(processes []board.Process) error {
 		if err != nil {
 			return fmt.Errorf("watch process %d: %w", p.PID, err)
 		}
-		v.await(pidfd)
+		v.sources = append(v.sources, pidfd)
 	}
 	return nil
 }
@@ -110,22 +123,38 @@ func (v *Vigil) watchStops(processes []board.Process) error {
 	return nil
 }
 
-// Disturbed reports whether anything has happened since Keep. It does not wait.
-func (v *Vigil) Disturbed() bool {
-	events, err := unix.Poll(v.ready, 0)
-	// The kernel reports a signal only if nothing is ready.
-	if events > 0 || err != nil && !errors.Is(err, unix.EINTR) {
-		return true
+// Await returns at the first change or exit, when the vigil is closed, or after a while. Unlike the
+// other methods, it may run beside them.
+func (v *Vigil) Await(longest time.Duration) {
+	conn, err := v.epoll.SyscallConn()
+	if err == nil && v.epoll.SetReadDeadline(time.Now().Add(longest)) == nil {
+		_ = conn.Read(isReadable) // Disturbed tells what came of it.
 	}
-	return slices.ContainsFunc(v.stops, func(s stop) bool { return s.status.Stopped() != s.was })
 }
 
-// Close ends the watches.
+// Disturbed reports whether anything has happened since Keep. It does not wait.
+func (v *Vigil) Disturbed() bool {
+	stirred := true
+	if conn, err := v.epoll.SyscallConn(); err == nil {
+		_ = conn.Control(func(fd uintptr) { stirred = isReadable(fd) }) // A closed vigil vouches for nothing.
+	}
+	return stirred || slices.ContainsFunc(v.stops, func(s stop) bool { return s.status.Stopped() != s.was })
+}
+
+func isReadable(fd uintptr) bool {
+	events, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+	// The kernel reports a signal only if nothing is ready.
+	return events > 0 || err != nil && !errors.Is(err, unix.EINTR)
+}
+
+// Close ends the watches. Nothing was written, so nothing can fail.
 func (v *Vigil) Close() {
-	for _, r := range v.ready {
-		_ = unix.Close(int(r.Fd)) // Nothing was written.
+	_ = v.epoll.Close()
+	for _, fd := range v.sources {
+		_ = unix.Close(fd)
 	}
 	for _, s := range v.stops {
 		s.status.Close()
 	}
+	v.sources, v.stops = nil, nil
 }
