@@ -15,7 +15,7 @@ import (
 
 const (
 	idPrefix = "remote:"
-	// maxItems bounds a board by its cards, rows and phases: "{}," is three bytes there and hundreds here.
+	// maxItems bounds a board by its cards, rows and phases: "0," is two bytes there and hundreds here.
 	maxItems  = 100_000
 	maxPhases = 100
 	maxCount  = 1 << 40
@@ -42,7 +42,7 @@ func (h Host) id(own string) string {
 // Parse reads a board that cannot be trusted. Every field is copied by name and
 // made harmless; paths, pids and panes are never copied.
 func (h Host) Parse(document []byte) ([]*board.Card, error) {
-	if strings.Count(string(document), "{") > maxItems || strings.Count(string(document), "null") > maxItems {
+	if countItems(document) > maxItems {
 		return nil, fmt.Errorf("its board has more than %d items", maxItems)
 	}
 	var b board.Snapshot
@@ -57,6 +57,27 @@ func (h Host) Parse(document []byte) ([]*board.Card, error) {
 	// The host's own remotes stay its own.
 	own := slices.DeleteFunc(b.Cards, func(card *board.Card) bool { return card == nil || card.Host != "" })
 	return copyAll(own, h.card), nil
+}
+
+// countItems returns how many items the lists of a JSON document hold, counting an empty list or object once more.
+// Decoding makes room for each, even for one of the wrong type.
+func countItems(document []byte) int {
+	count := 0
+	inString := false
+	for i := 0; i < len(document); i++ {
+		switch c := document[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			inString = !inString
+		case inString:
+		case c == '[', c == '{', c == ',':
+			count++
+		case c == ':':
+			count-- // What began there was an object's member.
+		}
+	}
+	return count
 }
 
 // copyAll leaves out the items that are null.

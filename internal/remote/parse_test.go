@@ -96,3 +96,17 @@ func TestATasksRowSurvives(t *testing.T) {
 		t.Errorf("got %+v and %+v", got.Usage, got.Agents[0])
 	}
 }
+
+func TestABoardIsBoundedByItsItemsAlone(t *testing.T) {
+	const many = 150_000
+	for _, item := range []string{"{}", "null", "0", `""`, `":"`, `"\\"`, "[]"} {
+		document := `{"version":1,"worktrees":[{"sessions":[` + strings.Repeat(item+",", many) + item + "]}]}"
+		if _, err := remote.Host("box").Parse([]byte(document)); err == nil || !strings.Contains(err.Error(), "items") {
+			t.Errorf("a list of %s: %v", item, err)
+		}
+	}
+	wordy := `{"version":1,"worktrees":[{"name":"` + strings.Repeat(`{\"null\",[`, many) + `"}]}`
+	if _, err := remote.Host("box").Parse([]byte(wordy)); err != nil {
+		t.Errorf("a text that holds JSON: %v", err)
+	}
+}
