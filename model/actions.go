@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -141,12 +142,21 @@ func (m *Model) stop() tea.Cmd {
 		m.say("Stop it on " + row.Card.Host + ".")
 	case len(row.Active()) > 0:
 		m.confirmStop(row)
-	case row.Group != nil && row.Group.Source != board.SourceDelegated:
+	case row.Group != nil && row.Group.Source != board.SourceDelegated && !row.Group.Ended():
 		m.say(view.HowToStopRun(row.Group.Source))
+	case row.Kind == view.SessionRow && delegates(row.Session),
+		row.Kind == view.FoldedCardRow && slices.ContainsFunc(row.Card.Sessions, delegates):
+		m.say("Select the group or task to stop.")
 	default:
 		m.say("No delegated work is running here.")
 	}
 	return nil
+}
+
+// delegates reports whether a session has tasks that could be stopped.
+func delegates(s *board.Session) bool {
+	return slices.ContainsFunc(s.Groups, func(g *board.Group) bool { return len(g.Active) > 0 }) ||
+		slices.ContainsFunc(s.Subagents, func(a *board.Agent) bool { return len(a.Active) > 0 })
 }
 
 func (m *Model) confirmStop(row view.Row) {

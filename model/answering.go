@@ -161,7 +161,7 @@ func withoutKeys(asks []board.Ask, keys []string) []board.Ask {
 // take keeps the form for as long as its request is open, and otherwise shows the first that is.
 func (a *answering) take(m *Model, msg asksMsg) tea.Cmd {
 	if msg.afterAnswer && len(msg.asks) == 0 {
-		a.close(m)
+		m.closePage()
 		return nil
 	}
 	a.subject = msg.subject
@@ -179,7 +179,7 @@ func (a *answering) take(m *Model, msg asksMsg) tea.Cmd {
 		a.form.gone = true
 	case len(a.asks) == 0:
 		m.say(requestHasGone)
-		a.close(m)
+		m.closePage()
 		return nil
 	default:
 		return tea.Batch(again, a.offer(m, 0))
@@ -244,9 +244,4 @@ func (a *answering) skip(m *Model) tea.Cmd {
 		return a.offer(m, 0)
 	}
 	return nil
-}
-
-func (a *answering) close(m *Model) {
-	m.mode = browsing{}
-	m.revealCursor()
 }

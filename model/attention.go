@@ -65,31 +65,22 @@ func (m *Model) placePopupCursor() {
 	}
 }
 
-func (m *Model) showsUnseen(s *board.Session) bool { return s.HoldsUnseen() && m.keeps(s) }
-
-// unseen returns the panes with an unseen result, of the sessions that the filter keeps, and whether other hosts have any.
-func (m *Model) unseen() (panes []board.Pane, elsewhere bool) {
-	for card, session := range m.screen.Snapshot.Sessions() {
-		switch {
-		case !m.showsUnseen(session):
-		case card.Host != "":
-			elsewhere = true
-		default:
-			panes = append(panes, session.Location())
-		}
-	}
-	return panes, elsewhere
+// canMarkSeen reports whether a session has an unseen result, is this host's, and is kept by the filter.
+func (m *Model) canMarkSeen(card *board.Card, s *board.Session) bool {
+	return card.Host == "" && s.HoldsUnseen() && m.keeps(s)
 }
 
 func (m *Model) markSeen() tea.Cmd {
-	switch panes, elsewhere := m.unseen(); {
-	case len(panes) > 0:
-		done := Say("Marked " + view.Plural(len(panes), "result") + " as seen.")
-		return attempt("mark them", func() error { return m.effects.MarkSeen(panes) }, done)
-	case elsewhere:
-		m.say("Results on another host are seen there.")
-	default:
-		m.say("Nothing is unseen.")
+	var panes []board.Pane
+	for card, session := range m.screen.Snapshot.Sessions() {
+		if m.canMarkSeen(card, session) {
+			panes = append(panes, session.Location())
+		}
 	}
-	return nil
+	if len(panes) == 0 {
+		m.say("Nothing is unseen.")
+		return nil
+	}
+	done := Say("Marked " + view.Plural(len(panes), "result") + " as seen.")
+	return attempt("mark them", func() error { return m.effects.MarkSeen(panes) }, done)
 }

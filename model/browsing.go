@@ -10,6 +10,12 @@ import (
 // browsing is the mode that the others start from and return to. The key table and the mouse act on the rows.
 type browsing struct{}
 
+// closePage returns to the rows from a mode that took their place.
+func (m *Model) closePage() {
+	m.mode = browsing{}
+	m.revealCursor()
+}
+
 func (browsing) update(m *Model, msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyPressMsg:

@@ -38,7 +38,7 @@ func (m *Model) layOut() {
 	m.updateRows()
 }
 
-// updateRows rebuilds the rows. The cursor keeps its row, and its place on the screen.
+// updateRows rebuilds the rows. The cursor keeps its row, and what is in sight keeps its place on the screen.
 func (m *Model) updateRows() {
 	oldRows := m.screen.Rows
 	oldCursor := m.cursor
@@ -47,31 +47,33 @@ func (m *Model) updateRows() {
 		Spare: m.spareRows, Heights: m.heights, Now: m.screen.Now,
 	})
 	m.spareRows = oldRows
+	m.selectRow(m.successor(oldRows, oldCursor))
 
-	cursor := m.indexOf(m.screen.Cursor)
-	if cursor < 0 {
-		cursor = m.successor(oldRows, oldCursor)
+	top := min(m.screen.Top, len(oldRows))
+	if m.wheeled {
+		if first := slices.IndexFunc(oldRows[top:], view.Row.Selectable); first >= 0 && top > 0 {
+			top = m.successor(oldRows, top+first) - first
+		}
+		m.scrollTo(top)
+		return
 	}
-	m.selectRow(cursor)
-
-	wasInSight := oldCursor >= m.screen.Top && oldCursor < m.screen.Top+m.pageHeight()
-	if oldCursor >= 0 && m.screen.Top > 0 {
-		m.screen.Top += cursor - oldCursor
+	if oldCursor >= 0 && top > 0 {
+		m.screen.Top += m.cursor - oldCursor
 	}
-	m.scrollTo(m.screen.Top)
-	if wasInSight {
-		m.revealCursor()
-	}
+	m.revealCursor()
 }
 
-// successor finds the cursor a place when its row has gone: the card or group that it folded into,
-// or the session that a folded card stood for, or else the next row that survives, or else the one before.
-func (m *Model) successor(oldRows []view.Row, oldCursor int) int {
+// successor returns where one of the old rows is now. For one that has gone, that is the card, group or count that it
+// folded into, or the session that a folded card stood for, or else the next row that survives, or else the one before.
+func (m *Model) successor(oldRows []view.Row, index int) int {
 	firstRow := slices.IndexFunc(m.screen.Rows, view.Row.Selectable)
-	if oldCursor < 0 {
+	if index < 0 {
 		return firstRow
 	}
-	old := oldRows[oldCursor]
+	old := oldRows[index]
+	if i := m.indexOf(old.ID); i >= 0 {
+		return i
+	}
 	if i := m.indexOf(view.CardID(old.Card)); i >= 0 {
 		return i
 	}
@@ -83,15 +85,18 @@ func (m *Model) successor(oldRows []view.Row, oldCursor int) int {
 			return i
 		}
 	}
+	if i := m.nearestCount(old, index); i >= 0 {
+		return i
+	}
 	indexByID := make(map[string]int, len(m.screen.Rows))
 	for i, row := range m.screen.Rows {
 		if row.Selectable() {
 			indexByID[row.ID] = i
 		}
 	}
-	before := slices.Clone(oldRows[:oldCursor])
+	before := slices.Clone(oldRows[:index])
 	slices.Reverse(before)
-	for _, row := range slices.Concat(oldRows[oldCursor:], before) {
+	for _, row := range slices.Concat(oldRows[index:], before) {
 		if i, survives := indexByID[row.ID]; survives && row.Selectable() {
 			return i
 		}
@@ -99,16 +104,32 @@ func (m *Model) successor(oldRows []view.Row, oldCursor int) int {
 	return firstRow
 }
 
-// pageHeight returns how many lines the rows have.
+// nearestCount returns the count of a row's phase that lies nearest to an index, or -1.
+func (m *Model) nearestCount(old view.Row, index int) int {
+	nearest := -1
+	for i := range m.screen.Rows {
+		if m.screen.Rows[i].CountsPhaseOf(old) && (nearest < 0 || i-index < index-nearest) {
+			nearest = i
+		}
+	}
+	return nearest
+}
+
+// pageHeight returns how many lines the rows have, or will have again once a page is closed.
 func (m *Model) pageHeight() int {
-	_, height := m.theme.Body(m.shown())
+	_, height := m.theme.Body(m.withPanel(browsing{}.show(m, m.screen)))
 	return max(height, 1)
 }
 
 // lineCount returns how many lines the rows may take, with those that the selected row gains.
 func (m *Model) lineCount() int { return len(m.screen.Rows) + max(m.screen.SelectedLines(m.cursor), 1) }
 
-func (m *Model) scroll(lines int) { m.scrollTo(m.screen.Top + lines) }
+// scroll moves the rows for the wheel, and leaves the cursor on its row.
+func (m *Model) scroll(lines int) {
+	top := m.screen.Top
+	m.scrollTo(top + lines)
+	m.wheeled = m.wheeled || m.screen.Top != top
+}
 
 // scrollTo makes a row the top one in sight, or comes as near as the ends allow.
 func (m *Model) scrollTo(top int) {
@@ -118,6 +139,7 @@ func (m *Model) scrollTo(top int) {
 
 // revealCursor scrolls as little as brings the cursor into sight.
 func (m *Model) revealCursor() {
+	m.wheeled = false
 	top := m.screen.Top
 	if m.cursor >= 0 {
 		height := m.pageHeight()

@@ -13,7 +13,7 @@ import (
 func (m *Model) foldTarget(row view.Row) string {
 	switch {
 	case row.Folds():
-		return row.ID
+		return row.FoldID()
 	case row.Group != nil:
 		return row.Group.ID
 	case row.Card == nil || m.screen.Filter != "":

@@ -80,7 +80,7 @@ func (a *answering) input(m *Model, msg tea.Msg) tea.Cmd {
 		if f != nil && f.typing && !f.gone && a.sending == nil {
 			f.typing = false
 		} else {
-			a.close(m)
+			m.closePage()
 		}
 		return nil
 	case f == nil:
@@ -117,7 +117,7 @@ func (a *answering) press(m *Model, name string) tea.Cmd {
 	q, asked := f.question()
 	switch {
 	case name == "q":
-		a.close(m)
+		m.closePage()
 	case name == "tab":
 		return a.skip(m)
 	case name == "enter" && f.number > 0:
@@ -126,7 +126,7 @@ func (a *answering) press(m *Model, name string) tea.Cmd {
 		return a.reply(m)
 	case name == "enter":
 		if a.hasPane() {
-			a.close(m)
+			m.closePage()
 		}
 		return m.focusRow(view.RowOf(a.subject))
 	case !f.Ask.Answerable():

@@ -17,7 +17,6 @@ const (
 )
 
 func (a *answering) show(m *Model, screen view.Screen) view.Screen {
-	screen.Filter = ""
 	screen.Hints = []key.Binding{hint("esc", "back")}
 	screen.Page = &view.Page{}
 	f := a.form

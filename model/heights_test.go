@@ -18,6 +18,7 @@ func TestRowsBelowAWorkingGroupDoNotBounce(t *testing.T) {
 		"a moment later":       {func(d *desk) { d.pass(1500 * time.Millisecond) }, 0},
 		"when the next starts": {func(d *desk) { d.showRun(board.Working, 0); d.pass(time.Minute) }, 0},
 		"when another ends":    {func(d *desk) { d.showRun(board.Working, 2) }, 0},
+		"when another asks":    {func(d *desk) { d.showRun(board.Blocked, 1) }, 0},
 		"when none follows":    {func(d *desk) { d.pass(3 * time.Second) }, -1},
 		"when the user folds":  {func(d *desk) { d.keys("j", "h") }, -6},
 		"when the group ends":  {func(d *desk) { d.showRun(board.Done, 3) }, -6},
@@ -41,11 +42,13 @@ func TestRowsBelowAWorkingGroupDoNotBounce(t *testing.T) {
 // showRun sends a board whose first session has a group of three agents, of which some are done.
 func (d *desk) showRun(state board.State, done int) {
 	run := group("run", state, "a", "b", "c")
+	for _, agent := range run.Agents {
+		agent.Preview = "Bash make"
+	}
 	for _, agent := range run.Agents[:done] {
 		agent.State = board.Done
 	}
-	card := &board.Card{Name: "shop", Sessions: []*board.Session{session("one", "%1", run), session("two", "%2")}}
-	d.tell(board.Snapshot{Version: board.Version, Cards: []*board.Card{card}})
+	d.showSessions(session("one", "%1", run), session("two", "%2"))
 }
 
 func (d *desk) lineOf(text string) int {

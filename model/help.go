@@ -26,9 +26,7 @@ func (h *help) update(m *Model, msg tea.Msg) tea.Cmd {
 	if press.String() == "ctrl+c" {
 		return tea.Quit
 	}
-	m.mode = browsing{}
-	m.screen.Top = 0
-	m.revealCursor()
+	m.closePage()
 	return nil
 }
 

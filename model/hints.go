@@ -23,8 +23,7 @@ func (m *Model) hints() []key.Binding {
 	answerable := asks && m.Desk.Reaches(row.Subject())
 	offer(answerable, "a", "answer")
 	offer(folded, "space", "unfold")
-	offer(whyNoJump(row) == "" && row.IsTask(), "↵", "open")
-	offer(whyNoJump(row) == "" && !row.IsTask(), "↵", "focus")
+	offer(whyNoJump(row) == "", "↵", jumpVerb(row))
 	offer(asks && !answerable, "a", "read")
 	offer(row.Card.Host == "" && len(row.Active()) > 0, "x", "stop")
 	offer(!folded, "i", "detail")
@@ -36,6 +35,14 @@ func (m *Model) hints() []key.Binding {
 	offer(isOver(row), "d", "dismiss")
 	offer(!row.Folds() && m.foldTarget(row) != "", "space", "fold")
 	return append(hints, hint("?", "help"))
+}
+
+// jumpVerb says what enter does on a row.
+func jumpVerb(row view.Row) string {
+	if row.IsTask() {
+		return "open"
+	}
+	return "focus"
 }
 
 // othersCall reports whether tab has anywhere to go from a row. Every frame asks, so it sorts nothing.
@@ -51,7 +58,7 @@ func (m *Model) othersCall(row view.Row) bool {
 // hasUnseen reports whether m has anything to mark.
 func (m *Model) hasUnseen() bool {
 	for card, session := range m.screen.Snapshot.Sessions() {
-		if card.Host == "" && m.showsUnseen(session) {
+		if m.canMarkSeen(card, session) {
 			return true
 		}
 	}

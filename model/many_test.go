@@ -100,8 +100,6 @@ func TestOneKeyMarksResultsSeen(t *testing.T) {
 	d.did("seen [%0 %2]")
 	d.press("/", "failed", "enter", "m")
 	d.did("seen [%0 %2]", "seen [%2]")
-	d.press("esc", "/", "box", "enter", "m")
-	d.shows("another host")
 }
 
 func TestThePopupOpensOnWhoeverNeedsTheUser(t *testing.T) {

@@ -62,6 +62,8 @@ type Model struct {
 	heights   view.Heights
 	// cursor is the index of the row that screen.Cursor names, or -1.
 	cursor int
+	// wheeled means that the wheel has moved the rows since they last followed the cursor.
+	wheeled bool
 	// touched means that a popup's cursor no longer moves by itself.
 	touched bool
 

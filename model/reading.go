@@ -69,7 +69,7 @@ func (r *reading) press(m *Model, msg tea.KeyPressMsg) tea.Cmd {
 	case "esc", "h", "left", "backspace":
 		r.goBack(m)
 	case "i", "q":
-		r.close(m)
+		m.closePage()
 	case "ctrl+c":
 		return tea.Quit
 	}
@@ -111,14 +111,9 @@ func findSubject(snapshot board.Snapshot, fullID string) (board.Subject, bool) {
 	return board.Subject{}, false
 }
 
-func (r *reading) close(m *Model) {
-	m.mode = browsing{}
-	m.revealCursor()
-}
-
 func (r *reading) goBack(m *Model) {
 	if r.back == nil {
-		r.close(m)
+		m.closePage()
 		return
 	}
 	r.back.refresh(m)
@@ -191,8 +186,6 @@ func (r *reading) setLinks(links []view.Link) {
 }
 
 func (r *reading) show(m *Model, screen view.Screen) view.Screen {
-	// The rows' filter does not apply here, and would take the place of the hints.
-	screen.Filter = ""
 	screen.Hints = []key.Binding{hint("esc", "back")}
 	if r.gone && screen.Message == "" {
 		screen.Message = rowHasGone
@@ -210,15 +203,19 @@ func (r *reading) show(m *Model, screen view.Screen) view.Screen {
 		lines[at] = m.theme.Chosen(lines[at])
 	}
 	screen.Page.Lines = lines
-	screen.Hints = append(r.hints(screen.Page), screen.Hints...)
+	screen.Hints = append(r.hints(m, screen.Page), screen.Hints...)
 	return screen
 }
 
 // hints offers only what works on this page.
-func (r *reading) hints(page *view.Page) []key.Binding {
+func (r *reading) hints(m *Model, page *view.Page) []key.Binding {
 	var hints []key.Binding
-	if !r.gone && asksUser(r.subject) {
+	switch {
+	case r.gone || !asksUser(r.subject):
+	case m.Desk.Reaches(r.subject):
 		hints = append(hints, hint("a", "answer"))
+	default:
+		hints = append(hints, hint("a", "read"))
 	}
 	switch {
 	case r.hasChoice():
@@ -232,10 +229,10 @@ func (r *reading) hints(page *view.Page) []key.Binding {
 		hints = append(hints, hint("j k", "scroll"))
 	}
 	row := view.RowOf(r.subject)
-	if !r.hasChoice() && whyNoJump(row) == "" && !row.IsTask() {
-		hints = append(hints, hint("↵", "focus"))
+	if !r.hasChoice() && whyNoJump(row) == "" {
+		hints = append(hints, hint("↵", jumpVerb(row)))
 	}
-	if row.Card.Host == "" && (row.Card.Git.HasWork() || row.IsTask() && row.Agent.Branch != "") {
+	if hasDiff(row) {
 		hints = append(hints, hint("v", "diff"))
 	}
 	return hints

@@ -97,7 +97,7 @@ func (p painter) indent(r Row) line {
 		l = slices.Repeat(line{step}, 1+r.depth)
 	case r.Agent == nil && r.Kind != CountRow && !r.Open:
 		l = line{step, blanks(2)}
-	case r.opens != "", r.Kind == headingRow:
+	case r.opens != "" && r.Selectable(), r.Kind == headingRow:
 		l = line{step, {p.phaseStart, p.dim}, blanks(1)}
 	default:
 		l = line{step, {p.guide, p.dim}, blanks(1)}

@@ -34,17 +34,22 @@ func (p painter) footerHeight(s Screen) int {
 	return 0
 }
 
-func (s Screen) showsFilter() bool { return s.Typing || s.Filter != "" }
+// showsFilter is false under a page, to which the rows' filter does not apply.
+func (s Screen) showsFilter() bool { return s.Page == nil && (s.Typing || s.Filter != "") }
 
 func (p painter) message(text string) []line {
 	return atMost(mostLines, paragraph(harmless(text), p.accent, p.screenWidth))
 }
 
 func (p painter) filter(s Screen) line {
-	l := line{blanks(gutterCells), {"/", p.accent}, plain(harmless(s.Filter))}
+	text := harmless(s.Filter)
 	if strings.HasSuffix(s.Filter, " ") {
-		l = append(l, blanks(1))
+		text += " "
 	}
+	if room := p.screenWidth - len(" /_"); s.Typing && cells(text) > room {
+		text = p.ellipsis + end(text, room-1)
+	}
+	l := line{blanks(gutterCells), {"/", p.accent}, plain(text)}
 	if s.Typing {
 		return append(l, span{"_", p.accent})
 	}

@@ -107,7 +107,7 @@ func (t *Theme) FormTitle(s board.Subject, ask board.Ask, index, count, width in
 	if asker != "" {
 		within = session
 	}
-	where := p.dotted(line{untrusted(s.Card.Host, p.dim)}, line{untrusted(s.Card.Name, p.dim)}, line{untrusted(within, p.dim)})
+	where := p.dotted(line{untrusted(s.Card.Host, p.dim)}, line{untrusted(s.Card.Title(), p.dim)}, line{untrusted(within, p.dim)})
 	return p.renderAll([]line{
 		append(line{blanks(gutterCells)}, p.spread(who, place, p.width)...),
 		append(line{blanks(gutterCells + 2)}, p.cut(where, p.width-2)...),

@@ -57,14 +57,12 @@ func (r Row) times() (from, to time.Time) {
 // clock is a duration, as "4m", for a row that works or has worked. It is an age, as "4m ago", for one that rests or waits.
 func (r Row) clock(now time.Time) string {
 	from, to := r.times()
-	// A group works on while one of its agents waits.
-	works := r.State() == board.Working || r.Kind == GroupRow && r.State() == board.Blocked
 	switch {
 	case from.IsZero(), r.Card.Stale && to.IsZero():
 		return ""
 	case !to.IsZero():
 		return shortDuration(to.Sub(from))
-	case works:
+	case r.works():
 		return shortDuration(now.Sub(from))
 	case now.Sub(from) < time.Minute:
 		return "now"
@@ -72,11 +70,17 @@ func (r Row) clock(now time.Time) string {
 	return shortDuration(now.Sub(from)) + " ago"
 }
 
+// works reports whether the row's clock runs. A group works on while one of its agents waits.
+func (r Row) works() bool {
+	state := r.State()
+	return state == board.Working || r.Kind == GroupRow && state == board.Blocked
+}
+
 // RedrawInterval returns how often the rows must be redrawn for their times to be right.
 func RedrawInterval(rows []Row, now time.Time) time.Duration {
 	for _, r := range rows {
 		from, _ := r.times()
-		countsSeconds := r.State() == board.Working && !from.IsZero() && now.Sub(from) < time.Minute+time.Second
+		countsSeconds := !from.IsZero() && r.works() && now.Sub(from) < time.Minute+time.Second
 		if countsSeconds {
 			return time.Second
 		}

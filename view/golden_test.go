@@ -146,11 +146,15 @@ func TestTheCurrentPhaseSurvivesAnyWidth(t *testing.T) {
 }
 
 func TestOnlyYoungWorkCountsSeconds(t *testing.T) {
-	for want, cards := range map[time.Duration][]*board.Card{
-		time.Second: shop(board.Working, running()), 20 * time.Second: shop(board.Done, finished()),
-	} {
-		if got := view.RedrawInterval(view.Rows(board.Snapshot{Cards: cards}, view.Layout{Width: 40}), ago(0)); got != want {
-			t.Errorf("the interval is %v, want %v", got, want)
+	asking := group("asks", board.Blocked, "", agent("", "asker", board.Blocked, 5, 1, "Allow: make"))
+	asking.StartedAt = ago(10)
+	for _, c := range []struct {
+		group *board.Group
+		want  time.Duration
+	}{{running(), time.Second}, {asking, time.Second}, {finished(), 20 * time.Second}} {
+		rows := view.Rows(board.Snapshot{Cards: shop(c.group.State, c.group)}, view.Layout{Width: 40})
+		if got := view.RedrawInterval(rows, ago(0)); got != c.want {
+			t.Errorf("the interval for %s is %v, want %v", c.group.Name, got, c.want)
 		}
 	}
 }

@@ -1,10 +1,6 @@
 package view
 
-import (
-	"time"
-
-	"muster/internal/board"
-)
+import "time"
 
 // holdHeightFor outlasts the gap between one agent's end and the next one's start.
 const holdHeightFor = 2 * time.Second
@@ -43,7 +39,8 @@ func (h height) after(needed int, now time.Time) height {
 
 // holdHeight follows a working group's rows, of which there are that many, with its spare lines.
 func (b *builder) holdHeight(r Row, needed int) {
-	if b.heights == nil || r.Group.State != board.Working || needed == 0 {
+	r.Kind = GroupRow
+	if b.heights == nil || !r.works() || needed == 0 {
 		return
 	}
 	held := b.heightsBefore[r.ID].after(needed, b.now)

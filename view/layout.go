@@ -217,7 +217,7 @@ func (b *builder) phase(r Row, agents []*board.Agent, large bool) {
 		agents = doneFirst(agents)
 	}
 	for len(agents) > 0 {
-		done := countLeading(agents, func(a *board.Agent) bool { return a.State == board.Done && a.Denied == 0 })
+		done := countLeading(agents, plainlyDone)
 		if done >= longStretch {
 			b.doneStretch(r, agents[:done])
 			agents = agents[done:]
@@ -228,11 +228,16 @@ func (b *builder) phase(r Row, agents []*board.Agent, large bool) {
 	}
 }
 
+// plainlyDone reports whether a count may stand for an agent. One that was denied something must be seen.
+func plainlyDone(a *board.Agent) bool { return a.State == board.Done && a.Denied == 0 }
+
 func (b *builder) doneStretch(r Row, agents []*board.Agent) {
 	count := r
+	count.Kind = CountRow
+	count.text = agents[0].Phase
 	count.ID = r.ID + "/done from " + agents[0].ID
 	count.tally = board.Count(agents)
-	count.Open = b.folds.open(count.ID, false)
+	count.Open = b.folds.open(count.FoldID(), false)
 	b.add(count, CountRow)
 	if count.Open {
 		b.agents(r, agents)
@@ -243,7 +248,7 @@ func (b *builder) doneStretch(r Row, agents []*board.Agent) {
 func doneFirst(agents []*board.Agent) []*board.Agent {
 	var done, others []*board.Agent
 	for _, a := range agents {
-		if a.State == board.Done && a.Denied == 0 {
+		if plainlyDone(a) {
 			done = append(done, a)
 		} else {
 			others = append(others, a)

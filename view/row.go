@@ -83,6 +83,22 @@ func (r Row) Selectable() bool { return r.Kind >= SessionRow }
 // Folds reports whether the row opens and closes.
 func (r Row) Folds() bool { return r.Kind == GroupRow || r.Kind == CountRow || r.Kind == FoldedCardRow }
 
+// FoldID returns the id under which Folds has a row that folds. A phase's counts share one, since they grow and merge.
+func (r Row) FoldID() string {
+	if r.Kind == CountRow {
+		return r.Group.ID + "/done in " + r.text
+	}
+	return r.ID
+}
+
+// CountsPhaseOf reports whether the row is a count in the phase of an agent's row, or of another count.
+func (r Row) CountsPhaseOf(other Row) bool {
+	if r.Kind != CountRow || other.Group == nil || other.Group.ID != r.Group.ID {
+		return false
+	}
+	return other.Kind == CountRow && other.text == r.text || other.Kind == AgentRow && other.Agent.Phase == r.text
+}
+
 // IsCardTitle reports whether the row heads an open card.
 func (r Row) IsCardTitle() bool { return r.Kind == cardRow }
 

@@ -107,3 +107,11 @@ func TestTheHeaderCountsAsTheSegmentDoes(t *testing.T) {
 		t.Errorf("the header is %q, and the segment %q", header, segment)
 	}
 }
+
+func TestAPhaseStartsOnceUnderTheCursor(t *testing.T) {
+	cards := shop(board.Working, running())
+	selected := drawn(40, "review-changes/planner", cards...)
+	if !strings.Contains(selected, "Four areas") || strings.Count(selected, "├") != strings.Count(drawn(40, "", cards...), "├") {
+		t.Error(selected)
+	}
+}
