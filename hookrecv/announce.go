@@ -42,6 +42,8 @@ type gist struct {
 	lastRequest board.Request
 	runsOver    int
 	ended       bool
+	// outlasted means that only subagents keep the session working.
+	outlasted bool
 }
 
 func gistOf(r *board.Record) gist {
@@ -57,7 +59,16 @@ func gistOf(r *board.Record) gist {
 			g.runsOver++
 		}
 	}
+	if g.rest != "" && g.runsOver == len(r.Launches) {
+		g.outlasted = slices.ContainsFunc(r.Subagents, func(s board.Subagent) bool { return s.State.Live() })
+	}
 	return g
+}
+
+// isNewsAfter counts the end of the last subagent, after which the lead may say nothing more, but not the start of one.
+func (g gist) isNewsAfter(before gist) bool {
+	before.outlasted = before.outlasted || g.outlasted
+	return g != before
 }
 
 // mayBeNews is for events that could not be folded yet.

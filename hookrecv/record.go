@@ -114,7 +114,7 @@ func (r Recorder) fold(id string, fresh ...*delivery) (news bool, faults error) 
 		for _, d := range deliveries {
 			faults = errors.Join(faults, r.apply(record, id, d))
 		}
-		news = gistOf(record) != before
+		news = gistOf(record).isNewsAfter(before)
 	})
 	if err != nil {
 		return false, err
