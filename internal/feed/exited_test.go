@@ -6,6 +6,7 @@ import (
 
 	"muster/hookrecv"
 	"muster/internal/board"
+	"muster/internal/provider/all"
 	"muster/internal/stage"
 	"muster/internal/store"
 )
@@ -108,4 +109,39 @@ func TestASweepKeepsAnUnseenDeath(t *testing.T) {
 	s.Agent(stage.Claude).Event("UserPromptSubmit") // The latest record stays in any case.
 	hookrecv.Sweep(s.Store, time.Now().Add(time.Hour))
 	equal(t, "what is left", leftBehind(s.Board()), "failed:died mid-turn:")
+}
+
+// nestedIn records a finished agent that has exited, and had run under another.
+func nestedIn(outer *stage.Agent, provider board.Provider) {
+	inner := outer.Stage.Agent(provider)
+	inner.Event("UserPromptSubmit")
+	inner.Event("Stop", `"last_assistant_message":"Inner"`)
+	inner.Kill()
+	above := append([]board.Process{outer.Process}, all.Providers().Ancestors(outer.Process)...)
+	path := outer.Store.Path(store.Sessions, inner.SessionOf(inner.Thread))
+	outer.Check(store.Update(outer.Store, path, func(r *board.Record) { r.Above = above }))
+}
+
+func TestASweepTakesNoNestedAgentForItsPanesLast(t *testing.T) {
+	for name, c := range map[string]struct {
+		inner      board.Provider
+		beforeExit func(*stage.Agent)
+		want       string
+	}{
+		"the outer one died": {stage.Claude, func(*stage.Agent) {}, "failed:died mid-turn:"},
+		"the outer one quit": {stage.Codex, func(a *stage.Agent) { a.Event("SessionEnd", `"reason":"prompt_input_exit"`) }, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := stage.New(t)
+			outer := s.AgentInPane(stage.Claude, "work")
+			outer.Event("UserPromptSubmit")
+			nestedIn(outer, c.inner)
+			c.beforeExit(outer)
+			outer.Kill()
+			s.Agent(stage.Claude).Event("UserPromptSubmit") // The latest record stays in any case.
+			equal(t, "what is left", leftBehind(s.Board()), c.want)
+			hookrecv.Sweep(s.Store, time.Now().Add(time.Hour))
+			equal(t, "what is left after a sweep", leftBehind(s.Board()), c.want)
+		})
+	}
 }

@@ -1,0 +1,153 @@
+package hookrecv
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/internal/board"
+	"muster/internal/disk"
+	"muster/internal/proc"
+	"muster/internal/provider"
+	"muster/internal/store"
+)
+
+// names are those under which a session's files are stored, in any area.
+type names map[string]bool
+
+// add adds the names of a session's record, threads, subagents and runs.
+func (n names) add(r *board.Record) {
+	n[r.ID] = true
+	n[store.Key(r.ID)] = true
+	for _, thread := range r.Threads {
+		n[store.Key(thread)] = true
+	}
+	for _, subagent := range r.Subagents {
+		n[store.Key(subagent.ID)] = true
+	}
+	for _, l := range r.Launches {
+		n[store.Key(board.RunGroupID(r.Provider, l.RunID))] = true
+		n[launchName(l.TaskID)] = true
+	}
+}
+
+// launchName stands for a launch, whose group's id only the run's own files may tell. No file has such a name.
+func launchName(taskID string) string { return "launch/" + taskID }
+
+// namesInUse returns the names of the sessions that can still be shown, and of those that decide how they are.
+func namesInUse(s store.Store, now time.Time) names {
+	kept := names{store.SidebarLock: true, store.InboxLock: true, store.MarksLock: true}
+	var all, gone []*board.Record
+	consider := func(r *board.Record, path string) {
+		all = append(all, r)
+		if onBoard(r, now.Sub(disk.Stat(path).Time())) {
+			kept.add(r)
+		} else {
+			gone = append(gone, r)
+		}
+	}
+	for _, id := range store.Names(s.Dir(store.Observed)) {
+		path := s.Path(store.Observed, id)
+		if o, err := store.Read[store.Observation](path); err == nil {
+			consider(&o.Record, path)
+		}
+	}
+	// The latest record of each provider stays, to say when its hooks last ran.
+	latest := map[board.Provider]*board.Record{}
+	for _, id := range store.Names(s.Dir(store.Sessions)) {
+		path := s.Path(store.Sessions, id)
+		r, err := store.Read[board.Record](path)
+		if err != nil {
+			kept[id] = !errors.Is(err, store.ErrCorrupt)
+			continue
+		}
+		if other := latest[r.Provider]; other == nil || r.UpdatedAt.After(other.UpdatedAt) {
+			latest[r.Provider] = r
+		}
+		consider(r, path)
+	}
+	for _, r := range latest {
+		kept[r.ID] = true
+	}
+	outer := outerSessions(all)
+	for inner, id := range outer {
+		// Without the outer one's record, the inner one would seem to have left its result in the pane.
+		kept[id] = kept[id] || kept[inner]
+	}
+	gone = slices.DeleteFunc(gone, func(r *board.Record) bool { return outer[r.ID] != "" })
+	for _, r := range lastInEachPane(s, gone) {
+		if r.MayLeaveOutcome() && now.Sub(r.UpdatedAt) < board.Linger {
+			kept.add(r)
+		}
+	}
+	return kept
+}
+
+// outerSessions returns, by the id of each nested session, that of the outermost one that it ran under.
+func outerSessions(records []*board.Record) map[string]string {
+	leads := map[board.Process]string{}
+	for _, r := range records {
+		if !r.Shell {
+			leads[r.Process] = r.ID
+		}
+	}
+	outer := map[string]string{}
+	for _, r := range records {
+		for _, p := range r.Above {
+			if id, isLead := leads[p]; isLead {
+				outer[r.ID] = id
+			}
+		}
+	}
+	return outer
+}
+
+// lastInEachPane picks, of the sessions that have run in one pane, the only one that can leave its outcome there.
+func lastInEachPane(s store.Store, exited []*board.Record) map[board.Process]*board.Record {
+	last := map[board.Process]*board.Record{}
+	for _, r := range exited {
+		shell, lives := survivor(s, r)
+		if lives && (last[shell] == nil || r.StartedAt.After(last[shell].StartedAt)) {
+			last[shell] = r
+		}
+	}
+	return last
+}
+
+// survivor returns a process that still runs in an exited session's pane: the nearest above it, or else the pane's first.
+func survivor(s store.Store, r *board.Record) (board.Process, bool) {
+	if i := slices.IndexFunc(r.Above, proc.Alive); i >= 0 {
+		return r.Above[i], inPane(r.Above[i])
+	}
+	binding, err := store.Read[provider.Binding](s.Path(store.Panes, r.ID))
+	if err != nil {
+		return board.Process{}, false
+	}
+	return binding.Root, proc.Alive(binding.Root)
+}
+
+// inPane reports whether a tmux server is above a process.
+func inPane(p board.Process) bool {
+	for process := range proc.Lineage(p.PID) {
+		if process.PID != p.PID && isTmux(process) {
+			return true
+		}
+	}
+	return false
+}
+
+func isTmux(process proc.Info) bool { return strings.HasPrefix(process.Name, "tmux") }
+
+func onBoard(r *board.Record, age time.Duration) bool {
+	if proc.Elsewhere(r.Machine) != "" {
+		// Its own machine sweeps it, unless that is gone for good, as containers go.
+		return age < abandoned
+	}
+	if r.Shared {
+		// The server outlives its threads. One that is still open returns with its next event.
+		return proc.Alive(r.Process) && !r.Ended && age < idleThread
+	}
+	// A run can go on for a day after the last event that changed its record.
+	return proc.Alive(r.Process) || len(r.Launches) > 0 && age < 2*board.Linger
+}
