@@ -24,7 +24,6 @@ func ShortBody(s string) string { return trimLines(Lines(withoutMiddle(s, shortL
 
 func trimLines(s string) string {
 	s = strings.NewReplacer("\u2028", "\n", "\u2029", "\n").Replace(s)
-
 	return strings.TrimRightFunc(strings.TrimLeft(s, "\n"), unicode.IsSpace)
 }
 

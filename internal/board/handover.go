@@ -37,16 +37,21 @@ func conversations(sessions []Observed, now time.Time) []Observed {
 		return sessions
 	}
 	all := slices.Clone(sessions)
-	absorbed := map[string]bool{}
+	// heirs has the session that took over from each absorbed one. That may have been absorbed in turn.
+	heirs := map[string]*Observed{}
 	for i := range all {
-		heir := &all[i]
-		if heir.ForkedFrom == "" && !heir.Detached() || absorbed[heir.ID] {
+		later := &all[i]
+		if later.ForkedFrom == "" && !later.Detached() {
 			continue
 		}
+		heir := later
+		for heirs[heir.ID] != nil {
+			heir = heirs[heir.ID]
+		}
 		for j := range all {
-			if earlier := &all[j]; !absorbed[earlier.ID] && heir.continues(earlier) {
+			if earlier := &all[j]; later.continues(earlier) && heirs[earlier.ID] == nil && earlier.ID != heir.ID {
 				heir.inherit(earlier)
-				absorbed[earlier.ID] = true
+				heirs[earlier.ID] = heir
 			}
 		}
 	}
@@ -56,7 +61,7 @@ func conversations(sessions []Observed, now time.Time) []Observed {
 			o.Alive = false
 		}
 	}
-	return slices.DeleteFunc(all, func(o Observed) bool { return absorbed[o.ID] || o.Status != nil && o.Status.Spare })
+	return slices.DeleteFunc(all, func(o Observed) bool { return heirs[o.ID] != nil || o.Status != nil && o.Status.Spare })
 }
 
 func (o *Observed) inherit(earlier *Observed) {

@@ -45,3 +45,26 @@ func TestRowsOfHandedOverAndSuspendedSessions(t *testing.T) {
 		}
 	}
 }
+
+func TestAConversationHandedOverTwiceIsOneRowInAnyOrder(t *testing.T) {
+	now := time.Now()
+	holder := func(thread, from string) Observed {
+		run := Run{Group: &Group{ID: thread, State: Done, UpdatedAt: now}, Ended: true}
+		return Observed{Record: &Record{ID: thread, Thread: thread, ForkedFrom: from, Turn: Idle}, Runs: []Run{run}}
+	}
+	a, b, c := holder("a", ""), holder("b", "a"), holder("c", "b")
+	c.Alive = true
+	for _, sessions := range [][]Observed{{a, b, c}, {a, c, b}, {b, a, c}, {b, c, a}, {c, a, b}, {c, b, a}} {
+		var ids []string
+		for row := range Join(Facts{Sessions: sessions}, now).Subjects() {
+			ids = append(ids, row.ID())
+		}
+		if got := strings.Join(ids, " "); got != "c a b c" {
+			t.Errorf("from %s %s %s, the rows are %s", sessions[0].ID, sessions[1].ID, sessions[2].ID, got)
+		}
+	}
+	a.ForkedFrom = "b"
+	if cards := Join(Facts{Sessions: []Observed{a, b}}, now).Cards; len(cards) != 1 || len(cards[0].Sessions) != 1 {
+		t.Error("two sessions that continue each other are not one row")
+	}
+}

@@ -45,10 +45,7 @@ func (o *Observed) userQuit() bool { return o.Ended && (o.Quit || o.Terminal) }
 
 // wasAtWork reports whether the lead, or anything that ran in its process, had yet to end.
 func (o *Observed) wasAtWork() bool {
-	cutOff := func(run Run) bool {
-		unheard := func(l Launch) bool { return l.RunID == run.RunID && !l.Over }
-		return run.State == Stopped && slices.ContainsFunc(o.Launches, unheard)
-	}
+	cutOff := func(run Run) bool { return run.State == Stopped && o.hasYetToHearOf(run) }
 	// A subagent without a label may be a run's, whose end no hook need tell.
 	works := func(s Subagent) bool { return s.Label != "" && s.State.Live() }
 	return o.Turn == Working || slices.ContainsFunc(o.Runs, cutOff) || !o.Interrupted && slices.ContainsFunc(o.Subagents, works)

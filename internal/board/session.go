@@ -74,9 +74,13 @@ func (o *Observed) aboutToHearOfRun(now time.Time) bool {
 		return false
 	}
 	return slices.ContainsFunc(o.Runs, func(run Run) bool {
-		unheard := slices.ContainsFunc(o.Launches, func(l Launch) bool { return l.RunID == run.RunID && !l.Over })
-		return unheard && (run.State == Done || run.State == Failed)
+		return (run.State == Done || run.State == Failed) && o.hasYetToHearOf(run)
 	})
+}
+
+// hasYetToHearOf reports whether the lead has not said that a run is over. A resume may have another run id than its group.
+func (o *Observed) hasYetToHearOf(run Run) bool {
+	return slices.ContainsFunc(o.Launches, func(l Launch) bool { return l.TaskID == run.Revision && !l.Over })
 }
 
 func (o *Observed) status() State {
