@@ -9,8 +9,8 @@ import (
 	"muster/internal/store"
 )
 
-// restingEvery is how often a check reads the files of a session at rest. Its hooks and watches still count at once.
-const restingEvery = 4 * time.Second
+// RestingEvery is how often a check reads the files of a session at rest. Its hooks and watches still count at once.
+const RestingEvery = 4 * time.Second
 
 // session is what has been read for one session.
 type session struct {
@@ -75,7 +75,7 @@ func (x *Indexer) newSession(name board.Provider) *session {
 
 func (s *session) read(o *board.Observed, changed changes, check bool) {
 	stirred := s.following.Behind || s.uncounted || s.record != o.Record || s.alive != o.Alive || changed.touch(s.following.Watch)
-	s.reread = stirred || check && (!Settled(s.busyAt) || time.Since(s.readAt) >= restingEvery)
+	s.reread = stirred || check && (!Settled(s.busyAt) || time.Since(s.readAt) >= RestingEvery)
 	s.record = o.Record
 	s.alive = o.Alive
 	if s.follower != nil {
@@ -119,15 +119,25 @@ func leavesNothing(o *board.Observed) bool {
 type discovery struct {
 	provider.Discovery
 	found []board.Observed
-	// hooked is how many sessions hooks had reported then.
-	hooked int
+}
+
+// isOvertaken reports whether hooks have since reported one of the sessions that were found.
+func (d *discovery) isOvertaken(hooked []board.Observed) bool {
+	for i := range d.found {
+		for j := range hooked {
+			if d.found[i].ID == hooked[j].ID {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func discoveries(s store.Store, providers provider.Set) []*discovery {
 	var all []*discovery
 	for _, p := range providers {
 		if discoverable, ok := p.(provider.Discoverable); ok {
-			all = append(all, &discovery{Discovery: discoverable.NewDiscovery(s, providers), hooked: -1})
+			all = append(all, &discovery{Discovery: discoverable.NewDiscovery(s, providers)})
 		}
 	}
 	return all
@@ -140,9 +150,8 @@ func (x *Indexer) withDiscovered(facts board.Facts, changed changes) []board.Obs
 		return all
 	}
 	for _, d := range x.discoveries {
-		if facts.Check || changed[d.Dir()] || d.hooked != len(facts.Sessions) {
+		if facts.Check || changed[d.Dir()] || d.isOvertaken(facts.Sessions) {
 			d.found = d.Refresh(facts.Sessions, changed[d.Dir()])
-			d.hooked = len(facts.Sessions)
 		}
 		all = append(all, d.found...)
 	}

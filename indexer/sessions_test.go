@@ -1,11 +1,14 @@
 package indexer
 
 import (
+	"os"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/store"
 )
 
 func TestOnlyASessionAtRestIsReadLessOften(t *testing.T) {
@@ -42,5 +45,31 @@ func TestOnlyASessionAtRestIsReadLessOften(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+// oneSession discovers a session until its hooks report.
+type oneSession struct{ board.Observed }
+
+func (oneSession) Dir() string   { return "" }
+func (oneSession) Forget(string) {}
+
+func (d oneSession) Refresh(hooked []board.Observed, _ bool) []board.Observed {
+	if slices.ContainsFunc(hooked, func(o board.Observed) bool { return o.ID == d.ID }) {
+		return nil
+	}
+	return []board.Observed{d.Observed}
+}
+
+// A session's first hook also sweeps, so one report can bring a record and drop another.
+func TestAFirstHookDoublesNoRowThoughAnotherRecordGoes(t *testing.T) {
+	session := func(id string) board.Observed { return board.Observed{Record: &board.Record{ID: id}, Alive: true} }
+	x := New(store.Store{Root: os.DevNull}, nil)
+	x.discoveries = []*discovery{{Discovery: oneSession{session("new")}}}
+	if got := x.Index(board.Facts{Check: true, Sessions: []board.Observed{session("old")}}).Sessions; len(got) != 2 {
+		t.Fatalf("%d sessions before the hook", len(got))
+	}
+	if got := x.Index(board.Facts{Sessions: []board.Observed{session("new")}}).Sessions; len(got) != 1 {
+		t.Errorf("%d sessions after the hook", len(got))
 	}
 }

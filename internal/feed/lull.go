@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"muster/indexer"
 	"muster/internal/board"
 	"muster/internal/store"
 	"muster/internal/vigil"
@@ -13,7 +14,10 @@ import (
 
 const (
 	// checksBeforeLull outlasts every wait that follows an event, such as for files to settle or a thread to be named.
-	checksBeforeLull = 16
+	checksBeforeLull = 17
+	// checksUnderVigil is how many of those follow the start of the watches. They read every resting
+	// session once more, for what changed before.
+	checksUnderVigil = int(indexer.RestingEvery/time.Second) + 1
 	// checksPerLook is how many checks' time passes between looks for a suspended process, of which the system tells nobody.
 	checksPerLook = 3
 	// looksPerPause bounds what only time or an unknown process brings: a row that expires, a notice of missing hooks.
@@ -28,7 +32,7 @@ type lull struct {
 	// calm counts the checks in a row that found the board at rest and as it was.
 	calm  int
 	vigil *vigil.Vigil
-	// proven means that a check has found nothing since the vigil began.
+	// proven means that the checks since the vigil began have looked at everything, and found nothing.
 	proven bool
 }
 
@@ -69,12 +73,13 @@ func (l *lull) noteCalm(keep func() (*vigil.Vigil, error)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.calm++
-	switch {
-	case l.vigil != nil:
-		l.proven = true
-	case l.calm%checksBeforeLull == 0:
-		// The next check still takes place, for what changed before the watches began.
-		l.vigil, _ = keep() // Without one, so does every other.
+	switch l.calm % checksBeforeLull {
+	case checksBeforeLull - checksUnderVigil:
+		if l.vigil == nil {
+			l.vigil, _ = keep() // Without one, every check takes place.
+		}
+	case 0:
+		l.proven = l.vigil != nil
 	}
 }
 
