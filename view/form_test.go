@@ -59,3 +59,9 @@ func TestOnlyAnEditIsColoured(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsTypedIsSpelledOutToo(t *testing.T) {
+	if got := view.NewTheme(false).FormInput("Reason", "a\u202eb", 40); !strings.Contains(got[0], `a\u202eb`) {
+		t.Errorf("%q", got)
+	}
+}

@@ -1,6 +1,7 @@
 package view_test
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -113,5 +114,31 @@ func TestAPhaseStartsOnceUnderTheCursor(t *testing.T) {
 	selected := drawn(40, "review-changes/planner", cards...)
 	if !strings.Contains(selected, "Four areas") || strings.Count(selected, "├") != strings.Count(drawn(40, "", cards...), "├") {
 		t.Error(selected)
+	}
+}
+
+func TestACountHidesNoTaskThatWasDenied(t *testing.T) {
+	g := group("sweep", board.Working, "")
+	for i := range 30 {
+		g.Agents = append(g.Agents, agent("", fmt.Sprint("task-", i), board.Done, 9, 1, ""))
+	}
+	g.Agents[12].Denied = 1
+	if screen := drawn(40, "", shop(board.Working, g)...); !strings.Contains(screen, "task-12 ⊘") || !strings.Contains(screen, "29 done") {
+		t.Error(screen)
+	}
+}
+
+func TestAStaleCardIsInNoCount(t *testing.T) {
+	stale := card("far", "", session(stage.Claude, "One", board.Working, ""), session(stage.Claude, "Two", board.Blocked, ""))
+	stale.Host, stale.Stale = "box", true
+	screen := ansi.Strip(frame(view.Screen{Width: 40, Height: 9, Top: 3, Snapshot: board.Snapshot{Cards: []*board.Card{stale}}}, false))
+	if !strings.HasPrefix(words(screen), "muster ↑ 2 more") || strings.ContainsAny(screen, "◆●") {
+		t.Error(screen)
+	}
+}
+
+func TestTheSegmentsOwnMarkStartsNoFormat(t *testing.T) {
+	if got := view.NewTheme(true).Segment(board.Snapshot{Cards: shop(board.Blocked)}); got != "#[fg=magenta]## 1#[default]" {
+		t.Error(got)
 	}
 }

@@ -214,3 +214,12 @@ func TestAKeptTranscriptIsCappedAndKeepsItsPrompt(t *testing.T) {
 		t.Errorf("%q, %.10q, %d bytes, %v", d.Prompt, d.Result, info.Size(), info.Mode())
 	}
 }
+
+func TestSentAnswersAreHarmless(t *testing.T) {
+	a := prompted(t)
+	sent := board.SentAnswer{At: time.Now(), Request: "Bash \x1b[2Jls", Answer: "deny: no\u202e"}
+	a.Check(a.Store.AddAnswer(show(a.Stage, a.Thread).ID, store.Sent{SentAnswer: sent}))
+	if got := show(a.Stage, a.Thread).Answered; len(got) != 1 || got[0].Request != "Bash ls" || got[0].Answer != "deny: no" {
+		t.Errorf("%+v", got)
+	}
+}

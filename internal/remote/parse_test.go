@@ -110,3 +110,19 @@ func TestABoardIsBoundedByItsItemsAlone(t *testing.T) {
 		t.Errorf("a text that holds JSON: %v", err)
 	}
 }
+
+func TestAHostsOwnRemotesStayItsOwn(t *testing.T) {
+	cards, err := remote.Host("box").Parse([]byte(`{"version":1,"worktrees":[{"name":"far","host":"third"},{"name":"own"}]}`))
+	if err != nil || len(cards) != 1 || cards[0].Name != "own" {
+		t.Error(cards, err)
+	}
+}
+
+func TestOnlyAnIDReachesTheHostsShell(t *testing.T) {
+	t.Setenv("PATH", t.TempDir()) // No ssh can start.
+	for _, id := range []string{"", "--undo", "a b", "a'b", "$a"} {
+		if err := remote.Host("box").Dismiss(t.Context(), id, false); err == nil || !strings.Contains(err.Error(), "is not an id") {
+			t.Errorf("%q: %v", id, err)
+		}
+	}
+}
