@@ -51,7 +51,7 @@ func TestOnlyASessionAtRestIsReadLessOften(t *testing.T) {
 // oneSession discovers a session until its hooks report.
 type oneSession struct{ board.Observed }
 
-func (oneSession) Dir() string   { return "" }
+func (oneSession) Dir() string   { return "/sessions" }
 func (oneSession) Forget(string) {}
 
 func (d oneSession) Refresh(hooked []board.Observed, _ bool) []board.Observed {

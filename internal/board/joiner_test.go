@@ -20,11 +20,17 @@ func TestAJoinerGivesWhatAFreshJoinDoes(t *testing.T) {
 		"a run":        func(_ *Facts, o *Observed) { o.Runs = []Run{{Group: &Group{ID: "run", State: Working}}} },
 		"a group":      func(_ *Facts, o *Observed) { o.Groups = []*Group{{ID: "group", State: Working}} },
 		"a task":       func(_ *Facts, o *Observed) { o.Tasks = []*Agent{{ID: "task", Task: "task", State: Working}} },
+		"a parent":     func(_ *Facts, o *Observed) { o.Nested = true },
+		"a client":     func(_ *Facts, o *Observed) { o.Client.PID = 1 },
+		"a seat":       func(f *Facts, _ *Observed) { f.Seats = map[Pane]Seat{pane: {Here: true}} },
+		"a dismissal":  func(f *Facts, _ *Observed) { f.Dismissed = map[string]Dismissal{"ended": {ID: "ended"}} },
 		"a visit":      func(f *Facts, _ *Observed) { f.Visits = map[Pane]Visit{pane: {Pane: pane, At: now.Add(time.Second)}} },
 	}
 	for name, change := range changes {
 		t.Run(name, func(t *testing.T) {
 			one := Observed{Record: &Record{ID: "one", Turn: Done, TurnAt: now}, Alive: true, Pane: pane, Place: Place{Path: "/b"}}
+			one.Shared = true
+			one.Groups = []*Group{{ID: "ended", State: Done}}
 			other := Observed{Record: &Record{ID: "other", Turn: Done, TurnAt: now}, Alive: true, Place: Place{Path: "/a"}}
 			var joiner Joiner
 			before := joiner.Join(Facts{Sessions: []Observed{one, other}}, now)
