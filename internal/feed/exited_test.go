@@ -113,7 +113,7 @@ func TestASweepKeepsAnUnseenDeath(t *testing.T) {
 
 // nestedIn records a finished agent that has exited, and had run under another.
 func nestedIn(outer *stage.Agent, provider board.Provider) {
-	inner := outer.Stage.Agent(provider)
+	inner := outer.Agent(provider)
 	inner.Event("UserPromptSubmit")
 	inner.Event("Stop", `"last_assistant_message":"Inner"`)
 	inner.Kill()
