@@ -28,7 +28,8 @@ func anyBoard(r *rand.Rand) board.Snapshot {
 			for g := range r.IntN(3) {
 				run := group(fmt.Sprint("run", c, i, g), state())
 				for a := range oneOf(r, 0, 3, 30) {
-					run.Agents = append(run.Agents, &board.Agent{ID: fmt.Sprint(a), Label: fmt.Sprint("a", a), State: state(), Preview: s.Preview})
+					id := fmt.Sprint("a", a)
+					run.Agents = append(run.Agents, &board.Agent{ID: id, Label: id, State: state(), Preview: s.Preview})
 				}
 				s.Groups = append(s.Groups, run)
 			}
