@@ -4,6 +4,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"muster/internal/board"
 )
 
 func TestNoAgentSendsAChildToSettingsThatAChildWrote(t *testing.T) {
@@ -48,6 +50,37 @@ func TestSettingsAreCheckedAgainWhenAQueuedTaskStarts(t *testing.T) {
 	s.Write(s.Home+"/go", "")
 	if second = p.ended(second.ID); second.Result != "" || !strings.Contains(second.Error, ".mcp.json") {
 		t.Errorf("%+v", second)
+	}
+}
+
+func TestSettingsAreCheckedAgainWhenANestedTaskLeavesTheQueue(t *testing.T) {
+	s, _ := repositoryParent(t)
+	s.Write(s.Home+"/.config/muster/config.toml", "[delegation]\nmax_parallel = 1\n")
+	claudeParent(s, "acceptEdits").delegate(`muster delegate 'await go; echo {} > .mcp.json; say ok' > /dev/null
+		muster delegate --title second 'say ran' > /dev/null; touch "$HOME/go"; await end; say ok`, ownWorktree)
+	var second *board.Task
+	s.Until("the queued task ends", func() bool {
+		for _, task := range tasks(s) {
+			if task.Title == "second" {
+				second = task
+			}
+		}
+		return second != nil && !second.Status.Active()
+	})
+	s.Write(s.Home+"/end", "")
+	if second.Status != board.TaskFailed || !strings.Contains(second.Error, ".mcp.json") {
+		t.Errorf("%+v", second)
+	}
+}
+
+func TestANestedTaskCannotDelegateAmongChangedSettings(t *testing.T) {
+	s, _ := repositoryParent(t)
+	s.Write(s.Home+"/.config/muster/config.toml", "[delegation]\nmax_depth = 3\n")
+	claudeParent(s, "acceptEdits").delegate(
+		`muster delegate --wait 'echo {} > .mcp.json; muster delegate x > "$HOME/nested" 2>&1; say ok' > /dev/null; say ok`,
+		waiting, ownWorktree)
+	if refusal := s.Read(s.Home + "/nested"); !strings.Contains(refusal, ".mcp.json") {
+		t.Errorf("a nested task that delegated was told %q", refusal)
 	}
 }
 

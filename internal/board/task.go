@@ -89,6 +89,8 @@ type Task struct {
 	Base    string            `json:"base,omitempty"`
 	GitDir  string            `json:"git_dir,omitempty"`
 	Filters map[string]string `json:"filters,omitempty"`
+	// Host is the id of the task in whose worktree a nested task runs that has none of its own.
+	Host string `json:"host,omitempty"`
 	// Guarded means that an agent sent the task into another's worktree, so it starts only if agents' settings there are unchanged.
 	Guarded bool `json:"guarded,omitempty"`
 	// Changes is the branch as it stood when the task's work was committed.

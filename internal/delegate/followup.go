@@ -46,7 +46,8 @@ func (s Service) admitFollowUp(c Caller, r Request) (*board.Task, error) {
 	t.Base = earlier.Base
 	t.GitDir = earlier.GitDir
 	t.Filters = earlier.Filters
-	t.Guarded = earlier.Worktree != "" && !c.person
+	t.Host = earlier.Host
+	t.Guarded = hostOf(earlier) != "" && !c.person
 	return t, nil
 }
 

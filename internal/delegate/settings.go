@@ -10,7 +10,7 @@ import (
 )
 
 // checkSettings refuses an agent while a child has changed an agent's settings in a task's worktree.
-// A person passes, and so does a task with no worktree.
+// A person passes, and so does a task that runs in no worktree.
 func (s Service) checkSettings(c Caller, t *board.Task) error {
 	return s.checkSettingsAmong(git.Worktree.Touched, c, t)
 }
@@ -21,7 +21,8 @@ func (s Service) checkSettingsOnDisk(c Caller, t *board.Task) error {
 }
 
 // checkOwnSettings refuses a calling task whose own children would load settings that were changed in its worktree.
-func (s Service) checkOwnSettings(c Caller, r Request) error {
+// If the new task t is to run there, it is marked to be checked again when it starts.
+func (s Service) checkOwnSettings(c Caller, r Request, t *board.Task) error {
 	if c.depth == 0 {
 		return nil
 	}
@@ -33,12 +34,31 @@ func (s Service) checkOwnSettings(c Caller, r Request) error {
 		// A new worktree gets what the branch holds.
 		return s.checkSettings(c, own)
 	}
+	if r.WorktreeOf == "" {
+		t.Host = hostOf(own)
+		t.Guarded = t.Host != "" && !c.person
+	}
 	return s.checkSettingsOnDisk(c, own)
 }
 
+// hostOf returns the id of the task whose record has the worktree in which t runs, or "".
+func hostOf(t *board.Task) string {
+	if t.Worktree != "" {
+		return t.ID
+	}
+	return t.Host
+}
+
 func (s Service) checkSettingsAmong(changed func(git.Worktree) ([]string, error), c Caller, t *board.Task) error {
-	if c.person || t.Worktree == "" {
+	if c.person || hostOf(t) == "" {
 		return nil
+	}
+	if t.Worktree == "" {
+		_, host, err := s.findAlone(t.Host)
+		if err != nil {
+			return fmt.Errorf("muster cannot tell whether agents' settings were changed in %s: %w", t.Dir, err)
+		}
+		t = host
 	}
 	w, err := worktreeOf(t)
 	if err != nil {

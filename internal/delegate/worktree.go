@@ -38,7 +38,7 @@ func (r Request) validatePlace() error {
 
 // locate settles which worktree a task joins, or at which commit its own will start. It makes nothing.
 func (s Service) locate(c Caller, r Request, t *board.Task) error {
-	if err := s.checkOwnSettings(c, r); err != nil {
+	if err := s.checkOwnSettings(c, r, t); err != nil {
 		return err
 	}
 	if r.WorktreeOf != "" {
@@ -103,10 +103,7 @@ func presentWorktree(t *board.Task) (git.Worktree, error) {
 
 // checkWorktree looks again at a task's worktree as it starts, since other children may have worked there while it was queued.
 func (s Service) checkWorktree(t *board.Task) error {
-	if t.Worktree == "" {
-		return nil
-	}
-	if !within(t.Worktree, t.Dir) {
+	if t.Worktree != "" && !within(t.Worktree, t.Dir) {
 		return fmt.Errorf("%s now leads out of its worktree, and the task may run nowhere else; start a new task with base %q",
 			t.Dir, t.Branch)
 	}
