@@ -54,6 +54,29 @@ func TestOpencodePluginOnRecordings(t *testing.T) {
 	}
 }
 
+func TestOpencodePluginFollowsATurnThatItJoinedLate(t *testing.T) {
+	for event, want := range map[string]string{
+		"session.step.started": "working", "session.retry.scheduled": "working", "permission.asked": "blocked", "form.created": "waiting",
+	} {
+		t.Run(event, func(t *testing.T) {
+			s := installPlugin(t)
+			host, err := filepath.Abs("plugin_host.mjs")
+			s.Check(err)
+			cmd := exec.Command("node", host, s.Home+"/.config/opencode/plugins/muster-tui/tui.js")
+			cmd.Dir = s.Repo
+			node := s.Spawn(cmd)
+			emit := func(kind string, route object) {
+				payload := object{"type": kind, "data": object{"sessionID": "ses_1", "id": "id_1"}}
+				s.Check(json.NewEncoder(node.Input).Encode(object{"route": route, "payload": payload}))
+			}
+			emit(event, object{"sessionID": "ses_1"})
+			s.Shows(s.Board, want)
+			emit("session.execution.succeeded", object{"type": "home"})
+			s.Shows(s.Board, "done")
+		})
+	}
+}
+
 func TestOpencodePluginOutlivesAMissingMuster(t *testing.T) {
 	s := installPlugin(t)
 	s.Check(os.Remove(s.Bin + "/muster"))

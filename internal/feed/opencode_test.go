@@ -50,6 +50,38 @@ func TestOpenCodeIdleIsNotAlwaysSuccess(t *testing.T) {
 	}
 }
 
+func TestOpenCodeIsDoneOnlyOnceTheModelHasAnswered(t *testing.T) {
+	const (
+		step   = `,"part":{"type":"step-start"}`
+		calls  = `,"part":{"type":"step-finish","reason":"tool-calls"}`
+		stops  = `,"part":{"type":"step-finish","reason":"stop"}`
+		notice = `,"part":{"type":"text","text":"Pruned 3 calls","ignored":true}`
+	)
+	for name, c := range map[string]struct {
+		beforeIdle, afterIdle []string
+		want                  string
+	}{
+		"Esc between two steps":       {[]string{step, answer, calls}, nil, "idle"},
+		"an answer after a tool call": {[]string{step, calls, step, stops}, nil, "done"},
+		"a plugin's notice in a turn": {[]string{step, answer, stops, notice}, nil, "done"},
+		"a plugin's notice at rest":   {[]string{step, answer, stops}, []string{notice}, "done"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := stage.New(t)
+			a := s.Agent(stage.OpenCode)
+			opencode(a, "root", "message.part.updated", userText)
+			for _, part := range c.beforeIdle {
+				opencode(a, "root", "message.part.updated", part)
+			}
+			opencode(a, "root", "session.idle", "")
+			for _, part := range c.afterIdle {
+				opencode(a, "root", "message.part.updated", part)
+			}
+			s.Shows(s.Board, c.want)
+		})
+	}
+}
+
 func TestASessionLeftWorkingKeepsItsPaneBusy(t *testing.T) {
 	s := stage.New(t)
 	a := s.Agent(stage.OpenCode)

@@ -106,7 +106,7 @@ func (d *eventData) readThread(kind string, e *event) bool {
 
 func (d *eventData) readTurn(kind string, e *event) bool {
 	switch {
-	case kind == "message.part.updated" && d.Part.Type == "text" && d.Part.Time == nil && !d.Part.Synthetic:
+	case kind == "message.part.updated" && d.Part.Type == "text" && d.Part.Time == nil && !d.Part.Synthetic && !d.Part.Ignored:
 		e.Kind = board.Prompted
 		e.Text = board.Text(d.Part.Text)
 		e.IdleMeans = board.Idle
@@ -154,6 +154,10 @@ func (d *eventData) readProgress(kind, dir string, e *event) bool {
 		e.Text = d.Part.State.Input.Preview(d.Part.Tool, dir)
 	case part && d.Part.Type == "step-finish":
 		e.Context = d.Part.Tokens.Context()
+		if d.Part.Reason == "tool-calls" {
+			// Esc before the next request is sent brings no error.
+			e.IdleMeans = board.Idle
+		}
 	case kind == "session.step.ended":
 		e.Context = d.Tokens.Context()
 	case kind == "session.text.ended":

@@ -106,7 +106,8 @@ func (e failure) whole() string { return cmp.Or(e.Data.Message, e.Message, e.Nam
 type messagePart struct {
 	Type, Text, Tool, Reason string
 	Session                  string `json:"sessionID"`
-	Synthetic                bool
+	// Synthetic text is opencode's own. Ignored text is a plugin's notice to the user, which begins no turn.
+	Synthetic, Ignored bool
 	// Only the assistant's text has a Time.
 	Time   *struct{}
 	Tokens tokenCount
