@@ -101,7 +101,7 @@ type Activity struct {
 	Pause Pause
 	// Parent is the subagent that started this one, and Pane a teammate's own pane.
 	Parent, Pane string
-	// Waits means that its turn has ended, and that work which it started will wake it.
+	// Waits means that it has not ended, however idle its session seems: work which it started will wake it, for instance.
 	Waits bool
 }
 

@@ -77,12 +77,19 @@ func TestClaudeSessions(t *testing.T) {
 			"UserPromptSubmit", "says waiting permission prompt", "PermissionRequest", "= blocked", "says idle", "= idle",
 		},
 		"a dialog needs nobody": {"Stop", "says waiting dialog open", "= done"},
+		"a dialog stops no subagent": {
+			"SubagentStart@kid", "Stop " + kidRuns, "says waiting dialog open", "= working {kid:working}",
+			"SubagentStop@kid", "= done {kid:done}",
+		},
 		"an API error": {
 			"UserPromptSubmit", `StopFailure "error":"rate_limit"`, "= failed", "says idle", "= failed",
 		},
 		"a manual compaction": {
 			"Stop", `UserPromptSubmit "prompt":"/compact"`, `SessionStart "source":"compact"`, "= working",
 			"PostCompact " + manual, "= done",
+		},
+		"a compaction after an interrupt": {
+			"UserPromptSubmit", "Stop", "UserPromptSubmit", "says busy", "says idle", "PostCompact " + manual, "= idle",
 		},
 		"compaction inside a turn": {
 			"UserPromptSubmit", `SessionStart "source":"compact"`, `PostCompact "trigger":"auto"`, "= working",

@@ -3,6 +3,7 @@ package claude
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"muster/internal/board"
@@ -91,7 +92,11 @@ func (m *memory) foldLead(r *board.Record, e board.Event, n news) {
 	compacts := e.Kind == compacted
 	switch e.Kind {
 	case board.Prompted:
-		m.TurnBeforePrompt = cmp.Or(r.Turn, board.Idle)
+		// Not every version submits /compact as a prompt. Any other turn that a compaction finds open was interrupted.
+		m.TurnBeforePrompt = ""
+		if strings.HasPrefix(e.Text, "/compact") {
+			m.TurnBeforePrompt = r.Turn
+		}
 	case board.Finished:
 		m.Spawns = nil
 	case notified:

@@ -89,7 +89,7 @@ func (f sessionFile) state() board.State {
 	switch {
 	case f.State == "busy":
 		return board.Working
-	case f.State == "idle", f.State == "shell", f.State == "waiting" && f.WaitingFor == "dialog open":
+	case f.State == "idle", f.State == "shell", f.showsPanel():
 		return board.Idle
 	case f.State == "waiting" && f.WaitingFor == "permission prompt":
 		return board.Blocked
@@ -98,6 +98,9 @@ func (f sessionFile) state() board.State {
 	}
 	return ""
 }
+
+// showsPanel reports whether the user has opened a panel. An old Claude says so even while its subagents work.
+func (f sessionFile) showsPanel() bool { return f.State == "waiting" && f.WaitingFor == "dialog open" }
 
 // sessionFileReader keeps the last good reading of a session file, which is rewritten in place.
 type sessionFileReader struct {

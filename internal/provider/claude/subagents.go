@@ -159,7 +159,9 @@ func (s *subagentReader) activity(r *board.Record, file *sessionFileReader) map[
 	all := make(map[string]board.Activity, len(s.agents))
 	for id, agent := range s.agents {
 		activity := agent.Activity
-		activity.Waits = slices.Contains(waiting, id)
+		known := r.Subagent(id)
+		behindPanel := file.last.showsPanel() && agent.End == "" && known != nil && known.State.Live()
+		activity.Waits = behindPanel || slices.Contains(waiting, id)
 		all[id] = activity
 	}
 	return all
