@@ -106,7 +106,8 @@ func (m *memory) foldLead(r *board.Record, e board.Event, n news) {
 		m.openDialog(r, e, n.Dialog)
 		return
 	case settled:
-		m.settle(r, &e)
+		m.settle(r, e)
+		return
 	case compacting:
 		m.Before = &standing{Turn: cmp.Or(r.Turn, board.Idle), TurnAt: r.TurnAt, WorkAt: r.WorkAt, Preview: r.Preview}
 		e.Kind, e.Text = board.Started, "Compacting the conversation"
@@ -184,9 +185,11 @@ func asksUser(tool string) bool {
 	return strings.HasPrefix(tool, "ask") || strings.Contains(tool, "question")
 }
 
-func (m *memory) settle(r *board.Record, e *board.Event) {
+// settle leaves a dialog open, unless the turn was stopped: the turn need not have waited for it.
+func (m *memory) settle(r *board.Record, e board.Event) {
 	if r.Turn != board.Working {
 		e.Kind = board.Noted
+		r.Apply(e)
 		return
 	}
 	e.Kind = board.Finished
@@ -197,6 +200,11 @@ func (m *memory) settle(r *board.Record, e *board.Event) {
 		e.Text = m.Before.Preview
 	}
 	m.endTurn(r, e.At)
+	dialogs := slices.Clone(r.Requests)
+	r.Apply(e)
+	if e.State != board.Idle {
+		r.Requests = dialogs
+	}
 }
 
 func (m *memory) endCompaction(r *board.Record, e *board.Event, shrunk bool) {

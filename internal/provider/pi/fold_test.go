@@ -69,6 +69,8 @@ func TestWhatEventsComeTo(t *testing.T) {
 		{"a step's launch at rest", []string{wholeTurn, toolStart("subagent_launch"), `{"type":"tool_execution_end"}`}, "done|Go|Went."},
 		{"a dialog at rest", []string{wholeTurn, choice}, "done|Go|Went.|waiting: Which?"},
 		{"its answer", []string{wholeTurn, choice, `{"type":"ui_prompt_end"}`}, "done|Go|Went."},
+		{"a dialog that outlasts the turn", []string{prompt, answer, choice, settle}, "done|Go|Went.|waiting: Which?"},
+		{"a dialog that Esc takes with the turn", []string{prompt, answer, choice, escape}, "idle|Go|Went."},
 		{"a screen that the user opens", []string{prompt, toolStart("subagent"), screen}, "working|Go|subagent a"},
 		{"a question drawn as a screen", []string{prompt, toolStart("ask_user"), screen}, "working|Go|ask_user a|waiting: ask_user a"},
 		{"a child cut off by Esc", []string{prompt, childRuns, childEnds("")}, "working|Go||scout stopped"},
