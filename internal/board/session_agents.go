@@ -8,7 +8,7 @@ import (
 func (o *Observed) subagents(requests []Request) []*Agent {
 	var agents []*Agent
 	for _, s := range o.Subagents {
-		if o.mayBelongToRun(s) {
+		if o.mayBelongToRun(s) || o.endedBeforePrompt(s) {
 			continue
 		}
 		a := o.subagent(s)
@@ -29,6 +29,12 @@ func (o *Observed) mayBelongToRun(s Subagent) bool {
 		return false
 	}
 	return s.Label == "" && o.hasLiveRun() || o.agentOfRun(s.ID) != nil
+}
+
+// endedBeforePrompt is for an ending that no hook told of. A prompt takes the others off the record itself.
+func (o *Observed) endedBeforePrompt(s Subagent) bool {
+	seen := o.Activity[s.ID]
+	return seen.Final && Latest(s.UpdatedAt, seen.UpdatedAt).Before(o.PromptAt)
 }
 
 // subagent joins what the hooks and the subagent's own files say.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os/exec"
 	"testing"
+	"time"
 
 	"muster/internal/provider/all"
 	"muster/internal/stage"
@@ -52,6 +53,24 @@ func TestATurnGoesOnAfterARefusedStop(t *testing.T) {
 		s.Shows(watched, "working")
 		transcribe(a, "event_msg", ending)
 		s.Shows(watched, want)
+	}
+}
+
+func TestASubagentThatEndedWithNoHookGoesAtTheNextPrompt(t *testing.T) {
+	for state, ending := range map[string]string{"failed": `"type":"task_complete","error":{}`, "stopped": `"type":"turn_aborted"`} {
+		s := stage.New(t)
+		lead := s.Agent(stage.Codex)
+		prompt(lead, "thread", "Fix")
+		transcript := s.Home + "/kid.jsonl"
+		lead.Hook(fmt.Sprintf(`{"hook_event_name":"SubagentStart","session_id":"thread","turn_id":"t",`+
+			`"agent_id":"kid","agent_type":"kid","transcript_path":%q}`, transcript))
+		prompt(lead, "thread", "Hurry")
+		now := time.Now().Format(time.RFC3339Nano)
+		s.Write(transcript, fmt.Sprintf(`{"timestamp":%q,"type":"event_msg","payload":{"turn_id":"t",%s}}`+"\n", now, ending))
+		lead.Event("Stop")
+		s.Shows(s.Board, "done {kid:"+state+"}")
+		prompt(lead, "thread", "Next")
+		s.Shows(s.Board, "working")
 	}
 }
 
