@@ -48,6 +48,7 @@ type wholePart struct {
 	Call             string `json:"callID"`
 	Session          string `json:"sessionID"`
 	Synthetic        bool
+	Ignored          bool
 	Time             *struct{}
 	State            struct {
 		Status, Error string
@@ -125,7 +126,7 @@ func (p wholePart) entries() []transcript.Entry {
 	switch {
 	case p.Type == "text" && p.Time != nil:
 		return []transcript.Entry{{Kind: transcript.Said, Text: p.Text}}
-	case p.Type == "text" && !p.Synthetic:
+	case p.Type == "text" && !p.Synthetic && !p.Ignored:
 		return []transcript.Entry{{Kind: transcript.Prompted, Text: p.Text}}
 	case p.Type != "tool" || p.State.Status == "pending":
 		return nil

@@ -6,6 +6,8 @@ export default {
   id: "muster.tui",
   setup(ctx) {
     const running = new Set()
+    // A session can come on screen in mid-turn, and whatever shows it at work needs the turn's end too.
+    const showsWork = /^(session\.(execution\.started|step\.started|retry\.scheduled)|permission\.asked|form\.created)$/
     const toolNames = new Map()
     let agent
     const reportAccess = async (id, { data, location }) => {
@@ -24,8 +26,7 @@ export default {
       const id = sessionOf(event)
       const root = rootOf(id)
       if (!id || (root !== rootOf(ctx.ui.router.current()?.sessionID) && !running.has(root) && !running.has(id))) return
-      // A session can come on screen in mid-turn, and whatever shows it at work needs the turn's end too.
-      if (/^(session\.(execution\.started|step\.started|retry\.scheduled)|permission\.asked|form\.created)$/.test(event.type)) running.add(id)
+      if (showsWork.test(event.type)) running.add(id)
       else if (event.type.startsWith("session.execution.")) running.delete(id)
       // A call's name and its input come in separate events.
       if (event.type === "session.tool.input.started") toolNames.set(event.data.id, event.data.name)
