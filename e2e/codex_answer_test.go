@@ -103,6 +103,22 @@ func TestCodexCommandsAndEditsAreAnswered(t *testing.T) {
 	d.made("late", true)
 }
 
+// Codex holds a dialog back while the user types, and its title says meanwhile that it works.
+func TestCodexDialogThatOpensLateStillBlocks(t *testing.T) {
+	d := openCodexDesk(New(t, Codex))
+	turn := d.Model.On("touch it", script.Shell("sleep 1"), script.Ask("touch late"), script.Say("Touched."))
+	d.codex.Prompt("touch it")
+	for range 20 {
+		d.codex.Keys("x")
+		time.Sleep(200 * time.Millisecond)
+	}
+	d.codex.Wait(d.codex.driver.asking)
+	inState(d.Rig, d.codex.Pane, board.Blocked)
+	d.codex.Approve()
+	d.finish(turn)
+	d.made("late", true)
+}
+
 func TestCodexQuestionsAreAnswered(t *testing.T) {
 	d := openCodexDesk(New(t, Codex))
 	question := func(id, text, first, second string) script.Args {

@@ -87,6 +87,17 @@ func TestAReviewedRequestBlocksOnlyOnceItReachesAPerson(t *testing.T) {
 	s.Shows(s.Board, "working")
 }
 
+func TestADialogThatOpensLateStillBlocks(t *testing.T) {
+	s := stage.New(t)
+	a := s.AgentInPane(stage.Codex, "work")
+	prompt(a, "thread", "Tidy")
+	a.Event("PermissionRequest", `"tool_name":"Bash"`)
+	for _, step := range [][2]string{{"⠹ Tidy", "working"}, {"[ ! ] Action Required | Tidy", "blocked"}, {"⠹ Tidy", "working"}} {
+		a.SetTitle(step[0])
+		s.Shows(s.Board, step[1])
+	}
+}
+
 func TestATerminalUnderItsReleaseNameHasItsPane(t *testing.T) {
 	s := stage.New(t)
 	terminal := startInPane(s, "codex-x86_64-unknown-linux-musl", "")

@@ -83,15 +83,24 @@ func (progress *search) due(s provider.BoundSession, check bool, now time.Time) 
 	return !progress.asked || check && now.Sub(s.UpdatedAt).Abs() < namingTime
 }
 
+// noticeApproval takes a busy title for an answer, but only until the title asks:
+// Codex holds a dialog back, and looks busy, for as long as the user types.
 func noticeApproval(s provider.BoundSession, survey provider.Survey, now time.Time) {
 	if s.Binding.Pane.ID == "" || len(s.Requests) == 0 {
 		return
 	}
 	request := s.Requests[len(s.Requests)-1]
-	if !request.At.After(s.Binding.AnsweredBy) || now.Sub(request.At).Abs() <= titleLag {
+	answered := request.At.Before(s.Binding.AnsweredBy)
+	if answered && s.Activity[request.Agent].Final || now.Sub(request.At).Abs() <= titleLag {
 		return
 	}
 	shown := title(s.PaneTitle(survey))
+	if answered {
+		if shown.asks() && shown.speaksFor(s.Record, request) {
+			s.Binding.AnsweredBy = request.At
+		}
+		return
+	}
 	unseen := func(q board.Request) bool { return !q.At.Before(s.Binding.AnsweredBy) && !shown.speaksFor(s.Record, q) }
 	if shown.busy() && !slices.ContainsFunc(s.Requests, unseen) {
 		s.Binding.AnsweredBy = request.At.Add(time.Nanosecond)
