@@ -31,7 +31,6 @@ var errOrphaned = errors.New("the agent had exited before its hook ran")
 // Hook is `muster hook PROVIDER`. It prints nothing and cannot fail: faults,
 // panics included, go to the log.
 func Hook(providers provider.Set, args []string, stdin *os.File) {
-	reserveStack()
 	s, err := store.Default()
 	if err != nil {
 		return

@@ -4,6 +4,7 @@
 package lenient
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"path/filepath"
@@ -20,6 +21,25 @@ func Decode[T any](data []byte) (T, error) {
 		return v, nil
 	}
 	return v, err
+}
+
+// Later is a field that is decoded only when asked for. encoding/json studies every type that
+// it can reach before it reads anything, and a hook pays for that each time.
+type Later[T any] struct{ raw json.RawMessage }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (l *Later[T]) UnmarshalJSON(data []byte) error { return l.raw.UnmarshalJSON(data) }
+
+// Mentions reports whether a name occurs anywhere in the field. That is far quicker than decoding a large one.
+func (l Later[T]) Mentions(name string) bool { return bytes.Contains(l.raw, []byte(name)) }
+
+// Value returns the field, with whatever is missing or makes no sense left empty.
+func (l Later[T]) Value() T {
+	var value T
+	if l.raw != nil {
+		_ = json.Unmarshal(l.raw, &value) // It goes on past a value of an unexpected type.
+	}
+	return value
 }
 
 // Time is a moment written as epoch milliseconds or in RFC 3339. Anything else is the zero time.

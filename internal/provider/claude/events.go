@@ -65,21 +65,23 @@ type payload struct {
 		detector.WorkflowInput
 		SubagentType string `json:"subagent_type"`
 	} `json:"tool_input"`
-	Mode       string        `json:"permission_mode"`
-	Call       string        `json:"tool_use_id"`
-	Trigger    string        `json:"trigger"`
-	Error      string        `json:"error"`
-	Server     string        `json:"mcp_server_name"`
-	Message    string        `json:"message"`
-	Notice     string        `json:"notification_type"`
-	Window     contextWindow `json:"context_window"`
-	Response   toolResult    `json:"tool_response"`
-	Background []struct {
-		ID          string `json:"id"`
-		Type        string `json:"type"`
-		Status      string `json:"status"`
-		Description string `json:"description"`
-	} `json:"background_tasks"`
+	Mode       string                          `json:"permission_mode"`
+	Call       string                          `json:"tool_use_id"`
+	Trigger    string                          `json:"trigger"`
+	Error      string                          `json:"error"`
+	Server     string                          `json:"mcp_server_name"`
+	Message    string                          `json:"message"`
+	Notice     string                          `json:"notification_type"`
+	Window     contextWindow                   `json:"context_window"`
+	Response   lenient.Later[toolResult]       `json:"tool_response"`
+	Background lenient.Later[[]backgroundTask] `json:"background_tasks"`
+}
+
+type backgroundTask struct {
+	ID          string `json:"id"`
+	Type        string `json:"type"`
+	Status      string `json:"status"`
+	Description string `json:"description"`
 }
 
 // toolResult is the result of a tool that can start background work.
@@ -171,19 +173,19 @@ func (p payload) addBackgroundWork(e *board.Event, n *news) {
 	case p.Name == "UserPromptSubmit":
 		readPrompt(p.Prompt, e, n)
 	case p.Name == "PostToolUse" && p.Tool == "Workflow":
-		e.Launch = p.Response.Launch(p.Input.WorkflowInput)
+		e.Launch = p.Response.Value().Launch(p.Input.WorkflowInput)
 	case p.Name == "PreToolUse" && spawns:
 		n.Spawn = &board.Subagent{Type: board.Text(cmp.Or(p.Input.SubagentType, "general-purpose")), Label: board.Text(p.Input.Description)}
 	case p.Name == "PostToolUse" && spawns:
-		n.Spawn = p.Response.subagent(p.Input.Description)
-	case p.Name == "Stop" && p.Background != nil:
+		n.Spawn = p.Response.Value().subagent(p.Input.Description)
+	case p.Name == "Stop" && p.Background.Value() != nil:
 		n.Running = p.stillRunning()
 	}
 }
 
 func (p payload) stillRunning() []background {
 	running := []background{}
-	for _, task := range p.Background {
+	for _, task := range p.Background.Value() {
 		live := task.Status == "" || task.Status == "running" || task.Status == "pending"
 		switch {
 		case !live || !board.SafeID(task.ID):

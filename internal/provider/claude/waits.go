@@ -22,8 +22,10 @@ type shell struct {
 
 // addOwnWork adds what a subagent's hooks say about its background commands.
 func (p payload) addOwnWork(n *news) {
-	n.Shell = lenient.ID(p.Response.Shell)
-	if p.Name == "SubagentStop" && p.Background != nil {
+	if p.Response.Mentions("backgroundTaskId") {
+		n.Shell = lenient.ID(p.Response.Value().Shell)
+	}
+	if p.Name == "SubagentStop" && p.Background.Value() != nil {
 		n.Running = p.stillRunning()
 	}
 }
