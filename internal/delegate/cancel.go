@@ -8,6 +8,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/proc"
+	"muster/internal/store"
 )
 
 // killGrace is how long a child has to end by itself.
@@ -21,6 +22,7 @@ func (s Service) Cancel(ids ...string) error {
 	var faults error
 	// The tasks of one conversation share a ledger.
 	visited := map[string]bool{}
+	changed := map[string]bool{}
 	// Newest first, or a queued task could start in the place that an older one frees.
 	ids = slices.Clone(ids)
 	for len(ids) > 0 {
@@ -30,6 +32,9 @@ func (s Service) Cancel(ids ...string) error {
 		faults = errors.Join(faults, err)
 		if t == nil {
 			continue
+		}
+		if ledger, _, _ := store.ParseTaskID(id); t.Status.Active() {
+			changed[ledger] = true
 		}
 		// A waiter has other tasks to wait for, and a supervisor that recorded an ending has left nothing running.
 		if !t.Queued && t.Status != board.TaskCompleted && t.Status != board.TaskFailed {
@@ -41,6 +46,9 @@ func (s Service) Cancel(ids ...string) error {
 				ids = append(ids, below.ID)
 			}
 		}
+	}
+	for ledger := range changed {
+		s.Store.Announce(ledger)
 	}
 	// Another machine's supervisor reads the record, and ends the processes there.
 	stopped = slices.DeleteFunc(stopped, func(t *board.Task) bool { return t.Elsewhere != "" })
@@ -61,12 +69,13 @@ func (s Service) Cancel(ids ...string) error {
 	return faults
 }
 
-// cancel marks a task as cancelled if it is active, and returns it as it stood just before.
+// cancel marks a task as cancelled if it is active, and returns it as it stood just before. The caller announces that.
 func (s Service) cancel(id string) (*board.Task, error) {
 	l, was, err := s.findAlone(id)
 	if err != nil || !was.Status.Active() {
 		return was, err
 	}
+	l.Quiet = true
 	err = amend(l, was.Seq, func(t *board.Task) {
 		// It may have left the queue since it was read.
 		was = new(*t)

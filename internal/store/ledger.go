@@ -17,6 +17,9 @@ import (
 	"muster/internal/proc"
 )
 
+// aMoment is too short a time for a pid to come round again.
+const aMoment = 2 * time.Second
+
 // Ledger is all that one thread has delegated. It is the user's data: it is
 // synced to disk, and never moved or pruned.
 //
@@ -30,12 +33,14 @@ type Ledger struct {
 	Groups []*board.TaskGroup
 	// Faults name the records that cannot be read.
 	Faults []error
+	// Quiet leaves it to the caller of many saves to Announce them once.
+	Quiet bool
 
 	store  Store
 	tasks  Folder[board.Task]
 	groups Folder[board.GroupRecord]
-	// supervisors are those of the active tasks. Queued tasks share one, so they are few.
-	supervisors map[board.Process]bool
+	// supervisors are those of the active tasks, each with when it was last seen alive. Queued tasks share one, so they are few.
+	supervisors map[board.Process]time.Time
 	// lost are the supervisors that were found dead while their tasks were active.
 	lost map[board.Process]bool
 	// partial is true of a LedgerPart. followed has its tags, each with the last Seq that was searched for it.
@@ -155,8 +160,13 @@ func (l *Ledger) Refresh() bool {
 }
 
 func (l *Ledger) noteLostSupervisors() (anyLost bool) {
-	for supervisor := range l.supervisors {
-		if !proc.Alive(supervisor) {
+	for supervisor, seen := range l.supervisors {
+		alive := proc.Alive
+		if time.Since(seen) < aMoment {
+			alive = proc.StillAlive
+		}
+		l.supervisors[supervisor] = time.Now()
+		if !alive(supervisor) {
 			l.lost[supervisor] = true
 			anyLost = true
 		}
@@ -177,7 +187,7 @@ func (l *Ledger) derive() {
 	tasks, taskFaults := l.tasks.All()
 	groups, groupFaults := l.groups.All()
 	slices.SortFunc(tasks, func(a, b *board.Task) int { return cmp.Compare(a.Seq, b.Seq) })
-	l.supervisors = map[board.Process]bool{}
+	l.supervisors = map[board.Process]time.Time{}
 	for i, t := range tasks {
 		t.Elsewhere = proc.Elsewhere(t.Machine)
 		if activeHere(t) && l.lost[t.Supervisor] {
@@ -187,7 +197,7 @@ func (l *Ledger) derive() {
 			interrupted.EndedAt = l.lastAlive(t)
 			tasks[i] = &interrupted
 		} else if activeHere(t) {
-			l.supervisors[t.Supervisor] = true
+			l.supervisors[t.Supervisor] = time.Time{}
 		}
 	}
 	l.Tasks = tasks

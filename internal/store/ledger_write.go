@@ -65,9 +65,15 @@ func save[T any](l *Ledger, path string, record *T) error {
 	if err := l.writeSynced(path, data); err != nil {
 		return err
 	}
-	// The record is committed. Without the mark, watchers only learn of it later.
-	_ = Write(l.store, l.store.Path(Active, l.Key), &Mark{l.Key})
+	if !l.Quiet {
+		l.store.Announce(l.Key)
+	}
 	return nil
+}
+
+// Announce tells watchers that a ledger has changed.
+func (s Store) Announce(key string) {
+	_ = Write(s, s.Path(Active, key), &Mark{key}) // Without the mark, they only learn of it later.
 }
 
 // SideFile returns the path of a task's "prompt" or "result".
