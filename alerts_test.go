@@ -150,7 +150,7 @@ func TestMarkingAResultAsSeenUnmarksItsWindow(t *testing.T) {
 	mark := func() string { return d.Format(finished.Pane, "#{@muster}") }
 	side := dashboard(d.Stage)
 	d.Screen(side, "★")
-	equal(t, "the mark of a result", mark(), "✓")
+	d.Until("the window has the mark of a result", func() bool { return mark() == "✓" })
 	d.Tmux("send-keys", "-t", side, "m")
 	d.Until("the mark has gone", func() bool { return mark() == "" })
 }
