@@ -107,7 +107,7 @@ func (h *Hinter) hintFor(p provider.Provider) string {
 
 // findAgents brings h.agents up to date with the process table.
 func (h *Hinter) findAgents() {
-	h.agents = slices.DeleteFunc(h.agents, func(agent proc.Info) bool { return !proc.StillAlive(agent.Process) })
+	h.agents = slices.DeleteFunc(h.agents, func(agent proc.Info) bool { return !proc.Alive(agent.Process) })
 	lookups := make(map[int]int, len(h.lookups))
 	for _, pid := range proc.PIDs() {
 		lookups[pid] = h.lookups[pid]
