@@ -13,7 +13,7 @@ import (
 
 // FuzzMarkdown draws a text as an agent's answer, both as a row's preview and on the detail page.
 func FuzzMarkdown(f *testing.F) {
-	for _, text := range append(stage.Hostile(), answer, "> - [a](b\n~~~\n|a|\n|-|\n1. **請求書") {
+	for _, text := range append(stage.Hostile(), answer, "a\u2028b\u2029c", "> - [a](b\n~~~\n|a|\n|-|\n1. **請求書") {
 		f.Add(text, uint8(40))
 	}
 	theme := view.NewTheme(false)

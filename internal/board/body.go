@@ -17,13 +17,13 @@ const (
 )
 
 // Body makes a prompt, a result or an error harmless to print. Past BodyLimit it loses its middle, and says so.
-func Body(s string) string { return trimLines(Lines(withoutMiddle(s, BodyLimit))) }
+func Body(s string) string { return trimmedLines(withoutMiddle(s, BodyLimit)) }
 
 // ShortBody is Body for a text of which a few lines are enough.
-func ShortBody(s string) string { return trimLines(Lines(withoutMiddle(s, shortLimit))) }
+func ShortBody(s string) string { return trimmedLines(withoutMiddle(s, shortLimit)) }
 
-func trimLines(s string) string {
-	s = strings.NewReplacer("\u2028", "\n", "\u2029", "\n").Replace(s)
+func trimmedLines(s string) string {
+	s = Lines(strings.NewReplacer("\u2028", "\n", "\u2029", "\n").Replace(s))
 	return strings.TrimRightFunc(strings.TrimLeft(s, "\n"), unicode.IsSpace)
 }
 

@@ -78,8 +78,12 @@ func SafeID(id string) bool {
 // Lines makes a whole answer harmless to print, and keeps its lines and spacing.
 func Lines(s string) string {
 	return strings.Map(func(r rune) rune {
-		if invisible(r) && r != '\n' && r != '\t' {
+		switch {
+		case invisible(r) && r != '\n' && r != '\t':
 			return -1
+		case unicode.In(r, unicode.Zl, unicode.Zp):
+			// As a line's end, it could make the rest of an added line pass for another line of a patch.
+			return ' '
 		}
 		return r
 	}, ansi.Strip(strings.ToValidUTF8(s, "")))
