@@ -36,9 +36,8 @@ func delegating(t *testing.T) *stage.Stage {
 		for _, task := range tasks(s) {
 			proc.Signal(task.Supervisor, syscall.SIGTERM)
 		}
-		s.Until("the supervisors end", func() bool {
-			return !slices.ContainsFunc(tasks(s), func(task *board.Task) bool { return proc.Alive(task.Supervisor) })
-		})
+		runs := func(task *board.Task) bool { return proc.Alive(task.Supervisor) || proc.Alive(task.Child) }
+		s.Until("the supervisors and their children end", func() bool { return !slices.ContainsFunc(tasks(s), runs) })
 	})
 	return s
 }
