@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -120,6 +121,7 @@ func (a *app) mcpCommand() *cobra.Command {
 		Example: "  muster install mcp   # registers this command with each agent",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			runtime.GOMAXPROCS(1) // More threads only add wake-ups.
 			return a.service().ServeMCP(cmd.Context(), cmd.Root().Version)
 		},
 	}
