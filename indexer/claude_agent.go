@@ -29,9 +29,23 @@ type ClaudeAgent struct {
 	Unfinished  bool
 	phase, task string
 	hasSidecar  bool
-	// tails has one position for each directory: /clear splits a transcript.
-	tails  map[string]*disk.Tail
-	meters map[string]*ClaudeMeter
+	// transcripts are by directory: /clear splits one.
+	transcripts map[string]*agentTranscript
+}
+
+// agentTranscript is how far one file has been read for each purpose.
+type agentTranscript struct {
+	head, tail disk.Tail
+	// rowsRead counts the rows that head has passed, and headIsRead means that it need go no further.
+	rowsRead   int
+	headIsRead bool
+	meter      ClaudeMeter
+}
+
+func (t *agentTranscript) forgetHead() {
+	t.head = disk.Tail{}
+	t.rowsRead = 0
+	t.headIsRead = false
 }
 
 // Read reports whether the agent's files, in any of dirs, said anything new.
@@ -42,11 +56,11 @@ func (a *ClaudeAgent) Read(dirs []string, needLabel bool) bool {
 	before := *a
 	for _, dir := range dirs {
 		base := filepath.Join(dir, "agent-"+a.ID)
-		tail := a.tailIn(dir)
-		offsetBefore := tail.Offset
-		a.readTail(tail, base+".jsonl")
-		if a.StartedAt.IsZero() && tail.Offset != offsetBefore {
-			a.readHead(base + ".jsonl")
+		transcript := a.transcriptIn(dir)
+		offsetBefore := transcript.tail.Offset
+		a.readTail(transcript, base+".jsonl")
+		if a.StartedAt.IsZero() && transcript.tail.Offset != offsetBefore && !transcript.headIsRead {
+			a.readHead(transcript, base+".jsonl")
 		}
 		if !a.hasSidecar && (needLabel || a.Model == "") {
 			a.readSidecar(base + ".meta.json")
@@ -62,14 +76,14 @@ func (a *ClaudeAgent) RereadSidecar(dirs []string) {
 	}
 }
 
-func (a *ClaudeAgent) tailIn(dir string) *disk.Tail {
-	if a.tails == nil {
-		a.tails = map[string]*disk.Tail{}
+func (a *ClaudeAgent) transcriptIn(dir string) *agentTranscript {
+	if a.transcripts == nil {
+		a.transcripts = map[string]*agentTranscript{}
 	}
-	if a.tails[dir] == nil {
-		a.tails[dir] = &disk.Tail{}
+	if a.transcripts[dir] == nil {
+		a.transcripts[dir] = &agentTranscript{}
 	}
-	return a.tails[dir]
+	return a.transcripts[dir]
 }
 
 func (a *ClaudeAgent) readSidecar(path string) {
@@ -101,29 +115,28 @@ func (a *ClaudeAgent) readSidecar(path string) {
 }
 
 // readHead finds the agent's task, and when it was given.
-func (a *ClaudeAgent) readHead(path string) {
-	var head disk.Tail
-	rows := 0
-	_ = head.Forward(path, disk.Reader{Line: func(line []byte) bool {
+func (a *ClaudeAgent) readHead(transcript *agentTranscript, path string) {
+	_ = transcript.head.Forward(path, disk.Reader{Line: func(line []byte) bool {
 		row, _ := lenient.Decode[detector.ClaudeRow](line)
 		task, found := row.Task()
 		if found {
 			a.task = task
 			a.StartedAt = row.At.Time
 		}
-		rows++
-		return !found && rows < headRows
+		transcript.rowsRead++
+		transcript.headIsRead = found || transcript.rowsRead == headRows
+		return !transcript.headIsRead
 	}})
 }
 
 // readTail takes each fact from the newest row that has it. One reply is
 // several rows, and only the last has its final usage.
-func (a *ClaudeAgent) readTail(tail *disk.Tail, path string) {
+func (a *ClaudeAgent) readTail(transcript *agentTranscript, path string) {
 	var news board.Activity
 	rows := 0
 	sawMessage := false
 	// A transcript that is missing or unreadable only leaves its row plainer.
-	_ = tail.Backward(path, disk.Reader{Line: func(line []byte) bool {
+	_ = transcript.tail.Backward(path, disk.Reader{Restart: transcript.forgetHead, Line: func(line []byte) bool {
 		row, _ := lenient.Decode[detector.ClaudeRow](line)
 		if row.Type == "user" || row.Type == "assistant" {
 			news.UpdatedAt = cmp.Or(news.UpdatedAt, row.At.Time)

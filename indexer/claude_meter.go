@@ -62,19 +62,13 @@ func (m *ClaudeMeter) count(line []byte) {
 // Count brings Usage up to where Read has come, and reports whether it changed.
 func (a *ClaudeAgent) Count() bool {
 	tokens := 0
-	for dir, tail := range a.tails {
-		if tail.Offset > maxCounted {
+	for dir, transcript := range a.transcripts {
+		if transcript.tail.Offset > maxCounted {
 			tokens = 0
 			break
 		}
-		if a.meters == nil {
-			a.meters = map[string]*ClaudeMeter{}
-		}
-		if a.meters[dir] == nil {
-			a.meters[dir] = &ClaudeMeter{}
-		}
-		meter := a.meters[dir]
-		if meter.Tail.Stamp != tail.Stamp {
+		meter := &transcript.meter
+		if meter.Tail.Stamp != transcript.tail.Stamp {
 			meter.Read(filepath.Join(dir, "agent-"+a.ID+".jsonl"), math.MaxInt)
 		}
 		tokens += meter.Tokens
