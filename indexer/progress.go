@@ -15,9 +15,13 @@ func (x *Indexer) readProgress(changed changes) (news []board.Progress, enough b
 		if !slices.ContainsFunc(s.runs, func(r runFollower) bool { return r.touchedBy(changed) }) {
 			continue
 		}
+		before := s.summaries
 		s.reread = false
 		x.rewatch = s.readRuns(changed, false) || x.rewatch
-		news = append(news, board.Progress{Session: id, Runs: s.summaries})
+		// Most events are from the agents' transcripts, which wait for the next check.
+		if !slices.Equal(before, s.summaries) {
+			news = append(news, board.Progress{Session: id, Runs: s.summaries})
+		}
 	}
 	return news, !x.rewatch && !x.hasResumes()
 }
