@@ -17,7 +17,7 @@ import (
 
 const (
 	// lookEvery is how soon an ending is seen. A lost supervisor raises no event, so this is a poll.
-	lookEvery = 700 * time.Millisecond
+	lookEvery = 600 * time.Millisecond
 	// lookSeldom takes its place while no thread is owed anything, since a task takes about as long to start.
 	lookSeldom = 2 * time.Second
 	// lookSoon takes its place while the endings of one message gather.
