@@ -49,6 +49,9 @@ func (l *Ledger) SaveTask(t *board.Task) error {
 	if err == nil && l.indexed != nil {
 		l.index() // The record's group is then known, should it be damaged later.
 	}
+	if err == nil && !l.Quiet && !t.Status.Active() {
+		l.store.announceEnding(l.Key)
+	}
 	return err
 }
 
@@ -74,6 +77,11 @@ func save[T any](l *Ledger, path string, record *T) error {
 // Announce tells watchers that a ledger has changed.
 func (s Store) Announce(key string) {
 	_ = Write(s, s.Path(Active, key), &Mark{key}) // Without the mark, they only learn of it later.
+}
+
+// announceEnding stirs the folder Endings, for watchers that have no use for a task's progress.
+func (s Store) announceEnding(key string) {
+	_ = Write(s, s.Path(Endings, "latest"), &Mark{key}) // Without the mark, they only learn of it later.
 }
 
 // SideFile returns the path of a task's "prompt" or "result".

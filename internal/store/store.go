@@ -38,6 +38,7 @@ const (
 	Inboxes     Area = "wake/inboxes"
 	Listeners   Area = "wake/listeners"
 	Bells       Area = "wake/bells"
+	Endings     Area = "wake/endings"
 	Answered    Area = "answered"
 	Sockets     Area = "ask"
 	scratch     Area = "tmp"

@@ -12,6 +12,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/config"
+	"muster/internal/disk"
 	"muster/internal/proc"
 	"muster/internal/provider"
 	"muster/internal/stage"
@@ -247,5 +248,31 @@ func TestABellIsLeftToSettle(t *testing.T) {
 	}
 	if len(rings) != 2 || rings[0] != lull || rings[1]-rings[0] < time.Second {
 		t.Errorf("rung after %v", rings)
+	}
+}
+
+func TestAnEndingCutsTheWaitShort(t *testing.T) {
+	r := newRig(t)
+	defer r.watcher.endings.ignore()
+	// A wait that nothing cuts short ends only with this context.
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+	defer cancel()
+	hearsOf := func(what string, change func()) {
+		r.watcher.look(ctx, r.now)
+		change()
+		if !r.watcher.endings.await(ctx, time.Hour) {
+			t.Fatalf("no word of %s", what)
+		}
+	}
+	first, second := r.start(""), r.start("")
+	if disk.Stat(r.Store.Dir(store.Endings)).Exists() {
+		t.Error("a task that runs was announced as ended")
+	}
+	hearsOf("the folder's removal", func() { r.Check(os.Remove(r.Store.Dir(store.Endings))) })
+	hearsOf("an ending", func() { r.end(first, board.TaskCompleted) })
+	r.end(second, board.TaskCompleted)
+	r.hears("1 completed, 2 completed")
+	if r.watcher.endings.watcher != nil {
+		t.Error("a watch is held for a thread that is owed nothing")
 	}
 }

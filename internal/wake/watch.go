@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// lookEvery is how soon an ending is seen. A lost supervisor raises no event, so this is a poll.
-	lookEvery = 600 * time.Millisecond
+	// lookEvery is how soon a change is seen that raises no event, such as the loss of a supervisor.
+	lookEvery = time.Second
 	// lookSeldom takes its place while no thread is owed anything, since a task takes about as long to start.
 	lookSeldom = 2 * time.Second
 	// lookSoon takes its place while the endings of one message gather.
@@ -38,6 +38,7 @@ type watcher struct {
 	inboxes   store.Folder[inbox]
 	listeners store.Folder[listener]
 	followed  map[string]*followed
+	endings   endings
 }
 
 // followed is how far the delivery to one inbox has got.
@@ -65,13 +66,9 @@ func (o Office) Watch(ctx context.Context) {
 		}
 	}()
 	w := o.newWatcher(name, agent.Process)
-	for pause := lookEvery; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-			pause = w.look(ctx, time.Now())
-		}
+	defer w.endings.ignore()
+	for pause := lookEvery; w.endings.await(ctx, pause); {
+		pause = w.look(ctx, time.Now())
 	}
 }
 
@@ -79,6 +76,7 @@ func (o Office) newWatcher(name board.Provider, agent board.Process) *watcher {
 	w := &watcher{Office: o, name: name, agent: agent, followed: map[string]*followed{}}
 	w.inboxes.Dir = o.Store.Dir(store.Inboxes)
 	w.listeners.Dir = o.Store.Dir(store.Listeners)
+	w.endings.dir = o.Store.Dir(store.Endings)
 	return w
 }
 
@@ -94,6 +92,8 @@ func (w *watcher) look(ctx context.Context, now time.Time) (pause time.Duration)
 		}
 		key := w.Store.LedgerKey(in.Parent.Thread)
 		open[key] = true
+		// Before the ledger is read, so that no ending falls between the two.
+		w.endings.heed()
 		if w.followed[key] == nil {
 			w.followed[key] = &followed{}
 		}
@@ -106,6 +106,7 @@ func (w *watcher) look(ctx context.Context, now time.Time) (pause time.Duration)
 	}
 	maps.DeleteFunc(w.followed, func(key string, _ *followed) bool { return !open[key] })
 	if len(open) == 0 {
+		w.endings.ignore()
 		return lookSeldom
 	}
 	return pause
