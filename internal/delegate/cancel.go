@@ -22,33 +22,25 @@ func (s Service) Cancel(ids ...string) error {
 	var faults error
 	// The tasks of one conversation share a ledger.
 	visited := map[string]bool{}
-	changed := map[string]bool{}
 	// Newest first, or a queued task could start in the place that an older one frees.
 	ids = slices.Clone(ids)
 	for len(ids) > 0 {
-		id := ids[len(ids)-1]
-		ids = ids[:len(ids)-1]
-		t, err := s.cancel(id)
+		var newest []string
+		ids, newest = splitOffLastLedger(ids)
+		tasks, err := s.cancel(newest)
 		faults = errors.Join(faults, err)
-		if t == nil {
-			continue
-		}
-		if ledger, _, _ := store.ParseTaskID(id); t.Status.Active() {
-			changed[ledger] = true
-		}
-		// A waiter has other tasks to wait for, and a supervisor that recorded an ending has left nothing running.
-		if !t.Queued && t.Status != board.TaskCompleted && t.Status != board.TaskFailed {
-			stopped = append(stopped, t)
-		}
-		if key := s.Store.LedgerKey(id); !visited[key] && s.Store.HasLedger(key) {
-			visited[key] = true
-			for _, below := range s.Store.Ledger(key).Tasks {
-				ids = append(ids, below.ID)
+		for _, t := range tasks {
+			// A waiter has other tasks to wait for, and a supervisor that recorded an ending has left nothing running.
+			if !t.Queued && t.Status != board.TaskCompleted && t.Status != board.TaskFailed {
+				stopped = append(stopped, t)
+			}
+			if key := s.Store.LedgerKey(t.ID); !visited[key] && s.Store.HasLedger(key) {
+				visited[key] = true
+				for _, below := range s.Store.Ledger(key).Tasks {
+					ids = append(ids, below.ID)
+				}
 			}
 		}
-	}
-	for ledger := range changed {
-		s.Store.Announce(ledger)
 	}
 	// Another machine's supervisor reads the record, and ends the processes there.
 	stopped = slices.DeleteFunc(stopped, func(t *board.Task) bool { return t.Elsewhere != "" })
@@ -69,20 +61,60 @@ func (s Service) Cancel(ids ...string) error {
 	return faults
 }
 
-// cancel marks a task as cancelled if it is active, and returns it as it stood just before. The caller announces that.
-func (s Service) cancel(id string) (*board.Task, error) {
-	l, was, err := s.findAlone(id)
-	if err != nil || !was.Status.Active() {
-		return was, err
+// splitOffLastLedger parts ids before the last run of them that lie in one ledger.
+func splitOffLastLedger(ids []string) (earlier, last []string) {
+	start := len(ids) - 1
+	for start > 0 && ledgerKey(ids[start-1]) == ledgerKey(ids[start]) {
+		start--
 	}
-	l.Quiet = true
-	err = amend(l, was.Seq, func(t *board.Task) {
-		// It may have left the queue since it was read.
-		was = new(*t)
-		if t.Status.Active() {
-			markEnded(t, board.TaskCancelled)
-			t.Error = ""
+	return ids[:start], ids[start:]
+}
+
+func ledgerKey(id string) string {
+	key, _, _ := store.ParseTaskID(id)
+	return key
+}
+
+// cancel marks the active ones of a ledger's tasks as cancelled, and returns all as they stood just before, newest first.
+func (s Service) cancel(ids []string) (were []*board.Task, faults error) {
+	var activeSeqs []int
+	for _, id := range slices.Backward(ids) {
+		_, t, err := s.findAlone(id)
+		if err != nil {
+			faults = errors.Join(faults, err)
+			continue
 		}
+		were = append(were, t)
+		if t.Status.Active() {
+			activeSeqs = append(activeSeqs, t.Seq)
+		}
+	}
+	if len(activeSeqs) == 0 {
+		return were, faults
+	}
+	l := s.Store.LedgerPart(ledgerKey(ids[0]))
+	err := l.Change(func() error {
+		l.Load(activeSeqs...)
+		var cancelled []*board.Task
+		for i, was := range were {
+			if !was.Status.Active() {
+				continue
+			}
+			// It may have left the queue, or ended, since it was read.
+			current := l.Task(was.Seq)
+			if current == nil || current.ID != was.ID {
+				faults = errors.Join(faults, errRecordGone)
+				continue
+			}
+			were[i] = current
+			if current.Status.Active() {
+				t := *current
+				markEnded(&t, board.TaskCancelled)
+				t.Error = ""
+				cancelled = append(cancelled, &t)
+			}
+		}
+		return l.RewriteTasks(cancelled)
 	})
-	return was, err
+	return were, errors.Join(faults, err)
 }

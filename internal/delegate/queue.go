@@ -58,7 +58,7 @@ func (s Service) withOccupancy(l *store.Ledger, decide func(*occupancy) error) e
 	defer unlock()
 	o := occupancy{claimed: map[string]bool{}}
 	for _, t := range l.Placed() {
-		if key, _, _ := store.ParseTaskID(t.ID); key == l.Key {
+		if ledgerKey(t.ID) == l.Key {
 			o.ahead++
 		}
 		o.claim(claims(t))

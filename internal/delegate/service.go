@@ -91,12 +91,14 @@ func markEnded(t *board.Task, status board.TaskStatus) {
 	t.UpdatedAt = t.EndedAt
 }
 
+var errRecordGone = errors.New("the task's record has gone")
+
 // amend rewrites a task's record, unless the edit changes nothing.
 func amend(l *store.Ledger, seq int, edit func(*board.Task)) error {
 	return l.Change(func() error {
 		was := l.Task(seq)
 		if was == nil {
-			return errors.New("the task's record has gone")
+			return errRecordGone
 		}
 		t := *was
 		edit(&t)

@@ -33,8 +33,6 @@ type Ledger struct {
 	Groups []*board.TaskGroup
 	// Faults name the records that cannot be read.
 	Faults []error
-	// Quiet leaves it to the caller of many saves to Announce them once.
-	Quiet bool
 
 	store  Store
 	tasks  Folder[board.Task]

@@ -49,7 +49,7 @@ func (l *Ledger) SaveTask(t *board.Task) error {
 	if err == nil && l.indexed != nil {
 		l.index() // The record's group is then known, should it be damaged later.
 	}
-	if err == nil && !l.Quiet && !t.Status.Active() {
+	if err == nil && !t.Status.Active() {
 		l.store.announceEnding(l.Key)
 	}
 	return err
@@ -68,14 +68,12 @@ func save[T any](l *Ledger, path string, record *T) error {
 	if err := l.writeSynced(path, data); err != nil {
 		return err
 	}
-	if !l.Quiet {
-		l.store.Announce(l.Key)
-	}
+	l.store.announce(l.Key)
 	return nil
 }
 
-// Announce tells watchers that a ledger has changed.
-func (s Store) Announce(key string) {
+// announce tells watchers that a ledger has changed.
+func (s Store) announce(key string) {
 	_ = Write(s, s.Path(Active, key), &Mark{key}) // Without the mark, they only learn of it later.
 }
 
