@@ -101,6 +101,17 @@ func TestCancellingAGroupReachesWhatEndedChildrenDelegated(t *testing.T) {
 	s.Shows(s.Board, "done {inner1:done inner2:stopped inner3:stopped} [g:stopped outer:done]")
 }
 
+func TestCancellingAGroupReachesTheLedgerOfEachChild(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	for _, child := range []string{"a", "b"} {
+		p.delegate(`muster delegate --title below-`+child+` "await never" >&2; say ok`, in(child), waiting)
+	}
+	s.Shows(s.Board, "working {below-a:working below-b:working} [g:done a:done b:done]")
+	call[delegate.GroupReport](p, "workflow_update", `{"id":"g","status":"cancelled"}`)
+	s.Shows(s.Board, "done {below-a:stopped below-b:stopped} [g:stopped a:done b:done]")
+}
+
 func TestAnIDIsNeverReused(t *testing.T) {
 	s := delegating(t)
 	p := claudeParent(s, "default")
