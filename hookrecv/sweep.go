@@ -40,7 +40,7 @@ func Sweep(s store.Store, now time.Time) {
 		s.Prune(area, old, keep)
 	}
 	s.Prune(store.Visits, old, func(name string) bool { return visitMatters(s.Path(store.Visits, name)) })
-	s.Prune(store.Dismissed, old, func(name string) bool { return kept[name] || dismissalLasts(s.Path(store.Dismissed, name), kept) })
+	s.Prune(store.Dismissed, old, func(name string) bool { return kept[name] || dismissalLasts(s, name, kept, old) })
 	// Archiving a ledger is dropping its mark. The ledger itself stays where it is.
 	s.Prune(store.Active, old, func(key string) bool { return !s.Ledger(key).IdleSince(old) })
 	for _, area := range []store.Area{store.Outputs, store.Launches} {
@@ -66,14 +66,18 @@ func visitMatters(path string) bool {
 	return serving || proc.Elsewhere(v.Machine) != ""
 }
 
-// dismissalLasts is true for a run whose launch is kept, and for a delegated group, which returns whenever its thread is resumed.
-func dismissalLasts(path string, kept names) bool {
-	d, err := store.Read[board.Dismissal](path)
-	switch {
-	case err != nil:
+// dismissalLasts is true for a run whose launch is kept, for a task that is not yet old, and for a delegated
+// group, which returns whenever its thread is resumed.
+func dismissalLasts(s store.Store, name string, kept names, old time.Time) bool {
+	d, err := store.Read[board.Dismissal](s.Path(store.Dismissed, name))
+	if err != nil {
 		return false
-	case board.IsRunGroupID(d.ID):
+	}
+	if board.IsRunGroupID(d.ID) {
 		return kept[launchName(d.Revision)]
+	}
+	if _, t := s.Task(d.ID); t != nil {
+		return t.Status.Active() || t.UpdatedAt.After(old)
 	}
 	return d.Revision != "" && d.ID != d.Session
 }

@@ -1,6 +1,7 @@
 package hookrecv
 
 import (
+	"errors"
 	"os"
 	"testing"
 	"time"
@@ -28,5 +29,33 @@ func TestARunsDismissalLastsAsLongAsItsLaunch(t *testing.T) {
 	Sweep(s, time.Now().Add(2*board.Linger))
 	if left, _ := store.Load[board.Dismissal](s.Dir(store.Dismissed)); len(left) != 1 || *left[0] != current {
 		t.Errorf("%d dismissals are left, want only %v", len(left), current)
+	}
+}
+
+func TestATasksDismissalLastsAsLongAsItsRow(t *testing.T) {
+	self, _ := proc.Lookup(os.Getpid())
+	dismissedAt := time.Now()
+	now := dismissedAt.Add(2 * board.Linger)
+	for name, c := range map[string]struct {
+		task  board.Task
+		lasts bool
+	}{
+		"still running":  {board.Task{Status: board.TaskRunning, Supervisor: self.Process, UpdatedAt: dismissedAt}, true},
+		"ended lately":   {board.Task{Status: board.TaskCompleted, UpdatedAt: now.Add(-time.Hour)}, true},
+		"ended long ago": {board.Task{Status: board.TaskCompleted, UpdatedAt: dismissedAt}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := store.Store{Root: t.TempDir()}
+			l := s.Ledger(store.Key("thread"))
+			c.task.Seq, c.task.ID = l.Next()
+			d := board.Dismissal{ID: c.task.ID}
+			if err := errors.Join(l.SaveTask(&c.task), s.Dismiss([]board.Dismissal{d})); err != nil {
+				t.Fatal(err)
+			}
+			Sweep(s, now)
+			if s.InForce(d) != c.lasts {
+				t.Errorf("in force: %v, want %v", !c.lasts, c.lasts)
+			}
+		})
 	}
 }
