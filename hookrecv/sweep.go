@@ -77,7 +77,7 @@ func dismissalLasts(s store.Store, name string, kept names, old time.Time) bool 
 		return kept[launchName(d.Revision)]
 	}
 	if _, t := s.Task(d.ID); t != nil {
-		return t.Status.Active() || t.UpdatedAt.After(old)
+		return t.BusySince(old)
 	}
 	return d.Revision != "" && d.ID != d.Session
 }

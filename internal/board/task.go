@@ -127,6 +127,9 @@ type Task struct {
 	AskedModel string `json:"asked_model,omitempty"`
 }
 
+// BusySince reports whether the task has yet to end, or has changed since a time.
+func (t *Task) BusySince(since time.Time) bool { return t.Status.Active() || t.UpdatedAt.After(since) }
+
 // Changes is how a task's branch differs from the commit at which its worktree began.
 type Changes struct {
 	Base       string `json:"base"`

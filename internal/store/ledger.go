@@ -233,7 +233,7 @@ func (l *Ledger) derivedGroup(id string) *board.TaskGroup {
 
 // IdleSince reports whether nothing runs or waits, and nothing has changed since a time.
 func (l *Ledger) IdleSince(since time.Time) bool {
-	busyTask := func(t *board.Task) bool { return t.Status.Active() || t.UpdatedAt.After(since) }
+	busyTask := func(t *board.Task) bool { return t.BusySince(since) }
 	busyGroup := func(g *board.TaskGroup) bool { return g.Status == board.GroupWaiting || g.UpdatedAt.After(since) }
 	return !slices.ContainsFunc(l.Tasks, busyTask) && !slices.ContainsFunc(l.Groups, busyGroup)
 }

@@ -14,6 +14,7 @@ const syncsAtOnce = 16
 
 // RewriteTasks commits changes to tasks that the ledger has, at far less cost than SaveTask for each.
 // One that cannot be written stays as it was, and keeps no other back. The caller holds the lock.
+// Unlike SaveTask it announces no ending, since a cancel wakes nobody.
 func (l *Ledger) RewriteTasks(tasks []*board.Task) error {
 	if len(tasks) == 0 {
 		return nil

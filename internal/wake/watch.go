@@ -90,10 +90,12 @@ func (w *watcher) look(ctx context.Context, now time.Time) (pause time.Duration)
 		if in.Parent.Provider != w.name || len(in.Tasks) == 0 {
 			continue
 		}
+		// Before the first ledger is read, so that no ending falls between the two.
+		if len(open) == 0 {
+			w.endings.heed()
+		}
 		key := w.Store.LedgerKey(in.Parent.Thread)
 		open[key] = true
-		// Before the ledger is read, so that no ending falls between the two.
-		w.endings.heed()
 		if w.followed[key] == nil {
 			w.followed[key] = &followed{}
 		}
