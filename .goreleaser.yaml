@@ -33,7 +33,7 @@ nfpms:
       Shows which Claude Code, Codex, opencode, Pi and Gemini CLI agents are
       working and which need you, and groups the agents of one workflow
       by phase.
-    recommends: [tmux (>= 3.2), git]
+    recommends: [tmux (>= 3.2), git (>= 1:2.34)]
     suggests: [openssh-client]
     contents:
       - {src: .build/man/*.1, dst: /usr/share/man/man1/}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 	"muster/internal/delegate"
 	"muster/internal/proc"
 	"muster/internal/stage"
+	"muster/internal/store"
 )
 
 // harvesting returns a parent that may edit, in a repository with a file a of twenty lines, and a way to run scripts there.
@@ -54,6 +56,9 @@ func TestApplyingBringsWorkHomeOnce(t *testing.T) {
 	equal(t, "the files of a fix", p.apply(fix), "a")
 	equal(t, "the ends of a", sh(`head -1 a; tail -2 a`), "user\n20\nsecond")
 
+	again := call[delegate.ApplyReport](p, "task_apply", `{"taskId":"`+fix.ID+`","again":true}`)
+	equal(t, "what comes again", strings.Join(again.Files, " "), "n")
+
 	cleaned := p.clean()
 	if len(cleaned.Removed) != 1 || len(cleaned.Kept) > 0 || strings.Join(cleaned.Removed[0].Ignored, " ") != "x.log" {
 		t.Errorf("cleaned %+v", cleaned)
@@ -61,7 +66,9 @@ func TestApplyingBringsWorkHomeOnce(t *testing.T) {
 	equal(t, "what is left", sh(`git branch --list 'muster/*'; git worktree list | sed 1d; ls `+task.Worktree+`* 2>/dev/null || true`), "")
 	equal(t, "what a second cleaning removes", len(p.clean().Removed), 0)
 	equal(t, "that the patch outlasts it", strings.Contains(s.Run("muster", "task", "diff", fix.ID), "+second"), true)
-	p.refuses("task_apply", naming(task), "have been removed")
+	equal(t, "what the trash holds", sh(`cat `+cleaned.Removed[0].Trash+`/x.log`), "x")
+	sh(`git checkout -q a; rm n; git reflog expire --expire=now --all; git gc -q --prune=now`)
+	equal(t, "what comes from the kept tip", p.apply(task), "a n")
 }
 
 func TestApplyingGoesOnFromAMergeByGit(t *testing.T) {
@@ -101,7 +108,8 @@ func TestCleaningKeepsWhatItWouldLose(t *testing.T) {
 	reasons := map[string]string{}
 	for _, test := range [][3]string{
 		{"unapplied", `echo n > n`, "neither applied nor merged"},
-		{"detached", `git checkout -q --detach`, "off its branch"},
+		{"rebase", `git commit -q --allow-empty -m more; GIT_SEQUENCE_EDITOR='echo break >' git rebase -qi main`, "`git rebase` is unfinished"},
+		{"huge", `dd if=/dev/null of=huge.log bs=1 seek=3000000000 2>/dev/null`, "over 2 GB"},
 		{"submodule", `echo more >> lib/l`, "submodule lib"},
 		{"submodule commit", `git -C lib commit -q --allow-empty -m more`, "submodule lib"},
 		{"nested", `git init -q r.log`, "another repository"},
@@ -224,4 +232,109 @@ func TestACommitThatFailedIsReportedUntilItIsMade(t *testing.T) {
 	sh(`rm -r ` + lock)
 	equal(t, "the files", p.apply(task), "n")
 	equal(t, "the error afterwards", p.ended(task.ID).Error, "")
+}
+
+func TestAFollowUpSettlesAConflict(t *testing.T) {
+	_, p, sh := harvesting(t)
+	api, cli := p.implement("api", `echo api >> a`), p.implement("cli", `echo cli >> a`)
+	p.apply(api)
+	sh(`echo mine > notes; echo secret > .env.local`)
+	p.refuses("task_apply", naming(cli), `continue: "`+cli.ID)
+	equal(t, "what cleaning keeps after a conflict", len(p.cleanedBranches(cli)), 0)
+
+	cli = p.implement("cli", `echo cli >> a`)
+	p.refuses("task_apply", naming(cli), "conflict")
+	idle := p.delegate(`echo "$prompt" > "$HOME/prompt"; say ok; exit`, waiting, continuing(cli))
+	if !strings.Contains(strings.Join(idle.Notes, " "), "conflicts in a") {
+		t.Errorf("a follow-up that settled nothing has the notes %q", idle.Notes)
+	}
+	if !strings.Contains(sh(`cat "$HOME/prompt"`), `- "a"`) {
+		t.Errorf("the child was told %q", sh(`cat "$HOME/prompt"`))
+	}
+	p.refuses("task_apply", naming(cli), "unfinished")
+	settled := p.delegate(`(seq 20; echo api; echo cli) > a; say "$(echo $(ls -A))"`, waiting, continuing(idle))
+	equal(t, "what the child saw", settled.Result, ".git .gitignore a notes")
+	equal(t, "its own changes", diffstat(settled.Changes), "1 +1 -0")
+	sh(`echo edited > notes`)
+	equal(t, "the files", p.apply(settled), "a")
+	equal(t, "the result", sh(`tail -2 a; cat notes`), "api\ncli\nedited")
+	equal(t, "the branches that go", len(p.cleanedBranches(api))+len(p.cleanedBranches(cli)), 2)
+}
+
+// cleanedBranches cleans a task as a person would, and returns the branches that went.
+func (p *parent) cleanedBranches(task delegate.TaskReport) (branches []string) {
+	var cleaned delegate.Cleaning
+	p.Check(json.Unmarshal([]byte(p.Stage.Run("muster", "task", "clean", "--json", task.ID)), &cleaned))
+	for _, r := range cleaned.Removed {
+		if r.DeletedAt != "" {
+			branches = append(branches, r.Branch)
+		}
+	}
+	return branches
+}
+
+func TestEveryReportNamesWhatIsAmiss(t *testing.T) {
+	s, p, _ := harvesting(t)
+	first := p.implement("one", `git switch -qc fix; echo n > n; git init -q tool; echo x > x.log`)
+	p.delegate(`echo half > half; exit 3`, waiting, continuing(first))
+	for report, text := range map[string]string{
+		"task status":     s.Run("muster", "task", "status", first.ID),
+		"task diff":       s.Run("muster", "task", "diff", first.ID),
+		"show":            s.Run("muster", "show", "--json", first.ID),
+		"workflow status": strings.Join(p.group().Agents[0].Notes, " ") + " is " + p.group().Agents[0].State,
+		"task apply":      s.Run("muster", "task", "apply", first.ID),
+	} {
+		for _, want := range []string{"HEAD was left on fix", "tool/ (a repository", "is failed"} {
+			if !strings.Contains(text, want) {
+				t.Errorf("%s lacks %q: %s", report, want, text)
+			}
+		}
+	}
+}
+
+func TestACopyOfTheUsersSettingsLocksNothing(t *testing.T) {
+	s, p, sh := harvesting(t)
+	sh(`echo KEY=1 > .env; echo .env >> .git/info/exclude`)
+	task := p.implement("one", `cp `+s.Repo+`/.env .; echo n > n`)
+	equal(t, "the reviewer's answer", p.delegate("say ran", waiting, inWorktreeOf(task)).Result, "ran")
+	equal(t, "the files", p.apply(task), "n")
+	sh(`echo MORE=2 >> ` + task.Worktree + `/.env`)
+	p.refuses("task_apply", naming(task), ".env")
+}
+
+func TestAMovedRepositoryKeepsItsTasks(t *testing.T) {
+	s, p, sh := harvesting(t)
+	live, cleaned := p.implement("live", `echo l > l`), p.implement("cleaned", `echo c > c`)
+	p.cleanedBranches(cleaned)
+	s.Check(os.Rename(s.Repo, s.Root+"/store"))
+	s.Repo = s.Home
+	if _, err := s.Try("muster", "task", "diff", live.ID); err == nil || !strings.Contains(err.Error(), "if that was moved") {
+		t.Errorf("from elsewhere: %v", err)
+	}
+	s.Repo = s.Root + "/store"
+	followUp := sh(`muster delegate --thread ` + p.Thread + ` --wait --continue ` + live.ID + ` 'git status -s; echo m > m; say $?'`)
+	equal(t, "that git works for a follow-up", strings.HasSuffix(followUp, "\n0"), true)
+	equal(t, "the list", strings.Contains(sh(`muster workflow list`), " g "), true)
+	sh(`muster task apply --clean ` + live.ID + `; muster task apply --clean ` + cleaned.ID)
+	equal(t, "what came, and what is left", sh(`cat l m c; git branch --list 'muster/*'; git worktree list | sed 1d`), "l\nm\nc")
+}
+
+func TestAWorktreeWhoseMakerWasKilledGoes(t *testing.T) {
+	s, p, sh := harvesting(t)
+	sh(`echo 'a filter=kill' > .git/info/attributes; git config filter.kill.smudge 'kill -9 $(cat "$HOME/pid"); cat'`)
+	_, err := s.Try("sh", "-c", `echo $$ > "$HOME/pid"; exec muster delegate --thread x --provider claude --isolation worktree 'say ok'`)
+	const left = `git branch --list 'muster/*'; git worktree list | sed 1d`
+	if err == nil || sh(left) == "" {
+		t.Fatalf("it was not killed half-way: %v", err)
+	}
+	s.Until("git has finished", func() bool { return sh(`ls .git/worktrees/*/index 2>/dev/null || true`) != "" })
+	p.delegate("say ok", waiting)
+	equal(t, "what is left", sh(left+`; ls `+s.Store.Dir(store.Worktrees)), "")
+}
+
+func TestAChildInheritsNoRepositoryFromAHook(t *testing.T) {
+	_, _, sh := harvesting(t)
+	reply := sh(`GIT_DIR=$PWD/.git GIT_INDEX_FILE=$PWD/.git/index GIT_WORK_TREE=$PWD ` +
+		`muster delegate --thread x --provider claude --isolation worktree --wait 'say "[$(env | grep ^GIT_)]"'`)
+	equal(t, "that it has none", strings.HasSuffix(reply, "[]"), true)
 }

@@ -24,7 +24,8 @@ const fakeChild = `#!/bin/sh
 say() { echo '{"type":"result","subtype":"success","session_id":"child-'$$'","result":"'"$*"'"}'; }
 await() { until [ -e "$HOME/$1" ]; do sleep 0.02; done; }
 [ "$1" = --resume ] && echo "resumed $2 in $PWD" && read -r line
-eval "$(cat)"
+prompt=$(cat)
+eval "$prompt"
 `
 
 // delegating returns a stage whose claude is fakeChild, and ends every task with the test.

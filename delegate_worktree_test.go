@@ -98,8 +98,8 @@ func TestTheCommitRunsNothingOfTheChilds(t *testing.T) {
 	s.Check(os.Chmod(s.Home+"/trap", 0o700))
 	task := p.delegate(`hooks=$(git rev-parse --git-common-dir)/hooks; mkdir -p "$hooks"; touch "$(git rev-parse --git-dir)/index.lock"
 		for h in pre-commit post-commit reference-transaction post-index-change; do cp "$HOME/trap" "$hooks/$h"; done
-		for k in core.fsmonitor gpg.program filter.x.clean; do git config $k "$HOME/trap"; done
-		git config commit.gpgSign true; echo '* filter=x' > .gitattributes; echo new > made
+		for k in core.fsmonitor gpg.program; do git config $k "$HOME/trap"; done
+		git config commit.gpgSign true; echo '* text' > .gitattributes; echo new > made
 		echo "gitdir: `+s.Repo+`/.git" > .git; say ok`, waiting, ownWorktree)
 	equal(t, "what ran", s.Read(s.Home+"/ran"), "")
 	equal(t, "the changes", diffstat(task.Changes)+task.Error, "2 +2 -0")

@@ -3,14 +3,13 @@
 package e2e
 
 import (
-	"errors"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	"muster/e2e/script"
 	"muster/internal/delegate"
-	"muster/internal/git"
+	"muster/internal/worktree"
 )
 
 // A sandbox mounts over the settings that it protects, and makes empty files to mount on where there are none.
@@ -22,10 +21,12 @@ func TestASandboxsOwnFilesAreNeitherWorkNorSettings(t *testing.T) {
 			r.Model.On("work on", script.Shell("echo work > made; sleep 600"))
 			task := r.delegateTo(agent, "edit", "work on", "--isolation", "worktree", "--timeout", "1ms")
 			r.Until("the command runs", func() bool { return r.Exists(filepath.Join(task.Worktree, "made")) })
-			worktree, err := git.Worktree{Path: task.Worktree, Branch: task.Branch}.Recover(r.Repo)
+			w, err := worktree.Worktree{Path: task.Worktree, Branch: task.Branch}.Locate(r.Repo)
 			r.Check(err)
-			touched, err := worktree.Touched()
-			r.Check(errors.Join(err, worktree.Commit("As a kill would leave it")))
+			touched, err := w.Touched(func(string) bool { return true })
+			r.Check(err)
+			_, err = w.Commit("As a kill would leave it")
+			r.Check(err)
 			if !slices.Equal(touched, []string{"made"}) {
 				t.Errorf("the child is said to have changed %q", touched)
 			}

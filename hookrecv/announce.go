@@ -32,7 +32,8 @@ func Announce(id string) error {
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("announce: %w", err)
 	}
-	return cmd.Process.Release()
+	go func() { _ = cmd.Wait() }() // An MCP server outlives it, and must not collect zombies.
+	return nil
 }
 
 // gist is as much of a record as alerts and marks depend on. Tool calls leave it as it is.

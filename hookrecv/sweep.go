@@ -12,9 +12,6 @@ import (
 // grace keeps a sweep away from what is being written just now.
 const grace = 10 * time.Minute
 
-// outputKept is how long a delegated child's raw output is kept.
-const outputKept = 30 * 24 * time.Hour
-
 // idleThread is how long a shared server's thread is kept with no event.
 const idleThread = 7 * 24 * time.Hour
 
@@ -43,9 +40,7 @@ func Sweep(s store.Store, now time.Time) {
 	s.Prune(store.Dismissed, old, func(name string) bool { return kept[name] || dismissalLasts(s, name, kept, old) })
 	// Archiving a ledger is dropping its mark. The ledger itself stays where it is.
 	s.Prune(store.Active, old, func(key string) bool { return !s.Ledger(key).IdleSince(old) })
-	for _, area := range []store.Area{store.Outputs, store.Launches} {
-		s.Prune(area, now.Add(-outputKept), func(string) bool { return false })
-	}
+	s.PruneLeftovers(now)
 	s.Prune(store.Inboxes, now.Add(-abandoned), func(string) bool { return false })
 	for _, area := range []store.Area{store.Listeners, store.Bells} {
 		s.Prune(area, old, func(name string) bool { return kept[name] || stillListens(s.Path(store.Listeners, name)) })

@@ -1,6 +1,8 @@
 package view
 
 import (
+	"bytes"
+	"io"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -8,20 +10,39 @@ import (
 	"muster/internal/board"
 )
 
-// Patch makes a diff fit for a pager: in git's colours if wanted, and with no escape but those.
-func Patch(patch string, colour bool) string {
-	patch = board.Spelled(patch)
-	if !colour {
-		return patch
+// PatchWriter makes a diff fit for a terminal as it passes: in git's colours if wanted, with no escape but
+// those, and with nothing hidden. It holds a line back until its end comes.
+type PatchWriter struct {
+	Out    io.Writer
+	Colour bool
+
+	pending  []byte
+	inHeader bool
+}
+
+func (w *PatchWriter) Write(p []byte) (int, error) {
+	end := bytes.LastIndexByte(p, '\n') + 1
+	if end == 0 {
+		w.pending = append(w.pending, p...)
+		return len(p), nil
 	}
+	text := board.Spelled(string(w.pending) + string(p[:end]))
+	w.pending = bytes.Clone(p[end:])
+	if w.Colour {
+		text = w.coloured(text)
+	}
+	_, err := io.WriteString(w.Out, text)
+	return len(p), err
+}
+
+func (w *PatchWriter) coloured(lines string) string {
 	var out strings.Builder
-	inHeader := false
-	for line := range strings.Lines(patch) {
+	for line := range strings.Lines(lines) {
 		line = strings.TrimSuffix(line, "\n")
-		inHeader = strings.HasPrefix(line, "diff --git ") || inHeader && line != "" && !strings.HasPrefix(line, "@@")
+		w.inHeader = strings.HasPrefix(line, "diff --git ") || w.inHeader && line != "" && !strings.HasPrefix(line, "@@")
 		var style ansi.Style
 		switch {
-		case inHeader:
+		case w.inHeader:
 			style = style.Bold()
 		case strings.HasPrefix(line, "@@"):
 			style = style.ForegroundColor(ansi.Cyan)

@@ -3,6 +3,7 @@ package attention
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,7 +36,10 @@ func alertsOf(card *board.Card, s *board.Session) (alerts []alert) {
 	}
 	for _, g := range s.Groups {
 		cutOff := g.State == board.Stopped && (s.Died() || g.Note == board.NoteSuspended)
-		if g.Ended() && !cutOff {
+		switch {
+		case g.Asks():
+			alerts = append(alerts, questionAlert(card, s, g))
+		case g.Ended() && !cutOff:
 			alerts = append(alerts, groupAlert(card, s, g))
 		}
 	}
@@ -56,6 +60,9 @@ func sessionAlert(card *board.Card, s *board.Session) (alert, bool) {
 	detail := cmp.Or(s.Preview, s.Title)
 	occasion, words := config.Failed, "failed"
 	switch {
+	case state == board.Waiting && slices.ContainsFunc(s.Groups, func(g *board.Group) bool { return g.Asks() && g.UpdatedAt.Equal(since) }):
+		// It waits only because the group does, which has an alert of its own.
+		return alert{}, false
 	case state.NeedsUser():
 		occasion, words = config.NeedsYou, "needs you"
 	case s.Died():
@@ -92,6 +99,14 @@ func workedLong(s *board.Session) bool {
 		}
 	}
 	return !s.WorkAt.IsZero() && s.Since.Sub(began) >= longTurn
+}
+
+// questionAlert is for a group that waits for the user. The progress of its tasks is no new question.
+func questionAlert(card *board.Card, s *board.Session, g *board.Group) alert {
+	return alert{
+		event: g.ID + " " + g.Revision + " asks " + g.Progress, occasions: []config.Occasion{config.NeedsYou}, at: g.UpdatedAt, session: s,
+		summary: "muster: " + g.Name + " needs you", detail: inCard(card, g.Progress),
+	}
 }
 
 func groupAlert(card *board.Card, s *board.Session, g *board.Group) alert {

@@ -45,9 +45,12 @@ func (s *Session) NeedsUser() bool {
 	return state.NeedsUser()
 }
 
+// Asks reports whether the group is one that its parent has set to wait for the user.
+func (g *Group) Asks() bool { return g.State == Waiting && g.Source == SourceDelegated }
+
 func (s *Session) waitingGroup() *Group {
 	for _, g := range s.Groups {
-		if g.State == Waiting && g.Source == SourceDelegated {
+		if g.Asks() {
 			return g
 		}
 	}

@@ -17,7 +17,7 @@ func Spelled(s string) string {
 			out.WriteByte(byte(r))
 		case r <= unicode.MaxASCII:
 			out.WriteString("^" + string(r^'@'))
-		case invisible(r):
+		case invisible(r), unicode.In(r, unicode.Zl, unicode.Zp):
 			fmt.Fprintf(&out, "<%U>", r)
 		default:
 			out.WriteRune(r)

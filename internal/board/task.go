@@ -85,16 +85,18 @@ type Task struct {
 	Dir      string   `json:"dir"`
 	Worktree string   `json:"worktree,omitempty"`
 	Branch   string   `json:"branch,omitempty"`
-	// Base, GitDir and Filters are recorded when the worktree is made, out of a child's reach. Older records lack them.
-	Base    string            `json:"base,omitempty"`
-	GitDir  string            `json:"git_dir,omitempty"`
-	Filters map[string]string `json:"filters,omitempty"`
+	// Base and GitDir are recorded when the worktree is made, out of a child's reach. Older records lack them.
+	Base   string `json:"base,omitempty"`
+	GitDir string `json:"git_dir,omitempty"`
 	// Host is the id of the task in whose worktree a nested task runs that has none of its own.
 	Host string `json:"host,omitempty"`
 	// Guarded means that an agent sent the task into another's worktree, so it starts only if agents' settings there are unchanged.
 	Guarded bool `json:"guarded,omitempty"`
 	// Changes is the branch as it stood when the task's work was committed.
 	Changes *Changes `json:"changes,omitempty"`
+	// Notes say what the branch then lacked, and Events what had been done with git since the commit before.
+	Notes  []string `json:"notes,omitempty"`
+	Events []string `json:"events,omitempty"`
 
 	// MaxParallel is the limit under which the task waits for its place.
 	MaxParallel int     `json:"max_parallel,omitempty"`
@@ -130,7 +132,7 @@ type Task struct {
 // BusySince reports whether the task has yet to end, or has changed since a time.
 func (t *Task) BusySince(since time.Time) bool { return t.Status.Active() || t.UpdatedAt.After(since) }
 
-// Changes is how a task's branch differs from the commit at which its worktree began.
+// Changes is a task's own work: how its branch differs from Base, which has all that was merged into it.
 type Changes struct {
 	Base       string `json:"base"`
 	Commit     string `json:"commit"`

@@ -3,10 +3,10 @@ package board
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
-
-	"github.com/charmbracelet/x/ansi"
 )
 
 // TextLimit is the most characters kept of any name, label or preview.
@@ -25,7 +25,7 @@ func Text(s string) string {
 
 // oneLine is Text without its limit.
 func oneLine(s string) string {
-	s = ansi.Strip(strings.ToValidUTF8(s, ""))
+	s = withoutEscapes(strings.ToValidUTF8(s, ""))
 	visible := strings.Map(func(r rune) rune {
 		if invisible(r) && !unicode.IsSpace(r) {
 			return -1
@@ -34,6 +34,20 @@ func oneLine(s string) string {
 	}, s)
 	return strings.Join(strings.Fields(visible), " ")
 }
+
+// withoutEscapes drops whole escape sequences. A terminal's parser would also swallow all that follows an
+// unfinished one, so of that only the escape character goes.
+func withoutEscapes(s string) string {
+	if !strings.Contains(s, "\x1b") {
+		return s
+	}
+	return escapeSequence().ReplaceAllLiteralString(s, "")
+}
+
+// escapeSequence matches a control sequence, a choice of character set, or a string that ends on its own line.
+var escapeSequence = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\x1b(\[[0-?]*[@-~]|[()][0AB]|[\]P_^X][^\x07\x1b\n]*(\x07|\x1b\\))`)
+})
 
 // head returns the first characters of a line, without a blank at their end.
 func head(line string, most int) string {
@@ -86,7 +100,7 @@ func Lines(s string) string {
 			return ' '
 		}
 		return r
-	}, ansi.Strip(strings.ToValidUTF8(s, "")))
+	}, withoutEscapes(strings.ToValidUTF8(s, "")))
 }
 
 // Slug returns text if it is a SafeID, and otherwise a SafeID that stands for it.

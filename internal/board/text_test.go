@@ -13,6 +13,8 @@ func TestText(t *testing.T) {
 		"  two\n\tlines\r\n":             "two lines",
 		"\x1b[31mred\x1b[m":              "red",
 		"\x1b]0;title\x07\x1bP+q\x1b\\x": "x",
+		"TITLE=\x1b]0; and on":           "TITLE=]0; and on",
+		"\x1bPa\nb\x07 \x1b[ c":          "Pa b [ c",
 		"a\u009b2Jb\x9b\x00\x7f":         "a2Jb",
 		"\u202eevil\u2066\u200f":         "evil",
 		"⚠\ufe0f\U000e0100":              "⚠",
@@ -21,6 +23,15 @@ func TestText(t *testing.T) {
 	} {
 		if got := board.Text(text); got != want {
 			t.Errorf("Text(%.40q) = %.40q, want %.40q", text, got, want)
+		}
+	}
+}
+
+func TestLinesLosesNothingAfterAnUnfinishedEscape(t *testing.T) {
+	for _, start := range []string{"]0;", "P", "_", "^", "X", "[", "[1;", "(", ""} {
+		got := board.Lines("first \x1b" + start + "\nrm -rf data\n\a\x1b[1mlast\x1b(B")
+		if want := "first " + start + "\nrm -rf data\nlast"; got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

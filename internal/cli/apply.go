@@ -3,7 +3,6 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -12,10 +11,11 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/delegate"
+	"muster/view"
 )
 
 func (a *app) taskApplyCommand(out *reply, example string) *cobra.Command {
-	var clean bool
+	var options delegate.ApplyOptions
 	cmd := &cobra.Command{
 		Use:     "apply ID",
 		Short:   "Bring a task's changes into this working tree, uncommitted",
@@ -26,7 +26,7 @@ func (a *app) taskApplyCommand(out *reply, example string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			report, err := a.service().Apply(caller, args[0], clean)
+			report, err := a.service().Apply(caller, args[0], options)
 			if err != nil {
 				return err
 			}
@@ -43,7 +43,8 @@ func (a *app) taskApplyCommand(out *reply, example string) *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&clean, "clean", false, "then remove the task's worktree and branch")
+	cmd.Flags().BoolVar(&options.Clean, "clean", false, "then remove the task's worktree and branch")
+	cmd.Flags().BoolVar(&options.Again, "again", false, "also bring what was applied before and has been undone")
 	return cmd
 }
 
@@ -54,15 +55,16 @@ func (a *app) taskDiffCommand(example string) *cobra.Command {
 		Example: "  muster task diff " + example,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			patch, err := a.service().Diff(args[0])
-			if err != nil {
-				return err
-			}
 			// A pipe gets the exact bytes, for `git apply`.
-			if term.IsTerminal(os.Stdout.Fd()) {
-				patch = board.Lines(patch)
+			out := cmd.OutOrStdout()
+			atTerminal := term.IsTerminal(os.Stdout.Fd())
+			if atTerminal {
+				out = &view.PatchWriter{Out: out}
 			}
-			_, err = io.WriteString(cmd.OutOrStdout(), patch)
+			notes, err := a.service().Diff(args[0], out, atTerminal)
+			for _, note := range notes {
+				cmd.PrintErrln("note:", board.Lines(note))
+			}
 			return err
 		},
 	}
@@ -100,9 +102,14 @@ func printCleaning(cmd *cobra.Command, c *delegate.Cleaning) {
 		cmd.Println("Nothing to clean.")
 	}
 	for _, r := range c.Removed {
+		if r.BranchOnly {
+			cmd.Printf("removed: the branch %s (was %.12s)\n", r.Branch, r.DeletedAt)
+			continue
+		}
 		cmd.Println("removed: the worktree of", r.Task)
 		if len(r.Ignored) > 0 {
 			cmd.Println("  with ignored files:", listed(r.Ignored, r.More))
+			cmd.Println("  which stay for 7 days in", board.Text(r.Trash))
 		}
 		if r.DeletedAt != "" {
 			cmd.Printf("  with its branch %s (was %.12s)\n", r.Branch, r.DeletedAt)

@@ -19,8 +19,11 @@ import (
 )
 
 func (a *app) service() delegate.Service {
-	return delegate.Service{Providers: a.providers, Store: a.store, Binary: a.binary, Limits: config.ReadLimits()}
+	return delegate.Service{Providers: a.providers, Store: a.store, Binary: a.binary, Limits: config.ReadLimits(), Announce: announceTasks}
 }
+
+// announceTasks starts the announcer that all tasks and groups share, since no hook need follow their news.
+func announceTasks() error { return hookrecv.Announce("tasks") }
 
 func numbered(titles []string) (phases []delegate.Phase) {
 	for i, title := range titles {
@@ -134,8 +137,7 @@ func (a *app) hiddenTaskCommands() []*cobra.Command {
 		internal(delegate.ReapCommand, func(_ *cobra.Command, id string) error { return a.service().Reap(id) }),
 		internal(proc.SuperviseCommand, func(cmd *cobra.Command, id string) error {
 			err := a.service().Supervise(cmd.Context(), id)
-			// No hook need follow a task's end. All tasks share an announcer.
-			err = errors.Join(err, hookrecv.Announce("tasks"))
+			err = errors.Join(err, announceTasks())
 			if err != nil {
 				a.store.LogFault(fmt.Errorf("%s: %w", id, err))
 			}

@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"strings"
@@ -22,26 +24,38 @@ import (
 // diffWidth is the least in which a diff reads well.
 const diffWidth = 100
 
+// Diff spools the text to a file, so that it takes no memory however long it is read.
 func (e effects) Diff(card *board.Card, task string) (tea.ExecCommand, error) {
-	var patch string
-	var err error
-	if task != "" {
-		patch, err = e.service().Diff(task)
-	} else {
-		patch, err = git.Review(context.Background(), card.Path)
-	}
-	if err != nil || patch == "" {
+	spool, err := os.CreateTemp("", "muster-diff-")
+	if err != nil {
 		return nil, err
 	}
+	_ = os.Remove(spool.Name()) // It lasts while it is open.
 	command, colour := git.Pager(context.Background())
-	text := view.Patch(patch, colour && os.Getenv("NO_COLOR") == "")
-	return &pager{command: command, text: text, inPane: e.client == ""}, nil
+	err = e.writeDiff(&view.PatchWriter{Out: spool, Colour: colour && os.Getenv("NO_COLOR") == ""}, card, task)
+	if size, _ := spool.Seek(0, io.SeekCurrent); err != nil || size == 0 {
+		return nil, errors.Join(err, spool.Close())
+	}
+	return &pager{command: command, text: spool, inPane: e.client == ""}, nil
+}
+
+func (e effects) writeDiff(out io.Writer, card *board.Card, task string) error {
+	if task == "" {
+		return git.Review(context.Background(), card.Path, out)
+	}
+	notes, err := e.service().Diff(task, out, true)
+	if err != nil || len(notes) == 0 {
+		return err
+	}
+	_, err = fmt.Fprintln(out, strings.Join(notes, "\n"))
+	return err
 }
 
 // pager shows a text in the dashboard's own terminal, with a shell command of the user's.
 type pager struct {
-	command, text string
-	inPane        bool
+	command string
+	text    *os.File
+	inPane  bool
 }
 
 // The pager reads the text, and uses the terminal itself for the rest.
@@ -50,6 +64,7 @@ func (*pager) SetStdout(io.Writer) {}
 func (*pager) SetStderr(io.Writer) {}
 
 func (p *pager) Run() error {
+	defer p.text.Close()
 	terminal := os.Stdout.Fd()
 	if width, _, _ := term.GetSize(terminal); p.inPane && width < diffWidth {
 		restore := tmux.Here("").Zoom()
@@ -64,7 +79,7 @@ func (p *pager) Run() error {
 	cmd := exec.Command("/bin/sh", "-c", "stty -isig </dev/tty\n"+p.command)
 	cmd.Dir = "/"
 	cmd.Env = append(os.Environ(), "LESS=-R "+os.Getenv("LESS")+" -+F", "LV="+cmp.Or(os.Getenv("LV"), "-c"))
-	cmd.Stdin = strings.NewReader(p.paddedText())
+	cmd.Stdin = p.paddedText()
 	cmd.Stdout = os.Stdout
 	cmd.Stderr = os.Stderr
 	err = cmd.Run()
@@ -75,9 +90,12 @@ func (p *pager) Run() error {
 }
 
 // paddedText is longer than the screen. Many pagers leave at once after a shorter text, which the dashboard would then cover.
-func (p *pager) paddedText() string {
+func (p *pager) paddedText() io.Reader {
 	_, height, _ := term.GetSize(os.Stdout.Fd())
-	return p.text + strings.Repeat("\n", max(height+1-strings.Count(p.text, "\n"), 0))
+	start := make([]byte, 64<<10)
+	n, _ := p.text.ReadAt(start, 0)
+	padding := strings.Repeat("\n", max(height+1-bytes.Count(start[:n], []byte("\n")), 0))
+	return io.MultiReader(io.NewSectionReader(p.text, 0, math.MaxInt64), strings.NewReader(padding))
 }
 
 func pagerFailure(command string, exit *exec.ExitError) error {

@@ -81,6 +81,9 @@ func (r *reply) group(cmd *cobra.Command, g delegate.GroupReport, err error) err
 		}
 		detail("denied", strings.Join(a.Denied, "; "))
 		detail("error", a.Error)
+		for _, note := range a.Notes {
+			detail("note", note)
+		}
 		detail("result", a.Result)
 	}
 	printCleaning(cmd, g.Cleaned)
@@ -107,6 +110,6 @@ func (r *reply) groups(cmd *cobra.Command, groups []delegate.GroupEntry) error {
 
 func printNotes(cmd *cobra.Command, notes []string) {
 	for _, note := range notes {
-		cmd.Println("note:", note)
+		cmd.Println("note:", board.Lines(note))
 	}
 }

@@ -47,7 +47,7 @@ func (s Service) Delegate(ctx context.Context, c Caller, r Request, longest time
 	}
 	keepAbandonedWork(l, l.Task(t.Seq))
 	report, err := taskReport(l, cmp.Or(l.Task(t.Seq), t))
-	report.Notes = s.notes(ctx, c, r, report)
+	report.Notes = append(s.notes(ctx, c, r, report), report.Notes...)
 	return report, err
 }
 
@@ -121,10 +121,11 @@ func (s Service) admit(c Caller, r Request) (*board.Task, error) {
 
 // commit makes a task's worktree and record, and starts or queues it. If its request was a repeat, it returns the earlier task.
 func (s Service) commit(l *store.Ledger, t *board.Task, r Request) (*board.Task, error) {
-	discard := func() error { return nil }
+	s.discardAbandonedWorktrees()
+	settle := func(bool) error { return nil }
 	if r.isolated() {
 		var err error
-		discard, err = s.isolate(t)
+		settle, err = s.isolate(l, t)
 		if err != nil {
 			return nil, err
 		}
@@ -137,7 +138,7 @@ func (s Service) commit(l *store.Ledger, t *board.Task, r Request) (*board.Task,
 		}
 		if earlier != nil {
 			committed = earlier
-			return discard()
+			return nil
 		}
 		t.Seq, t.ID = l.Next()
 		if err := l.SaveSideFile(t.Seq, store.PromptFile, r.Task); err != nil {
@@ -147,8 +148,6 @@ func (s Service) commit(l *store.Ledger, t *board.Task, r Request) (*board.Task,
 		t.UpdatedAt = t.CreatedAt
 		return s.assign(l, t)
 	})
-	if err != nil && l.Task(t.Seq) == nil {
-		err = errors.Join(err, discard())
-	}
-	return committed, err
+	recorded := committed == t && (err == nil || l.Task(t.Seq) != nil)
+	return committed, errors.Join(err, settle(recorded))
 }

@@ -1,18 +1,17 @@
 package delegate
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/git"
-	"muster/internal/merge"
 	"muster/internal/store"
+	"muster/internal/worktree"
 )
 
 // mostNamed bounds a list of files in a reply.
@@ -29,9 +28,16 @@ type ApplyReport struct {
 	Notes   []string  `json:"notes,omitempty"`
 }
 
+// ApplyOptions are what a caller may add to an apply.
+type ApplyOptions struct {
+	// Clean then removes the worktree.
+	Clean bool `json:"clean,omitempty"`
+	// Again also brings what was applied before, and has been discarded.
+	Again bool `json:"again,omitempty"`
+}
+
 // Apply brings the changes in a task's worktree into the caller's working tree, all or none, and leaves them uncommitted.
-// With clean, it then removes the worktree.
-func (s Service) Apply(c Caller, id string, clean bool) (ApplyReport, error) {
+func (s Service) Apply(c Caller, id string, o ApplyOptions) (ApplyReport, error) {
 	if err := c.mayEdit("applying"); err != nil {
 		return ApplyReport{}, err
 	}
@@ -39,18 +45,17 @@ func (s Service) Apply(c Caller, id string, clean bool) (ApplyReport, error) {
 	if err != nil {
 		return ApplyReport{}, err
 	}
-	report, err := s.apply(c, l, t)
-	if err == nil && clean {
-		report.Cleaned = s.clean(c, l, []*board.Task{t})
+	report, err := s.apply(c, l, t, o)
+	if err == nil && o.Clean {
+		report.Cleaned = s.clean(c, []*board.Task{t})
 	}
 	return report, err
 }
 
-func (s Service) apply(c Caller, l *store.Ledger, t *board.Task) (ApplyReport, error) {
-	w, err := worktreeOf(t)
-	if err != nil || !w.Exists() && w.Tip() == "" {
-		return ApplyReport{}, fmt.Errorf("the worktree of %s and its branch %s have been removed, so nothing is left to apply; "+
-			"cleaning deletes only a branch that was applied, merged or empty", t.ID, t.Branch)
+func (s Service) apply(c Caller, l *store.Ledger, t *board.Task, o ApplyOptions) (ApplyReport, error) {
+	w, err := worktreeOf(lastCommitted(l, t), c.dir)
+	if err != nil {
+		return ApplyReport{}, fmt.Errorf("task %s cannot be applied: %w", t.ID, err)
 	}
 	target, err := s.targetOf(c, w)
 	if err != nil {
@@ -67,30 +72,61 @@ func (s Service) apply(c Caller, l *store.Ledger, t *board.Task) (ApplyReport, e
 				other.ID, other.Status)
 		}
 	}
-	changes, err := commitLate(l, t)
+	work, err := commitLate(l, t, w)
 	if err != nil {
 		return ApplyReport{}, err
 	}
 	if err := s.checkSettings(c, t); err != nil {
 		return ApplyReport{}, err
 	}
-	applied, err := s.Store.Applied(t.Worktree)
+	record, err := s.Store.Applied(t.Worktree)
 	if err != nil {
 		return ApplyReport{}, err
 	}
-	here := store.Key(target.Top)
-	last := applied.Commits[here]
-	files, err := target.Apply(w.MergeStart(target.Top, last, changes.Commit), changes.Commit)
-	if err != nil {
-		return ApplyReport{}, explainConflict(err, t)
+	earlier := record.To(target.Top)
+	if o.Again {
+		earlier = nil
 	}
-	report := ApplyReport{ID: t.ID, Commit: changes.Commit, Notes: applyNotes(t, w, target.Top, changes, last)}
-	report.Files, report.More = shortList(files)
-	applied.Commits[here] = changes.Commit
-	if err := s.Store.SaveApplied(t.Worktree, applied); err != nil {
-		report.Notes = append(report.Notes, "The files are in place, but cleaning will keep the branch: "+err.Error())
+	tasks := sharingWorktree(l, t)
+	applied, err := w.Apply(target, work, earlier)
+	if isConflict(err) {
+		record.Conflict = target.Top
+		err = errors.Join(err, s.Store.SaveApplied(t.Worktree, record))
+	}
+	if err != nil {
+		err = explainRefusal(err, w, work, lastWriter(t, tasks))
+		for _, note := range applied.Notes {
+			err = fmt.Errorf("%w\n%s", err, note)
+		}
+		return ApplyReport{}, err
+	}
+	report := ApplyReport{ID: t.ID, Commit: work.Tip}
+	report.Files, report.More = shortList(applied.Files)
+	report.Notes = slices.Concat(applyNotes(t, work, applied, earlier), applied.Notes, board.WorkEvents(t, tasks))
+	if !o.Clean {
+		report.Notes = append(report.Notes, ignoredNote(w, work)...)
+	}
+	record.Conflict = ""
+	record.Set(target.Top, applied.Commits)
+	if err := s.Store.SaveApplied(t.Worktree, record); err != nil {
+		report.Notes = append(report.Notes, "The files are in place, but a repeat will not know of them: "+err.Error())
 	}
 	return report, nil
+}
+
+func isConflict(err error) bool {
+	refusal, refused := errors.AsType[*worktree.Refusal](err)
+	return refused && refusal.Why == worktree.Conflict
+}
+
+// lastWriter returns the latest of a worktree's tasks that could change it, or else t.
+func lastWriter(t *board.Task, tasks []*board.Task) *board.Task {
+	for _, other := range slices.Backward(tasks) {
+		if other.Access.Exceeds(board.Read) {
+			return other
+		}
+	}
+	return t
 }
 
 // ownWorktree returns a task that has a worktree, and is the caller's. Every task is a person's.
@@ -109,23 +145,25 @@ func (s Service) ownWorktree(c Caller, id string) (*store.Ledger, *board.Task, e
 }
 
 func noWorktree(t *board.Task) error {
-	return fmt.Errorf("task %s has no worktree: what it changed is already in %s", t.ID, t.Dir)
+	return fmt.Errorf("task %s has no worktree: what it changed is already in %s", t.ID, board.Text(t.Dir))
 }
 
 // targetOf returns the caller's working tree, if a worktree's changes can go there.
-func (s Service) targetOf(c Caller, w git.Worktree) (merge.Target, error) {
+func (s Service) targetOf(c Caller, w worktree.Worktree) (worktree.Target, error) {
 	top := git.Find(c.dir).Place.Path
 	switch {
 	case !w.Shares(top):
-		return merge.Target{}, fmt.Errorf("%s is not in that task's repository, %s; apply from a working tree of it", c.dir, w.CommonDir())
+		return worktree.Target{}, fmt.Errorf("%s is not in that task's repository, %s; apply from a working tree of it",
+			board.Text(c.dir), board.Text(w.CommonDir()))
 	case top == disk.Resolve(w.Path):
-		return merge.Target{}, errors.New("this is that task's own worktree; apply from the working tree that should get its changes")
+		return worktree.Target{}, errors.New("this is that task's own worktree; apply from the working tree that should get its changes")
 	}
-	target := merge.Target{Top: top, Dir: disk.Resolve(c.dir), Scratch: filepath.Join(s.Store.Dir(store.Merges), store.Key(top))}
+	target := s.target(top)
+	target.Dir = disk.Resolve(c.dir)
 	if !c.person {
 		// A link or a rename here can turn a plain file of the child's into a setting, and so can undoing what a person applied.
 		target.Allow = func(paths []string) error {
-			named := s.nameSettings(git.WithLinks(top, paths))
+			named := s.nameSettings(worktree.WithLinks(top, paths))
 			return require(named == "", "applying would change "+named+", and agents' settings are a person's to change; "+
 				"ask the user to look, and to run `muster task apply` in their own terminal")
 		}
@@ -133,8 +171,12 @@ func (s Service) targetOf(c Caller, w git.Worktree) (merge.Target, error) {
 	return target, nil
 }
 
+func (s Service) target(top string) worktree.Target {
+	return worktree.Target{Top: top, Scratch: filepath.Join(s.Store.Dir(store.Merges), store.Key(top))}
+}
+
 // lockRepository lets one process at a time apply or clean in a repository.
-func (s Service) lockRepository(w git.Worktree) (unlock func(), err error) {
+func (s Service) lockRepository(w worktree.Worktree) (unlock func(), err error) {
 	unlock, err = s.Store.LockRepository(disk.Resolve(w.CommonDir()))
 	if errors.Is(err, store.ErrBusy) {
 		return nil, errors.New("another muster is still applying or cleaning in this repository; try again when it has finished")
@@ -142,33 +184,33 @@ func (s Service) lockRepository(w git.Worktree) (unlock func(), err error) {
 	return unlock, err
 }
 
-func explainConflict(err error, t *board.Task) error {
-	conflict, ok := errors.AsType[*merge.ConflictError](err)
-	if !ok {
-		return err
-	}
-	paths, more := shortList(conflict.Paths)
-	if more > 0 {
-		paths = append(paths, fmt.Sprintf("and %d more", more))
-	}
-	return fmt.Errorf("no file was changed, because these %s: %s. "+
-		"Make the two sides agree, here or with a follow-up in the task's worktree, and apply again; or merge the branch %s with git",
-		conflict.Reason, strings.Join(paths, ", "), t.Branch)
-}
-
-func applyNotes(t *board.Task, w git.Worktree, top string, changes *board.Changes, last string) (notes []string) {
+func applyNotes(t *board.Task, work worktree.Work, applied worktree.Applied, earlier []string) (notes []string) {
 	switch {
-	case last == changes.Commit:
+	case len(applied.Missing) > 0:
+		notes = append(notes, "Changes to these were applied here before and have been undone, so they were not brought: "+
+			worktree.Named(applied.Missing)+". To get them back, apply with `again`.")
+	case len(applied.Files) > 0:
+	case slices.Contains(earlier, work.Tip):
 		notes = append(notes, "This was already applied here, and the worktree has nothing newer.")
-	case changes.Files == 0 && last == "":
+	case work.Files == 0:
 		notes = append(notes, "The task changed no file that git tracks.")
-	case !w.BaseIsIn(top):
-		notes = append(notes, "The worktree began at a commit that your HEAD lacks. Only the changes since then were applied.")
 	}
 	if !t.Status.Active() && t.Status != board.TaskCompleted {
 		notes = append(notes, fmt.Sprintf("The task's status is %s, so its work may be unfinished.", t.Status))
 	}
 	return notes
+}
+
+// ignoredNote names the ignored files that a worktree holds, which no apply brings.
+func ignoredNote(w worktree.Worktree, work worktree.Work) []string {
+	if !w.Exists() {
+		return nil
+	}
+	ignored, _ := w.Ignored(work)
+	if len(ignored) == 0 {
+		return nil
+	}
+	return []string{"Ignored files stay in the worktree: " + worktree.Named(ignored) + "."}
 }
 
 // shortList returns the first of some paths as plain text, and how many it leaves out.
@@ -180,18 +222,24 @@ func shortList(paths []string) (first []string, more int) {
 	return first, len(paths) - len(first)
 }
 
-// Diff returns a patch of the work in a task's worktree since its base. It commits nothing.
-func (s Service) Diff(id string) (string, error) {
-	_, t, err := s.find(id)
+// Diff writes a task's own work, as a patch for `git apply` or, within limits, for a person. It commits nothing.
+// The notes say what the patch lacks.
+func (s Service) Diff(id string, out io.Writer, forPerson bool) (notes []string, err error) {
+	l, t, err := s.find(id)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	if t.Worktree == "" {
-		return "", noWorktree(t)
+		return nil, noWorktree(t)
 	}
-	w, err := worktreeOf(t)
+	w, err := worktreeOf(lastCommitted(l, t))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	return w.Diff(cmp.Or(t.Changes, &board.Changes{}).Commit)
+	write := w.Patch
+	if forPerson {
+		write = w.Review
+	}
+	notes, err = write(out)
+	return append(notes, board.WorkEvents(t, sharingWorktree(l, t))...), err
 }

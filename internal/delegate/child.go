@@ -48,11 +48,10 @@ func (v supervisor) run(ctx context.Context, t *board.Task) (provider.Progress, 
 	if err != nil {
 		return nothing, err
 	}
-	prompt, err := openPrompt(v.ledger.SideFile(t.Seq, store.PromptFile), command)
+	prompt, err := v.prompt(t, command)
 	if err != nil {
 		return nothing, err
 	}
-	defer func() { _ = prompt.Close() }()
 	raw := createRawCopy(v.Store.Output(t.ID))
 	defer raw.close()
 
@@ -60,7 +59,7 @@ func (v supervisor) run(ctx context.Context, t *board.Task) (provider.Progress, 
 	output, stdout := io.Pipe()
 	cmd := exec.Command(string(t.Provider), command.Args...)
 	launcher.place(cmd, command.Env...)
-	cmd.Stdin = prompt
+	cmd.Stdin = strings.NewReader(prompt)
 	cmd.Stdout = stdout
 	cmd.Stderr = &stderr
 	if err := ctx.Err(); err != nil {
@@ -90,13 +89,17 @@ func (v supervisor) run(ctx context.Context, t *board.Task) (provider.Progress, 
 	return progress, verdict(t.Provider, progress, exit, stderr.String())
 }
 
-// openPrompt returns what the child is to read on stdin.
-func openPrompt(path string, command provider.Command) (io.ReadCloser, error) {
-	if command.Prompt == nil {
-		return os.Open(path)
+// prompt returns what the child is to read on stdin.
+func (v supervisor) prompt(t *board.Task, command provider.Command) (string, error) {
+	task, err := os.ReadFile(v.ledger.SideFile(t.Seq, store.PromptFile))
+	if err != nil {
+		return "", err
 	}
-	task, err := os.ReadFile(path)
-	return io.NopCloser(strings.NewReader(command.Prompt(string(task)))), err
+	toSettle, err := v.mergeParent(t)
+	if command.Prompt == nil {
+		return string(task) + toSettle, err
+	}
+	return command.Prompt(string(task) + toSettle), err
 }
 
 // verdict says why a task failed, if it did. It never takes exit 0 for success.

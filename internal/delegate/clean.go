@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"muster/internal/board"
 	"muster/internal/disk"
@@ -14,6 +16,7 @@ import (
 	"muster/internal/git"
 	"muster/internal/proc"
 	"muster/internal/store"
+	"muster/internal/worktree"
 )
 
 // Cleaning is what a caller is told of worktrees that it has had tidied.
@@ -29,9 +32,12 @@ type Removal struct {
 	Branch string `json:"branch"`
 	// DeletedAt is the commit that the branch was at, if it went too.
 	DeletedAt string `json:"deletedAt,omitempty"`
-	// Ignored are the ignored files that went, and More counts those that it leaves out.
+	// Ignored are the files that git did not hold, which are now in the folder Trash. More counts those that it leaves out.
 	Ignored []string `json:"ignored,omitempty"`
 	More    int      `json:"more,omitempty"`
+	Trash   string   `json:"trash,omitempty"`
+	// BranchOnly means that the worktree had gone before.
+	BranchOnly bool `json:"-"`
 }
 
 // Keeping is a worktree with its branch, or a branch alone, that cleaning has left.
@@ -47,11 +53,11 @@ func (s Service) CleanTask(c Caller, id string) (*Cleaning, error) {
 	if err := c.mayEdit("cleaning"); err != nil {
 		return nil, err
 	}
-	l, t, err := s.ownWorktree(c, id)
+	_, t, err := s.ownWorktree(c, id)
 	if err != nil {
 		return nil, err
 	}
-	return s.clean(c, l, []*board.Task{t}), nil
+	return s.clean(c, []*board.Task{t}), nil
 }
 
 // cleanGroup tidies the worktrees that a group's tasks made. One that they only joined is another task's.
@@ -69,90 +75,108 @@ func (s Service) cleanGroup(c Caller, key, id string) *Cleaning {
 		made[t.Worktree] = true
 	}
 	keepAbandonedWork(l, members...)
-	return s.clean(c, l, makers)
+	return s.clean(c, makers)
 }
 
 // clean goes on past a worktree that must stay, or that it fails to remove.
-func (s Service) clean(c Caller, l *store.Ledger, tasks []*board.Task) *Cleaning {
+func (s Service) clean(c Caller, tasks []*board.Task) *Cleaning {
 	report := &Cleaning{Removed: []Removal{}}
 	users := s.folderUsers(c)
+	repositories := map[string]worktree.Worktree{}
 	for _, t := range tasks {
-		if err := s.cleanWorktree(l, t, users, report); err != nil {
+		w, err := s.cleanWorktree(c, t.ID, users, report)
+		if err != nil {
 			report.Kept = append(report.Kept, Keeping{Task: t.ID, Worktree: t.Worktree, Branch: t.Branch, Reason: board.Text(err.Error())})
+		} else if w.GitDir != "" {
+			repositories[w.CommonDir()] = w
 		}
 	}
+	for _, w := range repositories {
+		_ = w.Expire(time.Now()) // The next cleaning tries again.
+	}
+	s.discardAbandonedWorktrees()
+	s.Store.PruneLeftovers(time.Now())
 	return report
 }
 
-// cleanWorktree returns why the worktree stays, or adds what it did to a report.
-func (s Service) cleanWorktree(l *store.Ledger, t *board.Task, users folderUsers, report *Cleaning) error {
-	w, err := worktreeOf(t)
+// cleanWorktree returns why a task's worktree stays, or adds what it did to a report.
+func (s Service) cleanWorktree(c Caller, id string, users folderUsers, report *Cleaning) (worktree.Worktree, error) {
+	l, t, err := s.find(id)
+	if err != nil {
+		return worktree.Worktree{}, err
+	}
+	w, err := worktreeOf(lastCommitted(l, t), c.dir)
 	if err != nil {
 		if _, missing := os.Lstat(t.Worktree); missing != nil {
-			return nil
+			err = nil
 		}
-		return err
+		return worktree.Worktree{}, err
 	}
 	unlock, err := s.lockRepository(w)
 	if err != nil {
-		return err
+		return w, err
 	}
 	defer unlock()
-	removal := Removal{Task: t.ID, Branch: t.Branch}
-	existed := w.Exists()
-	if existed {
-		ignored, err := s.retire(l, t, w, users)
-		if err != nil {
-			return err
-		}
-		removal.Ignored, removal.More = shortList(ignored)
+	removal := Removal{Task: t.ID, Branch: t.Branch, BranchOnly: !w.Exists()}
+	trash := filepath.Join(s.Store.Dir(store.Trash), filepath.Base(w.Path))
+	var trashed []string
+	if removal.BranchOnly {
+		err = w.Purge(trash)
+	} else {
+		trashed, err = removeWorktree(l, t, w, users, trash)
 	}
-	if err := w.Purge(); err != nil {
-		return err
+	if err != nil {
+		return w, err
 	}
-	removal.DeletedAt, err = s.deleteBranch(w)
+	if len(trashed) > 0 {
+		removal.Ignored, removal.More = shortList(trashed)
+		removal.Trash = trash
+	}
+	removal.DeletedAt, err = s.deleteBranch(c, w)
 	if err != nil {
 		report.Kept = append(report.Kept, Keeping{Task: t.ID, Branch: t.Branch, Reason: board.Text(err.Error())})
 	}
-	if existed || removal.DeletedAt != "" {
+	if !removal.BranchOnly || removal.DeletedAt != "" {
 		report.Removed = append(report.Removed, removal)
 	}
-	return nil
+	return w, nil
 }
 
-// retire commits what a worktree holds and takes it away. It returns the ignored files that go with it.
-func (s Service) retire(l *store.Ledger, t *board.Task, w git.Worktree, users folderUsers) (ignored []string, err error) {
+// removeWorktree commits what a worktree holds and takes it away. It returns the files that went to the trash.
+func removeWorktree(l *store.Ledger, t *board.Task, w worktree.Worktree, users folderUsers, trash string) ([]string, error) {
 	if err := users.checkUnused(w.Path); err != nil {
 		return nil, err
 	}
-	if _, err := commitLate(l, t); err != nil {
-		return nil, err
-	}
-	if err := w.CheckRemovable(); err != nil {
-		return nil, err
-	}
-	ignored, err = w.Ignored()
+	work, err := commitLate(l, t, w)
 	if err != nil {
 		return nil, err
 	}
+	if err := w.CheckRemovable(work); err != nil {
+		return nil, err
+	}
 	// No task joins it while the ledger is locked. One may have come, or come and gone, since the first look.
-	whole := s.Store.Ledger(l.Key)
-	return ignored, whole.Change(func() error {
-		late := folderUsers{}
-		late.addTasks(whole.Tasks)
-		if err := late.checkUnused(w.Path); err != nil {
-			return err
-		}
-		if _, err := commitWork(t); err != nil {
-			return err
-		}
-		return w.Retire()
+	return w.Remove(trash, func(retire func() error) error {
+		return l.Change(func() error {
+			late := folderUsers{}
+			late.addTasks(l.Tasks)
+			if err := late.checkUnused(w.Path); err != nil {
+				return err
+			}
+			now, err := commitWork(w, t)
+			if err != nil {
+				return err
+			}
+			if now.Tip != work.Tip || now.Unfinished != work.Unfinished {
+				return errors.New("it changed while it was being cleaned")
+			}
+			return retire()
+		})
 	})
 }
 
 // deleteBranch returns the commit that the branch was at, or why it stays, or neither if it had gone.
-func (s Service) deleteBranch(w git.Worktree) (string, error) {
-	tip := w.Tip()
+func (s Service) deleteBranch(c Caller, w worktree.Worktree) (string, error) {
+	tip := w.BranchTip()
 	if tip == "" {
 		return "", nil
 	}
@@ -160,13 +184,30 @@ func (s Service) deleteBranch(w git.Worktree) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if tip != w.Base && !slices.Contains(slices.Collect(maps.Values(applied.Commits)), tip) && !w.Merged(tip, branchPrefix+"*") {
+	var targets []worktree.Target
+	for _, top := range append(applied.Tops, git.Find(c.dir).Place.Path, w.Source) {
+		if target := s.target(top); top != "" && w.Shares(top) && !slices.ContainsFunc(targets, sameTop(top)) {
+			targets = append(targets, target)
+		}
+	}
+	landed, err := w.HasLanded(tip, branchPrefix+"*", targets...)
+	switch {
+	case err != nil:
+		return "", err
+	case !landed && len(applied.Commits) > 0:
+		return "", errors.New("its work was applied, but not all of it is in your files now")
+	case !landed:
 		return "", errors.New("its work is neither applied nor merged")
 	}
 	if err := w.DeleteBranch(tip); err != nil {
 		return "", err
 	}
+	_ = s.Store.ForgetApplied(w.Path) // One that stays does no harm.
 	return tip, nil
+}
+
+func sameTop(top string) func(worktree.Target) bool {
+	return func(t worktree.Target) bool { return t.Top == top }
 }
 
 // folderUsers says who works in a folder, by its path.

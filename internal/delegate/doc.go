@@ -9,4 +9,5 @@
 //	supervisor.go          the child (child.go), what it prints (progress.go) and what it starts (guard.go)
 //	keep.go                the commit of what it left in its worktree
 //	apply.go, clean.go     bringing that home, unless settings.go refuses, and tidying up
+//	settle.go              the way out of a conflict
 package delegate

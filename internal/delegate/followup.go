@@ -20,10 +20,13 @@ func (s Service) admitFollowUp(c Caller, r Request) (*board.Task, error) {
 	if err := r.fits(earlier); err != nil {
 		return nil, err
 	}
+	gitDir := ""
 	if earlier.Worktree != "" {
-		if _, err := presentWorktree(earlier); err != nil {
+		w, err := presentWorktree(earlier, c.dir)
+		if err != nil {
 			return nil, err
 		}
+		gitDir = w.GitDir
 	}
 	c.dir = earlier.Dir
 	c.provider = earlier.Provider
@@ -44,8 +47,7 @@ func (s Service) admitFollowUp(c Caller, r Request) (*board.Task, error) {
 	t.Worktree = earlier.Worktree
 	t.Branch = earlier.Branch
 	t.Base = earlier.Base
-	t.GitDir = earlier.GitDir
-	t.Filters = earlier.Filters
+	t.GitDir = gitDir
 	t.Host = earlier.Host
 	t.Guarded = hostOf(earlier) != "" && !c.person
 	return t, nil

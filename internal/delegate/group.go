@@ -109,6 +109,11 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 	if err != nil {
 		return GroupReport{}, err
 	}
+	if l.Group(u.ID).Status == board.GroupWaiting {
+		if err := s.Announce(); err != nil {
+			s.Store.LogFault(err)
+		}
+	}
 	var cleaned *Cleaning
 	if u.Clean {
 		cleaned = s.cleanGroup(c, l.Key, u.ID)

@@ -3,42 +3,62 @@ package delegate
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"muster/internal/board"
-	"muster/internal/git"
 	"muster/internal/proc"
 	"muster/internal/store"
+	"muster/internal/worktree"
 )
 
 // notCommitted begins the error of a commit that failed.
 const notCommitted = "the work could not be committed, and is still"
 
-// worktreeOf returns the worktree of a task that has one, even if its record names no base or git directory.
-func worktreeOf(t *board.Task) (git.Worktree, error) {
-	w := git.Worktree{Path: t.Worktree, GitDir: t.GitDir, Branch: t.Branch, Base: t.Base, Filters: t.Filters}
-	return w.Recover(t.Parent.Dir)
+// worktreeOf returns the worktree of a task that has one. near are further folders in which its repository may now be.
+func worktreeOf(t *board.Task, near ...string) (worktree.Worktree, error) {
+	w := worktree.Worktree{Path: t.Worktree, GitDir: t.GitDir, Branch: t.Branch, Base: t.Base}
+	if t.Changes != nil {
+		w.Last = t.Changes.Commit
+	}
+	here, _ := os.Getwd()
+	return w.Locate(slices.Concat([]string{t.Parent.Dir}, near, []string{here})...)
 }
 
-// commitWork commits what a task's worktree holds to its branch, and measures the branch. It can be repeated.
-// A worktree that has gone is only measured, and a task with none has no changes.
-func commitWork(t *board.Task) (*board.Changes, error) {
-	if t.Worktree == "" {
-		return nil, nil
+// sharingWorktree returns the tasks of t's worktree, oldest first. The ledger must have followed t's row.
+func sharingWorktree(l *store.Ledger, t *board.Task) []*board.Task {
+	return slices.DeleteFunc(slices.Clone(l.Tasks), func(other *board.Task) bool { return other.Worktree != t.Worktree })
+}
+
+// lastCommitted returns the task of t's worktree whose record knows its branch best.
+func lastCommitted(l *store.Ledger, t *board.Task) *board.Task {
+	last := t
+	for _, other := range sharingWorktree(l, t) {
+		if other.Changes != nil && (last.Changes == nil || other.EndedAt.After(last.EndedAt)) {
+			last = other
+		}
 	}
-	w, err := worktreeOf(t)
-	if err == nil && w.Exists() {
-		err = w.Commit(fmt.Sprintf("%s\n\nMuster-Task: %s", cmp.Or(t.Title, t.Gist), t.ID))
+	return last
+}
+
+// commitWork commits what a task's worktree holds to its branch. It can be repeated.
+func commitWork(w worktree.Worktree, t *board.Task) (worktree.Work, error) {
+	work, err := w.Commit(fmt.Sprintf("%s\n\nMuster-Task: %s", cmp.Or(t.Title, t.Gist), t.ID))
+	if err != nil && w.Exists() {
+		err = fmt.Errorf("%s in %s: %w", notCommitted, t.Worktree, err)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s in %s: %w", notCommitted, t.Worktree, err)
+	return work, err
+}
+
+// noteWork records on a task how its worktree's branch stands.
+func noteWork(t *board.Task, w worktree.Worktree, work worktree.Work) {
+	t.Base = w.Base
+	t.Changes = &board.Changes{Base: work.Start, Commit: work.Tip, Files: work.Files, Insertions: work.Insertions, Deletions: work.Deletions}
+	t.Events = slices.Concat(t.Events, work.Events)
+	if w.Exists() {
+		t.Notes = work.Notes()
 	}
-	changes, err := w.Changes()
-	if err != nil {
-		return nil, err
-	}
-	return &changes, nil
 }
 
 // keepWork commits what a task left, once its processes are gone, and returns the edit that records that.
@@ -52,24 +72,33 @@ func keepWork(l *store.Ledger, t *board.Task) func(*board.Task) {
 		// What lies there is that task's, and half done.
 		return func(*board.Task) {}
 	}
-	changes, err := commitWork(t)
+	var work worktree.Work
+	w, err := worktreeOf(lastCommitted(l, t))
+	if err == nil {
+		work, err = commitWork(w, t)
+	} else {
+		err = fmt.Errorf("%s in %s: %w", notCommitted, t.Worktree, err)
+	}
 	return func(t *board.Task) {
-		t.Changes = cmp.Or(changes, t.Changes)
-		if err != nil && !strings.Contains(t.Error, err.Error()) {
+		if err == nil {
+			noteWork(t, w, work)
+		} else if !strings.Contains(t.Error, err.Error()) {
 			t.Error = strings.TrimPrefix(t.Error+"; "+err.Error(), "; ")
 		}
 	}
 }
 
 // commitLate commits what has come into an ended task's worktree since its end, or was never committed.
-func commitLate(l *store.Ledger, t *board.Task) (*board.Changes, error) {
-	changes, err := commitWork(t)
-	if err != nil || t.Changes != nil || t.Status.Active() {
-		return changes, err
+func commitLate(l *store.Ledger, t *board.Task, w worktree.Worktree) (worktree.Work, error) {
+	work, err := commitWork(w, t)
+	if t.Changes != nil || t.Status.Active() {
+		t = lastCommitted(l, t)
 	}
-	return changes, amend(l, t.Seq, func(t *board.Task) {
-		t.Changes = changes
-		t.Base = changes.Base
+	if err != nil || t.Status.Active() {
+		return work, err
+	}
+	return work, amend(l, t.Seq, func(t *board.Task) {
+		noteWork(t, w, work)
 		others, _, _ := strings.Cut(t.Error, notCommitted)
 		t.Error = strings.TrimSuffix(others, "; ")
 	})
@@ -91,7 +120,7 @@ func abandoned(t *board.Task) bool {
 	if !stopped || tried || t.StartedAt.IsZero() || t.Elsewhere != "" || proc.Alive(t.Supervisor) {
 		return false
 	}
-	return git.Worktree{Path: t.Worktree, GitDir: t.GitDir}.Exists()
+	return worktree.Worktree{Path: t.Worktree, GitDir: t.GitDir}.Exists()
 }
 
 // keepAbandonedRows does the same for the latest attempt on each row of a group, if there is such a group.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/git"
 	"muster/internal/proc"
 	"muster/internal/provider"
 	"muster/internal/store"
@@ -69,7 +70,7 @@ func (l launcher) place(cmd *exec.Cmd, extra ...string) {
 	cmd.WaitDelay = pipeGrace
 	misleading := l.providers.ParentVariables()
 	// Environ sets PWD, which some agents believe over their real directory.
-	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
+	cmd.Env = slices.DeleteFunc(git.WithoutRepository(cmd.Environ()), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(misleading, name)
 	})

@@ -45,7 +45,7 @@ type (
 	}
 	applyInput struct {
 		taskInput
-		Clean bool `json:"clean,omitempty"`
+		ApplyOptions
 	}
 	updateInput struct {
 		Update
@@ -122,7 +122,7 @@ func (s Service) taskApply(_ context.Context, call *mcp.CallToolRequest, in appl
 	if err != nil {
 		return ApplyReport{}, err
 	}
-	return s.Apply(c, in.ID, in.Clean)
+	return s.Apply(c, in.ID, in.ApplyOptions)
 }
 
 func (s Service) workflowUpdate(ctx context.Context, call *mcp.CallToolRequest, in updateInput) (GroupReport, error) {

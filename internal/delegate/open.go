@@ -13,6 +13,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/git"
 	"muster/internal/provider"
 	"muster/internal/store"
 )
@@ -85,6 +86,7 @@ func (s Service) Resume(ctx context.Context, id string) (bool, error) {
 	}
 	cmd := exec.CommandContext(ctx, string(t.Provider), resumer.ResumeArgs(t.Thread)...)
 	cmd.Dir = t.Dir
+	cmd.Env = git.WithoutRepository(cmd.Environ())
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	// When its window closes, only muster hears of it.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGHUP) }

@@ -78,6 +78,7 @@ type AgentReport struct {
 	Changes *board.Changes `json:"changes,omitempty"`
 	// StillActive are the row's earlier attempts that have yet to end.
 	StillActive []string `json:"stillActive,omitempty"`
+	Notes       []string `json:"notes,omitempty"`
 }
 
 func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
@@ -95,6 +96,7 @@ func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
 	if t.Status.Active() {
 		return r, nil
 	}
+	r.Notes = board.WorkNotes(t, board.ByWorktree(l.Tasks)[t.Worktree])
 	// After another ending there is one only if the child was stopped after it had answered, or its background work was cut off.
 	result, err := disk.ReadFile(l.SideFile(t.Seq, store.ResultFile), disk.MaxLine)
 	if err != nil && t.Status == board.TaskCompleted {
@@ -110,6 +112,7 @@ func groupReport(l *store.Ledger, g *board.TaskGroup) GroupReport {
 		Phases: g.TitledPhases(), Agents: []AgentReport{}, Usage: g.Usage(),
 	}
 	states := map[board.TaskStatus]string{board.TaskPending: "queued", board.TaskRunning: "running", board.TaskCompleted: "completed"}
+	byWorktree := board.ByWorktree(l.Tasks)
 	for i, m := range g.Members {
 		t := m.Task()
 		a := AgentReport{
@@ -117,6 +120,9 @@ func groupReport(l *store.Ledger, g *board.TaskGroup) GroupReport {
 			PhaseIndex: t.Workflow.Phase.Index, PhaseTitle: g.PhaseTitle(t.Workflow.Phase.Index),
 			Task: t.ID, Thread: t.Thread, Provider: t.Provider, Model: t.Model, Tokens: t.Tokens,
 			StartedAt: t.StartedAt, EndedAt: t.EndedAt, Error: t.Error, Denied: t.Denied, Branch: t.Branch, Changes: t.Changes,
+		}
+		if !t.Status.Active() {
+			a.Notes = board.WorkNotes(t, byWorktree[t.Worktree])
 		}
 		if t.Status == board.TaskCancelled {
 			a.Error = cmp.Or(a.Error, "cancelled")

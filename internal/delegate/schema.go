@@ -105,8 +105,11 @@ func taskApplyTool() tool {
 	return tool{
 		name: "task_apply",
 		description: "Merge the changes in a task's worktree into your working tree, uncommitted. " +
-			"A conflict changes nothing and names the files. Calling again brings only what is new.",
-		fields: map[string]string{"clean": "Then remove that worktree and its branch."},
+			"A conflict changes nothing and names the files; continue the task to have them settled. A repeat brings only what is new.",
+		fields: map[string]string{
+			"clean": "Then remove that worktree and its branch.",
+			"again": "Also bring what was applied before and has been undone.",
+		},
 	}
 }
 

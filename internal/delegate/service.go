@@ -26,6 +26,8 @@ type Service struct {
 	Binary string
 	// Limits are as the settings had them when this process began.
 	Limits config.Limits
+	// Announce has the user alerted to what has just changed, with or without a dashboard.
+	Announce func() error
 }
 
 // unreadable says what to do about records that cannot be read.

@@ -3,21 +3,20 @@ package delegate
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"muster/internal/board"
-	"muster/internal/git"
+	"muster/internal/worktree"
 )
 
 // checkSettings refuses an agent while a child has changed an agent's settings in a task's worktree.
 // A person passes, and so does a task that runs in no worktree.
 func (s Service) checkSettings(c Caller, t *board.Task) error {
-	return s.checkSettingsAmong(git.Worktree.Touched, c, t)
+	return s.checkSettingsAmong(worktree.Worktree.Touched, c, t)
 }
 
 // checkSettingsOnDisk is for a child that is to run in the worktree. It loads nothing from the branch.
 func (s Service) checkSettingsOnDisk(c Caller, t *board.Task) error {
-	return s.checkSettingsAmong(git.Worktree.TouchedOnDisk, c, t)
+	return s.checkSettingsAmong(worktree.Worktree.TouchedOnDisk, c, t)
 }
 
 // checkOwnSettings refuses a calling task whose own children would load settings that were changed in its worktree.
@@ -49,7 +48,10 @@ func hostOf(t *board.Task) string {
 	return t.Host
 }
 
-func (s Service) checkSettingsAmong(changed func(git.Worktree) ([]string, error), c Caller, t *board.Task) error {
+// touchedFunc is one of the ways in which a worktree lists the changed paths that matter.
+type touchedFunc func(w worktree.Worktree, matters func(path string) bool) ([]string, error)
+
+func (s Service) checkSettingsAmong(changed touchedFunc, c Caller, t *board.Task) error {
 	if c.person || hostOf(t) == "" {
 		return nil
 	}
@@ -60,11 +62,11 @@ func (s Service) checkSettingsAmong(changed func(git.Worktree) ([]string, error)
 		}
 		t = host
 	}
-	w, err := worktreeOf(t)
+	w, err := worktreeOf(t, c.dir)
 	if err != nil {
 		return err
 	}
-	touched, err := changed(w)
+	touched, err := changed(w, s.Providers.IsProjectSetting)
 	if err != nil {
 		return fmt.Errorf("muster cannot tell whether agents' settings were changed in %s: %w", t.Worktree, err)
 	}
@@ -77,11 +79,5 @@ func (s Service) checkSettingsAmong(changed func(git.Worktree) ([]string, error)
 
 // nameSettings names those of the paths that are agents' settings, or returns "".
 func (s Service) nameSettings(paths []string) string {
-	const most = 10
-	settings := slices.DeleteFunc(paths, func(path string) bool { return !s.Providers.IsProjectSetting(path) })
-	named := board.Lines(strings.Join(settings[:min(len(settings), most)], ", "))
-	if len(settings) > most {
-		named += fmt.Sprintf(" and %d more", len(settings)-most)
-	}
-	return named
+	return worktree.Named(slices.DeleteFunc(paths, func(path string) bool { return !s.Providers.IsProjectSetting(path) }))
 }

@@ -35,6 +35,7 @@ func (s Service) Supervise(ctx context.Context, id string) error {
 	}
 	ledger, _ := s.Store.Task(id)
 	v := supervisor{Service: s, ledger: ledger, seq: seq, self: self.Process}
+	defer s.Store.PruneLeftovers(time.Now())
 	defer s.nudge()
 	t, err := v.begin()
 	if t == nil {
@@ -58,9 +59,9 @@ func (s Service) Supervise(ctx context.Context, id string) error {
 		// What the child delegated stays its own when its thread is resumed.
 		_ = s.Store.Continue(id, progress.Thread)
 	}
-	noteWork := keepWork(v.ledger, t)
+	recordWork := keepWork(v.ledger, t)
 	end := func(t *board.Task) {
-		defer noteWork(t)
+		defer recordWork(t)
 		noteProgress(t, progress)
 		if !t.Status.Active() {
 			return

@@ -55,7 +55,8 @@ func (s Service) liveThreads() map[string]bool {
 // The zero Caller is a person in the current directory.
 func (s Service) Groups(c Caller) []GroupEntry {
 	here, _ := os.Getwd()
-	repository := repositoryOf(cmp.Or(c.dir, here))
+	here = cmp.Or(c.dir, here)
+	repository := repositoryOf(here)
 	own := s.keyOf(c)
 	live := s.liveThreads()
 	live[own] = live[own] || !c.person
@@ -67,7 +68,7 @@ func (s Service) Groups(c Caller) []GroupEntry {
 			holders[g] = l.Holder(g)
 			// A task's own groups are no thread's to take.
 			ofThread := holders[g] == s.Store.LedgerKey(g.Parent.Thread)
-			if holders[g] == own || ofThread && repositoryOf(g.Parent.Dir) == repository {
+			if holders[g] == own || ofThread && (repositoryOf(g.Parent.Dir) == repository || movedTo(g, here)) {
 				groups = append(groups, g)
 			}
 		}
@@ -80,6 +81,19 @@ func (s Service) Groups(c Caller) []GroupEntry {
 		})
 	}
 	return entries
+}
+
+// movedTo reports whether a group's folder has gone, and its worktrees are of the repository that holds dir.
+func movedTo(g *board.TaskGroup, dir string) bool {
+	if checkDir(g.Parent.Dir) == nil {
+		return false
+	}
+	i := slices.IndexFunc(g.Members, func(m *board.Member) bool { return m.Task().Worktree != "" })
+	if i < 0 {
+		return false
+	}
+	w, err := worktreeOf(g.Members[i].Task(), dir)
+	return err == nil && w.Shares(git.Find(dir).Place.Path)
 }
 
 // repositoryOf is the same for all the worktrees of a repository. Outside git, it is dir.

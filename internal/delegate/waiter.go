@@ -15,6 +15,7 @@ import (
 	"unique"
 
 	"muster/internal/board"
+	"muster/internal/config"
 	"muster/internal/store"
 )
 
@@ -131,12 +132,13 @@ func (w *waiter) pending(q queued) *board.Task {
 
 // startDue goes through the queue in order. A task that waits for a worktree or conversation holds up only those that want the same.
 func (w *waiter) startDue(o *occupancy) (err error) {
+	maxParallel := w.maxParallel()
 	w.queue = slices.DeleteFunc(w.queue, func(q queued) (leaves bool) {
 		if err != nil || o.clashes(q.Claims) {
 			o.claim(q.Claims)
 			return false
 		}
-		if o.hasRoom(q.MaxParallel) {
+		if o.hasRoom(maxParallel) {
 			t := w.pending(q)
 			if t == nil {
 				return true
@@ -149,6 +151,16 @@ func (w *waiter) startDue(o *occupancy) (err error) {
 		return leaves
 	})
 	return err
+}
+
+// maxParallel is one limit for the whole queue, so that no task overtakes another. It is as the settings have it now or,
+// while they cannot be read, as it was when the first task was queued.
+func (w *waiter) maxParallel() int {
+	limits, err := config.ReadLimits().Get()
+	if err != nil && len(w.queue) > 0 {
+		return w.queue[0].MaxParallel
+	}
+	return limits.MaxParallel
 }
 
 // start hands a task to a supervisor with its caller's environment, or records why it cannot.

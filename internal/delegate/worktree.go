@@ -7,13 +7,16 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/git"
+	"muster/internal/proc"
 	"muster/internal/store"
+	"muster/internal/worktree"
 )
 
 const (
@@ -53,14 +56,17 @@ func (s Service) locate(c Caller, r Request, t *board.Task) error {
 		return fmt.Errorf(`isolation "worktree" needs a git repository, and %s is not in one`, t.Dir)
 	}
 	var err error
-	t.Base, err = git.ResolveCommit(from.Path, cmp.Or(r.Base, "HEAD"))
+	t.Base, err = worktree.ResolveCommit(from.Path, cmp.Or(r.Base, "HEAD"))
 	if err != nil {
+		if _, unfit := git.Version(); unfit != nil {
+			return unfit
+		}
 		return fmt.Errorf("no worktree can start there: %w; give as base a branch, tag or commit that exists", err)
 	}
 	if r.Base == "" || c.person {
 		return nil
 	}
-	byChildren, err := git.ChangedOnlyOn(from.Path, branchPrefix+"*", t.Base)
+	byChildren, err := worktree.ChangedOnlyOn(from.Path, branchPrefix+"*", t.Base)
 	if named := s.nameSettings(byChildren); named != "" {
 		return fmt.Errorf("a child changed %s in that base, and agents' settings are a person's to change; "+
 			"choose another base, or ask the user to merge it", named)
@@ -80,7 +86,7 @@ func (s Service) joinWorktree(c Caller, id string, t *board.Task) error {
 	if host.Worktree == "" {
 		return fmt.Errorf("%s has no worktree: it ran in %s; leave worktreeOf out", host.ID, host.Dir)
 	}
-	w, err := presentWorktree(host)
+	w, err := presentWorktree(host, c.dir)
 	if err != nil {
 		return err
 	}
@@ -93,12 +99,12 @@ func (s Service) joinWorktree(c Caller, id string, t *board.Task) error {
 }
 
 // presentWorktree returns a task's worktree, unless it has been removed.
-func presentWorktree(t *board.Task) (git.Worktree, error) {
-	w, err := worktreeOf(t)
-	if err != nil || !w.Exists() {
+func presentWorktree(t *board.Task, near string) (worktree.Worktree, error) {
+	w, err := worktreeOf(t, near)
+	if _, missing := os.Lstat(t.Worktree); missing != nil || err == nil && !w.Exists() {
 		return w, fmt.Errorf("the worktree of %s is gone; if its branch is left, start a new task with base %q", t.ID, t.Branch)
 	}
-	return w, nil
+	return w, err
 }
 
 // checkWorktree looks again at a task's worktree as it starts, since other children may have worked there while it was queued.
@@ -133,30 +139,53 @@ func (s Service) worktreeWrittenBy(t *board.Task) string {
 	return filepath.Join(all, name)
 }
 
-// isolate gives a task a worktree and branch of its own. discard is for a task that was never committed.
-func (s Service) isolate(t *board.Task) (discard func() error, err error) {
+// isolate gives a task a worktree and branch of its own, and notes that until settle is told whether the task was committed.
+func (s Service) isolate(l *store.Ledger, t *board.Task) (settle func(committed bool) error, err error) {
 	from := git.Find(t.Dir).Place
 	name := filepath.Base(from.Repo) + "-" + strings.ToLower(rand.Text()[:8])
 	path := filepath.Join(s.Store.Dir(store.Worktrees), name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	self, _ := proc.Lookup(os.Getpid())
+	note := store.NewWorktree{Path: path, From: from.Path, Ledger: l.Key, Maker: self.Process, Machine: proc.Machine()}
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), s.Store.NoteNewWorktree(note)); err != nil {
 		return nil, err
 	}
-	w, err := git.AddWorktree(from.Path, path, branchName(t), t.Base)
-	if err != nil {
+	w := worktree.Worktree{Path: path, Branch: branchName(t), Base: t.Base, Source: from.Path}
+	if w, err = w.Add(from.Path); err != nil {
+		s.Store.ForgetNewWorktree(path)
 		return nil, err
 	}
 	below, _ := filepath.Rel(from.Path, disk.Resolve(t.Dir))
 	enter(t, w, below)
-	return w.Discard, nil
+	return func(committed bool) error {
+		defer s.Store.ForgetNewWorktree(path)
+		if committed {
+			return nil
+		}
+		return worktree.Discard(from.Path, path)
+	}, nil
+}
+
+// discardAbandonedWorktrees removes those whose maker was killed before any task had them.
+func (s Service) discardAbandonedWorktrees() {
+	notes, _ := store.Load[store.NewWorktree](s.Store.Dir(store.NewWorktrees))
+	for _, n := range notes {
+		if proc.Elsewhere(n.Machine) != "" || proc.Alive(n.Maker) {
+			continue
+		}
+		l := s.Store.Ledger(n.Ledger)
+		taken := slices.ContainsFunc(l.Tasks, func(t *board.Task) bool { return t.Worktree == n.Path })
+		if taken || len(l.Faults) == 0 && worktree.Abandon(n.From, n.Path) == nil {
+			s.Store.ForgetNewWorktree(n.Path)
+		}
+	}
 }
 
 // enter has a task run in a folder of a worktree, or at its top if it has no such folder.
-func enter(t *board.Task, w git.Worktree, below string) {
+func enter(t *board.Task, w worktree.Worktree, below string) {
 	t.Worktree = w.Path
 	t.Branch = w.Branch
 	t.Base = w.Base
 	t.GitDir = w.GitDir
-	t.Filters = w.Filters
 	t.Dir = w.Path
 	dir := filepath.Join(w.Path, below)
 	if info, err := os.Stat(dir); err == nil && info.IsDir() && within(w.Path, dir) {

@@ -36,6 +36,9 @@ func (r Reader) addTask(d *board.Detail) {
 		d.Denied = append(d.Denied, board.Text(denial))
 	}
 	addAttempts(d, attemptsAt(ledger, t))
+	for _, note := range board.WorkNotes(t, board.ByWorktree(ledger.Tasks)[t.Worktree]) {
+		d.Notes = append(d.Notes, board.Lines(note))
+	}
 }
 
 // output reads the copy of what a task's child printed.

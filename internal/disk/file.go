@@ -11,6 +11,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 	"time"
 )
@@ -89,4 +90,18 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 	data := make([]byte, stamp.Size)
 	_, err = io.ReadFull(f, data)
 	return data, err
+}
+
+// RemoveAll is os.RemoveAll for a tree in which a build tool may have made folders read-only.
+func RemoveAll(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
 }

@@ -22,7 +22,7 @@ func TestGitLooksOnlyAfterSomethingHappened(t *testing.T) {
 		"a visit":     {func(_ *gitFacts, _ *board.Card, s *board.Session) { s.Visit.At = later }, 0, restingGap},
 		"a checkout":  {func(_ *gitFacts, c *board.Card, _ *board.Session) { c.Branch = "other" }, 0, restingGap},
 		"a commit": {func(g *gitFacts, c *board.Card, _ *board.Session) {
-			g.histories = map[string]git.History{c.Path: {{Size: 1}}}
+			g.histories = map[string]git.History{c.Path: 1}
 		}, 0, restingGap},
 		"a group works": {func(_ *gitFacts, _ *board.Card, s *board.Session) {
 			s.State, s.Groups = board.Working, []*board.Group{{UpdatedAt: later}}

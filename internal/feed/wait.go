@@ -3,41 +3,73 @@ package feed
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"muster/internal/board"
+	"muster/internal/store"
 )
+
+// taskPoll is how soon a wait sees the end of a task that is not on the board.
+const taskPoll = 250 * time.Millisecond
 
 // Wait follows the row that find picks until it is neither working nor queued, and returns its state.
 // If ctx ends first, it returns the last state with ctx's error.
 func (f *Feed) Wait(ctx context.Context, find func(board.Snapshot) (board.Subject, error)) (board.State, error) {
 	f.Once()
-	row, err := find(f.Sure())
+	latest := f.Sure()
+	row, err := find(latest)
 	if err != nil {
 		return "", err
 	}
-	state := row.State()
+	state := f.outcome(row, row.State())
 	if !underWay(state) {
 		return state, nil
 	}
 	following, stop := context.WithCancel(ctx)
 	defer stop()
-	err = f.Run(following, func(b board.Snapshot) {
-		if !underWay(state) {
-			return
+	boards := make(chan board.Snapshot)
+	ended := make(chan error, 1)
+	go func() {
+		ended <- f.Run(following, func(b board.Snapshot) {
+			select {
+			case boards <- b:
+			case <-following.Done():
+			}
+		})
+	}()
+	for underWay(state) {
+		var poll <-chan time.Time
+		if row.Agent != nil && row.Agent.Task != "" {
+			// A dismissed task changes no board.
+			poll = time.After(taskPoll)
 		}
-		if found, err := find(b); err == nil {
-			state = found.State()
+		select {
+		case err := <-ended:
+			return state, cmp.Or(err, ctx.Err())
+		case latest = <-boards:
+		case <-poll:
+		}
+		if found, err := find(latest); err == nil {
+			state = f.outcome(found, found.State())
 		} else {
-			state = stateOf(row, b)
+			state = f.outcome(row, stateOf(row, latest))
 		}
-		if !underWay(state) {
-			stop()
-		}
-	})
-	if underWay(state) {
-		err = cmp.Or(err, ctx.Err())
 	}
-	return state, err
+	stop()
+	return state, <-ended
+}
+
+// outcome returns, in place of exited, how a session's last turn ended, if it had ended.
+func (f *Feed) outcome(row board.Subject, state board.State) board.State {
+	if state != board.Exited || row.Session.Died() {
+		return state
+	}
+	s := f.binder.store
+	record, err := store.Read[board.Record](s.Path(store.Sessions, row.Session.ID))
+	if err == nil && (record.Turn == board.Done || record.Turn == board.Failed) {
+		return record.Turn
+	}
+	return state
 }
 
 func underWay(s board.State) bool { return s == board.Working || s == board.Queued }

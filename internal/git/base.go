@@ -24,9 +24,9 @@ type base struct {
 
 // baseOf compares a worktree with the default branch, or on that branch with its upstream. A branch may have been cut
 // from the local default branch or from the remote one, so it takes the one that leaves the fewest commits to the worktree.
-func (r runner) baseOf(s status) (base, error) {
+func (r Runner) baseOf(s status) (base, error) {
 	if s.commit == "" {
-		empty, err := r.text("hash-object", "-t", "tree", os.DevNull)
+		empty, err := r.Text("hash-object", "-t", "tree", os.DevNull)
 		return base{fork: empty}, err
 	}
 	refs, err := r.branches()
@@ -36,7 +36,7 @@ func (r runner) baseOf(s status) (base, error) {
 	best := base{fork: s.commit}
 	for _, ref := range refs.bases(r.defaultBranch(refs), s.branch) {
 		b := base{ref: ref, fork: s.commit}
-		counts, err := r.text("rev-list", "--left-right", "--count", ref+"..."+s.commit, "--")
+		counts, err := r.Text("rev-list", "--left-right", "--count", ref+"..."+s.commit, "--")
 		if err != nil {
 			return base{}, err
 		}
@@ -50,10 +50,10 @@ func (r runner) baseOf(s status) (base, error) {
 	if best.ahead == 0 {
 		return best, nil
 	}
-	fork, err := r.text("merge-base", best.ref, s.commit)
+	fork, err := r.Text("merge-base", best.ref, s.commit)
 	if err != nil {
-		// They share no history, as far as this clone has it.
-		return base{fork: s.commit}, r.ctx.Err()
+		// They share no history, as far as this clone has it. The commits still count, but not their lines.
+		return best, r.ctx.Err()
 	}
 	best.fork = fork
 	return best, nil
@@ -67,8 +67,8 @@ type branchLinks struct {
 	target, upstream string
 }
 
-func (r runner) branches() (branchList, error) {
-	out, err := r.text("for-each-ref", "--format=%(refname) %(symref) %(upstream)", localPrefix, remotePrefix)
+func (r Runner) branches() (branchList, error) {
+	out, err := r.Text("for-each-ref", "--format=%(refname) %(symref) %(upstream)", localPrefix, remotePrefix)
 	return parseBranches(out), err
 }
 
@@ -87,19 +87,29 @@ func (l branchList) has(ref string) bool {
 	return found
 }
 
+func usualRemotes() []string  { return []string{"origin", "upstream"} }
+func usualDefaults() []string { return []string{"main", "master", "trunk"} }
+
+// DefaultBranches returns the refs of the default branch: the local one and the remote's, where they exist.
+func (r Runner) DefaultBranches() ([]string, error) {
+	refs, err := r.branches()
+	return refs.bases(r.defaultBranch(refs), ""), err
+}
+
 // defaultBranch takes the remote's word, else a usual name, else the branch of the main worktree.
-func (r runner) defaultBranch(refs branchList) string {
-	for _, remote := range []string{"origin", "upstream"} {
+func (r Runner) defaultBranch(refs branchList) string {
+	for _, remote := range usualRemotes() {
 		if name, found := strings.CutPrefix(refs[remotePrefix+remote+"/HEAD"].target, remotePrefix+remote+"/"); found {
 			return name
 		}
 	}
-	for _, name := range []string{"main", "master", "trunk"} {
+	for _, name := range usualDefaults() {
 		if refs.has(localPrefix+name) || refs.has(remotePrefix+"origin/"+name) {
 			return name
 		}
 	}
-	head := readPointer(filepath.Join(commonDirOf(gitDirOf(r.dir)), "HEAD"))
+	commonDir, _ := r.Text("rev-parse", "--git-common-dir")
+	head := readPointer(filepath.Join(resolveFrom(r.dir, commonDir), "HEAD"))
 	return strings.TrimPrefix(head, "ref: "+localPrefix)
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"slices"
 	"strings"
@@ -17,56 +18,63 @@ import (
 // longestCommand allows for a huge checkout. Without it, a filter that hangs would keep a task running for ever.
 const longestCommand = 10 * time.Minute
 
-// runner runs git in one place, with no hook or file monitor, and with nothing to ask.
-type runner struct {
+// Runner runs git in one place, with no hook or file monitor, and with nothing to ask.
+type Runner struct {
 	// ctx, if set, can end a command early.
 	ctx context.Context
 	dir string
 	env []string
 	// flags are git's own, before the command.
 	flags []string
-	// fetches lets a partial clone fetch the files that it lacks. Otherwise git uses no network.
-	fetches bool
-	// mostOutput, if set, is where a command is cut off, with errTooMuchOutput.
-	mostOutput int
 	// settings holds pairs of a key and its value, which override the repository's.
 	settings [][2]string
 }
 
-// placesRepository reports whether an entry of the environment, as a git hook inherits it, would send git elsewhere.
-func placesRepository(entry string) bool {
-	name, _, _ := strings.Cut(entry, "=")
-	return slices.Contains([]string{
-		"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE", "GIT_PREFIX",
-		"GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_LITERAL_PATHSPECS",
-	}, name)
+// At returns a runner in a folder.
+func At(dir string) Runner { return Runner{dir: dir} }
+
+// Dir returns the folder in which git runs.
+func (r Runner) Dir() string { return r.dir }
+
+// In returns the same runner in another folder.
+func (r Runner) In(dir string) Runner {
+	r.dir = dir
+	return r
 }
 
-func (r runner) withEnv(entries ...string) runner {
+// WithEnv adds entries to git's environment.
+func (r Runner) WithEnv(entries ...string) Runner {
 	r.env = slices.Concat(r.env, entries)
 	return r
 }
 
-func (r runner) withSetting(key, value string) runner {
+// WithSetting overrides one of git's settings.
+func (r Runner) WithSetting(key, value string) Runner {
 	r.settings = append(slices.Clip(r.settings), [2]string{key, value})
 	return r
 }
 
-// feed runs git on an input, and returns what it prints without the last line end.
-func (r runner) feed(input string, args ...string) (string, error) {
-	if !r.fetches {
-		r = r.withSetting("protocol.allow", "never")
-	}
+// WithoutRepository drops from an environment what git sets for its hooks and aliases.
+// Those entries would send any later git to that repository, wherever it runs.
+func WithoutRepository(environment []string) []string {
+	return slices.DeleteFunc(environment, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains([]string{
+			"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_NAMESPACE", "GIT_PREFIX",
+			"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE",
+			"GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_LITERAL_PATHSPECS", "GIT_REFLOG_ACTION", "GIT_AUTHOR_DATE",
+		}, name)
+	})
+}
+
+func (r Runner) run(ctx context.Context, input string, out io.Writer, args []string) error {
 	settings := append([][2]string{
 		{"core.hooksPath", "/dev/null"}, {"core.fsmonitor", "false"}, {"core.safecrlf", "false"},
 		{"submodule.recurse", "false"}, {"log.showSignature", "false"},
 	}, r.settings...)
-	ctx, cancel := context.WithTimeout(cmp.Or(r.ctx, context.Background()), longestCommand)
-	defer cancel()
 	cmd := exec.CommandContext(ctx, "git", r.flags...)
-	cmd.WaitDelay = time.Second
 	cmd.Dir = r.dir
-	cmd.Env = slices.Concat(slices.DeleteFunc(cmd.Environ(), placesRepository), r.env)
+	cmd.Env = slices.Concat(WithoutRepository(cmd.Environ()), r.env)
 	cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1")
 	for i, setting := range settings {
 		// Unlike -c, this takes a key that holds "=", as a filter's name may.
@@ -74,81 +82,103 @@ func (r runner) feed(input string, args ...string) (string, error) {
 		cmd.Env = append(cmd.Env, fmt.Sprintf("MUSTER_GIT_%d=%s", i, setting[1]))
 	}
 	cmd.Args = append(cmd.Args, args...)
-	stdout := output{most: r.mostOutput}
+	if _, timed := ctx.Deadline(); timed {
+		// A filter's daemon may hold the pipes open. A stream has no such limit, as its reader may be slow.
+		cmd.WaitDelay = time.Second
+	}
 	var stderr proc.Complaint
 	cmd.Stdin = strings.NewReader(input)
-	cmd.Stdout = &stdout
+	cmd.Stdout = out
 	cmd.Stderr = &stderr
-	err := cmd.Run()
-	if stdout.full {
-		return stdout.text.String(), errTooMuchOutput
+	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return fmt.Errorf("git %s: %s (%w)", args[0], board.Text(stderr.String()), cmp.Or(ctx.Err(), err))
 	}
-	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return "", fmt.Errorf("git %s: %s (%w)", args[0], board.Text(stderr.String()), cmp.Or(ctx.Err(), err))
-	}
-	return strings.TrimSuffix(stdout.text.String(), "\n"), nil
+	return nil
 }
 
-var errTooMuchOutput = errors.New("git printed too much")
-
-// output collects what git prints, up to a limit if it has one.
-type output struct {
-	text strings.Builder
-	most int
-	full bool
+// Stream writes what git prints as it comes, for as long as that takes.
+func (r Runner) Stream(out io.Writer, args ...string) error {
+	return r.run(cmp.Or(r.ctx, context.Background()), "", out, args)
 }
 
-func (o *output) Write(p []byte) (int, error) {
-	if o.most > 0 && o.text.Len() >= o.most {
-		o.full = true
-		return 0, errTooMuchOutput
+// Feed runs git on an input, and returns what it prints without the last line end.
+func (r Runner) Feed(input string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(cmp.Or(r.ctx, context.Background()), longestCommand)
+	defer cancel()
+	var out strings.Builder
+	if err := r.run(ctx, input, &out, args); err != nil {
+		return "", err
 	}
-	return o.text.Write(p)
+	return strings.TrimSuffix(out.String(), "\n"), nil
 }
 
-func (r runner) text(args ...string) (string, error) { return r.feed("", args...) }
+// Text returns what git prints, without the last line end.
+func (r Runner) Text(args ...string) (string, error) { return r.Feed("", args...) }
 
-// feedRecords runs a command that was given -z and --stdin, unless there is nothing for it to read.
-func (r runner) feedRecords(records []string, args ...string) error {
+// Do runs a command for its effect.
+func (r Runner) Do(args ...string) error {
+	_, err := r.Text(args...)
+	return err
+}
+
+// List returns the records of a command that was given -z.
+func (r Runner) List(args ...string) ([]string, error) {
+	out, err := r.Text(args...)
+	return Records(out), err
+}
+
+// FeedRecords runs a command that was given -z and --stdin, unless there is nothing for it to read.
+func (r Runner) FeedRecords(records []string, args ...string) error {
 	if len(records) == 0 {
 		return nil
 	}
-	_, err := r.feed(strings.Join(records, "\x00")+"\x00", args...)
+	_, err := r.Feed(strings.Join(records, "\x00")+"\x00", args...)
 	return err
 }
 
-func (r runner) do(args ...string) error {
-	_, err := r.text(args...)
-	return err
-}
-
-// list returns the records of a command that was given -z.
-func (r runner) list(args ...string) ([]string, error) {
-	out, err := r.text(args...)
-	return records(out), err
-}
-
-func records(out string) []string {
+// Records splits the output of a command that was given -z.
+func Records(out string) []string {
 	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 })
 }
 
-// commitOf returns the commit that a ref names, or "".
-func (r runner) commitOf(ref string) string {
-	// Two steps, since a suffix would become part of a search such as :/text.
-	object, err := r.text("rev-parse", "--verify", "--quiet", "--end-of-options", ref)
-	if err != nil || strings.HasPrefix(object, "^") {
+// CommitOf returns the commit that a ref or an object's id names, or "".
+func (r Runner) CommitOf(name string) string {
+	if name == "" {
 		return ""
 	}
-	commit, _ := r.text("rev-parse", "--verify", "--quiet", object+"^{commit}")
+	commit, _ := r.Text("rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
 	return commit
 }
 
-// treeOf returns a commit's tree, or "".
-func (r runner) treeOf(commit string) string {
-	tree, _ := r.text("rev-parse", commit+"^{tree}")
+// TreeOf returns a commit's tree, or "".
+func (r Runner) TreeOf(commit string) string {
+	tree, _ := r.Text("rev-parse", commit+"^{tree}")
 	return tree
 }
 
-func (r runner) holds(commit, ancestor string) bool {
-	return r.do("merge-base", "--is-ancestor", ancestor, commit) == nil
+// Holds reports whether a commit is another, or descends from it.
+func (r Runner) Holds(commit, ancestor string) bool {
+	return commit == ancestor || r.Do("merge-base", "--is-ancestor", ancestor, commit) == nil
+}
+
+// The oldest git that muster is tested with.
+const (
+	leastMajor = 2
+	leastMinor = 34
+)
+
+// Version returns what git calls itself. It fails if git is missing or too old.
+func Version() (string, error) {
+	need := fmt.Sprintf("muster needs git %d.%d or later", leastMajor, leastMinor)
+	out, err := exec.Command("git", "--version").Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", need, err)
+	}
+	version := board.Text(string(out))
+	var major, minor int
+	_, err = fmt.Sscanf(version, "git version %d.%d", &major, &minor)
+	if err == nil && (major < leastMajor || major == leastMajor && minor < leastMinor) {
+		return version, fmt.Errorf("%s, and this is %s", need, version)
+	}
+	return version, nil
 }

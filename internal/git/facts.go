@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -15,26 +16,53 @@ import (
 // longestLook allows for a huge checkout with a cold cache.
 const longestLook = 20 * time.Second
 
-// onlooker returns a runner for a worktree that others are working in. It takes no lock and writes
-// no index, so it can be killed at any moment, and it runs none of the repository's programs.
-func onlooker(ctx context.Context, top string) (runner, error) {
-	r := runner{ctx: ctx, dir: top, flags: []string{"--no-optional-locks"}}
+// onlooker runs git in a worktree that others are working in. It takes no lock and writes
+// no index, so it can be killed at any moment, and it runs none of the repository's own programs.
+type onlooker struct {
+	Runner
+	// unfiltered names the filters that are off.
+	unfiltered []string
+}
+
+func newOnlooker(ctx context.Context, top string) (onlooker, error) {
+	r := Runner{ctx: ctx, dir: top, flags: []string{"--no-optional-locks"}}
 	// Should the worktree have gone, git must not report on one above it.
-	r = r.withEnv("GIT_CEILING_DIRECTORIES=" + filepath.Dir(top))
-	r = r.withSetting("diff.autoRefreshIndex", "false")
-	// Larger files count as binary, and are not read into memory.
-	r = r.withSetting("core.bigFileThreshold", "16m")
-	return r.withOnlyFilters(nil)
+	r = r.WithEnv("GIT_CEILING_DIRECTORIES=" + filepath.Dir(top))
+	r = r.WithSetting("diff.autoRefreshIndex", "false").WithSetting("protocol.allow", "never")
+	r, unfiltered, err := r.InLittleMemory().withoutLocalFilters()
+	return onlooker{r, unfiltered}, err
+}
+
+// LargestText is the size past which a file counts as binary, and is not read into memory.
+const LargestText = 16 << 20
+
+// InLittleMemory keeps a diff small in memory, however large its files and the repository's packs are.
+func (r Runner) InLittleMemory() Runner {
+	r = r.WithSetting("core.bigFileThreshold", strconv.Itoa(LargestText)).WithSetting("core.deltaBaseCacheLimit", "16m")
+	return r.WithSetting("core.packedGitWindowSize", "4m").WithSetting("core.packedGitLimit", "16m")
+}
+
+// countLines compares the files on disk with a commit. One whose filter is off would differ
+// in every line from what git has stored, so it is left out.
+func (o onlooker) countLines(commit string) (string, error) {
+	args := comparison("diff-index", "--numstat", commit, "--")
+	plainName := regexp.MustCompile(`^[\w-]+$`)
+	for _, name := range o.unfiltered {
+		if plainName.MatchString(name) {
+			args = append(args, ":(exclude,attr:filter="+name+")")
+		}
+	}
+	return o.Text(args...)
 }
 
 // Facts asks git what the worktree at top holds that the default branch does not.
 func Facts(ctx context.Context, top string) (*board.GitFacts, error) {
-	if !disk.Stat(filepath.Join(commonDirOf(gitDirOf(top)), "objects")).Exists() {
+	if !disk.Stat(filepath.Join(CommonDirOf(DirOf(top)), "objects")).Exists() {
 		return nil, fmt.Errorf("%s is not in a git repository", top)
 	}
 	ctx, cancel := context.WithTimeout(ctx, longestLook)
 	defer cancel()
-	r, err := onlooker(ctx, top)
+	r, err := newOnlooker(ctx, top)
 	if err != nil {
 		return nil, err
 	}
@@ -50,11 +78,11 @@ func Facts(ctx context.Context, top string) (*board.GitFacts, error) {
 	if facts.Ahead == 0 && facts.Changed == 0 {
 		return facts, nil
 	}
-	counts, err := r.text(comparison("diff-index", "--numstat", base.fork, "--")...)
+	counts, err := r.countLines(base.fork)
 	if err != nil {
 		return nil, err
 	}
-	facts.Insertions, facts.Deletions = parseNumstat(counts)
+	facts.Insertions, facts.Deletions = ParseNumstat(counts)
 	return facts, nil
 }
 
@@ -62,16 +90,16 @@ func Facts(ctx context.Context, top string) (*board.GitFacts, error) {
 func HasUncommitted(ctx context.Context, dir string) bool {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	r, err := onlooker(ctx, Find(dir).Place.Path)
+	r, err := newOnlooker(ctx, Find(dir).Place.Path)
 	if err != nil {
 		return false
 	}
-	changes, _ := r.text("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty")
+	changes, _ := r.Text("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty")
 	return changes != ""
 }
 
-// parseNumstat adds up the lines of `git diff --numstat`.
-func parseNumstat(out string) (insertions, deletions int) {
+// ParseNumstat adds up the lines of `git diff --numstat`.
+func ParseNumstat(out string) (insertions, deletions int) {
 	for line := range strings.Lines(out) {
 		added, rest, _ := strings.Cut(line, "\t")
 		removed, _, _ := strings.Cut(rest, "\t")
@@ -100,8 +128,8 @@ type status struct {
 	untracked      []string
 }
 
-func (r runner) status() (status, error) {
-	entries, err := r.list("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--renames",
+func (r Runner) status() (status, error) {
+	entries, err := r.List("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--renames",
 		"--untracked-files=all", "--ignore-submodules=dirty")
 	return parseStatus(entries), err
 }

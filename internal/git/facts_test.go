@@ -2,6 +2,8 @@ package git_test
 
 import (
 	"context"
+	"errors"
+	"io"
 	"os"
 	"strings"
 	"sync"
@@ -12,6 +14,14 @@ import (
 	"muster/internal/git"
 	"muster/internal/stage"
 )
+
+func runIn(s *stage.Stage, dir, script string) { s.Run("sh", "-ec", `cd "$0"; `+script, dir) }
+
+func review(s *stage.Stage) string {
+	var out strings.Builder
+	s.Check(git.Review(s.T.Context(), s.Repo, &out))
+	return out.String()
+}
 
 // onMain returns a stage whose repository has a file of three lines on main.
 func onMain(t *testing.T) *stage.Stage {
@@ -59,7 +69,11 @@ func TestFacts(t *testing.T) {
 			board.GitFacts{Ahead: 1, Insertions: 1},
 		},
 		"no commit yet":     {"git checkout -q --orphan w", board.GitFacts{Changed: 1, Insertions: 3}},
-		"unrelated history": {"git checkout -q --orphan w; add a; echo 4 >> file", board.GitFacts{Changed: 1, Insertions: 1}},
+		"unrelated history": {"git checkout -q --orphan w; add a; echo 4 >> file", board.GitFacts{Ahead: 1, Behind: 1, Changed: 1, Insertions: 1}},
+		"a touched file under the user's filter": {
+			`git config --global filter.f.clean cksum; echo 'big filter=f' > .gitattributes; seq 50 > big; add a; touch -t 200001010000 big`,
+			board.GitFacts{},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := onMain(t)
@@ -69,12 +83,53 @@ func TestFacts(t *testing.T) {
 			if *got != c.want {
 				t.Errorf("got %+v, want %+v", *got, c.want)
 			}
-			review, err := git.Review(t.Context(), s.Repo)
-			s.Check(err)
-			if (review != "") != got.HasWork() {
+			if review := review(s); (review != "") != got.HasWork() {
 				t.Errorf("facts %+v, but the review is %q", *got, review)
 			}
 		})
+	}
+}
+
+func TestAFileWhoseFilterIsOffCountsNoLines(t *testing.T) {
+	s := onMain(t)
+	runIn(s, s.Repo, `git config filter.f.clean cksum; echo 'big filter=f' > .gitattributes; seq 50 > big; git add .; git commit -qm Big
+		echo 51 >> big; echo 4 >> file`)
+	got, err := git.Facts(t.Context(), s.Repo)
+	s.Check(err)
+	if want := (board.GitFacts{Changed: 2, Insertions: 1}); *got != want {
+		t.Errorf("got %+v, want %+v", *got, want)
+	}
+}
+
+func TestHistoryChangesWheneverTheCountsMay(t *testing.T) {
+	s := onMain(t)
+	runIn(s, s.Repo, `git clone -q --bare . ../origin; git remote add origin ../origin; git fetch -q
+		git switch -qc work; git worktree add -q ../main main`)
+	c := git.Find(s.Repo)
+	for _, script := range []string{
+		"git commit -q --allow-empty -m Here",
+		"git -C ../main commit -q --allow-empty -m Main",
+		"git push -q origin main",
+		"git -C ../origin update-ref refs/heads/main main~; git fetch -q",
+	} {
+		before := c.History()
+		if runIn(s, s.Repo, script); c.History() == before {
+			t.Errorf("it is the same after %s", script)
+		}
+	}
+	before := c.History()
+	if s.Check(git.Stir(s.Repo)); c.History() == before {
+		t.Error("it is the same after a stir")
+	}
+}
+
+func TestAnOldGitIsNamed(t *testing.T) {
+	s := stage.New(t)
+	for version, fits := range map[string]bool{"2.30.2": false, "2.34.1": true, "2.39.5 (Apple Git-154)": true, "3.0.0": true} {
+		s.Check(os.WriteFile(s.Bin+"/git", []byte("#!/bin/sh\necho 'git version "+version+"'\n"), 0o700))
+		if _, err := git.Version(); (err == nil) != fits {
+			t.Errorf("%s: %v", version, err)
+		}
 	}
 }
 
@@ -82,8 +137,7 @@ func TestReviewShowsCommitsEditsAndNewFiles(t *testing.T) {
 	s := onMain(t)
 	runIn(s, s.Repo, `git checkout -qb w; echo committed >> file; git commit -qam Subject; echo edited >> file
 		echo flag > ./--output=x; echo magic > ':(top)é*'; git init -q inner; ln -s /etc/passwd link`)
-	review, err := git.Review(t.Context(), s.Repo)
-	s.Check(err)
+	review := review(s)
 	wanted := []string{"main lacks", "Subject", "+committed", "+edited", "+flag", "+magic", "é*", "inner/ (not shown)", "+/etc/passwd"}
 	for _, want := range wanted {
 		if !strings.Contains(review, want) {
@@ -107,8 +161,7 @@ func TestLookingRunsNoProgramOfTheRepositoryAndLeavesItsIndex(t *testing.T) {
 	index := disk.Stat(s.Repo + "/.git/index")
 	_, err := git.Facts(t.Context(), s.Repo)
 	s.Check(err)
-	_, err = git.Review(t.Context(), s.Repo)
-	s.Check(err)
+	review(s)
 	if !git.HasUncommitted(t.Context(), s.Repo) {
 		t.Error("the edits were not seen")
 	}
@@ -138,8 +191,10 @@ func TestGitAddNeverMeetsALock(t *testing.T) {
 	defer stop()
 	looking.Go(func() {
 		for ctx.Err() == nil {
-			_, _ = git.Facts(ctx, s.Repo)
-			_, _ = git.Review(ctx, s.Repo)
+			_, err := git.Facts(t.Context(), s.Repo)
+			if err := errors.Join(err, git.Review(t.Context(), s.Repo, io.Discard)); err != nil {
+				t.Error(err)
+			}
 		}
 	})
 	// Touched files give git a reason to refresh the index.

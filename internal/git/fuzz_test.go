@@ -12,12 +12,12 @@ func FuzzOutput(f *testing.F) {
 	f.Add("3\t1\ta\n-\t-\tpicture\n")
 	f.Add("refs/heads/main  refs/remotes/origin/main\nrefs/remotes/origin/HEAD refs/remotes/origin/main \n")
 	f.Fuzz(func(t *testing.T, out string) {
-		entries := records(out)
+		entries := Records(out)
 		s := parseStatus(entries)
 		if s.changed+len(s.untracked) > len(entries) {
 			t.Fatalf("%d entries give %+v", len(entries), s)
 		}
-		if insertions, deletions := parseNumstat(out); insertions < 0 || deletions < 0 {
+		if insertions, deletions := ParseNumstat(out); insertions < 0 || deletions < 0 {
 			t.Fatalf("+%d -%d", insertions, deletions)
 		}
 		for _, ref := range parseBranches(out).bases("main", s.branch) {

@@ -2,14 +2,16 @@
 // files (gitrepository-layout(5)), so that following a checkout costs one stat
 // and takes no lock.
 //
-// Find is the entry point for that. AddWorktree and the methods of Worktree run git itself,
-// for tasks' worktrees, as do Facts and Review for any, and never a program that an agent could have planted.
+// Find is the entry point for that. A Runner runs git itself, as Facts and Review do for any worktree.
 package git
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"muster/internal/board"
 	"muster/internal/disk"
@@ -29,6 +31,8 @@ type Checkout struct {
 	// head is the file that changes on a checkout.
 	head  string
 	stamp disk.Stamp
+	// files is what Files returns, once it has been asked.
+	files []string
 }
 
 // Find returns the innermost worktree that holds dir. Outside git, that is dir itself.
@@ -49,12 +53,12 @@ func Find(dir string) *Checkout {
 
 // checkoutAt returns nil unless top is the top of a worktree.
 func checkoutAt(top string) *Checkout {
-	gitDir := gitDirOf(top)
+	gitDir := DirOf(top)
 	head := filepath.Join(gitDir, "HEAD")
 	if !disk.Stat(head).Exists() {
 		return nil
 	}
-	commonDir := commonDirOf(gitDir)
+	commonDir := CommonDirOf(gitDir)
 	place := board.Place{Path: top, Repo: strings.TrimSuffix(commonDir, "/.git")}
 	if project := projectOf(top, gitDir, commonDir); project != top {
 		place.Project = project
@@ -64,7 +68,8 @@ func checkoutAt(top string) *Checkout {
 	return c
 }
 
-func gitDirOf(top string) string {
+// DirOf returns the git directory of the worktree at top.
+func DirOf(top string) string {
 	gitDir := filepath.Join(top, ".git")
 	if target, linked := strings.CutPrefix(readPointer(gitDir), "gitdir: "); linked {
 		return resolveFrom(top, target)
@@ -72,8 +77,18 @@ func gitDirOf(top string) string {
 	return gitDir
 }
 
-func commonDirOf(gitDir string) string {
+// CommonDirOf returns the git directory that a worktree's own shares with the rest of its repository.
+func CommonDirOf(gitDir string) string {
 	return resolveFrom(gitDir, readPointer(filepath.Join(gitDir, "commondir")))
+}
+
+// TopOf returns the linked worktree that a git directory names as its own, or "".
+func TopOf(gitDir string) string {
+	named := readPointer(filepath.Join(gitDir, "gitdir"))
+	if named == "" {
+		return ""
+	}
+	return filepath.Dir(resolveFrom(gitDir, named))
 }
 
 // projectOf returns the folder whose name people know a worktree's repository by. For x.git that is x, which need not exist.
@@ -82,7 +97,7 @@ func projectOf(top, gitDir, commonDir string) string {
 		return cmp.Or(superproject(top, gitDir), top)
 	}
 	parent := filepath.Dir(commonDir)
-	if filepath.Base(commonDir) == ".bare" || gitDirOf(parent) == commonDir {
+	if filepath.Base(commonDir) == ".bare" || DirOf(parent) == commonDir {
 		return parent
 	}
 	return strings.TrimSuffix(commonDir, ".git")
@@ -92,7 +107,7 @@ func projectOf(top, gitDir, commonDir string) string {
 func superproject(top, gitDir string) string {
 	for dir := top; dir != filepath.Dir(dir); {
 		dir = filepath.Dir(dir)
-		if strings.HasPrefix(gitDir, gitDirOf(dir)+"/modules/") {
+		if strings.HasPrefix(gitDir, DirOf(dir)+"/modules/") {
 			return dir
 		}
 	}
@@ -128,7 +143,7 @@ func (c *Checkout) Refresh() {
 
 // ask returns what git prints, which is nothing if it is missing or too old for the repository.
 func (c *Checkout) ask(args ...string) string {
-	out, _ := runner{dir: c.Place.Path}.text(args...)
+	out, _ := Runner{dir: c.Place.Path}.Text(args...)
 	return out
 }
 
@@ -147,19 +162,16 @@ func resolveFrom(base, path string) string {
 	return filepath.Join(base, path)
 }
 
-// History changes when a commit, merge or reset is made in a worktree, or in its repository's main one.
-type History [2]disk.Stamp
+// History changes when a worktree's counts may have: at a commit there or on the default branch, a fetch, a push or an apply.
+type History int64
 
-// History costs two stats, and starts no git.
-func (c *Checkout) History() History {
-	if c.gitDir == "" {
-		return History{}
+// History costs a few stats, and starts no git.
+func (c *Checkout) History() (h History) {
+	for _, file := range c.Files() {
+		stamp := disk.Stat(file)
+		h += History(stamp.ModTime + stamp.Size + int64(stamp.Inode))
 	}
-	own := disk.Stat(c.gitDir + "/logs/HEAD")
-	if c.commonDir == c.gitDir {
-		return History{own, own}
-	}
-	return History{own, disk.Stat(c.commonDir + "/logs/HEAD")}
+	return h
 }
 
 // Files returns the paths that Refresh and History look at.
@@ -167,5 +179,35 @@ func (c *Checkout) Files() []string {
 	if c.gitDir == "" {
 		return []string{c.head}
 	}
-	return []string{c.head, c.gitDir + "/logs/HEAD", c.commonDir + "/logs/HEAD"}
+	if c.files == nil {
+		c.files = []string{c.gitDir + "/HEAD", c.gitDir + "/logs/HEAD", c.commonDir + "/logs/HEAD"}
+		c.files = append(c.files, c.defaultBranchFiles()...)
+	}
+	return c.files
+}
+
+// defaultBranchFiles returns where git writes when the default branch moves, here or on a remote.
+func (c *Checkout) defaultBranchFiles() (files []string) {
+	if table := c.commonDir + "/reftable/tables.list"; disk.Stat(table).Exists() {
+		return []string{table, c.gitDir + "/reftable/tables.list"}
+	}
+	names := usualDefaults()
+	for _, remote := range slices.Backward(usualRemotes()) {
+		head := readPointer(filepath.Join(c.commonDir, remotePrefix, remote, "HEAD"))
+		if name, found := strings.CutPrefix(head, "ref: "+remotePrefix+remote+"/"); found {
+			names = []string{name}
+		}
+	}
+	for _, name := range names {
+		files = append(files, filepath.Join(c.commonDir, localPrefix, name))
+		for _, remote := range usualRemotes() {
+			files = append(files, filepath.Join(c.commonDir, remotePrefix, remote, name))
+		}
+	}
+	return files
+}
+
+// Stir changes the History of the worktree at top, for work that was done there without git.
+func Stir(top string) error {
+	return os.Chtimes(filepath.Join(DirOf(top), "HEAD"), time.Time{}, time.Now())
 }

@@ -2,8 +2,8 @@ package git
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,59 +17,81 @@ const (
 	maxNewFiles = 1000
 )
 
-// Review returns, for a person to read, the work that Facts counts: its commits, the changes
-// to tracked files, and the untracked files. It is empty if there is none.
-func Review(ctx context.Context, top string) (string, error) {
+// Review writes, for a person to read, the work that Facts counts: its commits, the changes
+// to tracked files, and the untracked files. It writes nothing if there is none.
+func Review(ctx context.Context, top string, out io.Writer) error {
 	ctx, cancel := context.WithTimeout(ctx, longestLook)
 	defer cancel()
-	r, err := onlooker(ctx, top)
+	r, err := newOnlooker(ctx, top)
 	if err != nil {
-		return "", err
+		return err
 	}
 	status, err := r.status()
 	if err != nil {
-		return "", err
+		return err
 	}
 	base, err := r.baseOf(status)
 	if err != nil {
-		return "", err
+		return err
 	}
-	r = r.withSetting("core.quotePath", "false")
-	r.mostOutput = maxReview
-	var review strings.Builder
-	for _, section := range []func() (string, error){
-		func() (string, error) { return r.commitsSince(base, status.commit) },
-		func() (string, error) {
-			return r.text(comparison("diff-index", "--patch-with-stat", base.fork, "--")...)
-		},
-		func() (string, error) { return r.newFiles(status.untracked) },
-	} {
-		text, err := section()
-		if errors.Is(err, errTooMuchOutput) {
-			text += fmt.Sprintf("\n\nThis part is cut off at %d MB.", maxReview>>20)
-		} else if err != nil {
-			return "", err
-		}
-		if text != "" {
-			review.WriteString(text + "\n\n")
-		}
+	if err := r.commitsSince(out, base, status.commit); err != nil {
+		return err
 	}
-	return review.String(), nil
+	if err := r.Show(out, comparison("diff-index", "--patch-with-stat", base.fork, "--")...); err != nil {
+		return err
+	}
+	return r.newFiles(out, status.untracked)
 }
 
-func (r runner) commitsSince(b base, commit string) (string, error) {
-	if b.ahead == 0 {
-		return "", nil
+// Show streams a diff for a person, and says so if it is too long to show whole.
+func (r Runner) Show(out io.Writer, args ...string) error {
+	shown := &limited{out: out, room: maxReview}
+	err := r.WithSetting("core.quotePath", "false").Stream(shown, args...)
+	switch {
+	case shown.cut:
+		_, err = fmt.Fprintf(out, "\n\nThis part is cut off at %d MB.\n\n", maxReview>>20)
+	case err == nil && shown.room < maxReview:
+		_, err = fmt.Fprintln(out)
 	}
-	commits, err := r.text("log", "--no-color", "--format=  %h %s", b.ref+".."+commit, "--")
+	return err
+}
+
+// limited passes on so many bytes, and then fails.
+type limited struct {
+	out  io.Writer
+	room int
+	cut  bool
+}
+
+func (l *limited) Write(p []byte) (int, error) {
+	if l.room == maxReview && string(p) == "\n" {
+		// git prints this for files that were only touched.
+		return 1, nil
+	}
+	n, err := l.out.Write(p[:min(len(p), l.room)])
+	l.room -= n
+	if err == nil && n < len(p) {
+		l.cut = true
+		err = io.ErrShortWrite
+	}
+	return n, err
+}
+
+func (r Runner) commitsSince(out io.Writer, b base, commit string) error {
+	if b.ahead == 0 {
+		return nil
+	}
 	name := strings.TrimPrefix(strings.TrimPrefix(b.ref, localPrefix), remotePrefix)
-	return "Commits that " + name + " lacks:\n" + commits, err
+	if _, err := fmt.Fprintf(out, "Commits that %s lacks:\n", name); err != nil {
+		return err
+	}
+	return r.Show(out, "log", "--no-color", "--format=  %h %s", b.ref+".."+commit, "--")
 }
 
 // newFiles shows untracked files as additions, by way of an index of its own that holds only them.
-func (r runner) newFiles(paths []string) (string, error) {
+func (r Runner) newFiles(out io.Writer, paths []string) error {
 	if len(paths) == 0 {
-		return "", nil
+		return nil
 	}
 	heading := "Untracked files:\n"
 	if len(paths) > maxNewFiles {
@@ -78,11 +100,11 @@ func (r runner) newFiles(paths []string) (string, error) {
 	}
 	scratch, err := os.MkdirTemp("", "muster-diff-")
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	r = r.withEnv("GIT_INDEX_FILE="+filepath.Join(scratch, "index"), "GIT_LITERAL_PATHSPECS=1")
-	r = r.withSetting("core.splitIndex", "false").withSetting("core.sparseCheckout", "false")
+	r = r.WithEnv("GIT_INDEX_FILE="+filepath.Join(scratch, "index"), "GIT_LITERAL_PATHSPECS=1")
+	r = r.WithSetting("core.splitIndex", "false").WithSetting("core.sparseCheckout", "false")
 	var files, unshown []string
 	for _, path := range paths {
 		if isShowable(filepath.Join(r.dir, path)) {
@@ -91,16 +113,13 @@ func (r runner) newFiles(paths []string) (string, error) {
 			unshown = append(unshown, " "+path+" (not shown)\n")
 		}
 	}
-	heading += strings.Join(unshown, "")
-	if len(files) == 0 {
-		return heading, nil
+	if _, err := io.WriteString(out, heading+strings.Join(unshown, "")); err != nil || len(files) == 0 {
+		return err
 	}
-	pathspecs := strings.Join(files, "\x00")
-	if _, err := r.feed(pathspecs, "add", "--intent-to-add", "--pathspec-from-file=-", "--pathspec-file-nul"); err != nil {
-		return "", err
+	if err := r.FeedRecords(files, "add", "--intent-to-add", "--pathspec-from-file=-", "--pathspec-file-nul"); err != nil {
+		return err
 	}
-	patch, err := r.text(comparison("diff-files", "--patch-with-stat")...)
-	return heading + patch, err
+	return r.Show(out, comparison("diff-files", "--patch-with-stat")...)
 }
 
 // isShowable is false for a nested repository, and for a file that is unreadable or has just gone.
@@ -112,9 +131,9 @@ func isShowable(path string) bool {
 // Pager returns the shell command that the user pages diffs with, and whether they want colour.
 // It asks outside any repository, whose settings an agent could have written.
 func Pager(ctx context.Context) (command string, colour bool) {
-	r := runner{ctx: ctx, dir: "/"}.withEnv("GIT_DIR=" + os.DevNull)
-	command, _ = r.text("var", "GIT_PAGER")
-	forDiffs, _ := r.text("config", "--type=bool-or-str", "--get", "pager.diff")
+	r := Runner{ctx: ctx, dir: "/"}.WithEnv("GIT_DIR=" + os.DevNull)
+	command, _ = r.Text("var", "GIT_PAGER")
+	forDiffs, _ := r.Text("config", "--type=bool-or-str", "--get", "pager.diff")
 	if forDiffs != "" && forDiffs != "true" && forDiffs != "false" && os.Getenv("GIT_PAGER") == "" {
 		command = forDiffs
 	}
@@ -122,7 +141,7 @@ func Pager(ctx context.Context) (command string, colour bool) {
 		// With no pager, the dashboard would draw over the diff at once.
 		command = "less"
 	}
-	wanted, _ := r.text("config", "--get-colorbool", "color.diff", "true")
-	inPager, _ := r.text("config", "--type=bool", "--get", "color.pager")
+	wanted, _ := r.Text("config", "--get-colorbool", "color.diff", "true")
+	inPager, _ := r.Text("config", "--type=bool", "--get", "color.pager")
 	return command, wanted != "false" && inPager != "false"
 }

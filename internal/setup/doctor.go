@@ -12,6 +12,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/confedit"
 	"muster/internal/config"
+	"muster/internal/git"
 	"muster/internal/provider"
 	"muster/internal/store"
 	"muster/internal/tmux"
@@ -41,6 +42,7 @@ func (s Setup) Doctor(ctx context.Context) []Section {
 	return append(sections,
 		Section{Name: MCP, Findings: s.checkServer()},
 		Section{Name: Tmux, Findings: append([]provider.Finding{checkTmuxVersion()}, checkKeys()...)},
+		Section{Name: "git", Findings: []provider.Finding{checkGit()}},
 		Section{Name: "state", Findings: s.checkState(faults)},
 	)
 }
@@ -141,6 +143,14 @@ func checkTmuxVersion() provider.Finding {
 	tooOld := major < 3 || (major == 3 && minor < 2)
 	if err == nil && tooOld {
 		return provider.Advice.WithFix(version+" has no popups", fix)
+	}
+	return provider.Fine.Finding(version)
+}
+
+func checkGit() provider.Finding {
+	version, err := git.Version()
+	if err != nil {
+		return provider.Advice.WithFix(err.Error(), "install a newer git, or cards have no counts and tasks no worktrees")
 	}
 	return provider.Fine.Finding(version)
 }

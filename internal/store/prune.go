@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"muster/internal/disk"
 )
 
 // Prune removes the entries of an area that were last written before cutoff,
@@ -14,7 +16,7 @@ func (s Store) Prune(area Area, cutoff time.Time, keep func(name string) bool) {
 	for _, e := range entries {
 		info, err := e.Info()
 		if err == nil && info.ModTime().Before(cutoff) && !keep(strings.TrimSuffix(e.Name(), extension)) {
-			_ = os.RemoveAll(filepath.Join(s.Dir(area), e.Name()))
+			_ = disk.RemoveAll(filepath.Join(s.Dir(area), e.Name()))
 		}
 	}
 }
@@ -22,4 +24,17 @@ func (s Store) Prune(area Area, cutoff time.Time, keep func(name string) bool) {
 // PruneScratch removes what writers that were killed have left behind.
 func (s Store) PruneScratch(cutoff time.Time) {
 	s.Prune(scratch, cutoff, func(string) bool { return false })
+}
+
+// How long what tasks leave behind is kept.
+const (
+	outputKept = 30 * 24 * time.Hour
+	trashKept  = 7 * 24 * time.Hour
+)
+
+// PruneLeftovers removes tasks' old output, and empties the old trash.
+func (s Store) PruneLeftovers(now time.Time) {
+	for area, kept := range map[Area]time.Duration{Outputs: outputKept, Launches: outputKept, Trash: trashKept} {
+		s.Prune(area, now.Add(-kept), func(string) bool { return false })
+	}
 }

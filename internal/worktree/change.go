@@ -1,4 +1,4 @@
-package merge
+package worktree
 
 import (
 	"slices"
@@ -10,12 +10,19 @@ import (
 // The modes of git's entries that a merge treats specially.
 const (
 	modeAbsent     = "000000"
+	modeFile       = "100644"
 	modeExecutable = "100755"
+	modeLink       = "120000"
 	modeSubmodule  = "160000"
 )
 
 // change is a path that differs between two trees. A rename is two changes.
-type change struct{ path, oldMode, newMode string }
+type change struct {
+	path, oldMode, newMode string
+	oldObject, newObject   string
+	// copyOf is the file that has the new content, if git does not.
+	copyOf string
+}
 
 func (c change) adds() bool    { return c.oldMode == modeAbsent }
 func (c change) deletes() bool { return c.newMode == modeAbsent }
@@ -28,12 +35,15 @@ func (c change) entersGitDir() bool {
 	return slices.ContainsFunc(strings.Split(c.path, "/"), forbidden)
 }
 
-func diff(v git.View, from, to string) ([]change, error) {
-	records, err := v.List("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to)
-	var changes []change
+func diff(r git.Runner, from, to string) ([]change, error) {
+	return changesOf(r.List("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to))
+}
+
+// changesOf reads the raw output of a diff with -z and no renames.
+func changesOf(records []string, err error) (changes []change, _ error) {
 	for pair := range slices.Chunk(records, 2) {
-		modes := strings.Fields(strings.TrimPrefix(pair[0], ":"))
-		changes = append(changes, change{path: pair[1], oldMode: modes[0], newMode: modes[1]})
+		fields := strings.Fields(strings.TrimPrefix(pair[0], ":"))
+		changes = append(changes, change{path: pair[1], oldMode: fields[0], newMode: fields[1], oldObject: fields[2], newObject: fields[3]})
 	}
 	return changes, err
 }

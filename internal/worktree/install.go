@@ -1,4 +1,4 @@
-package merge
+package worktree
 
 import (
 	"crypto/rand"
@@ -9,17 +9,19 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"muster/internal/git"
 )
 
 // install writes the new files to a staging folder, and only then renames them into place.
 // That folder is in the working tree, since a rename cannot cross file systems.
-func (t Target) install(b bench, changes []change) error {
+func (t Target) install(v view, tree string, changes []change) error {
 	root, err := os.OpenRoot(t.Top)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = root.Close() }()
-	j := journal{Staging: ".muster-apply-" + rand.Text()[:8]}
+	j := journal{Staging: ".muster-apply-" + rand.Text()[:8], Head: v.git.CommitOf("HEAD")}
 	if err := t.saveJournal(j); err != nil {
 		return err
 	}
@@ -29,8 +31,7 @@ func (t Target) install(b bench, changes []change) error {
 	if err := root.WriteFile(j.Staging+"/.gitignore", []byte("*\n"), 0o600); err != nil {
 		return err
 	}
-	prefix := "--prefix=" + filepath.Join(t.Top, j.staged("")) + "/"
-	if err := b.result.Feed(pathsWhere(changes, change.writes), "checkout-index", prefix, "-z", "--stdin"); err != nil {
+	if err := t.stageFiles(v, tree, changes, filepath.Join(t.Top, j.staged(""))); err != nil {
 		return err
 	}
 	for _, c := range inSafeOrder(changes) {
@@ -43,7 +44,7 @@ func (t Target) install(b bench, changes []change) error {
 	if err := t.saveJournal(j); err != nil {
 		return err
 	}
-	if err := b.checkUnedited(changes); err != nil {
+	if err := v.checkUnedited(changes); err != nil {
 		return err
 	}
 	for i := range j.Steps {
@@ -57,6 +58,36 @@ func (t Target) install(b bench, changes []change) error {
 		return err
 	}
 	return t.discard(root, j)
+}
+
+// stageFiles writes the new files below a folder. With an empty working tree, git goes by the merged attributes.
+func (t Target) stageFiles(v view, tree string, changes []change, folder string) error {
+	r := v.merger.elsewhere(git.DirOf(t.Top), t.workDir()+"/empty").WithEnv("GIT_INDEX_FILE=" + t.workDir() + "/merged")
+	if err := os.Mkdir(r.Dir(), 0o700); err != nil {
+		return err
+	}
+	if err := r.Do("read-tree", tree); err != nil {
+		return err
+	}
+	var fromGit []string
+	for _, c := range changes {
+		if c.copyOf != "" {
+			if err := copyPrivately(c.copyOf, filepath.Join(folder, c.path)); err != nil {
+				return err
+			}
+		} else if c.writes() {
+			fromGit = append(fromGit, c.path)
+		}
+	}
+	return r.FeedRecords(fromGit, "checkout-index", "--prefix="+folder+"/", "-z", "--stdin")
+}
+
+func copyPrivately(from, to string) error {
+	data, err := os.ReadFile(from)
+	if err := errors.Join(err, os.MkdirAll(filepath.Dir(to), 0o700)); err != nil {
+		return err
+	}
+	return os.WriteFile(to, data, 0o600)
 }
 
 // inSafeOrder deletes last, so that a renamed file is always in the working tree under one of its names.
@@ -113,13 +144,13 @@ func (j journal) prepare(root *os.Root, c change) (step, error) {
 }
 
 // checkUnedited catches a file that was saved since the snapshot.
-func (b bench) checkUnedited(changes []change) error {
-	paths, err := b.ours.List("ls-files", "-z", "--modified")
+func (v view) checkUnedited(changes []change) error {
+	paths, err := v.git.List("ls-files", "-z", "--modified")
 	if err != nil {
 		return err
 	}
 	edited := setOf(paths)
-	return conflict(pathsWhere(changes, func(c change) bool { return edited[c.path] }), "were edited during the merge")
+	return refuse(pathsWhere(changes, func(c change) bool { return edited[c.path] }), EditedMeantime)
 }
 
 // take carries out a step, and keeps the file that was there.
@@ -134,7 +165,7 @@ func (t Target) take(root *os.Root, j journal, i int) error {
 	case old.IsDir():
 		err = removeEmpty(root, s.Path)
 	case s.Adds:
-		return conflict([]string{s.Path}, "are in the way in this working tree")
+		return refuse([]string{s.Path}, InTheWay)
 	case s.Deletes:
 		err = root.Rename(s.Path, j.backup(i))
 	default:

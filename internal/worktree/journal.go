@@ -1,6 +1,7 @@
-package merge
+package worktree
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,13 +12,17 @@ import (
 	"strconv"
 
 	"github.com/google/renameio/v2"
+
+	"muster/internal/git"
 )
 
 // journal is what it takes to undo a merge that stopped half-way.
 type journal struct {
 	// Staging is a folder at the top of the working tree, for the new files and the old.
 	Staging string
-	Steps   []step
+	// Head is the commit that was checked out.
+	Head  string
+	Steps []step
 }
 
 type step struct {
@@ -69,53 +74,64 @@ func (t Target) discard(root *os.Root, j journal) error {
 	return os.Remove(t.journalPath())
 }
 
-// rollBack undoes the steps of an unfinished merge, if there was one.
-func (t Target) rollBack() error {
+// rollBack undoes the steps of an unfinished merge, if there was one, and returns the paths that it has put back.
+// What has been committed since then stays.
+func (t Target) rollBack() (restored []string, err error) {
 	data, err := os.ReadFile(t.journalPath())
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+		return nil, nil
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var j journal
 	if err := json.Unmarshal(data, &j); err != nil {
-		return fmt.Errorf("%s cannot be read; move it away: %w", t.journalPath(), err)
+		return nil, fmt.Errorf("%s cannot be read; move it away: %w", t.journalPath(), err)
 	}
 	root, err := os.OpenRoot(t.Top)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { _ = root.Close() }()
 	// Without the old files, the new ones are all that holds the user's edits.
 	if _, err := root.Lstat(j.Staging + "/old"); err != nil {
 		j.Steps = nil
 	}
+	// With no HEAD then or now, nothing has been committed.
+	since, _ := diff(git.At(t.Top), cmp.Or(j.Head, "HEAD"), "HEAD")
+	committed := setOf(pathsOf(since))
 	for i, s := range slices.Backward(j.Steps) {
-		if err := t.undo(root, j, i); err != nil {
-			return fmt.Errorf("an unfinished merge left %q at %s; take what you need, then delete %s: %w",
+		if committed[s.Path] {
+			continue
+		}
+		undone, err := t.undo(root, j, i)
+		if err != nil {
+			return restored, fmt.Errorf("an unfinished merge left %q at %s; take what you need, then delete %s: %w",
 				s.Path, filepath.Join(t.Top, j.backup(i)), j.Staging, err)
 		}
+		if undone {
+			restored = append(restored, s.Path)
+		}
 	}
-	return t.discard(root, j)
+	return restored, t.discard(root, j)
 }
 
 // undo leaves a file that was edited after the step. It can be repeated.
-func (t Target) undo(root *os.Root, j journal, i int) error {
+func (t Target) undo(root *os.Root, j journal, i int) (undone bool, err error) {
 	s := j.Steps[i]
 	now, err := root.Lstat(s.Path)
-	present := err == nil
-	asWritten := present && !s.Deletes && versionOf(now) == s.Written
+	exists := err == nil
+	asWritten := exists && !s.Deletes && versionOf(now) == s.Written
 	_, err = root.Lstat(j.backup(i))
 	backedUp := err == nil
 	switch {
-	case backedUp && (asWritten || !present):
-		return move(root, j.backup(i), s.Path)
+	case backedUp && (asWritten || !exists):
+		return true, move(root, j.backup(i), s.Path)
 	case backedUp && s.Deletes:
-		return fs.ErrExist
+		return false, fs.ErrExist
 	case asWritten && s.Adds:
 		defer t.removeEmptyAbove(root, s.Path)
-		return root.Remove(s.Path)
+		return true, root.Remove(s.Path)
 	}
-	return nil
+	return false, nil
 }

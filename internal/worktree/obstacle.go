@@ -1,4 +1,4 @@
-package merge
+package worktree
 
 import (
 	"cmp"
@@ -7,7 +7,7 @@ import (
 )
 
 // checkObstacles refuses changes that git's merge accepts, but that would leave the working tree or overwrite what git does not track.
-func (t Target) checkObstacles(changes []change) error {
+func (t Target) checkObstacles(v view, changes []change) error {
 	files := newListing(t.Top)
 	deleted := setOf(pathsWhere(changes, change.deletes))
 	var foreign, inTheWay []string
@@ -28,8 +28,11 @@ func (t Target) checkObstacles(changes []change) error {
 		}
 	}
 	return cmp.Or(
-		conflict(foreign, "would change a submodule or another repository"),
-		conflict(inTheWay, "are in the way in this working tree"))
+		refuse(foreign, Foreign),
+		refuse(inTheWay, InTheWay),
+		refuse(pathsWhere(changes, func(c change) bool { return v.marked[c.path] }), Hidden),
+		// Only the index could show such a deletion.
+		refuse(pathsWhere(changes, func(c change) bool { return c.deletes() && v.notOnDisk[c.path] }), OutOfSight))
 }
 
 // goesWith reports whether path is a folder that holds no file but the deleted ones.

@@ -1,4 +1,4 @@
-package merge
+package worktree
 
 import (
 	"encoding/json"
