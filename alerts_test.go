@@ -176,3 +176,17 @@ func TestBackUndoesAJumpFromThePopup(t *testing.T) {
 	d.press("G")
 	d.arrives(home)
 }
+
+func TestEachWaitingGroupAlertsWithItsQuestion(t *testing.T) {
+	d := newDesk(t)
+	alerts := d.logAlerts("")
+	busy := d.agent("work", "Lead")
+	want := ""
+	for _, c := range [][2]string{{"gone", "export"}, {"gone", "import"}, {busy.Thread, "search"}} {
+		d.Run("muster", "workflow", "update", c[1], "--thread", c[0], "--status", "waiting", "--progress", "Ship the "+c[1]+"?")
+		want += "muster: " + c[1] + " needs you|in shop: Ship the " + c[1] + "?\n"
+		d.Until("the alert for "+c[1], func() bool { return alerts() == want })
+	}
+	d.hook(busy, "Stop")
+	equal(t, "the alerts once the lead rests", alerts(), want)
+}

@@ -108,7 +108,8 @@ func TestCleaningKeepsWhatItWouldLose(t *testing.T) {
 	reasons := map[string]string{}
 	for _, test := range [][3]string{
 		{"unapplied", `echo n > n`, "neither applied nor merged"},
-		{"rebase", `git commit -q --allow-empty -m more; GIT_SEQUENCE_EDITOR='echo break >' git rebase -qi main`, "`git rebase` is unfinished"},
+		{"rebase", `git commit -q --allow-empty -m more; GIT_SEQUENCE_EDITOR='echo break >' git rebase -qi main`,
+			"`git rebase` is unfinished"},
 		{"huge", `dd if=/dev/null of=huge.log bs=1 seek=3000000000 2>/dev/null`, "over 2 GB"},
 		{"submodule", `echo more >> lib/l`, "submodule lib"},
 		{"submodule commit", `git -C lib commit -q --allow-empty -m more`, "submodule lib"},
@@ -264,7 +265,7 @@ func TestAFollowUpSettlesAConflict(t *testing.T) {
 // cleanedBranches cleans a task as a person would, and returns the branches that went.
 func (p *parent) cleanedBranches(task delegate.TaskReport) (branches []string) {
 	var cleaned delegate.Cleaning
-	p.Check(json.Unmarshal([]byte(p.Stage.Run("muster", "task", "clean", "--json", task.ID)), &cleaned))
+	p.Check(json.Unmarshal([]byte(p.Run("muster", "task", "clean", "--json", task.ID)), &cleaned))
 	for _, r := range cleaned.Removed {
 		if r.DeletedAt != "" {
 			branches = append(branches, r.Branch)

@@ -138,3 +138,14 @@ func TestAnUnreadableTaskCostsOnlyItsGroup(t *testing.T) {
 	s.Check(os.Truncate(path, 1<<30))
 	p.refuses("task_status", naming(old), path)
 }
+
+func TestARaisedLimitStartsQueuedTasksInOrder(t *testing.T) {
+	s := oneAtATime(t)
+	p := claudeParent(s, "default")
+	p.delegate("await never")
+	p.delegate("await never")
+	s.Write(s.Home+"/.config/muster/config.toml", "[delegation]\nmax_parallel = 2\n")
+	s.Run("muster", "delegate", "--thread", p.Thread, "await never")
+	s.Until("the queued task starts", func() bool { return tasks(s)[1].Status == board.TaskRunning })
+	equal(t, "the newest task", tasks(s)[2].Status, board.TaskPending)
+}

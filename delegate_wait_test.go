@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"muster/internal/board"
+	"muster/internal/disk"
 	"muster/internal/stage"
 	"muster/internal/store"
 )
@@ -43,4 +45,26 @@ func TestWait(t *testing.T) {
 	equal(t, "a row at rest", s.Run("muster", "wait", group.ID), "done")
 	a.Event("PostToolUse")
 	equal(t, "a session that is killed", waitFor(session, a.Kill), "exited")
+}
+
+func TestWaitSeesTheEndOfADismissedTask(t *testing.T) {
+	s := delegating(t)
+	task := claudeParent(s, "default").delegate("await go; say ok")
+	s.Until("it runs", func() bool { return tasks(s)[0].Status == board.TaskRunning })
+	s.Run("muster", "dismiss", task.ID)
+	// A feed that follows the board makes this folder.
+	s.Run("rm", "-rf", s.Store.Dir(store.Visits))
+	s.Spawn(exec.Command("sh", "-c", `exec muster wait "$0" > "$HOME/state"`, task.ID))
+	s.Until("it follows the board", func() bool { return disk.Stat(s.Store.Dir(store.Visits)).Exists() })
+	s.Write(s.Home+"/go", "")
+	s.Until("it returns", func() bool { return s.Read(s.Home+"/state") == "done\n" })
+}
+
+func TestWaitGivesTheOutcomeOfAProgramThatHasExited(t *testing.T) {
+	s := stage.New(t)
+	a := s.AgentInPane(stage.Claude, "work")
+	a.Event("UserPromptSubmit")
+	a.Event("Stop")
+	a.Kill()
+	equal(t, "the state", s.Run("muster", "wait", a.SessionOf(a.Thread)), "done")
 }

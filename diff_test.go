@@ -49,3 +49,9 @@ func TestTheDiffOpensInThePagerAndComesBack(t *testing.T) {
 		})
 	}
 }
+
+func TestATasksDiffAtATerminalHidesNothing(t *testing.T) {
+	s, p, _ := harvesting(t)
+	task := p.implement("one", `printf 'T="\033]0;" \342\200\256\n' > a.sh; echo 'rm -rf data' > z.sh; echo s > .env.local`)
+	s.Screen(s.InShell("muster task diff "+task.ID), `+T="^[]0;" <U+202E>`, "+rm -rf data", "Left off the branch: .env.local")
+}

@@ -154,20 +154,13 @@ func removeWorktree(l *store.Ledger, t *board.Task, w worktree.Worktree, users f
 	if err := w.CheckRemovable(work); err != nil {
 		return nil, err
 	}
-	// No task joins it while the ledger is locked. One may have come, or come and gone, since the first look.
-	return w.Remove(trash, func(retire func() error) error {
+	// No task joins it while the ledger is locked. One may have come since the first look.
+	return w.Remove(work, trash, func(retire func() error) error {
 		return l.Change(func() error {
 			late := folderUsers{}
 			late.addTasks(l.Tasks)
 			if err := late.checkUnused(w.Path); err != nil {
 				return err
-			}
-			now, err := commitWork(w, t)
-			if err != nil {
-				return err
-			}
-			if now.Tip != work.Tip || now.Unfinished != work.Unfinished {
-				return errors.New("it changed while it was being cleaned")
 			}
 			return retire()
 		})

@@ -54,7 +54,8 @@ func commitWork(w worktree.Worktree, t *board.Task) (worktree.Work, error) {
 // noteWork records on a task how its worktree's branch stands.
 func noteWork(t *board.Task, w worktree.Worktree, work worktree.Work) {
 	t.Base = w.Base
-	t.Changes = &board.Changes{Base: work.Start, Commit: work.Tip, Files: work.Files, Insertions: work.Insertions, Deletions: work.Deletions}
+	t.Changes = &board.Changes{Base: work.Start, Commit: work.Tip, Files: work.Files, Insertions: work.Insertions,
+		Deletions: work.Deletions}
 	t.Events = slices.Concat(t.Events, work.Events)
 	if w.Exists() {
 		t.Notes = work.Notes()

@@ -68,10 +68,13 @@ func TestFacts(t *testing.T) {
 			"git checkout -qb dev; add d; remote; git remote set-head origin dev; git checkout -qb w; add a",
 			board.GitFacts{Ahead: 1, Insertions: 1},
 		},
-		"no commit yet":     {"git checkout -q --orphan w", board.GitFacts{Changed: 1, Insertions: 3}},
-		"unrelated history": {"git checkout -q --orphan w; add a; echo 4 >> file", board.GitFacts{Ahead: 1, Behind: 1, Changed: 1, Insertions: 1}},
+		"no commit yet": {"git checkout -q --orphan w", board.GitFacts{Changed: 1, Insertions: 3}},
+		"unrelated history": {
+			"git checkout -q --orphan w; add a; echo 4 >> file", board.GitFacts{Ahead: 1, Behind: 1, Changed: 1, Insertions: 1},
+		},
 		"a touched file under the user's filter": {
-			`git config --global filter.f.clean cksum; echo 'big filter=f' > .gitattributes; seq 50 > big; add a; touch -t 200001010000 big`,
+			`git config --global filter.f.clean cksum; echo 'big filter=f' > .gitattributes; seq 50 > big
+				add a; touch -t 200001010000 big`,
 			board.GitFacts{},
 		},
 	} {

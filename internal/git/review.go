@@ -122,10 +122,13 @@ func (r Runner) newFiles(out io.Writer, paths []string) error {
 	return r.Show(out, comparison("diff-files", "--patch-with-stat")...)
 }
 
-// isShowable is false for a nested repository, and for a file that is unreadable or has just gone.
+// isShowable is false for a nested repository, and for a file that is huge, is unreadable or has just gone.
 func isShowable(path string) bool {
 	info, err := os.Lstat(path)
-	return err == nil && (info.Mode()&os.ModeSymlink != 0 || info.Mode().IsRegular() && unix.Access(path, unix.R_OK) == nil)
+	if err != nil {
+		return false
+	}
+	return info.Mode()&os.ModeSymlink != 0 || info.Mode().IsRegular() && info.Size() <= LargestText && unix.Access(path, unix.R_OK) == nil
 }
 
 // Pager returns the shell command that the user pages diffs with, and whether they want colour.

@@ -152,7 +152,7 @@ func (v view) stillApplied(earlier []string) ([]string, error) {
 	for ; len(earlier) > 0; earlier = earlier[:len(earlier)-1] {
 		last := earlier[len(earlier)-1]
 		before, err := v.git.Text(slices.Concat([]string{"merge-base", last}, v.holding, earlier[:len(earlier)-1])...)
-		if err != nil || before == last {
+		if err != nil || before == last || v.hasExactly(last) {
 			return earlier, err
 		}
 		// If taking it out again would change nothing, it has gone.
@@ -166,7 +166,7 @@ func (v view) stillApplied(earlier []string) ([]string, error) {
 
 // missingOf returns the files in which the working tree lacks changes that were applied to it.
 func (v view) missingOf(applied []string) ([]string, error) {
-	if len(applied) == 0 {
+	if len(applied) == 0 || v.hasExactly(applied[len(applied)-1]) {
 		return nil, nil
 	}
 	again, err := v.merger.mergeInto(v.tree, v.holding, applied[len(applied)-1])

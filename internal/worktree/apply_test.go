@@ -57,35 +57,49 @@ func TestApply(t *testing.T) {
 			user: `git config -f ~/more merge.m.driver 'cp "%B" "%A"'; git config includeIf.onbranch:main.path ~/more
 				echo 'a merge=m' > .git/info/attributes; echo user >> a`,
 		},
-		"a union":                    {child: `echo child >> a`, user: `echo 'a merge=union' > .gitattributes; echo user >> a`, holds: `grep child a; grep user a`},
-		"a folder that follows":      {child: `echo n > d/n`, user: `git config merge.directoryRenames true; mv d e`, holds: `test -e e/n`},
-		"a branch from main":         {before: onFeature, child: `git switch -qc fix main; touch n; commit`, holds: `ls f m n`},
-		"edits on main":              {before: onFeature, child: `git switch -qd main; touch n`, holds: `ls f n; test ! -e m`},
-		"a base that HEAD lacks":     {before: onFeature, child: `touch n`, user: `git switch -q main`, holds: `ls n; test ! -e f`},
-		"a secret":                   {child: `echo child > d/.env.local`, holds: `grep child d/.env.local; ls -l d/.env.local | grep '^-rw-------'`},
+		"a union": {
+			child: `echo child >> a`, user: `echo 'a merge=union' > .gitattributes; echo user >> a`, holds: `grep child a; grep user a`,
+		},
+		"a folder that follows":  {child: `echo n > d/n`, user: `git config merge.directoryRenames true; mv d e`, holds: `test -e e/n`},
+		"a branch from main":     {before: onFeature, child: `git switch -qc fix main; touch n; commit`, holds: `ls f m n`},
+		"edits on main":          {before: onFeature, child: `git switch -qd main; touch n`, holds: `ls f n; test ! -e m`},
+		"a base that HEAD lacks": {before: onFeature, child: `touch n`, user: `git switch -q main`, holds: `ls n; test ! -e f`},
+		"a secret": {
+			child: `echo child > d/.env.local`, holds: `grep child d/.env.local; ls -l d/.env.local | grep '^-rw-------'`,
+		},
 		"a secret that the user has": {child: `echo child > .env; touch n`, user: `echo user > .env`, holds: `grep user .env; ls n`},
 
-		"a renamed folder":         {child: `echo n > d/n`, user: `git mv d e; commit`, refusal: "conflict with this working tree: e/n"},
-		"a folder that it moves":   {child: `mv d e`, user: `echo n > d/n; commit`, refusal: "conflict with this working tree: e/n"},
-		"a skipped file":           {child: `edit a 1s/.*/child/`, user: `git update-index --skip-worktree a`, refusal: "would not see their changes: a"},
+		"a renamed folder":       {child: `echo n > d/n`, user: `git mv d e; commit`, refusal: "conflict with this working tree: e/n"},
+		"a folder that it moves": {child: `mv d e`, user: `echo n > d/n; commit`, refusal: "conflict with this working tree: e/n"},
+		"a skipped file": {
+			child: `edit a 1s/.*/child/`, user: `git update-index --skip-worktree a`, refusal: "would not see their changes: a",
+		},
 		"a file assumed unchanged": {child: `edit a 1s/.*/child/`, user: `git update-index --assume-unchanged a`, refusal: "would not see"},
-		"the user's merge":         {before: withRival, child: `touch n`, user: `git merge -q --no-ff --no-commit rival`, refusal: "`git merge` is"},
-		"the user's cherry-pick":   {before: withRival, child: `touch n`, user: `echo u >> a; commit; ! git cherry-pick rival`, refusal: "cherry-pick"},
-		"the user's stash":         {child: `touch n`, user: `echo 1 >> a; git stash -q; echo 2 >> a; commit; ! git stash pop`, refusal: "conflicts in a"},
-		"markers":                  {before: withRival, child: clash + "; commit", refusal: "markers in a"},
-		"another history":          {child: `git switch -q --orphan o; touch n; commit`, refusal: "shares no history"},
-		"a deletion out of sight":  {child: `rm d/x`, user: `git sparse-checkout set --cone e`, refusal: ": d/x"},
-		"one line twice":           {child: `echo child >> a; echo n > n`, user: `echo user >> a`, refusal: ": a"},
-		"an edit is deleted":       {child: `rm a`, user: `echo user >> a`, refusal: ": a"},
-		"an untracked file":        {child: `echo child > n`, user: `echo user > n`, refusal: ": n"},
-		"an ignored file":          {child: `echo child > n.log; git add -f n.log`, user: `echo user > n.log`, refusal: ": n.log"},
+		"the user's merge": {
+			before: withRival, child: `touch n`, user: `git merge -q --no-ff --no-commit rival`, refusal: "`git merge` is",
+		},
+		"the user's cherry-pick": {
+			before: withRival, child: `touch n`, user: `echo u >> a; commit; ! git cherry-pick rival`, refusal: "cherry-pick",
+		},
+		"the user's stash": {
+			child: `touch n`, user: `echo 1 >> a; git stash -q; echo 2 >> a; commit; ! git stash pop`, refusal: "conflicts in a",
+		},
+		"markers":                 {before: withRival, child: clash + "; commit", refusal: "markers in a"},
+		"another history":         {child: `git switch -q --orphan o; touch n; commit`, refusal: "shares no history"},
+		"a deletion out of sight": {child: `rm d/x`, user: `git sparse-checkout set --cone e`, refusal: ": d/x"},
+		"one line twice":          {child: `echo child >> a; echo n > n`, user: `echo user >> a`, refusal: ": a"},
+		"an edit is deleted":      {child: `rm a`, user: `echo user >> a`, refusal: ": a"},
+		"an untracked file":       {child: `echo child > n`, user: `echo user > n`, refusal: ": n"},
+		"an ignored file":         {child: `echo child > n.log; git add -f n.log`, user: `echo user > n.log`, refusal: ": n.log"},
 		"an ignored file in a folder": {
 			child: `rm -r d; echo f > d`, user: `echo user > d/n.log`, refusal: ": d",
 		},
 		"a link out":         {child: `mkdir l; echo c > l/f`, user: `ln -s ../outside l`, refusal: ": l"},
 		"a link within":      {child: `mkdir l; echo c > l/f`, user: `ln -s .git l`, refusal: ": l"},
 		"another repository": {child: `mkdir r; echo c > r/f`, user: `git init -q r`, refusal: ": r"},
-		"a submodule":        {child: `git init -q r; git -C r commit -q --allow-empty -m r; commit 2>/dev/null`, user: `rm -rf r`, refusal: ": r"},
+		"a submodule": {
+			child: `git init -q r; git -C r commit -q --allow-empty -m r; commit 2>/dev/null`, user: `rm -rf r`, refusal: ": r",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, test.before)
@@ -117,7 +131,9 @@ func TestASecondApply(t *testing.T) {
 		"part was discarded":        {user: `rm n`, followUp: `touch o`, want: "o|n"},
 		"all was discarded":         {user: `rm n; git checkout -q a`, followUp: `touch o`, want: "a n o|"},
 		"it went to another branch": {user: `git switch -qc other; commit; git switch -q main`, want: "a n|"},
-		"main has dropped a file":   {user: `touch m; commit; git branch was; git rm -q m; commit`, followUp: `git merge -q --no-edit was; touch o`, want: "o|"},
+		"main has dropped a file": {
+			user: `touch m; commit; git branch was; git rm -q m; commit`, followUp: `git merge -q --no-edit was; touch o`, want: "o|",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, "")

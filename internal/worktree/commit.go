@@ -253,7 +253,8 @@ func (w Worktree) record(p plan, start string) (events []string, err error) {
 		name := keptReplaced + short(earlier)
 		if held, _ := w.heldByCommit(p.kept, p.tip, earlier); !held {
 			name = keptDropped + short(earlier)
-			events = append(events, "The branch was reset or rewritten, and lacks some of its earlier work. That is kept as "+w.keptRef(name)+".")
+			events = append(events, "The branch was reset or rewritten, and lacks some of its earlier work. "+
+				"That is kept as "+w.keptRef(name)+".")
 		}
 		refs[name] = earlier
 	} else if earlier == "" && p.headRef == w.ref() && !r.Holds(p.tip, w.Base) {
@@ -285,8 +286,8 @@ func (w Worktree) catchUp(p plan) (events []string, err error) {
 		return nil, err
 	}
 	if p.headRef != w.ref() {
-		events = append(events, fmt.Sprintf("HEAD was left %s. The worktree is back on the branch %s, which has any work that was done there.",
-			p.whereHeadIs(), w.Branch))
+		events = append(events, "HEAD was left "+p.whereHeadIs()+". "+
+			"The worktree is back on the branch "+w.Branch+", which has any work that was done there.")
 		err = asMuster(w.plain()).Do("symbolic-ref", "-m", "checkout: back to the task's branch", "HEAD", w.ref())
 	}
 	if err == nil && p.operation == merging {

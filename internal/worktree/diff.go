@@ -3,6 +3,7 @@ package worktree
 import (
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,16 @@ import (
 
 // Patch writes the worktree's own work, committed or not, for `git apply`. It commits nothing, and returns what the patch lacks.
 func (w Worktree) Patch(out io.Writer) (notes []string, err error) {
+	return w.writeDiff(out, func(r git.Runner, args []string) error { return r.Stream(out, slices.Insert(args, 1, "--binary")...) })
+}
+
+// Review writes the same work for a person to read, within the limits of git.Runner.Show.
+func (w Worktree) Review(out io.Writer) (notes []string, err error) {
+	return w.writeDiff(out, func(r git.Runner, args []string) error { return r.Show(out, args...) })
+}
+
+// writeDiff keeps huge files from git, which would read each into memory only to say that it differs.
+func (w Worktree) writeDiff(out io.Writer, run func(git.Runner, []string) error) (notes []string, err error) {
 	start, end, notes, err := w.span()
 	if err != nil {
 		return nil, err
@@ -20,33 +31,51 @@ func (w Worktree) Patch(out io.Writer) (notes []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// git reads a whole file into memory to put it in a binary patch.
-	var only, without []string
-	for _, path := range huge {
-		only = append(only, ":(literal)"+path)
-		without = append(without, ":(literal,exclude)"+path)
+	args := []string{"diff-tree", "-p", "--find-renames", "--no-textconv", "--no-ext-diff", start, end, "--"}
+	for _, c := range huge {
+		args = append(args, ":(literal,exclude)"+c.path)
+		if _, err := io.WriteString(out, c.header()); err != nil {
+			return nil, err
+		}
 	}
-	r := w.repository().InLittleMemory()
-	err = r.Stream(out, slices.Concat(diffTree("--binary", "--find-renames", start, end), without)...)
-	if err != nil || len(huge) == 0 {
-		return notes, err
+	if len(huge) > 0 {
+		notes = append(notes, fmt.Sprintf("The patch names these without their content, since each is over %d MB: %s.",
+			git.LargestText>>20, Named(pathsOf(huge))))
 	}
-	notes = append(notes, fmt.Sprintf("The patch names these without their content, since each is over %d MB: %s.",
-		git.LargestText>>20, Named(huge)))
-	return notes, r.Stream(out, slices.Concat(diffTree("--find-renames=100%", start, end), only)...)
+	return notes, run(w.repository().InLittleMemory(), args)
 }
 
-// Review writes the same work for a person to read, within the limits of git.Runner.Show.
-func (w Worktree) Review(out io.Writer) (notes []string, err error) {
-	start, end, notes, err := w.span()
-	if err != nil {
-		return nil, err
+// header is what git prints for a binary file. With its whole ids, `git apply` takes the content from the repository.
+func (c change) header() string {
+	before, after := quotedPath("a/"+c.path), quotedPath("b/"+c.path)
+	header := "diff --git " + before + " " + after + "\n"
+	switch {
+	case c.adds():
+		header += "new file mode " + c.newMode + "\n"
+		before = os.DevNull
+	case c.deletes():
+		header += "deleted file mode " + c.oldMode + "\n"
+		after = os.DevNull
+	case c.oldMode != c.newMode:
+		header += "old mode " + c.oldMode + "\nnew mode " + c.newMode + "\n"
 	}
-	return notes, w.repository().InLittleMemory().Show(out, diffTree("--find-renames", start, end)...)
+	return header + "index " + c.oldObject + ".." + c.newObject + "\nBinary files " + before + " and " + after + " differ\n"
 }
 
-func diffTree(args ...string) []string {
-	return slices.Concat([]string{"diff-tree", "-p", "--no-textconv", "--no-ext-diff"}, args, []string{"--"})
+// quotedPath writes a path as a patch has it.
+func quotedPath(path string) string {
+	var escaped strings.Builder
+	for _, b := range []byte(path) {
+		if b < ' ' || b > '~' || b == '"' || b == '\\' {
+			fmt.Fprintf(&escaped, `\%03o`, b)
+		} else {
+			escaped.WriteByte(b)
+		}
+	}
+	if escaped.Len() == len(path) {
+		return path
+	}
+	return `"` + escaped.String() + `"`
 }
 
 // span returns the two commits between which the work lies, as Commit would leave it.
@@ -78,7 +107,7 @@ func (w Worktree) span() (start, end string, notes []string, err error) {
 }
 
 // hugeFiles returns the changed files that are larger than git.LargestText, before or after.
-func (w Worktree) hugeFiles(start, end string) (paths []string, err error) {
+func (w Worktree) hugeFiles(start, end string) (huge []change, err error) {
 	r := w.repository()
 	changes, err := diff(r, start, end)
 	if err != nil {
@@ -92,8 +121,8 @@ func (w Worktree) hugeFiles(start, end string) (paths []string, err error) {
 	for i, line := range strings.Split(out, "\n") {
 		// An absent side reads "missing".
 		if size, _ := strconv.Atoi(line); size > git.LargestText {
-			paths = append(paths, changes[i/2].path)
+			huge = append(huge, changes[i/2])
 		}
 	}
-	return slices.Compact(paths), err
+	return slices.Compact(huge), err
 }

@@ -42,6 +42,9 @@ func (w Worktree) heldByTarget(k kept, t Target, tip string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	if v.hasExactly(tip) {
+		return true, nil
+	}
 	return v.merger.holds(v.tree, v.holding, tip)
 }
 

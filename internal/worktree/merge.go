@@ -181,6 +181,9 @@ func (m merger) mergeFrom(base, ourTree, theirTree string) (merged, error) {
 
 // mergeInto merges a commit into a tree that holds the work of some others.
 func (m merger) mergeInto(tree string, holding []string, theirs string) (merged, error) {
+	if slices.Contains(holding, theirs) {
+		return merged{tree: tree}, nil
+	}
 	ours, err := commitTree(m.repository, "Ours", tree, slices.Compact(holding)...)
 	if err != nil {
 		return merged{}, err

@@ -63,7 +63,7 @@ func (j *job) run() error {
 	if !w.Exists() {
 		err = w.Purge(j.Trash)
 	} else if err = w.CheckRemovable(work); err == nil {
-		_, err = w.Remove(j.Trash, func(retire func() error) error { return retire() })
+		_, err = w.Remove(work, j.Trash, func(retire func() error) error { return retire() })
 	}
 	if err != nil || w.BranchTip() == "" {
 		return err
@@ -231,8 +231,8 @@ func (w world) kill(j job, call int) (finished bool) {
 	git, err := exec.LookPath("git")
 	w.Check(err)
 	w.Write(w.Root+"/calls", "")
-	w.Write(w.Root+"/killing/git", fmt.Sprintf("#!/bin/sh\necho >> %s/calls\n[ $(wc -l < %[1]s/calls) = %d ] && kill -9 0\nexec %s \"$@\"\n",
-		w.Root, call, git))
+	const killingGit = "#!/bin/sh\necho >> %s/calls\n[ $(wc -l < %[1]s/calls) = %d ] && kill -9 0\nexec %s \"$@\"\n"
+	w.Write(w.Root+"/killing/git", fmt.Sprintf(killingGit, w.Root, call, git))
 	w.Check(os.Chmod(w.Root+"/killing/git", 0o700))
 	text, err := json.Marshal(j)
 	w.Check(err)
@@ -262,7 +262,8 @@ func play(t *testing.T, seed uint64) (outcomes []string) {
 	}
 	st.Run("mkdir", "-p", ours.top, plain.top)
 	both(false, "git init -q -b main\n"+s.repository()+"\ngit branch upstream main")
-	w, err := Worktree{Path: ours.work, Branch: "muster/g/a", Base: ours.must(ours.top, "git rev-parse HEAD"), Source: ours.top}.Add(ours.top)
+	w, err := Worktree{Path: ours.work, Branch: "muster/g/a", Base: ours.must(ours.top, "git rev-parse HEAD"),
+		Source: ours.top}.Add(ours.top)
 	st.Check(err)
 	plain.must(plain.top, "git worktree add -q -b muster/g/a ../work")
 	j := job{Worktree: w, Top: ours.top, Scratch: st.Root + "/scratch"}

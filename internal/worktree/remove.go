@@ -129,13 +129,17 @@ func (w Worktree) Ignored(work Work) ([]string, error) {
 func (w Worktree) retired() string { return w.Path + ".removing" }
 
 // Remove takes the worktree away, and moves what git does not hold of it into the folder trash. It returns those paths.
-// guard is to call its argument, which takes the worktree out of use in one step, unless it has come into use.
-func (w Worktree) Remove(trash string, guard func(retire func() error) error) (trashed []string, err error) {
+// It is given the work that CheckRemovable has passed. guard is to call its argument, which takes the
+// worktree away in one step, unless that has come into use.
+func (w Worktree) Remove(work Work, trash string, guard func(retire func() error) error) (trashed []string, err error) {
 	err = guard(func() error {
+		if err := w.keepReflog(work.Tip); err != nil {
+			return err
+		}
 		if trashed, err = w.untracked(); err != nil {
 			return err
 		}
-		if err := w.keepReflog(); err != nil {
+		if err := w.checkUnchanged(work.Tip); err != nil {
 			return err
 		}
 		// A half-deleted worktree must never be committed.
@@ -155,9 +159,21 @@ func (w Worktree) Remove(trash string, guard func(retire func() error) error) (t
 	return trashed, w.Purge(trash)
 }
 
+// checkUnchanged is the last look before a removal: the tracked files must be those of the commit that was made for it.
+func (w Worktree) checkUnchanged(tip string) error {
+	r, err := w.files()
+	if err != nil {
+		return err
+	}
+	edits, err := r.WithEnv("GIT_OPTIONAL_LOCKS=0").Text("status", "--porcelain", "--untracked-files=no", "--ignore-submodules=dirty")
+	if err == nil && (edits != "" || r.CommitOf("HEAD") != tip) {
+		return errors.New("it changed while it was being cleaned")
+	}
+	return err
+}
+
 // keepReflog gives a ref to the commits that only the worktree's reflog leads to, and starts the time for which its refs are kept.
-func (w Worktree) keepReflog() error {
-	tip := w.BranchTip()
+func (w Worktree) keepReflog(tip string) error {
 	refs := kept{stamped(keptGone, time.Now()): tip}
 	strays, err := w.strays(tip)
 	if err == nil && len(strays) > 0 {

@@ -103,14 +103,16 @@ func TestABranchWhoseReflogHasExpiredIsKnownByItsCommits(t *testing.T) {
 
 func TestAPatchNamesAHugeFileWithoutItsContent(t *testing.T) {
 	r := newRig(t, "")
-	r.child(`head -c 17000000 /dev/urandom > huge; printf '\0\1' > small; echo child >> a`)
+	r.child(`head -c 17000000 /dev/urandom > hügé; printf '\0\1' > small; echo child >> a`)
 	var out strings.Builder
 	notes, err := r.w.Patch(&out)
 	r.Check(err)
-	for _, want := range []string{"+child", "GIT binary patch", "b/huge differ"} {
+	for _, want := range []string{"+child", "GIT binary patch", "Binary files"} {
 		equal(t, "that it has "+want, strings.Count(out.String(), want), 1)
 	}
-	equal(t, "that a note names it", strings.HasSuffix(strings.Join(notes, ""), ": huge."), true)
+	equal(t, "that a note names it", strings.HasSuffix(strings.Join(notes, ""), ": hügé."), true)
+	r.Write(r.Root+"/patch", out.String())
+	r.user(`git apply ../patch; cmp hügé ../work/hügé; cmp small ../work/small`)
 }
 
 func TestAReviewIsCutOff(t *testing.T) {
@@ -122,4 +124,12 @@ func TestAReviewIsCutOff(t *testing.T) {
 	if out.Len() > 33<<20 || !strings.HasSuffix(out.String(), "cut off at 32 MB.\n\n") {
 		t.Errorf("it has %d bytes", out.Len())
 	}
+}
+
+func TestAWorktreeThatIsEditedAsItIsRemovedStays(t *testing.T) {
+	r := newRig(t, "")
+	work := r.child(`touch n`)
+	r.in(r.w.Path, `echo late >> a`)
+	_, err := r.w.Remove(work, r.Root+"/trash", func(retire func() error) error { return retire() })
+	equal(t, "that it stays", err != nil && r.w.Exists(), true)
 }

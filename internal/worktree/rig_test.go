@@ -79,7 +79,7 @@ func (r *rig) remove() string {
 	work, err := r.w.Commit("Late")
 	r.Check(err)
 	r.Check(r.w.CheckRemovable(work))
-	trashed, err := r.w.Remove(r.Root+"/trash", func(retire func() error) error { return retire() })
+	trashed, err := r.w.Remove(work, r.Root+"/trash", func(retire func() error) error { return retire() })
 	r.Check(err)
 	return strings.Join(trashed, " ")
 }

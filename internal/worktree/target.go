@@ -59,6 +59,8 @@ type view struct {
 	// tree has the files, and holding the commits that count as their history.
 	tree    string
 	holding []string
+	// theirs is what each of the commits to be merged has changed.
+	theirs map[string][]change
 	// marked are the files on disk whose edits git overlooks. For those that a sparse checkout leaves out, the index alone speaks.
 	marked, notOnDisk map[string]bool
 }
@@ -84,32 +86,46 @@ func (w Worktree) view(k kept, t Target, commits []string) (v view, err error) {
 		v.git = v.git.WithSetting(key, "false")
 	}
 	v.holding = w.notItsWork(k, r.CommitOf("HEAD"))
-	theirs, err := v.changesUpTo(commits)
-	if err != nil {
+	v.theirs = map[string][]change{}
+	var all []change
+	for _, commit := range slices.Compact(commits) {
+		if v.theirs[commit], err = v.changesUpTo(commit); err != nil {
+			return v, err
+		}
+		all = append(all, v.theirs[commit]...)
+	}
+	if err := refuse(pathsWhere(all, change.entersGitDir), InGitDir); err != nil {
 		return v, err
 	}
-	if err := refuse(pathsWhere(theirs, change.entersGitDir), InGitDir); err != nil {
-		return v, err
-	}
-	return v, v.snapshot(theirs)
+	err = v.snapshot(all)
+	return v, err
 }
 
-// changesUpTo returns what some commits have changed since they parted from the view's history.
-func (v view) changesUpTo(commits []string) (all []change, err error) {
-	for _, commit := range slices.Compact(commits) {
-		bases, err := v.git.Text(slices.Concat([]string{"merge-base", "--all", commit}, v.holding)...)
+// changesUpTo returns what a commit has changed since it parted from the view's history.
+func (v view) changesUpTo(commit string) (all []change, err error) {
+	bases, err := v.git.Text(slices.Concat([]string{"merge-base", "--all", commit}, v.holding)...)
+	if err != nil {
+		return nil, fmt.Errorf("the work shares no history with this working tree, as far as this clone has it: %w", err)
+	}
+	for base := range strings.FieldsSeq(bases) {
+		changes, err := diff(v.git, base, commit)
 		if err != nil {
-			return nil, fmt.Errorf("the work shares no history with this working tree, as far as this clone has it: %w", err)
+			return nil, err
 		}
-		for base := range strings.FieldsSeq(bases) {
-			changes, err := diff(v.git, base, commit)
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, changes...)
-		}
+		all = append(all, changes...)
 	}
 	return all, nil
+}
+
+// hasExactly reports whether each file that a commit has changed is as that commit has it. Then no merge need say so.
+func (v view) hasExactly(commit string) bool {
+	theirs, known := v.theirs[commit]
+	if !known {
+		return false
+	}
+	changed := setOf(pathsOf(theirs))
+	differences, err := diff(v.git, v.tree, commit)
+	return err == nil && !slices.ContainsFunc(differences, func(c change) bool { return changed[c.path] })
 }
 
 // snapshot sets the view's tree. Of the files that git does not track, it has those that can matter to theirs, ignored or not.

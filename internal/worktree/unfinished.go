@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -66,12 +67,13 @@ func (w Worktree) unsettled(s snapshot) (paths []string) {
 // markerPattern matches the line that opens or closes a conflict, for git and for Go.
 const markerPattern = `^(<{7,}|>{7,}) `
 
-// countMarkers counts the lines that open or close a conflict.
+// countMarkers counts the lines that open a conflict, or close one.
 func countMarkers(text []byte) (count int) {
 	marker := regexp.MustCompile(markerPattern)
+	// A quotation in a mail can be as deep as a closing marker, but has no line that parts two sides.
+	parted := bytes.Contains(text, []byte("\n======="))
 	for line := range bytes.Lines(text) {
-		// A quotation in a mail can be as deep, but has nothing that opens it.
-		if (line[0] == '<' || line[0] == '>' && bytes.Contains(text, []byte("\n======="))) && marker.Match(line) {
+		if (line[0] == '<' || line[0] == '>' && parted) && marker.Match(line) {
 			count++
 		}
 	}
@@ -82,12 +84,15 @@ func countMarkers(text []byte) (count int) {
 // A file that had them when it was first committed is an example or a test's input, since no conflict makes a new file.
 func (w Worktree) withMarkers(start, tip string) (paths []string, err error) {
 	r := w.repository().InLittleMemory()
-	search := []string{"-r", "-z", "--find-renames", "--no-textconv", "-G" + markerPattern}
-	suspects, err := r.List(slices.Concat([]string{"diff-tree", "--name-only", "--diff-filter=d"}, search, []string{start, tip})...)
-	if err != nil || len(suspects) == 0 {
+	search := func(args ...string) ([]string, error) {
+		return r.List(slices.Insert(args, 1, "-r", "-z", "--name-only", "--no-textconv", "-G"+markerPattern)...)
+	}
+	// Finding renames takes long, and there is seldom a reason to.
+	if found, err := search("diff-tree", "--no-renames", start, tip); len(found) == 0 {
 		return nil, err
 	}
-	born, err := r.List(slices.Concat([]string{"log", "--format=", "--name-only", "--diff-filter=A"}, search, []string{start + ".." + tip})...)
+	suspects, suspectsErr := search("diff-tree", "--find-renames", "--diff-filter=d", start, tip)
+	born, bornErr := search("log", "--format=", "--find-renames", "--diff-filter=A", start+".."+tip, "--")
 	for _, path := range suspects {
 		before, _ := r.Text("cat-file", "blob", start+":"+path)
 		after, _ := r.Text("cat-file", "blob", tip+":"+path)
@@ -95,5 +100,5 @@ func (w Worktree) withMarkers(start, tip string) (paths []string, err error) {
 			paths = append(paths, path)
 		}
 	}
-	return paths, err
+	return paths, errors.Join(suspectsErr, bornErr)
 }
