@@ -157,7 +157,7 @@ func TestFiltersActAsForTheUser(t *testing.T) {
 		"keys in the git directory": {
 			before: script + `mkdir .git/git-crypt; cp code.sh .git/git-crypt
 				filter f 'sh "$(git rev-parse --git-dir)/git-crypt/code.sh"'`,
-			child:  `echo word > a.s; git add a.s`,
+			child: `echo word > a.s; git add a.s`,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
