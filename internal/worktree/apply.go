@@ -27,6 +27,7 @@ const (
 	OutOfSight     Obstacle = "would be deleted outside this sparse checkout"
 	Foreign        Obstacle = "would change a submodule or another repository"
 	InGitDir       Obstacle = "would be written into git's own folder"
+	Uncommitted    Obstacle = "have uncommitted lines that their merge driver would drop, so commit them first"
 	EditedMeantime Obstacle = "were edited during the merge"
 )
 
@@ -98,6 +99,9 @@ func (w Worktree) Apply(t Target, work Work, earlier []string) (applied Applied,
 	}
 	changes, err := diff(v.git, v.tree, result.tree)
 	if err != nil {
+		return applied, err
+	}
+	if err := v.checkDrivers(changes, holding); err != nil {
 		return applied, err
 	}
 	copies, left := w.smallSecrets(t, work.Left)

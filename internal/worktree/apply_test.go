@@ -55,7 +55,15 @@ func TestApply(t *testing.T) {
 		"a driver from a conditional file": {
 			child: `echo child >> a`, holds: `grep child a; test $(wc -l < a) = 21`,
 			user: `git config -f ~/more merge.m.driver 'cp "%B" "%A"'; git config includeIf.onbranch:main.path ~/more
-				echo 'a merge=m' > .git/info/attributes; echo user >> a`,
+				echo 'a merge=m' > .git/info/attributes; echo user >> a; commit`,
+		},
+		"a driver that would drop an edit": {
+			child: `echo child >> a`, refusal: "commit them first: a",
+			user: `git config merge.m.driver 'cp %B %A'; echo 'a merge=m' > .gitattributes; echo user >> a`,
+		},
+		"a new file in a folder that it moves": {child: `mv d e`, user: `echo n > d/n`, refusal: "conflict with this working tree: e/n"},
+		"a folder moved behind git's back": {
+			child: `echo n > d/n`, user: `mv d e; git add -u`, refusal: "conflict with this working tree: e/n",
 		},
 		"a union": {
 			child: `echo child >> a`, user: `echo 'a merge=union' > .gitattributes; echo user >> a`, holds: `grep child a; grep user a`,

@@ -78,7 +78,7 @@ func (m merger) hasTheirLines(c conflicted) bool {
 	if c.ours == (entry{}) || c.theirs == (entry{}) || c.ours.mode != c.theirs.mode {
 		return false
 	}
-	base, ours, theirs := m.countLines(c.base), m.countLines(c.ours), m.countLines(c.theirs)
+	base, ours, theirs := m.countLines(c.base.object), m.countLines(c.ours.object), m.countLines(c.theirs.object)
 	anyChange := false
 	for _, lines := range []map[string]int{base, theirs} {
 		for line := range lines {
@@ -92,15 +92,13 @@ func (m merger) hasTheirLines(c conflicted) bool {
 	return anyChange && len(ours) > 0 && len(theirs) > 0
 }
 
-func (m merger) countLines(file entry) map[string]int {
-	counts := map[string]int{}
-	if file == (entry{}) {
-		return counts
-	}
-	text, err := m.repository.Text("cat-file", "blob", file.object)
+// countLines counts each line of a file that git holds. It returns nil if there is no such file.
+func (m merger) countLines(object string) map[string]int {
+	text, err := m.repository.Text("cat-file", "blob", object)
 	if err != nil {
 		return nil
 	}
+	counts := map[string]int{}
 	for line := range strings.SplitSeq(text, "\n") {
 		counts[line]++
 	}

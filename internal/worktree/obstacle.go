@@ -3,7 +3,10 @@ package worktree
 import (
 	"cmp"
 	"io/fs"
+	"maps"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // checkObstacles refuses changes that git's merge accepts, but that would leave the working tree or overwrite what git does not track.
@@ -53,4 +56,35 @@ func foldersAbove(path string) (folders []string) {
 		folders = append(folders, dir)
 	}
 	return folders
+}
+
+// checkDrivers refuses a result in which a merge driver has dropped lines that none of some commits has.
+// A driver may drop what it likes, since git gives it only files that are committed.
+func (v view) checkDrivers(changes []change, commits []string) error {
+	drivers := map[string]bool{}
+	for _, s := range v.merger.settings {
+		if s.IsMergeDriver() {
+			drivers[strings.TrimSuffix(strings.TrimPrefix(s.Key, "merge."), ".driver")] = true
+		}
+	}
+	if len(drivers) == 0 {
+		return nil
+	}
+	driverOf, err := attribute(v.git, "merge", pathsOf(changes))
+	if err != nil {
+		return err
+	}
+	driven := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !drivers[driverOf[c.path]] })
+	// Lines are pooled, since a file may have been renamed.
+	safe := map[string]int{}
+	for _, c := range driven {
+		maps.Copy(safe, v.merger.countLines(c.newObject))
+		for _, commit := range commits {
+			maps.Copy(safe, v.merger.countLines(commit+":"+c.path))
+		}
+	}
+	return refuse(pathsWhere(driven, func(c change) bool {
+		lines := slices.Collect(maps.Keys(v.merger.countLines(c.oldObject)))
+		return slices.ContainsFunc(lines, func(line string) bool { return safe[line] == 0 })
+	}), Uncommitted)
 }

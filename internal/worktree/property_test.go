@@ -275,7 +275,7 @@ func play(t *testing.T, seed uint64) (outcomes []string) {
 		both(false, s.user())
 		marks = ours.marksIn(`grep -rh @ --exclude-dir=.git . ../work; git -C ../work log -g -p --text`)
 		outcome := compare(ours, plain, &j, s.IntN(120), marks)
-		if outcomes = append(outcomes, outcome); outcome == "unfinished" || outcome == "applied by the killed one" {
+		if outcomes = append(outcomes, outcome); outcome != "applied" && outcome != "conflict" {
 			break
 		}
 	}
@@ -312,7 +312,13 @@ func compare(ours, plain world, j *job, call int, marks map[string]bool) (outcom
 	ours.checkKept("after an apply", marks)
 	equal(t, "HEAD and the index", ours.must(ours.top, checkout), checkoutBefore)
 	refusal, _ := errors.AsType[*Refusal](err)
+	// muster refuses two things that git takes: a branch that was reset to nothing, and a driver that drops what was never committed.
+	wasReset := errors.Is(err, ErrUnfinished) && strings.Contains(err.Error(), "was reset") && plain.try(plain.top, "own muster/g/a") != nil
+	wouldDrop := refusal != nil && refusal.Why == Uncommitted && plain.try(plain.top, "git config merge.m.driver") == nil
 	switch {
+	case outcome != "unfinished" && (wasReset || wouldDrop):
+		outcome = "refused"
+		equal(t, "the files after a refusal", ours.must(ours.top, files), before)
 	case outcome == "unfinished" && !errors.Is(err, ErrUnfinished),
 		outcome == "conflict" && (refusal == nil || refusal.Why != Conflict),
 		strings.HasPrefix(outcome, "applied") && err != nil:

@@ -141,8 +141,12 @@ func (v *view) snapshot(theirs []change) error {
 	}
 	paths = slices.Concat(paths, edited, pathsOf(theirs))
 	gone := func(path string) bool { return !files.isFile(path) && !v.notOnDisk[path] }
-	if slices.ContainsFunc(edited, gone) || slices.ContainsFunc(pathsWhere(theirs, not(change.adds)), gone) {
-		// The user may have renamed it without telling git.
+	mayMeetRename := func(c change) bool {
+		_, hasFolder := files.kind(filepath.Dir(c.path))
+		return c.deletes() || !hasFolder || !c.adds() && gone(c.path)
+	}
+	if slices.ContainsFunc(edited, gone) || slices.ContainsFunc(theirs, mayMeetRename) {
+		// The user may have renamed something without telling git, or have new files in a folder that the work renames.
 		untracked, err := v.git.List("ls-files", "-z", "--others", "--exclude-standard")
 		if err != nil {
 			return err
