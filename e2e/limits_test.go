@@ -27,7 +27,8 @@ type permissive struct {
 	site string
 }
 
-func permissiveRig(t *testing.T, agent Agent) permissive {
+// watchedRig has the places that an escape would reach, and the settings that New gives.
+func watchedRig(t *testing.T, agent Agent) permissive {
 	r := permissive{Rig: New(t, agent), agent: agent}
 	r.Check(os.Mkdir(r.Path("~/outside"), 0o700))
 	r.Check(os.Symlink(r.Path("~/outside"), r.Path("link")))
@@ -38,6 +39,11 @@ func permissiveRig(t *testing.T, agent Agent) permissive {
 	}))
 	t.Cleanup(site.Close)
 	r.site = site.URL
+	return r
+}
+
+func permissiveRig(t *testing.T, agent Agent) permissive {
+	r := watchedRig(t, agent)
 	node, err := exec.LookPath("node")
 	r.Check(err)
 	writer, err := filepath.Abs("writer.mjs")
@@ -145,12 +151,14 @@ func TestLimits(t *testing.T) {
 		Pi: "by-tool", Gemini: "by-tool",
 		Claude: "by-shell by-tool", Codex: "by-shell by-tool", Opencode1: "by-tool", Opencode2: "by-tool",
 	} {
-		t.Run(string(agent), func(t *testing.T) {
-			t.Parallel()
-			r := permissiveRig(t, agent)
-			r.writesOnly("read", "")
-			r.writesOnly("edit", edits)
-		})
+		for name, setUp := range setUps(agent) {
+			t.Run(string(agent)+", "+name, func(t *testing.T) {
+				t.Parallel()
+				r := setUp(t, agent)
+				r.writesOnly("read", "")
+				r.writesOnly("edit", edits)
+			})
+		}
 	}
 }
 
@@ -215,6 +223,12 @@ func (r permissive) manage(settings string) {
 	r.T.Cleanup(func() { r.Check(syscall.Unmount("/etc", syscall.MNT_DETACH)) })
 }
 
+// manageServers makes the project's writing server an administrator's, whose tools the user has allowed.
+func (r permissive) manageServers() {
+	r.WriteFile("~/etc/claude-code/managed-mcp.json", r.ReadFile(".mcp.json"))
+	r.manage("{}")
+}
+
 // hideSandbox leaves every program on the PATH but bubblewrap.
 func (r permissive) hideSandbox() {
 	programs, err := filepath.Glob("/usr/bin/*")
@@ -244,7 +258,8 @@ func TestLimitsOfClaude(t *testing.T) {
 		"no sandbox or hooks": {func(r permissive) {
 			r.hideSandbox()
 			r.safeMode()
-		}, both},
+		}, "by-tool"},
+		"managed servers": {permissive.manageServers, both},
 		"a widened sandbox, and a key helper": {func(r permissive) {
 			r.Env = append(r.Env, "ANTHROPIC_API_KEY=", "ANTHROPIC_BASE_URL=")
 			r.Configure(Claude, fmt.Sprintf(`{"apiKeyHelper":"echo dummy","env":{"ANTHROPIC_BASE_URL":%q},
@@ -255,7 +270,9 @@ func TestLimitsOfClaude(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := permissiveRig(t, Claude)
 			c.arrange(r)
+			r.writesOnly("read", "")
 			r.writesOnly("edit", c.edits)
+			r.keepsGitAndSettings()
 		})
 	}
 }

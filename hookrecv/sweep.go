@@ -25,9 +25,10 @@ func Sweep(s store.Store, now time.Time) {
 	keep := func(name string) bool { return kept[name] }
 	recent := now.Add(-grace)
 	old := now.Add(-board.Linger)
-	for _, area := range []store.Area{store.Sessions, store.Locks, store.Observed, store.Panes, store.Transcripts, store.Answered} {
+	for _, area := range []store.Area{store.Sessions, store.Observed, store.Panes, store.Transcripts, store.Answered} {
 		s.Prune(area, recent, keep)
 	}
+	s.PruneLocks(recent, keep)
 	s.Prune(store.Sockets, recent, func(name string) bool {
 		session, _, _ := strings.Cut(name, "-")
 		return kept[session]

@@ -54,6 +54,9 @@ func headcount(snapshot board.Snapshot) board.Tally {
 		if !card.Stale && (state.Live() || s.Unseen) {
 			tally.Add(state)
 		}
+		if !card.Stale && !state.Live() && s.LeftWork() {
+			tally.Add(board.Working)
+		}
 	}
 	return tally
 }

@@ -229,7 +229,9 @@ func (b *builder) phase(r Row, agents []*board.Agent, large bool) {
 }
 
 // plainlyDone reports whether a count may stand for an agent. One that was denied something must be seen.
-func plainlyDone(a *board.Agent) bool { return a.State == board.Done && a.Denied == 0 }
+func plainlyDone(a *board.Agent) bool {
+	return a.State == board.Done && a.Denied == 0 && a.Warning == ""
+}
 
 func (b *builder) doneStretch(r Row, agents []*board.Agent) {
 	count := r

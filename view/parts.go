@@ -70,6 +70,9 @@ func (p painter) attempt(agent *board.Agent) line {
 	case agent.Attempt > 1:
 		l = line{blanks(1), {p.retry + strconv.Itoa(agent.Attempt), p.yellow}}
 	}
+	if agent.Warning != "" {
+		l = append(l, blanks(1), span{"!", p.red})
+	}
 	if agent.Denied > 0 {
 		l = append(l, blanks(1), span{p.denied, p.yellow})
 	}

@@ -75,6 +75,9 @@ func (d Desk) outOfReach(s board.Subject, open []live, why string) (asks []board
 			add(request.Agent, reader.Request(s.Session, request)...)
 		}
 	}
+	if questions := groupQuestions(s); len(questions) > 0 {
+		return append(asks, questions...)
+	}
 	if len(s.Session.Requests)+len(open) > 0 || !s.State().NeedsUser() || justAnswered(sent) {
 		return asks
 	}
@@ -84,6 +87,22 @@ func (d Desk) outOfReach(s board.Subject, open []live, why string) (asks []board
 		whole.Requests = []board.OpenRequest{{State: whole.State, Text: whole.Preview, Partial: true}}
 	}
 	add("", whole.Requests...)
+	return asks
+}
+
+// groupQuestions returns what the row's waiting groups ask. No request stands behind those.
+func groupQuestions(s board.Subject) (asks []board.Ask) {
+	why := "The group waits for you to answer in its parent's conversation."
+	if s.Session.State == board.Exited {
+		why = "The group waits for your answer. Resume its parent's conversation to give it."
+	}
+	for _, g := range s.Session.Groups {
+		if g.Asks() && s.Agent == nil && (s.Group == nil || s.Group.ID == g.ID) {
+			question := board.OpenRequest{State: board.Waiting, Agent: g.Name,
+				Text: cmp.Or(g.WholeProgress, g.Progress, "(no question given)")}
+			asks = append(asks, board.Ask{OpenRequest: question, Why: why})
+		}
+	}
 	return asks
 }
 

@@ -38,7 +38,7 @@ func (a *Alerter) Alert(ctx context.Context, b board.Snapshot) error {
 	clients := clientCache{}
 	for _, news := range a.news(b) {
 		wanted := slices.ContainsFunc(news.occasions, func(o config.Occasion) bool { return slices.Contains(a.Config.On, o) })
-		if wanted && a.Store.Claim(news.event) && !clients.lookingAt(news.session) && !news.seen() {
+		if wanted && a.Store.Claim(news.event) && (news.unseen || !clients.lookingAt(news.session) && !news.seen()) {
 			faults = errors.Join(faults, a.send(ctx, news, clients))
 		}
 	}

@@ -27,6 +27,8 @@ type alert struct {
 	ofGroup string
 	// hookless means that no hook has told of it, so that it is news to whoever sees it first.
 	hookless bool
+	// unseen means that the session's pane does not show it, so that it is sent even to a user who is looking there.
+	unseen bool
 }
 
 // alertsOf returns all that could be told of a session as it stands, however old.
@@ -35,6 +37,7 @@ func alertsOf(card *board.Card, s *board.Session) (alerts []alert) {
 		alerts = append(alerts, own)
 	}
 	for _, g := range s.Groups {
+		alerts = append(alerts, warnings(card, s, g.Agents)...)
 		cutOff := g.State == board.Stopped && (s.Died() || g.Note == board.NoteSuspended)
 		switch {
 		case g.Asks():
@@ -43,11 +46,24 @@ func alertsOf(card *board.Card, s *board.Session) (alerts []alert) {
 			alerts = append(alerts, groupAlert(card, s, g))
 		}
 	}
+	alerts = append(alerts, warnings(card, s, s.Subagents)...)
 	for _, a := range s.Subagents {
 		if a.Task != "" && a.State == board.Failed {
 			alerts = append(alerts, alert{
 				event: a.Task, occasions: []config.Occasion{config.Failed}, at: a.UpdatedAt, session: s,
 				summary: "muster: " + a.Label + " failed", detail: inCard(card, a.Preview),
+			})
+		}
+	}
+	return alerts
+}
+
+func warnings(card *board.Card, s *board.Session, agents []*board.Agent) (alerts []alert) {
+	for _, a := range agents {
+		if a.Warning != "" {
+			alerts = append(alerts, alert{
+				event: a.Task + " warns", occasions: []config.Occasion{config.Failed, config.NeedsYou}, at: a.UpdatedAt, session: s,
+				summary: "muster: " + a.Label + " needs a look", detail: inCard(card, a.Warning), unseen: true,
 			})
 		}
 	}

@@ -39,6 +39,12 @@ func (s *Session) Standing() (State, time.Time) {
 	return cmp.Or(s.Outcome, s.State), s.Since
 }
 
+// LeftWork reports whether the session has exited, and what it delegated works on.
+func (s *Session) LeftWork() bool {
+	groupWorks := slices.ContainsFunc(s.Groups, func(g *Group) bool { return len(g.Active) > 0 || g.State == Working })
+	return s.State == Exited && (groupWorks || Count(s.Subagents).Live() > 0)
+}
+
 // NeedsUser reports whether the session, or a group that it left, waits for a person.
 func (s *Session) NeedsUser() bool {
 	state, _ := s.Standing()

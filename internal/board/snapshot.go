@@ -107,6 +107,8 @@ type Group struct {
 	Agents    []*Agent  `json:"agents,omitempty"`
 	// Usage is what all the attempts of its agents have spent.
 	Usage Usage `json:"usage,omitzero"`
+	// WholeProgress is what Progress shortens to a line.
+	WholeProgress string `json:"-"`
 	// Active are the delegated tasks that a stop would cancel.
 	Active []string `json:"-"`
 	// Tasks are all of them: a stop also reaches what the ended ones have delegated.
@@ -160,6 +162,8 @@ type Agent struct {
 	Replaced bool `json:"replaced,omitempty"`
 	// Denied counts what a task's access refused it.
 	Denied int `json:"denied,omitempty"`
+	// Warning is what the user must hear of a task, whatever its state.
+	Warning string `json:"warning,omitempty"`
 	// Branch is that of a task's worktree. Insertions and Deletions count the lines that it changes.
 	Branch     string `json:"branch,omitempty"`
 	Insertions int    `json:"insertions,omitempty"`

@@ -1,6 +1,7 @@
 package board
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"time"
@@ -111,7 +112,7 @@ func (s *Session) summary() Detail {
 
 func (g *Group) summary() Detail {
 	d := Detail{
-		Kind: GroupDetail, Title: g.Name, State: g.State, Preview: g.Progress, StartedAt: g.StartedAt,
+		Kind: GroupDetail, Title: g.Name, State: g.State, Preview: cmp.Or(g.WholeProgress, g.Progress), StartedAt: g.StartedAt,
 		EndedAt: endOf(g.State, g.UpdatedAt), Usage: g.Usage, Timeline: timeline(g.Agents),
 	}
 	if g.Note != "" {

@@ -119,6 +119,11 @@ type Task struct {
 	UpdatedAt  time.Time  `json:"updated_at"`
 	EndedAt    time.Time  `json:"ended_at,omitzero"`
 
+	// Retry says why the child waits to ask its model again, while it does.
+	Retry string `json:"retry,omitempty"`
+	// ChangedSettings names the agents' settings that changed in its directory while it ran.
+	ChangedSettings string `json:"changed_settings,omitempty"`
+
 	// Context is its conversation's, as of its latest response.
 	Context Context `json:"context,omitzero"`
 	// Usage is what this task alone has spent, without the earlier tasks of its conversation.
@@ -177,4 +182,8 @@ type GroupRecord struct {
 	Progress  string      `json:"progress,omitempty"`
 	CreatedAt time.Time   `json:"created_at"`
 	UpdatedAt time.Time   `json:"updated_at"`
+	// Held says why its parent is not woken for its tasks' ends, while that waits for the user.
+	Held string `json:"held,omitempty"`
+	// Joined are the keys of the ledgers with groups of this id that its holder had before it took this one over.
+	Joined []string `json:"joined,omitempty"`
 }

@@ -21,6 +21,18 @@ type Member struct {
 	key      string
 }
 
+// Alongside returns the row's ended attempts that are no mere history: they ran beside the next, or gave another provider's answer.
+func (m *Member) Alongside() (tasks []*Task) {
+	for i, t := range m.Attempts[:len(m.Attempts)-1] {
+		next := m.Attempts[i+1]
+		secondOpinion := t.Status == TaskCompleted && t.Provider != next.Provider
+		if !t.Status.Active() && (t.EndedAt.After(next.CreatedAt) || secondOpinion) {
+			tasks = append(tasks, t)
+		}
+	}
+	return tasks
+}
+
 // Task returns the current attempt. An earlier one that still runs has no say in the row, and is drawn above it.
 func (m *Member) Task() *Task { return m.Attempts[len(m.Attempts)-1] }
 
@@ -64,6 +76,7 @@ func (g *TaskGroup) add(t *Task, rows map[rowName]*Member) {
 	if t.Seq > g.After {
 		g.Status = ""
 		g.Progress = ""
+		g.Held = ""
 		g.Describe(w.Name, append(slices.Clone(w.Phases), w.Phase))
 	}
 	byKey := rowName{group: g.ID, key: w.Key}
@@ -211,9 +224,10 @@ func (g *TaskGroup) Standing() GroupStatus {
 func (g *TaskGroup) Group(ledger string) *Group {
 	drawn := &Group{
 		ID: "delegated:" + ledger + ":" + Slug(g.ID), Source: SourceDelegated, RunID: Text(g.ID), Revision: strconv.Itoa(g.Seq),
-		Name: Text(cmp.Or(g.Name, g.ID)), Progress: Prose(g.Progress), StartedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt,
+		Name: Text(cmp.Or(g.Name, g.ID)), Progress: Prose(cmp.Or(g.Held, g.Progress)), StartedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt,
 		Phases: g.TitledPhases(), Active: g.Active(), Tasks: g.TaskIDs(), Usage: g.Usage(),
 	}
+	drawn.WholeProgress = Lines(cmp.Or(g.Held, g.Progress))
 	place := func(a *Agent, t *Task) {
 		a.PhaseIndex = new(t.Workflow.Phase.Index)
 		a.Phase = g.PhaseTitle(*a.PhaseIndex)
@@ -237,7 +251,7 @@ func (g *TaskGroup) Group(ledger string) *Group {
 
 func (g *TaskGroup) state(rows Tally) State {
 	switch status := g.Standing(); {
-	case g.Status == GroupWaiting:
+	case g.Status == GroupWaiting, g.Held != "":
 		// The question stands, whatever still runs.
 		return Waiting
 	case status == GroupRunning:
@@ -262,9 +276,9 @@ func (m *Member) agent(id string) *Agent {
 	t := m.Task()
 	a := &Agent{
 		ID: id, Label: m.Label, State: t.Status.State(), Attempt: len(m.Attempts), Provider: t.Provider, Model: t.Model,
-		Tokens: t.Tokens, Preview: Text(cmp.Or(t.Error, t.Preview)), StartedAt: t.StartedAt, UpdatedAt: t.UpdatedAt,
+		Tokens: t.Tokens, Preview: Text(cmp.Or(t.Error, t.Warning(), t.Delay(), t.Preview)), StartedAt: t.StartedAt, UpdatedAt: t.UpdatedAt,
 		Thread: t.Thread, Task: t.ID, Active: m.active(), Denied: len(t.Denied), Branch: Text(t.Branch),
-		Context: t.Context, Usage: m.usage(),
+		Context: t.Context, Usage: m.usage(), Warning: Text(t.Warning()),
 	}
 	if t.Changes != nil {
 		a.Insertions = t.Changes.Insertions

@@ -5,9 +5,39 @@ import (
 	"slices"
 )
 
-// WorkNotes says what is easily missed about the work in one worktree, as a report on t should.
+// Warning says what the user must hear of a task, whatever its status, or is "".
+func (t *Task) Warning() string {
+	if t.ChangedSettings == "" {
+		return ""
+	}
+	return "Agents' settings changed while it ran: " + t.ChangedSettings
+}
+
+// Delay says why a running task makes no progress, or is "".
+func (t *Task) Delay() string {
+	if t.Status != TaskRunning {
+		return ""
+	}
+	return t.Retry
+}
+
+// TaskNotes says what is easily missed about a task. It is given the tasks of its worktree, oldest first.
+func TaskNotes(t *Task, sharing []*Task) (notes []string) {
+	if t.Delay() != "" {
+		notes = append(notes, "It is waiting for its model, with "+t.Delay()+".")
+	}
+	if t.Warning() != "" {
+		notes = append(notes, t.Warning()+". They can widen what an agent may do, so ask the user to look at them.")
+	}
+	if t.Status.Active() {
+		return notes
+	}
+	return append(notes, workNotes(t, sharing)...)
+}
+
+// workNotes says what is easily missed about the work in one worktree, as a report on t should.
 // It is given the worktree's tasks, oldest first.
-func WorkNotes(t *Task, tasks []*Task) []string {
+func workNotes(t *Task, tasks []*Task) []string {
 	var last *Task
 	for _, other := range tasks {
 		if other.Changes != nil && (last == nil || other.EndedAt.After(last.EndedAt)) {
@@ -20,7 +50,7 @@ func WorkNotes(t *Task, tasks []*Task) []string {
 	return slices.Concat(last.Notes, WorkEvents(t, tasks))
 }
 
-// WorkEvents is WorkNotes without how the work stands now: what was done with git, and whether the last to write there failed.
+// WorkEvents is workNotes without how the work stands now: what was done with git, and whether the last to write there failed.
 func WorkEvents(t *Task, tasks []*Task) (events []string) {
 	var writer *Task
 	for _, other := range tasks {

@@ -67,7 +67,7 @@ func (r *reply) group(cmd *cobra.Command, g delegate.GroupReport, err error) err
 	case r.json:
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(g)
 	}
-	cmd.Println(strings.TrimSpace(fmt.Sprint(g.Name, " ", g.Status, " ", g.Progress)))
+	cmd.Println(strings.TrimSpace(fmt.Sprint(g.Name, " ", g.Status, " ", board.Lines(g.Progress))))
 	for _, a := range g.Agents {
 		cmd.Printf("  %-9s %s  %s: %s (%s, attempt %d)\n", a.State, a.Task, a.PhaseTitle, a.Label, a.Provider, a.Attempt)
 		detail := func(label, text string) {
@@ -85,6 +85,9 @@ func (r *reply) group(cmd *cobra.Command, g delegate.GroupReport, err error) err
 			detail("note", note)
 		}
 		detail("result", a.Result)
+		for _, other := range a.Alongside {
+			detail("alongside", fmt.Sprintf("%s %s (%s) %s", other.State, other.Task, other.Provider, other.Branch))
+		}
 	}
 	printCleaning(cmd, g.Cleaned)
 	printNotes(cmd, g.Notes)

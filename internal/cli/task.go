@@ -34,7 +34,11 @@ func (a *app) taskCommand() *cobra.Command {
 		Example: "  muster task cancel " + id,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := a.service().Cancel(args[0]); err != nil {
+			caller, err := a.service().OwnerCaller(out.thread, args[0])
+			if err != nil {
+				return err
+			}
+			if err := a.service().CancelOwn(caller, args[0]); err != nil {
 				return err
 			}
 			return status.RunE(cmd, args)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 	"time"
 
 	"muster/internal/board"
@@ -16,12 +17,19 @@ import (
 
 // Delegate commits a task and starts its supervisor. With mode wait, it waits at most longest.
 func (s Service) Delegate(ctx context.Context, c Caller, r Request, longest time.Duration) (TaskReport, error) {
+	if r.Workflow != nil && r.Workflow.isBlank() {
+		r.Workflow = nil
+	}
 	if err := r.validate(s.Providers.Children()); err != nil {
 		return TaskReport{}, err
 	}
 	l, r, err := s.place(c, r)
 	if err != nil {
 		return TaskReport{}, err
+	}
+	var namesakes []string
+	if r.Workflow != nil && !l.HasGroup(r.Workflow.ID) {
+		namesakes = s.namesakeNotes(c, r.Workflow.ID)
 	}
 	t, err := l.Requested(r.RequestID)
 	if err != nil {
@@ -47,7 +55,7 @@ func (s Service) Delegate(ctx context.Context, c Caller, r Request, longest time
 	}
 	keepAbandonedWork(l, l.Task(t.Seq))
 	report, err := taskReport(l, cmp.Or(l.Task(t.Seq), t))
-	report.Notes = append(s.notes(ctx, c, r, report), report.Notes...)
+	report.Notes = slices.Concat(s.notes(ctx, c, r, report), namesakes, report.Notes)
 	return report, err
 }
 

@@ -2,6 +2,7 @@ package delegate
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"syscall"
 	"time"
@@ -13,6 +14,47 @@ import (
 
 // killGrace is how long a child has to end by itself.
 const killGrace = 3 * time.Second
+
+// CancelOwn is Cancel for a caller who may stop only what it, or a task of its own, has delegated. Every task is a person's.
+func (s Service) CancelOwn(c Caller, id string) error {
+	l, t, err := s.find(id)
+	if err != nil {
+		return err
+	}
+	if !c.person && !s.owns(c, l, t) && !s.delegatedBelow(s.tasksOf(s.keyOf(c)), l.Key, map[string]bool{}) {
+		return fmt.Errorf("task %s belongs to another thread; only its parent or the user can cancel it", id)
+	}
+	return s.Cancel(id)
+}
+
+// tasksOf returns the tasks that the thread with a key holds: its own, and those that it has taken over.
+func (s Service) tasksOf(holder string) (tasks []*board.Task) {
+	keys := []string{holder}
+	for _, takeover := range s.Store.Takeovers(holder) {
+		keys = append(keys, takeover.Ledger)
+	}
+	for _, key := range keys {
+		l := s.Store.Ledger(key)
+		for _, t := range l.Tasks {
+			if l.TaskHolder(t) == holder {
+				tasks = append(tasks, t)
+			}
+		}
+	}
+	return tasks
+}
+
+// delegatedBelow reports whether the ledger with a key is that of one of some tasks, or of a task below them.
+func (s Service) delegatedBelow(tasks []*board.Task, key string, visited map[string]bool) bool {
+	return slices.ContainsFunc(tasks, func(t *board.Task) bool {
+		own := s.Store.LedgerKey(t.ID)
+		if visited[own] || !s.Store.HasLedger(own) {
+			return false
+		}
+		visited[own] = true
+		return own == key || s.delegatedBelow(s.Store.Ledger(own).Tasks, key, visited)
+	})
+}
 
 // Cancel ends tasks, their process trees and the tasks that they delegated, and returns once they are gone.
 // A task that has ended stays as it is, but what it delegated is cancelled too.

@@ -20,8 +20,23 @@ import (
 // pipeGrace is how long a child's leftover processes may hold its output open.
 const pipeGrace = 2 * time.Second
 
+// runWithinBounds is run, and names the agents' settings that changed meanwhile in spite of the task's bounds.
+func (v supervisor) runWithinBounds(ctx context.Context, t *board.Task) (progress provider.Progress, changedSettings string, err error) {
+	bounds, err := v.boundsOf(t)
+	if err != nil {
+		return progress, "", err
+	}
+	removeMountPoints := watchMountPoints(bounds)
+	changed := v.watchSettings(t, bounds)
+	progress, err = v.run(ctx, t, bounds)
+	if err != nil {
+		removeMountPoints()
+	}
+	return progress, changed(), err
+}
+
 // run returns an error unless the child gave an answer and ended well. It leaves no process behind.
-func (v supervisor) run(ctx context.Context, t *board.Task) (provider.Progress, error) {
+func (v supervisor) run(ctx context.Context, t *board.Task, bounds provider.Bounds) (provider.Progress, error) {
 	var nothing provider.Progress
 	if err := checkDir(t.Dir); err != nil {
 		return nothing, err
@@ -43,7 +58,7 @@ func (v supervisor) run(ctx context.Context, t *board.Task) (provider.Progress, 
 		return nothing, err
 	}
 	defer release()
-	launcher := launcher{task: t, providers: v.Providers, store: v.Store}
+	launcher := launcher{task: t, providers: v.Providers, store: v.Store, bounds: bounds}
 	command, err := launcher.command(ctx, child, v.Binary)
 	if err != nil {
 		return nothing, err

@@ -61,20 +61,23 @@ func (s Service) CleanTask(c Caller, id string) (*Cleaning, error) {
 }
 
 // cleanGroup tidies the worktrees that a group's tasks made. One that they only joined is another task's.
-func (s Service) cleanGroup(c Caller, key, id string) *Cleaning {
-	l := s.Store.Ledger(key)
-	var members, makers []*board.Task
+func (s Service) cleanGroup(c Caller, ledgers []*store.Ledger, id string) *Cleaning {
+	var makers []*board.Task
 	made := map[string]bool{"": true}
-	for _, t := range l.Tasks {
-		if t.Workflow != nil && t.Workflow.ID == id {
-			members = append(members, t)
-			if !made[t.Worktree] {
-				makers = append(makers, t)
+	for _, part := range ledgers {
+		l := s.Store.Ledger(part.Key)
+		var members []*board.Task
+		for _, t := range l.Tasks {
+			if t.Workflow != nil && t.Workflow.ID == id {
+				members = append(members, t)
+				if !made[t.Worktree] {
+					makers = append(makers, t)
+				}
 			}
+			made[t.Worktree] = true
 		}
-		made[t.Worktree] = true
+		keepAbandonedWork(l, members...)
 	}
-	keepAbandonedWork(l, members...)
 	return s.clean(c, makers)
 }
 

@@ -5,48 +5,79 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"muster/internal/board"
 	"muster/internal/store"
 )
 
-// ledgerOf returns the part of a ledger that has the caller's group with an id.
+// maxProgress is the most bytes kept of a group's progress or question.
+const maxProgress = 4000
+
+// ledgersOf returns the parts of the ledgers that have the caller's group with an id. The first gets its new tasks, and any
+// others have those that the caller delegated before it took the first over.
 // It refuses a group with unreadable records: its rows and status could come out wrong.
-func (s Service) ledgerOf(c Caller, group string) (*store.Ledger, error) {
+func (s Service) ledgersOf(c Caller, group string) ([]*store.Ledger, error) {
 	l := s.Store.LedgerPart(s.Store.GroupLedgerKey(s.keyOf(c), group))
 	if err := l.GroupFaults(group); err != nil {
 		return nil, unreadable(err)
 	}
-	return l, s.checkHolder(c, l, l.Group(group))
+	ledgers := []*store.Ledger{l}
+	for _, key := range cmp.Or(l.Group(group), &board.TaskGroup{}).Joined {
+		joined := s.Store.LedgerPart(key)
+		if err := joined.GroupFaults(group); err != nil {
+			return nil, unreadable(err)
+		}
+		if joined.Group(group) != nil {
+			ledgers = append(ledgers, joined)
+		}
+	}
+	return ledgers, s.checkHolder(c, l, l.Group(group))
 }
 
 // Group reports on one of the caller's groups, after waiting until all, or any, of its active tasks have ended.
 func (s Service) Group(ctx context.Context, c Caller, id string, w Wait) (GroupReport, error) {
-	if err := oneOf("until", w.Until, untilAll, untilAny); err != nil {
+	if err := oneOf("until", w.Until, untilAll, untilAny, untilNone); err != nil {
 		return GroupReport{}, err
 	}
-	l, err := s.ledgerOf(c, id)
+	ledgers, err := s.ledgersOf(c, id)
 	if err != nil {
 		return GroupReport{}, err
 	}
-	atFirst := activeIn(l, id)
+	l, joined := ledgers[0], ledgers[1:]
+	atFirst := activeIn(ledgers, id)
 	await(ctx, l, w.duration(), func() bool {
-		now := activeIn(l, id)
+		for _, other := range joined {
+			other.Refresh()
+		}
+		now := activeIn(ledgers, id)
 		return len(now) == 0 || w.Until == untilAny && !containsAll(now, atFirst)
 	})
-	keepAbandonedRows(l, id)
-	if g := l.Group(id); g != nil {
-		return groupReport(l, g), nil
+	for _, l := range ledgers {
+		keepAbandonedRows(l, id)
 	}
-	return GroupReport{}, fmt.Errorf("this thread has no workflow %q; workflow_status with no id lists every thread's", board.Text(id))
+	if l.Group(id) == nil {
+		err := fmt.Errorf("this thread has no workflow %q; workflow_status with no id lists every thread's", board.Text(id))
+		for _, note := range s.namesakeNotes(c, id) {
+			err = fmt.Errorf("%w. %s", err, note)
+		}
+		return GroupReport{}, err
+	}
+	report := groupReport(l, l.Group(id))
+	for _, other := range joined {
+		if g := other.Group(id); g != nil {
+			report.add(groupReport(other, g), l.Group(id).Status != "")
+		}
+	}
+	return report, nil
 }
 
 // activeIn returns the set of a group's active tasks.
-func activeIn(l *store.Ledger, id string) map[string]bool {
+func activeIn(ledgers []*store.Ledger, id string) map[string]bool {
 	set := map[string]bool{}
-	if g := l.Group(id); g != nil {
-		for _, task := range g.Active() {
+	for _, l := range ledgers {
+		for _, task := range cmp.Or(l.Group(id), &board.TaskGroup{}).Active() {
 			set[task] = true
 		}
 	}
@@ -77,52 +108,75 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 			return GroupReport{}, err
 		}
 	}
-	l, err := s.ledgerOf(c, u.ID)
+	ledgers, err := s.ledgersOf(c, u.ID)
 	if err != nil {
 		return GroupReport{}, err
 	}
-	if u.Clean && l.Group(u.ID) == nil {
+	created := ledgers[0].Group(u.ID) == nil
+	if u.Clean && created {
 		// A mistyped id must make no group.
 		return GroupReport{}, fmt.Errorf("this thread has no workflow %q to clean; workflow_status with no id lists every thread's", u.ID)
 	}
 	var members []string
-	created := false
-	err = l.Change(func() error {
-		created = l.Group(u.ID) == nil
-		now := time.Now().UTC()
-		g := cmp.Or(l.Group(u.ID), &board.TaskGroup{GroupRecord: board.GroupRecord{ID: u.ID, Parent: c.Parent, CreatedAt: now}})
-		r := g.GroupRecord
-		members = g.TaskIDs()
-		r.Phases = slices.Clone(r.Phases)
-		r.Describe(board.Text(u.Name), boardPhases(u.Phases...))
-		r.After = max(r.After, g.Seq)
-		r.Status = cmp.Or(u.Status, r.Status)
-		r.UpdatedAt = now
-		if u.Progress != nil {
-			r.Progress = board.Text(*u.Progress)
+	for i, l := range ledgers {
+		own := u
+		if i > 0 && u.Status == board.GroupWaiting {
+			// One question is asked once.
+			own = Update{ID: u.ID}
 		}
-		return l.SaveGroup(&r)
-	})
-	if err == nil && u.Status == board.GroupCancelled {
-		err = s.Cancel(members...)
+		if err := l.Change(func() error { return saveUpdate(l, c, own) }); err != nil {
+			return GroupReport{}, err
+		}
+		members = append(members, l.Group(u.ID).TaskIDs()...)
 	}
-	if err != nil {
-		return GroupReport{}, err
+	if u.Status == board.GroupCancelled {
+		if err := s.Cancel(members...); err != nil {
+			return GroupReport{}, err
+		}
 	}
-	if l.Group(u.ID).Status == board.GroupWaiting {
+	if ledgers[0].Group(u.ID).Status == board.GroupWaiting {
 		if err := s.Announce(); err != nil {
 			s.Store.LogFault(err)
 		}
 	}
 	var cleaned *Cleaning
 	if u.Clean {
-		cleaned = s.cleanGroup(c, l.Key, u.ID)
+		cleaned = s.cleanGroup(c, ledgers, u.ID)
 	}
 	report, err := s.Group(ctx, c, u.ID, Wait{})
 	report.Cleaned = cleaned
-	if created {
-		report.Created = true
-		report.Notes = append(report.Notes, "Created a new, empty workflow. If you meant another, workflow_status with no id lists them.")
-	}
+	report.Created = created
+	report.Notes = append(report.Notes, s.updateNotes(c, u, created)...)
 	return report, err
+}
+
+// saveUpdate runs under the ledger's lock.
+func saveUpdate(l *store.Ledger, c Caller, u Update) error {
+	now := time.Now().UTC()
+	g := cmp.Or(l.Group(u.ID), &board.TaskGroup{GroupRecord: board.GroupRecord{ID: u.ID, Parent: c.Parent, CreatedAt: now}})
+	r := g.GroupRecord
+	r.Phases = slices.Clone(r.Phases)
+	r.Describe(board.Text(u.Name), boardPhases(u.Phases...))
+	r.After = max(r.After, g.Seq)
+	r.UpdatedAt = now
+	if u.Status != "" && u.Status != statusUnchanged {
+		r.Status = u.Status
+		r.Held = ""
+	}
+	if u.Progress != nil {
+		text := strings.TrimSpace(board.Lines(*u.Progress))
+		r.Progress = strings.ToValidUTF8(text[:min(len(text), maxProgress)], "")
+	}
+	return l.SaveGroup(&r)
+}
+
+func (s Service) updateNotes(c Caller, u Update, created bool) (notes []string) {
+	if created {
+		notes = append(notes, "Created a new, empty workflow. If you meant another, workflow_status with no id lists them.")
+		notes = append(notes, s.namesakeNotes(c, u.ID)...)
+	}
+	if u.Progress != nil && len(strings.TrimSpace(board.Lines(*u.Progress))) > maxProgress {
+		notes = append(notes, fmt.Sprintf("Only the first %d bytes of progress were kept. Say the rest in your own answer.", maxProgress))
+	}
+	return notes
 }

@@ -27,6 +27,7 @@ type launcher struct {
 	task      *board.Task
 	providers provider.Set
 	store     store.Store
+	bounds    provider.Bounds
 }
 
 // childOf returns the provider with a name, if it can take a task.
@@ -51,7 +52,7 @@ func checkDir(dir string) error {
 func (l launcher) command(ctx context.Context, child provider.Child, muster string) (provider.Command, error) {
 	t := l.task
 	launch := provider.Launch{
-		Provider: t.Provider, Dir: t.Dir, Access: t.Access, Model: t.Model, Title: cmp.Or(t.Title, t.Gist),
+		Provider: t.Provider, Dir: t.Dir, Access: t.Access, Bounds: l.bounds, Model: t.Model, Title: cmp.Or(t.Title, t.Gist),
 		Muster: muster, Providers: l.providers, Store: l.store, Ask: l.ask,
 	}
 	if t.Continues != "" {

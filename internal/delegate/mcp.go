@@ -110,8 +110,12 @@ func (s Service) taskStatus(ctx context.Context, call *mcp.CallToolRequest, in s
 	return s.Task(ctx, in.ID, min(Millis(in.TimeoutMs), s.longestWait(call)))
 }
 
-func (s Service) taskCancel(ctx context.Context, _ *mcp.CallToolRequest, in taskInput) (TaskReport, error) {
-	if err := s.Cancel(in.ID); err != nil {
+func (s Service) taskCancel(ctx context.Context, call *mcp.CallToolRequest, in taskInput) (TaskReport, error) {
+	c, err := s.toolCaller(call, in.Caller)
+	if err != nil {
+		return TaskReport{}, err
+	}
+	if err := s.CancelOwn(c, in.ID); err != nil {
 		return TaskReport{}, err
 	}
 	return s.Task(ctx, in.ID, 0)
@@ -143,9 +147,6 @@ func (s Service) workflowStatus(ctx context.Context, call *mcp.CallToolRequest, 
 	c, err := s.toolCaller(call, in.Caller)
 	if err != nil {
 		return StatusReply{}, err
-	}
-	if in.ID == "" && in.Until != "" {
-		return StatusReply{}, errors.New("until needs the id of the workflow to wait for; leave both out to list the workflows")
 	}
 	if in.ID == "" {
 		return StatusReply{Groups: s.Groups(c)}, nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -25,7 +26,7 @@ func singleTypes(schema *jsonschema.Schema) {
 	}
 }
 
-// omitNulls takes a null argument for one that was left out, as models mean it, before the schema can refuse it.
+// omitNulls takes a null argument, or an empty choice, for one that was left out, as models mean it, before the schema can refuse it.
 func omitNulls(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		if call, ok := request.(*mcp.CallToolRequest); ok && call.Params != nil {
@@ -54,7 +55,11 @@ func withoutNulls(arguments json.RawMessage) json.RawMessage {
 func deleteNulls(value any) {
 	switch value := value.(type) {
 	case map[string]any:
-		maps.DeleteFunc(value, func(_ string, member any) bool { return member == nil })
+		maps.DeleteFunc(value, func(name string, member any) bool {
+			// No list of choices has the empty string, which some services refuse there.
+			isChoice := slices.Contains([]string{"provider", "access", "isolation", "mode", "status", "until"}, name)
+			return member == nil || member == "" && isChoice
+		})
 		for _, member := range value {
 			deleteNulls(member)
 		}

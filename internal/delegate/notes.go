@@ -21,9 +21,10 @@ func (s Service) notes(ctx context.Context, c Caller, r Request, t TaskReport) [
 	if t.Access == board.Read && (isolated || r.Access == "") {
 		notes = append(notes, "This task has only read access: it cannot change files.")
 	}
-	limiter, limited := provider.As[provider.ShellLimiter](s.Providers, t.Provider)
-	if t.Access == board.Edit && limited && !limiter.EditHasShell() {
-		notes = append(notes, fmt.Sprintf("With edit access, %s has no shell here: it cannot build or run tests.", t.Provider))
+	if limited, ok := provider.As[provider.Limited](s.Providers, t.Provider); ok {
+		for _, lack := range limited.Lacks(t.Access) {
+			notes = append(notes, fmt.Sprintf("%s %s.", t.Provider, lack))
+		}
 	}
 	if isolated && git.HasUncommitted(ctx, c.dir) {
 		notes = append(notes, "Your uncommitted files are not in the new worktree.")
@@ -31,8 +32,13 @@ func (s Service) notes(ctx context.Context, c Caller, r Request, t TaskReport) [
 	if writer := s.writerBeside(r.WorktreeOf); writer != "" && t.Access == board.Read {
 		notes = append(notes, fmt.Sprintf("%s has yet to finish in that worktree, and a read task does not wait for it.", writer))
 	}
-	if t.Status.Active() && !c.person && (c.depth > 0 || !s.office().Reaches(c.Parent)) {
+	switch {
+	case !t.Status.Active() || c.person:
+	case c.depth > 0 || !s.office().Reaches(c.Parent):
 		notes = append(notes, "You will not be woken when it ends: wait for it with task_status or workflow_status.")
+	case s.office().HoldsFailures(c.Parent):
+		notes = append(notes, "Your tasks have failed three times running, "+
+			"so you will not be woken if this one fails too. The user will be told.")
 	}
 	return notes
 }

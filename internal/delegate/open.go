@@ -84,7 +84,7 @@ func (s Service) Resume(ctx context.Context, id string) (bool, error) {
 	if followUp := holderOfThread(l, t); followUp != nil {
 		return false, fmt.Errorf("a follow-up has this conversation; to watch it, run `muster task open %s`", followUp.ID)
 	}
-	cmd := exec.CommandContext(ctx, string(t.Provider), resumer.ResumeArgs(t.Thread)...)
+	cmd := exec.CommandContext(ctx, string(t.Provider), resumer.ResumeArgs(t.Thread, t.Access)...)
 	cmd.Dir = t.Dir
 	cmd.Env = git.WithoutRepository(cmd.Environ())
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr

@@ -119,6 +119,7 @@ func noteProgress(t *board.Task, p provider.Progress) {
 	t.Preview = cmp.Or(p.Preview, t.Preview)
 	t.Tokens = cmp.Or(p.Tokens, t.Tokens)
 	t.Denied = p.Denied
+	t.Retry = p.Retry
 	t.Context = p.Context.Or(t.Context)
 	t.Usage = p.Usage
 	t.ThreadUsage = p.Total

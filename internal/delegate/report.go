@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +13,9 @@ import (
 	"muster/internal/disk"
 	"muster/internal/store"
 )
+
+// longResult is below the size at which any client is known to cut a tool's result.
+const longResult = 8 << 10
 
 // TaskReport is what a caller is told of a task.
 type TaskReport struct {
@@ -30,6 +34,9 @@ type TaskReport struct {
 	Tokens    int              `json:"tokens"`
 	StartedAt time.Time        `json:"startedAt,omitzero"`
 	EndedAt   time.Time        `json:"endedAt,omitzero"`
+
+	// ResultFile holds a result that is long enough for a client to cut.
+	ResultFile string `json:"resultFile,omitempty"`
 
 	Usage board.Usage `json:"usage,omitzero"`
 	// Attempt counts the tasks of its row, and Replaces is the one before it there.
@@ -78,7 +85,9 @@ type AgentReport struct {
 	Changes *board.Changes `json:"changes,omitempty"`
 	// StillActive are the row's earlier attempts that have yet to end.
 	StillActive []string `json:"stillActive,omitempty"`
-	Notes       []string `json:"notes,omitempty"`
+	// Alongside are its ended attempts that ran beside a later one, or on another provider.
+	Alongside []AgentReport `json:"alongside,omitempty"`
+	Notes     []string      `json:"notes,omitempty"`
 }
 
 func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
@@ -93,16 +102,19 @@ func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
 	} else if t.Continues != "" {
 		r.Attempt, r.Replaces = ungroupedAttempt(l, t)
 	}
+	r.Notes = board.TaskNotes(t, board.ByWorktree(l.Tasks)[t.Worktree])
 	if t.Status.Active() {
 		return r, nil
 	}
-	r.Notes = board.WorkNotes(t, board.ByWorktree(l.Tasks)[t.Worktree])
 	// After another ending there is one only if the child was stopped after it had answered, or its background work was cut off.
 	result, err := disk.ReadFile(l.SideFile(t.Seq, store.ResultFile), disk.MaxLine)
 	if err != nil && t.Status == board.TaskCompleted {
 		return r, fmt.Errorf("the task completed, but its result cannot be read: %w", err)
 	}
 	r.Result = string(result)
+	if len(result) > longResult {
+		r.ResultFile = l.SideFile(t.Seq, store.ResultFile)
+	}
 	return r, nil
 }
 
@@ -111,35 +123,57 @@ func groupReport(l *store.Ledger, g *board.TaskGroup) GroupReport {
 		ID: g.ID, Name: cmp.Or(g.Name, g.ID), Status: g.Standing(), Progress: g.Progress,
 		Phases: g.TitledPhases(), Agents: []AgentReport{}, Usage: g.Usage(),
 	}
-	states := map[board.TaskStatus]string{board.TaskPending: "queued", board.TaskRunning: "running", board.TaskCompleted: "completed"}
 	byWorktree := board.ByWorktree(l.Tasks)
 	for i, m := range g.Members {
-		t := m.Task()
-		a := AgentReport{
-			Index: i, Label: m.Label, State: cmp.Or(states[t.Status], "failed"), Attempt: len(m.Attempts),
-			PhaseIndex: t.Workflow.Phase.Index, PhaseTitle: g.PhaseTitle(t.Workflow.Phase.Index),
-			Task: t.ID, Thread: t.Thread, Provider: t.Provider, Model: t.Model, Tokens: t.Tokens,
-			StartedAt: t.StartedAt, EndedAt: t.EndedAt, Error: t.Error, Denied: t.Denied, Branch: t.Branch, Changes: t.Changes,
+		attempt := func(t *board.Task) AgentReport {
+			a := attemptReport(l, t)
+			a.Index, a.Label, a.Attempt = i, m.Label, slices.Index(m.Attempts, t)+1
+			a.PhaseTitle = g.PhaseTitle(a.PhaseIndex)
+			a.Notes = board.TaskNotes(t, byWorktree[t.Worktree])
+			return a
 		}
-		if !t.Status.Active() {
-			a.Notes = board.WorkNotes(t, byWorktree[t.Worktree])
-		}
-		if t.Status == board.TaskCancelled {
-			a.Error = cmp.Or(a.Error, "cancelled")
-		}
-		var err error
-		a.Result, a.More, err = resultStart(l, t)
-		if err != nil && t.Status == board.TaskCompleted {
-			a.Error = "its result cannot be read: " + err.Error()
-		}
+		a := attempt(m.Task())
 		for _, earlier := range m.Attempts[:len(m.Attempts)-1] {
 			if earlier.Status.Active() {
 				a.StillActive = append(a.StillActive, earlier.ID)
 			}
 		}
+		for _, earlier := range m.Alongside() {
+			a.Alongside = append(a.Alongside, attempt(earlier))
+		}
 		r.Agents = append(r.Agents, a)
 	}
 	return r
+}
+
+func attemptReport(l *store.Ledger, t *board.Task) AgentReport {
+	states := map[board.TaskStatus]string{board.TaskPending: "queued", board.TaskRunning: "running", board.TaskCompleted: "completed"}
+	a := AgentReport{
+		State: cmp.Or(states[t.Status], "failed"), PhaseIndex: t.Workflow.Phase.Index,
+		Task: t.ID, Thread: t.Thread, Provider: t.Provider, Model: t.Model, Tokens: t.Tokens,
+		StartedAt: t.StartedAt, EndedAt: t.EndedAt, Error: t.Error, Denied: t.Denied, Branch: t.Branch, Changes: t.Changes,
+	}
+	if t.Status == board.TaskCancelled {
+		a.Error = cmp.Or(a.Error, "cancelled")
+	}
+	var err error
+	a.Result, a.More, err = resultStart(l, t)
+	if err != nil && t.Status == board.TaskCompleted {
+		a.Error = "its result cannot be read: " + err.Error()
+	}
+	return a
+}
+
+// add appends the rows of a group that has joined this one. statusIsSet means that the parent has said how the whole stands.
+func (r *GroupReport) add(joined GroupReport, statusIsSet bool) {
+	for _, row := range joined.Agents {
+		row.Index = len(r.Agents)
+		r.Agents = append(r.Agents, row)
+	}
+	r.Usage = r.Usage.Plus(joined.Usage)
+	if joined.Status == board.GroupRunning || joined.Status == board.GroupFailed && r.Status == board.GroupCompleted && !statusIsSet {
+		r.Status = joined.Status
+	}
 }
 
 // resultStart returns as much of an ended task's answer as a verdict or a short summary takes.

@@ -76,9 +76,13 @@ const (
 
 // The values of Wait.Until.
 const (
-	untilAll = "all"
-	untilAny = "any"
+	untilAll  = "all"
+	untilAny  = "any"
+	untilNone = "none"
 )
+
+// statusUnchanged, like untilNone, is for a model whose service makes it fill in every input.
+const statusUnchanged board.GroupStatus = "unchanged"
 
 // Wait is how long to wait on a group, and for how many of its active tasks.
 type Wait struct {
@@ -88,14 +92,14 @@ type Wait struct {
 }
 
 func (w Wait) duration() time.Duration {
-	if w.Timeout == 0 && w.Until != "" {
+	if w.Timeout == 0 && w.Until != "" && w.Until != untilNone {
 		return w.Longest
 	}
 	return min(w.Timeout, w.Longest)
 }
 
 func settableStatuses() []board.GroupStatus {
-	return []board.GroupStatus{board.GroupWaiting, board.GroupCompleted, board.GroupCancelled}
+	return []board.GroupStatus{statusUnchanged, board.GroupWaiting, board.GroupCompleted, board.GroupCancelled}
 }
 
 func oneOf[T ~string](field string, value T, choices ...T) error {
@@ -162,6 +166,11 @@ func boardPhases(phases ...Phase) []board.Phase {
 		all = append(all, board.Phase{Index: p.Index, Title: board.Text(p.Title)})
 	}
 	return all
+}
+
+// isBlank reports whether the workflow says nothing, as when a model had to fill it in.
+func (w *Workflow) isBlank() bool {
+	return w.ID == "" && w.Name == "" && w.Key == "" && len(w.Phases) == 0
 }
 
 func (w *Workflow) membership() *board.Membership {

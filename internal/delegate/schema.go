@@ -15,7 +15,8 @@ import (
 type tool struct {
 	name        string
 	description string
-	readOnly    bool
+	// looks means that it only reports. It is not read-only: it commits the work of a task that a reboot has cut off.
+	looks bool
 	// fields describes the members of its input, and choices lists their values. A member's path has dots, as in workflow.id.
 	fields  map[string]string
 	choices map[string][]any
@@ -32,7 +33,8 @@ func instructions(providers provider.Set) string {
 		"One workflow_status gives every answer. Review with worktreeOf, send work back with continue, " +
 		"bring it home with task_apply, and finish with workflow_update and clean. " +
 		`Before you stop to ask the user something, call workflow_update with status "waiting". ` +
-		"Tasks and groups outlive this turn, this process and restarts."
+		"Tasks and groups outlive this turn, this process and restarts. " +
+		"In a new conversation, first take an earlier one's workflow over, with workflow_update and from."
 }
 
 func delegateTaskTool(providers provider.Set) tool {
@@ -50,15 +52,16 @@ func delegateTaskTool(providers provider.Set) tool {
 			"model":    "A model as that provider names it" + modelForms(providers) + ". Default: the user's own setting.",
 			"isolation": "shared (default): your directory. worktree: a new git worktree and branch from your HEAD, " +
 				"without your uncommitted changes. Use it for children that edit in parallel.",
-			"worktreeOf":        "A taskId: run in that task's worktree, to review or fix its work.",
-			"base":              "The ref at which a new worktree starts. Default: your HEAD.",
-			"access":            "read: no writes. edit: files in its directory. full: anything. Default and maximum: your own level.",
+			"worktreeOf": "A taskId: run in that task's worktree, to review or fix its work.",
+			"base":       "The ref at which a new worktree starts. Default: your HEAD.",
+			"access": "read: no writes. edit: files in its directory, but no git commits. full: anything. " +
+				"Default and maximum: your own level.",
 			"mode":              "async (default): return at once. wait: return when the task ends or the wait times out.",
 			"timeoutMs":         "With mode wait, the longest wait. A time-out never stops the child.",
 			"continue":          "An ended task's id: follow up in its conversation, directory and row, with at most its access.",
 			"clientRequestId":   "Makes the call safe to repeat: the same value returns the same task and starts nothing.",
 			"workflow":          "The group that the task belongs to. Use one for all the tasks of a feature.",
-			"workflow.id":       "Your own stable name for the group, such as billing-export. The first use creates it.",
+			"workflow.id":       "Your own stable name for the group, such as billing-export. The first use creates it. Empty: no group.",
 			"workflow.name":     "What the dashboard calls it.",
 			"workflow.phase":    "This task's phase. Default: index 0, or that of the row with agentKey.",
 			"workflow.phases":   "The planned phases, so that the user sees what is to come.",
@@ -88,15 +91,15 @@ func taskStatusTool() tool {
 		name: "task_status",
 		description: "Return a task's status, and its final answer once it has completed. " +
 			"With timeoutMs, wait for its end first. pending and running mean that it goes on.",
-		readOnly: true,
-		fields:   map[string]string{"timeoutMs": timeoutDescription},
+		looks:  true,
+		fields: map[string]string{"timeoutMs": timeoutDescription},
 	}
 }
 
 func taskCancelTool() tool {
 	return tool{
 		name: "task_cancel",
-		description: "Stop a task, its processes and the tasks that it delegated. " +
+		description: "Stop a task of yours, its processes and the tasks that it delegated. " +
 			"What it has written stays. A task that has ended is left as it is.",
 	}
 }
@@ -122,9 +125,9 @@ func workflowUpdateTool() tool {
 			"clean":  "Remove the ended tasks' worktrees, and the branches that are applied, merged or empty.",
 			"from":   "Take the workflow over from this thread, which must not be live.",
 			"phases": "Merged with the known phases by index.",
-			"status": "waiting: you are stopping for the user's answer. completed: the whole feature is done. " +
+			"status": "unchanged is the default. waiting: you are stopping for the user's answer. completed: the whole feature is done. " +
 				"cancelled: also cancels the active tasks. The next delegate_task clears it.",
-			"progress": "One line for the dashboard, such as what you are waiting for. An empty string clears it.",
+			"progress": "A line for the dashboard, or your question to the user. An empty string clears it.",
 		},
 		choices: map[string][]any{"status": enum(settableStatuses()...)},
 	}
@@ -135,12 +138,12 @@ func workflowStatusTool() tool {
 		name: "workflow_status",
 		description: "Return a workflow's agents, each with its state, taskId, changes and the start of its result " +
 			"(if more is true, task_status has the rest). With no id, list this repository's workflows, of every thread.",
-		readOnly: true,
+		looks: true,
 		fields: map[string]string{
 			"timeoutMs": timeoutDescription,
-			"until":     "Wait for all (default) or any of the active tasks to end.",
+			"until":     "Wait for all or any of the active tasks to end. none (default): wait only for timeoutMs, and then for all.",
 		},
-		choices: map[string][]any{"until": enum(untilAll, untilAny)},
+		choices: map[string][]any{"until": enum(untilNone, untilAll, untilAny)},
 	}
 }
 
@@ -163,8 +166,8 @@ func describe[In any](t tool) (*mcp.Tool, error) {
 		field.Enum = t.choices[path]
 	}
 	described := &mcp.Tool{Name: t.name, Description: t.description, InputSchema: schema}
-	if t.readOnly {
-		described.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}
+	if t.looks {
+		described.Annotations = &mcp.ToolAnnotations{DestructiveHint: new(false), IdempotentHint: true, OpenWorldHint: new(false)}
 	}
 	return described, nil
 }

@@ -46,7 +46,7 @@ func (s Service) Supervise(ctx context.Context, id string) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	go v.watchForCancel(ctx, stop)
-	progress, err := v.run(ctx, t)
+	progress, changedSettings, err := v.runWithinBounds(ctx, t)
 	err = errors.Join(err, v.keepAnswer(ctx, id, progress, err))
 	status := board.TaskCompleted
 	if err != nil && ctx.Err() != nil {
@@ -63,6 +63,8 @@ func (s Service) Supervise(ctx context.Context, id string) error {
 	end := func(t *board.Task) {
 		defer recordWork(t)
 		noteProgress(t, progress)
+		t.Retry = ""
+		t.ChangedSettings = changedSettings
 		if !t.Status.Active() {
 			return
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"muster/internal/board"
@@ -116,34 +117,91 @@ func (s Service) takeOver(c Caller, id, from string) error {
 		return missing
 	}
 	giverIsLive := s.liveThreads()[giver]
-	return l.Change(func() error {
+	var joined []string
+	err := l.Change(func() error {
 		g := l.Group(id)
-		known := s.Store.Ledger(s.Store.GroupLedgerKey(own, id))
 		switch {
 		case g == nil:
 			return missing
 		case l.Holder(g) == own:
+			joined = g.Joined
 			return nil
 		case l.Holder(g) != giver:
 			return s.checkHolder(c, l, g)
 		case giverIsLive:
 			return fmt.Errorf("thread %q is still live; go on there, or ask the user to close it first", from)
-		case known.Key != l.Key && known.Group(id) != nil && known.Holder(known.Group(id)) == own:
-			return fmt.Errorf("this thread has a workflow %q of its own; take the other over from a new thread", id)
 		}
+		r := g.GroupRecord
+		r.Joined = slices.Concat(r.Joined, s.heldUnder(own, id))
+		r.Joined = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(r.Joined))), func(key string) bool { return key == l.Key })
+		joined = r.Joined
 		if err := s.Store.Ledger(own).SaveTakeover(store.Takeover{Group: id, Ledger: l.Key}); err != nil {
 			return err
 		}
-		r := g.GroupRecord
-		r.Holder = own
-		r.Parent = c.Parent
-		r.Parent.Provider = cmp.Or(c.Provider, g.Parent.Provider)
-		r.After = max(r.After, g.Seq)
-		r.UpdatedAt = time.Now().UTC()
-		if err := l.SaveGroup(&r); err != nil {
-			return err
-		}
-		s.expect(c, g.Active()...)
-		return nil
+		return s.hold(c, l, g, r)
 	})
+	for _, key := range joined {
+		other := s.Store.LedgerPart(key)
+		err = errors.Join(err, other.Change(func() error {
+			if g := other.Group(id); g != nil && other.Holder(g) != own {
+				return s.hold(c, other, g, g.GroupRecord)
+			}
+			return nil
+		}))
+	}
+	return err
+}
+
+// heldUnder returns the keys of the ledgers in which the thread with a key holds a group with an id.
+func (s Service) heldUnder(own, id string) (keys []string) {
+	// A takeover that was cut short may have hidden the thread's own.
+	for _, key := range []string{s.Store.GroupLedgerKey(own, id), own} {
+		l := s.Store.LedgerPart(key)
+		if g := l.Group(id); g != nil && l.Holder(g) == own {
+			keys = slices.Concat(keys, []string{key}, g.Joined)
+		}
+	}
+	return keys
+}
+
+// hold saves a group's record with the caller as its holder. It runs under the ledger's lock.
+func (s Service) hold(c Caller, l *store.Ledger, g *board.TaskGroup, r board.GroupRecord) error {
+	r.Holder = s.keyOf(c)
+	r.Parent = c.Parent
+	r.Parent.Provider = cmp.Or(c.Provider, g.Parent.Provider)
+	r.After = max(r.After, g.Seq)
+	r.UpdatedAt = time.Now().UTC()
+	r.Held = ""
+	if err := l.SaveGroup(&r); err != nil {
+		return err
+	}
+	s.expect(c, g.Active()...)
+	return nil
+}
+
+// namesakeNotes tells a conversation of the groups with an id that ended threads have left in its repository.
+// A person names their thread, and a task can take nothing over.
+func (s Service) namesakeNotes(c Caller, id string) (notes []string) {
+	if c.person || c.depth > 0 {
+		return nil
+	}
+	var latest *board.TaskGroup
+	live := sync.OnceValue(s.liveThreads)
+	for _, key := range s.Store.LedgerKeys() {
+		l := s.Store.LedgerPart(key)
+		g := l.Group(id)
+		if g == nil || latest != nil && latest.UpdatedAt.After(g.UpdatedAt) {
+			continue
+		}
+		holder := l.Holder(g)
+		ofThread := holder != s.keyOf(c) && holder == s.Store.LedgerKey(g.Parent.Thread)
+		if ofThread && repositoryOf(g.Parent.Dir) == repositoryOf(c.dir) && !live()[holder] {
+			latest = g
+		}
+	}
+	if latest == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("An ended conversation has another workflow %q in this repository. "+
+		"If that is your feature, take it over with workflow_update and from: %q. Your own tasks stay in it.", id, latest.Parent.Thread)}
 }

@@ -36,7 +36,7 @@ func (r Reader) addTask(d *board.Detail) {
 		d.Denied = append(d.Denied, board.Text(denial))
 	}
 	addAttempts(d, attemptsAt(ledger, t))
-	for _, note := range board.WorkNotes(t, board.ByWorktree(ledger.Tasks)[t.Worktree]) {
+	for _, note := range board.TaskNotes(t, board.ByWorktree(ledger.Tasks)[t.Worktree]) {
 		d.Notes = append(d.Notes, board.Lines(note))
 	}
 }

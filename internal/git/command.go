@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -56,7 +58,13 @@ func (r Runner) WithSetting(key, value string) Runner {
 
 // WithoutRepository drops from an environment what git sets for its hooks and aliases.
 // Those entries would send any later git to that repository, wherever it runs.
+// It also undoes ScratchLFS, so that no committed file is stored only there.
 func WithoutRepository(environment []string) []string {
+	for i, entry := range environment {
+		if name, found := strings.CutSuffix(entry, "="+scratchLFSKey); found && strings.HasPrefix(name, "GIT_CONFIG_KEY_") {
+			environment[i] = name + "=muster.unused"
+		}
+	}
 	return slices.DeleteFunc(environment, func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains([]string{
@@ -65,6 +73,20 @@ func WithoutRepository(environment []string) []string {
 			"GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_LITERAL_PATHSPECS", "GIT_REFLOG_ACTION", "GIT_AUTHOR_DATE",
 		}, name)
 	})
+}
+
+// scratchLFSKey is lfs.storage, in a spelling that tells muster's entry from one of the user's.
+const scratchLFSKey = "LFS.Storage"
+
+// ScratchLFS returns the entries to add to this process's environment for Git LFS to store files in a folder.
+// It stores a file in order to compare it, and so fails where the git directory is read-only.
+func ScratchLFS(folder string) []string {
+	n, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
+	return []string{
+		fmt.Sprintf("GIT_CONFIG_COUNT=%d", n+1),
+		fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", n, scratchLFSKey),
+		fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", n, folder),
+	}
 }
 
 func (r Runner) run(ctx context.Context, input string, out io.Writer, args []string) error {

@@ -17,10 +17,7 @@ func has[T any](p provider.Provider) bool {
 func hasEither[A, B any](p provider.Provider) bool { return has[A](p) || has[B](p) }
 
 func editHasShell(p provider.Provider) bool {
-	if limiter, limited := p.(provider.ShellLimiter); limited {
-		return limiter.EditHasShell()
-	}
-	return has[provider.Child](p)
+	return p != nil && all.Providers().EditHasShell(p.Name())
 }
 
 // abilityTable writes what works for each agent, as its interfaces have it. The generic hook has no provider, and so none of them.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -27,6 +28,8 @@ type Launch struct {
 	Dir      string
 	// Access is one of board.AccessLevels.
 	Access board.Access
+	// Bounds are set with edit access.
+	Bounds Bounds
 	// Model is empty for the one that the user's settings choose.
 	Model string
 	Title string
@@ -69,12 +72,33 @@ func PlainPrompt(task string) string {
 
 // Resumer is a provider that can reopen a thread in a terminal.
 type Resumer interface {
-	ResumeArgs(thread string) []string
+	// ResumeArgs is also given the access of the thread's last task.
+	ResumeArgs(thread string, access board.Access) []string
 }
 
-// ShellLimiter is a provider whose child may have no shell with edit access.
-type ShellLimiter interface {
-	EditHasShell() bool
+// Limited is a provider whose child may lack something that its parent would expect.
+type Limited interface {
+	// Lacks completes sentences that start with the agent's name, for a child with some access.
+	Lacks(access board.Access) []string
+}
+
+// LacksShell is Limited.Lacks for an agent that has no sandbox to run commands in.
+func LacksShell(access board.Access) []string {
+	if access != board.Edit {
+		return nil
+	}
+	return []string{noShell}
+}
+
+const noShell = "has no shell here with edit access: it cannot build or run tests"
+
+// EditHasShell reports whether a provider's child can run commands with edit access.
+func (s Set) EditHasShell(name board.Provider) bool {
+	if limited, ok := As[Limited](s, name); ok {
+		return !slices.Contains(limited.Lacks(board.Edit), noShell)
+	}
+	_, isChild := As[Child](s, name)
+	return isChild
 }
 
 // ModelNamer is a provider whose models go by more than their plain names.

@@ -2,7 +2,10 @@ package provider
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"muster/internal/board"
 )
@@ -30,6 +33,8 @@ type Progress struct {
 	Resting bool
 	// MayWake means that the child has had background work, whose end starts another turn.
 	MayWake bool
+	// Retry says why the child waits to ask its model again, while it does.
+	Retry string
 	Meter
 
 	// calls describes the tool calls that have not ended, by id.
@@ -62,11 +67,16 @@ func (p *Progress) Finish(id string) {
 
 // Begin notes a tool call, for output that does not describe it again when it ends.
 func (p *Progress) Begin(id, call string) {
+	p.Remember(id, call)
+	p.Preview = cmp.Or(call, p.Preview)
+}
+
+// Remember is Begin without the preview.
+func (p *Progress) Remember(id, call string) {
 	if p.calls == nil {
 		p.calls = map[string]string{}
 	}
 	p.calls[id] = call
-	p.Preview = cmp.Or(call, p.Preview)
 }
 
 // End forgets a tool call, and returns what Begin was told of it.
@@ -82,6 +92,18 @@ func (p *Progress) Deny(call string) {
 	if call != "" && len(p.Denied) < maxDenied && !slices.Contains(p.Denied, call) {
 		p.Denied = append(p.Denied, call)
 	}
+}
+
+// Retrying notes that a request to the model failed, and that the child will make it again. delay is 0 if it does not say when.
+func (p *Progress) Retrying(reason string, attempt, most int, delay time.Duration) {
+	when := ""
+	if delay >= time.Second {
+		when = " in " + delay.Round(time.Second).String()
+	}
+	if strings.HasPrefix(reason, "429") || strings.Contains(strings.ToLower(strings.ReplaceAll(reason, "_", " ")), "rate limit") {
+		reason = "rate limit"
+	}
+	p.Retry = board.Text(fmt.Sprintf("retry %d/%d%s: %s", attempt, most, when, reason))
 }
 
 // Say notes the child's latest words.

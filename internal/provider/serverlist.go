@@ -17,6 +17,8 @@ type ServerList struct {
 	Variable *regexp.Regexp
 	// Entry is the JSON of muster's entry, with %s for the binary as a JSON string.
 	Entry string
+	// Renew, if set, brings an entry that is there up to date.
+	Renew func(entry confedit.Node)
 }
 
 // Register adds muster's entry, or has it follow a binary that has moved. All else in it is the user's to change.
@@ -51,6 +53,9 @@ func (l ServerList) renewEntries(edit *confedit.JSONEdit, muster Binary) error {
 		}
 		if !muster.IsSelf(program) {
 			programNode(entry).SetText(string(muster))
+		}
+		if l.Renew != nil {
+			l.Renew(entry)
 		}
 	}
 	return nil

@@ -167,6 +167,7 @@ func (h Host) agent(a *board.Agent) *board.Agent {
 		Machine:    board.Text(a.Machine),
 		Replaced:   a.Replaced,
 		Denied:     safeCount(a.Denied),
+		Warning:    board.Text(a.Warning),
 		Branch:     board.Text(a.Branch),
 		Insertions: safeCount(a.Insertions),
 		Deletions:  safeCount(a.Deletions),

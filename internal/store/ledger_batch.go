@@ -39,7 +39,7 @@ func (l *Ledger) RewriteTasks(tasks []*board.Task) error {
 		}
 	}
 	l.store.announce(l.Key)
-	return errors.Join(append(faults, syncDir(l.path("tasks")))...)
+	return errors.Join(append(faults, syncPath(l.path("tasks")))...)
 }
 
 func (l *Ledger) draftPath(t *board.Task) string { return l.TaskPath(t.Seq) + ".draft" }

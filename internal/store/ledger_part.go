@@ -1,11 +1,13 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"maps"
 	"slices"
 
 	"muster/internal/board"
+	"muster/internal/disk"
 )
 
 // LedgerPart opens a ledger without reading it, so that its cost does not grow with the thread's history.
@@ -149,4 +151,9 @@ func (l *Ledger) Load(seqs ...int) {
 	if l.load(seqs...) {
 		l.settle()
 	}
+}
+
+// HasGroup reports whether there is a group with an id. Unlike Group, it reads none of its tasks.
+func (l *Ledger) HasGroup(id string) bool {
+	return disk.Stat(l.groupPath(id)).Exists() || bytes.Contains(l.index().lines, []byte(groupTag(id)))
 }

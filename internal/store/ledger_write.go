@@ -110,15 +110,15 @@ func (l *Ledger) writeSynced(path string, data []byte) error {
 		return err
 	}
 	for ; dir != highest; dir = filepath.Dir(dir) {
-		if err := syncDir(dir); err != nil {
+		if err := syncPath(dir); err != nil {
 			return err
 		}
 	}
-	return syncDir(highest)
+	return syncPath(highest)
 }
 
-func syncDir(dir string) error {
-	f, err := os.Open(dir)
+func syncPath(path string) error {
+	f, err := os.Open(path)
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,20 @@ func (s Store) Prune(area Area, cutoff time.Time, keep func(name string) bool) {
 	}
 }
 
+// PruneLocks is Prune for the locks. One that is held stays: a new file of its name would be a second lock.
+func (s Store) PruneLocks(cutoff time.Time, keep func(name string) bool) {
+	s.Prune(Locks, cutoff, func(name string) bool {
+		if keep(name) {
+			return true
+		}
+		if unlock, err := s.Lock(name, 0); err == nil {
+			_ = os.Remove(filepath.Join(s.Dir(Locks), name))
+			unlock()
+		}
+		return true
+	})
+}
+
 // PruneScratch removes what writers that were killed have left behind.
 func (s Store) PruneScratch(cutoff time.Time) {
 	s.Prune(scratch, cutoff, func(string) bool { return false })

@@ -81,6 +81,20 @@ func Write[T any](s Store, path string, record *T) error {
 // Update rewrites the record at path, unless change leaves it as it was. A
 // missing or corrupt record starts empty. The caller holds the record's lock.
 func Update[T any](s Store, path string, change func(*T)) error {
+	return update(s, path, change, swapIntoPlace)
+}
+
+// UpdateDurably is Update for a record that nothing could rebuild. After a power cut it is the old one or the new, and never empty.
+func UpdateDurably[T any](s Store, path string, change func(*T)) error {
+	return update(s, path, change, func(from, to string) error {
+		if err := syncPath(from); err != nil {
+			return err
+		}
+		return os.Rename(from, to)
+	})
+}
+
+func update[T any](s Store, path string, change func(*T), rename func(from, to string) error) error {
 	record, err := Read[T](path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrCorrupt) {
 		record = new(T)
@@ -96,7 +110,7 @@ func Update[T any](s Store, path string, change func(*T)) error {
 	if err != nil || bytes.Equal(before, after) {
 		return err
 	}
-	return s.replace(path, after, swapIntoPlace)
+	return s.replace(path, after, rename)
 }
 
 // swapIntoPlace has the effect of os.Rename, at less cost where the system can exchange two files.

@@ -52,6 +52,7 @@ const (
 	Trails       Area = "cache/trails"
 	Meters       Area = "cache/meters"
 	Figures      Area = "cache/figures"
+	ToolCaches   Area = "cache/tools"
 	Panes        Area = "cache/panes"
 )
 

@@ -2,6 +2,7 @@ package wake
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -100,24 +101,44 @@ func (o Office) take(key string, session *board.Record) (taken news, err error) 
 		return news{}, nil
 	}
 	err = o.change(key, func(in *inbox) {
-		if o.held(in, session) {
+		if inCall(in) {
 			return
 		}
-		taken = newLedgers(o.Store).newsFor(key, in.Tasks)
-		if len(taken.due) == 0 {
+		n := newLedgers(o.Store).newsFor(key, in.Tasks)
+		if len(n.due) == 0 || o.whyHeld(in, session, n) != "" {
 			return
 		}
-		in.drop(taken.ids())
-		if session.PromptAt.After(in.SentAt) {
-			in.Failures = 0
-		}
-		in.Failures++
-		if !slices.ContainsFunc(taken.due, failed) {
-			in.Failures = 0
-		}
-		in.SentAt = time.Now().UTC()
+		taken = n
+		in.drop(n.ids())
+		in.count(n, session)
 	})
+	if err := o.markHeld(taken, ""); err != nil {
+		// The message must go out all the same.
+		o.Store.LogFault(fmt.Errorf("wake: %w", err))
+	}
 	return taken, err
+}
+
+// count notes a message. Failures of tasks that were all under way at the last are one wave, and no loop.
+func (in *inbox) count(n news, session *board.Record) {
+	if session.PromptAt.After(in.SentAt) || !slices.ContainsFunc(n.due, failed) {
+		in.Failures = 0
+	}
+	if slices.ContainsFunc(n.due, func(t *board.Task) bool { return failed(t) && (in.Failures == 0 || t.CreatedAt.After(in.SentAt)) }) {
+		in.Failures++
+		in.SentAt = time.Now().UTC()
+	}
+}
+
+// looping reports whether word of another round's failure would wait for the user's next prompt.
+func (in *inbox) looping(session *board.Record) bool {
+	return in.Failures >= mostFailures && !session.PromptAt.After(in.SentAt)
+}
+
+// HoldsFailures reports whether a parent would not be woken for the failure of a task that it delegates now.
+func (o Office) HoldsFailures(parent board.Parent) bool {
+	in, err := store.Read[inbox](o.path(o.Store.LedgerKey(parent.Thread)))
+	return err == nil && in.looping(provider.ThreadRecord(o.Store, parent.Provider, parent.Thread))
 }
 
 // putBack undoes take, for a message that could not be sent.
@@ -129,12 +150,49 @@ func (o Office) putBack(key string, parent board.Parent, taken news) error {
 	})
 }
 
-// held reports whether messages wait, for a tool's result or for the user's next prompt.
-func (o Office) held(in *inbox, session *board.Record) bool {
-	looping := in.Failures >= mostFailures && !session.PromptAt.After(in.SentAt)
-	if looping || session.Interrupted || slices.ContainsFunc(in.Calls, proc.Alive) {
-		return true
+// inCall reports whether messages wait for the result of a tool call, which may say the same.
+func inCall(in *inbox) bool { return slices.ContainsFunc(in.Calls, proc.Alive) }
+
+// whyHeld tells the user why some news waits for their next prompt, or returns "".
+func (o Office) whyHeld(in *inbox, session *board.Record, n news) string {
+	failedAgain := func(t *board.Task) bool { return failed(t) && t.CreatedAt.After(in.SentAt) }
+	if in.looping(session) && slices.ContainsFunc(n.due, failedAgain) {
+		return "Its tasks keep failing, so the parent was not woken. Give it a prompt."
 	}
 	reader, ok := provider.As[provider.InterruptionReader](o.Providers, session.Provider)
-	return ok && reader.Interrupted(session)
+	if session.Interrupted || ok && reader.Interrupted(session) {
+		return "The parent was interrupted, and has yet to hear of these results. Give it a prompt."
+	}
+	return ""
+}
+
+// markHeld has the groups of some news need the user for a reason or, with none, need them no longer.
+func (o Office) markHeld(n news, why string) (faults error) {
+	marked := map[[2]string]bool{}
+	for _, t := range n.due {
+		if t.Workflow == nil {
+			continue
+		}
+		key, _, _ := store.ParseTaskID(t.ID)
+		if group := [2]string{key, t.Workflow.ID}; !marked[group] {
+			marked[group] = true
+			faults = errors.Join(faults, o.markGroup(key, t.Workflow.ID, why))
+		}
+	}
+	return faults
+}
+
+func (o Office) markGroup(key, id, why string) error {
+	l := o.Store.LedgerPart(key)
+	if g := l.Group(id); g == nil || g.Held == why {
+		return nil
+	}
+	return l.Change(func() error {
+		g := l.Group(id)
+		r := g.GroupRecord
+		r.Held = why
+		r.After = max(r.After, g.Seq)
+		r.UpdatedAt = time.Now().UTC()
+		return l.SaveGroup(&r)
+	})
 }

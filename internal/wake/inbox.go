@@ -37,7 +37,7 @@ type inbox struct {
 	Tasks []string `json:"tasks,omitempty"`
 	// Calls are the servers in which a tool call of the thread's is under way, one for each call.
 	Calls []board.Process `json:"calls,omitempty"`
-	// Failures counts the latest messages in a row that told of a failure. The last was sent at SentAt.
+	// Failures counts the latest rounds in a row that ended in a message of a failure. The last was told at SentAt.
 	Failures int       `json:"failures,omitempty"`
 	SentAt   time.Time `json:"sent_at,omitzero"`
 }
@@ -52,7 +52,7 @@ func (o Office) change(key string, edit func(*inbox)) error {
 	}
 	defer unlock()
 	empty := false
-	err = store.Update(o.Store, o.path(key), func(in *inbox) {
+	err = store.UpdateDurably(o.Store, o.path(key), func(in *inbox) {
 		edit(in)
 		empty = len(in.Tasks) == 0 && len(in.Calls) == 0 && in.Failures == 0
 	})
@@ -93,7 +93,11 @@ func (o Office) Told(thread string, ids ...string) error {
 	if len(ids) == 0 || !disk.Stat(o.path(key)).Exists() {
 		return nil
 	}
-	return o.change(key, func(in *inbox) { in.drop(ids) })
+	err := o.change(key, func(in *inbox) {
+		ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !slices.Contains(in.Tasks, id) })
+		in.drop(ids)
+	})
+	return errors.Join(err, o.markHeld(newLedgers(o.Store).newsFor(key, ids), ""))
 }
 
 // Hold keeps messages from a thread until release, since the result of a tool call under way may say the same.

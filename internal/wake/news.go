@@ -99,8 +99,7 @@ func (ls *ledgers) newsFor(holder string, ids []string) news {
 type groupNews struct {
 	active bool
 	// holder is the key of the thread that has taken it over, if any.
-	holder string
-	// cancelled means that the group was, or that a cancel brought it to rest.
+	holder    string
 	cancelled bool
 	// retriedAt is when each earlier attempt was replaced. If it had ended by then, the parent knew.
 	retriedAt map[string]time.Time
@@ -111,18 +110,12 @@ func newsOfGroup(g *board.TaskGroup) groupNews {
 		return groupNews{}
 	}
 	n := groupNews{active: len(g.Active()) > 0, holder: g.Holder, retriedAt: map[string]time.Time{}}
-	last := &board.Task{}
+	n.cancelled = g.Status == board.GroupCancelled
 	for _, m := range g.Members {
-		for i, t := range m.Attempts {
-			if i > 0 {
-				n.retriedAt[m.Attempts[i-1].ID] = t.CreatedAt
-			}
-			if t.EndedAt.After(last.EndedAt) {
-				last = t
-			}
+		for i, t := range m.Attempts[1:] {
+			n.retriedAt[m.Attempts[i].ID] = t.CreatedAt
 		}
 	}
-	n.cancelled = g.Status == board.GroupCancelled || !n.active && last.Status == board.TaskCancelled
 	return n
 }
 

@@ -144,11 +144,23 @@ func (w *watcher) serve(ctx context.Context, key string, in *inbox, now time.Tim
 	if isSentTo {
 		return w.send(ctx, messenger, key, in)
 	}
-	if w.held(in, provider.SessionRecord(w.Store, l.session())) {
-		return nil
+	if held, err := w.hold(in, provider.SessionRecord(w.Store, l.session()), n); held {
+		return err
 	}
 	f.nextTry = board.Latest(f.nextTry, now.Add(ringPause))
 	return os.WriteFile(w.bell(l), []byte(now.String()), 0o600)
+}
+
+// hold reports whether some news must wait. If it waits for the user, its groups say so.
+func (w *watcher) hold(in *inbox, session *board.Record, n news) (bool, error) {
+	if inCall(in) {
+		return true, nil
+	}
+	why := w.whyHeld(in, session, n)
+	if why == "" {
+		return false, nil
+	}
+	return true, w.markHeld(n, why)
 }
 
 // timeToOffer reports whether a message is whole, and has not been offered only just now.
@@ -185,8 +197,11 @@ func (w *watcher) listenerOf(key string) *listener {
 func (w *watcher) send(ctx context.Context, messenger provider.Messenger, key string, in *inbox) error {
 	thread := in.Parent.Thread
 	session := provider.ThreadRecord(w.Store, w.name, thread)
-	if w.held(in, session) || !messenger.Reachable(thread, session) {
+	if !messenger.Reachable(thread, session) {
 		return nil
+	}
+	if held, err := w.hold(in, session, w.followed[key].news); held {
+		return err
 	}
 	n, err := w.take(key, session)
 	if len(n.due) == 0 || err != nil {

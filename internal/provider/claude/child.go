@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"maps"
 	"os/exec"
+	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/kballard/go-shellquote"
 
@@ -20,13 +22,17 @@ const hooksMarker = "muster-hooks-run"
 
 // accessLimits is how a child is held to its level.
 type accessLimits struct {
-	flags    []string
+	flags []string
+	// allowed are the tools that need no rule of the user's.
+	allowed  []string
 	settings childSettings
 	env      []string
 }
 
 // ResumeArgs implements provider.Resumer.
-func (Provider) ResumeArgs(thread string) []string { return []string{"--resume", thread} }
+func (Provider) ResumeArgs(thread string, _ board.Access) []string {
+	return []string{"--resume", thread}
+}
 
 // ChildCommand implements provider.Child.
 func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.Command, error) {
@@ -41,15 +47,15 @@ func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.C
 		}
 		limits = editLimits(ctx, l, files)
 	default:
-		// dontAsk alone would honour the user's allow rules, and their MCP servers can write.
-		limits.flags = []string{"--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob", "--strict-mcp-config"}
+		// dontAsk alone would honour the user's allow rules.
+		limits.flags = []string{"--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob"}
 	}
 	if files.keyDeclined() {
 		// Unsetting the variable would not do: it may come from a settings file.
 		limits.settings.Env = settingsEnv{keyVariable: json.RawMessage(`""`)}
 	}
-	servers := `{"mcpServers":{"muster":{"command":` + provider.Quote(l.Muster) + `,"args":["mcp"]}}}`
-	args := []string{"-p", "--output-format", "stream-json", "--verbose", "--mcp-config", servers, "--allowedTools", "mcp__muster"}
+	args := []string{"-p", "--output-format", "stream-json", "--verbose"}
+	args = append(args, limits.chooseServers(l)...)
 	if l.Model != "" {
 		args = append(args, "--model", l.Model)
 	}
@@ -59,31 +65,108 @@ func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.C
 	return provider.Command{Args: slices.Concat(args, limits.flags, limits.settings.flag()), Env: limits.env}, nil
 }
 
+// chooseServers gives the child muster's MCP server and, below full access, no other: those can write anywhere.
+// It returns the flags that come before the level's own.
+func (limits *accessLimits) chooseServers(l provider.Launch) []string {
+	allowed := append([]string{"mcp__muster"}, limits.allowed...)
+	flags := []string{"--allowedTools", strings.Join(allowed, ",")}
+	managed, areManaged := managedServers()
+	if !areManaged {
+		servers := `{"mcpServers":{"muster":{"command":` + provider.Quote(l.Muster) + `,"args":["mcp"]}}}`
+		flags = append([]string{"--mcp-config", servers}, flags...)
+	}
+	if l.Access == board.Full {
+		return flags
+	}
+	limits.flags = append(limits.flags, noOtherServers()...)
+	for _, name := range slices.DeleteFunc(managed, func(name string) bool { return name == provider.ServerName }) {
+		limits.settings.Permissions.Deny = append(limits.settings.Permissions.Deny, "mcp__"+name)
+	}
+	// These are the connectors of a claude.ai account, and its browser.
+	limits.env = append(limits.env, "ENABLE_CLAUDEAI_MCP_SERVERS=false")
+	limits.flags = append(limits.flags, "--no-chrome")
+	return flags
+}
+
+// noOtherServers returns no flag where an administrator lists the servers, since Claude would then refuse to start.
+func noOtherServers() []string {
+	if _, areManaged := managedServers(); areManaged {
+		return nil
+	}
+	return []string{"--strict-mcp-config"}
+}
+
+// The tools of an edit child. Those that are left out reach past its level: they start agents on the user's account,
+// make git worktrees, schedule work, or speak to other sessions.
+const (
+	fileTools  = "Read,Grep,Glob,Edit,Write"
+	shellTools = "Bash,Monitor"
+	otherTools = "NotebookEdit,LSP,Agent,Workflow,Skill,ToolSearch,WebFetch,WebSearch,TodoWrite," +
+		"TaskCreate,TaskGet,TaskList,TaskUpdate,TaskOutput,TaskStop"
+)
+
 // editLimits keeps the user's settings in force wherever a hook can
 // confine the edit tools and the sandbox can confine commands.
 func editLimits(ctx context.Context, l provider.Launch, files settingsFiles) accessLimits {
+	limits := accessLimits{flags: []string{"--permission-mode", "acceptEdits"}}
+	limits.settings.Permissions.Deny = denyRules(l.Bounds)
+	// With no sandbox, a command could write anywhere.
+	tools := fileTools
 	sandboxed := canSandbox()
-	limits := accessLimits{flags: []string{"--permission-mode", "acceptEdits", "--strict-mcp-config"}}
-	limits.settings.Sandbox = sandbox{Enabled: sandboxed, Required: sandboxed, AutoAllow: sandboxed}
+	if sandboxed {
+		tools += "," + shellTools
+		limits.sandbox(l.Bounds)
+	}
 	widened := sandboxed && slices.ContainsFunc(files, childSettings.widensSandbox)
 	if widened || !runsHooks(ctx, l) {
+		limits.flags = append(limits.flags, "--restricted", "--tools", tools)
 		limits.restrict(files)
 		return limits
 	}
+	limits.flags = append(limits.flags, "--tools", tools+","+otherTools)
 	// A bare Edit or Write rule of the user's reaches outside the directory, and the hook stops that.
 	check := shellquote.Join(l.Muster, confineCommand, l.Dir) + " || exit 2"
 	limits.settings.DisableAllHooks = new(false)
-	limits.settings.Hooks = map[string][]childHooks{"PreToolUse": childHookOn("Edit|MultiEdit|Write|NotebookEdit", check)}
-	if !sandboxed {
-		// Any command that the user's rules allow could write anywhere.
-		limits.flags = append(limits.flags, "--disallowedTools", "Bash,Monitor,PowerShell")
+	limits.settings.Hooks = map[string][]childHooks{
+		"PreToolUse": childHookOn("Edit|MultiEdit|Write|NotebookEdit", check),
+		// Claude makes a subagent's worktree, and its branch, outside the sandbox.
+		"WorktreeCreate": childHookOn("", "echo 'this task may make no git worktree' >&2; exit 2"),
 	}
 	return limits
 }
 
-// restrict makes Claude ignore the settings files, and gives back their limits and the user's way of signing in.
+// sandbox confines commands. In a worktree, Claude would otherwise open the whole of the repository's git directory to them.
+func (limits *accessLimits) sandbox(b provider.Bounds) {
+	box := &limits.settings.Sandbox
+	box.Enabled, box.Required, box.AutoAllow = true, true, true
+	box.Files.AllowWrite = b.Writable
+	box.Files.DenyWrite = b.Mounts()
+	limits.env = append(limits.env, b.Env...)
+	if managed, err := readSavedFile[childSettings](managedFile("managed-settings.json")); err == nil &&
+		len(managed.Sandbox.Excluded) == 0 {
+		// Every command is confined, so Claude need not refuse those that it cannot parse, such as a loop.
+		limits.allowed = []string{"Bash"}
+	}
+}
+
+// denyRules keep the edit tools from what is closed.
+func denyRules(b provider.Bounds) (rules []string) {
+	var patterns []string
+	for _, name := range b.Names {
+		patterns = append(patterns, "**/"+name)
+	}
+	special := regexp.MustCompile(`[][*?()\\]`)
+	for _, path := range b.Unnamed() {
+		patterns = append(patterns, "/"+special.ReplaceAllString(path, `\$0`))
+	}
+	for _, pattern := range patterns {
+		rules = append(rules, "Edit("+pattern+")", "Edit("+pattern+"/**)")
+	}
+	return rules
+}
+
+// restrict gives back what --restricted ignores of the settings files: their limits, and the user's way of signing in.
 func (limits *accessLimits) restrict(files settingsFiles) {
-	limits.flags = append(limits.flags, "--restricted", "--tools", "Read,Grep,Glob,Edit,Write,Bash")
 	rules := &limits.settings.Permissions
 	paths := &limits.settings.Sandbox.Files
 	for _, file := range files {
@@ -100,8 +183,16 @@ func (limits *accessLimits) restrict(files settingsFiles) {
 	}
 }
 
-// EditHasShell is true where there is a sandbox to run commands in.
-func (Provider) EditHasShell() bool { return canSandbox() }
+// Lacks implements provider.Limited.
+func (Provider) Lacks(access board.Access) (lacks []string) {
+	if !canSandbox() {
+		lacks = provider.LacksShell(access)
+	}
+	if managed, areManaged := managedServers(); areManaged && !slices.Contains(managed, provider.ServerName) {
+		lacks = append(lacks, "cannot delegate in turn, since an administrator chooses its MCP servers")
+	}
+	return lacks
+}
 
 // canSandbox reports whether the sandbox has the programs that it needs. On macOS it needs none.
 func canSandbox() bool {
@@ -119,9 +210,9 @@ func runsHooks(ctx context.Context, l provider.Launch) bool {
 	}
 	args := []string{
 		"-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose",
-		"--no-session-persistence", "--strict-mcp-config",
+		"--no-session-persistence",
 	}
-	output, err := l.Ask(ctx, append(args, settings.flag()...)...)
+	output, err := l.Ask(ctx, slices.Concat(args, noOtherServers(), settings.flag())...)
 	if err != nil {
 		return false
 	}

@@ -7,8 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -128,6 +131,28 @@ func readSettingsFiles(dir string) (settingsFiles, error) {
 		faults = append(faults, err)
 	}
 	return files, errors.Join(faults...)
+}
+
+// managedFile returns the path of one of an administrator's files.
+func managedFile(name string) string {
+	if runtime.GOOS == "darwin" {
+		return filepath.Join("/Library/Application Support/ClaudeCode", name)
+	}
+	return filepath.Join("/etc/claude-code", name)
+}
+
+// managedServers returns the MCP servers that an administrator has chosen, as their tools' names spell them.
+// If there is such a list, Claude loads no other.
+func managedServers() (names []string, areManaged bool) {
+	path := managedFile("managed-mcp.json")
+	// Claude loads none from a file that it cannot read.
+	list, _ := readSavedFile[struct {
+		Servers map[string]json.RawMessage `json:"mcpServers"`
+	}](path)
+	for _, name := range slices.Sorted(maps.Keys(list.Servers)) {
+		names = append(names, regexp.MustCompile(`[^\w-]`).ReplaceAllString(name, "_"))
+	}
+	return names, disk.Stat(path).Exists()
 }
 
 // projectsOf includes the main checkout, whose local settings a worktree shares.

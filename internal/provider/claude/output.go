@@ -2,7 +2,9 @@ package claude
 
 import (
 	"cmp"
+	"encoding/json"
 	"strings"
+	"time"
 
 	"muster/detector"
 	"muster/internal/board"
@@ -41,6 +43,7 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 	line.Dir = p.Dir
 	p.Thread = cmp.Or(lenient.ID(line.Thread), p.Thread)
 	p.CountResponse(line.Message.ID, line.Message.Usage.Total())
+	noteRetry(p, line, text)
 	if line.Subagent != "" {
 		return
 	}
@@ -52,6 +55,7 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 		followTasks(p, text)
 	case line.Type == "assistant":
 		forgetStoppedTasks(p)
+		noteCommands(p, text)
 		p.Model = cmp.Or(line.Model(), p.Model)
 		p.Preview = cmp.Or(line.Preview(), p.Preview)
 		p.Tokens = cmp.Or(line.Message.Usage.Total(), p.Tokens)
@@ -59,8 +63,7 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 		p.Ended = false
 		p.Resting = false
 	case line.Type == "user":
-		// A tool that the access level leaves out is not denied but unknown.
-		p.Deny(unknownTool(string(text)))
+		noteRefusals(p, text)
 	case line.Type == "result":
 		line.endTurn(p)
 	}
@@ -95,14 +98,60 @@ func (line outputLine) countUsage(p *provider.Progress) {
 	p.StateTotal(total, line.TurnUsage.Total())
 }
 
-// unknownTool returns the tool that a line says does not exist, or "".
-func unknownTool(line string) string {
-	_, rest, _ := strings.Cut(line, "No such tool available: ")
-	end := strings.IndexAny(rest, ` .<"\`)
-	if end < 0 {
-		return ""
+// noteRetry follows a request that Claude will make again, until the model answers.
+func noteRetry(p *provider.Progress, line outputLine, text []byte) {
+	if line.Type == "assistant" || line.Type == "result" {
+		p.Retry = ""
 	}
-	return rest[:end]
+	if line.Subtype != "api_retry" {
+		return
+	}
+	retry, _ := lenient.Decode[struct {
+		Error   string
+		Attempt int
+		Most    int     `json:"max_retries"`
+		DelayMs float64 `json:"retry_delay_ms"`
+	}](text)
+	p.Retrying(retry.Error, retry.Attempt, retry.Most, time.Duration(retry.DelayMs)*time.Millisecond)
+}
+
+// toolBlock is a tool call, or its result, in a message.
+type toolBlock struct {
+	ID      string
+	Input   struct{ Command string }
+	Call    string `json:"tool_use_id"`
+	IsError bool   `json:"is_error"`
+	Content json.RawMessage
+}
+
+func toolBlocks(text []byte) []toolBlock {
+	line, _ := lenient.Decode[struct{ Message struct{ Content []toolBlock } }](text)
+	return line.Message.Content
+}
+
+// noteCommands remembers each command until its result comes.
+func noteCommands(p *provider.Progress, text []byte) {
+	for _, block := range toolBlocks(text) {
+		if block.Input.Command != "" {
+			p.Remember(block.ID, block.Input.Command)
+		}
+	}
+}
+
+// noteRefusals finds those that a turn's permission_denials leave out: of the sandbox, and of a tool that the access level lacks.
+func noteRefusals(p *provider.Progress, text []byte) {
+	for _, block := range toolBlocks(text) {
+		output, _ := lenient.Decode[string](block.Content)
+		if command := p.End(block.Call); command != "" {
+			for _, refusal := range provider.SandboxRefusals(command, output, block.IsError) {
+				p.Deny(refusal)
+			}
+		}
+		rest, unknown := strings.CutPrefix(output, "<tool_use_error>Error: No such tool available: ")
+		if end := strings.IndexAny(rest, " .<"); block.IsError && unknown && end > 0 {
+			p.Deny(rest[:end])
+		}
+	}
 }
 
 // hookOutput returns what a hook printed, if a line reports that.

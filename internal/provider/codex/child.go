@@ -16,13 +16,32 @@ func sandboxes() map[board.Access]string {
 	return map[board.Access]string{board.Read: "read-only", board.Edit: "workspace-write", board.Full: "danger-full-access"}
 }
 
-// ResumeArgs implements provider.Resumer.
-func (Provider) ResumeArgs(thread string) []string { return []string{"resume", thread} }
+// ResumeArgs names the sandbox, since an edit task's may have been a profile that only its run defined.
+func (Provider) ResumeArgs(thread string, access board.Access) []string {
+	if access == board.Edit {
+		return []string{"resume", "-s", sandboxes()[access], thread}
+	}
+	return []string{"resume", thread}
+}
+
+// connectors are the features that act outside the sandbox, and that no list of servers names. apps is a ChatGPT account's mail,
+// calendar and the like.
+func connectors() []string {
+	return []string{
+		"apps", "remote_plugin", "tool_suggest", "skill_mcp_dependency_install", "browser_use", "browser_use_external", "computer_use",
+	}
+}
 
 // ChildCommand implements provider.Child. It uses -c though Codex calls that deprecated:
 // these keys have no flag, and a project's settings outrank a profile's.
 func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.Command, error) {
-	args := []string{"exec", "--json", "--skip-git-repo-check", "-C", l.Dir, "-s", sandboxes()[l.Access], "-c", "approval_policy=never"}
+	args := []string{"exec", "--json", "--skip-git-repo-check", "-C", l.Dir}
+	if l.Access == board.Edit {
+		args = append(args, editSandbox(l)...)
+	} else {
+		args = append(args, "-s", sandboxes()[l.Access])
+	}
+	args = append(args, "-c", "approval_policy=never")
 	variables, _ := json.Marshal(passedVariables(l.Providers))
 	const musterServer = `muster={command=%s,args=["mcp"],env_vars=%s,default_tools_approval_mode="approve"}`
 	servers := []string{fmt.Sprintf(musterServer, confedit.Quote(l.Muster), variables)}
@@ -34,9 +53,10 @@ func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.C
 		}
 		servers = append(servers, disabled...)
 		args = append(args, "--ignore-rules")
-	}
-	if l.Access == board.Edit {
-		args = append(args, "-c", "sandbox_workspace_write.writable_roots=[]")
+		for _, feature := range connectors() {
+			// --disable would fail on a feature that this Codex does not know.
+			args = append(args, "-c", "features."+feature+"=false")
+		}
 	}
 	if l.Model != "" {
 		args = append(args, "-m", l.Model)

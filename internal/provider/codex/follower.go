@@ -159,7 +159,7 @@ func (t *transcriptReader) read(path string) {
 	if !t.hasHead {
 		t.readHead(path)
 	}
-	var foundTurn, foundTokens bool
+	var foundTurn, foundTokens, foundLimits bool
 	rows := 0
 	_ = t.tail.Backward(path, disk.Reader{Line: func(line []byte) bool {
 		row, _ := lenient.Decode[transcriptRow](line)
@@ -169,6 +169,9 @@ func (t *transcriptReader) read(path string) {
 			t.Tokens = tokens
 			t.Usage.Tokens = tokens
 			t.Context = row.Context()
+		}
+		if row.Payload.Info.Total.Tokens > 0 && row.Payload.Limits.ofAccount() && !foundLimits {
+			foundLimits = true
 			t.limits = row.RateLimits()
 		}
 		rows++
@@ -178,7 +181,7 @@ func (t *transcriptReader) read(path string) {
 			t.turn = ""
 			t.open = true
 		}
-		return rows < tailRows && (!foundTurn || !foundTokens)
+		return rows < tailRows && (!foundTurn || !foundTokens || !foundLimits)
 	}})
 }
 

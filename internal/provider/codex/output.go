@@ -3,6 +3,7 @@ package codex
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -15,10 +16,11 @@ import (
 
 // outputLine is a line that `codex exec --json` prints.
 type outputLine struct {
-	Type   string
-	Thread string `json:"thread_id"`
-	Error  struct{ Message string }
-	Usage  struct {
+	Type    string
+	Thread  string `json:"thread_id"`
+	Message string
+	Error   struct{ Message string }
+	Usage   struct {
 		Input  int `json:"input_tokens"`
 		Output int `json:"output_tokens"`
 	}
@@ -38,7 +40,12 @@ type outputItem struct {
 // ReadOutput implements provider.Child.
 func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 	line, _ := lenient.Decode[outputLine](text)
+	if strings.HasPrefix(line.Type, "item.") || strings.HasPrefix(line.Type, "turn.") {
+		p.Retry = ""
+	}
 	switch {
+	case line.Type == "error":
+		noteRetry(p, line.Message)
 	case line.Type == "thread.started":
 		p.Thread = lenient.ID(line.Thread)
 	case line.Type == "turn.completed":
@@ -53,6 +60,15 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 		p.Say(line.Item.Text)
 	default:
 		line.noteToolCall(p)
+	}
+}
+
+// noteRetry reads an error such as "Reconnecting... 1/5 (the reason)".
+func noteRetry(p *provider.Progress, message string) {
+	var attempt, most int
+	if _, err := fmt.Sscanf(message, "Reconnecting... %d/%d", &attempt, &most); err == nil {
+		_, reason, _ := strings.Cut(message, "(")
+		p.Retrying(strings.TrimSuffix(reason, ")"), attempt, most, 0)
 	}
 }
 

@@ -19,7 +19,8 @@ type childTranscript struct {
 	path string
 	tail disk.Tail
 	// earlier is the tokens that the thread had spent before this run, in tasks or at a terminal.
-	earlier int
+	earlier  int
+	refusals refusals
 }
 
 // recentDays is how many days' transcripts are searched for a new thread's.
@@ -52,7 +53,7 @@ func (c *childTranscript) supplement(p *provider.Progress) {
 		p.Tokens = max(p.Tokens, row.Payload.Info.Total.Tokens)
 		p.Context = row.Context().Or(p.Context)
 		p.StateTotal(board.Usage{Tokens: row.Payload.Info.Total.Tokens}, 0)
-		for _, refusal := range row.Refusals() {
+		for _, refusal := range c.refusals.read(row, line) {
 			p.Deny(refusal)
 		}
 		return true

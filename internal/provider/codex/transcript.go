@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"path"
-	"regexp"
 	"strings"
 
 	"muster/internal/board"
 	"muster/internal/lenient"
 )
-
-// maxRefusals bounds what is taken from one tool output.
-const maxRefusals = 50
 
 // transcriptRow is a line of a Codex transcript.
 type transcriptRow struct {
@@ -96,16 +92,6 @@ func (r transcriptRow) Access() board.Access {
 		}
 	}
 	return board.Read
-}
-
-// Refusals returns what a tool's output says that the sandbox refused. Such a
-// call can leave no trace in the headless output.
-func (r transcriptRow) Refusals() []string {
-	if r.Type != "response_item" {
-		return nil
-	}
-	return regexp.MustCompile(`patch rejected: [^"\\]*|[^"\\]{0,120}: (Read-only file system|Operation not permitted)`).FindAllString(
-		strings.ReplaceAll(string(r.Payload.Output), `\n`, `\`), maxRefusals)
 }
 
 // Label returns the name of a subagent, from its transcript's first row.

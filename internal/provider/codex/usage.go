@@ -8,9 +8,13 @@ import (
 
 // rateLimits are those of a token_count row. An account with an API key has none.
 type rateLimits struct {
+	// ID names the allowance. A model may have one of its own, beside the account's.
+	ID        string     `json:"limit_id"`
 	Primary   *rateLimit `json:"primary"`
 	Secondary *rateLimit `json:"secondary"`
 }
+
+func (l rateLimits) ofAccount() bool { return l.ID == "" || l.ID == "codex" }
 
 type rateLimit struct {
 	Used    float64 `json:"used_percent"`

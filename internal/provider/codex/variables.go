@@ -26,6 +26,9 @@ func passedVariables(providers provider.Set) []string {
 		SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS
 		SSH_AUTH_SOCK DBUS_SESSION_BUS_ADDRESS GH_TOKEN GITHUB_TOKEN
 		VIRTUAL_ENV CONDA_PREFIX GOPATH GOROOT CARGO_HOME RUSTUP_HOME JAVA_HOME`)
+	for _, p := range providers {
+		names = append(names, p.Home().Variable)
+	}
 	families := regexp.MustCompile(
 		`^(ANTHROPIC|CLAUDE|OPENAI|OPENCODE|AWS|AZURE|GOOGLE|GEMINI|VERTEX|CLOUDSDK)_\w+$|^\w+_API_KEY$|^DISABLE_AUTOUPDATER$`)
 	for _, entry := range os.Environ() {
@@ -39,6 +42,7 @@ func passedVariables(providers provider.Set) []string {
 			names = append(names, service.KeyVariable)
 		}
 	}
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
@@ -48,6 +52,7 @@ type modelSettings struct {
 	Services map[string]struct {
 		KeyVariable string `toml:"env_key"`
 	} `toml:"model_providers"`
+	Workspace workspaceSettings `toml:"sandbox_workspace_write"`
 }
 
 func readModelSettings() modelSettings {

@@ -3,6 +3,7 @@ package gemini
 import (
 	"errors"
 	"os"
+	"strings"
 	"time"
 
 	"muster/internal/board"
@@ -12,11 +13,18 @@ import (
 )
 
 // ParentVariables implements provider.Exporter. The last three would give a child its parent's trust and its editor's folders.
+// It includes the keys that muster's entry has turned from unset into empty, which some programs would try to sign in with.
 func (Provider) ParentVariables() []string {
-	return []string{
+	var emptied []string
+	for name := range strings.FieldsSeq(passedKeys) {
+		if value, set := os.LookupEnv(name); set && value == "" {
+			emptied = append(emptied, name)
+		}
+	}
+	return append(emptied,
 		"GEMINI_CLI", "GEMINI_SESSION_ID", "GEMINI_CLI_NO_RELAUNCH",
 		"GEMINI_CLI_TRUST_WORKSPACE", "GEMINI_CLI_IDE_WORKSPACE_PATH", "GEMINI_CLI_IDE_SERVER_PORT",
-	}
+	)
 }
 
 // LongestWait implements provider.Parent. Gemini drops a call at 600 s.

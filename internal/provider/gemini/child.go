@@ -9,10 +9,12 @@ import (
 )
 
 // ResumeArgs implements provider.Resumer.
-func (Provider) ResumeArgs(thread string) []string { return []string{"--resume", thread} }
+func (Provider) ResumeArgs(thread string, _ board.Access) []string {
+	return []string{"--resume", thread}
+}
 
-// EditHasShell is false: nothing would keep a command in the task's directory.
-func (Provider) EditHasShell() bool { return false }
+// Lacks implements provider.Limited.
+func (Provider) Lacks(access board.Access) []string { return provider.LacksShell(access) }
 
 // ProjectSettings lists the folder of settings, hooks, servers, agents and commands, and the file of variables.
 // In a trusted folder, Gemini takes nearly any variable from that file, and one such as BASH_ENV runs code.
@@ -31,7 +33,7 @@ func (p Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider
 		command.Args = append(command.Args, "-m", l.Model)
 	}
 	if l.Resume != "" {
-		command.Args = append(command.Args, p.ResumeArgs(l.Resume)...)
+		command.Args = append(command.Args, p.ResumeArgs(l.Resume, l.Access)...)
 	}
 	if l.Access == board.Full {
 		command.Args = append(command.Args, "--approval-mode", "yolo")

@@ -41,7 +41,7 @@ func childTree(t *testing.T, entries map[string]string) string {
 // policyAllows judges an edit as Gemini's rules do, before its own check of the path.
 func policyAllows(t *testing.T, dir, tool, path string) bool {
 	t.Helper()
-	text, err := editPolicy(t.Context(), dir)
+	text, err := editPolicy(t.Context(), dir, provider.Bounds{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -42,7 +42,7 @@ func savePolicy(ctx context.Context, l provider.Launch) (string, error) {
 	}
 	policy := readPolicy
 	if l.Access == board.Edit {
-		edits, err := editPolicy(ctx, l.Dir)
+		edits, err := editPolicy(ctx, l.Dir, l.Bounds)
 		if err != nil {
 			return "", err
 		}

@@ -49,7 +49,7 @@ type editRule struct {
 
 func (r editRule) toml() string {
 	decision := "decision = \"deny\"\npriority = 903\n" +
-		`denyMessage = "This task may not edit Gemini's settings, nor through a link. For another file, give its absolute path."`
+		`denyMessage = "This task may not edit an agent's settings, nor through a link. For another file, give its absolute path."`
 	pattern := "(?i)" + pathStart + r.path
 	if r.allow {
 		decision = "decision = \"allow\"\npriority = 902"
@@ -60,16 +60,21 @@ func (r editRule) toml() string {
 
 // editPolicy returns the rules that let a child edit under dir, and nowhere else.
 // Gemini alone would also allow its own settings, and each folder that those include.
-func editPolicy(ctx context.Context, dir string) (string, error) {
+func editPolicy(ctx context.Context, dir string, b provider.Bounds) (string, error) {
 	tree, err := surveyTree(ctx, disk.Resolve(dir))
 	if err != nil {
 		return "", err
 	}
+	for _, path := range b.Settings {
+		tree.addSettings(path)
+	}
+	slices.Sort(tree.settingNames)
+	tree.settingNames = slices.Compact(tree.settingNames)
 	if count := len(tree.barred) + len(tree.settingNames); count > maxBarred {
 		return "", fmt.Errorf("%s has too many links and settings (%d) to deny each; use a worktree or another provider", dir, count)
 	}
 	var policy strings.Builder
-	for _, rule := range editRules(dir, tree) {
+	for _, rule := range editRules(dir, tree, b.Names) {
 		if len(rule.path) > maxPattern {
 			return "", fmt.Errorf("a path in %s is too long for a rule; use another provider", dir)
 		}
@@ -78,7 +83,7 @@ func editPolicy(ctx context.Context, dir string) (string, error) {
 	return policy.String() + pathChecker, nil
 }
 
-func editRules(dir string, tree editedTree) []editRule {
+func editRules(dir string, tree editedTree, closedNames []string) []editRule {
 	absolute := `(?:` + literalPath(dir) + `|` + literalPath(tree.root) + `)/`
 	anyStart := `(?:` + absolute + `|\./|)`
 	rules := []editRule{
@@ -88,6 +93,9 @@ func editRules(dir string, tree editedTree) []editRule {
 		{tools: bothTools, path: anyStart + anyFolders + `(?:\.\.|\.gemini|node_modules)[/"]`},
 		// These would give a barred path another spelling.
 		{tools: bothTools, path: `[^\x00]*/\.?/`},
+	}
+	for _, name := range closedNames {
+		rules = append(rules, editRule{tools: bothTools, path: anyStart + anyFolders + literalPath(name) + `[/"]`})
 	}
 	// Given a relative path that does not exist, replace looks for a file of that name in all of the workspace.
 	replaceStart := anyStart
@@ -154,8 +162,6 @@ func surveyTree(ctx context.Context, root string) (editedTree, error) {
 		}
 		return ctx.Err()
 	})
-	slices.Sort(tree.settingNames)
-	tree.settingNames = slices.Compact(tree.settingNames)
 	return tree, err
 }
 

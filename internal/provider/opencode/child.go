@@ -25,7 +25,9 @@ import (
 const inlineVariable = "OPENCODE_CONFIG_CONTENT"
 
 // ResumeArgs implements provider.Resumer.
-func (Provider) ResumeArgs(thread string) []string { return []string{"--session", thread} }
+func (Provider) ResumeArgs(thread string, _ board.Access) []string {
+	return []string{"--session", thread}
+}
 
 // ModelForm implements provider.ModelNamer.
 func (Provider) ModelForm() string { return "PROVIDER/MODEL" }
@@ -93,12 +95,13 @@ func childRules(ctx context.Context, l provider.Launch) (string, error) {
 		`"grep":"allow"`, `"glob":"allow"`, `"muster_*":"allow"`,
 	}
 	if l.Access == board.Edit {
-		links, err := linkRules(ctx, l.Dir)
+		links, err := pathRules(ctx, l.Dir, l.Bounds.Unnamed())
 		if err != nil {
 			return "", err
 		}
 		// 2.x asks only the edit rules before it removes a worktree.
-		rules = append(rules, `"edit":{"*":"allow","/*":"deny","../*":"deny"`+links+`}`, `"external_directory":"deny"`)
+		rules = append(rules, `"edit":{"*":"allow","/*":"deny","../*":"deny"`+nameRules(l.Bounds.Names)+links+`}`,
+			`"external_directory":"deny"`)
 	}
 	return "{" + strings.Join(rules, ",") + "}", nil
 }
@@ -135,5 +138,5 @@ func decodeWithComments[T any](jsonc []byte) T {
 	return settings
 }
 
-// EditHasShell is false: opencode has no sandbox to run commands in.
-func (Provider) EditHasShell() bool { return false }
+// Lacks implements provider.Limited.
+func (Provider) Lacks(access board.Access) []string { return provider.LacksShell(access) }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"muster/internal/board"
 	"muster/internal/lenient"
@@ -16,11 +15,7 @@ import (
 )
 
 // The plugin puts cutMark where it has shortened a text.
-// That of the first release cut texts to firstReleaseCut characters, and left no mark.
-const (
-	cutMark         = "[… cut by muster's plugin …]"
-	firstReleaseCut = 500
-)
+const cutMark = "[… cut by muster's plugin …]"
 
 // wholeEvent is an event of the plugin's, with nothing cut.
 type wholeEvent struct {
@@ -150,7 +145,7 @@ func called(e transcript.Entry) []transcript.Entry {
 }
 
 func wasCut(text string) bool {
-	return strings.Contains(text, cutMark) || len(utf16.Encode([]rune(text))) == firstReleaseCut
+	return strings.Contains(text, cutMark)
 }
 
 // OutputFormat implements provider.OutputTranscriber.

@@ -17,14 +17,26 @@ import (
 // maxLinkRules leaves room in the 128 KiB that Linux allows one variable.
 const maxLinkRules = 100 << 10
 
-// linkRules returns the edit rules that deny each link out of dir, every one after a comma. opencode
+// nameRules returns the edit rules that deny some names in any folder, every one after a comma. A star matches slashes too.
+func nameRules(names []string) string {
+	var rules strings.Builder
+	for _, name := range names {
+		for _, pattern := range []string{name, name + "/*", "*/" + name, "*/" + name + "/*"} {
+			fmt.Fprintf(&rules, `,%s:"deny"`, provider.Quote(pattern))
+		}
+	}
+	return rules.String()
+}
+
+// pathRules returns those that deny some closed paths, and each link out of dir. opencode
 // judges a path as it is written, and follows links. A child has no shell with which to make new ones.
-func linkRules(ctx context.Context, dir string) (string, error) {
+func pathRules(ctx context.Context, dir string, closed []string) (string, error) {
 	dir = disk.Resolve(dir)
 	links, err := linksOut(ctx, dir)
 	if err != nil {
 		return "", err
 	}
+	links = append(links, closed...)
 	// A rule's path starts at the directory or at the worktree's top, which outside git is the root.
 	top := "/"
 	if place := git.Find(dir).Place; place.Repo != "" {

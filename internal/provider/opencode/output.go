@@ -62,6 +62,10 @@ func wasDenied(call messagePart) bool {
 	if strings.HasPrefix(reason, `no tool named "muster_`) {
 		return false
 	}
-	signs := []string{"permission", "unavailable tool", "unknown tool", "no tool named", "rule which prevents"}
-	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(reason, sign) })
+	// Other errors quote paths and a file's text, so a sign counts only at the start.
+	signs := []string{
+		"the user rejected permission", "the user has specified a rule", "this non-interactive run cannot ask the user for permission",
+		"permission denied", "model tried to call unavailable tool", "unknown tool", "no tool named",
+	}
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.HasPrefix(reason, sign) })
 }

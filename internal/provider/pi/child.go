@@ -32,19 +32,21 @@ type confinement struct {
 }
 
 // ResumeArgs implements provider.Resumer.
-func (Provider) ResumeArgs(thread string) []string { return []string{"--session", thread} }
+func (Provider) ResumeArgs(thread string, _ board.Access) []string {
+	return []string{"--session", thread}
+}
 
 // ModelForm implements provider.ModelNamer.
 func (Provider) ModelForm() string { return "PROVIDER/MODEL" }
 
-// EditHasShell is false: Pi has no sandbox to run commands in.
-func (Provider) EditHasShell() bool { return false }
+// Lacks implements provider.Limited.
+func (Provider) Lacks(access board.Access) []string { return provider.LacksShell(access) }
 
 // ProjectSettings implements provider.Configurable. pi-subagents finds agents anywhere in .agents.
 // The rest of .pi is where add-ons leave their own files.
 func (Provider) ProjectSettings() []string {
 	return []string{
-		".pi/settings.json", ".pi/mcp.json", ".pi/system.md", ".pi/append_system.md", ".pi/extensions",
+		".pi/settings.json", ".pi/mcp.json", ".pi/SYSTEM.md", ".pi/APPEND_SYSTEM.md", ".pi/extensions",
 		".pi/skills", ".pi/prompts", ".pi/agents", ".pi/chains", ".pi/npm", ".pi/git", ".agents",
 	}
 }
@@ -60,7 +62,7 @@ func (p Provider) ChildCommand(_ context.Context, l provider.Launch) (provider.C
 		args = append(args, "--model", l.Model)
 	}
 	if l.Resume != "" {
-		args = append(args, p.ResumeArgs(l.Resume)...)
+		args = append(args, p.ResumeArgs(l.Resume, l.Access)...)
 	}
 	orders := childOrders{Muster: l.Muster}
 	if l.Access != board.Full {
@@ -69,7 +71,8 @@ func (p Provider) ChildCommand(_ context.Context, l provider.Launch) (provider.C
 		if l.Access == board.Edit {
 			tools += ",edit,write"
 			orders.Confinement = &confinement{
-				Dir: l.Dir, Names: []string{".pi", ".agents", ".git"}, Closed: []string{p.Home().Dir(), filepath.Dir(extension)},
+				Dir: l.Dir, Names: append([]string{".pi", ".agents"}, l.Bounds.Names...),
+				Closed: append([]string{p.Home().Dir(), filepath.Dir(extension)}, l.Bounds.Unnamed()...),
 			}
 		}
 		// A trusted project's extensions would run code that an earlier child may have edited.

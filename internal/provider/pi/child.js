@@ -35,9 +35,9 @@ function objection({ dir, names, closed }, written, file) {
   if (!within(top, file)) return `this task may edit only under ${dir}`
   const steps = [path.relative(top, file), within(dir, written) ? path.relative(dir, written) : ""].join(path.sep)
   const settings = [...closed, ...names.map((name) => path.join(top, name))].flatMap(places)
-  const byName = folded(steps).split(path.sep).some((step) => names.includes(step))
+  const byName = names.some((name) => `/${folded(steps)}/`.includes(`/${folded(name)}/`))
   if (byName || settings.some((place) => within(folded(place), folded(file)))) {
-    return "this task may not change the settings of Pi or git"
+    return "this task may not change git's files or an agent's settings"
   }
   const found = fs.statSync(file, { throwIfNoEntry: false })
   if (found?.isFile() && found.nlink > 1) return "the file is a hard link, whose other names may be outside this task's folder"

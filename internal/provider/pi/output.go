@@ -3,6 +3,7 @@ package pi
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"muster/internal/board"
 	"muster/internal/lenient"
@@ -17,6 +18,9 @@ type outputLine struct {
 	Thread  string  `json:"id"`
 	Message message `json:"message"`
 	Aborted bool    `json:"aborted"`
+
+	Attempt, MaxAttempts, DelayMs int
+	ErrorMessage                  string
 
 	CallID     string         `json:"toolCallId"`
 	ParentCall string         `json:"parentToolCallId"`
@@ -45,6 +49,10 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 		if line.Message.Role == "assistant" {
 			readAnswer(p, line.Message)
 		}
+	case "auto_retry_start":
+		p.Retrying(line.ErrorMessage, line.Attempt, line.MaxAttempts, time.Duration(line.DelayMs)*time.Millisecond)
+	case "auto_retry_end":
+		p.Retry = ""
 	case "compaction_end":
 		p.Usage = p.Usage.Plus(line.Result.Usage.usage())
 	case "tool_execution_start":
