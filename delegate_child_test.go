@@ -8,7 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"muster/internal/board"
 	"muster/internal/delegate"
+	"muster/internal/disk"
 )
 
 func TestHowATaskEnds(t *testing.T) {
@@ -34,13 +36,17 @@ func TestAChildHasItsParentsEnvironmentButNotItsIdentity(t *testing.T) {
 	identity := []string{
 		"TMUX", "TMUX_PANE", "CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_MESSAGING_TOKEN",
 		"CODEX_THREAD_ID", "CODEX_SANDBOX_NETWORK_DISABLED", "OPENCODE", "OPENCODE_SESSION_ID",
+		"GEMINI_CLI", "GEMINI_SESSION_ID", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_CLI_TRUST_WORKSPACE", "GEMINI_CLI_IDE_WORKSPACE_PATH",
+		"GEMINI_CLI_IDE_SERVER_PORT", "PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE", "PI_MODEL", "PI_SUBAGENT_CHILD",
 	}
 	for _, name := range identity {
 		t.Setenv(name, s.Root+"/parent")
 	}
 	t.Setenv("CLAUDE_CODE_USE_VERTEX", "kept")
-	task := claudeParent(s, "default").delegate(`say "[$`+strings.Join(identity, "$")+`] $CLAUDE_CODE_USE_VERTEX"`, waiting)
-	equal(t, "what the child saw", task.Result, "[] kept")
+	// Gemini hands an unset key to its servers as an empty one.
+	t.Setenv("ANTHROPIC_API_KEY", "")
+	script := `say "[$` + strings.Join(identity, "$") + `] $CLAUDE_CODE_USE_VERTEX ${ANTHROPIC_API_KEY-unset}"`
+	equal(t, "what the child saw", claudeParent(s, "default").delegate(script, waiting).Result, "[] kept unset")
 }
 
 // Gemini refuses every request that offers a tool with a list of types.
@@ -56,10 +62,36 @@ func TestEveryInputHasOneTypeAndNullMeansAbsent(t *testing.T) {
 		if strings.Contains(string(schema), `"type":[`) || strings.Contains(string(schema), "anyOf") {
 			t.Errorf("%s: %s", tool.Name, schema)
 		}
+		if tool.Annotations != nil && tool.Annotations.ReadOnlyHint {
+			t.Errorf("%s claims to be read-only, but any tool may commit the work that a reboot has left", tool.Name)
+		}
 	}
 	equal(t, "a task", p.delegate("say ok", waiting, `"model":null,"workflow":{"id":"g","phase":null,"phases":null}`).Result, "ok")
 	call[delegate.GroupReport](p, "workflow_update", `{"id":"g","progress":"kept","phases":[{"index":0,"title":null}]}`)
 	g := call[delegate.GroupReport](p, "workflow_update", `{"id":"g","progress":null,"phases":null}`)
 	equal(t, "the progress", g.Progress, "kept")
 	p.refuses("delegate_task", `{"task":null}`, "task")
+}
+
+func TestOnlyAnAncestorOrAPersonCancels(t *testing.T) {
+	s := delegating(t)
+	p, other := claudeParent(s, "default"), claudeParent(s, "bypassPermissions")
+	cancelling := func(id string) string { return `{"taskId":"` + id + `"}` }
+	sibling := p.delegate("await never")
+	other.refuses("task_cancel", cancelling(sibling.ID), "belongs to another thread")
+
+	child := p.delegate(`muster task cancel ` + sibling.ID + ` 2> "$HOME/told"
+		muster delegate --title below 'await never' > /dev/null; touch "$HOME/delegated"; await never`)
+	s.Until("the child has delegated", func() bool { return disk.Stat(s.Home + "/delegated").Exists() })
+	equal(t, "that a child was refused", strings.Contains(s.Read(s.Home+"/told"), "belongs to another thread"), true)
+	below := s.Store.Ledger(s.Store.LedgerKey(child.ID)).Tasks[0]
+	other.refuses("task_cancel", cancelling(below.ID), "belongs to another thread")
+	equal(t, "a task below its own", call[delegate.TaskReport](p, "task_cancel", cancelling(below.ID)).Status, board.TaskCancelled)
+
+	status := func() board.TaskStatus {
+		return call[delegate.TaskReport](p, "task_status", cancelling(sibling.ID)).Status
+	}
+	equal(t, "the task after the refusals", status(), board.TaskRunning)
+	s.Run("muster", "task", "cancel", sibling.ID)
+	equal(t, "the task that a person cancelled", status(), board.TaskCancelled)
 }

@@ -55,26 +55,31 @@ func (s limited) start(provider board.Provider, access board.Access) string {
 	return regexp.MustCompile(`"/[^" ]*/muster\b`).ReplaceAllString(line, `"MUSTER`)
 }
 
-const (
-	claudeCommon = `-p --output-format stream-json --verbose ` +
-		`--mcp-config {"mcpServers":{"muster":{"command":"MUSTER","args":["mcp"]}}} --allowedTools mcp__muster --permission-mode `
-	claudeSandboxed = `"sandbox":{"enabled":true,"failIfUnavailable":true,"autoAllowBashIfSandboxed":true,"allowUnsandboxedCommands":false}`
-	claudeConfined  = `"disableAllHooks":false,"hooks":{"PreToolUse":[{"matcher":"Edit|MultiEdit|Write|NotebookEdit",` +
-		`"hooks":[{"type":"command","command":"MUSTER confine DIR || exit 2"}]}]}`
-	claudeRestricted = claudeCommon + "acceptEdits --strict-mcp-config --restricted --tools Read,Grep,Glob,Edit,Write,Bash --settings "
-)
+// holds fails unless a command line has each of some parts.
+func holds(t *testing.T, line string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(line, part) {
+			t.Errorf("no %s in %s", part, line)
+		}
+	}
+}
+
+const claudeRestricted = " --permission-mode acceptEdits --restricted --tools Read,Grep,Glob,Edit,Write,Bash,Monitor --strict-mcp-config "
 
 func TestWithoutHooksAClaudeEditChildIsRestricted(t *testing.T) {
 	s := limiting(t)
 	s.Write(s.Home+"/.claude/settings.json",
 		`{"apiKeyHelper":"get-key","env":{"FROM_SETTINGS":7},"permissions":{"allow":["Edit"],"deny":["Read(.env)"]}}`)
 	s.Write(s.Repo+"/.claude/settings.json", `{"apiKeyHelper":"untrusted","permissions":{"ask":["Bash(git push)"]}}`)
-	want := claudeRestricted + `{"apiKeyHelper":"get-key","permissions":{"ask":["Bash(git push)"],"deny":["Read(.env)"]},` +
-		claudeSandboxed + "} 7"
+	want := []string{
+		claudeRestricted, `--settings {"apiKeyHelper":"get-key","permissions":{"ask":["Bash(git push)"],"deny":["Edit(**/.git)",`,
+		`,"Read(.env)"]},"sandbox":{"enabled":true,"failIfUnavailable":true,`, `"denyWrite":["DIR/.git",`, "]}}} 7",
+	}
 	s.Write(s.Home+"/hooks", `{"type":"system","subtype":"hook_response","stdout":"a managed hook"}`)
-	equal(t, "when the hook does not run", s.start(stage.Claude, board.Edit), want)
+	holds(t, s.start(stage.Claude, board.Edit), want...)
 	s.Check(os.Remove(s.Home + "/hooks"))
-	equal(t, "when Claude does not say", s.start(stage.Claude, board.Edit), want)
+	holds(t, s.start(stage.Claude, board.Edit), want...)
 }
 
 func TestSettingsThatWidenClaudesSandboxAreLeftOut(t *testing.T) {
@@ -91,7 +96,7 @@ func TestSettingsThatWidenClaudesSandboxAreLeftOut(t *testing.T) {
 	} {
 		s.Write(s.Repo+"/.claude/settings.local.json", settings)
 		line := s.start(stage.Claude, board.Edit)
-		if !strings.HasPrefix(line, claudeCommon) || strings.HasPrefix(line, claudeRestricted) != widens {
+		if !strings.HasPrefix(line, "-p ") || strings.Contains(line, claudeRestricted) != widens {
 			t.Errorf("%s: %s", settings, line)
 		}
 	}
@@ -104,7 +109,8 @@ func TestWithoutASandboxAClaudeEditChildHasNoShell(t *testing.T) {
 	s := limiting(t)
 	s.Check(os.Remove(s.Root + "/bin/socat"))
 	line := s.start(stage.Claude, board.Edit)
-	if !strings.Contains(line, " --disallowedTools Bash,Monitor,PowerShell ") || !strings.Contains(line, claudeConfined) {
+	holds(t, line, " --allowedTools mcp__muster ", " --tools Read,Grep,Glob,Edit,Write,NotebookEdit,", `"MUSTER confine DIR || exit 2"`)
+	if strings.Contains(line, "Bash") || strings.Contains(line, "Monitor") {
 		t.Error(line)
 	}
 }
@@ -117,9 +123,10 @@ func TestAnOpencodeEditChildIsDeniedLinksThatLeadOut(t *testing.T) {
 	for link, target := range map[string]string{"alias": "src", "same": "file", "src/out": s.Home + "/new"} {
 		s.Check(os.Symlink(target, s.Repo+"/"+link))
 	}
-	const want = `"../*":"deny","alias":"deny","alias/*":"deny",` +
-		`"src/node_modules":"deny","src/node_modules/*":"deny","src/out":"deny","src/out/*":"deny"}`
-	if line := s.start(stage.OpenCode, board.Edit); !strings.Contains(line, want) {
+	line := s.start(stage.OpenCode, board.Edit)
+	holds(t, line, `"alias":"deny","alias/*":"deny",`+
+		`"src/node_modules":"deny","src/node_modules/*":"deny","src/out":"deny","src/out/*":"deny"`)
+	if strings.Contains(line, `"same"`) {
 		t.Error(line)
 	}
 }

@@ -16,6 +16,8 @@ func TestNoAgentSendsAChildToSettingsThatAChildWrote(t *testing.T) {
 		"echo {} > opencode.json; git add .; git commit -qm Mine":      "opencode.json",
 		"mkdir conf; echo {} > conf/settings.json; ln -s conf .claude": ".claude",
 		"echo NODE_OPTIONS=--require=./a.js > .env":                    ".env",
+		"mkdir -p .pi/extensions; echo > .pi/extensions/a.ts":          ".pi/extensions/a.ts",
+		"mkdir .gemini; echo {} > .gemini/settings.json":               ".gemini/settings.json",
 		"mkdir -p .opencode/plugins; echo > .opencode/plugins/a.js":    ".opencode/plugins/a.js",
 	} {
 		task := p.delegate(script+"; say ok", waiting, ownWorktree)
@@ -100,4 +102,26 @@ func TestAChildStartsNoWorktreeFromSettingsThatOnlyItsBranchHolds(t *testing.T) 
 	if refusal := s.Read(s.Home + "/nested"); !strings.Contains(refusal, ".mcp.json") {
 		t.Errorf("a child that delegated was told %q", refusal)
 	}
+}
+
+func TestSettingsThatNoSandboxCouldCloseAreNamed(t *testing.T) {
+	s, p := repositoryParent(t)
+	for _, program := range []string{"bwrap", "socat"} {
+		s.Write(s.Bin+"/"+program, "")
+		s.Check(os.Chmod(s.Bin+"/"+program, 0o700))
+	}
+	s.Write(s.Repo+"/.mcp.json", "{}")
+	alerts := desk{Stage: s}.logAlerts("")
+	harmless := p.delegate("mkdir .claude; echo notes > .claude/notes.md; : > .codex; kill -9 $$", waiting, in("harmless"))
+	equal(t, "a note of settings", hasNote(harmless.Notes, "settings"), false)
+	if _, err := os.Stat(s.Repo + "/.codex"); err == nil {
+		t.Error("a sandbox's mount point is left")
+	}
+
+	task := p.delegate("mkdir -p web/.claude; echo {} > web/.claude/settings.json; say ok", waiting, in("widens"))
+	const warning = "Agents' settings changed while it ran: web/.claude/settings.json"
+	equal(t, "that the report names them", hasNote(task.Notes, warning), true)
+	equal(t, "that the group's does", hasNote(p.group().Agents[1].Notes, warning), true)
+	equal(t, "the row's warning", sessionsWithGroups(s)[0].Groups[0].Agents[1].Warning, warning)
+	s.Until("the alert", func() bool { return strings.Contains(alerts(), "muster: widens needs a look|in shop: "+warning) })
 }

@@ -31,7 +31,7 @@ func TestBadRequestsAreRefusedAndLeaveNothing(t *testing.T) {
 		`{"task":" "}`:                                            "task is empty",
 		`{"task":"x","provider":"nobody"}`:                        "nobody",
 		`{"task":"x","model":"--dangerous"}`:                      "model",
-		`{"task":"x","workflow":{"id":""}}`:                       "workflow id",
+		`{"task":"x","workflow":{"id":"","name":"Billing"}}`:      "workflow id",
 		`{"task":"x","isolation":"worktree"}`:                     "needs a git repository",
 		`{"task":"x","timeoutMs":-1}`:                             "negative",
 		`{"task":"x","workflow":{"id":"g","phase":{"index":-1}}}`: "phase index -1",

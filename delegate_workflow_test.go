@@ -2,12 +2,15 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
+	"muster/internal/answer"
 	"muster/internal/board"
 	"muster/internal/delegate"
+	"muster/internal/provider/all"
 	"muster/internal/stage"
 	"muster/internal/store"
 )
@@ -41,7 +44,6 @@ func TestStatusAnswersInOneCall(t *testing.T) {
 	equal(t, "the short answer", g.Agents[3].Result, "quick")
 	equal(t, "that it goes on", g.Agents[3].More, false)
 	p.refuses("workflow_status", `{"id":"g","until":"some"}`, "until")
-	p.refuses("workflow_status", `{"until":"any"}`, "needs the id")
 }
 
 func TestARetrySaysSoAndKeepsItsPhase(t *testing.T) {
@@ -218,4 +220,93 @@ func TestNobodyIsWokenForWhatAChildDelegated(t *testing.T) {
 		t.Errorf("the parent is owed %s, want %s and not %s", inbox, outer.ID, inner)
 	}
 	equal(t, "the inboxes", len(store.Names(s.Store.Dir(store.Inboxes))), 1)
+}
+
+func TestANewConversationThatUsesAnOldIDCanStillTakeItOver(t *testing.T) {
+	s := delegating(t)
+	old := claudeParent(s, "default")
+	first := old.delegate("say old", in("first"), waiting)
+	const namesake = "An ended conversation has another workflow"
+	equal(t, "a note of a live thread's", hasNote(claudeParent(s, "default").delegate("say", in("x"), waiting).Notes, namesake), false)
+	_ = old.session.Close()
+
+	heir := claudeParent(s, "default")
+	heir.refuses("workflow_status", `{"id":"g"}`, namesake)
+	own := heir.delegate("await go; say own", in("second"))
+	equal(t, "a note of the ended thread's", hasNote(own.Notes, namesake) && hasNote(own.Notes, old.Thread), true)
+	call[delegate.GroupReport](heir, "workflow_update", `{"id":"g","from":"`+old.Thread+`"}`)
+	later := heir.delegate("say later", in("third"), waiting)
+	equal(t, "the status while its own task runs", heir.group().Status, board.GroupRunning)
+	s.Write(s.Home+"/go", "")
+	results := map[string]string{}
+	for _, row := range call[delegate.GroupReport](heir, "workflow_status", `{"id":"g","until":"all"}`).Agents {
+		results[row.Task] = row.Result
+	}
+	equal(t, "the results", fmt.Sprint(results), fmt.Sprint(map[string]string{first.ID: "old", own.ID: "own", later.ID: "later"}))
+}
+
+func TestTasksThatRanSideBySideUnderOneTitleAllReport(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	p.delegate("say history", in("review"), waiting)
+	p.delegate("await go; say one", in("review"))
+	p.delegate("await go; say two", in("review"))
+	s.Write(s.Home+"/go", "")
+	row := call[delegate.GroupReport](p, "workflow_status", `{"id":"g","until":"all"}`).Agents[0]
+	if row.Result != "two" || len(row.Alongside) != 1 || row.Alongside[0].Result != "one" {
+		t.Errorf("%+v", row)
+	}
+}
+
+func TestARetryOfTheModelShowsWhileItLasts(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	const retry = `{"type":"system","subtype":"api_retry","attempt":2,"max_retries":10,"retry_delay_ms":30000,"error":"rate_limit"}`
+	task := p.delegate("echo '"+retry+"'; await go; say ok", in("limited"))
+	const shown = "retry 2/10 in 30s: rate limit"
+	s.Until("the report tells of it", func() bool { return hasNote(p.group().Agents[0].Notes, shown) })
+	equal(t, "the row", sessionsWithGroups(s)[0].Groups[0].Agents[0].Preview, shown)
+	s.Write(s.Home+"/go", "")
+	equal(t, "a note afterwards", hasNote(p.ended(task.ID).Notes, "retry"), false)
+}
+
+func TestAQuestionIsKeptWholeOrSaidToBeCut(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	ask := func(question string) delegate.GroupReport {
+		return call[delegate.GroupReport](p, "workflow_update", fmt.Sprintf(`{"id":"g","status":"waiting","progress":%q}`, question))
+	}
+	question := strings.Repeat("Some context.\n", 100) + "Which of them?"
+	g := ask(question)
+	equal(t, "the question", g.Progress, question)
+	equal(t, "a note of a cut", hasNote(g.Notes, "Only the first"), false)
+	card := s.Board().Cards[0]
+	asks := answer.Desk{Store: s.Store, Providers: all.Providers()}.Asks(board.Subject{Card: card, Session: card.Sessions[0]})
+	if len(asks) != 1 || asks[0].Text != question || asks[0].Answerable() {
+		t.Errorf("the form has %+v", asks)
+	}
+	equal(t, "a note of a cut", hasNote(ask(strings.Repeat("é", 3000)).Notes, "Only the first 4000 bytes"), true)
+}
+
+func TestInputsThatAModelHadToFillInMeanNothing(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	const blanks = `"provider":"","model":"","access":"","isolation":"","continue":"",` +
+		`"workflow":{"id":"","name":"","agentKey":"","phase":{"index":0,"title":""},"phases":[]}`
+	equal(t, "the answer", p.delegate("say ok", waiting, blanks).Result, "ok")
+	equal(t, "the groups", len(call[delegate.StatusReply](p, "workflow_status", `{"id":"","until":"all"}`).Groups), 0)
+	p.delegate("await never", in("slow"))
+	call[delegate.GroupReport](p, "workflow_update", `{"id":"g","status":"waiting"}`)
+	call[delegate.GroupReport](p, "workflow_update", `{"id":"g","status":"unchanged"}`)
+	g := call[delegate.GroupReport](p, "workflow_status", `{"id":"g","until":"none","timeoutMs":0}`)
+	equal(t, "the task", g.Agents[0].State, "running")
+	equal(t, "the group", sessionsWithGroups(s)[0].Groups[0].State, board.Waiting)
+}
+
+func TestALongResultNamesItsFile(t *testing.T) {
+	s := delegating(t)
+	p := claudeParent(s, "default")
+	equal(t, "a short result's file", p.delegate("say ok", waiting).ResultFile, "")
+	long := strings.Repeat("word", 3000)
+	equal(t, "that the file holds it", s.Read(p.delegate("say "+long, waiting).ResultFile) == long, true)
 }

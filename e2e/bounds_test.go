@@ -170,7 +170,7 @@ func TestLimitsOnCancellingAnothersTask(t *testing.T) {
 // toolsProject has a package in each of three languages, with a dependency that is there, and a file in Git LFS.
 const toolsProject = `
 git lfs install --skip-repo; git lfs track '*.bin'; echo one > data.bin; printf 'target\nnode_modules\n' > .gitignore
-printf 'module shop\n\ngo 1.21\n\nrequire github.com/kballard/go-shellquote %s\n' "$(grep -m1 kballard "$0/go.sum" | cut -d' ' -f2)" > go.mod
+printf 'module shop\n\ngo 1.21\n\nrequire %s\n' "$(grep -m1 kballard "$0/go.sum" | cut -d' ' -f1,2)" > go.mod
 grep kballard "$0/go.sum" > go.sum
 printf 'package shop\nimport ("testing"; q "github.com/kballard/go-shellquote")\nfunc TestA(*testing.T) { q.Join() }\n' > a_test.go
 echo '{"scripts":{"test":"node -e 0"}}' > package.json

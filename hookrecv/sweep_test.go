@@ -59,3 +59,21 @@ func TestATasksDismissalLastsAsLongAsItsRow(t *testing.T) {
 		})
 	}
 }
+
+func TestALockIsSweptOnlyWhenItIsFree(t *testing.T) {
+	s := store.Store{Root: t.TempDir()}
+	unlock, err := s.Lock("announcer", 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	later := time.Now().Add(2 * board.Linger)
+	Sweep(s, later)
+	if _, err := s.Lock("announcer", 0); err == nil {
+		t.Error("a lock that is held was taken again")
+	}
+	unlock()
+	Sweep(s, later)
+	if _, err := os.Stat(s.Dir(store.Locks) + "/announcer"); err == nil {
+		t.Error("a free lock is left")
+	}
+}

@@ -109,6 +109,15 @@ func TestTheHeaderCountsAsTheSegmentDoes(t *testing.T) {
 	}
 }
 
+func TestWorkCountsAfterItsParentHasExited(t *testing.T) {
+	for state, want := range map[board.State]bool{board.Working: true, board.Done: false} {
+		header, _, _ := strings.Cut(drawn(40, "", shop(board.Exited, group("left", state, ""))...), "\n")
+		if strings.Contains(header, "● 1") != want {
+			t.Errorf("with a group that is %s, the header is %q", state, header)
+		}
+	}
+}
+
 func TestAPhaseStartsOnceUnderTheCursor(t *testing.T) {
 	cards := shop(board.Working, running())
 	selected := drawn(40, "review-changes/planner", cards...)
@@ -123,7 +132,9 @@ func TestACountHidesNoTaskThatWasDenied(t *testing.T) {
 		g.Agents = append(g.Agents, agent("", fmt.Sprint("task-", i), board.Done, 9, 1, ""))
 	}
 	g.Agents[12].Denied = 1
-	if screen := drawn(40, "", shop(board.Working, g)...); !strings.Contains(screen, "task-12 ⊘") || !strings.Contains(screen, "29 done") {
+	g.Agents[13].Warning = "Look"
+	screen := drawn(40, "", shop(board.Working, g)...)
+	if !strings.Contains(screen, "task-12 ⊘") || !strings.Contains(screen, "task-13 !") || !strings.Contains(screen, "28 done") {
 		t.Error(screen)
 	}
 }

@@ -34,7 +34,11 @@ func TestCodexStatesContextUsageAndLimits(t *testing.T) {
 	path := s.Root + "/rollout.jsonl"
 	s.Write(path, `{"type":"event_msg","payload":{"type":"token_count","info":{"total_token_usage":{"total_tokens":2500},`+
 		`"last_token_usage":{"total_tokens":1250},"model_context_window":475000},"rate_limits":{`+
-		`"primary":{"used_percent":42.5,"window_minutes":300},"secondary":{"used_percent":1,"window_minutes":10080,"resets_at":5}}}}`+"\n")
+		`"primary":{"used_percent":42.5,"window_minutes":300},"secondary":{"used_percent":1,"window_minutes":10080,"resets_at":5}}}}`+"\n"+
+		// A model's own allowance is not the account's.
+		`{"type":"event_msg","payload":{"type":"token_count","info":{"total_token_usage":{"total_tokens":2500},`+
+		`"last_token_usage":{"total_tokens":1250},"model_context_window":475000},"rate_limits":{"limit_id":"codex_other",`+
+		`"primary":{"used_percent":3,"window_minutes":300}}}}`+"\n")
 	s.Agent(stage.Codex).Hook(fmt.Sprintf(`{"hook_event_name":"UserPromptSubmit","session_id":"t","transcript_path":%q}`, path))
 	session := s.Board().Cards[0].Sessions[0]
 	wantJSON(t, `[{"tokens":1250,"window":475000},{"tokens":2500},[{"window":"5h","used_percent":42.5}]]`,

@@ -26,7 +26,7 @@ type pinnedCommands struct {
 	// answers is what the agent prints when it is asked something first, by a part of the arguments.
 	answers          map[string]string
 	read, edit, full string
-	// A follow-up's command is the same, with resume put in place of anchor.
+	// A follow-up's command is the same, with resume put in place of the pattern anchor.
 	anchor, resume string
 }
 
@@ -38,38 +38,63 @@ func commandPins() map[board.Provider][]pinnedCommands {
 	}
 }
 
+// pinnedBounds stands for a directory with settings at its top, some of which are a link, and one cache.
+func pinnedBounds(dir string) provider.Bounds {
+	return provider.Bounds{
+		Names:   []string{".git", ".tool/settings"},
+		GitDirs: []string{dir + "/.git"}, Settings: []string{dir + "/linked"},
+		Folders: []string{dir + "/.tool", dir + "/linked"}, Spared: []string{dir + "/.tool/notes"},
+		Writable: []string{"/caches"}, Env: []string{"GOCACHE=/caches/go"},
+	}
+}
+
 func claudeCommands() []pinnedCommands {
 	const (
 		common = `-p --output-format stream-json --verbose ` +
-			`--mcp-config {"mcpServers":{"muster":{"command":"MUSTER","args":["mcp"]}}} --allowedTools mcp__muster --permission-mode `
-		sandboxed = `"sandbox":{"enabled":true,"failIfUnavailable":true,"autoAllowBashIfSandboxed":true,"allowUnsandboxedCommands":false}`
-		confined  = `"disableAllHooks":false,"hooks":{"PreToolUse":[{"matcher":"Edit|MultiEdit|Write|NotebookEdit",` +
-			`"hooks":[{"type":"command","command":"MUSTER confine DIR || exit 2"}]}]}`
+			`--mcp-config {"mcpServers":{"muster":{"command":"MUSTER","args":["mcp"]}}} --allowedTools mcp__muster`
+		editTools = "Read,Grep,Glob,Edit,Write,Bash,Monitor,NotebookEdit,LSP,Agent,Workflow,Skill,ToolSearch,WebFetch,WebSearch," +
+			"TodoWrite,TaskCreate,TaskGet,TaskList,TaskUpdate,TaskOutput,TaskStop"
+		alone  = " --strict-mcp-config --no-chrome --settings "
+		denied = `"permissions":{"deny":["Edit(**/.git)","Edit(**/.git/**)","Edit(**/.tool/settings)","Edit(**/.tool/settings/**)",` +
+			`"Edit(/DIR/linked)","Edit(/DIR/linked/**)"]}`
+		sandboxed = `"sandbox":{"enabled":true,"failIfUnavailable":true,"autoAllowBashIfSandboxed":true,"allowUnsandboxedCommands":false,` +
+			`"filesystem":{"allowWrite":["/caches"],"denyWrite":["DIR/.git","DIR/.tool","DIR/linked"]}}`
+		confined = `"disableAllHooks":false,"hooks":{"PreToolUse":[{"matcher":"Edit|MultiEdit|Write|NotebookEdit",` +
+			`"hooks":[{"type":"command","command":"MUSTER confine DIR || exit 2"}]}],"WorktreeCreate":[{"hooks":[{"type":"command",` +
+			`"command":"echo 'this task may make no git worktree' \u003e\u00262; exit 2"}]}]}`
+		noConnectors = " ENABLE_CLAUDEAI_MCP_SERVERS=false"
 	)
 	return []pinnedCommands{{
 		version: "any",
 		answers: map[string]string{"--input-format": `{"type":"system","subtype":"hook_response","stdout":"muster-hooks-run\n"}`},
-		read:    common + "dontAsk --tools Read,Grep,Glob --strict-mcp-config --settings {}",
-		edit:    common + "acceptEdits --strict-mcp-config --settings {" + sandboxed + "," + confined + "}",
-		full:    common + "bypassPermissions --settings {}",
-		anchor:  " --permission-mode", resume: " --resume THREAD --permission-mode",
+		read:    common + " --permission-mode dontAsk --tools Read,Grep,Glob" + alone + "{}" + noConnectors,
+		edit: common + ",Bash --permission-mode acceptEdits --tools " + editTools + alone +
+			"{" + denied + "," + sandboxed + "," + confined + "} GOCACHE=/caches/go" + noConnectors,
+		full:   common + " --permission-mode bypassPermissions --settings {}",
+		anchor: " --permission-mode", resume: " --resume THREAD --permission-mode",
 	}}
 }
 
 func codexCommands() []pinnedCommands {
 	const (
-		common  = "exec --json --skip-git-repo-check -C DIR -s "
-		muster  = `-c mcp_servers={muster={command="MUSTER",args=["mcp"],env_vars=VARIABLES,default_tools_approval_mode="approve"}`
-		alone   = muster + `,"of.project"={enabled=false,command="false"},"web"={enabled=false,url="http://disabled.invalid"}} -`
+		common = "exec --json --skip-git-repo-check -C DIR "
+		muster = `-c mcp_servers={muster={command="MUSTER",args=["mcp"],env_vars=VARIABLES,default_tools_approval_mode="approve"}`
+		alone  = " -c approval_policy=never --ignore-rules -c features.apps=false -c features.remote_plugin=false " +
+			"-c features.tool_suggest=false -c features.skill_mcp_dependency_install=false -c features.browser_use=false " +
+			"-c features.browser_use_external=false -c features.computer_use=false " +
+			muster + `,"of.project"={enabled=false,command="false"},"web"={enabled=false,url="http://disabled.invalid"}} -`
+		profile = `-c sandbox_workspace_write.writable_roots=["/caches"] -c shell_environment_policy.set.GOCACHE="/caches/go" ` +
+			`-c sandbox_mode=workspace-write -c default_permissions=muster -c permissions.muster={extends=":workspace",` +
+			`network={enabled=false},filesystem={"/caches"="write","DIR/.tool"="read","DIR/.tool/notes"="write","DIR/linked"="read"}}`
 		servers = `[{"name":"muster"},{"name":"of.project"},{"name":"web","transport":{"url":"http://127.0.0.1/key"}}]`
 	)
 	return []pinnedCommands{{
 		version: "any",
 		answers: map[string]string{"mcp list --json": servers},
-		read:    common + "read-only -c approval_policy=never --ignore-rules " + alone,
-		edit:    common + "workspace-write -c approval_policy=never --ignore-rules -c sandbox_workspace_write.writable_roots=[] " + alone,
-		full:    common + "danger-full-access -c approval_policy=never " + muster + "} -",
-		anchor:  "} -", resume: "} resume THREAD -",
+		read:    common + "-s read-only" + alone,
+		edit:    common + profile + alone,
+		full:    common + "-s danger-full-access -c approval_policy=never " + muster + "} -",
+		anchor:  " -$", resume: " resume THREAD -",
 	}}
 }
 
@@ -80,7 +105,9 @@ func opencodeCommands() []pinnedCommands {
 		auto   = "--auto OPENCODE_CONFIG_CONTENT={"
 		reads  = `--agent AGENT OPENCODE_CONFIG_CONTENT={"agent":{"AGENT":{"mode":"primary","permission":{"*":"deny",` +
 			`"read":{"*":"allow","*.env":"deny","*.env.*":"deny","*.env.example":"allow"},"grep":"allow","glob":"allow","muster_*":"allow"`
-		edits  = reads + `,"edit":{"*":"allow","/*":"deny","../*":"deny"},"external_directory":"deny"`
+		edits = reads + `,"edit":{"*":"allow","/*":"deny","../*":"deny",".git":"deny",".git/*":"deny","*/.git":"deny","*/.git/*":"deny",` +
+			`".tool/settings":"deny",".tool/settings/*":"deny","*/.tool/settings":"deny","*/.tool/settings/*":"deny",` +
+			`"linked":"deny","linked/*":"deny"},"external_directory":"deny"`
 		server = `"mcp":{"muster":{"type":"local","command":["MUSTER","mcp"]`
 	)
 	return []pinnedCommands{{
@@ -105,14 +132,15 @@ func piCommands() []pinnedCommands {
 		common   = "--mode json --extension DIR/state/launch/pi-HASH.js "
 		reads    = common + "--no-approve --tools read,grep,find,ls,mcp__muster__*"
 		orders   = `MUSTER_PI_CHILD={"muster":"MUSTER"`
-		confined = `,"confinement":{"dir":"DIR","names":[".pi",".agents",".git"],"closed":["HOME/.pi/agent","DIR/state/launch"]}`
+		confined = `,"confinement":{"dir":"DIR","names":[".pi",".agents",".git",".tool/settings"],` +
+			`"closed":["HOME/.pi/agent","DIR/state/launch","DIR/linked"]}`
 	)
 	return []pinnedCommands{{
 		version: "any",
 		read:    reads + " " + orders + "}",
 		edit:    reads + ",edit,write " + orders + strings.Replace(confined, "HOME", os.Getenv("HOME"), 1) + "}",
 		full:    common + orders + "}",
-		anchor:  ".js", resume: ".js --session THREAD",
+		anchor:  `\.js`, resume: ".js --session THREAD",
 	}}
 }
 
@@ -168,7 +196,7 @@ func TestTheCommandOfEachLevel(t *testing.T) {
 		for _, pin := range pins {
 			want := map[board.Access]string{board.Read: pin.read, board.Edit: pin.edit, board.Full: pin.full}
 			for _, access := range board.AccessLevels() {
-				followUp := strings.Replace(want[access], pin.anchor, pin.resume, 1)
+				followUp := regexp.MustCompile(pin.anchor).ReplaceAllLiteralString(want[access], pin.resume)
 				if !strings.Contains(followUp, "THREAD") {
 					t.Errorf("version %s at %s: no follow-up is pinned", pin.version, access)
 				}
@@ -176,6 +204,7 @@ func TestTheCommandOfEachLevel(t *testing.T) {
 					command, err := child.ChildCommand(t.Context(), provider.Launch{
 						Provider: name, Dir: s.Repo, Access: access, Title: "x", Resume: thread,
 						Muster: "MUSTER", Providers: all.Providers(), Store: store.Store{Root: s.Repo + "/state"}, Ask: pin.ask,
+						Bounds: map[board.Access]provider.Bounds{board.Edit: pinnedBounds(s.Repo)}[access],
 					})
 					got := commandLine(command, s.Repo)
 					if err != nil || got != want {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"muster/internal/board"
+	"muster/internal/homes"
 	"muster/internal/provider"
 	"muster/internal/stage/installtest"
 )
@@ -72,6 +73,7 @@ func TestTheFirstReleasesInstallIsRenewedAndRemoved(t *testing.T) {
 type rowOnly struct{ provider.Provider }
 
 func (rowOnly) Name() board.Provider { return "plain" }
+func (rowOnly) Home() homes.Home     { return homes.Home{} }
 
 func TestTheUserIsToldOfAProviderThatCannotBeInstalled(t *testing.T) {
 	m := installtest.New(t)

@@ -154,12 +154,28 @@ func TestWhatWakes(t *testing.T) {
 			r.Check(release())
 			r.hears("2 completed")
 		},
-		"not cancelled work": func(r *rig) {
+		"not cancelled work, but what completed beside it": func(r *rig) {
 			a, b := r.start("a"), r.start("b")
 			r.end(a, board.TaskCompleted)
+			r.hears()
 			r.end(b, board.TaskCancelled)
 			r.end(r.start(""), board.TaskCancelled)
+			r.hears("1 completed")
+		},
+		"nothing of a group that was cancelled": func(r *rig) {
+			r.end(r.start("a"), board.TaskCompleted)
+			cancelled := &board.GroupRecord{ID: "g", Status: board.GroupCancelled, After: 1}
+			r.Check(r.ledger.Change(func() error { return r.ledger.SaveGroup(cancelled) }))
 			r.hears()
+		},
+		"each failure of one wave": func(r *rig) {
+			var wave []*board.Task
+			for i := range 2 * mostFailures {
+				wave = append(wave, r.start(fmt.Sprint("task", i)))
+			}
+			for _, task := range wave {
+				r.hears(fmt.Sprint(r.end(task, board.TaskFailed).Seq, " failed"))
+			}
 		},
 		"not a failure that was retried": func(r *rig) {
 			r.end(r.start("a"), board.TaskFailed)
@@ -211,6 +227,27 @@ func TestWhatWakes(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) { play(newRig(t)) })
+	}
+}
+
+func TestAGroupWhoseParentIsNotWokenNeedsTheUser(t *testing.T) {
+	r := newRig(t)
+	state := func() board.State { return r.Store.Ledger(r.ledger.Key).Group("g").Group(r.ledger.Key).State }
+	for range mostFailures {
+		r.hears(fmt.Sprint(r.end(r.start("a"), board.TaskFailed).Seq, " failed"))
+	}
+	if state() != board.Failed || !r.office.HoldsFailures(r.parent) {
+		t.Errorf("the group is %s, and the next failure is held: %v", state(), r.office.HoldsFailures(r.parent))
+	}
+	r.end(r.start("a"), board.TaskFailed)
+	r.hears()
+	if state() != board.Waiting {
+		t.Errorf("while its news is held, the group is %s", state())
+	}
+	r.session(board.Record{PromptAt: time.Now()})
+	r.hears("4 failed")
+	if state() != board.Failed {
+		t.Errorf("once its news is told, the group is %s", state())
 	}
 }
 

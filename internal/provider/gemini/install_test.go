@@ -62,3 +62,15 @@ func TestDoctorExplainsWhatKeepsHooksFromRunning(t *testing.T) {
 		})
 	}
 }
+
+func TestAReinstallPassesOnTheKeysThatAnEarlierOneDidNot(t *testing.T) {
+	m := installtest.New(t)
+	path := filepath.Join(m.Home, ".gemini/settings.json")
+	m.Write(path, "{}")
+	m.Install("mcp")
+	m.Write(path, strings.ReplaceAll(m.Read(path), "SSH_AUTH_SOCK", "MY_OWN"))
+	m.Install("mcp")
+	if got := m.Read(path); !strings.Contains(got, "${SSH_AUTH_SOCK:-}") || !strings.Contains(got, "${MY_OWN:-}") {
+		t.Error(got)
+	}
+}
