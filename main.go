@@ -9,7 +9,6 @@ import (
 	"muster/internal/cli"
 	"muster/internal/provider"
 	"muster/internal/provider/all"
-	_ "muster/internal/stack"
 )
 
 // version is set by the linker.

@@ -76,27 +76,3 @@ func TestTheSidebarOutlivesAnUpgrade(t *testing.T) {
 	d.Tmux("kill-window", "-t", "work:1")
 	d.sidebarIn("work:0")
 }
-
-// The first release marked the window with its number of panes, and its hooks watched only that.
-func TestASidebarOfTheFirstReleaseIsTakenOver(t *testing.T) {
-	d := newDesk(t)
-	d.split("work:0", "-h", "-l", "53")
-	before := d.layout("work:0")
-	layout := d.Format("work:0", "#{window_layout}")
-	binary, err := exec.LookPath("muster")
-	d.Check(err)
-	sidebar := d.Tmux("split-window", "-d", "-f", "-h", "-l", "40", "-t", "work:0", "-P", "-F", "#{pane_id}", "env", binary)
-	d.Tmux("set-option", "-g", "@muster-sidebar", fmt.Sprintf(
-		`{"width":40,"left":false,"muster":%q,"args":null,"pane":%q,"pid":%s,"window":%q,"layout":%q}`,
-		binary, sidebar, d.Format(sidebar, "#{pane_pid}"), d.Format(sidebar, "#{window_id}"), layout))
-	d.Tmux("set-option", "-w", "-t", "work:0", "@muster-panes", "3")
-	d.Tmux("set-hook", "-g", "session-window-changed[7300]", "run-shell -b '"+binary+" follow #{window_id}'")
-
-	d.Tmux("select-window", "-t", "work:1")
-	d.sidebarIn("work:1")
-	d.restores("work:0", before)
-	d.resize("work:1", 200)
-	d.measures(sidebar, "40x50")
-	d.toggle()
-	equal(t, "sidebars", d.sidebars(), "")
-}

@@ -23,8 +23,6 @@ const (
 type Receiver struct {
 	// CheckEvery is how long anything that raises no file event can go unseen.
 	CheckEvery time.Duration
-	// Pause is asked when a check is due. If it returns a channel, the check waits for that.
-	Pause func(checkEvery time.Duration) <-chan struct{}
 
 	recorder   Recorder
 	sessions   store.Folder[board.Record]
@@ -45,7 +43,6 @@ type host struct {
 func NewReceiver(s store.Store, providers provider.Set) *Receiver {
 	return &Receiver{
 		CheckEvery: time.Second,
-		Pause:      func(time.Duration) <-chan struct{} { return nil },
 		recorder:   Recorder{Store: s, Providers: providers},
 		sessions:   store.Folder[board.Record]{Dir: s.Dir(store.Sessions)},
 		dismissals: store.Folder[board.Dismissal]{Dir: s.Dir(store.Dismissed)},
@@ -78,10 +75,8 @@ func (r *Receiver) Run(ctx context.Context, out chan<- board.Facts) {
 		}
 	}
 	due := time.NewTimer(r.CheckEvery)
-	var pauseEnds <-chan struct{}
 	check := func() {
 		due.Reset(r.CheckEvery)
-		pauseEnds = nil
 		watcher.Set(dirs)
 		report(r.Check())
 	}
@@ -92,11 +87,6 @@ func (r *Receiver) Run(ctx context.Context, out chan<- board.Facts) {
 		case <-ctx.Done():
 			return
 		case <-due.C:
-			pauseEnds = r.Pause(r.CheckEvery)
-			if pauseEnds == nil {
-				check()
-			}
-		case <-pauseEnds:
 			check()
 		case e := <-watcher.Events:
 			if r.reload(watcher.Drain(e)) {

@@ -69,8 +69,8 @@ func New(s store.Store, providers provider.Set) *Indexer {
 }
 
 // Run passes on each report from in with the summaries added, and again
-// whenever a file changes, until ctx ends. A change to runs alone goes to progress instead.
-func (x *Indexer) Run(ctx context.Context, in <-chan board.Facts, out chan<- board.Facts, progress chan<- board.Progress) {
+// whenever a file changes, until ctx ends.
+func (x *Indexer) Run(ctx context.Context, in <-chan board.Facts, out chan<- board.Facts) {
 	watcher := disk.NewWatcher()
 	defer watcher.Close()
 	x.ledgers.prepare()
@@ -92,19 +92,9 @@ func (x *Indexer) Run(ctx context.Context, in <-chan board.Facts, out chan<- boa
 			time.Sleep(time.Until(quietUntil))
 			changed = changesOf(watcher.Drain(e))
 			quietUntil = time.Now().Add(debounce)
-			if news, enough := x.readProgress(changed); enough {
-				send(ctx, progress, news...)
-				continue
-			}
 		}
-		send(ctx, out, x.indexAndWatch(facts, changed, watcher))
-	}
-}
-
-func send[Report any](ctx context.Context, out chan<- Report, reports ...Report) {
-	for _, report := range reports {
 		select {
-		case out <- report:
+		case out <- x.indexAndWatch(facts, changed, watcher):
 		case <-ctx.Done():
 		}
 	}
@@ -121,7 +111,6 @@ func (x *Indexer) indexAndWatch(facts board.Facts, changed changes, watcher *dis
 		}
 		indexed = x.index(facts, changesOf(x.paths))
 	}
-	indexed.Watched = x.paths
 	return indexed
 }
 

@@ -9,8 +9,8 @@ import (
 	"muster/internal/store"
 )
 
-// RestingEvery is how often a check reads the files of a session at rest. Its hooks and watches still count at once.
-const RestingEvery = 4 * time.Second
+// restingEvery is how often a check reads the files of a session at rest. Its hooks and watches still count at once.
+const restingEvery = 4 * time.Second
 
 // session is what has been read for one session.
 type session struct {
@@ -75,7 +75,7 @@ func (x *Indexer) newSession(name board.Provider) *session {
 
 func (s *session) read(o *board.Observed, changed changes, check bool) {
 	stirred := s.following.Behind || s.uncounted || s.record != o.Record || s.alive != o.Alive || changed.touch(s.following.Watch)
-	s.reread = stirred || check && (!Settled(s.busyAt) || time.Since(s.readAt) >= RestingEvery)
+	s.reread = stirred || check && (!Settled(s.busyAt) || time.Since(s.readAt) >= restingEvery)
 	s.record = o.Record
 	s.alive = o.Alive
 	if s.follower != nil {

@@ -14,15 +14,6 @@ type Facts struct {
 	// Move changes whenever tmux tells that Seats may be out of date.
 	Move  string
 	Seats map[Pane]Seat
-	// Watched is true of the agents' files and folders whose changes are reported at once.
-	Watched map[string]bool
-}
-
-// Progress is news of one session's runs, while all else is as the last Facts had it.
-// A busy workflow brings little else, and this costs the same however many sessions there are.
-type Progress struct {
-	Session string
-	Runs    []Run
 }
 
 // Observed is a session's record with all that was found out about it.

@@ -53,22 +53,6 @@ func (j *Joiner) Join(f Facts, now time.Time) Snapshot {
 	return Snapshot{Version: Version, Cards: j.cards(shown), Notices: f.Notices}
 }
 
-// Rejoin makes one row again, after the runs of o have changed in the facts of the last Join. It returns the row
-// as it was and as it is. old is nil if only a whole Join can tell: other sessions have a part in the row, or it comes or goes.
-func (j *Joiner) Rejoin(f Facts, o *Observed, now time.Time) (old, next *Session) {
-	row := j.rows[o.ID]
-	// A row that was made of an amended copy of the facts would have to be amended again.
-	if row.facts != o || row.session == nil || j.teams {
-		return nil, nil
-	}
-	next = keepIfEqual(row.session, f.row(o, now))
-	j.rows[o.ID] = joined{next, o}
-	if next == nil {
-		return nil, nil
-	}
-	return row.session, next
-}
-
 func keepIfEqual(old, next *Session) *Session {
 	if reflect.DeepEqual(old, next) {
 		return old

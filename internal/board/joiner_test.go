@@ -50,40 +50,6 @@ func TestAJoinerGivesWhatAFreshJoinDoes(t *testing.T) {
 	}
 }
 
-func TestARowIsMadeAgainAloneOnlyIfThatGivesWhatAJoinDoes(t *testing.T) {
-	now := time.Now()
-	cases := map[string]struct {
-		prepare func(one, other *Observed)
-		alone   bool
-	}{
-		"a plain session":  {func(_, _ *Observed) {}, true},
-		"in a team":        {func(_, other *Observed) { other.Teammate.Lead = "thread" }, false},
-		"handed over":      {func(_, other *Observed) { other.ForkedFrom = "thread" }, false},
-		"hidden until now": {func(one, _ *Observed) { one.Nested = true }, false},
-	}
-	for name, c := range cases {
-		t.Run(name, func(t *testing.T) {
-			facts := Facts{Sessions: []Observed{{Record: &Record{ID: "one"}, Alive: true}, {Record: &Record{ID: "other"}, Alive: true}}}
-			one := &facts.Sessions[0]
-			c.prepare(one, &facts.Sessions[1])
-			var joiner Joiner
-			joiner.Join(facts, now)
-			one.Runs = []Run{{Group: &Group{ID: "run", State: Working}}}
-			old, next := joiner.Rejoin(facts, one, now)
-			if alone := old != nil; alone != c.alone {
-				t.Fatalf("made alone: %v", alone)
-			}
-			want := Join(facts, now)
-			if c.alone && !reflect.DeepEqual(next, want.Cards[0].Sessions[0]) {
-				t.Errorf("the row is %+v", next)
-			}
-			if !reflect.DeepEqual(joiner.Join(facts, now), want) {
-				t.Error("the next join missed the run")
-			}
-		})
-	}
-}
-
 func TestCardsThatDifferInAnyFieldAreNotTheSame(t *testing.T) {
 	values := []any{"text", true, &GitFacts{}, []*Session{{}}}
 	for field := range reflect.TypeFor[Card]().Fields() {

@@ -1,7 +1,6 @@
 package board
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -96,16 +95,7 @@ type Record struct {
 	Requests  []Request  `json:"asks,omitempty"`
 	Subagents []Subagent `json:"children,omitempty"`
 	Launches  []Launch   `json:"launches,omitempty"`
-	// Private is always stored, if only as null: a record without it is of the first release.
-	Private Private `json:"private"`
-}
-
-// Upgrade completes a record that was decoded from stored. One of the first release had the providers'
-// own members at its top. Its provider gets them all, and keeps those that it knows.
-func (r *Record) Upgrade(stored func() json.RawMessage) {
-	if r.Private == nil {
-		r.Private = stored()
-	}
+	Private   Private    `json:"private"`
 }
 
 // Request is an open request for permission, or a question.

@@ -44,7 +44,6 @@ type Feed struct {
 	checkouts   map[string]*git.Checkout
 	git         gitFacts
 	suspensions map[string]suspension
-	lull        lull
 	// doubt is how long Run waits to be sure of a request.
 	doubt time.Duration
 	// facts are the latest, with their cards and panes, and local is the board made of them.
@@ -122,8 +121,6 @@ func (f *Feed) Run(ctx context.Context, consumers ...func(board.Snapshot)) error
 	if f.seating != nil {
 		defer f.seating.leave()
 	}
-	f.receiver.Pause = f.lull.pause
-	defer f.lull.end()
 	group, ctx := errgroup.WithContext(ctx)
 	start := func(stage func()) {
 		group.Go(func() (err error) {
@@ -137,12 +134,13 @@ func (f *Feed) Run(ctx context.Context, consumers ...func(board.Snapshot)) error
 		})
 	}
 	records := make(chan board.Facts)
-	from := sources{facts: make(chan board.Facts), progress: make(chan board.Progress), hosts: make(chan remote.Report)}
+	indexed := make(chan board.Facts)
+	reports := make(chan remote.Report)
 	start(func() { f.receiver.Run(ctx, records) })
-	start(func() { f.indexer.Run(ctx, records, from.facts, from.progress) })
+	start(func() { f.indexer.Run(ctx, records, indexed) })
 	f.reports = make([]remote.Report, len(f.Hosts))
 	for _, host := range f.Hosts {
-		start(func() { host.Watch(ctx, from.hosts) })
+		start(func() { host.Watch(ctx, reports) })
 	}
 	mailboxes := make([]chan board.Snapshot, len(consumers))
 	for i, consume := range consumers {
@@ -155,18 +153,11 @@ func (f *Feed) Run(ctx context.Context, consumers ...func(board.Snapshot)) error
 	}
 	f.git.looks, f.git.answers = make(chan string, 1), make(chan gitAnswer, 1)
 	start(func() { f.git.serve(ctx) })
-	start(func() { f.publish(ctx, from, mailboxes) })
+	start(func() { f.publish(ctx, indexed, reports, mailboxes) })
 	return group.Wait()
 }
 
-// sources lead to the publisher. They have no buffers, so progress never overtakes the facts that it follows.
-type sources struct {
-	facts    chan board.Facts
-	progress chan board.Progress
-	hosts    chan remote.Report
-}
-
-func (f *Feed) publish(ctx context.Context, from sources, mailboxes []chan board.Snapshot) {
+func (f *Feed) publish(ctx context.Context, indexed <-chan board.Facts, reports <-chan remote.Report, mailboxes []chan board.Snapshot) {
 	for _, mailbox := range mailboxes {
 		defer close(mailbox)
 	}
@@ -176,15 +167,9 @@ func (f *Feed) publish(ctx context.Context, from sources, mailboxes []chan board
 		select {
 		case <-ctx.Done():
 			return
-		case facts := <-from.facts:
+		case facts := <-indexed:
 			f.take(facts)
 			doubtEnds = f.joinWhatIsSure()
-			f.judgeLull()
-		case progress := <-from.progress:
-			f.lull.end()
-			if !f.takeProgress(progress) {
-				doubtEnds = f.joinWhatIsSure()
-			}
 		case <-doubtEnds:
 			f.askPanesAgain()
 			doubtEnds = f.joinWhatIsSure()
@@ -192,7 +177,7 @@ func (f *Feed) publish(ctx context.Context, from sources, mailboxes []chan board
 		case answer := <-f.git.answers:
 			f.git.take(answer, time.Now())
 			f.redescribe()
-		case report := <-from.hosts:
+		case report := <-reports:
 			f.reports[slices.Index(f.Hosts, report.Host)] = report
 		}
 		snapshot := f.snapshot()

@@ -26,37 +26,6 @@ func (f *Feed) take(facts board.Facts) {
 	f.facts = facts
 }
 
-// takeProgress adds news of runs to the facts, and reports whether it could put them on the board without a whole join.
-func (f *Feed) takeProgress(progress board.Progress) bool {
-	for i := range f.facts.Sessions {
-		if o := &f.facts.Sessions[i]; o.ID == progress.Session {
-			o.Runs = progress.Runs
-			return f.replaceRow(f.joiner.Rejoin(f.facts, o, time.Now()))
-		}
-	}
-	return false
-}
-
-// replaceRow reports whether the board had the old row. Cards that have been delivered cannot change, so it makes a new one.
-func (f *Feed) replaceRow(old, next *board.Session) bool {
-	for i, card := range f.local.Cards {
-		at := slices.Index(card.Sessions, old)
-		if at < 0 {
-			continue
-		}
-		if next != old {
-			card = new(*card)
-			card.Sessions = slices.Clone(card.Sessions)
-			card.Sessions[at] = next
-			f.git.describeOne(card)
-			f.local.Cards = slices.Clone(f.local.Cards)
-			f.local.Cards[i] = card
-		}
-		return true
-	}
-	return false
-}
-
 // joinWhatIsSure leaves out the requests that a hook may yet answer. If there are any, the channel says when to join again.
 func (f *Feed) joinWhatIsSure() <-chan time.Time {
 	now := time.Now()
@@ -81,9 +50,6 @@ func (f *Feed) join(facts board.Facts, now time.Time) {
 	f.git.describe(joined.Cards)
 	keepUnchanged(joined.Cards, f.local.Cards)
 	joined.Installed = len(joined.Cards) == 0 && f.Installed != nil && f.Installed()
-	if !slices.Equal(joined.Cards, f.local.Cards) {
-		f.lull.end()
-	}
 	f.local = joined
 }
 

@@ -21,8 +21,6 @@ type binder struct {
 	// pass counts the calls of bind.
 	pass  int
 	fault error
-	// surveyed means that the last pass had to ask tmux or search the processes.
-	surveyed bool
 }
 
 type binding struct {
@@ -75,7 +73,6 @@ func (b *binder) bind(facts board.Facts) error {
 	if facts.Check {
 		b.fault = nil
 	}
-	b.surveyed = s.listings != nil || s.processes != nil
 	b.fault = cmp.Or(s.fault(), b.fault)
 	return b.fault
 }

@@ -167,15 +167,15 @@ type History int64
 
 // History costs a few stats, and starts no git.
 func (c *Checkout) History() (h History) {
-	for _, file := range c.Files() {
+	for _, file := range c.historyFiles() {
 		stamp := disk.Stat(file)
 		h += History(stamp.ModTime + stamp.Size + int64(stamp.Inode))
 	}
 	return h
 }
 
-// Files returns the paths that Refresh and History look at.
-func (c *Checkout) Files() []string {
+// historyFiles returns the paths that History looks at.
+func (c *Checkout) historyFiles() []string {
 	if c.gitDir == "" {
 		return []string{c.head}
 	}

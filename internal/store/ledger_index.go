@@ -11,7 +11,6 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/disk"
-	"muster/internal/proc"
 )
 
 const (
@@ -22,7 +21,7 @@ const (
 )
 
 // index finds a ledger's tasks by group, row, worktree or request without reading their records. It has a line "SEQ TAG…"
-// for each task, in order. It is derived: whatever a crash or an earlier release leaves out is added from the records.
+// for each task, in order. It is derived: whatever a crash leaves out is added from the records.
 type index struct {
 	lines []byte
 	// saved is how much of lines the file holds.
@@ -113,7 +112,6 @@ func (l *Ledger) index() *index {
 		tags := []string{unknownTag}
 		if t, err := Read[board.Task](l.TaskPath(seq)); err == nil {
 			tags = tagsOf(t)
-			l.adopt(t)
 		}
 		x.lines = fmt.Appendf(x.lines, "%d %s\n", seq, strings.Join(tags, " "))
 		x.last = seq
@@ -123,13 +121,6 @@ func (l *Ledger) index() *index {
 		x.stamp = disk.Stat(l.path("index"))
 	}
 	return x
-}
-
-// adopt gives a place to a task that an earlier release supervises, which takes none itself.
-func (l *Ledger) adopt(t *board.Task) {
-	if activeHere(t) && proc.Supervises(t.Supervisor.PID) == t.ID && !disk.Stat(l.store.Path(Places, t.ID)).Exists() {
-		_ = l.store.TakePlace(t) // At worst, one task too many runs beside it.
-	}
 }
 
 // unindexed lists, in order, the Seqs after one that are in use.

@@ -1,8 +1,6 @@
 package store
 
 import (
-	"encoding/json"
-
 	"muster/internal/board"
 	"muster/internal/disk"
 )
@@ -11,13 +9,4 @@ import (
 type Observation struct {
 	Record board.Record `json:"record"`
 	Tail   disk.Tail    `json:"tail"`
-}
-
-// Upgrade implements upgrader, for the record within.
-func (o *Observation) Upgrade(stored func() json.RawMessage) {
-	o.Record.Upgrade(func() json.RawMessage {
-		var members map[string]json.RawMessage
-		_ = json.Unmarshal(stored(), &members) // It has been decoded once.
-		return members["record"]
-	})
 }

@@ -31,7 +31,6 @@ func (s Store) LockPlaces() (unlock func(), err error) {
 // cancelled or lost and whose processes have yet to end. Another machine's hold no place: it may be gone.
 // The caller holds the ledger's lock and LockPlaces.
 func (l *Ledger) Placed() (tasks []*board.Task) {
-	l.index() // This adopts what an earlier release has started.
 	for _, id := range Names(l.store.Dir(Places)) {
 		path := l.store.Path(Places, id)
 		p, err := Read[place](path)

@@ -50,23 +50,7 @@ func Read[T any](path string) (*T, error) {
 	case err != nil || e.Version < 1 || e.Data == nil:
 		return nil, fmt.Errorf("%s: %w", path, ErrCorrupt)
 	}
-	if old, ok := any(e.Data).(upgrader); ok {
-		old.Upgrade(func() json.RawMessage { return content(data) })
-	}
 	return e.Data, nil
-}
-
-// upgrader is a record that an earlier release stored in another form. As a json.Unmarshaler it would
-// need a second type with the same fields, and every hook would pay for encoding/json's study of both.
-type upgrader interface {
-	Upgrade(stored func() json.RawMessage)
-}
-
-// content returns what is inside an envelope that has been decoded once.
-func content(data []byte) json.RawMessage {
-	var e envelope[json.RawMessage]
-	_ = json.Unmarshal(data, &e)
-	return *e.Data
 }
 
 // Write replaces the record at path. A crash of the machine may lose it.

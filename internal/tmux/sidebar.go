@@ -69,7 +69,6 @@ func (t Tmux) readSidebar(env Environment) (*liveSidebar, error) {
 	}
 	seen := parseLayout(s.here.mark)
 	if seen.widthOf(s.Pane) == 0 {
-		s.adopt(s.here.layout)
 		seen = s.here.layout
 	}
 	s.repair = s.learn(seen, s.here.layout, time.Now())

@@ -32,15 +32,6 @@ func (s *liveSidebar) hooks() []command {
 		layoutHooks().set(changed, "#{?"+waiting+",#{window_id},none}"))
 }
 
-// renewHooks replaces the hooks of a muster that did not watch layouts.
-func (s *liveSidebar) renewHooks() error {
-	if parseLayout(s.here.mark).width > 0 {
-		return nil
-	}
-	_, err := s.run(append(s.hooks(), unsynchronize(s.Pane))...)
-	return err
-}
-
 // enter returns the commands that put a pane at the edge of a window, whose layout without it is home.
 // The first is add, a split-window or a join-pane, with the flags for that place.
 func (s *liveSidebar) enter(w windowView, home cell, pane string, add command) []command {
@@ -100,9 +91,6 @@ func (s *liveSidebar) open(window string) error {
 }
 
 func (s *liveSidebar) move(window string) error {
-	if err := s.renewHooks(); err != nil {
-		return err
-	}
 	w := viewWindow(s.panes, window)
 	moved := s.Sidebar
 	moved.Window = window
@@ -117,9 +105,6 @@ func (s *liveSidebar) move(window string) error {
 
 // acceptWindow accepts the window that the user moved the sidebar to. Its old one is theirs to arrange.
 func (s *liveSidebar) acceptWindow(window string) error {
-	if err := s.renewHooks(); err != nil {
-		return err
-	}
 	w := viewWindow(s.panes, window)
 	s.Window = window
 	s.Layout = w.layout.without(s.Pane).String()
@@ -133,9 +118,6 @@ func (s *liveSidebar) repairPlace() error {
 	wouldEndZoom := s.here.zoomed != "" && s.repair != leaveAlone
 	if alreadySeen || wouldEndZoom {
 		return nil
-	}
-	if err := s.renewHooks(); err != nil {
-		return err
 	}
 	home := parseLayout(s.Layout)
 	width, _ := s.widthIn(home)

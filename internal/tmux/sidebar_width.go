@@ -76,18 +76,6 @@ func isTeamLayout(c cell) bool {
 	return len(stack) > 1 && !nested && c.parts[0].width == c.width*30/100
 }
 
-// adopt takes over from a muster that kept no record of the window's changes.
-// That one let tmux squeeze the panes, which rounds otherwise; more than a few columns is the user's doing.
-func (s *Sidebar) adopt(now cell) {
-	const rounding = 3
-	home := parseLayout(s.Layout)
-	rest := now.without(s.Pane)
-	near := func(a, b cell) bool { return max(a.width-b.width, b.width-a.width) <= rounding }
-	if !home.sameShape(rest) || !slices.EqualFunc(home.leaves(), rest.leaves(), near) {
-		s.Layout = rest.String()
-	}
-}
-
 // widthIn returns the sidebar's width beside panes that have this layout without it, and whether that is enough to be of use.
 func (s *Sidebar) widthIn(home cell) (width int, enough bool) {
 	spare := home.spare()
