@@ -30,18 +30,17 @@ dist: $(GORELEASER)
 	COMMIT=$(shell git rev-parse --short HEAD) $(GORELEASER) release --clean $(if $(shell git tag --points-at HEAD),--skip=publish,--snapshot)
 
 # TESTFLAGS=-race adds the race detector, which needs a C compiler.
+# Tests mostly wait for other processes, so more packages run at once than there are cores.
 # The second run ends tasks' processes as macOS must, without the calls that only Linux has.
 test:
-	go test $(TESTFLAGS) ./...
-	go test $(TESTFLAGS) -tags portable -run 'Cancelling|LostSupervisor' .
+	go test -p 8 $(TESTFLAGS) ./...
+	go test $(TESTFLAGS) -tags portable -run 'Cancelling|LostSupervisor' ./test/delegation
 
 # TMUX_DIRS names folders that each hold a tmux. Without it, micromamba installs the oldest supported and the newest.
 TMUX_DIRS ?= .tools/tmux-oldest/bin .tools/tmux-newest/bin
-TMUX_TESTS = $(shell sed -n 's/^func \(Test[A-Za-z0-9_]*\).*/\1/p' \
-	attention_test.go keys_test.go sidebar*_test.go tmux_test.go internal/tmux/*_test.go | paste -sd '|' -)
 test-tmux: $(TMUX_DIRS:%=%/tmux)
 	for dir in $(abspath $(TMUX_DIRS)); do \
-		$$dir/tmux -V && PATH="$$dir:$$PATH" go test -count=1 -run '^($(TMUX_TESTS))$$' . ./internal/tmux || exit; \
+		$$dir/tmux -V && PATH="$$dir:$$PATH" go test -count=1 ./test/panes ./internal/tmux || exit; \
 	done
 
 .tools/tmux-%/bin/tmux:
@@ -65,7 +64,7 @@ agents:
 bench: muster
 	CGO_ENABLED=0 go build -trimpath -o .tools/empty ./internal/tools/empty
 	@MUSTER_BIN=$(CURDIR)/muster EMPTY_BIN=$(CURDIR)/.tools/empty \
-		go test -tags bench -run '^$$' -bench '$(RUN)' -benchtime 1x -timeout 30m ./internal/bench > .tools/bench.log; \
+		go test -tags bench -run '^$$' -bench '$(RUN)' -benchtime 1x -timeout 30m ./test/bench > .tools/bench.log; \
 		status=$$?; grep -o -E '\| .*|.*\.go:.*' .tools/bench.log; exit $$status
 
 # Runs every fuzz target, or those that RUN matches. Go tries nothing new while it shrinks an input, so that is kept short.

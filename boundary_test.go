@@ -33,7 +33,7 @@ func productSources(t *testing.T) []source {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && (within(name, "e2e", "internal/stage", "internal/tools") || name != "." && name[0] == '.'):
+		case entry.IsDir() && (within(name, "e2e", "test", "internal/tools") || name != "." && name[0] == '.'):
 			return fs.SkipDir
 		case !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go"):
 			return nil

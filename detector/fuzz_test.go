@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"muster/detector"
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 func FuzzMeta(f *testing.F) {

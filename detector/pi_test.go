@@ -8,7 +8,7 @@ import (
 	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/lenient"
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 func TestPiOutcome(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 func installPlugin(t *testing.T) *stage.Stage {

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"muster/e2e/script"
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 // binaryVar names the muster binary under test.

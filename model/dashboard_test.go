@@ -15,8 +15,8 @@ import (
 	"github.com/charmbracelet/x/exp/teatest/v2"
 
 	"muster/internal/board"
-	"muster/internal/stage"
 	"muster/model"
+	"muster/test/stage"
 	"muster/view"
 )
 

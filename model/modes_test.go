@@ -8,8 +8,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"muster/internal/board"
-	"muster/internal/stage"
 	"muster/model"
+	"muster/test/stage"
 	"muster/view"
 )
 

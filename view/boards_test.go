@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"muster/internal/board"
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 func ago(seconds int) time.Time { return time.Unix(1_800_000_000-int64(seconds), 0) }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"muster/internal/board"
-	"muster/internal/stage"
+	"muster/test/stage"
 	"muster/view"
 )
 

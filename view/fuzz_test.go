@@ -7,7 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"muster/internal/board"
-	"muster/internal/stage"
+	"muster/test/stage"
 	"muster/view"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/charmbracelet/x/exp/golden"
 
 	"muster/internal/board"
-	"muster/internal/stage"
+	"muster/test/stage"
 	"muster/view"
 )
 

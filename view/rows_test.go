@@ -9,7 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"muster/internal/board"
-	"muster/internal/stage"
+	"muster/test/stage"
 	"muster/view"
 )
 

@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"muster/internal/board"
-	"muster/internal/stage"
+	"muster/test/stage"
 	"muster/view"
 )
 

@@ -14,8 +14,8 @@ import (
 	"muster/internal/answer"
 	"muster/internal/board"
 	"muster/internal/provider/all"
-	"muster/internal/stage"
 	"muster/internal/store"
+	"muster/test/stage"
 )
 
 func TestWhatClaudeIsTold(t *testing.T) {

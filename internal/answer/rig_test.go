@@ -16,8 +16,8 @@ import (
 	"muster/internal/cli"
 	"muster/internal/feed"
 	"muster/internal/provider/all"
-	"muster/internal/stage"
 	"muster/internal/store"
+	"muster/test/stage"
 )
 
 func TestMain(m *testing.M) {

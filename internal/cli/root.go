@@ -42,6 +42,12 @@ type app struct {
 
 // Main runs the command line and returns the exit code.
 func Main(version string, providers provider.Set) int {
+	// Agents wait for the hook on every tool call, and exit code 2 would block
+	// the call, so it bypasses the command tree and its errors.
+	if args := os.Args[1:]; len(args) > 0 && args[0] == "hook" && !slices.Contains(args, "--help") && !slices.Contains(args, "-h") {
+		hookrecv.Hook(providers, args[1:], os.Stdin)
+		return 0
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	if err := Root(version, providers).ExecuteContext(ctx); err != nil {

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"muster/internal/config"
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 func TestAMistakeNeverLiftsALimit(t *testing.T) {

@@ -14,9 +14,9 @@ import (
 	"muster/internal/detail"
 	"muster/internal/provider"
 	"muster/internal/provider/all"
-	"muster/internal/stage"
 	"muster/internal/store"
 	"muster/internal/transcript"
+	"muster/test/stage"
 )
 
 func row(role string, at time.Time, content string) string {

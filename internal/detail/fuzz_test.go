@@ -11,8 +11,8 @@ import (
 	"muster/internal/board"
 	"muster/internal/detail"
 	"muster/internal/provider/all"
-	"muster/internal/stage"
 	"muster/internal/store"
+	"muster/test/stage"
 )
 
 // FuzzDetail reads one text as every file that a detail comes from, for each provider.

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"muster/internal/disk"
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 // collect returns a reader that adds each line to lines, and "restart " when it has to start again.

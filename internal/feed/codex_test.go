@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"muster/internal/board"
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 func rowOf(b board.Snapshot, thread string) *board.Session {

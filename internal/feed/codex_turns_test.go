@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"muster/internal/provider/all"
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 // transcribe adds a row about the turn t to the transcript of the agent's present thread.

@@ -7,8 +7,8 @@ import (
 	"muster/hookrecv"
 	"muster/internal/board"
 	"muster/internal/provider/all"
-	"muster/internal/stage"
 	"muster/internal/store"
+	"muster/test/stage"
 )
 
 // leftBehind describes the exited rows of a board.

@@ -15,8 +15,8 @@ import (
 	"muster/internal/disk"
 	"muster/internal/feed"
 	"muster/internal/provider/all"
-	"muster/internal/stage"
 	"muster/internal/store"
+	"muster/test/stage"
 )
 
 func TestHugeLinesAndRecords(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 // startInPane starts a terminal program that fires no hooks. args only show in its command line.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 func opencode(a *stage.Agent, session, kind, fields string) {

@@ -10,8 +10,8 @@ import (
 	"muster/internal/feed"
 	"muster/internal/provider"
 	"muster/internal/provider/all"
-	"muster/internal/stage"
 	"muster/internal/store"
+	"muster/test/stage"
 )
 
 const rateLimit = `"error":"rate_limit"`

@@ -11,7 +11,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/feed"
 	"muster/internal/provider/all"
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 // randomStep does something that Claude might, to a run and its session.

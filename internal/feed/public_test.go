@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"muster/internal/board"
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 // TestPublishedRuns reads other people's run files where they lie. PUBLIC_RUNS

@@ -11,7 +11,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/feed"
 	"muster/internal/provider/all"
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 // scene is one Claude with one dashboard open.

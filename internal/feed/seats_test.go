@@ -12,8 +12,8 @@ import (
 	"muster/internal/disk"
 	"muster/internal/feed"
 	"muster/internal/provider/all"
-	"muster/internal/stage"
 	"muster/internal/tmux"
+	"muster/test/stage"
 )
 
 // follower is a running feed for a dashboard in a pane.

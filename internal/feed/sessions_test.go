@@ -11,8 +11,8 @@ import (
 	"muster/internal/board"
 	"muster/internal/feed"
 	"muster/internal/provider/all"
-	"muster/internal/stage"
 	"muster/internal/store"
+	"muster/test/stage"
 )
 
 // act plays a step of a story: "says STATUS [WAITING FOR]" for the session

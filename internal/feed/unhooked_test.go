@@ -11,7 +11,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/feed"
 	"muster/internal/provider/all"
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 func launchRow(r stage.Run, at time.Time) string {

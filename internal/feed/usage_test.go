@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"testing"
 
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 func wantJSON(t *testing.T, want string, values ...any) {

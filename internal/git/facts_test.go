@@ -12,7 +12,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/git"
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 func runIn(s *stage.Stage, dir, script string) { s.Run("sh", "-ec", `cd "$0"; `+script, dir) }

@@ -8,7 +8,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/git"
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 func TestFind(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"muster/internal/provider"
 	"muster/internal/provider/all"
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 func TestBoundsFollowLinksAndNestedFolders(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"muster/internal/board"
 	"muster/internal/provider"
 	"muster/internal/provider/all"
-	"muster/internal/stage"
 	"muster/internal/store"
+	"muster/test/stage"
 )
 
 const headlessRecordings = "../../testdata/headless/"

@@ -10,8 +10,8 @@ import (
 	"muster/internal/detail"
 	"muster/internal/provider"
 	"muster/internal/provider/all"
-	"muster/internal/stage"
 	"muster/internal/transcript"
+	"muster/test/stage"
 )
 
 // told lists, for a recording, what the detail of some row must say at one of its truth lines.

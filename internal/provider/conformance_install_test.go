@@ -11,7 +11,7 @@ import (
 	"muster/internal/provider"
 	"muster/internal/provider/all"
 	"muster/internal/setup"
-	"muster/internal/stage/installtest"
+	"muster/test/stage/installtest"
 )
 
 // usersFiles gives the content of a user's file by its extension. A file with any other is muster's alone, such as a plugin.

@@ -10,7 +10,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/provider"
 	"muster/internal/provider/all"
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 const testdata = "../../testdata"

@@ -14,8 +14,8 @@ import (
 	"muster/internal/lenient"
 	"muster/internal/provider"
 	"muster/internal/provider/all"
-	"muster/internal/stage"
 	"muster/internal/store"
+	"muster/test/stage"
 )
 
 // FuzzPayloads folds each line, as a payload of each provider, into a record.

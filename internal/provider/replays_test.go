@@ -12,7 +12,7 @@ import (
 	"muster/internal/provider/claude"
 	"muster/internal/provider/gemini"
 	"muster/internal/provider/pi"
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 // replayFor sets the stage for a recording. Only a provider that the plain stage.Replay does not suit is named here.

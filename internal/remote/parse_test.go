@@ -12,7 +12,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/remote"
-	"muster/internal/stage"
+	"muster/test/stage"
 	"muster/view"
 )
 

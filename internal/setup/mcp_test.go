@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"muster/internal/provider"
-	"muster/internal/stage/installtest"
+	"muster/test/stage/installtest"
 )
 
 func TestMCPIsRegisteredAndTakenBack(t *testing.T) {

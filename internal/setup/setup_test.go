@@ -9,7 +9,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/homes"
 	"muster/internal/provider"
-	"muster/internal/stage/installtest"
+	"muster/test/stage/installtest"
 )
 
 func TestEmptyFilesAreGivenBack(t *testing.T) {

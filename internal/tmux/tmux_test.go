@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"muster/internal/stage"
 	"muster/internal/tmux"
+	"muster/test/stage"
 )
 
 func find(s *stage.Stage, id string) tmux.Pane {

@@ -15,8 +15,8 @@ import (
 	"muster/internal/disk"
 	"muster/internal/proc"
 	"muster/internal/provider"
-	"muster/internal/stage"
 	"muster/internal/store"
+	"muster/test/stage"
 )
 
 // agent is a provider.Messenger that keeps what it is sent.

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 var (

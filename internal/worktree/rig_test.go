@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 // prelude has the shell functions that the tests' scripts share.

@@ -8,7 +8,7 @@ import (
 
 	"muster/internal/confedit"
 	"muster/internal/provider"
-	"muster/internal/stage/installtest"
+	"muster/test/stage/installtest"
 )
 
 func TestNoHarmfulEventIsRegistered(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"muster/internal/provider"
 	"muster/internal/provider/codex"
 	"muster/internal/provider/commandhook"
-	"muster/internal/stage/installtest"
+	"muster/test/stage/installtest"
 )
 
 const lintHook = "[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ntype = \"command\"\ncommand = \"make lint\"\n"

@@ -7,7 +7,7 @@ import (
 
 	"muster/internal/provider"
 	"muster/internal/provider/codex"
-	"muster/internal/stage/installtest"
+	"muster/test/stage/installtest"
 )
 
 func TestTheServerGetsTheNamesOfVariablesAndNotTheirValues(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"muster/internal/confedit"
 	"muster/internal/provider"
 	"muster/internal/provider/codex"
-	"muster/internal/stage/installtest"
+	"muster/test/stage/installtest"
 )
 
 func TestTheTitleIsAddedAndTakenBack(t *testing.T) {

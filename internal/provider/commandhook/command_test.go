@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"muster/internal/provider/commandhook"
-	"muster/internal/stage"
-	"muster/internal/stage/installtest"
+	"muster/test/stage"
+	"muster/test/stage/installtest"
 )
 
 func inJSON(text string) string {

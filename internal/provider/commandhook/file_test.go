@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/stage/installtest"
+	"muster/test/stage/installtest"
 )
 
 // eventCount is how many events Claude Code's install registers. Its settings serve these tests as the file of hooks.

@@ -9,7 +9,7 @@ import (
 
 	"muster/internal/provider"
 	"muster/internal/provider/gemini"
-	"muster/internal/stage/installtest"
+	"muster/test/stage/installtest"
 )
 
 func TestInstallKeepsCommentsAndAddsNoTrailingComma(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/provider/pi"
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 const oneStepRuns = `{"state":"running","steps":[{"workflowKey":"a","label":"Read","phase":"Review","status":"running","runId":"kid"}]}`

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/stage"
+	"muster/test/stage"
 )
 
 // shortRow is the longest row that is kept only so that it must be skipped.
