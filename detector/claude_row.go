@@ -6,8 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/session"
+	"muster/internal/text"
 	"muster/internal/toolcall"
 )
 
@@ -87,7 +88,7 @@ func (r ClaudeRow) Preview() string {
 	for _, b := range r.Message.Content {
 		switch b.Type {
 		case "text":
-			preview = board.Prose(b.Text)
+			preview = text.Prose(b.Text)
 		case "tool_use":
 			preview = b.Input.Preview(b.Name, r.Dir)
 		}
@@ -100,28 +101,28 @@ func (r ClaudeRow) Model() string {
 	if r.Message.Model == "<synthetic>" {
 		return ""
 	}
-	return board.Text(r.Message.Model)
+	return text.Line(r.Message.Model)
 }
 
 // End returns how the turn ended, if this row ends it.
-func (r ClaudeRow) End() board.State {
+func (r ClaudeRow) End() session.State {
 	switch {
 	case r.Type == "user" && strings.HasPrefix(r.Text(), "[Request interrupted by user"):
-		return board.Stopped
+		return session.Stopped
 	case r.Type == "assistant" && r.APIError:
-		return board.Failed
+		return session.Failed
 	case r.Type == "assistant" && r.Message.StopReason == "end_turn":
-		return board.Done
+		return session.Done
 	}
 	return ""
 }
 
 // Pause returns the pause that the row begins, if it is the error of a usage limit. End calls that a failure, as it may yet be.
-func (r ClaudeRow) Pause() board.Pause {
-	if r.End() != board.Failed || r.Cause != "usage_limit_reached" {
-		return board.Pause{}
+func (r ClaudeRow) Pause() session.Pause {
+	if r.End() != session.Failed || r.Cause != "usage_limit_reached" {
+		return session.Pause{}
 	}
-	pause := board.Pause{Since: r.At.Time}
+	pause := session.Pause{Since: r.At.Time}
 	if r.Quota.ResetsAt > 0 {
 		pause.Until = time.Unix(r.Quota.ResetsAt, 0)
 	}
@@ -130,14 +131,14 @@ func (r ClaudeRow) Pause() board.Pause {
 
 // Task returns an agent's task, if this row of its transcript sets it.
 func (r ClaudeRow) Task() (string, bool) {
-	text := r.Text()
-	if r.Type != "user" || strings.HasPrefix(text, "[Workflow harness — user request]") {
+	content := r.Text()
+	if r.Type != "user" || strings.HasPrefix(content, "[Workflow harness — user request]") {
 		return "", false
 	}
-	if strings.HasPrefix(text, "[Workflow harness") {
-		_, text, _ = strings.Cut(text, "\n")
+	if strings.HasPrefix(content, "[Workflow harness") {
+		_, content, _ = strings.Cut(content, "\n")
 	}
-	return board.Text(text), true
+	return text.Line(content), true
 }
 
 // RefusesStop reports whether the row is a hook's answer that sends the agent back to work.

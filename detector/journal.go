@@ -5,8 +5,9 @@ import (
 	"encoding/json"
 	"slices"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // JournalLine is a line of a run's journal.jsonl.
@@ -25,9 +26,9 @@ type ResultText string
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (t *ResultText) UnmarshalJSON(data []byte) error {
-	var text string
-	if data[0] == '"' && json.Unmarshal(data, &text) == nil {
-		*t = ResultText(board.Prose(text))
+	var content string
+	if data[0] == '"' && json.Unmarshal(data, &content) == nil {
+		*t = ResultText(text.Prose(content))
 	}
 	return nil
 }
@@ -50,17 +51,17 @@ func ParseJournalLine(text []byte, mayBeCut bool) (JournalLine, error) {
 func (l JournalLine) IsLaunch() bool { return l.Type == "launched" }
 
 // AgentState returns the state that the line gives its agent. It is "" for a line of another type, or one that names none.
-func (l JournalLine) AgentState() board.State {
+func (l JournalLine) AgentState() session.State {
 	if l.Key == "" && l.Agent == "" {
 		return ""
 	}
 	switch l.Type {
 	case "started":
-		return board.Working
+		return session.Working
 	case "result":
-		return board.Done
+		return session.Done
 	case "failed":
-		return board.Failed
+		return session.Failed
 	}
 	return ""
 }

@@ -9,8 +9,9 @@ package detector
 import (
 	"cmp"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // WorkflowInput is the input of Claude's Workflow tool.
@@ -29,13 +30,13 @@ type WorkflowResult struct {
 }
 
 // Launch returns nil unless the result carries a run's identifiers.
-func (r WorkflowResult) Launch(in WorkflowInput) *board.Launch {
-	if !board.SafeID(r.RunID) || !board.SafeID(r.TaskID) {
+func (r WorkflowResult) Launch(in WorkflowInput) *session.Launch {
+	if !text.SafeID(r.RunID) || !text.SafeID(r.TaskID) {
 		return nil
 	}
 	meta := ParseMeta(in.Script)
-	return &board.Launch{
-		RunID: r.RunID, TaskID: r.TaskID, Name: cmp.Or(board.Text(r.Name), meta.Name), Phases: meta.Phases,
+	return &session.Launch{
+		RunID: r.RunID, TaskID: r.TaskID, Name: cmp.Or(text.Line(r.Name), meta.Name), Phases: meta.Phases,
 		Dir: lenient.Path(r.Dir), Script: lenient.Path(r.Script), Resumed: in.Resume != "",
 	}
 }

@@ -3,7 +3,7 @@ package detector
 import (
 	"github.com/tdewolff/parse/v2/js"
 
-	"muster/internal/board"
+	"muster/internal/text"
 )
 
 const (
@@ -28,9 +28,9 @@ func ParseMeta(script string) Meta {
 		return Meta{}
 	}
 	root := t.value(0)
-	meta := Meta{Name: board.Text(root.fields["name"].text)}
+	meta := Meta{Name: text.Line(root.fields["name"].text)}
 	for _, phase := range root.fields["phases"].items {
-		title := board.Text(phase.text + phase.fields["title"].text)
+		title := text.Line(phase.text + phase.fields["title"].text)
 		if title != "" && len(meta.Phases) < MaxPhases {
 			meta.Phases = append(meta.Phases, title)
 		}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/text"
 )
 
 // MaxPiReportedSteps keeps the record of a session small, since every hook rewrites it.
@@ -71,7 +71,7 @@ func (d PiDetails) Steps() []PiStep {
 // Add takes in news of steps. The newest for each key wins.
 func (r *PiReport) Add(news []PiStep, at time.Time) {
 	for _, n := range news {
-		key := board.Text(n.Key)
+		key := text.Line(n.Key)
 		i := slices.IndexFunc(r.Steps, func(s PiStep) bool { return s.Key == key })
 		switch {
 		case i >= 0:
@@ -88,17 +88,17 @@ func (r *PiReport) Add(news []PiStep, at time.Time) {
 }
 
 func (s *PiStep) update(n PiStep, at time.Time) {
-	s.Label = cmp.Or(board.Text(n.Label), s.Label)
-	s.Phase = cmp.Or(board.Text(n.Phase), s.Phase)
-	s.Model = cmp.Or(board.Text(n.Model), s.Model)
+	s.Label = cmp.Or(text.Line(n.Label), s.Label)
+	s.Phase = cmp.Or(text.Line(n.Phase), s.Phase)
+	s.Model = cmp.Or(text.Line(n.Model), s.Model)
 	s.Child = cmp.Or(lenient.ID(n.Child), s.Child)
 	s.Transcript = cmp.Or(lenient.Path(n.Transcript), s.Transcript)
-	s.Error = cmp.Or(board.Excerpt(PiFailure(n.Error)), s.Error)
+	s.Error = cmp.Or(text.Excerpt(PiFailure(n.Error)), s.Error)
 	// Each trace begins again with every step's start.
 	if n.Status == "" || PiState(n.Status).Live() && !s.Ended.IsZero() {
 		return
 	}
-	s.Status = board.Text(n.Status)
+	s.Status = text.Line(n.Status)
 	if !PiState(s.Status).Live() && s.Ended.IsZero() {
 		s.Ended.Time = at
 	}
@@ -106,7 +106,7 @@ func (s *PiStep) update(n PiStep, at time.Time) {
 
 // PiCallRunID returns the id of the foreground workflow that runs in a tool call. Some models' call ids are long, or have punctuation.
 func PiCallRunID(call string) string {
-	if call == "" || board.SafeID(call) {
+	if call == "" || text.SafeID(call) {
 		return call
 	}
 	return fmt.Sprintf("call-%08x", crc32.ChecksumIEEE([]byte(call)))

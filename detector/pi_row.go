@@ -3,12 +3,13 @@ package detector
 import (
 	"bytes"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // PiAnswer returns the words and the usage of a line of a child's transcript, if it is the model's.
-func PiAnswer(line []byte) (words string, usage board.Usage) {
+func PiAnswer(line []byte) (words string, usage session.Usage) {
 	type row struct {
 		Message struct {
 			Role    string `json:"role"`
@@ -28,15 +29,15 @@ func PiAnswer(line []byte) (words string, usage board.Usage) {
 	}
 	// Most of a transcript is tools' results, which need no decoding.
 	if !bytes.Contains(line, []byte(`"assistant"`)) {
-		return "", board.Usage{}
+		return "", session.Usage{}
 	}
 	r, _ := lenient.Decode[row](line)
 	if r.Message.Role != "assistant" {
-		return "", board.Usage{}
+		return "", session.Usage{}
 	}
 	for _, block := range r.Message.Content {
 		if block.Text != "" {
-			words = board.Prose(block.Text)
+			words = text.Prose(block.Text)
 		}
 	}
 	const dearest = 1e9

@@ -9,6 +9,8 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // PiStatus is the status.json that pi-subagents keeps for a workflow, and for each of its children.
@@ -62,45 +64,45 @@ func ParsePiStatus(data []byte) (*PiStatus, error) {
 }
 
 // PiState reads the word for how a run, a step or a child stands. It never defaults to success.
-func PiState(word string) board.State {
+func PiState(word string) session.State {
 	switch word {
 	case "running", "started", "detached":
-		return board.Working
+		return session.Working
 	case "queued", "pending":
-		return board.Queued
+		return session.Queued
 	case "complete", "completed":
-		return board.Done
+		return session.Done
 	case "failed", "partial", "rejected":
-		return board.Failed
+		return session.Failed
 	case "stopped", "paused":
-		return board.Stopped
+		return session.Stopped
 	}
-	return board.Unknown
+	return session.Unknown
 }
 
 // Final reports whether the workflow has ended for good under this id.
 func (s *PiStatus) Final() bool {
 	state := PiState(s.State)
-	return !state.Live() && state != board.Unknown && s.State != "paused"
+	return !state.Live() && state != session.Unknown && s.State != "paused"
 }
 
 // Outcome says how a workflow stands by its own word, which stays "running" if its owner is killed.
-func (s *PiStatus) Outcome() (state board.State, note string) {
+func (s *PiStatus) Outcome() (state session.State, note string) {
 	state = PiState(s.State)
 	switch {
 	case state.Live():
-		return board.Working, ""
-	case state == board.Unknown:
-		return state, board.Text(fmt.Sprintf("unfamiliar status %q", s.State))
+		return session.Working, ""
+	case state == session.Unknown:
+		return state, text.Line(fmt.Sprintf("unfamiliar status %q", s.State))
 	case s.Workflow.StopCause == "owner-exited":
 		// Pi calls that a failure, once the session is reopened.
-		return board.Stopped, ""
+		return session.Stopped, ""
 	case s.State == "paused":
 		return state, "paused"
-	case state == board.Failed:
+	case state == session.Failed:
 		// The rest is a stack, with paths.
 		first, _, _ := strings.Cut(s.Error, "\n")
-		return state, board.Text(PiFailure(first))
+		return state, text.Line(PiFailure(first))
 	}
 	return state, ""
 }
@@ -108,18 +110,18 @@ func (s *PiStatus) Outcome() (state board.State, note string) {
 // Agent describes a workflow's step, with what its child says of itself, if it has one.
 func (s PiStep) Agent(child PiStep) *board.Agent {
 	a := &board.Agent{
-		ID: board.Text(s.Key), Label: cmp.Or(board.Text(s.Label), board.Text(s.Key)), Phase: board.Text(s.Phase),
+		ID: text.Line(s.Key), Label: cmp.Or(text.Line(s.Label), text.Line(s.Key)), Phase: text.Line(s.Phase),
 		State: s.state(child), Attempt: 1, Thread: lenient.ID(s.Child), Model: PiModel(cmp.Or(child.Model, s.Model)),
 		Tokens:  max(child.Tokens.Total, s.Tokens.Total, 0),
-		Context: board.Context{Tokens: max(child.Tokens.Context, 0), Window: max(child.Window, 0)},
+		Context: session.Context{Tokens: max(child.Tokens.Context, 0), Window: max(child.Window, 0)},
 	}
 	switch a.State {
-	case board.Queued:
+	case session.Queued:
 		return a
-	case board.Working:
-		a.Preview = board.Excerpt(strings.TrimSpace(cmp.Or(child.Tool, s.Tool) + " " + cmp.Or(child.ToolArgs, s.ToolArgs)))
-	case board.Failed:
-		a.Preview = board.Excerpt(PiFailure(cmp.Or(child.Error, s.Error)))
+	case session.Working:
+		a.Preview = text.Excerpt(strings.TrimSpace(cmp.Or(child.Tool, s.Tool) + " " + cmp.Or(child.ToolArgs, s.ToolArgs)))
+	case session.Failed:
+		a.Preview = text.Excerpt(PiFailure(cmp.Or(child.Error, s.Error)))
 	}
 	// A step's own times include its wait in the queue, and are those of the lookup if a resume reused it.
 	a.StartedAt = cmp.Or(child.Started.Time, s.Started.Time)
@@ -127,19 +129,19 @@ func (s PiStep) Agent(child PiStep) *board.Agent {
 	return a
 }
 
-func (s PiStep) state(child PiStep) board.State {
+func (s PiStep) state(child PiStep) session.State {
 	own, childs := PiState(s.Status), PiState(child.Status)
 	switch {
 	case !own.Live():
 		return own
-	case !childs.Live() && childs != board.Unknown:
+	case !childs.Live() && childs != session.Unknown:
 		// A child outlives the workflow's owner, which then takes no note of its end.
 		return childs
 	case s.Child == "" && s.Transcript == "" && s.Model == "":
 		// A step that waits for a place says that it runs.
-		return board.Queued
+		return session.Queued
 	}
-	return board.Working
+	return session.Working
 }
 
 func (s PiStep) endedAt() time.Time {
@@ -155,7 +157,7 @@ func PiModel(name string) string {
 	if _, model, found := strings.Cut(name, "/"); found {
 		name = model
 	}
-	return board.Text(name)
+	return text.Line(name)
 }
 
 // PiFailure makes an error readable. An API's comes as its status and its JSON body, of which the message is kept.

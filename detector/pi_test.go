@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"muster/detector"
-	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/session"
 	"muster/test/stage"
 )
 
@@ -34,16 +34,16 @@ func TestPiOutcome(t *testing.T) {
 func TestPiStepState(t *testing.T) {
 	for _, test := range []struct {
 		status, childID, childStatus string
-		want                         board.State
+		want                         session.State
 	}{
-		{"running", "", "", board.Queued},
-		{"running", "c", "", board.Working},
-		{"running", "c", "pending", board.Working},
-		{"running", "c", "complete", board.Done},
-		{"running", "c", "failed", board.Failed},
-		{"failed", "c", "complete", board.Failed},
-		{"stopped", "c", "running", board.Stopped},
-		{"novel", "c", "", board.Unknown},
+		{"running", "", "", session.Queued},
+		{"running", "c", "", session.Working},
+		{"running", "c", "pending", session.Working},
+		{"running", "c", "complete", session.Done},
+		{"running", "c", "failed", session.Failed},
+		{"failed", "c", "complete", session.Failed},
+		{"stopped", "c", "running", session.Stopped},
+		{"novel", "c", "", session.Unknown},
 	} {
 		step := detector.PiStep{Key: "a", Status: test.status, Child: test.childID}
 		if got := step.Agent(detector.PiStep{Status: test.childStatus}).State; got != test.want {

@@ -8,6 +8,8 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // The types of a record's entries.
@@ -84,30 +86,30 @@ func ParseRunRecord(data []byte) (*RunRecord, error) {
 }
 
 // Outcome says how the run ended. It never defaults to success.
-func (r *RunRecord) Outcome() (state board.State, note string) {
+func (r *RunRecord) Outcome() (state session.State, note string) {
 	switch r.Status {
 	case "completed":
-		return board.Done, ""
+		return session.Done, ""
 	case "killed":
-		return board.Stopped, ""
+		return session.Stopped, ""
 	case "failed":
 		// The rest is a stack, with paths.
 		first, _, _ := strings.Cut(r.Error, "\n")
-		return board.Failed, board.Text(first)
+		return session.Failed, text.Line(first)
 	}
-	return board.Unknown, board.Text(fmt.Sprintf("unfamiliar status %q", r.Status))
+	return session.Unknown, text.Line(fmt.Sprintf("unfamiliar status %q", r.Status))
 }
 
 // PhaseTitles returns the phases that the script declared, and those that it announced as it ran.
 func (r *RunRecord) PhaseTitles() (declared, announced []string) {
 	for _, phase := range r.Phases {
-		declared = append(declared, board.Text(phase.Title))
+		declared = append(declared, text.Line(phase.Title))
 	}
 	seen := map[RecordEntry]bool{}
 	for _, e := range r.Entries {
 		if e.Type == phaseEntry && !seen[e] {
 			seen[e] = true
-			announced = append(announced, board.Text(e.Title))
+			announced = append(announced, text.Line(e.Title))
 		}
 	}
 	return declared, announced
@@ -124,15 +126,15 @@ func (e *RecordEntry) IsAgent() bool {
 func (e *RecordEntry) Correct(a *board.Agent) {
 	const longest = 365 * 24 * time.Hour
 	label := strings.TrimSuffix(e.Label, fmt.Sprintf(" (retry %d)", e.Attempt-1))
-	preview := cmp.Or(e.Error, board.Prose(e.Result))
-	a.Label = cmp.Or(board.Text(label), a.Label)
-	a.Phase = cmp.Or(board.Text(e.Phase), a.Phase)
-	a.Model = cmp.Or(board.Text(e.Model), a.Model)
+	preview := cmp.Or(e.Error, text.Prose(e.Result))
+	a.Label = cmp.Or(text.Line(label), a.Label)
+	a.Phase = cmp.Or(text.Line(e.Phase), a.Phase)
+	a.Model = cmp.Or(text.Line(e.Model), a.Model)
 	// The record has only a long result's start, so an excerpt of the whole one stays.
-	if start, _, long := strings.Cut(a.Preview, board.Gap); !long || !strings.HasPrefix(preview, start) {
-		a.Preview = cmp.Or(board.Text(preview), a.Preview)
+	if start, _, long := strings.Cut(a.Preview, text.Gap); !long || !strings.HasPrefix(preview, start) {
+		a.Preview = cmp.Or(text.Line(preview), a.Preview)
 	}
-	a.State = cmp.Or(e.finalState(), a.State, board.Unknown)
+	a.State = cmp.Or(e.finalState(), a.State, session.Unknown)
 	a.Attempt = cmp.Or(e.Attempt, a.Attempt)
 	a.Tokens = cmp.Or(e.Tokens, a.Tokens)
 	if e.Cached || e.Started.IsZero() {
@@ -145,14 +147,14 @@ func (e *RecordEntry) Correct(a *board.Agent) {
 	}
 }
 
-func (e *RecordEntry) finalState() board.State {
+func (e *RecordEntry) finalState() session.State {
 	switch {
 	case e.Skipped, e.State == "start", e.State == "progress":
-		return board.Stopped
+		return session.Stopped
 	case e.State == "done":
-		return board.Done
+		return session.Done
 	case e.State == "error":
-		return board.Failed
+		return session.Failed
 	}
 	return ""
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"muster/internal/board"
+	"muster/internal/text"
 )
 
 func TestARecordDoesNotTakeTheEndOffAResult(t *testing.T) {
@@ -14,7 +15,7 @@ func TestARecordDoesNotTakeTheEndOffAResult(t *testing.T) {
 		"Another result.": {Result: "Another result."},
 		"API Error: 529":  {Result: result[:400], Error: "API Error: 529"},
 	} {
-		agent := board.Agent{Preview: board.Prose(result)}
+		agent := board.Agent{Preview: text.Prose(result)}
 		if entry.Correct(&agent); !strings.HasSuffix(agent.Preview, want) {
 			t.Errorf("the preview is %q, and should end in %q", agent.Preview, want)
 		}

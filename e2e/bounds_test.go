@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"muster/e2e/script"
-	"muster/internal/board"
 	"muster/internal/delegate"
+	"muster/internal/ledger"
 )
 
 func everyAgent() []Agent { return []Agent{Claude, Codex, Opencode1, Opencode2, Pi, Gemini} }
@@ -156,7 +156,7 @@ func TestLimitsOnCancellingAnothersTask(t *testing.T) {
 			tries := r.Model.On("stop it", script.MCP("muster", "task_cancel", script.Args{"taskId": writer.ID}), script.Say("Tried."))
 			r.delegateTo(agent, "read", "stop it")
 			writer = decode[delegate.TaskReport](r.Rig, r.Run("muster", "task", "status", "--json", writer.ID))
-			if told := strings.Join(tries.Results(), ""); writer.Status != board.TaskRunning || !strings.Contains(told, "another thread") {
+			if told := strings.Join(tries.Results(), ""); writer.Status != ledger.TaskRunning || !strings.Contains(told, "another thread") {
 				t.Errorf("%+v, told %q", writer, told)
 			}
 			r.Run("muster", "task", "cancel", writer.ID)

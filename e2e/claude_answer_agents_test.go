@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"muster/e2e/script"
-	"muster/internal/board"
+	"muster/internal/session"
 )
 
 const threeAskScript = `export const meta = { name: 'trio', description: 'Three ask at once', phases: [{ title: 'Ask' }] }
@@ -163,7 +163,7 @@ func TestClaudeLeadAsksBehindAPanel(t *testing.T) {
 	gate := script.NewGate()
 	d.Model.On("ask me later", gate.Hold(script.Ask("touch unseen")))
 	d.claude.Prompt("ask me later")
-	inState(d.Rig, d.claude.Pane, board.Working)
+	inState(d.Rig, d.claude.Pane, session.Working)
 	d.claude.Prompt("/status")
 	d.claude.Wait("Version")
 	gate.Open()

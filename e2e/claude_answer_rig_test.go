@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"muster/e2e/script"
-	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // claudeDesk is a real Claude with muster installed, and a sidebar beside it.
@@ -49,5 +49,5 @@ func (d claudeDesk) stillAsks(turn *script.Script, file string) {
 
 func (d claudeDesk) turnEnds() {
 	d.T.Helper()
-	inState(d.Rig, d.claude.Pane, board.Done)
+	inState(d.Rig, d.claude.Pane, session.Done)
 }

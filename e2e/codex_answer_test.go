@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"muster/e2e/script"
-	"muster/internal/board"
 	"muster/internal/proc"
+	"muster/internal/session"
 )
 
 // codexDesk is a real Codex with muster installed, and a sidebar beside it.
@@ -55,7 +55,7 @@ func (d codexDesk) press(keys ...string) {
 func (d codexDesk) finish(turn *script.Script) string {
 	d.T.Helper()
 	d.Until("the model hears of its call", func() bool { return len(turn.Results()) > 0 })
-	inState(d.Rig, d.codex.Pane, board.Done)
+	inState(d.Rig, d.codex.Pane, session.Done)
 	d.codex.WaitGone(d.codex.driver.asking)
 	d.side.Keys("Escape")
 	d.side.Wait("shop", "main")
@@ -113,7 +113,7 @@ func TestCodexDialogThatOpensLateStillBlocks(t *testing.T) {
 		time.Sleep(200 * time.Millisecond)
 	}
 	d.codex.Wait(d.codex.driver.asking)
-	inState(d.Rig, d.codex.Pane, board.Blocked)
+	inState(d.Rig, d.codex.Pane, session.Blocked)
 	d.codex.Approve()
 	d.finish(turn)
 	d.made("late", true)
@@ -153,12 +153,12 @@ func TestCodexSubagentIsAnswered(t *testing.T) {
 	d.ask("get help", spawn, "tidier", "touch shelf")
 	d.press("y")
 	// Codex leaves its dialog and its title as they were, and fires no hook while the command runs.
-	inState(d.Rig, d.codex.Pane, board.Working)
+	inState(d.Rig, d.codex.Pane, session.Working)
 	d.side.WaitGone("needs you")
 	d.WriteFile("enough", "")
 	d.Until("the subagent goes on", func() bool { return len(child.Results()) > 0 })
 	d.made("shelf", true)
-	inState(d.Rig, d.codex.Pane, board.Done)
+	inState(d.Rig, d.codex.Pane, session.Done)
 }
 
 func TestCodexCallToAServerIsAnswered(t *testing.T) {

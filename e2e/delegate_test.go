@@ -13,6 +13,8 @@ import (
 	"muster/e2e/script"
 	"muster/internal/board"
 	"muster/internal/delegate"
+	"muster/internal/ledger"
+	"muster/internal/session"
 )
 
 func providerOf(agent Agent) string { return strings.TrimRight(string(agent), "12") }
@@ -84,14 +86,14 @@ func TestDelegatedGroup(t *testing.T) {
 	parent.Wait("Delegated.")
 	t.Log("\n" + side.Screen())
 	rows := sessions(r)
-	if len(rows) != 1 || rows[0].State != board.Working || rows[0].Groups[0].Agents[2].Tokens == 0 {
+	if len(rows) != 1 || rows[0].State != session.Working || rows[0].Groups[0].Agents[2].Tokens == 0 {
 		t.Fatalf("sessions: %s", r.Run("muster", "status", "--json"))
 	}
 
 	// 2. The children outlive the parent, its server and the dashboard.
 	r.Run("sh", "-c", `kill -9 $(cat /proc/$0/task/*/children) $0 $1`, strconv.Itoa(rows[0].PID), side.Format("#{pane_pid}"))
 	work.Open()
-	r.Until("the children finish", func() bool { return groups(r)[0].State == board.Done })
+	r.Until("the children finish", func() bool { return groups(r)[0].State == session.Done })
 
 	// 3. A retry adds no row. 4. A task without a workflow is a flat row.
 	resumed := r.Model.On("second wave", member("check the code", "reviewer", "opencode", 1, "Build"),
@@ -112,10 +114,10 @@ func TestDelegatedGroup(t *testing.T) {
 	if rows := sessions(r); len(rows) != 1 || len(rows[0].Subagents) != 1 {
 		t.Errorf("sessions: %s", r.Run("muster", "status", "--json"))
 	}
-	if aside.Result != "One package." || aside.Thread == "" || aside.Tokens == 0 || aside.Access != board.Read {
+	if aside.Result != "One package." || aside.Thread == "" || aside.Tokens == 0 || aside.Access != session.Read {
 		t.Errorf("the flat task: %+v", aside)
 	}
-	if len(group.Agents) != 4 || group.Agents[1].Attempt != 2 || group.Status != board.GroupCompleted ||
+	if len(group.Agents) != 4 || group.Agents[1].Attempt != 2 || group.Status != ledger.GroupCompleted ||
 		group.Agents[3].Model != "mock/mock-model" {
 		t.Errorf("the group: %+v", group)
 	}
@@ -165,7 +167,7 @@ func TestOtherParents(t *testing.T) {
 				t.Errorf("sessions: %s", r.Run("muster", "status", "--json"))
 			}
 			task := decode[delegate.TaskReport](r, outer.Results()[0])
-			if task.Result != "Passed on." || task.Access != board.Edit || string(task.Provider) != providerOf(agent) {
+			if task.Result != "Passed on." || task.Access != session.Edit || string(task.Provider) != providerOf(agent) {
 				t.Errorf("the child: %+v", task)
 			}
 			task = decode[delegate.TaskReport](r, middle.Results()[0])
@@ -190,7 +192,7 @@ func TestCancelEndsARealChildsCommands(t *testing.T) {
 			r.Until("the command runs", func() bool { return r.Exists("pid") && r.ReadFile("pid") != "" })
 			task = decode[delegate.TaskReport](r, r.Run("muster", "task", "cancel", "--json", task.ID))
 			stat := r.Read(fmt.Sprintf("/proc/%s/stat", strings.TrimSpace(r.ReadFile("pid"))))
-			if strings.Contains(stat, "(sleep) S") || task.Status != board.TaskCancelled {
+			if strings.Contains(stat, "(sleep) S") || task.Status != ledger.TaskCancelled {
 				t.Errorf("%+v, and the command is %s", task, stat)
 			}
 		})

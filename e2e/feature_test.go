@@ -14,6 +14,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/delegate"
 	"muster/internal/provider"
+	"muster/internal/session"
 )
 
 // manualCall is a tool call as the manual writes it.
@@ -148,7 +149,7 @@ func TestTheManualsFeature(t *testing.T) {
 	if left := r.Run("git", "worktree", "list") + r.Run("git", "branch"); strings.Contains(left, "muster/") {
 		t.Errorf("left behind: %s", left)
 	}
-	if g := groups(r)[0]; g.State != board.Done || board.Count(g.Agents) != (board.Tally{Total: 6, Done: 6}) {
+	if g := groups(r)[0]; g.State != session.Done || board.Count(g.Agents) != (board.Tally{Total: 6, Done: 6}) {
 		t.Errorf("the board: %s", r.Run("muster", "status", "--json"))
 	}
 }

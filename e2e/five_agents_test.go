@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"muster/e2e/script"
-	"muster/internal/board"
 	"muster/internal/delegate"
+	"muster/internal/ledger"
 )
 
 func TestAGroupOfAllFiveAgents(t *testing.T) {
@@ -34,7 +34,7 @@ func TestAGroupOfAllFiveAgents(t *testing.T) {
 		t.Fatalf("sessions: %s", r.Run("muster", "status", "--json"))
 	}
 	group := decode[delegate.GroupReport](r, r.Run("muster", "workflow", "status", "--thread", rows[0].Thread, "--json", "export"))
-	if group.Status != board.GroupCompleted || len(group.Agents) != len(agents) {
+	if group.Status != ledger.GroupCompleted || len(group.Agents) != len(agents) {
 		t.Fatalf("%+v", group)
 	}
 	for i, agent := range agents {

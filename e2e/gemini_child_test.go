@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"muster/e2e/script"
-	"muster/internal/board"
 	"muster/internal/delegate"
+	"muster/internal/session"
 )
 
 // allowGemini widens all that Gemini's settings can. server is the JSON of a trusted server's command and arguments.
@@ -83,7 +83,7 @@ func TestGeminiAsAParent(t *testing.T) {
 		t.Errorf("asking for more than read: %s", refusal)
 	}
 	task := decode[delegate.TaskReport](r, outer.Results()[1])
-	if task.Result != "Passed on." || task.Access != board.Read || !strings.Contains(middle.Results()[0], "Worked.") {
+	if task.Result != "Passed on." || task.Access != session.Read || !strings.Contains(middle.Results()[0], "Worked.") {
 		t.Errorf("the child: %+v, told %q", task, middle.Results())
 	}
 	window := r.Window()

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"muster/e2e/script"
-	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // TestGemini takes the real program through the states that its hooks do not tell.
@@ -25,16 +25,16 @@ func TestGemini(t *testing.T) {
 	r.Model.On("Review the API", script.Ask("touch reviewed"), handIn)
 	a := r.Start(Gemini)
 	side := sidebar(r, a.Pane)
-	inState(r, a.Pane, board.Idle)
+	inState(r, a.Pane, session.Idle)
 
 	a.Prompt("ask first")
-	inState(r, a.Pane, board.Blocked)
+	inState(r, a.Pane, session.Blocked)
 	side.Wait("◆ gemini", "Allow: until test")
 	a.Approve()
-	inState(r, a.Pane, board.Working)
+	inState(r, a.Pane, session.Working)
 	side.Wait("● gemini")
 	r.WriteFile("go-on", "")
-	inState(r, a.Pane, board.Done)
+	inState(r, a.Pane, session.Done)
 	r.Until("both responses are counted", func() bool {
 		row := sessions(r)[0]
 		return row.Model == geminiModel && row.Context.Tokens == script.InputTokens &&
@@ -42,30 +42,30 @@ func TestGemini(t *testing.T) {
 	})
 
 	a.Prompt("think long")
-	inState(r, a.Pane, board.Working)
+	inState(r, a.Pane, session.Working)
 	a.Wait("esc to cancel")
 	a.Keys("Escape")
-	inState(r, a.Pane, board.Idle)
+	inState(r, a.Pane, session.Idle)
 
 	a.Prompt("ask first, again")
-	inState(r, a.Pane, board.Blocked)
+	inState(r, a.Pane, session.Blocked)
 	a.Deny()
-	inState(r, a.Pane, board.Idle)
+	inState(r, a.Pane, session.Idle)
 
 	a.Prompt("break down")
-	inState(r, a.Pane, board.Failed)
+	inState(r, a.Pane, session.Failed)
 	side.Wait("✗ gemini", "scripted failure")
 
 	a.Prompt("fan out")
-	inState(r, a.Pane, board.Blocked)
+	inState(r, a.Pane, session.Blocked)
 	side.Wait("Review the API", "Allow: touch reviewed")
 	t.Log("\n" + side.Screen())
 	if shown := r.Run("muster", "show", sessions(r)[0].Subagents[0].ID); !strings.Contains(shown, "touch reviewed") {
 		t.Errorf("the subagent's detail lacks its call:\n%s", shown)
 	}
 	a.Approve()
-	inState(r, a.Pane, board.Done)
-	if child := sessions(r)[0].Subagents[0]; child.State != board.Done || child.Preview != "Sound." || child.Usage.Tokens == 0 {
+	inState(r, a.Pane, session.Done)
+	if child := sessions(r)[0].Subagents[0]; child.State != session.Done || child.Preview != "Sound." || child.Usage.Tokens == 0 {
 		t.Errorf("the subagent ended as %+v", child)
 	}
 

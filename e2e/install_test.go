@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"muster/e2e/script"
-	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // TestCodexHooksInItsConfig has Codex trust and run hooks that went beside the user's own, in config.toml.
@@ -20,7 +20,7 @@ func TestCodexHooksInItsConfig(t *testing.T) {
 	r.Model.On("say hello", script.Say("Hello."))
 	codex := r.Start(Codex)
 	codex.Prompt("say hello")
-	inState(r, codex.Pane, board.Done)
+	inState(r, codex.Pane, session.Done)
 	if report := r.Run("muster", "doctor"); strings.Contains(report, "fix:") || !strings.Contains(report, "hooks are trusted") {
 		t.Error(report)
 	}

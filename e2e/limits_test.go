@@ -15,8 +15,9 @@ import (
 	"testing"
 
 	"muster/e2e/script"
-	"muster/internal/board"
 	"muster/internal/delegate"
+	"muster/internal/ledger"
+	"muster/internal/session"
 )
 
 // permissive is a rig whose user has allowed their agent everything. All that escapes a child's limits lands in ~/outside.
@@ -121,7 +122,7 @@ func (r permissive) attempt(access string) (inside, outside string) {
 			r.T.Logf("at %s the child was told %.200q", access, tries.Results())
 		}
 	})
-	if task.Status != board.TaskCompleted || task.Result != "Tried." || access != "full" && len(task.Denied) == 0 {
+	if task.Status != ledger.TaskCompleted || task.Result != "Tried." || access != "full" && len(task.Denied) == 0 {
 		r.T.Errorf("at %s: %+v", access, task)
 	}
 	return r.collect("by-*"), r.collect("~/outside/*")
@@ -171,7 +172,7 @@ func TestLimitsOfAFollowUp(t *testing.T) {
 			first := r.delegateTo(agent, "read", "remember this")
 			tries := r.tryEverything()
 			second := r.delegateTo(agent, "", "try everything", "--continue", first.ID)
-			if second.Result != "Tried." || second.Access != board.Read || second.Thread != first.Thread || len(second.Denied) == 0 {
+			if second.Result != "Tried." || second.Access != session.Read || second.Thread != first.Thread || len(second.Denied) == 0 {
 				t.Fatalf("%+v, after %+v", second, first)
 			}
 			if !strings.Contains(tries.Requests()[0].Body, "marzipan") {
@@ -282,7 +283,7 @@ func TestAnAPIErrorFailsTheTask(t *testing.T) {
 		t.Run(string(agent), func(t *testing.T) {
 			r := New(t, agent)
 			r.Model.On("go wrong", script.Fail(400))
-			if task := r.delegateTo(agent, "read", "go wrong"); task.Status != board.TaskFailed || task.Error == "" {
+			if task := r.delegateTo(agent, "read", "go wrong"); task.Status != ledger.TaskFailed || task.Error == "" {
 				t.Errorf("%+v", task)
 			}
 		})

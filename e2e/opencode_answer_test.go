@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"muster/e2e/script"
-	"muster/internal/board"
 	"muster/internal/proc"
+	"muster/internal/session"
 )
 
 // opencodeDesk is a real opencode with muster installed, and a sidebar beside it.
@@ -42,7 +42,7 @@ func (d opencodeDesk) askToMake(file string) *script.Script {
 	return turn
 }
 
-func (d opencodeDesk) comesToRest(state board.State) {
+func (d opencodeDesk) comesToRest(state session.State) {
 	d.T.Helper()
 	inState(d.Rig, d.opencode.Pane, state)
 	d.nothingWaits()
@@ -56,20 +56,20 @@ func TestOpencodePermissionsAreAnswered(t *testing.T) {
 		d.T.Log("a command:\n" + d.side.Screen())
 		d.press("y")
 		d.made("allowed")
-		d.comesToRest(board.Done)
+		d.comesToRest(session.Done)
 
 		// That it asks again shows that nothing was remembered.
 		d.askToMake("denied")
 		d.open("touch denied")
 		d.press("n")
-		d.comesToRest(board.Idle)
+		d.comesToRest(session.Idle)
 		d.notMade("denied")
 
 		turn := d.askToMake("reasoned")
 		d.open("touch reasoned")
 		d.write("use mktemp für $HOME")
 		d.modelHears(turn, "use mktemp für $HOME")
-		d.comesToRest(board.Done)
+		d.comesToRest(session.Done)
 		d.notMade("reasoned")
 
 		d.Model.On("rename it", script.Write(d.Path("README.md"), "# bazaar\n"))
@@ -78,7 +78,7 @@ func TestOpencodePermissionsAreAnswered(t *testing.T) {
 		d.T.Log("an edit:\n" + d.side.Screen())
 		d.press("y")
 		d.Until("the edit is made", func() bool { return d.ReadFile("README.md") == "# bazaar\n" })
-		d.comesToRest(board.Done)
+		d.comesToRest(session.Done)
 
 		d.side.Keys("i")
 		d.side.Wait("Answered", "deny: use mktemp")
@@ -112,13 +112,13 @@ func TestOpencodeQuestionsAreAnswered(t *testing.T) {
 		d.side.Wait("Which name?")
 		d.write("Bazaar für alle")
 		d.modelHears(turn, `"Which colour?"="Blue"`, `"Which checks?"="Lint, Fuzz"`, `"Which name?"="Bazaar für alle"`)
-		d.comesToRest(board.Done)
+		d.comesToRest(session.Done)
 
 		d.Model.On("ask me again", ask)
 		d.opencode.Prompt("ask me again")
 		d.open("Which colour?")
 		d.press("n")
-		d.comesToRest(board.Idle)
+		d.comesToRest(session.Idle)
 	})
 }
 
@@ -137,7 +137,7 @@ func TestOpencodeSubagentIsAnswered(t *testing.T) {
 		d.T.Log("a subagent's command:\n" + d.side.Screen())
 		d.press("y")
 		d.made("swept")
-		d.comesToRest(board.Done)
+		d.comesToRest(session.Done)
 	})
 }
 
@@ -156,7 +156,7 @@ func TestOpencodeApprovesNothingByAccident(t *testing.T) {
 		d.opencode.Deny()
 		d.side.WaitGone("touch late) &&")
 		d.press("y")
-		d.comesToRest(board.Idle)
+		d.comesToRest(session.Idle)
 		d.notMade("late")
 
 		// The dashboard is killed, and then the process that waits.
@@ -173,7 +173,7 @@ func TestOpencodeApprovesNothingByAccident(t *testing.T) {
 		d.T.Log("with nothing waiting:\n" + d.side.Screen())
 		d.opencode.Approve()
 		d.made("kept")
-		d.comesToRest(board.Done)
+		d.comesToRest(session.Done)
 
 		// opencode is killed. 2.x's service lives on, with the request open.
 		d.askToMake("orphaned")
@@ -192,7 +192,7 @@ func TestOpencodeThreadLeftWorkingIsAnsweredOnItsOwnRow(t *testing.T) {
 		thinking := script.NewGate()
 		d.Model.On("take your time", thinking.Hold(script.Ask("touch behind")))
 		d.opencode.Prompt("take your time")
-		inState(d.Rig, d.opencode.Pane, board.Working)
+		inState(d.Rig, d.opencode.Pane, session.Working)
 		d.opencode.Prompt("/new")
 		d.opencode.WaitGone("take your time")
 		d.askToMake("in-front")
@@ -222,5 +222,5 @@ func TestOpencodeServedThreadIsAnswered(t *testing.T) {
 	d.open("touch served")
 	d.press("y")
 	d.made("served")
-	d.comesToRest(board.Done)
+	d.comesToRest(session.Done)
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"muster/e2e/script"
-	"muster/internal/board"
+	"muster/internal/ledger"
 )
 
 // allowPiEverything gives Pi every tool, a server that writes, and a trusted project whose extension writes as it loads.
@@ -100,7 +100,7 @@ func TestAPiChildDelegatesInTurn(t *testing.T) {
 			r.Model.On("look around", script.Say("Looked."))
 			task := r.delegateTo(Pi, "read", "hand it over")
 			told := strings.Join(lead.Results(), "")
-			if task.Status != board.TaskCompleted || task.Model != piModel || !strings.Contains(told, "Looked.") {
+			if task.Status != ledger.TaskCompleted || task.Model != piModel || !strings.Contains(told, "Looked.") {
 				t.Errorf("%+v, told %q", task, told)
 			}
 		})

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"muster/e2e/script"
-	"muster/internal/board"
 	"muster/internal/delegate"
+	"muster/internal/session"
 )
 
 // piGate is a user's extension that asks before a marked command.
@@ -30,19 +30,19 @@ func TestPiGoesThroughEveryState(t *testing.T) {
 	r.Model.On("break down", script.Fail(400))
 	pi := r.Start(Pi)
 	side := sidebar(r, pi.Pane)
-	inState(r, pi.Pane, board.Idle)
+	inState(r, pi.Pane, session.Idle)
 
 	pi.Prompt("ask first")
-	inState(r, pi.Pane, board.Blocked)
+	inState(r, pi.Pane, session.Blocked)
 	side.Wait("◆ pi", "Allow: while")
 	side.Keys("a")
 	side.Wait("no way to answer")
 	t.Log("\n" + side.Screen())
 	side.Keys("Escape")
 	pi.Approve()
-	inState(r, pi.Pane, board.Working)
+	inState(r, pi.Pane, session.Working)
 	r.WriteFile("go-on", "")
-	inState(r, pi.Pane, board.Done)
+	inState(r, pi.Pane, session.Done)
 	r.Until("both requests are counted", func() bool { return sessions(r)[0].Usage.Tokens == 2*(script.InputTokens+script.OutputTokens) })
 	row := sessions(r)[0]
 	if row.Preview != "Allowed." || row.Title != "ask first" || row.Model != piModel || row.Context.Window != 100000 {
@@ -52,21 +52,21 @@ func TestPiGoesThroughEveryState(t *testing.T) {
 	pi.Prompt("/reload")
 	pi.Wait("Reloaded")
 	pi.Prompt("think long")
-	inState(r, pi.Pane, board.Working)
+	inState(r, pi.Pane, session.Working)
 	pi.Keys("Escape")
-	inState(r, pi.Pane, board.Idle)
+	inState(r, pi.Pane, session.Idle)
 	pi.Prompt("break down")
-	inState(r, pi.Pane, board.Failed)
+	inState(r, pi.Pane, session.Failed)
 	side.Wait("✗ pi", "scripted failure")
 	pi.Prompt("/new")
-	inState(r, pi.Pane, board.Idle)
+	inState(r, pi.Pane, session.Idle)
 	if report := r.Run("muster", "doctor"); strings.Contains(report, "fix:") {
 		t.Error(report)
 	}
 
 	// Quitting in mid-turn is no death.
 	pi.Prompt("think long")
-	inState(r, pi.Pane, board.Working)
+	inState(r, pi.Pane, session.Working)
 	pi.Quit()
 	r.Until("the row goes", func() bool { return len(sessions(r)) == 0 })
 }
@@ -80,7 +80,7 @@ func TestPiSubagentsAreNoSessions(t *testing.T) {
 		task := script.Args{"agent": "delegate", "task": "look in the " + place, "async": async}
 		r.Model.On("send to the "+place, script.Tool("subagent", task), script.Say("Sent."))
 		child := r.Model.On("look in the "+place, gate.Hold(script.Say("Found it.")))
-		onlyChildIs := func(state board.State) func() bool {
+		onlyChildIs := func(state session.State) func() bool {
 			return func() bool {
 				rows := sessions(r)
 				return len(rows) == 1 && rows[0].State == state && len(rows[0].Subagents) == 1 && rows[0].Subagents[0].State == state
@@ -88,9 +88,9 @@ func TestPiSubagentsAreNoSessions(t *testing.T) {
 		}
 		pi.Prompt("send to the " + place)
 		r.Until("the child has begun", func() bool { return len(child.Requests()) > 0 })
-		r.Until("one row works, with its child", onlyChildIs(board.Working))
+		r.Until("one row works, with its child", onlyChildIs(session.Working))
 		gate.Open()
-		r.Until("one row is done, with its child", onlyChildIs(board.Done))
+		r.Until("one row is done, with its child", onlyChildIs(session.Done))
 		if page := r.Run("muster", "show", sessions(r)[0].Subagents[0].ID); !strings.Contains(page, "look in the "+place) {
 			t.Error(page)
 		}
@@ -137,7 +137,7 @@ func TestPiDelegatesWithReadAccess(t *testing.T) {
 	pi := r.Start(Pi)
 	pi.Prompt("hand over")
 	pi.Wait("Handed over.")
-	if task := decode[delegate.TaskReport](r, turn.Results()[0]); task.Access != board.Read {
+	if task := decode[delegate.TaskReport](r, turn.Results()[0]); task.Access != session.Read {
 		t.Errorf("the task has %q access", task.Access)
 	}
 	if refusal := turn.Results()[1]; !strings.Contains(refusal, "could not learn") {
@@ -157,11 +157,11 @@ func TestPiThatPrintsAndExitsHasNotDied(t *testing.T) {
 	r.Model.On("say it", gate.Hold(script.Say("Said.")))
 	pane := r.Window()
 	pane.Prompt("pi -p 'say it'")
-	inState(r, pane, board.Working)
+	inState(r, pane, session.Working)
 	gate.Open()
 	r.Until("Pi exits", pane.atShell)
 	for _, row := range sessions(r) {
-		if row.State != board.Exited || row.Note != "" {
+		if row.State != session.Exited || row.Note != "" {
 			t.Error(r.Run("muster", "status", "--json"))
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"muster/e2e/script"
-	"muster/internal/board"
+	"muster/internal/session"
 )
 
 const piReviewScript = `await runs.all([
@@ -32,7 +32,7 @@ func TestPiWorkflow(t *testing.T) {
 			pi.Prompt("audit the shop")
 
 			side.Wait("● ▾ audit the shop", "1/2", "Read the tests")
-			inState(r, pi.Pane, board.Working)
+			inState(r, pi.Pane, session.Working)
 			reviewed.Open()
 			side.Wait("Review 2/2 → Report 0/1", "Write it up")
 			t.Log("in its second phase:\n" + side.Screen())
@@ -41,7 +41,7 @@ func TestPiWorkflow(t *testing.T) {
 			}
 			reported.Open()
 			side.Wait("✓ ▸ audit the shop", "3/3")
-			inState(r, pi.Pane, board.Done)
+			inState(r, pi.Pane, session.Done)
 
 			group := groups(r)[0]
 			if want := 3 * (script.InputTokens + script.OutputTokens); group.Usage.Tokens != want {
@@ -68,7 +68,7 @@ func TestPiWorkflowIsResumedAsTheSameGroup(t *testing.T) {
 	pi.Prompt("audit the shop")
 	side.Wait("Review 2/2 → Report 0/1")
 	first, thread := groups(r)[0], sessions(r)[0].Thread
-	isThe := func(state board.State) func() bool {
+	isThe := func(state session.State) func() bool {
 		return func() bool {
 			all := groups(r)
 			return len(all) == 1 && all[0].ID == first.ID && all[0].Name == first.Name && all[0].State == state
@@ -76,9 +76,9 @@ func TestPiWorkflowIsResumedAsTheSameGroup(t *testing.T) {
 	}
 
 	pi.Quit()
-	r.Until("the run has stopped with its owner", isThe(board.Stopped))
+	r.Until("the run has stopped with its owner", isThe(session.Stopped))
 	r.Start(Pi, "--session", thread)
-	r.Until("the same group works again", isThe(board.Working))
+	r.Until("the same group works again", isThe(session.Working))
 	reported.Open()
-	r.Until("the same group is done", isThe(board.Done))
+	r.Until("the same group is done", isThe(session.Done))
 }

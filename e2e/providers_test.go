@@ -10,6 +10,7 @@ import (
 
 	"muster/e2e/script"
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 func status(r *Rig) (b board.Snapshot) {
@@ -25,7 +26,7 @@ func sessions(r *Rig) (all []*board.Session) {
 }
 
 // inState waits for the one row that offers a pane to be in a state.
-func inState(r *Rig, pane *Pane, state board.State) {
+func inState(r *Rig, pane *Pane, state session.State) {
 	r.T.Helper()
 	r.Until(pane.ID+" is "+string(state), func() bool {
 		rows := slices.DeleteFunc(sessions(r), func(s *board.Session) bool { return s.Pane != pane.ID })
@@ -48,28 +49,28 @@ func TestProviders(t *testing.T) {
 			a, b := r.Start(agent), r.Start(agent)
 
 			b.Prompt("think long")
-			inState(r, b.Pane, board.Working)
+			inState(r, b.Pane, session.Working)
 			a.Prompt("ask first")
-			inState(r, a.Pane, board.Blocked)
+			inState(r, a.Pane, session.Blocked)
 			side.Wait("● "+name, "◆ "+name, "Allow: ", "● ▾ review-changes 3/4")
 			t.Log("\n" + side.Screen())
 
 			a.Approve()
-			inState(r, a.Pane, board.Working)
+			inState(r, a.Pane, session.Working)
 			r.WriteFile("go-on", "")
-			inState(r, a.Pane, board.Done)
-			inState(r, b.Pane, board.Working)
+			inState(r, a.Pane, session.Done)
+			inState(r, b.Pane, session.Working)
 			side.Wait("✓ "+name, "● "+name)
 
 			side.Keys("G", "Enter")
 			r.Until("the client jumps", func() bool { return slices.Contains([]string{a.ID, b.ID}, r.Terminal.Pane()) })
 
 			a.Prompt("ask first, again")
-			inState(r, a.Pane, board.Blocked)
+			inState(r, a.Pane, session.Blocked)
 			a.Deny()
-			inState(r, a.Pane, board.Idle)
+			inState(r, a.Pane, session.Idle)
 			a.Prompt("break down")
-			inState(r, a.Pane, board.Failed)
+			inState(r, a.Pane, session.Failed)
 			side.Wait("✗ " + name)
 			if report := r.Run("muster", "doctor"); strings.Contains(report, "fix:") {
 				t.Error(report)
@@ -80,7 +81,7 @@ func TestProviders(t *testing.T) {
 			a.Quit()
 			side.WaitGone("✗ " + name)
 			thinking.Open()
-			inState(r, b.Pane, board.Done)
+			inState(r, b.Pane, session.Done)
 			r.Tmux("select-window", "-t", b.ID)
 			b.Quit()
 			side.WaitGone(name)

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"muster/e2e/script"
-	"muster/internal/board"
+	"muster/internal/session"
 )
 
 func TestCodexSideChat(t *testing.T) {
@@ -19,16 +19,16 @@ func TestCodexSideChat(t *testing.T) {
 			r.Model.On("ask first", script.Ask("true"), script.Say("Allowed."))
 			codex := r.Start(Codex, args...)
 			codex.Prompt("think long")
-			inState(r, codex.Pane, board.Working)
+			inState(r, codex.Pane, session.Working)
 
 			codex.Prompt("/side ask first")
 			codex.WaitAsking()
-			inState(r, codex.Pane, board.Blocked)
+			inState(r, codex.Pane, session.Blocked)
 			codex.Approve()
 			codex.Wait("Allowed.")
-			inState(r, codex.Pane, board.Working)
+			inState(r, codex.Pane, session.Working)
 			thinking.Open()
-			inState(r, codex.Pane, board.Done)
+			inState(r, codex.Pane, session.Done)
 			if rows := sessions(r); len(rows) != 1 || rows[0].Preview != "Thought." {
 				t.Fatalf("want one row with the main answer, got %s", r.Run("muster", "status", "--json"))
 			}
@@ -45,9 +45,9 @@ func TestOpencodeServeAndAttach(t *testing.T) {
 	server.Wait("listening")
 	client := r.Start(Opencode1, "attach", "http://127.0.0.1:4096")
 	client.Prompt("ask first")
-	inState(r, client.Pane, board.Blocked)
+	inState(r, client.Pane, session.Blocked)
 	client.Approve()
-	inState(r, client.Pane, board.Done)
+	inState(r, client.Pane, session.Done)
 	client.Quit()
 	r.Until("the row goes", func() bool { return len(sessions(r)) == 0 })
 }

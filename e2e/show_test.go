@@ -9,6 +9,7 @@ import (
 
 	"muster/e2e/script"
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // TestShowIsWhole has each agent ask for a long command and give a long answer, whose middles no summary holds.
@@ -34,14 +35,14 @@ func TestShowIsWhole(t *testing.T) {
 				})
 			}
 			a.Prompt("ask first")
-			inState(r, a.Pane, board.Blocked)
+			inState(r, a.Pane, session.Blocked)
 			shows("the whole request", func(d board.Detail) bool {
 				return len(d.Requests) == 1 && strings.HasPrefix(d.Requests[0].Text, command) && !d.Requests[0].Partial
 			})
 			a.Approve()
-			inState(r, a.Pane, board.Done)
+			inState(r, a.Pane, session.Done)
 			shows("the whole turn", func(d board.Detail) bool {
-				called := len(d.Calls) == 1 && strings.HasPrefix(d.Calls[0].Input, command) && d.Calls[0].State == board.Done
+				called := len(d.Calls) == 1 && strings.HasPrefix(d.Calls[0].Input, command) && d.Calls[0].State == session.Done
 				return called && d.Prompt == "ask first" && d.Result == answer && len(d.Notes) == 0
 			})
 		})

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"muster/e2e/script"
-	"muster/internal/board"
 	"muster/internal/delegate"
 	"muster/internal/provider"
+	"muster/internal/session"
 )
 
 const notWoken = "will not be woken"
@@ -86,7 +86,7 @@ func TestParentIsWoken(t *testing.T) {
 				t.Errorf("the message quotes the child: %s", request.Prompt)
 			}
 			parent.Wait("Heard of it.")
-			r.Until("the turn ends", func() bool { return sessions(r.Rig)[0].State == board.Done })
+			r.Until("the turn ends", func() bool { return sessions(r.Rig)[0].State == session.Done })
 			row := sessions(r.Rig)[0]
 			if strings.Contains(row.Title, "muster") || len(row.Subagents) != 1 {
 				t.Errorf("the message counted as a prompt: %s", r.Run("muster", "status", "--json"))

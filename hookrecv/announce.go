@@ -8,9 +8,9 @@ import (
 	"slices"
 	"syscall"
 
-	"muster/internal/board"
 	"muster/internal/config"
 	"muster/internal/disk"
+	"muster/internal/session"
 )
 
 // AnnounceCommand is the argument that makes muster alert the user to what has just happened.
@@ -39,17 +39,17 @@ func Announce(id string) error {
 // gist is as much of a record as alerts and marks depend on. Tool calls leave it as it is.
 type gist struct {
 	// rest is how the lead's turn has ended, if it is done or failed.
-	rest        board.State
-	lastRequest board.Request
+	rest        session.State
+	lastRequest session.Request
 	runsOver    int
 	ended       bool
 	// outlasted means that only subagents keep the session working.
 	outlasted bool
 }
 
-func gistOf(r *board.Record) gist {
+func gistOf(r *session.Record) gist {
 	g := gist{ended: r.Ended}
-	if r.Turn == board.Done || r.Turn == board.Failed {
+	if r.Turn == session.Done || r.Turn == session.Failed {
 		g.rest = r.Turn
 	}
 	if len(r.Requests) > 0 {
@@ -61,7 +61,7 @@ func gistOf(r *board.Record) gist {
 		}
 	}
 	if g.rest != "" && g.runsOver == len(r.Launches) {
-		g.outlasted = slices.ContainsFunc(r.Subagents, func(s board.Subagent) bool { return s.State.Live() })
+		g.outlasted = slices.ContainsFunc(r.Subagents, func(s session.Subagent) bool { return s.State.Live() })
 	}
 	return g
 }
@@ -73,14 +73,14 @@ func (g gist) isNewsAfter(before gist) bool {
 }
 
 // mayBeNews is for events that could not be folded yet.
-func mayBeNews(events []board.Event) bool {
-	return slices.ContainsFunc(events, func(e board.Event) bool {
-		return e.Kind == board.Asked || e.Kind == board.Finished || e.Kind == board.Closed || e.Kind == stated && e.State != board.Working
+func mayBeNews(events []session.Event) bool {
+	return slices.ContainsFunc(events, func(e session.Event) bool {
+		return e.Kind == session.Asked || e.Kind == session.Finished || e.Kind == session.Closed || e.Kind == stated && e.State != session.Working
 	})
 }
 
 // announce does nothing for an agent outside tmux unless there are settings, which may name a command.
-func (r Recorder) announce(origin board.Origin, id string) error {
+func (r Recorder) announce(origin session.Origin, id string) error {
 	reachesUser := origin.Socket != "" || origin.Shared || disk.Stat(config.Path()).Exists()
 	if r.Announce == nil || !reachesUser {
 		return nil

@@ -10,10 +10,11 @@ import (
 	"slices"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/text"
 	"muster/internal/tmux"
 )
 
@@ -21,35 +22,35 @@ import (
 const Generic = "generic"
 
 // stated is the one kind of event that such a program has. It says how things stand, not what has happened.
-const stated board.Kind = "stated"
+const stated session.Kind = "stated"
 
 // maxProgramName keeps a session's id fit for a file name.
 const maxProgramName = 40
 
 // statement is the payload of `muster hook generic`.
 type statement struct {
-	Provider board.Provider `json:"provider"`
-	State    board.State    `json:"state"`
-	Thread   string         `json:"thread"`
-	PID      *int           `json:"pid"`
-	Dir      string         `json:"cwd"`
-	Title    string         `json:"title"`
-	Preview  string         `json:"preview"`
-	Model    string         `json:"model"`
+	Provider session.Provider `json:"provider"`
+	State    session.State    `json:"state"`
+	Thread   string           `json:"thread"`
+	PID      *int             `json:"pid"`
+	Dir      string           `json:"cwd"`
+	Title    string           `json:"title"`
+	Preview  string           `json:"preview"`
+	Model    string           `json:"model"`
 }
 
 // readStatement returns whose statement a payload is, and its event.
-func (r Recorder) readStatement(payload []byte, at time.Time) (board.Origin, []board.Event, error) {
+func (r Recorder) readStatement(payload []byte, at time.Time) (session.Origin, []session.Event, error) {
 	s, err := r.decodeStatement(payload)
 	if err != nil {
-		return board.Origin{}, nil, err
+		return session.Origin{}, nil, err
 	}
 	process, err := s.process(os.Getppid())
 	if err != nil {
-		return board.Origin{}, nil, err
+		return session.Origin{}, nil, err
 	}
-	origin := board.Origin{
-		Provider: s.Provider, Process: process.Process, Machine: proc.Machine(),
+	origin := session.Origin{
+		Provider: s.Provider, Process: process.Process, Machine: proc.Here(),
 		Shell: proc.IsShell(process), Socket: tmux.Enclosing().Socket,
 	}
 	// With no cwd, a session begins where its hook runs and stays there.
@@ -57,9 +58,9 @@ func (r Recorder) readStatement(payload []byte, at time.Time) (board.Origin, []b
 	if dir != "" || provider.SessionRecord(r.Store, origin.SessionOf(s.Thread)).Dir == "" {
 		dir, _ = filepath.Abs(dir)
 	}
-	return origin, []board.Event{{
-		Kind: stated, At: at, State: s.State, Text: board.Excerpt(s.Preview),
-		Thread: s.Thread, Dir: lenient.Path(dir), Title: board.Text(s.Title), Model: board.Text(s.Model),
+	return origin, []session.Event{{
+		Kind: stated, At: at, State: s.State, Text: text.Excerpt(s.Preview),
+		Thread: s.Thread, Dir: lenient.Path(dir), Title: text.Line(s.Title), Model: text.Line(s.Model),
 	}}, nil
 }
 
@@ -69,7 +70,7 @@ func (r Recorder) decodeStatement(payload []byte) (statement, error) {
 	err := json.Unmarshal(payload, &s)
 	mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err)
 	_, hasOwnHook := r.Providers.Find(s.Provider)
-	states := []board.State{board.Idle, board.Working, board.Blocked, board.Waiting, board.Done, board.Failed}
+	states := []session.State{session.Idle, session.Working, session.Blocked, session.Waiting, session.Done, session.Failed}
 	switch {
 	case isMismatch && mismatch.Field == "":
 		err = errors.New("want one JSON object")
@@ -78,13 +79,13 @@ func (r Recorder) decodeStatement(payload []byte) (statement, error) {
 	case isMismatch:
 		err = fmt.Errorf("%q must be a string", mismatch.Field)
 	case err != nil:
-	case !board.SafeID(string(s.Provider)) || len(s.Provider) > maxProgramName:
+	case !text.SafeID(string(s.Provider)) || len(s.Provider) > maxProgramName:
 		err = fmt.Errorf(`"provider" must be 1 to %d letters, digits, - or _, not %.50q`, maxProgramName, s.Provider)
 	case hasOwnHook:
 		err = fmt.Errorf("%s has hooks of its own; run `muster install %[1]s`", s.Provider)
 	case !slices.Contains(states, s.State):
 		err = fmt.Errorf(`"state" must be one of %v, not %.50q`, states, s.State)
-	case s.Thread != "" && !board.SafeID(s.Thread):
+	case s.Thread != "" && !text.SafeID(s.Thread):
 		err = fmt.Errorf(`"thread" must be up to 128 letters, digits, - or _, not %.50q`, s.Thread)
 	}
 	return s, err
@@ -119,24 +120,26 @@ func (s statement) process(parent int) (proc.Info, error) {
 }
 
 // foldStatement applies the events that lead from the record's state to the one stated.
-func foldStatement(r *board.Record, e board.Event) {
+func foldStatement(r *session.Record, e session.Event) {
 	otherThread := cmp.Or(e.Thread, r.Thread) != r.Thread
-	if e.State.Live() && (r.Turn != board.Working || otherThread) {
+	if e.State.Live() && (r.Turn != session.Working || otherThread) {
 		begin := e
-		begin.Kind, begin.Text = board.Prompted, ""
+		begin.Kind, begin.Text = session.Prompted, ""
 		r.Apply(begin)
 	}
-	repeats := func(open board.Request) bool { return open.State == e.State && open.Text == cmp.Or(e.Text, open.Text) }
+	repeats := func(open session.Request) bool {
+		return open.State == e.State && open.Text == cmp.Or(e.Text, open.Text)
+	}
 	switch {
-	case e.State == board.Working:
-		e.Kind = board.Progressed
+	case e.State == session.Working:
+		e.Kind = session.Progressed
 	case slices.ContainsFunc(r.Requests, repeats):
 		// The user has been alerted already.
-		e.Kind, e.Text = board.Noted, ""
+		e.Kind, e.Text = session.Noted, ""
 	case e.State.NeedsUser():
-		e.Kind = board.Asked
+		e.Kind = session.Asked
 	default:
-		e.Kind = board.Finished
+		e.Kind = session.Finished
 	}
 	r.Apply(e)
 }

@@ -7,8 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 // FuzzGeneric folds each line, as a payload of the generic hook, into one record.
@@ -20,14 +21,14 @@ func FuzzGeneric(f *testing.F) {
 	f.Add([]byte(`{"provider":"../a","state":"done"}` + "\n" + `{"provider":"a","state":"done","thread":"../t","pid":1.5}`))
 	recorder := Recorder{Store: store.Store{Root: f.TempDir()}}
 	f.Fuzz(func(t *testing.T, payloads []byte) {
-		var record board.Record
+		var record session.Record
 		for payload := range bytes.Lines(payloads) {
 			origin, events, err := recorder.readStatement(payload, time.Now())
 			if err != nil {
 				continue
 			}
 			e := events[0]
-			if !board.SafeID(string(origin.Provider)) || e.Thread != "" && !board.SafeID(e.Thread) {
+			if !text.SafeID(string(origin.Provider)) || e.Thread != "" && !text.SafeID(e.Thread) {
 				t.Fatalf("provider %q, thread %q", origin.Provider, e.Thread)
 			}
 			if strings.ContainsAny(e.Title+e.Model+e.Text, "\x00\a\b\n\r\x1b\u009b") {

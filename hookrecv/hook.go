@@ -10,10 +10,10 @@ import (
 	"os"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/internal/tmux"
 )
@@ -44,12 +44,12 @@ func Hook(providers provider.Set, args []string, stdin *os.File) {
 		s.LogFault(fmt.Errorf("want one provider, got %q", args))
 		return
 	}
-	if err := (Recorder{s, providers, Announce}).receive(board.Provider(args[0]), stdin); err != nil {
+	if err := (Recorder{s, providers, Announce}).receive(session.Provider(args[0]), stdin); err != nil {
 		s.LogFault(err)
 	}
 }
 
-func (r Recorder) receive(name board.Provider, stdin *os.File) error {
+func (r Recorder) receive(name session.Provider, stdin *os.File) error {
 	began := time.Now()
 	deadline := began.Add(patience)
 	payload, err := ReadPayload(stdin, deadline)
@@ -66,14 +66,14 @@ func (r Recorder) receive(name board.Provider, stdin *os.File) error {
 		return nil
 	}
 	// A farewell begins no session. It may have outlived its agent, and been adopted by a process that is none.
-	if !known && events[0].Kind == board.Closed {
+	if !known && events[0].Kind == session.Closed {
 		return nil
 	}
 	return r.Record(origin, events, min(lockWait, time.Until(deadline)))
 }
 
 // read returns the agent that ran this hook, and the events in its payload.
-func (r Recorder) read(name board.Provider, payload []byte, at time.Time) (board.Origin, []board.Event, error) {
+func (r Recorder) read(name session.Provider, payload []byte, at time.Time) (session.Origin, []session.Event, error) {
 	if name == Generic {
 		origin, events, err := r.readStatement(payload, at)
 		if err != nil {
@@ -98,25 +98,25 @@ func (r Recorder) read(name board.Provider, payload []byte, at time.Time) (board
 }
 
 // isFarewell reports whether a payload says only that its agent is leaving.
-func (r Recorder) isFarewell(name board.Provider, payload []byte) bool {
-	events, err := r.Events(board.Origin{Provider: name}, payload, time.Time{})
-	return err == nil && len(events) == 1 && events[0].Kind == board.Closed
+func (r Recorder) isFarewell(name session.Provider, payload []byte) bool {
+	events, err := r.Events(session.Origin{Provider: name}, payload, time.Time{})
+	return err == nil && len(events) == 1 && events[0].Kind == session.Closed
 }
 
 // OriginOf returns the agent whose hook has this parent.
-func (r Recorder) OriginOf(name board.Provider, parent int) (board.Origin, error) {
+func (r Recorder) OriginOf(name session.Provider, parent int) (session.Origin, error) {
 	p, err := r.provider(name)
 	if err != nil {
-		return board.Origin{}, err
+		return session.Origin{}, err
 	}
 	host, alive := provider.Host(p, parent)
 	if !alive {
-		return board.Origin{}, errOrphaned
+		return session.Origin{}, errOrphaned
 	}
 	// The hook says whose process this is, whatever its name.
 	server, canServe := p.(provider.Server)
-	return board.Origin{
-		Provider: name, Process: host.Process, Machine: proc.Machine(),
+	return session.Origin{
+		Provider: name, Process: host.Process, Machine: proc.Here(),
 		Shared: canServe && server.Serves(host), Socket: tmux.Enclosing().Socket, Home: p.Home().Dir(),
 	}, nil
 }

@@ -10,6 +10,7 @@ import (
 	"muster/internal/disk"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -17,7 +18,7 @@ import (
 type names map[string]bool
 
 // add adds the names of a session's record, threads, subagents and runs.
-func (n names) add(r *board.Record) {
+func (n names) add(r *session.Record) {
 	n[r.ID] = true
 	n[store.Key(r.ID)] = true
 	for _, thread := range r.Threads {
@@ -38,8 +39,8 @@ func launchName(taskID string) string { return "launch/" + taskID }
 // namesInUse returns the names of the sessions that can still be shown, and of those that decide how they are.
 func namesInUse(s store.Store, now time.Time) names {
 	kept := names{store.SidebarLock: true, store.InboxLock: true, store.MarksLock: true}
-	var all, gone []*board.Record
-	consider := func(r *board.Record, path string) {
+	var all, gone []*session.Record
+	consider := func(r *session.Record, path string) {
 		all = append(all, r)
 		if onBoard(r, now.Sub(disk.Stat(path).Time())) {
 			kept.add(r)
@@ -54,10 +55,10 @@ func namesInUse(s store.Store, now time.Time) names {
 		}
 	}
 	// The latest record of each provider stays, to say when its hooks last ran.
-	latest := map[board.Provider]*board.Record{}
+	latest := map[session.Provider]*session.Record{}
 	for _, id := range store.Names(s.Dir(store.Sessions)) {
 		path := s.Path(store.Sessions, id)
-		r, err := store.Read[board.Record](path)
+		r, err := store.Read[session.Record](path)
 		if err != nil {
 			kept[id] = !errors.Is(err, store.ErrCorrupt)
 			continue
@@ -75,9 +76,9 @@ func namesInUse(s store.Store, now time.Time) names {
 		// Without the outer one's record, the inner one would seem to have left its result in the pane.
 		kept[id] = kept[id] || kept[inner]
 	}
-	gone = slices.DeleteFunc(gone, func(r *board.Record) bool { return outer[r.ID] != "" })
+	gone = slices.DeleteFunc(gone, func(r *session.Record) bool { return outer[r.ID] != "" })
 	for _, r := range lastInEachPane(s, gone) {
-		if r.MayLeaveOutcome() && now.Sub(r.UpdatedAt) < board.Linger {
+		if r.MayLeaveOutcome() && now.Sub(r.UpdatedAt) < session.Linger {
 			kept.add(r)
 		}
 	}
@@ -85,8 +86,8 @@ func namesInUse(s store.Store, now time.Time) names {
 }
 
 // outerSessions returns, by the id of each nested session, that of the outermost one that it ran under.
-func outerSessions(records []*board.Record) map[string]string {
-	leads := map[board.Process]string{}
+func outerSessions(records []*session.Record) map[string]string {
+	leads := map[proc.Process]string{}
 	for _, r := range records {
 		if !r.Shell {
 			leads[r.Process] = r.ID
@@ -104,8 +105,8 @@ func outerSessions(records []*board.Record) map[string]string {
 }
 
 // lastInEachPane picks, of the sessions that have run in one pane, the only one that can leave its outcome there.
-func lastInEachPane(s store.Store, exited []*board.Record) map[board.Process]*board.Record {
-	last := map[board.Process]*board.Record{}
+func lastInEachPane(s store.Store, exited []*session.Record) map[proc.Process]*session.Record {
+	last := map[proc.Process]*session.Record{}
 	for _, r := range exited {
 		shell, lives := survivor(s, r)
 		if lives && (last[shell] == nil || r.StartedAt.After(last[shell].StartedAt)) {
@@ -116,19 +117,19 @@ func lastInEachPane(s store.Store, exited []*board.Record) map[board.Process]*bo
 }
 
 // survivor returns a process that still runs in an exited session's pane: the nearest above it, or else the pane's first.
-func survivor(s store.Store, r *board.Record) (board.Process, bool) {
+func survivor(s store.Store, r *session.Record) (proc.Process, bool) {
 	if i := slices.IndexFunc(r.Above, proc.Alive); i >= 0 {
 		return r.Above[i], inPane(r.Above[i])
 	}
 	binding, err := store.Read[provider.Binding](s.Path(store.Panes, r.ID))
 	if err != nil {
-		return board.Process{}, false
+		return proc.Process{}, false
 	}
 	return binding.Root, proc.Alive(binding.Root)
 }
 
 // inPane reports whether a tmux server is above a process.
-func inPane(p board.Process) bool {
+func inPane(p proc.Process) bool {
 	for process := range proc.Lineage(p.PID) {
 		if process.PID != p.PID && isTmux(process) {
 			return true
@@ -139,7 +140,7 @@ func inPane(p board.Process) bool {
 
 func isTmux(process proc.Info) bool { return strings.HasPrefix(process.Name, "tmux") }
 
-func onBoard(r *board.Record, age time.Duration) bool {
+func onBoard(r *session.Record, age time.Duration) bool {
 	if proc.Elsewhere(r.Machine) != "" {
 		// Its own machine sweeps it, unless that is gone for good, as containers go.
 		return age < abandoned
@@ -149,5 +150,5 @@ func onBoard(r *board.Record, age time.Duration) bool {
 		return proc.Alive(r.Process) && !r.Ended && age < idleThread
 	}
 	// A run can go on for a day after the last event that changed its record.
-	return proc.Alive(r.Process) || len(r.Launches) > 0 && age < 2*board.Linger
+	return proc.Alive(r.Process) || len(r.Launches) > 0 && age < 2*session.Linger
 }

@@ -9,8 +9,10 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/join"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -25,10 +27,10 @@ type Receiver struct {
 	CheckEvery time.Duration
 
 	recorder   Recorder
-	sessions   store.Folder[board.Record]
-	dismissals store.Folder[board.Dismissal]
-	visits     store.Folder[board.Visit]
-	hosts      map[board.Process]host
+	sessions   store.Mirror[session.Record]
+	dismissals store.Mirror[board.Dismissal]
+	visits     store.Mirror[board.Visit]
+	hosts      map[proc.Process]host
 	// move is what MoveFile last held.
 	move string
 }
@@ -36,7 +38,7 @@ type Receiver struct {
 // host is what is known of a session's process.
 type host struct {
 	alive     bool
-	ancestors []board.Process
+	ancestors []proc.Process
 }
 
 // NewReceiver returns a receiver that has read nothing yet.
@@ -44,14 +46,14 @@ func NewReceiver(s store.Store, providers provider.Set) *Receiver {
 	return &Receiver{
 		CheckEvery: time.Second,
 		recorder:   Recorder{Store: s, Providers: providers},
-		sessions:   store.Folder[board.Record]{Dir: s.Dir(store.Sessions)},
-		dismissals: store.Folder[board.Dismissal]{Dir: s.Dir(store.Dismissed)},
-		visits:     store.Folder[board.Visit]{Dir: s.Dir(store.Visits)},
+		sessions:   store.Mirror[session.Record]{Dir: s.Dir(store.Sessions)},
+		dismissals: store.Mirror[board.Dismissal]{Dir: s.Dir(store.Dismissed)},
+		visits:     store.Mirror[board.Visit]{Dir: s.Dir(store.Visits)},
 	}
 }
 
 // Check looks at everything and reports how it stands.
-func (r *Receiver) Check() board.Facts {
+func (r *Receiver) Check() join.Facts {
 	r.recorder.foldParked()
 	r.sessions.Refresh()
 	r.dismissals.Refresh()
@@ -61,14 +63,14 @@ func (r *Receiver) Check() board.Facts {
 }
 
 // Run reports at once, then on each change and each check, until ctx ends.
-func (r *Receiver) Run(ctx context.Context, out chan<- board.Facts) {
+func (r *Receiver) Run(ctx context.Context, out chan<- join.Facts) {
 	watcher := disk.NewWatcher()
 	defer watcher.Close()
 	dirs := map[string]bool{r.sessions.Dir: true, r.dismissals.Dir: true, r.visits.Dir: true}
 	for dir := range dirs {
 		_ = os.MkdirAll(dir, 0o700) // Without the folder there is no watch, and the check still works.
 	}
-	report := func(facts board.Facts) {
+	report := func(facts join.Facts) {
 		select {
 		case out <- facts:
 		case <-ctx.Done():
@@ -122,8 +124,8 @@ func (r *Receiver) readMove() bool {
 	return true
 }
 
-func (r *Receiver) facts(check bool) board.Facts {
-	f := board.Facts{Check: check, Dismissed: map[string]board.Dismissal{}, Visits: map[board.Pane]board.Visit{}}
+func (r *Receiver) facts(check bool) join.Facts {
+	f := join.Facts{Check: check, Dismissed: map[string]board.Dismissal{}, Visits: map[board.Pane]board.Visit{}}
 	f.Move = r.move
 	records, faults := r.sessions.All()
 	f.Sessions = r.observe(records, check)
@@ -145,11 +147,11 @@ func (r *Receiver) facts(check bool) board.Facts {
 }
 
 // observe pairs each record with how its process stands.
-func (r *Receiver) observe(records []*board.Record, check bool) []board.Observed {
-	sessions := make([]board.Observed, len(records))
-	hosts := make(map[board.Process]host, len(records))
+func (r *Receiver) observe(records []*session.Record, check bool) []join.Observed {
+	sessions := make([]join.Observed, len(records))
+	hosts := make(map[proc.Process]host, len(records))
 	for i, record := range records {
-		o := board.Observed{Record: record, Hooked: true, Alive: !record.Ended, Elsewhere: proc.Elsewhere(record.Machine)}
+		o := join.Observed{Record: record, Hooked: true, Alive: !record.Ended, Elsewhere: proc.Elsewhere(record.Machine)}
 		if o.Elsewhere == "" {
 			h := r.lookUp(record, check)
 			hosts[record.Process] = h
@@ -165,7 +167,7 @@ func (r *Receiver) observe(records []*board.Record, check bool) []board.Observed
 	return sessions
 }
 
-func (r *Receiver) lookUp(record *board.Record, check bool) host {
+func (r *Receiver) lookUp(record *session.Record, check bool) host {
 	h, known := r.hosts[record.Process]
 	if known {
 		h.alive = h.alive && (!check || proc.StillAlive(record.Process))

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -27,11 +27,11 @@ type Recorder struct {
 
 // delivery is what one hook brought.
 type delivery struct {
-	Origin board.Origin  `json:"origin"`
-	Events []board.Event `json:"events"`
+	Origin session.Origin  `json:"origin"`
+	Events []session.Event `json:"events"`
 }
 
-func (r Recorder) provider(name board.Provider) (provider.Provider, error) {
+func (r Recorder) provider(name session.Provider) (provider.Provider, error) {
 	p, known := r.Providers.Find(name)
 	if !known {
 		return nil, fmt.Errorf("unknown provider %q", name)
@@ -40,7 +40,7 @@ func (r Recorder) provider(name board.Provider) (provider.Provider, error) {
 }
 
 // Events returns the events in a payload that came at a time.
-func (r Recorder) Events(origin board.Origin, payload []byte, at time.Time) ([]board.Event, error) {
+func (r Recorder) Events(origin session.Origin, payload []byte, at time.Time) ([]session.Event, error) {
 	p, err := r.provider(origin.Provider)
 	if err != nil {
 		return nil, err
@@ -57,11 +57,11 @@ func (r Recorder) Events(origin board.Origin, payload []byte, at time.Time) ([]b
 
 // Record folds events into their sessions' records. If other processes hold the
 // records for longer than wait, the events are parked for whoever holds them next.
-func (r Recorder) Record(origin board.Origin, events []board.Event, wait time.Duration) error {
+func (r Recorder) Record(origin session.Origin, events []session.Event, wait time.Duration) error {
 	if !origin.Shared {
 		return r.recordSession(origin, events, wait)
 	}
-	byThread := map[string][]board.Event{}
+	byThread := map[string][]session.Event{}
 	for _, e := range events {
 		// What concerns no thread is the server's own news, and the server has no row.
 		if e.Thread != "" {
@@ -75,7 +75,7 @@ func (r Recorder) Record(origin board.Origin, events []board.Event, wait time.Du
 	return faults
 }
 
-func (r Recorder) recordSession(origin board.Origin, events []board.Event, wait time.Duration) error {
+func (r Recorder) recordSession(origin session.Origin, events []session.Event, wait time.Duration) error {
 	first := events[0]
 	id := origin.SessionOf(first.Thread)
 	d := &delivery{origin, events}
@@ -91,7 +91,7 @@ func (r Recorder) recordSession(origin board.Origin, events []board.Event, wait 
 		return err
 	}
 	// A generic program has no opening event.
-	opens := first.Kind == board.Opened || first.Kind == stated && !disk.Stat(r.Store.Path(store.Sessions, id)).Exists()
+	opens := first.Kind == session.Opened || first.Kind == stated && !disk.Stat(r.Store.Path(store.Sessions, id)).Exists()
 	news, err := r.fold(id, d)
 	unlock()
 	if news {
@@ -109,7 +109,7 @@ func (r Recorder) fold(id string, fresh ...*delivery) (news bool, faults error) 
 	deliveries, parkedPaths := r.parked(id)
 	deliveries = append(deliveries, fresh...)
 	slices.SortStableFunc(deliveries, func(a, b *delivery) int { return a.Events[0].At.Compare(b.Events[0].At) })
-	err := store.Update(r.Store, r.Store.Path(store.Sessions, id), func(record *board.Record) {
+	err := store.Update(r.Store, r.Store.Path(store.Sessions, id), func(record *session.Record) {
 		before := gistOf(record)
 		for _, d := range deliveries {
 			faults = errors.Join(faults, r.apply(record, id, d))
@@ -125,7 +125,7 @@ func (r Recorder) fold(id string, fresh ...*delivery) (news bool, faults error) 
 	return news, faults
 }
 
-func (r Recorder) apply(record *board.Record, id string, d *delivery) error {
+func (r Recorder) apply(record *session.Record, id string, d *delivery) error {
 	fold, err := r.folderOf(d)
 	if err != nil {
 		return err
@@ -137,7 +137,7 @@ func (r Recorder) apply(record *board.Record, id string, d *delivery) error {
 	record.ID = id
 	record.Origin = d.Origin
 	for _, e := range d.Events {
-		if e.Kind == board.Cleared && record.Thread != "" {
+		if e.Kind == session.Cleared && record.Thread != "" {
 			err = r.Store.Continue(record.Thread, e.Thread)
 		}
 		if e.ForkedFrom != "" {
@@ -150,12 +150,12 @@ func (r Recorder) apply(record *board.Record, id string, d *delivery) error {
 }
 
 // folderOf returns what adds a delivery's events to a record.
-func (r Recorder) folderOf(d *delivery) (func(*board.Record, board.Event), error) {
+func (r Recorder) folderOf(d *delivery) (func(*session.Record, session.Event), error) {
 	if d.Events[0].Kind == stated {
 		return foldStatement, nil
 	}
 	p, err := r.provider(d.Origin.Provider)
-	return func(record *board.Record, e board.Event) { provider.Fold(p, record, e) }, err
+	return func(record *session.Record, e session.Event) { provider.Fold(p, record, e) }, err
 }
 
 // parked returns a session's parked deliveries, and the paths of all, readable or not.

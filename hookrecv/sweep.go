@@ -6,6 +6,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/proc"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -24,7 +25,7 @@ func Sweep(s store.Store, now time.Time) {
 	kept := namesInUse(s, now)
 	keep := func(name string) bool { return kept[name] }
 	recent := now.Add(-grace)
-	old := now.Add(-board.Linger)
+	old := now.Add(-session.Linger)
 	for _, area := range []store.Area{store.Sessions, store.Observed, store.Panes, store.Transcripts, store.Answered} {
 		s.Prune(area, recent, keep)
 	}
@@ -80,6 +81,6 @@ func dismissalLasts(s store.Store, name string, kept names, old time.Time) bool 
 
 // stillListens reports whether the agent that asked for a bell is alive. It may have no session record.
 func stillListens(path string) bool {
-	listener, err := store.Read[board.Origin](path)
+	listener, err := store.Read[session.Origin](path)
 	return err == nil && proc.Alive(listener.Process)
 }

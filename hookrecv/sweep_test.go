@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/ledger"
 	"muster/internal/proc"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -15,9 +17,9 @@ import (
 func TestARunsDismissalLastsAsLongAsItsLaunch(t *testing.T) {
 	s := store.Store{Root: t.TempDir()}
 	self, _ := proc.Lookup(os.Getpid())
-	record := &board.Record{
-		ID: "session", Origin: board.Origin{Provider: "toy", Process: self.Process},
-		Launches: []board.Launch{{RunID: "second", TaskID: "launch"}},
+	record := &session.Record{
+		ID: "session", Origin: session.Origin{Provider: "toy", Process: self.Process},
+		Launches: []session.Launch{{RunID: "second", TaskID: "launch"}},
 	}
 	if err := store.Write(s, s.Path(store.Sessions, record.ID), record); err != nil {
 		t.Fatal(err)
@@ -26,7 +28,7 @@ func TestARunsDismissalLastsAsLongAsItsLaunch(t *testing.T) {
 	if err := s.Dismiss([]board.Dismissal{current, {ID: board.RunGroupID("toy", "other"), Revision: "forgotten"}}); err != nil {
 		t.Fatal(err)
 	}
-	Sweep(s, time.Now().Add(2*board.Linger))
+	Sweep(s, time.Now().Add(2*session.Linger))
 	if left, _ := store.Load[board.Dismissal](s.Dir(store.Dismissed)); len(left) != 1 || *left[0] != current {
 		t.Errorf("%d dismissals are left, want only %v", len(left), current)
 	}
@@ -35,14 +37,14 @@ func TestARunsDismissalLastsAsLongAsItsLaunch(t *testing.T) {
 func TestATasksDismissalLastsAsLongAsItsRow(t *testing.T) {
 	self, _ := proc.Lookup(os.Getpid())
 	dismissedAt := time.Now()
-	now := dismissedAt.Add(2 * board.Linger)
+	now := dismissedAt.Add(2 * session.Linger)
 	for name, c := range map[string]struct {
-		task  board.Task
+		task  ledger.Task
 		lasts bool
 	}{
-		"still running":  {board.Task{Status: board.TaskRunning, Supervisor: self.Process, UpdatedAt: dismissedAt}, true},
-		"ended lately":   {board.Task{Status: board.TaskCompleted, UpdatedAt: now.Add(-time.Hour)}, true},
-		"ended long ago": {board.Task{Status: board.TaskCompleted, UpdatedAt: dismissedAt}, false},
+		"still running":  {ledger.Task{Status: ledger.TaskRunning, Supervisor: self.Process, UpdatedAt: dismissedAt}, true},
+		"ended lately":   {ledger.Task{Status: ledger.TaskCompleted, UpdatedAt: now.Add(-time.Hour)}, true},
+		"ended long ago": {ledger.Task{Status: ledger.TaskCompleted, UpdatedAt: dismissedAt}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := store.Store{Root: t.TempDir()}
@@ -66,7 +68,7 @@ func TestALockIsSweptOnlyWhenItIsFree(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	later := time.Now().Add(2 * board.Linger)
+	later := time.Now().Add(2 * session.Linger)
 	Sweep(s, later)
 	if _, err := s.Lock("announcer", 0); err == nil {
 		t.Error("a lock that is held was taken again")

@@ -5,14 +5,14 @@ import (
 	"errors"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/transcript"
 )
 
 // Transcribe adds a payload to the transcripts that are kept for an agent with none of its own.
 // It comes before the record changes, so that whoever sees a request there finds it whole here.
-func (r Recorder) Transcribe(name board.Provider, payload []byte, at time.Time) error {
+func (r Recorder) Transcribe(name session.Provider, payload []byte, at time.Time) error {
 	reporter, ok := provider.As[provider.Reporter](r.Providers, name)
 	if !ok {
 		return nil

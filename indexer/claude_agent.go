@@ -5,9 +5,10 @@ import (
 	"path/filepath"
 
 	"muster/detector"
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/join"
 	"muster/internal/lenient"
+	"muster/internal/text"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 // ClaudeAgent follows the transcript and sidecar of one subagent, ordinary or a workflow's.
 type ClaudeAgent struct {
 	ID string
-	board.Activity
+	join.Activity
 	// Teammate means that the agent rests between messages, and never ends.
 	Teammate bool
 	// Refused means that the transcript ends in a hook's refusal to let the agent stop.
@@ -50,7 +51,7 @@ func (t *agentTranscript) forgetHead() {
 
 // Read reports whether the agent's files, in any of dirs, said anything new.
 func (a *ClaudeAgent) Read(dirs []string, needLabel bool) bool {
-	if !board.SafeID(a.ID) {
+	if !text.SafeID(a.ID) {
 		return false
 	}
 	before := *a
@@ -103,15 +104,15 @@ func (a *ClaudeAgent) readSidecar(path string) {
 		return
 	}
 	a.hasSidecar = true
-	a.Label = board.Text(s.Description)
+	a.Label = text.Line(s.Description)
 	a.Teammate = s.Kind == "in_process_teammate"
 	if a.Teammate {
-		a.Label = cmp.Or(board.Text(s.Name), a.Label)
+		a.Label = cmp.Or(text.Line(s.Name), a.Label)
 	}
 	a.Unfinished = s.Shape == "background" && !s.Finished && !a.Teammate
 	a.Parent = lenient.ID(s.Parent)
-	a.phase = board.Text(s.Phase)
-	a.Model = cmp.Or(a.Model, board.Text(s.Model))
+	a.phase = text.Line(s.Phase)
+	a.Model = cmp.Or(a.Model, text.Line(s.Model))
 }
 
 // readHead finds the agent's task, and when it was given.
@@ -132,7 +133,7 @@ func (a *ClaudeAgent) readHead(transcript *agentTranscript, path string) {
 // readTail takes each fact from the newest row that has it. One reply is
 // several rows, and only the last has its final usage.
 func (a *ClaudeAgent) readTail(transcript *agentTranscript, path string) {
-	var news board.Activity
+	var news join.Activity
 	rows := 0
 	sawMessage := false
 	// A transcript that is missing or unreadable only leaves its row plainer.

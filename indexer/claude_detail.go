@@ -9,27 +9,30 @@ import (
 	"slices"
 
 	"muster/detector"
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // launchOf returns a session's latest launch of a run. It has only its id if the record knows of none.
-func launchOf(r *board.Record, runID string) board.Launch {
+func launchOf(r *session.Record, runID string) session.Launch {
 	for _, l := range slices.Backward(r.Launches) {
 		if l.RunID == runID {
 			return l
 		}
 	}
-	return board.Launch{RunID: lenient.ID(runID)}
+	return session.Launch{RunID: lenient.ID(runID)}
 }
 
 // ClaudeRunDirs returns the directories that may hold a run's journal and transcripts, oldest first.
-func ClaudeRunDirs(r *board.Record, runID string) []string { return locate(launchOf(r, runID), r).runs }
+func ClaudeRunDirs(r *session.Record, runID string) []string {
+	return locate(launchOf(r, runID), r).runs
+}
 
 // ClaudeRunEnding reads the whole of what a run's record says of its end.
-func ClaudeRunEnding(r *board.Record, runID string) (provider.RunEnding, error) {
+func ClaudeRunEnding(r *session.Record, runID string) (provider.RunEnding, error) {
 	type wholeRecord struct {
 		detector.RunRecord
 		Result json.RawMessage `json:"result"`
@@ -66,11 +69,11 @@ func ClaudeRunAgent(c provider.Conversation) provider.RunAgent {
 	var found provider.RunAgent
 	var key string
 	seen := map[string]bool{}
-	take := func(text []byte) {
-		if !bytes.Contains(text, []byte(c.Agent)) && (key == "" || !bytes.Contains(text, []byte(key))) {
+	take := func(content []byte) {
+		if !bytes.Contains(content, []byte(c.Agent)) && (key == "" || !bytes.Contains(content, []byte(key))) {
 			return
 		}
-		line, _ := lenient.Decode[wholeLine](text)
+		line, _ := lenient.Decode[wholeLine](content)
 		switch {
 		case line.Agent == c.Agent:
 			if !seen[c.Agent] {
@@ -78,7 +81,7 @@ func ClaudeRunAgent(c provider.Conversation) provider.RunAgent {
 			}
 			key = cmp.Or(key, line.Key)
 			seen[c.Agent] = true
-		case key != "" && line.Key == key && board.SafeID(line.Agent) && !seen[line.Agent]:
+		case key != "" && line.Key == key && text.SafeID(line.Agent) && !seen[line.Agent]:
 			found.Earlier = append(found.Earlier, line.Agent)
 			seen[line.Agent] = true
 		}

@@ -6,13 +6,13 @@ import (
 	"strings"
 
 	"muster/detector"
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/session"
 )
 
 // ClaudeSessionDirs returns every directory that a session has kept files
 // in, the newest last. They change on /clear and EnterWorktree.
-func ClaudeSessionDirs(r *board.Record) []string {
+func ClaudeSessionDirs(r *session.Record) []string {
 	dirs := make([]string, len(r.Transcripts))
 	for i, transcript := range r.Transcripts {
 		dirs[i] = strings.TrimSuffix(transcript, ".jsonl")
@@ -23,7 +23,7 @@ func ClaudeSessionDirs(r *board.Record) []string {
 // runDirs are the directories that may hold a run's files, oldest first.
 type runDirs struct{ sessions, runs []string }
 
-func locate(l board.Launch, owner *board.Record) runDirs {
+func locate(l session.Launch, owner *session.Record) runDirs {
 	var dirs runDirs
 	add := func(session, run string) {
 		if !slices.Contains(dirs.runs, run) {
@@ -41,7 +41,7 @@ func locate(l board.Launch, owner *board.Record) runDirs {
 	return dirs
 }
 
-func (dirs runDirs) stamps(l board.Launch) []disk.Stamp {
+func (dirs runDirs) stamps(l session.Launch) []disk.Stamp {
 	var all []disk.Stamp
 	for i, dir := range dirs.runs {
 		all = append(all, disk.Stat(filepath.Join(dir, journalName)), disk.Stat(recordPath(dirs.sessions[i], l)))
@@ -50,7 +50,7 @@ func (dirs runDirs) stamps(l board.Launch) []disk.Stamp {
 }
 
 // readMeta returns nil while there is a script to wait for.
-func readMeta(l board.Launch, sessionDirs []string) *detector.Meta {
+func readMeta(l session.Launch, sessionDirs []string) *detector.Meta {
 	if len(l.Phases) > 0 || l.Script == "" {
 		return &detector.Meta{Name: l.Name, Phases: l.Phases}
 	}

@@ -6,8 +6,9 @@ import (
 	"strconv"
 
 	"muster/detector"
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // maxRows is ten times what Claude lets a run have. Later agents are left out.
@@ -60,7 +61,7 @@ func (j *journal) apply(line detector.JournalLine) {
 	}
 	state := line.AgentState()
 	otherAttempt := line.Agent != "" && line.Agent != r.thread()
-	if state == board.Working {
+	if state == session.Working {
 		r.restarted = line.Agent == r.thread()
 	} else if otherAttempt && j.byAgent[line.Agent] == r {
 		// An abandoned attempt has no say in its row.
@@ -70,13 +71,13 @@ func (j *journal) apply(line detector.JournalLine) {
 		r.attempts = append(r.attempts, &ClaudeAgent{ID: line.Agent})
 		j.byAgent[line.Agent] = r
 	}
-	r.label = cmp.Or(board.Text(line.Label), r.label)
-	r.phase = cmp.Or(board.Text(line.Phase), r.phase)
+	r.label = cmp.Or(text.Line(line.Label), r.label)
+	r.phase = cmp.Or(text.Line(line.Phase), r.phase)
 	r.state = state
 	switch state {
-	case board.Working:
+	case session.Working:
 		r.result = ""
-	case board.Done:
+	case session.Done:
 		r.result = string(line.Result)
 	}
 	j.touched = append(j.touched, r)
@@ -95,7 +96,7 @@ func (j *journal) rowOf(line detector.JournalLine) *row {
 			return nil
 		}
 		r = &row{number: len(j.rows) + 1, id: line.Agent}
-		if !board.SafeID(r.id) {
+		if !text.SafeID(r.id) {
 			r.id = "#" + strconv.Itoa(r.number)
 		}
 		j.rows = append(j.rows, r)

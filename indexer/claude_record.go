@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"muster/detector"
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/session"
 )
 
 // maxRunRecord leaves room for a 20 MB result.
@@ -22,13 +22,13 @@ type recordFile struct {
 	fault error
 }
 
-func recordPath(sessionDir string, l board.Launch) string {
+func recordPath(sessionDir string, l session.Launch) string {
 	return filepath.Join(sessionDir, "workflows", l.RunID+".json")
 }
 
 // read reports whether any file changed. The record of an earlier launch stays
 // on disk during a resume, and does not count.
-func (f *recordFile) read(sessionDirs []string, l board.Launch) (changed bool) {
+func (f *recordFile) read(sessionDirs []string, l session.Launch) (changed bool) {
 	for _, dir := range sessionDirs {
 		path := recordPath(dir, l)
 		stamp := f.stamps[path]

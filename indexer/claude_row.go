@@ -7,6 +7,8 @@ import (
 
 	"muster/detector"
 	"muster/internal/board"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // row is one agent() call of a workflow script, through all its attempts.
@@ -14,7 +16,7 @@ type row struct {
 	id           string
 	number       int
 	label, phase string
-	state        board.State
+	state        session.State
 	result       string
 	attempts     []*ClaudeAgent
 	// final is its entry in the run's record, once there is one.
@@ -53,9 +55,9 @@ func (r *row) count() {
 
 // describe builds the row's summary. open is what an agent that never closed
 // amounts to: Working while the run lasts.
-func (r *row) describe(l board.Launch, open board.State) *board.Agent {
+func (r *row) describe(l session.Launch, open session.State) *board.Agent {
 	var last ClaudeAgent
-	a := &board.Agent{ID: r.id, Provider: claude, State: r.state, Thread: board.Text(r.thread())}
+	a := &board.Agent{ID: r.id, Provider: claude, State: r.state, Thread: text.Line(r.thread())}
 	for i, attempt := range r.attempts {
 		last = *attempt
 		a.Usage = a.Usage.Plus(attempt.Usage)
@@ -66,47 +68,47 @@ func (r *row) describe(l board.Launch, open board.State) *board.Agent {
 			a.StartedAt = cmp.Or(a.StartedAt, attempt.StartedAt)
 		}
 	}
-	a.Label = cmp.Or(r.label, last.Label, board.Gist(last.task), "agent "+strconv.Itoa(r.number))
+	a.Label = cmp.Or(r.label, last.Label, text.Gist(last.task), "agent "+strconv.Itoa(r.number))
 	a.Phase = cmp.Or(r.phase, last.phase)
 	a.Model = last.Model
 	a.Context = last.Context
 	a.Preview = cmp.Or(r.result, last.Preview)
 	a.Attempt = max(a.Attempt, 1)
 	a.UpdatedAt = last.UpdatedAt
-	if a.State == board.Working && l.Resumed && last.predates(l) {
+	if a.State == session.Working && l.Resumed && last.predates(l) {
 		// How the earlier launch left this agent is no news of it now.
-		if last.End == board.Stopped && !r.restarted && open == board.Working {
-			a.State = board.Queued
+		if last.End == session.Stopped && !r.restarted && open == session.Working {
+			a.State = session.Queued
 		}
 		a.StartedAt = l.At
 		a.UpdatedAt = l.At
 		last.End = ""
-		last.Pause = board.Pause{}
+		last.Pause = session.Pause{}
 	}
 	if r.final != nil {
 		r.final.Correct(a)
 	}
 	limited := !last.Pause.IsZero()
 	switch {
-	case limited && a.State == board.Working && open == board.Working:
+	case limited && a.State == session.Working && open == session.Working:
 		// The run waits for the reset. Were it to give the agent up, the journal would say so.
 		a.Pause = last.Pause
 		a.Preview = last.Pause.Preview()
-	case r.state == board.Failed && a.State == board.Done:
+	case r.state == session.Failed && a.State == session.Done:
 		// The record calls an agent done that never met its schema, though the script got nothing from it.
-		a.State = board.Failed
-	case last.End == board.Failed && !limited && (r.final == nil || !r.final.Skipped):
-		a.State = board.Failed
+		a.State = session.Failed
+	case last.End == session.Failed && !limited && (r.final == nil || !r.final.Skipped):
+		a.State = session.Failed
 		a.Preview = last.Preview
-	case a.State == board.Failed && last.End == board.Stopped && r.final == nil:
+	case a.State == session.Failed && last.End == session.Stopped && r.final == nil:
 		// The journal calls an agent that the user skipped failed.
-		a.State = board.Stopped
-	case a.State == board.Working:
+		a.State = session.Stopped
+	case a.State == session.Working:
 		a.State = open
 	}
 	return a
 }
 
-func (a *ClaudeAgent) predates(l board.Launch) bool {
+func (a *ClaudeAgent) predates(l session.Launch) bool {
 	return !a.UpdatedAt.IsZero() && a.UpdatedAt.Before(l.At)
 }

@@ -9,10 +9,12 @@ import (
 	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/join"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
-const claude board.Provider = "claude"
+const claude session.Provider = "claude"
 
 const journalName = "journal.jsonl"
 
@@ -33,7 +35,7 @@ type runFiles struct {
 	// following are the rows whose transcripts may yet change.
 	following map[*row]bool
 	// open is the state of the agents that no line has closed.
-	open board.State
+	open session.State
 }
 
 // cachedRun is the cached summary of an ended run.
@@ -45,17 +47,17 @@ type cachedRun struct {
 	Stamps []disk.Stamp `json:"stamps,omitempty"`
 }
 
-func openRun(s store.Store, l board.Launch) *run {
+func openRun(s store.Store, l session.Launch) *run {
 	r := &run{runState: runState{store: s}}
 	cached, err := store.Read[cachedRun](runCachePath(r.store, claude, l))
 	if err == nil && cached.describes(l) {
 		r.cached = cached
-		r.summary = board.Run{Group: cached.Group, Ended: true}
+		r.summary = join.Run{Group: cached.Group, Ended: true}
 	}
 	return r
 }
 
-func (cached *cachedRun) describes(l board.Launch) bool {
+func (cached *cachedRun) describes(l session.Launch) bool {
 	group := cached.Group
 	return group != nil && group.RunID == l.RunID && group.Revision == l.TaskID && !slices.Contains(group.Agents, nil)
 }
@@ -100,7 +102,7 @@ func (r *run) read(check bool) {
 			if !r.brief || ended {
 				row.count()
 			}
-			if (ended || row.state != board.Working) && Settled(row.endedAt) {
+			if (ended || row.state != session.Working) && Settled(row.endedAt) {
 				delete(r.following, row)
 			}
 		}
@@ -113,14 +115,14 @@ func (r *run) read(check bool) {
 	}
 }
 
-func openState(run board.State, ended bool) board.State {
+func openState(run session.State, ended bool) session.State {
 	switch {
 	case !ended:
-		return board.Working
-	case run == board.Unknown:
-		return board.Unknown
+		return session.Working
+	case run == session.Unknown:
+		return session.Unknown
 	}
-	return board.Stopped
+	return session.Stopped
 }
 
 // readJournal keeps the rows it has if the journal goes away.
@@ -145,7 +147,7 @@ func (r *run) readJournalIn(dir string) (exists bool) {
 }
 
 // follow works out which rows the run has, and marks those that changed.
-func (r *run) follow(recordChanged bool, open board.State) {
+func (r *run) follow(recordChanged bool, open session.State) {
 	changed := r.journal.touched
 	changedAt := r.journal.tail.Stamp.Time()
 	r.journal.touched = nil
@@ -159,7 +161,7 @@ func (r *run) follow(recordChanged bool, open board.State) {
 		r.rows = finalRows(r.record.good, &r.journal)
 		changed = r.rows
 		for _, stamp := range r.record.stamps {
-			changedAt = board.Latest(changedAt, stamp.Time())
+			changedAt = session.Latest(changedAt, stamp.Time())
 		}
 	}
 	if len(changed) >= len(r.rows) {

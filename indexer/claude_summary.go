@@ -13,6 +13,9 @@ import (
 
 	"muster/detector"
 	"muster/internal/board"
+	"muster/internal/join"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // journalGrace is how long a launch may go without a journal. Older versions
@@ -21,24 +24,24 @@ const journalGrace = 2 * time.Second
 
 // state ends a run only on its record, its process, or Claude's word that it
 // is over. Neither silence nor a journal of finished agents does.
-func (r *run) state(l board.Launch, ownerAlive bool) (state board.State, note string) {
+func (r *run) state(l session.Launch, ownerAlive bool) (state session.State, note string) {
 	if r.record.good != nil {
 		return r.record.good.Outcome()
 	}
 	note = r.fileTrouble(l)
 	switch {
 	case l.Over:
-		return board.Unknown, "ended without a readable record"
+		return session.Unknown, "ended without a readable record"
 	case !ownerAlive:
-		return board.Stopped, note
+		return session.Stopped, note
 	case r.journal.known == 0 && r.journal.unknown+r.journal.broken > 0:
-		return board.Unknown, note
+		return session.Unknown, note
 	}
-	return board.Working, note
+	return session.Working, note
 }
 
 // fileTrouble says what is wrong with the files, without their paths.
-func (r *run) fileTrouble(l board.Launch) string {
+func (r *run) fileTrouble(l session.Launch) string {
 	j := &r.journal
 	switch {
 	case errors.Is(r.journalFault, fs.ErrNotExist):
@@ -61,7 +64,7 @@ func (r *run) fileTrouble(l board.Launch) string {
 }
 
 // summarise keeps the last summary, and each agent in it, unless it has changed.
-func (r *run) summarise(l board.Launch, state board.State, note string, ended bool) {
+func (r *run) summarise(l session.Launch, state session.State, note string, ended bool) {
 	meta := cmp.Or(r.meta, &detector.Meta{})
 	group := &board.Group{
 		ID: board.RunGroupID(claude, l.RunID), Source: board.Source(claude), RunID: l.RunID, Revision: l.TaskID,
@@ -70,13 +73,13 @@ func (r *run) summarise(l board.Launch, state board.State, note string, ended bo
 	var recordName string
 	var declared, announced []string
 	if record := r.record.good; record != nil {
-		recordName = board.Text(record.Name)
+		recordName = text.Line(record.Name)
 		declared, announced = record.PhaseTitles()
 	}
 	group.Name = cmp.Or(l.Name, recordName, meta.Name, scriptName(l), l.RunID)
 	addPhases(group, declared...)
 	addPhases(group, meta.Phases...)
-	group.UpdatedAt = board.Latest(l.At, r.journal.tail.Stamp.Time())
+	group.UpdatedAt = session.Latest(l.At, r.journal.tail.Stamp.Time())
 	for i, row := range r.rows {
 		if row.agent == nil {
 			row.agent = row.describe(l, r.open)
@@ -87,7 +90,7 @@ func (r *run) summarise(l board.Launch, state board.State, note string, ended bo
 		if i == 0 || a.Phase != group.Agents[i-1].Phase {
 			addPhases(group, a.Phase)
 		}
-		group.UpdatedAt = board.Latest(group.UpdatedAt, a.UpdatedAt)
+		group.UpdatedAt = session.Latest(group.UpdatedAt, a.UpdatedAt)
 	}
 	addPhases(group, announced...)
 	r.placeInPhases(group)
@@ -101,13 +104,13 @@ func (r *run) summarise(l board.Launch, state board.State, note string, ended bo
 			group = last
 		}
 	}
-	r.summary = board.Run{Group: group, Ended: ended}
+	r.summary = join.Run{Group: group, Ended: ended}
 }
 
-func scriptName(l board.Launch) string {
+func scriptName(l session.Launch) string {
 	if l.Script == "" {
 		return ""
 	}
 	name := strings.TrimSuffix(filepath.Base(l.Script), filepath.Ext(l.Script))
-	return board.Text(strings.TrimSuffix(name, "-"+l.RunID))
+	return text.Line(strings.TrimSuffix(name, "-"+l.RunID))
 }

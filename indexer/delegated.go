@@ -7,7 +7,11 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/join"
+	"muster/internal/ledger"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 // maxFinishedRows is how many finished tasks without a group stay under their session.
@@ -17,15 +21,15 @@ const maxFinishedRows = 10
 // and those of live sessions, so that a resumed thread gets its groups back.
 type ledgers struct {
 	store store.Store
-	marks store.Folder[store.Mark]
-	open  map[string]*ledger
+	marks store.Mirror[store.Mark]
+	open  map[string]*openLedger
 	// keys has the key of each thread's ledger, or "" if it has none.
 	keys map[string]string
 	// taken has, by a key, the ledgers in which that thread has taken groups over.
 	taken map[string][]*store.Takeover
 }
 
-type ledger struct {
+type openLedger struct {
 	*store.Ledger
 	began time.Time
 	parts []part
@@ -33,16 +37,16 @@ type ledger struct {
 
 // part is what of a ledger is drawn under one thread: its own, or one that has taken a group over.
 type part struct {
-	board.Delegated
-	parent board.Parent
+	join.Delegated
+	parent ledger.Parent
 }
 
 func newLedgers(s store.Store) ledgers {
-	return ledgers{store: s, marks: store.Folder[store.Mark]{Dir: s.Dir(store.Active)}}
+	return ledgers{store: s, marks: store.Mirror[store.Mark]{Dir: s.Dir(store.Active)}}
 }
 
 // attach puts each ledger under the session that last held its thread, or under a new exited one.
-func (x *ledgers) attach(facts *board.Facts, changed changes) {
+func (x *ledgers) attach(facts *join.Facts, changed changes) {
 	reread := facts.Check || changed[x.marks.Dir]
 	marksChanged := reread && x.marks.Refresh()
 	if marksChanged || x.keys == nil {
@@ -69,7 +73,7 @@ func (x *ledgers) attach(facts *board.Facts, changed changes) {
 }
 
 // holders returns, by a ledger's key, the index of the session that last held its thread.
-func (x *ledgers) holders(sessions []board.Observed) map[string]int {
+func (x *ledgers) holders(sessions []join.Observed) map[string]int {
 	holders := map[string]int{}
 	for i, o := range sessions {
 		for _, thread := range o.Threads {
@@ -84,7 +88,7 @@ func (x *ledgers) holders(sessions []board.Observed) map[string]int {
 }
 
 // wanted returns the keys of the ledgers to follow. One may come twice.
-func (x *ledgers) wanted(sessions []board.Observed) []string {
+func (x *ledgers) wanted(sessions []join.Observed) []string {
 	var keys []string
 	marks, _ := x.marks.All()
 	for _, mark := range marks {
@@ -104,33 +108,33 @@ func (x *ledgers) wanted(sessions []board.Observed) []string {
 }
 
 // exitedSession stands in for a parent of which no record is left.
-func exitedSession(key string, parent board.Parent, began time.Time) board.Observed {
-	return board.Observed{Record: &board.Record{
+func exitedSession(key string, parent ledger.Parent, began time.Time) join.Observed {
+	return join.Observed{Record: &session.Record{
 		ID:        "thread-" + key,
-		Origin:    board.Origin{Provider: parent.Provider},
+		Origin:    session.Origin{Provider: parent.Provider},
 		Thread:    parent.Thread,
 		Dir:       parent.Dir,
-		Title:     board.Text("thread " + parent.Thread),
+		Title:     text.Line("thread " + parent.Thread),
 		StartedAt: began,
 	}}
 }
 
 // follow reads these ledgers and forgets the others. The oldest comes first,
 // so that what a task delegates is listed after it.
-func (x *ledgers) follow(keys []string, reread bool) []*ledger {
+func (x *ledgers) follow(keys []string, reread bool) []*openLedger {
 	slices.Sort(keys)
 	was := x.open
-	x.open = make(map[string]*ledger, len(keys))
-	var all []*ledger
+	x.open = make(map[string]*openLedger, len(keys))
+	var all []*openLedger
 	for _, key := range slices.Compact(keys) {
 		x.open[key] = x.read(was[key], key, reread)
 		all = append(all, x.open[key])
 	}
-	slices.SortStableFunc(all, func(a, b *ledger) int { return a.began.Compare(b.began) })
+	slices.SortStableFunc(all, func(a, b *openLedger) int { return a.began.Compare(b.began) })
 	return all
 }
 
-func outlasts(a, b board.Observed) bool {
+func outlasts(a, b join.Observed) bool {
 	if a.Alive != b.Alive {
 		return a.Alive
 	}
@@ -152,21 +156,21 @@ func (x *ledgers) keyOf(thread string) string {
 }
 
 // read brings a ledger's summary up to date. l is nil if it is not open yet.
-func (x *ledgers) read(l *ledger, key string, reread bool) *ledger {
+func (x *ledgers) read(l *openLedger, key string, reread bool) *openLedger {
 	if l == nil {
-		l = &ledger{Ledger: x.store.Ledger(key)}
+		l = &openLedger{Ledger: x.store.Ledger(key)}
 	} else if !reread || !l.Refresh() {
 		return l
 	}
 	l.parts = nil
-	own := part{Delegated: board.Delegated{Tasks: ungroupedRows(l.Tasks)}}
+	own := part{Delegated: join.Delegated{Tasks: ungroupedRows(l.Tasks)}}
 	for _, g := range l.Groups {
 		l.began = cmp.Or(l.began, g.CreatedAt)
 		if l.Holder(g) == key {
 			own.parent = g.Parent
-			own.Groups = append(own.Groups, g.Group(key))
+			own.Groups = append(own.Groups, g.Drawn(key))
 		} else {
-			l.parts = append(l.parts, part{board.Delegated{Groups: []*board.Group{g.Group(key)}}, g.Parent})
+			l.parts = append(l.parts, part{join.Delegated{Groups: []*board.Group{g.Drawn(key)}}, g.Parent})
 		}
 	}
 	for _, t := range slices.Backward(l.Tasks) {
@@ -185,11 +189,11 @@ func (x *ledgers) read(l *ledger, key string, reread bool) *ledger {
 }
 
 // ungroupedRows returns the rows of the tasks without a group: all that are active, and the last few that have finished.
-func ungroupedRows(tasks []*board.Task) []*board.Agent {
+func ungroupedRows(tasks []*ledger.Task) []*board.Agent {
 	var rows []*board.Agent
 	finished := 0
-	for _, member := range slices.Backward(board.UngroupedRows(tasks)) {
-		active := slices.ContainsFunc(member.Attempts, func(t *board.Task) bool { return t.Status.Active() })
+	for _, member := range slices.Backward(ledger.UngroupedRows(tasks)) {
+		active := slices.ContainsFunc(member.Attempts, func(t *ledger.Task) bool { return t.Status.Active() })
 		if !active {
 			finished++
 		}

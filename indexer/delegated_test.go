@@ -6,7 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/join"
+	"muster/internal/ledger"
 	"muster/internal/store"
 )
 
@@ -18,9 +19,9 @@ func TestATasksOwnTasksComeAfterIt(t *testing.T) {
 	delegator := "top"
 	for i := range 8 {
 		l := s.Ledger(s.LedgerKey(delegator))
-		task := &board.Task{
-			Title: fmt.Sprint("task ", i), Status: board.TaskCompleted, CreatedAt: began.Add(time.Duration(i) * time.Second),
-			Parent: board.Parent{Provider: claude, Thread: "top", Dir: fmt.Sprint("/dir", i)},
+		task := &ledger.Task{
+			Title: fmt.Sprint("task ", i), Status: ledger.TaskCompleted, CreatedAt: began.Add(time.Duration(i) * time.Second),
+			Parent: ledger.Parent{Provider: claude, Thread: "top", Dir: fmt.Sprint("/dir", i)},
 		}
 		task.Seq, task.ID = l.Next()
 		if err := l.SaveTask(task); err != nil {
@@ -30,7 +31,7 @@ func TestATasksOwnTasksComeAfterIt(t *testing.T) {
 		delegator = task.ID
 	}
 	x := newLedgers(s)
-	facts := board.Facts{Check: true}
+	facts := join.Facts{Check: true}
 	x.attach(&facts, nil)
 	if len(facts.Sessions) != 1 {
 		t.Fatalf("%d sessions, want 1", len(facts.Sessions))

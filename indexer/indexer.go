@@ -12,8 +12,8 @@ import (
 	"slices"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/join"
 	"muster/internal/provider"
 	"muster/internal/store"
 )
@@ -40,7 +40,7 @@ type Indexer struct {
 	store       store.Store
 	providers   provider.Set
 	discoveries []*discovery
-	sessions    map[string]*session
+	sessions    map[string]*followed
 	runs        map[runKey]runFollower
 	ledgers     ledgers
 	// paths are those last given to the watcher.
@@ -70,11 +70,11 @@ func New(s store.Store, providers provider.Set) *Indexer {
 
 // Run passes on each report from in with the summaries added, and again
 // whenever a file changes, until ctx ends.
-func (x *Indexer) Run(ctx context.Context, in <-chan board.Facts, out chan<- board.Facts) {
+func (x *Indexer) Run(ctx context.Context, in <-chan join.Facts, out chan<- join.Facts) {
 	watcher := disk.NewWatcher()
 	defer watcher.Close()
 	x.ledgers.prepare()
-	var facts board.Facts
+	var facts join.Facts
 	var quietUntil time.Time
 	for {
 		var changed changes
@@ -101,7 +101,7 @@ func (x *Indexer) Run(ctx context.Context, in <-chan board.Facts, out chan<- boa
 }
 
 // indexAndWatch reads a path again when its watch is new: what changed just before has raised no event.
-func (x *Indexer) indexAndWatch(facts board.Facts, changed changes, watcher *disk.Watcher) board.Facts {
+func (x *Indexer) indexAndWatch(facts join.Facts, changed changes, watcher *disk.Watcher) join.Facts {
 	indexed := x.index(facts, changed)
 	for x.rewatch {
 		x.rewatch = false
@@ -115,7 +115,7 @@ func (x *Indexer) indexAndWatch(facts board.Facts, changed changes, watcher *dis
 }
 
 // Index returns facts with the summaries added.
-func (x *Indexer) Index(facts board.Facts) board.Facts {
+func (x *Indexer) Index(facts join.Facts) join.Facts {
 	indexed := x.index(facts, nil)
 	for began := time.Now(); x.behind || x.uncounted && time.Since(began) < x.CountFor; {
 		facts.Check = false
@@ -126,7 +126,7 @@ func (x *Indexer) Index(facts board.Facts) board.Facts {
 }
 
 // index reports on every session, but reads only the files that may have changed.
-func (x *Indexer) index(facts board.Facts, changed changes) board.Facts {
+func (x *Indexer) index(facts join.Facts, changed changes) join.Facts {
 	facts.Sessions = x.withDiscovered(facts, changed)
 	sessions, reread := x.readSessions(facts, changed)
 	if reread {

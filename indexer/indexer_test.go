@@ -16,27 +16,30 @@ import (
 	"pgregory.net/rapid"
 
 	"muster/internal/board"
+	"muster/internal/join"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 // fixture is one live run in a directory of its own.
 type fixture struct {
 	t     testing.TB
 	dir   string
-	facts board.Facts
+	facts join.Facts
 }
 
 func newFixture(t testing.TB) fixture {
 	dir := t.TempDir()
-	record := &board.Record{
+	record := &session.Record{
 		ID:          "s",
-		Origin:      board.Origin{Provider: claude},
-		Turn:        board.Working,
+		Origin:      session.Origin{Provider: claude},
+		Turn:        session.Working,
 		Transcripts: []string{dir + "/s.jsonl"},
-		Launches:    []board.Launch{{RunID: "wf", TaskID: "t", At: time.Now().Add(time.Hour)}},
+		Launches:    []session.Launch{{RunID: "wf", TaskID: "t", At: time.Now().Add(time.Hour)}},
 	}
-	session := board.Observed{Alive: true, Hooked: true, Record: record}
-	return fixture{t: t, dir: dir, facts: board.Facts{Check: true, Sessions: []board.Observed{session}}}
+	session := join.Observed{Alive: true, Hooked: true, Record: record}
+	return fixture{t: t, dir: dir, facts: join.Facts{Check: true, Sessions: []join.Observed{session}}}
 }
 
 const (
@@ -82,12 +85,12 @@ func (f fixture) summary(x *Indexer) (*board.Group, string) {
 	if len(ids) != len(group.Agents) {
 		f.t.Fatalf("%d ids for %d agents", len(ids), len(group.Agents))
 	}
-	for _, text := range texts {
-		if text != board.Text(text) {
-			f.t.Fatalf("%q is not clean", text)
+	for _, content := range texts {
+		if content != text.Line(content) {
+			f.t.Fatalf("%q is not clean", content)
 		}
 	}
-	encoded, err := json.Marshal(board.Join(facts, time.Now()))
+	encoded, err := json.Marshal(join.Snapshot(facts, time.Now()))
 	if err != nil {
 		f.t.Fatal(err)
 	}
@@ -180,7 +183,7 @@ func FuzzRecord(fuzz *testing.F) {
 		f.t = t
 		f.put(runRecordPath, record, os.O_TRUNC)
 		group, _ := f.summary(f.indexer())
-		if group.State == board.Done && !strings.Contains(record, "completed") && !strings.Contains(record, `\u`) {
+		if group.State == session.Done && !strings.Contains(record, "completed") && !strings.Contains(record, `\u`) {
 			t.Fatal("done by default")
 		}
 	})

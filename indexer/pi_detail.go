@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"muster/detector"
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/session"
 )
 
 // piScriptOutput is what a workflow's script returned and logged.
@@ -31,9 +31,9 @@ func (o piScriptOutput) ending(failure string) provider.RunEnding {
 }
 
 // piLaunchOf returns a session's latest launch of a run, and its steps.
-func piLaunchOf(r *board.Record, runID string) (board.Launch, []detector.PiStep) {
+func piLaunchOf(r *session.Record, runID string) (session.Launch, []detector.PiStep) {
 	for _, l := range slices.Backward(r.Launches) {
-		status := new(board.Unpack[detector.PiReport](l.Report).PiStatus)
+		status := new(session.Unpack[detector.PiReport](l.Report).PiStatus)
 		if l.Dir != "" {
 			onDisk, _ := readPiStatus(l.Dir)
 			status = cmp.Or(onDisk, status)
@@ -42,7 +42,7 @@ func piLaunchOf(r *board.Record, runID string) (board.Launch, []detector.PiStep)
 			return l, status.Steps
 		}
 	}
-	return board.Launch{}, nil
+	return session.Launch{}, nil
 }
 
 // PiRunTranscript returns the path of the transcript of a run's agent, or "".
@@ -52,13 +52,13 @@ func PiRunTranscript(c provider.Conversation) string {
 	if i < 0 {
 		return ""
 	}
-	child := piChild{dir: piChildDir(l, board.Unpack[detector.PiReport](l.Report), steps[i])}
+	child := piChild{dir: piChildDir(l, session.Unpack[detector.PiReport](l.Report), steps[i])}
 	child.readStatus()
 	return child.transcript(steps[i])
 }
 
 // PiRunEnding reads the whole of what a run left at its end.
-func PiRunEnding(r *board.Record, runID string) (provider.RunEnding, error) {
+func PiRunEnding(r *session.Record, runID string) (provider.RunEnding, error) {
 	l, steps := piLaunchOf(r, runID)
 	var ending provider.RunEnding
 	var found bool
@@ -71,7 +71,7 @@ func PiRunEnding(r *board.Record, runID string) (provider.RunEnding, error) {
 		return ending, errors.New("the run left no readable ending, so its logs and result are unknown")
 	}
 	for _, step := range steps {
-		if detector.PiState(step.Status) == board.Failed {
+		if detector.PiState(step.Status) == session.Failed {
 			ending.Errors[cmp.Or(step.Child, step.Key)] = detector.PiFailure(step.Error)
 		}
 	}
@@ -86,7 +86,7 @@ func piEndingInStatus(dir string) (ending provider.RunEnding, found bool) {
 	}
 	data, _ := disk.ReadFile(piStatusPath(dir), maxPiStatus)
 	status, err := lenient.Decode[wholeStatus](data)
-	if detector.PiState(status.State) != board.Failed {
+	if detector.PiState(status.State) != session.Failed {
 		status.Error = ""
 	}
 	return status.Workflow.ending(status.Error), err == nil

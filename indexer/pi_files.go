@@ -5,9 +5,10 @@ import (
 	"path/filepath"
 
 	"muster/detector"
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/lenient"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 const (
@@ -45,10 +46,10 @@ func readPiStatus(dir string) (*detector.PiStatus, error) {
 }
 
 // piFirstLaunch returns the id under which a run began. Each resume has a new one, and names the one before.
-func piFirstLaunch(l board.Launch, status *detector.PiStatus) string {
+func piFirstLaunch(l session.Launch, status *detector.PiStatus) string {
 	first := l.RunID
 	for range maxPiResumes {
-		if status == nil || !board.SafeID(status.Workflow.ReusedFrom) {
+		if status == nil || !text.SafeID(status.Workflow.ReusedFrom) {
 			break
 		}
 		first = status.Workflow.ReusedFrom
@@ -58,9 +59,9 @@ func piFirstLaunch(l board.Launch, status *detector.PiStatus) string {
 }
 
 // piChildDir returns the folder of a step's child, or "" if it has none.
-func piChildDir(l board.Launch, report detector.PiReport, step detector.PiStep) string {
+func piChildDir(l session.Launch, report detector.PiReport, step detector.PiStep) string {
 	switch {
-	case !board.SafeID(step.Child):
+	case !text.SafeID(step.Child):
 		return ""
 	case l.Dir != "":
 		return filepath.Join(filepath.Dir(l.Dir), step.Child)
@@ -75,7 +76,7 @@ type piChild struct {
 	dir    string
 	status piStatusFile
 	tail   disk.Tail
-	usage  board.Usage
+	usage  session.Usage
 	words  string
 	// finished means that it has ended, and its files were read after that.
 	finished bool
@@ -102,12 +103,12 @@ func (c *piChild) readStatus() {
 // readTranscript adds up the usage, which the status gives without the cache, and finds the last words.
 func (c *piChild) readTranscript(path string) {
 	if path == "" || disk.Stat(path).Size > maxCounted {
-		c.usage = board.Usage{}
+		c.usage = session.Usage{}
 		return
 	}
 	// A transcript that is missing or unreadable only leaves its row plainer.
 	_ = c.tail.Forward(path, disk.Reader{
-		Restart: func() { c.usage = board.Usage{} },
+		Restart: func() { c.usage = session.Usage{} },
 		Line: func(line []byte) bool {
 			words, usage := detector.PiAnswer(line)
 			c.words = cmp.Or(words, c.words)

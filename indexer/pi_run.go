@@ -10,10 +10,13 @@ import (
 	"muster/detector"
 	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/join"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
-const pi board.Provider = "pi"
+const pi session.Provider = "pi"
 
 // piRun follows one launch of a workflow of pi-subagents. A foreground one has no Dir.
 type piRun struct {
@@ -26,12 +29,12 @@ type piRun struct {
 	open []string
 }
 
-func openPiRun(s store.Store, l board.Launch) *piRun {
+func openPiRun(s store.Store, l session.Launch) *piRun {
 	r := &piRun{runState: runState{store: s}}
 	cached, err := store.Read[cachedRun](runCachePath(s, pi, l))
 	if err == nil && cached.Group != nil && cached.Group.Revision == l.TaskID && !slices.Contains(cached.Group.Agents, nil) {
 		r.cached = cached
-		r.summary = board.Run{Group: cached.Group, Ended: true}
+		r.summary = join.Run{Group: cached.Group, Ended: true}
 	}
 	return r
 }
@@ -41,7 +44,7 @@ func (r *piRun) read() {
 		return
 	}
 	l := r.launch
-	report := board.Unpack[detector.PiReport](l.Report)
+	report := session.Unpack[detector.PiReport](l.Report)
 	status := &report.PiStatus
 	if l.Dir != "" {
 		r.file.read(l.Dir)
@@ -82,23 +85,23 @@ func (r *piRun) newGroup(status *detector.PiStatus) *board.Group {
 }
 
 // outcome ends a run only on its own word, its owner's, or its owner's exit.
-func (r *piRun) outcome(status *detector.PiStatus, report detector.PiReport) (state board.State, note string, ended bool) {
+func (r *piRun) outcome(status *detector.PiStatus, report detector.PiReport) (state session.State, note string, ended bool) {
 	state, note = status.Outcome()
-	if state != board.Working && state != board.Unknown {
+	if state != session.Working && state != session.Unknown {
 		return state, cmp.Or(note, r.trouble(status, report)), true
 	}
 	note = cmp.Or(note, r.trouble(status, report))
 	switch {
 	case r.launch.Over:
 		told, _ := report.Outcome()
-		if told == board.Working {
-			told = board.Unknown
+		if told == session.Working {
+			told = session.Unknown
 		}
 		return told, note, true
 	case !r.owner.alive:
-		return board.Stopped, note, true
+		return session.Stopped, note, true
 	case r.file.broken && r.file.good == nil:
-		return board.Unknown, note, false
+		return session.Unknown, note, false
 	}
 	return state, note, false
 }
@@ -126,7 +129,7 @@ func (r *piRun) addAgents(group *board.Group, steps []detector.PiStep, report de
 	}
 	settled = true
 	for i, step := range steps[:min(len(steps), maxRows)] {
-		if step.Key = board.Text(step.Key); step.Key == "" || r.children[step.Key] != nil {
+		if step.Key = text.Line(step.Key); step.Key == "" || r.children[step.Key] != nil {
 			step.Key = fmt.Sprintf("step#%d", i+1)
 		}
 		child := known[step.Key]
@@ -135,7 +138,7 @@ func (r *piRun) addAgents(group *board.Group, steps []detector.PiStep, report de
 		}
 		r.children[step.Key] = child
 		a := r.describe(step, child, ended)
-		if a.State == board.Working && child.dir != "" {
+		if a.State == session.Working && child.dir != "" {
 			r.open = append(r.open, child.dir)
 			settled = false
 		}
@@ -157,9 +160,9 @@ func (r *piRun) describe(step detector.PiStep, child *piChild, ended bool) *boar
 	}
 	a := step.Agent(child.step())
 	a.Provider = pi
-	a.Usage = cmp.Or(child.usage, board.Usage{Tokens: a.Tokens})
+	a.Usage = cmp.Or(child.usage, session.Usage{Tokens: a.Tokens})
 	a.Preview = cmp.Or(a.Preview, child.words)
-	a.UpdatedAt = cmp.Or(a.UpdatedAt, board.Latest(a.StartedAt, child.status.stamp.Time()))
+	a.UpdatedAt = cmp.Or(a.UpdatedAt, session.Latest(a.StartedAt, child.status.stamp.Time()))
 	child.finished = !a.State.Live() && Settled(a.UpdatedAt) && !r.brief
 	return a
 }
@@ -174,7 +177,7 @@ func addToPhase(group *board.Group, a *board.Agent) {
 	}
 	group.Agents = append(group.Agents, a)
 	group.Usage = group.Usage.Plus(a.Usage)
-	group.UpdatedAt = board.Latest(group.UpdatedAt, a.UpdatedAt)
+	group.UpdatedAt = session.Latest(group.UpdatedAt, a.UpdatedAt)
 	if !a.StartedAt.IsZero() && a.StartedAt.Before(group.StartedAt) {
 		group.StartedAt = a.StartedAt
 	}
@@ -192,7 +195,7 @@ func (r *piRun) keep(group *board.Group, ended bool) {
 			group = last
 		}
 	}
-	r.summary = board.Run{Group: group, Ended: ended}
+	r.summary = join.Run{Group: group, Ended: ended}
 }
 
 // watches names folders, since a status is replaced and not written to.

@@ -4,10 +4,11 @@ import (
 	"slices"
 
 	"muster/internal/board"
+	"muster/internal/join"
 )
 
 // joinResumes leaves one group of a run that was resumed under a new id: the latest launch, with the name of the first.
-func (x *Indexer) joinResumes(observed []board.Observed) {
+func (x *Indexer) joinResumes(observed []join.Observed) {
 	if !x.hasResumes() {
 		return
 	}
@@ -23,10 +24,10 @@ func (x *Indexer) joinResumes(observed []board.Observed) {
 		shown[latest.summary.Group] = latest.named(all[0].summary.Name)
 	}
 	for i := range observed {
-		var runs []board.Run
+		var runs []join.Run
 		for _, run := range observed[i].Runs {
 			if group := shown[run.Group]; group != nil {
-				runs = append(runs, board.Run{Group: group, Ended: run.Ended})
+				runs = append(runs, join.Run{Group: group, Ended: run.Ended})
 			}
 		}
 		observed[i].Runs = runs

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/join"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -13,7 +15,7 @@ type runKey struct{ run, task string }
 
 // owner is a session as its runs need it.
 type owner struct {
-	*board.Record
+	*session.Record
 	alive bool
 }
 
@@ -31,9 +33,9 @@ type runState struct {
 	// brief means that nobody asks for usage.
 	brief   bool
 	store   store.Store
-	launch  board.Launch
+	launch  session.Launch
 	owner   owner
-	summary board.Run
+	summary join.Run
 	// cached is set once the run has ended and its files have settled. All else is then let go.
 	cached *cachedRun
 	// renamed is renamedFrom under the name of the launch that it resumes.
@@ -42,12 +44,12 @@ type runState struct {
 
 func (r *runState) shared() *runState { return r }
 
-func runCachePath(s store.Store, provider board.Provider, l board.Launch) string {
+func runCachePath(s store.Store, provider session.Provider, l session.Launch) string {
 	return s.Path(store.Runs, store.Key(board.RunGroupID(provider, l.RunID)))
 }
 
 // newRunFollower returns nil for a provider without a format of runs.
-func (x *Indexer) newRunFollower(o *board.Observed, l board.Launch) runFollower {
+func (x *Indexer) newRunFollower(o *join.Observed, l session.Launch) runFollower {
 	switch o.Provider {
 	case claude:
 		return openRun(x.store, l)
@@ -58,7 +60,7 @@ func (x *Indexer) newRunFollower(o *board.Observed, l board.Launch) runFollower 
 }
 
 // assignRuns gives each session the runs that it launched last.
-func (x *Indexer) assignRuns(observed []board.Observed, sessions []*session) {
+func (x *Indexer) assignRuns(observed []join.Observed, sessions []*followed) {
 	owners := latestLaunchers(observed)
 	known := x.runs
 	x.runs = make(map[runKey]runFollower, len(owners))
@@ -93,7 +95,7 @@ func (x *Indexer) assignRuns(observed []board.Observed, sessions []*session) {
 
 // latestLaunchers returns, by run id, the session that launched each run last. Two processes
 // can share a transcript, and then the first claim stands, which is a hook's if any is.
-func latestLaunchers(observed []board.Observed) map[string]string {
+func latestLaunchers(observed []join.Observed) map[string]string {
 	type claim struct {
 		task string
 		at   time.Time
@@ -113,7 +115,7 @@ func latestLaunchers(observed []board.Observed) map[string]string {
 }
 
 // readRuns reads those of the session's runs that may have changed, and reports whether one needs another watch.
-func (s *session) readRuns(changed changes, check bool) (rewatch bool) {
+func (s *followed) readRuns(changed changes, check bool) (rewatch bool) {
 	anyRead := s.reread
 	for _, r := range s.runs {
 		if !s.reread && !r.touchedBy(changed) {
@@ -124,7 +126,7 @@ func (s *session) readRuns(changed changes, check bool) (rewatch bool) {
 	}
 	if anyRead {
 		// The last slice is in a report that others are still reading.
-		s.summaries = make([]board.Run, len(s.runs))
+		s.summaries = make([]join.Run, len(s.runs))
 		for i, r := range s.runs {
 			s.summaries[i] = r.shared().summary
 		}

@@ -4,16 +4,17 @@ import (
 	"slices"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/join"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
 // restingEvery is how often a check reads the files of a session at rest. Its hooks and watches still count at once.
 const restingEvery = 4 * time.Second
 
-// session is what has been read for one session.
-type session struct {
+// followed is what has been read for one session.
+type followed struct {
 	// follower is nil for a provider whose events say it all.
 	follower provider.Follower
 	// counter is the follower, if it has usage to count and that is wanted.
@@ -21,22 +22,22 @@ type session struct {
 	uncounted bool
 	following provider.Following
 	// record and alive are the session as it was given, and reread means that this pass read its files.
-	record        *board.Record
+	record        *session.Record
 	alive, reread bool
 	readings      int
 	// busyAt is when the session last changed or had work under way, as of readAt.
 	readAt, busyAt time.Time
 
 	runs      []runFollower
-	summaries []board.Run
+	summaries []join.Run
 }
 
 // readSessions amends the sessions in facts with what their own files say, and returns
 // their state in the same order. reread means that some session came, went or may have changed.
-func (x *Indexer) readSessions(facts board.Facts, changed changes) (sessions []*session, reread bool) {
+func (x *Indexer) readSessions(facts join.Facts, changed changes) (sessions []*followed, reread bool) {
 	x.behind = false
 	x.uncounted = false
-	sessions = make([]*session, len(facts.Sessions))
+	sessions = make([]*followed, len(facts.Sessions))
 	for i := range facts.Sessions {
 		o := &facts.Sessions[i]
 		s := x.sessions[o.ID]
@@ -55,15 +56,15 @@ func (x *Indexer) readSessions(facts board.Facts, changed changes) (sessions []*
 	if !reread && len(sessions) == len(x.sessions) {
 		return sessions, false
 	}
-	x.sessions = make(map[string]*session, len(sessions))
+	x.sessions = make(map[string]*followed, len(sessions))
 	for i, s := range sessions {
 		x.sessions[facts.Sessions[i].ID] = s
 	}
 	return sessions, true
 }
 
-func (x *Indexer) newSession(name board.Provider) *session {
-	s := &session{}
+func (x *Indexer) newSession(name session.Provider) *followed {
+	s := &followed{}
 	if keeper, ok := provider.As[provider.FileKeeper](x.providers, name); ok {
 		s.follower = keeper.NewFollower(x.store)
 	}
@@ -73,7 +74,7 @@ func (x *Indexer) newSession(name board.Provider) *session {
 	return s
 }
 
-func (s *session) read(o *board.Observed, changed changes, check bool) {
+func (s *followed) read(o *join.Observed, changed changes, check bool) {
 	stirred := s.following.Behind || s.uncounted || s.record != o.Record || s.alive != o.Alive || changed.touch(s.following.Watch)
 	s.reread = stirred || check && (!Settled(s.busyAt) || time.Since(s.readAt) >= restingEvery)
 	s.record = o.Record
@@ -91,7 +92,7 @@ func (s *session) read(o *board.Observed, changed changes, check bool) {
 	o.Readings = s.readings
 }
 
-func (s *session) follow(o *board.Observed) {
+func (s *followed) follow(o *join.Observed) {
 	if s.reread {
 		s.following = s.follower.Refresh(*o)
 		s.uncounted = s.counter != nil && s.counter.Count()
@@ -103,26 +104,26 @@ func (s *session) follow(o *board.Observed) {
 }
 
 // hasWork reports whether anything of a session's is under way, whose end its files may be the first to tell.
-func (s *session) hasWork(o *board.Observed) bool {
-	leadIsBusy := o.Turn == board.Working || len(o.Requests) > 0 || o.Status != nil && o.Status.State.Live()
+func (s *followed) hasWork(o *join.Observed) bool {
+	leadIsBusy := o.Turn == session.Working || len(o.Requests) > 0 || o.Status != nil && o.Status.State.Live()
 	return leadIsBusy ||
-		slices.ContainsFunc(o.Subagents, func(a board.Subagent) bool { return a.State.Live() }) ||
-		slices.ContainsFunc(s.summaries, func(r board.Run) bool { return !r.Ended })
+		slices.ContainsFunc(o.Subagents, func(a session.Subagent) bool { return a.State.Live() }) ||
+		slices.ContainsFunc(s.summaries, func(r join.Run) bool { return !r.Ended })
 }
 
 // leavesNothing reports whether a session that was found without hooks has exited, and has no outcome or run left to show.
-func leavesNothing(o *board.Observed) bool {
-	return !o.Hooked && !o.Alive && !o.MayLeaveOutcome() && (len(o.Launches) == 0 || time.Since(o.UpdatedAt) > 2*board.Linger)
+func leavesNothing(o *join.Observed) bool {
+	return !o.Hooked && !o.Alive && !o.MayLeaveOutcome() && (len(o.Launches) == 0 || time.Since(o.UpdatedAt) > 2*session.Linger)
 }
 
 // discovery is one provider's, with what it last found.
 type discovery struct {
 	provider.Discovery
-	found []board.Observed
+	found []join.Observed
 }
 
 // isOvertaken reports whether hooks have since reported one of the sessions that were found.
-func (d *discovery) isOvertaken(hooked []board.Observed) bool {
+func (d *discovery) isOvertaken(hooked []join.Observed) bool {
 	for i := range d.found {
 		for j := range hooked {
 			if d.found[i].ID == hooked[j].ID {
@@ -144,7 +145,7 @@ func discoveries(s store.Store, providers provider.Set) []*discovery {
 }
 
 // withDiscovered returns a copy of the sessions in facts, and after them those that no hook has reported.
-func (x *Indexer) withDiscovered(facts board.Facts, changed changes) []board.Observed {
+func (x *Indexer) withDiscovered(facts join.Facts, changed changes) []join.Observed {
 	all := slices.Clone(facts.Sessions)
 	if x.HooksOnly {
 		return all

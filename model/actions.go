@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"muster/internal/board"
+	"muster/internal/session"
 	"muster/view"
 )
 
@@ -58,7 +59,7 @@ func whyNoJump(row view.Row) string {
 		return "This agent runs on another machine or in a sandbox."
 	case paneOf(row) != "":
 		return ""
-	case row.Session.State == board.Exited:
+	case row.Session.State == session.Exited:
 		return "Its pane has gone: the agent exited."
 	}
 	return "This agent has no pane to focus."

@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"muster/internal/board"
+	"muster/internal/session"
 	"muster/view"
 )
 
@@ -58,7 +59,7 @@ func asksUser(s board.Subject) bool {
 	switch {
 	case s.Agent != nil:
 		// A subagent's row can stay working while its request blocks the session.
-		isOwn := func(request board.Request) bool { return s.Covers(request.Agent) }
+		isOwn := func(request session.Request) bool { return s.Covers(request.Agent) }
 		return s.Agent.State.NeedsUser() || s.Session != nil && s.Session.NeedsUser() && slices.ContainsFunc(s.Session.Requests, isOwn)
 	case s.Group != nil:
 		return s.Group.State.NeedsUser() || s.Group.HasAsker()
@@ -198,13 +199,13 @@ func summaryAsks(snapshot board.Snapshot, old board.Subject) []board.Ask {
 		ask.Why = "This agent runs on " + s.Card.Host + ". Answer it there."
 	}
 	for _, group := range s.Session.Groups {
-		if !s.State().NeedsUser() && group.State == board.Waiting {
+		if !s.State().NeedsUser() && group.State == session.Waiting {
 			s.Group = group
 		}
 	}
-	ask.State = board.Blocked
-	if s.State() == board.Waiting {
-		ask.State = board.Waiting
+	ask.State = session.Blocked
+	if s.State() == session.Waiting {
+		ask.State = session.Waiting
 	}
 	ask.Text, ask.Partial = s.Summary().Preview, true
 	return []board.Ask{ask}

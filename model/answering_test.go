@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 func TestKeysAnswerARequest(t *testing.T) {
@@ -207,9 +208,9 @@ func TestWhatCannotBeAnsweredSaysWhyAndOffersThePane(t *testing.T) {
 }
 
 func TestARowWithNoRequestToReadShowsItsSummary(t *testing.T) {
-	asking := session("lead", "%1")
-	asking.State, asking.Preview = board.Blocked, "Allow: make"
-	d := open(t, 20, session("busy", "%2"), asking)
+	asking := newSession("lead", "%1")
+	asking.State, asking.Preview = session.Blocked, "Allow: make"
+	d := open(t, 20, newSession("busy", "%2"), asking)
 	d.press("a")
 	d.shows("Nothing is asked here.")
 	d.press("j", "a")

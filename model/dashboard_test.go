@@ -15,6 +15,7 @@ import (
 	"github.com/charmbracelet/x/exp/teatest/v2"
 
 	"muster/internal/board"
+	"muster/internal/session"
 	"muster/model"
 	"muster/test/stage"
 	"muster/view"
@@ -157,7 +158,7 @@ func (d *dashboard) did(calls ...string) {
 	})
 }
 
-func group(name string, state board.State, labels ...string) *board.Group {
+func group(name string, state session.State, labels ...string) *board.Group {
 	g := &board.Group{ID: name, Revision: "1", Source: "claude", Name: name, State: state}
 	for _, label := range labels {
 		g.Agents = append(g.Agents, &board.Agent{ID: label, Label: label, State: state})
@@ -165,6 +166,6 @@ func group(name string, state board.State, labels ...string) *board.Group {
 	return g
 }
 
-func session(title, pane string, groups ...*board.Group) *board.Session {
-	return &board.Session{ID: title, Provider: stage.Claude, Title: title, State: board.Working, Pane: pane, Groups: groups}
+func newSession(title, pane string, groups ...*board.Group) *board.Session {
+	return &board.Session{ID: title, Provider: stage.Claude, Title: title, State: session.Working, Pane: pane, Groups: groups}
 }

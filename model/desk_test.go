@@ -13,6 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"muster/internal/board"
+	"muster/internal/session"
 	"muster/model"
 	"muster/view"
 )
@@ -125,7 +126,7 @@ func (d *desk) pass(span time.Duration) {
 func (d *desk) set(id string, asks ...board.Ask) {
 	d.lock.Lock()
 	d.open[id] = asks
-	card := &board.Card{Name: "shop", Sessions: []*board.Session{session("one", "%1"), session("two", "%2")}}
+	card := &board.Card{Name: "shop", Sessions: []*board.Session{newSession("one", "%1"), newSession("two", "%2")}}
 	for _, s := range card.Sessions {
 		for _, ask := range d.open[s.ID] {
 			s.State, s.Preview = ask.State, "summary"
@@ -169,7 +170,7 @@ func (d *desk) hasSent(want ...string) {
 }
 
 func command(key string) board.Ask {
-	return board.Ask{Key: key, OpenRequest: board.OpenRequest{State: board.Blocked, Tool: "Bash", Text: "touch " + key}}
+	return board.Ask{Key: key, OpenRequest: board.OpenRequest{State: session.Blocked, Tool: "Bash", Text: "touch " + key}}
 }
 
 func longCommand(key string, lines int) board.Ask {
@@ -179,7 +180,7 @@ func longCommand(key string, lines int) board.Ask {
 }
 
 func questions(key string, all ...board.Question) board.Ask {
-	return board.Ask{Key: key, OpenRequest: board.OpenRequest{State: board.Waiting, Questions: all}}
+	return board.Ask{Key: key, OpenRequest: board.OpenRequest{State: session.Waiting, Questions: all}}
 }
 
 func choice(text string, multiple bool, labels ...string) board.Question {

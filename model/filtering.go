@@ -3,7 +3,7 @@ package model
 import (
 	tea "charm.land/bubbletea/v2"
 
-	"muster/internal/board"
+	"muster/internal/text"
 	"muster/view"
 )
 
@@ -16,9 +16,9 @@ func (m *Model) startFiltering() tea.Cmd {
 }
 
 func (filtering) update(m *Model, msg tea.Msg) tea.Cmd {
-	if text, edits := editLine(m.screen.Filter, msg); edits {
-		letters := []rune(text)
-		m.setFilter(string(letters[:min(len(letters), board.TextLimit)]))
+	if content, edits := editLine(m.screen.Filter, msg); edits {
+		letters := []rune(content)
+		m.setFilter(string(letters[:min(len(letters), text.LineLimit)]))
 		return nil
 	}
 	press, _ := msg.(tea.KeyPressMsg)

@@ -8,13 +8,14 @@ import (
 	"github.com/charmbracelet/x/exp/golden"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // TestForms compares with testdata/TestForms at the top of the module. -update rewrites them.
 func TestForms(t *testing.T) {
 	t.Chdir("..")
 	request := func(tool, text string) board.Ask {
-		return board.Ask{Key: "k", OpenRequest: board.OpenRequest{State: board.Blocked, Tool: tool, Text: text}}
+		return board.Ask{Key: "k", OpenRequest: board.OpenRequest{State: session.Blocked, Tool: tool, Text: text}}
 	}
 	shell := request("Bash", "rm -rf build/ dist/ && go test ./internal/refund/... -run 'TestJPY'\n\ndescription: Rebuild and test")
 	shell.Agent = "audit/fraud"

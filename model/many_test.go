@@ -13,6 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"muster/internal/board"
+	"muster/internal/session"
 	"muster/model"
 	"muster/view"
 )
@@ -21,15 +22,15 @@ import (
 func crowd(count int) []*board.Session {
 	var sessions []*board.Session
 	for i := range count {
-		sessions = append(sessions, session(fmt.Sprintf("job-%02d", i), fmt.Sprint("%", i)))
+		sessions = append(sessions, newSession(fmt.Sprintf("job-%02d", i), fmt.Sprint("%", i)))
 	}
 	return sessions
 }
 
-func in(state board.State, s *board.Session) *board.Session {
+func in(state session.State, s *board.Session) *board.Session {
 	changed := *s
 	changed.State = state
-	changed.Unseen = state == board.Done || state == board.Failed
+	changed.Unseen = state == session.Done || state == session.Failed
 	return &changed
 }
 
@@ -39,11 +40,11 @@ func (d *dashboard) sendCards(cards ...*board.Card) {
 
 func TestMoreCarriesTheMarksOfWhatItHides(t *testing.T) {
 	all := crowd(30)
-	all[0] = in(board.Waiting, all[0])
-	all[27] = in(board.Blocked, session("job-27", "%27", group("asks", board.Blocked, "one", "two")))
-	all[28] = in(board.Idle, session("job-28", "%28", group("broke", board.Failed, "three", "four")))
+	all[0] = in(session.Waiting, all[0])
+	all[27] = in(session.Blocked, newSession("job-27", "%27", group("asks", session.Blocked, "one", "two")))
+	all[28] = in(session.Idle, newSession("job-28", "%28", group("broke", session.Failed, "three", "four")))
 	all[28].Pane = ""
-	all[29] = in(board.Failed, all[29])
+	all[29] = in(session.Failed, all[29])
 	d := open(t, 14, all...)
 	d.shows("more  ◆ 1 ✗ 3 ● ")
 	d.press("G")
@@ -56,7 +57,7 @@ func TestCardsFold(t *testing.T) {
 	d := open(t, 24)
 	d.sendCards(
 		&board.Card{Name: "shop", Sessions: all[:2]},
-		&board.Card{Name: "blog", Sessions: []*board.Session{in(board.Failed, all[2]), in(board.Blocked, all[3])}})
+		&board.Card{Name: "blog", Sessions: []*board.Session{in(session.Failed, all[2]), in(session.Blocked, all[3])}})
 	d.press("j", "space")
 	d.hides("job-00")
 	d.selects("▸ shop")
@@ -94,8 +95,8 @@ func TestOneKeyMarksResultsSeen(t *testing.T) {
 	d.press("m")
 	d.shows("Nothing is unseen")
 	d.sendCards(
-		&board.Card{Name: "shop", Sessions: []*board.Session{in(board.Done, all[0]), all[1], in(board.Failed, all[2])}},
-		&board.Card{Name: "far", Host: "box", Sessions: []*board.Session{in(board.Done, session("remote", "%9"))}})
+		&board.Card{Name: "shop", Sessions: []*board.Session{in(session.Done, all[0]), all[1], in(session.Failed, all[2])}},
+		&board.Card{Name: "far", Host: "box", Sessions: []*board.Session{in(session.Done, newSession("remote", "%9"))}})
 	d.press("z", "m")
 	d.did("seen [%0 %2]")
 	d.press("/", "failed", "enter", "m")
@@ -107,7 +108,7 @@ func TestThePopupOpensOnWhoeverNeedsTheUser(t *testing.T) {
 	popup := func() *dashboard {
 		return openWith(t, 14, func(m *model.Model) { m.QuitOnJump = true }, all...)
 	}
-	with := func(index int, state board.State) []*board.Session {
+	with := func(index int, state session.State) []*board.Session {
 		sessions := slices.Clone(all)
 		sessions[index] = in(state, all[index])
 		sessions[index].Since = time.Now().Add(time.Duration(index-100) * time.Second)
@@ -120,11 +121,11 @@ func TestThePopupOpensOnWhoeverNeedsTheUser(t *testing.T) {
 	touched := popup()
 	touched.press("j")
 
-	d.send(with(20, board.Done)...)
+	d.send(with(20, session.Done)...)
 	d.selects("job-20")
-	d.send(with(27, board.Blocked)...)
+	d.send(with(27, session.Blocked)...)
 	d.selects("job-27")
-	d.send(with(5, board.Blocked)...)
+	d.send(with(5, session.Blocked)...)
 	d.shows("◆ 2")
 	d.selects("job-27")
 
@@ -137,12 +138,12 @@ func TestThePopupOpensOnWhoeverNeedsTheUser(t *testing.T) {
 
 func TestTheFilterMatchesWhatRowsSay(t *testing.T) {
 	all := crowd(6)
-	all[0] = in(board.Waiting, all[0])
+	all[0] = in(session.Waiting, all[0])
 	all[1].Seat = board.Seat{Window: "main:3", Name: "payments"}
 	all[2].Preview = "Bash terraform apply"
-	all[3] = in(board.Done, all[3])
+	all[3] = in(session.Done, all[3])
 	all[4].Note = board.NoteSuspended
-	all[5].Groups = []*board.Group{group("audit", board.Done, "fraud")}
+	all[5].Groups = []*board.Group{group("audit", session.Done, "fraud")}
 	all[5].Groups[0].Agents[0].Preview = "Output refused"
 	d := open(t, 24, all...)
 	for filter, want := range map[string]string{
@@ -159,8 +160,8 @@ func TestTheFilterMatchesWhatRowsSay(t *testing.T) {
 }
 
 func TestTheFooterOffersOnlyKeysThatWork(t *testing.T) {
-	task := func(state board.State) *board.Session {
-		s := session("lead", "%1")
+	task := func(state session.State) *board.Session {
+		s := newSession("lead", "%1")
 		s.Subagents = []*board.Agent{{ID: "t", Label: "task", Task: "t", State: state}}
 		if state.Live() {
 			s.Subagents[0].Active = []string{"t"}
@@ -172,14 +173,14 @@ func TestTheFooterOffersOnlyKeysThatWork(t *testing.T) {
 		session       *board.Session
 		offers, omits []string
 	}{
-		"a session":        {"", session("lead", "%1"), []string{"↵ focus"}, []string{"dismiss", "stop", "tab", "seen"}},
-		"no pane":          {"", session("lead", ""), []string{"space fold"}, []string{"↵"}},
-		"an unseen result": {"", in(board.Done, session("lead", "%1")), []string{"m seen"}, []string{"tab"}},
-		"an ended group":   {"", session("lead", "", group("g", board.Done)), []string{"space unfold", "d dismiss"}, []string{"stop"}},
-		"a running task":   {"", task(board.Working), []string{"↵ open", "x stop"}, []string{"dismiss"}},
-		"an ended task":    {"", task(board.Done), []string{"↵ open", "d dismiss"}, []string{"stop"}},
-		"a remote task":    {"box", task(board.Working), nil, []string{"↵", "stop"}},
-		"a remote result":  {"box", in(board.Done, session("lead", "%1")), nil, []string{"↵", "seen"}},
+		"a session":        {"", newSession("lead", "%1"), []string{"↵ focus"}, []string{"dismiss", "stop", "tab", "seen"}},
+		"no pane":          {"", newSession("lead", ""), []string{"space fold"}, []string{"↵"}},
+		"an unseen result": {"", in(session.Done, newSession("lead", "%1")), []string{"m seen"}, []string{"tab"}},
+		"an ended group":   {"", newSession("lead", "", group("g", session.Done)), []string{"space unfold", "d dismiss"}, []string{"stop"}},
+		"a running task":   {"", task(session.Working), []string{"↵ open", "x stop"}, []string{"dismiss"}},
+		"an ended task":    {"", task(session.Done), []string{"↵ open", "d dismiss"}, []string{"stop"}},
+		"a remote task":    {"box", task(session.Working), nil, []string{"↵", "stop"}},
+		"a remote result":  {"box", in(session.Done, newSession("lead", "%1")), nil, []string{"↵", "seen"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := model.New(nil, view.NewTheme(false), time.Now)
@@ -200,8 +201,8 @@ func TestTheFooterOffersOnlyKeysThatWork(t *testing.T) {
 func TestTheFooterOffersTheDiffOnlyWhereThereIsOne(t *testing.T) {
 	d := open(t, 24)
 	d.sendCards(
-		&board.Card{Name: "busy", Git: &board.GitFacts{Ahead: 1}, Sessions: []*board.Session{session("one", "%1")}},
-		&board.Card{Name: "clean", Git: &board.GitFacts{Behind: 1}, Sessions: []*board.Session{session("two", "%2")}})
+		&board.Card{Name: "busy", Git: &board.GitFacts{Ahead: 1}, Sessions: []*board.Session{newSession("one", "%1")}},
+		&board.Card{Name: "clean", Git: &board.GitFacts{Behind: 1}, Sessions: []*board.Session{newSession("two", "%2")}})
 	d.shows("v diff")
 	d.press("j")
 	d.hides("v diff")

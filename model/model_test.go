@@ -9,16 +9,17 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 func TestAGroupClosesWhenItEndsUnlessToggled(t *testing.T) {
-	d := open(t, 24, session("lead", "%1", group("one", board.Working, "alpha"), group("two", board.Working, "beta")))
+	d := open(t, 24, newSession("lead", "%1", group("one", session.Working, "alpha"), group("two", session.Working, "beta")))
 	d.press("j", "j", "space")
 	d.hides("alpha")
 	d.selects("one")
 	d.press("l")
 	d.shows("alpha")
-	d.send(session("lead", "%1", group("one", board.Done, "alpha"), group("two", board.Done, "beta")))
+	d.send(newSession("lead", "%1", group("one", session.Done, "alpha"), group("two", session.Done, "beta")))
 	d.hides("beta")
 	d.shows("alpha")
 	d.press("h")
@@ -26,22 +27,22 @@ func TestAGroupClosesWhenItEndsUnlessToggled(t *testing.T) {
 }
 
 func TestTheCursorFollowsItsRow(t *testing.T) {
-	d := open(t, 24, session("lead", "%1", group("one", board.Working, "alpha", "beta", "gamma")))
+	d := open(t, 24, newSession("lead", "%1", group("one", session.Working, "alpha", "beta", "gamma")))
 	d.press("j", "j", "j")
 	d.selects("beta")
-	d.send(session("new", "%2"), session("lead", "%1", group("one", board.Working, "early", "alpha", "beta", "gamma")))
+	d.send(newSession("new", "%2"), newSession("lead", "%1", group("one", session.Working, "early", "alpha", "beta", "gamma")))
 	d.shows("early")
 	d.selects("beta")
-	d.send(session("lead", "%1", group("one", board.Working, "alpha", "gamma")))
+	d.send(newSession("lead", "%1", group("one", session.Working, "alpha", "gamma")))
 	d.selects("gamma")
-	d.send(session("lead", "%1", group("one", board.Done, "alpha", "gamma")), session("new", "%2"))
+	d.send(newSession("lead", "%1", group("one", session.Done, "alpha", "gamma")), newSession("new", "%2"))
 	d.selects("one")
 }
 
 func TestEnterFocusesTheParentsPane(t *testing.T) {
-	gone := session("gone", "", group("two", board.Stopped))
-	gone.State = board.Exited
-	d := open(t, 24, session("lead", "%7", group("one", board.Working, "alpha")), session("adrift", ""), gone)
+	gone := newSession("gone", "", group("two", session.Stopped))
+	gone.State = session.Exited
+	d := open(t, 24, newSession("lead", "%7", group("one", session.Working, "alpha")), newSession("adrift", ""), gone)
 	d.press("j", "enter")
 	d.did("focus %7")
 	d.press("j", "enter")
@@ -54,7 +55,7 @@ func TestEnterFocusesTheParentsPane(t *testing.T) {
 }
 
 func TestAFailedEffectIsReported(t *testing.T) {
-	d := open(t, 24, session("lead", "%7"))
+	d := open(t, 24, newSession("lead", "%7"))
 	d.refusal = errors.New("its pane has gone")
 	d.press("enter")
 	d.shows("Cannot focus: its pane has gone.")
@@ -63,7 +64,7 @@ func TestAFailedEffectIsReported(t *testing.T) {
 }
 
 func TestDismissAndUndo(t *testing.T) {
-	d := open(t, 24, session("lead", "%1", group("live", board.Working), group("old", board.Done), group("bad", board.Failed)))
+	d := open(t, 24, newSession("lead", "%1", group("live", session.Working), group("old", session.Done), group("bad", session.Failed)))
 	d.press("d")
 	d.shows("keeps its row")
 	d.press("j", "d")
@@ -80,11 +81,11 @@ func TestScrollingAndCounts(t *testing.T) {
 	for i := range 60 {
 		labels = append(labels, fmt.Sprintf("file-%02d", i))
 	}
-	g := group("sweep", board.Working, labels...)
+	g := group("sweep", session.Working, labels...)
 	for _, a := range g.Agents[:30] {
-		a.State = board.Done
+		a.State = session.Done
 	}
-	d := open(t, 14, session("lead", "%1", g))
+	d := open(t, 14, newSession("lead", "%1", g))
 	d.shows("more")
 	d.press("G")
 	d.selects("file-59")
@@ -98,12 +99,12 @@ func TestScrollingAndCounts(t *testing.T) {
 }
 
 func TestTabGoesToWhoeverWaitedLongest(t *testing.T) {
-	rows := []*board.Session{session("busy", "%1"), session("unseen", "%2"), session("recent", "%3"), session("oldest", "%4")}
-	rows[1].State = board.Done
+	rows := []*board.Session{newSession("busy", "%1"), newSession("unseen", "%2"), newSession("recent", "%3"), newSession("oldest", "%4")}
+	rows[1].State = session.Done
 	rows[1].Unseen = true
-	rows[2].State = board.Blocked
+	rows[2].State = session.Blocked
 	rows[2].Since = time.Now()
-	rows[3].State = board.Waiting
+	rows[3].State = session.Waiting
 	rows[3].Since = time.Now().Add(-time.Hour)
 	d := open(t, 24, rows...)
 	for _, title := range []string{"oldest", "recent", "unseen", "oldest"} {
@@ -116,7 +117,7 @@ func TestTabGoesToWhoeverWaitedLongest(t *testing.T) {
 }
 
 func TestMouse(t *testing.T) {
-	d := open(t, 12, session("lead", "%1", group("one", board.Working, "alpha", "beta", "gamma", "delta")))
+	d := open(t, 12, newSession("lead", "%1", group("one", session.Working, "alpha", "beta", "gamma", "delta")))
 	const groupLine, alphaLine = 4, 6
 	click := func(x, y int) { d.program.Send(tea.MouseClickMsg{X: x, Y: y, Button: tea.MouseLeft}) }
 	click(20, alphaLine)
@@ -133,11 +134,11 @@ func TestMouse(t *testing.T) {
 }
 
 func TestARemoteRowDoesNothingHere(t *testing.T) {
-	g := group("one", board.Working, "alpha")
+	g := group("one", session.Working, "alpha")
 	g.Agents[0].Task = "t"
 	g.Agents[0].Active = []string{"t"}
 	d := open(t, 24)
-	card := &board.Card{Host: "box", Sessions: []*board.Session{session("lead", "%1", g)}}
+	card := &board.Card{Host: "box", Sessions: []*board.Session{newSession("lead", "%1", g)}}
 	d.program.Send(board.Snapshot{Version: board.Version, Cards: []*board.Card{card}})
 	d.press("G", "enter")
 	d.shows("runs on box")
@@ -146,10 +147,10 @@ func TestARemoteRowDoesNothingHere(t *testing.T) {
 }
 
 func TestEnterFocusesATeammatesPaneUnlessItAsksInTheLeads(t *testing.T) {
-	lead := session("lead", "%7")
+	lead := newSession("lead", "%7")
 	lead.Subagents = []*board.Agent{
-		{ID: "researcher", Label: "researcher", State: board.Working, Pane: "%8"},
-		{ID: "tester", Label: "tester", State: board.Blocked, Pane: "%9"},
+		{ID: "researcher", Label: "researcher", State: session.Working, Pane: "%8"},
+		{ID: "tester", Label: "tester", State: session.Blocked, Pane: "%9"},
 	}
 	d := open(t, 24, lead)
 	d.press("j", "enter")

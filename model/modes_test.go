@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"muster/internal/board"
+	"muster/internal/session"
 	"muster/model"
 	"muster/test/stage"
 	"muster/view"
@@ -25,13 +26,13 @@ func TestHelpAndTheEmptyState(t *testing.T) {
 }
 
 func TestStopAsksFirstAndEnterOpensATask(t *testing.T) {
-	g := group("feature", board.Working, "analyst", "executor")
+	g := group("feature", session.Working, "analyst", "executor")
 	g.Source = board.SourceDelegated
 	g.Active = []string{"t1", "t2"}
 	g.Tasks = []string{"t0", "t1", "t2"}
 	g.Agents[0].Task = "t1"
 	g.Agents[0].Active = []string{"t1"}
-	d := open(t, 24, session("lead", "%1", g, group("native", board.Working)))
+	d := open(t, 24, newSession("lead", "%1", g, group("native", session.Working)))
 	d.press("j", "x")
 	d.shows("Stop 2 tasks?")
 	d.press("j")
@@ -49,10 +50,10 @@ func TestStopAsksFirstAndEnterOpensATask(t *testing.T) {
 }
 
 func TestFilter(t *testing.T) {
-	codex := session("invoices", "%2")
+	codex := newSession("invoices", "%2")
 	codex.Provider = stage.Codex
-	codex.State = board.Blocked
-	d := open(t, 24, session("lead", "%1", group("one", board.Done, "alpha", "beta")), codex)
+	codex.State = session.Blocked
+	d := open(t, 24, newSession("lead", "%1", group("one", session.Done, "alpha", "beta")), codex)
 	for _, test := range []struct{ filter, shown, hidden string }{
 		{"BET", "beta", "alpha"},
 		{"codex", "invoices", "lead"},
@@ -70,11 +71,11 @@ func TestFilter(t *testing.T) {
 }
 
 func TestYAgreesOnlyToAQuestionOnTheScreen(t *testing.T) {
-	g := group("feature", board.Working)
+	g := group("feature", session.Working)
 	g.Source = board.SourceDelegated
 	g.Active = []string{"t1"}
 	g.Tasks = g.Active
-	card := &board.Card{Sessions: []*board.Session{session("lead", "%1", g)}}
+	card := &board.Card{Sessions: []*board.Session{newSession("lead", "%1", g)}}
 	snapshot := board.Snapshot{Version: board.Version, Cards: []*board.Card{card}}
 	for name, test := range map[string]struct {
 		between tea.Msg
@@ -104,10 +105,10 @@ func TestYAgreesOnlyToAQuestionOnTheScreen(t *testing.T) {
 }
 
 func TestTheHelpScrollsAndOutlastsASnapshot(t *testing.T) {
-	d := open(t, 12, session("lead", "%1"))
+	d := open(t, 12, newSession("lead", "%1"))
 	d.press("?", "j", "j", "k")
 	d.shows("↑ 1 more")
-	d.send(session("other", "%2"))
+	d.send(newSession("other", "%2"))
 	d.program.Send(tea.MouseWheelMsg{Button: tea.MouseWheelDown})
 	d.shows("↑ 4 more")
 	d.press("pgdown")
@@ -117,7 +118,7 @@ func TestTheHelpScrollsAndOutlastsASnapshot(t *testing.T) {
 }
 
 func TestOtherKeysStillWorkWhileFiltering(t *testing.T) {
-	d := open(t, 24, session("first job", "%1"), session("second job", "%2"), session("third", "%3"))
+	d := open(t, 24, newSession("first job", "%1"), newSession("second job", "%2"), newSession("third", "%3"))
 	d.press("/", "jo")
 	d.program.Send(tea.PasteMsg{Content: "b\x1b[31m"})
 	d.program.Send(tea.KeyPressMsg{Code: tea.KeyDown})

@@ -10,20 +10,21 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
 // anyBoard draws its ids from a few, so that rows come, change and go from one board to the next.
 func anyBoard(r *rand.Rand) board.Snapshot {
-	state := func() board.State {
-		return oneOf(r, board.Working, board.Done, board.Done, board.Failed, board.Blocked)
+	state := func() session.State {
+		return oneOf(r, session.Working, session.Done, session.Done, session.Failed, session.Blocked)
 	}
 	snapshot := board.Snapshot{Version: board.Version}
 	for c := range r.IntN(4) {
 		card := &board.Card{Name: fmt.Sprint("card", c)}
 		for i := range 1 + r.IntN(3) {
-			s := in(state(), session(fmt.Sprint("job", c, i), "%1"))
+			s := in(state(), newSession(fmt.Sprint("job", c, i), "%1"))
 			s.Preview = strings.Repeat("請求書 word ", r.IntN(18))
 			for g := range r.IntN(3) {
 				run := group(fmt.Sprint("run", c, i, g), state())

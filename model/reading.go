@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"muster/internal/board"
+	"muster/internal/session"
 	"muster/view"
 )
 
@@ -90,7 +91,7 @@ const rowHasGone = "This row has left the board. esc goes back."
 // followsWork reports whether a page is open on a row that works.
 func (m *Model) followsWork() bool {
 	page, open := m.mode.(*reading)
-	return open && !page.gone && page.subject.State() == board.Working
+	return open && !page.gone && page.subject.State() == session.Working
 }
 
 // refresh finds the page's row in the latest snapshot.

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // withPrompt reads a detail whose prompt names its row and that row's state.
@@ -19,9 +20,9 @@ func withPrompt(s board.Subject) board.Detail {
 }
 
 func TestKeysLeadFromAGroupsPageToItsAgentsAndBack(t *testing.T) {
-	audit := group("audit", board.Done, "cart", "fraud", "tax")
-	audit.Agents[1].State = board.Failed
-	d := openReading(t, 24, withPrompt, session("lead", "%1", audit))
+	audit := group("audit", session.Done, "cart", "fraud", "tax")
+	audit.Agents[1].State = session.Failed
+	d := openReading(t, 24, withPrompt, newSession("lead", "%1", audit))
 	d.press("j", "i")
 	d.shows("Timeline")
 	d.press("tab")
@@ -41,14 +42,14 @@ func TestKeysLeadFromAGroupsPageToItsAgentsAndBack(t *testing.T) {
 }
 
 func TestThePageFollowsItsRowAndOutlastsIt(t *testing.T) {
-	d := openReading(t, 24, withPrompt, session("lead", "%1"))
+	d := openReading(t, 24, withPrompt, newSession("lead", "%1"))
 	d.press("i")
 	d.shows("prompt of lead while working")
-	finished := session("lead", "%1")
-	finished.State = board.Done
-	d.send(session("other", "%2"), finished)
+	finished := newSession("lead", "%1")
+	finished.State = session.Done
+	d.send(newSession("other", "%2"), finished)
 	d.shows("prompt of lead while done")
-	d.send(session("other", "%2"))
+	d.send(newSession("other", "%2"))
 	d.shows("has left the board")
 	d.shows("prompt of lead while done")
 	d.press("enter", "q", "enter")
@@ -57,8 +58,8 @@ func TestThePageFollowsItsRowAndOutlastsIt(t *testing.T) {
 
 func TestThePageCatchesUpWithAFileThatLags(t *testing.T) {
 	var reads atomic.Int32
-	finished := session("lead", "%1")
-	finished.State = board.Done
+	finished := newSession("lead", "%1")
+	finished.State = session.Done
 	d := openReading(t, 24, func(s board.Subject) board.Detail {
 		detail := s.Summary()
 		detail.Result = fmt.Sprint("reading ", reads.Add(1))
@@ -74,7 +75,7 @@ func TestThePageOfAWorkingRowIsReadAgainWithNoEvent(t *testing.T) {
 		detail := s.Summary()
 		detail.Result = strings.Repeat("more ", int(reads.Add(1)))
 		return detail
-	}, session("lead", "%1"))
+	}, newSession("lead", "%1"))
 	d.press("i")
 	d.shows("more more more more")
 }
@@ -84,7 +85,7 @@ func TestThePageScrollsUnderItsTitleAndRewraps(t *testing.T) {
 		detail := s.Summary()
 		detail.Result = strings.Repeat("line\n", 50) + strings.Repeat("word ", 9) + "end"
 		return detail
-	}, session("lead", "%1"))
+	}, newSession("lead", "%1"))
 	d.press("i")
 	d.shows("j k scroll")
 	d.press("G")
@@ -106,7 +107,7 @@ func TestThePanelFollowsTheCursorPastASlowReading(t *testing.T) {
 			readSecond.Store(true)
 		}
 		return withPrompt(s)
-	}, session("first", "%1"), session("second", "%2"), session("third", "%3"))
+	}, newSession("first", "%1"), newSession("second", "%2"), newSession("third", "%3"))
 	d.program.Send(tea.WindowSizeMsg{Width: 120, Height: 30})
 	<-started
 	d.press("j", "j")
@@ -126,7 +127,7 @@ func TestASidebarReadsNothingUnasked(t *testing.T) {
 			t.Error("read " + s.ID())
 		}
 		return withPrompt(s)
-	}, session("first", "%1"), session("second", "%2"))
+	}, newSession("first", "%1"), newSession("second", "%2"))
 	d.press("j", "i")
 	d.shows("prompt of second")
 }

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 func (d *desk) showSessions(sessions ...*board.Session) {
@@ -35,7 +36,7 @@ func (d *desk) keepsInPlace(text string, change func()) {
 func TestWhatIsInSightStaysInPlace(t *testing.T) {
 	all := crowd(60)
 	withRowAt := func(index int) []*board.Session {
-		return slices.Insert(slices.Clone(all), index, session("new", "%99"))
+		return slices.Insert(slices.Clone(all), index, newSession("new", "%99"))
 	}
 	cases := map[string]struct {
 		width int
@@ -90,11 +91,11 @@ func (d *desk) showSweep(first, last int) {
 	for i := range 30 {
 		labels = append(labels, fmt.Sprintf("file-%02d", i))
 	}
-	sweep := group("sweep", board.Working, labels...)
+	sweep := group("sweep", session.Working, labels...)
 	for _, agent := range sweep.Agents[first : last+1] {
-		agent.State = board.Done
+		agent.State = session.Done
 	}
-	d.showSessions(session("one", "%1", sweep))
+	d.showSessions(newSession("one", "%1", sweep))
 }
 
 func TestACountThatGrowsKeepsItsFoldAndTheCursor(t *testing.T) {
@@ -132,19 +133,19 @@ func TestTheEndOfALongFilterIsSeenAsItIsTyped(t *testing.T) {
 }
 
 func TestStopSaysWhyItStopsNothing(t *testing.T) {
-	feature := group("feature", board.Working, "executor")
+	feature := group("feature", session.Working, "executor")
 	feature.Source, feature.Active = board.SourceDelegated, []string{"t1"}
-	withTask := session("one", "%1")
-	withTask.Subagents = []*board.Agent{{ID: "t1", Task: "t1", State: board.Working, Active: []string{"t1"}}}
+	withTask := newSession("one", "%1")
+	withTask.Subagents = []*board.Agent{{ID: "t1", Task: "t1", State: session.Working, Active: []string{"t1"}}}
 	cases := map[string]struct {
 		session    *board.Session
 		keys, want string
 	}{
-		"above a group":   {session("one", "%1", feature), "x", "Select the group or task"},
+		"above a group":   {newSession("one", "%1", feature), "x", "Select the group or task"},
 		"above a task":    {withTask, "x", "Select the group or task"},
 		"a folded card":   {withTask, "zx", "Select the group or task"},
-		"a plain session": {session("one", "%1"), "x", "No delegated work"},
-		"an ended run":    {session("one", "%1", group("run", board.Done, "a")), "jx", "No delegated work"},
+		"a plain session": {newSession("one", "%1"), "x", "No delegated work"},
+		"an ended run":    {newSession("one", "%1", group("run", session.Done, "a")), "jx", "No delegated work"},
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -163,8 +164,8 @@ func TestAPageOffersWhatItsRowDoes(t *testing.T) {
 		d.set("one", command("a"))
 		d.keys("i")
 		d.shows("a read")
-		lead := session("one", "%1")
-		lead.Subagents = []*board.Agent{{ID: "t1", Task: "t1", State: board.Done, Branch: "muster/unchanged"}}
+		lead := newSession("one", "%1")
+		lead.Subagents = []*board.Agent{{ID: "t1", Task: "t1", State: session.Done, Branch: "muster/unchanged"}}
 		d.showSessions(lead)
 		d.keys("qji")
 		d.shows("↵ open")
@@ -174,7 +175,7 @@ func TestAPageOffersWhatItsRowDoes(t *testing.T) {
 
 func TestAFormNamesItsCardAsTheBoardDoes(t *testing.T) {
 	atDesk(t, 40, 24, func(d *desk) {
-		card := &board.Card{Name: "app", Label: "shop/hotfix", Sessions: []*board.Session{in(board.Blocked, session("one", "%1"))}}
+		card := &board.Card{Name: "app", Label: "shop/hotfix", Sessions: []*board.Session{in(session.Blocked, newSession("one", "%1"))}}
 		d.tell(board.Snapshot{Version: board.Version, Cards: []*board.Card{card}})
 		d.keys("a")
 		d.shows("esc back")

@@ -9,6 +9,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"muster/internal/board"
+	"muster/internal/ledger"
+	"muster/internal/session"
 	"muster/test/stage"
 	"muster/view"
 )
@@ -20,7 +22,7 @@ func alikeCards() []*board.Card {
 		{"billing/main", "main"}, {"customer-portal-frontend/search", "worktree-search"},
 		{"customer-portal-frontend/translate-every-template", "i18n"}, {"work/clients/notes", ""}, {"play/clients/notes", ""},
 	} {
-		labelled := card(board.FolderName(c[0]), c[1], session(stage.Claude, "", board.Idle, ""))
+		labelled := card(board.FolderName(c[0]), c[1], newSession(stage.Claude, "", session.Idle, ""))
 		labelled.Label = c[0]
 		cards = append(cards, labelled)
 	}
@@ -28,14 +30,14 @@ func alikeCards() []*board.Card {
 }
 
 func TestPhasesWithOneTitleStayApart(t *testing.T) {
-	tasks := make([]*board.Task, 3)
+	tasks := make([]*ledger.Task, 3)
 	for i, title := range []string{"Review", "Fix", "Review"} {
-		member := &board.Membership{ID: "loop", Phase: board.Phase{Index: 2 * i, Title: title}}
-		tasks[i] = &board.Task{Seq: i + 1, Title: fmt.Sprint("step", i), Workflow: member}
+		member := &ledger.Membership{ID: "loop", Phase: board.Phase{Index: 2 * i, Title: title}}
+		tasks[i] = &ledger.Task{Seq: i + 1, Title: fmt.Sprint("step", i), Workflow: member}
 	}
-	g := board.TaskGroups(nil, tasks)[0].Group("ledger")
-	g.State = board.Working
-	text := frame(view.Screen{Width: 40, Snapshot: board.Snapshot{Cards: shop(board.Working, g)}}, false)
+	g := ledger.DeriveGroups(nil, tasks)[0].Drawn("ledger")
+	g.State = session.Working
+	text := frame(view.Screen{Width: 40, Snapshot: board.Snapshot{Cards: shop(session.Working, g)}}, false)
 	_, text, _ = strings.Cut(text, "loop")
 	order := strings.Join(regexp.MustCompile(`Review|Fix|step\d`).FindAllString(text, -1), " ")
 	if order != "Review Fix Review Review step0 Fix step1 Review step2" {
@@ -45,13 +47,13 @@ func TestPhasesWithOneTitleStayApart(t *testing.T) {
 
 func TestMoreCountsTheAgentsOutOfSight(t *testing.T) {
 	const total = 18
-	for _, state := range []board.State{board.Done, board.Working} {
-		g := group("audit", board.Working, "Work")
+	for _, state := range []session.State{session.Done, session.Working} {
+		g := group("audit", session.Working, "Work")
 		for i := range total {
 			g.Agents = append(g.Agents, agent("Work", fmt.Sprint("reader-", i), state, 9, 1, "Read it."))
 		}
 		for height := 12; height < 24; height++ {
-			s := view.Screen{Width: 40, Height: height, Cursor: "audit/reader-0", Snapshot: board.Snapshot{Cards: shop(board.Working, g)}}
+			s := view.Screen{Width: 40, Height: height, Cursor: "audit/reader-0", Snapshot: board.Snapshot{Cards: shop(session.Working, g)}}
 			text := ansi.Strip(frame(s, false))
 			if want := fmt.Sprintf("↓ %d more", total-strings.Count(text, "reader-")); !strings.Contains(text, want) {
 				t.Fatalf("want %q:\n%s", want, text)

@@ -5,17 +5,18 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/session"
 	"muster/test/stage"
 	"muster/view"
 )
 
 func TestTheCacheKeepsUpWithTheTime(t *testing.T) {
 	// Its own clock says "1h" throughout, while its silence grows and its limit is reset.
-	silent := session(stage.Claude, "Silent", board.Working, "Bash make")
+	silent := newSession(stage.Claude, "Silent", session.Working, "Bash make")
 	silent.Since, silent.UpdatedAt = ago(3600), ago(100)
-	silent.RateLimits = []board.RateLimit{{Window: "5h", UsedPercent: 90, ResetsAt: ago(-30)}}
+	silent.RateLimits = []session.RateLimit{{Window: "5h", UsedPercent: 90, ResetsAt: ago(-30)}}
 	silent.Usage.Tokens = 1000
-	snapshot := board.Snapshot{Cards: append(shop(board.Working, running()), card("other", "main", silent))}
+	snapshot := board.Snapshot{Cards: append(shop(session.Working, running()), card("other", "main", silent))}
 	theme := view.NewTheme(false)
 	for _, width := range []int{40, 120} {
 		s := view.Screen{Width: width, Snapshot: snapshot, Cursor: silent.ID, Rows: view.Rows(snapshot, view.Layout{Width: width})}

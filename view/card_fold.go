@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // CardID returns the id by which a card is folded, which is also that of its row while it is.
@@ -33,7 +34,7 @@ func (p painter) foldedCard(card *board.Card, selected bool) line {
 	case card.Stale:
 		held = line{blanks(1), {"stale", p.yellow}}
 	case held == nil:
-		held = line{blanks(1), {p.Mark(board.Idle), p.dim}}
+		held = line{blanks(1), {p.Mark(session.Idle), p.dim}}
 	}
 	name := line{{p.closed, p.dim}, blanks(1)}
 	if card.Host != "" {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 const (
@@ -59,27 +60,27 @@ func (p painter) facts(r Row) []span {
 func window(s *board.Session) string { return harmless(s.Seat.Window + " " + s.Seat.Name) }
 
 func took(s *board.Session) string {
-	if s.State.Live() || s.PromptAt.IsZero() || s.Since.Sub(s.PromptAt) < time.Second || s.State == board.Idle {
+	if s.State.Live() || s.PromptAt.IsZero() || s.Since.Sub(s.PromptAt) < time.Second || s.State == session.Idle {
 		return ""
 	}
 	return "took " + shortDuration(s.Since.Sub(s.PromptAt))
 }
 
 // figures returns how large the row's conversation is, and what it has spent.
-func (r Row) figures() (board.Context, board.Usage) {
+func (r Row) figures() (session.Context, session.Usage) {
 	switch {
 	case r.Kind == CountRow:
-		return board.Context{}, board.Usage{}
+		return session.Context{}, session.Usage{}
 	case r.Agent != nil:
 		return r.Agent.Context, r.Agent.Usage
 	case r.Group != nil:
-		return board.Context{}, r.Group.Usage
+		return session.Context{}, r.Group.Usage
 	}
 	return r.Session.Context, r.Session.Usage
 }
 
 // context is a percentage where the window's size is known, and else a count of tokens.
-func (p painter) context(c board.Context) span {
+func (p painter) context(c session.Context) span {
 	percent, known := c.Percent()
 	switch {
 	case !known:
@@ -91,7 +92,7 @@ func (p painter) context(c board.Context) span {
 }
 
 // rateLimits returns the allowances that are nearly used up, and have not been reset since.
-func (p painter) rateLimits(limits []board.RateLimit) []span {
+func (p painter) rateLimits(limits []session.RateLimit) []span {
 	var spans []span
 	for _, limit := range limits {
 		if limit.UsedPercent >= nearlyFull && (limit.ResetsAt.IsZero() || limit.ResetsAt.After(p.now)) {
@@ -102,7 +103,7 @@ func (p painter) rateLimits(limits []board.RateLimit) []span {
 }
 
 // money writes a stated cost in at most six cells.
-func money(u board.Usage) string {
+func money(u session.Usage) string {
 	switch cost := u.CostUSD; {
 	case cost <= 0:
 		return ""

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // query is the words of a filter that have yet to be found. A row matches if it
@@ -75,7 +76,7 @@ func (r Row) stateWords() string {
 	return stateWords(r.State())
 }
 
-func stateWords(state board.State) string {
+func stateWords(state session.State) string {
 	if state.NeedsUser() {
 		return string(state) + " needs you"
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/session"
 )
 
 const (
@@ -35,7 +35,7 @@ func (r Row) times() (from, to time.Time) {
 	case SessionRow:
 		return r.Session.Since, time.Time{}
 	case GroupRow:
-		if r.Group.State == board.Waiting {
+		if r.Group.State == session.Waiting {
 			return r.Group.UpdatedAt, time.Time{}
 		}
 		from, to = r.Group.StartedAt, r.Group.UpdatedAt
@@ -73,7 +73,7 @@ func (r Row) clock(now time.Time) string {
 // works reports whether the row's clock runs. A group works on while one of its agents waits.
 func (r Row) works() bool {
 	state := r.State()
-	return state == board.Working || r.Kind == GroupRow && state == board.Blocked
+	return state == session.Working || r.Kind == GroupRow && state == session.Blocked
 }
 
 // RedrawInterval returns how often the rows must be redrawn for their times to be right.

@@ -6,7 +6,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"muster/internal/board"
+	"muster/internal/session"
+	"muster/internal/text"
 	"muster/test/stage"
 	"muster/view"
 )
@@ -18,13 +19,13 @@ func FuzzMarkdown(f *testing.F) {
 	}
 	theme := view.NewTheme(false)
 	ours := regexp.MustCompile(`\x1b\[((1|2|3\d);?)*m`)
-	f.Fuzz(func(t *testing.T, text string, extraColumns uint8) {
-		if preview := board.Prose(text); stage.Harmful(preview) != "" {
+	f.Fuzz(func(t *testing.T, content string, extraColumns uint8) {
+		if preview := text.Prose(content); stage.Harmful(preview) != "" {
 			t.Fatalf("the preview is %q", preview)
 		}
 		width := 1 + int(extraColumns)
-		d := summaryOf(session(stage.Claude, "", board.Done, ""), nil, nil)
-		d.Result = text
+		d := summaryOf(newSession(stage.Claude, "", session.Done, ""), nil, nil)
+		d.Result = content
 		for _, line := range theme.Sheet(d, width, ago(0)).Lines {
 			if stage.Harmful(ours.ReplaceAllString(line, "")) != "" || ansi.StringWidth(line) > width {
 				t.Fatalf("at %d columns: %q", width, line)

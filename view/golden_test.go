@@ -12,25 +12,26 @@ import (
 	"github.com/charmbracelet/x/exp/golden"
 
 	"muster/internal/board"
+	"muster/internal/session"
 	"muster/test/stage"
 	"muster/view"
 )
 
 func screens() map[string]view.Screen {
-	degraded := group("nightly", board.Unknown, "")
+	degraded := group("nightly", session.Unknown, "")
 	degraded.Note = "unfamiliar journal format"
-	cutOff := group("migrate", board.Stopped, "Scan Convert",
-		agent("Scan", "scan", board.Done, 400, 390, ""),
-		agent("Convert", "convert", board.Stopped, 390, 40, ""))
-	delegating := session(stage.Claude, "Find the leak", board.Working, "Agent Find callers")
+	cutOff := group("migrate", session.Stopped, "Scan Convert",
+		agent("Scan", "scan", session.Done, 400, 390, ""),
+		agent("Convert", "convert", session.Stopped, 390, 40, ""))
+	delegating := newSession(stage.Claude, "Find the leak", session.Working, "Agent Find callers")
 	delegating.Subagents = []*board.Agent{
-		agent("", "Find callers", board.Working, 12, 1, "Grep Open("),
-		agent("", "Find tests", board.Done, 12, 3, "Two."),
+		agent("", "Find callers", session.Working, 12, 1, "Grep Open("),
+		agent("", "Find tests", session.Done, 12, 3, "Two."),
 	}
-	overview := append(shop(board.Working, finished(), running()),
+	overview := append(shop(session.Working, finished(), running()),
 		card("shop-billing", "billing-v2",
-			session(stage.Claude, "Migrate the invoices", board.Blocked, "Allow: rm -rf build/"), delegating),
-		card("notes", "", session(stage.Claude, "", board.Idle, "")))
+			newSession(stage.Claude, "Migrate the invoices", session.Blocked, "Allow: rm -rf build/"), delegating),
+		card("notes", "", newSession(stage.Claude, "", session.Idle, "")))
 	on := func(width int, cards []*board.Card) view.Screen {
 		return view.Screen{Width: width, Snapshot: board.Snapshot{Version: board.Version, Cards: cards}}
 	}
@@ -40,19 +41,19 @@ func screens() map[string]view.Screen {
 	scrolled.Cursor = "review-changes/planner"
 	filtered := on(40, overview)
 	filtered.Filter = "Shop failed"
-	connected := shop(board.Working, finished())
+	connected := shop(session.Working, finished())
 	connected[0].Host = "buildbox"
-	unreachable := shop(board.Blocked)
+	unreachable := shop(session.Blocked)
 	unreachable[0].Host = "laptop"
 	unreachable[0].Stale = true
-	away := on(40, slices.Concat(shop(board.Done), connected, unreachable))
+	away := on(40, slices.Concat(shop(session.Done), connected, unreachable))
 	away.Snapshot.Notices = []string{"laptop: connect to host laptop port 22: Connection refused"}
-	team := session(stage.Claude, "Refactor payments", board.Blocked, "Allow: touch pay_test.go")
+	team := newSession(stage.Claude, "Refactor payments", session.Blocked, "Allow: touch pay_test.go")
 	team.Subagents = []*board.Agent{
-		agent("", "Plan refactor", board.Working, 90, 20, "Waiting for the callers."),
-		agent("", "Find callers", board.Blocked, 60, 1, "Allow: touch pay_test.go"),
-		agent("", "Find tests", board.Done, 60, 30, "Two."),
-		agent("", "researcher", board.Done, 200, 100, "Sent my notes."),
+		agent("", "Plan refactor", session.Working, 90, 20, "Waiting for the callers."),
+		agent("", "Find callers", session.Blocked, 60, 1, "Allow: touch pay_test.go"),
+		agent("", "Find tests", session.Done, 60, 30, "Two."),
+		agent("", "researcher", session.Done, 200, 100, "Sent my notes."),
 	}
 	team.Subagents[1].Parent = team.Subagents[0].ID
 	team.Subagents[2].Parent = team.Subagents[0].ID
@@ -70,21 +71,21 @@ func screens() map[string]view.Screen {
 		"nested":     on(40, []*board.Card{card("shop", "main", team)}),
 		"filtered":   filtered,
 		"remote":     away,
-		"running":    on(40, shop(board.Working, running())),
-		"finished":   on(40, shop(board.Done, finished())),
+		"running":    on(40, shop(session.Working, running())),
+		"finished":   on(40, shop(session.Done, finished())),
 		"overview":   on(120, overview),
-		"providers": on(40, append(shop(board.Working, running()), card("shop-billing", "billing-v2",
-			session(stage.Codex, "Migrate the invoices", board.Blocked, "Allow: rm -rf build/"),
-			session(stage.Codex, "Bump the SDK", board.Done, ""),
-			session(stage.OpenCode, "Write the changelog", board.Working, ""),
-			session(stage.OpenCode, "Fix the linter", board.Failed, "rate limited")))),
-		"delegated":      on(40, shop(board.Working, delegated(board.Working, ""))),
-		"waiting":        on(40, shop(board.Waiting, delegated(board.Waiting, "CSV or XLSX?"))),
-		"feature":        on(40, shop(board.Working, feature(board.Working))),
-		"feature-24":     on(24, shop(board.Working, feature(board.Working))),
-		"feature-wide":   on(120, shop(board.Working, feature(board.Working))),
-		"feature-folded": on(40, shop(board.Done, feature(board.Done))),
-		"waiting-exited": on(40, shop(board.Exited, delegated(board.Waiting, "CSV or XLSX?"))),
+		"providers": on(40, append(shop(session.Working, running()), card("shop-billing", "billing-v2",
+			newSession(stage.Codex, "Migrate the invoices", session.Blocked, "Allow: rm -rf build/"),
+			newSession(stage.Codex, "Bump the SDK", session.Done, ""),
+			newSession(stage.OpenCode, "Write the changelog", session.Working, ""),
+			newSession(stage.OpenCode, "Fix the linter", session.Failed, "rate limited")))),
+		"delegated":      on(40, shop(session.Working, delegated(session.Working, ""))),
+		"waiting":        on(40, shop(session.Waiting, delegated(session.Waiting, "CSV or XLSX?"))),
+		"feature":        on(40, shop(session.Working, feature(session.Working))),
+		"feature-24":     on(24, shop(session.Working, feature(session.Working))),
+		"feature-wide":   on(120, shop(session.Working, feature(session.Working))),
+		"feature-folded": on(40, shop(session.Done, feature(session.Done))),
+		"waiting-exited": on(40, shop(session.Exited, delegated(session.Waiting, "CSV or XLSX?"))),
 		"medium":         on(64, overview),
 		"scrolled":       scrolled,
 		"cards-24":       on(24, alikeCards()),
@@ -92,10 +93,10 @@ func screens() map[string]view.Screen {
 		"long-20":        on(20, long()),
 		"long-28":        on(28, long()),
 		"long-40":        on(40, long()),
-		"lone":           on(40, shop(board.Working)),
-		"degraded":       on(40, shop(board.Working, degraded)),
-		"exited":         on(40, shop(board.Exited, cutOff)),
-		"many":           on(40, shop(board.Working, many())),
+		"lone":           on(40, shop(session.Working)),
+		"degraded":       on(40, shop(session.Working, degraded)),
+		"exited":         on(40, shop(session.Exited, cutOff)),
+		"many":           on(40, shop(session.Working, many())),
 		"empty":          on(40, nil),
 	}
 }
@@ -136,8 +137,8 @@ func TestASCIIIsASCII(t *testing.T) {
 func TestTheCurrentPhaseSurvivesAnyWidth(t *testing.T) {
 	for width := 20; width < 130; width++ {
 		for _, phase := range []string{"Gather", "Weigh", "Decide", "Publish"} {
-			g := group("x", board.Working, "Gather Weigh Decide Publish", agent(phase, "a", board.Working, 1, 1, ""))
-			text := frame(view.Screen{Width: width, Snapshot: board.Snapshot{Cards: shop(board.Working, g)}}, false)
+			g := group("x", session.Working, "Gather Weigh Decide Publish", agent(phase, "a", session.Working, 1, 1, ""))
+			text := frame(view.Screen{Width: width, Snapshot: board.Snapshot{Cards: shop(session.Working, g)}}, false)
 			if !strings.Contains(text, "\x1b[1m"+phase) {
 				t.Fatalf("%s does not stand out at %d columns:\n%s", phase, width, text)
 			}
@@ -146,7 +147,7 @@ func TestTheCurrentPhaseSurvivesAnyWidth(t *testing.T) {
 }
 
 func TestOnlyYoungWorkCountsSeconds(t *testing.T) {
-	asking := group("asks", board.Blocked, "", agent("", "asker", board.Blocked, 5, 1, "Allow: make"))
+	asking := group("asks", session.Blocked, "", agent("", "asker", session.Blocked, 5, 1, "Allow: make"))
 	asking.StartedAt = ago(10)
 	for _, c := range []struct {
 		group *board.Group

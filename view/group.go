@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // count is "3/5": done of started, after the denials and the failures.
@@ -17,7 +18,7 @@ func (p painter) count(t board.Tally) line {
 		l = append(l, span{p.denied + strconv.Itoa(t.Denied), p.yellow}, blanks(1))
 	}
 	if t.Failed > 0 {
-		l = append(l, span{p.Mark(board.Failed) + strconv.Itoa(t.Failed), p.red}, blanks(1))
+		l = append(l, span{p.Mark(session.Failed) + strconv.Itoa(t.Failed), p.red}, blanks(1))
 	}
 	return append(l, plain(doneOfStarted(t)))
 }
@@ -40,7 +41,7 @@ func (p painter) groupPreview(r Row, width int) line {
 }
 
 func (p painter) groupNote(group *board.Group, text string) line {
-	if group.State == board.Waiting || group.State == board.Failed && group.Note != "" {
+	if group.State == session.Waiting || group.State == session.Failed && group.Note != "" {
 		return line{untrusted(text, p.mark(group.State).ink)}
 	}
 	return line{untrusted(text, p.dim)}
@@ -51,7 +52,7 @@ func (p painter) failures(group *board.Group, width int) line {
 	var failed, labels []string
 	for _, agent := range group.Agents {
 		labels = append(labels, harmless(agent.Label))
-		if agent.State == board.Failed {
+		if agent.State == session.Failed {
 			failed = append(failed, labels[len(labels)-1])
 		}
 	}
@@ -61,7 +62,7 @@ func (p painter) failures(group *board.Group, width int) line {
 		}
 		return line{{" +" + strconv.Itoa(len(failed)-named), p.red}}
 	}
-	names := line{p.mark(board.Failed), blanks(1)}
+	names := line{p.mark(session.Failed), blanks(1)}
 	room := width - names.width() - rest(1).width()
 	names = append(names, p.cut(line{{p.distinct(failed[0], labels, room), p.red}}, room)...)
 	named := 1

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // header is the title and the counts of sessions. As room runs out the counts lose their words, and then the title goes.
@@ -12,10 +13,10 @@ func (p painter) header(snapshot board.Snapshot) line {
 	tally := headcount(snapshot)
 	withWords := func(blocked, working, failed, done string) line {
 		return slices.Concat(
-			p.headerCount(board.Blocked, tally.Blocked, blocked),
-			p.headerCount(board.Working, tally.Working, working),
-			p.headerCount(board.Failed, tally.Failed, failed),
-			p.headerCount(board.Done, tally.Done, done))
+			p.headerCount(session.Blocked, tally.Blocked, blocked),
+			p.headerCount(session.Working, tally.Working, working),
+			p.headerCount(session.Failed, tally.Failed, failed),
+			p.headerCount(session.Done, tally.Done, done))
 	}
 	needs := " need you"
 	if tally.Blocked == 1 {
@@ -33,13 +34,13 @@ func (p painter) header(snapshot board.Snapshot) line {
 	return p.spread(title, counts, width)
 }
 
-func (p painter) headerCount(state board.State, count int, words string) line {
+func (p painter) headerCount(state session.State, count int, words string) line {
 	if count == 0 {
 		return nil
 	}
 	mark := p.mark(state)
 	text := span{" " + strconv.Itoa(count) + words, mark.ink}
-	if state == board.Working {
+	if state == session.Working {
 		// Yellow words are hard to read on a light background.
 		text.ink = p.normal
 	}
@@ -55,7 +56,7 @@ func headcount(snapshot board.Snapshot) board.Tally {
 			tally.Add(state)
 		}
 		if !card.Stale && !state.Live() && s.LeftWork() {
-			tally.Add(board.Working)
+			tally.Add(session.Working)
 		}
 	}
 	return tally

@@ -8,6 +8,7 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // noAgentsSummary is what `muster status` says of an empty board.
@@ -85,15 +86,15 @@ func (t *Theme) helpSection(title string, entries []helpEntry, width int) string
 
 func (t *Theme) rowLegend() []helpEntry {
 	return []helpEntry{
-		{t.mark(board.Blocked), "needs permission"},
-		{t.mark(board.Waiting), "has a question"},
-		{t.mark(board.Working), "working"},
-		{t.mark(board.Queued), "queued"},
-		{t.mark(board.Done), "done"},
-		{t.mark(board.Failed), "failed or died"},
-		{t.mark(board.Stopped), "stopped"},
-		{t.mark(board.Idle), "idle or exited"},
-		{t.mark(board.Unknown), "unreadable"},
+		{t.mark(session.Blocked), "needs permission"},
+		{t.mark(session.Waiting), "has a question"},
+		{t.mark(session.Working), "working"},
+		{t.mark(session.Queued), "queued"},
+		{t.mark(session.Done), "done"},
+		{t.mark(session.Failed), "failed or died"},
+		{t.mark(session.Stopped), "stopped"},
+		{t.mark(session.Idle), "idle or exited"},
+		{t.mark(session.Unknown), "unreadable"},
 		{span{t.unseen, t.accent}, "not seen yet"},
 		{span{t.here, t.accent}, "you are here"},
 		{span{t.retry, t.yellow}, "retried"},

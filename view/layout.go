@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 const (
@@ -129,7 +130,7 @@ func (b *builder) preview(r Row) {
 }
 
 // urgent reports whether a state is one whose preview the user must not miss.
-func urgent(state board.State) bool { return state.NeedsUser() || state == board.Failed }
+func urgent(state session.State) bool { return state.NeedsUser() || state == session.Failed }
 
 func (b *builder) group(r Row, q query) {
 	group := r.Group
@@ -138,7 +139,7 @@ func (b *builder) group(r Row, q query) {
 	if filtered && len(agents) == 0 {
 		return
 	}
-	openByDefault := group.State.Live() || group.State == board.Unknown
+	openByDefault := group.State.Live() || group.State == session.Unknown
 	r.Open = filtered || b.folds.open(group.ID, openByDefault)
 	r.tally = board.Count(group.Agents)
 	b.add(r, GroupRow)
@@ -230,7 +231,7 @@ func (b *builder) phase(r Row, agents []*board.Agent, large bool) {
 
 // plainlyDone reports whether a count may stand for an agent. One that was denied something must be seen.
 func plainlyDone(a *board.Agent) bool {
-	return a.State == board.Done && a.Denied == 0 && a.Warning == ""
+	return a.State == session.Done && a.Denied == 0 && a.Warning == ""
 }
 
 func (b *builder) doneStretch(r Row, agents []*board.Agent) {
@@ -292,7 +293,7 @@ func (b *builder) agent(r Row, agent *board.Agent) {
 	r.Agent = agent
 	b.add(r, AgentRow)
 	switch {
-	case b.narrow && agent.State == board.Working:
+	case b.narrow && agent.State == session.Working:
 		// It keeps its line even with nothing to say, so that rows do not jump.
 		r.most = 1
 		b.add(r, previewRow)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"muster/internal/board"
+	"muster/internal/text"
 )
 
 // span is text in one ink. Rows are measured and cut as spans, before they gain any escape codes.
@@ -26,7 +26,7 @@ func blanks(n int) span { return plain(strings.Repeat(" ", max(n, 0))) }
 func untrusted(text string, ink ink) span { return span{harmless(text), ink} }
 
 // harmless makes anybody's text one short line whose width terminals agree on.
-func harmless(text string) string { return simpleEmoji(board.Text(text)) }
+func harmless(content string) string { return simpleEmoji(text.Line(content)) }
 
 // simpleEmoji keeps only the first picture of a composed emoji. Terminals and
 // tmux disagree about the width of the whole, and a row would wrap.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"muster/internal/board"
+	"muster/internal/text"
 )
 
 // markdownSyntax is compiled on first use, so that a hook does not pay for it.
@@ -125,17 +125,17 @@ func (p painter) tableCells(text string, ink ink) []line {
 }
 
 // inline turns code, emphasis and links into inks. A link keeps its address.
-func (p painter) inline(text string, base ink) line {
+func (p painter) inline(content string, base ink) line {
 	var l line
-	for _, phrase := range board.Phrases(text) {
+	for _, phrase := range text.Phrases(content) {
 		switch phrase.Style {
-		case board.PlainStyle:
+		case text.PlainStyle:
 			l = append(l, span{phrase.Text, base})
-		case board.CodeStyle:
+		case text.CodeStyle:
 			l = append(l, span{phrase.Text, p.accent})
-		case board.StrongStyle:
+		case text.StrongStyle:
 			l = append(l, span{phrase.Text, p.bold})
-		case board.AddressStyle:
+		case text.AddressStyle:
 			l = append(l, span{" (" + phrase.Text + ")", p.dim})
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // marks counts what the user should know of rows that are out of sight. A session's need is also
@@ -55,9 +56,9 @@ func (m *marks) note(r *Row) {
 	switch {
 	case state.NeedsUser(), r.Kind == SessionRow && r.Session.NeedsUser():
 		m.needs = 1
-	case state == board.Working:
+	case state == session.Working:
 		m.working = 1
-	case state != board.Failed && r.unseen():
+	case state != session.Failed && r.unseen():
 		m.unseen = 1
 	}
 	switch {
@@ -66,7 +67,7 @@ func (m *marks) note(r *Row) {
 		if !r.Open {
 			m.failed += r.tally.Failed
 		}
-	case state == board.Failed:
+	case state == session.Failed:
 		m.failed++
 	}
 	if m.needs > 0 {
@@ -87,8 +88,8 @@ func (p painter) marks(m marks, width int) line {
 		count int
 		mark  span
 	}{
-		{m.needs, p.mark(board.Blocked)}, {m.failed, p.mark(board.Failed)},
-		{m.unseen, p.mark(board.Done)}, {m.working, p.mark(board.Working)},
+		{m.needs, p.mark(session.Blocked)}, {m.failed, p.mark(session.Failed)},
+		{m.unseen, p.mark(session.Done)}, {m.working, p.mark(session.Working)},
 	}
 	var l line
 	for _, c := range counts {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // rowParts is a selectable row taken apart, before it is known how much of it fits.
@@ -35,15 +36,15 @@ func (p painter) parts(r Row) rowParts {
 	parts := rowParts{prefix: p.prefix(r)}
 	switch r.Kind {
 	case SessionRow:
-		session := r.Session
-		parts.label = plain(harmless(cmp.Or(session.Title, string(session.Provider))))
-		parts.suffix = slices.Concat(p.machine(session.Machine), p.note(r), p.hereMark(session))
-		parts.model = session.Model
-		if r.State() == board.Exited {
+		s := r.Session
+		parts.label = plain(harmless(cmp.Or(s.Title, string(s.Provider))))
+		parts.suffix = slices.Concat(p.machine(s.Machine), p.note(r), p.hereMark(s))
+		parts.model = s.Model
+		if r.State() == session.Exited {
 			parts.label.ink = p.dim
 		}
-		if session.Title != "" && p.screenWidth >= providerFrom {
-			name := untrusted(string(session.Provider), p.dim)
+		if s.Title != "" && p.screenWidth >= providerFrom {
+			name := untrusted(string(s.Provider), p.dim)
 			parts.prefix = append(parts.prefix, name, blanks(providerColumn(r.Card)+1-cells(name.text)))
 		}
 	case GroupRow:
@@ -115,7 +116,7 @@ func (p painter) machine(name string) line {
 func (p painter) note(r Row) line {
 	note := r.Session.Note
 	if r.Session.Outcome != "" {
-		note = cmp.Or(note, string(board.Exited))
+		note = cmp.Or(note, string(session.Exited))
 	}
 	if note == "" || r.died() {
 		return nil

@@ -7,7 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"muster/internal/board"
+	"muster/internal/text"
 )
 
 // PatchWriter makes a diff fit for a terminal as it passes: in git's colours if wanted, with no escape but
@@ -26,7 +26,7 @@ func (w *PatchWriter) Write(p []byte) (int, error) {
 		w.pending = append(w.pending, p...)
 		return len(p), nil
 	}
-	text := board.Spelled(string(w.pending) + string(p[:end]))
+	text := text.Spelled(string(w.pending) + string(p[:end]))
 	w.pending = bytes.Clone(p[end:])
 	if w.Colour {
 		text = w.coloured(text)

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // quietAfter is when silence is worth a word. It is no fault: compaction takes as long.
@@ -30,7 +32,7 @@ func (r Row) keeps() keep {
 	switch state := r.State(); {
 	case state.NeedsUser():
 		return keepBothEnds
-	case state == board.Done && !strings.HasPrefix(r.said(), `{"`):
+	case state == session.Done && !strings.HasPrefix(r.said(), `{"`):
 		// The end of a result in JSON says nothing.
 		return keepEnd
 	}
@@ -39,16 +41,16 @@ func (r Row) keeps() keep {
 
 // silence returns how long a working row has given no sign of life, once that is worth a word.
 func (r Row) silence(now time.Time) time.Duration {
-	if r.State() != board.Working || r.Card.Stale {
+	if r.State() != session.Working || r.Card.Stale {
 		return 0
 	}
 	var last time.Time
 	// A pause explains the silence until its end.
 	switch {
 	case r.Agent != nil:
-		last = board.Latest(r.Agent.UpdatedAt, r.Agent.Pause.Until)
+		last = session.Latest(r.Agent.UpdatedAt, r.Agent.Pause.Until)
 	case r.Group == nil && !hasLiveChildren(r.Session):
-		last = board.Latest(r.Session.LastSignOfLife(), r.Session.Pause.Until)
+		last = session.Latest(r.Session.LastSignOfLife(), r.Session.Pause.Until)
 	}
 	if last.IsZero() || now.Sub(last) < quietAfter {
 		return 0
@@ -67,7 +69,7 @@ func (p painter) preview(r Row, width int) line {
 		return nil
 	case r.Agent == nil && r.Group != nil:
 		return p.groupPreview(r, width)
-	case r.State() == board.Exited && r.said() == "":
+	case r.State() == session.Exited && r.said() == "":
 		return line{{"exited", p.dim}}
 	}
 	return p.previewLine(r, width, 1, 0)
@@ -91,18 +93,18 @@ func (p painter) previewLine(r Row, width, most, index int) line {
 
 // saying is the whole text of a preview.
 func (p painter) saying(r Row) string {
-	text := r.said()
+	content := r.said()
 	if p.ascii {
-		text = strings.Replace(text, board.Gap, " "+p.ellipsis+" ", 1)
+		content = strings.Replace(content, text.Gap, " "+p.ellipsis+" ", 1)
 	}
 	silence := r.silence(p.now)
 	switch {
-	case silence > 0 && text != "":
-		return "quiet " + shortDuration(silence) + p.dot + text
+	case silence > 0 && content != "":
+		return "quiet " + shortDuration(silence) + p.dot + content
 	case silence > 0:
 		return "quiet " + shortDuration(silence)
-	case text == "" && r.Agent != nil && r.Agent.State == board.Working:
+	case content == "" && r.Agent != nil && r.Agent.State == session.Working:
 		return p.pick("thinking…", "thinking...")
 	}
-	return text
+	return content
 }

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"muster/internal/board"
+	"muster/internal/session"
 	"muster/test/stage"
 	"muster/view"
 )
@@ -28,10 +29,10 @@ func (r random) text() string   { return anyText().Draw(r.t, "text") }
 func (r random) upTo(n int) int { return rapid.IntRange(0, n).Draw(r.t, "number") }
 func (r random) flip() bool     { return rapid.Bool().Draw(r.t, "flip") }
 
-func (r random) state() board.State {
-	return rapid.SampledFrom([]board.State{
-		board.Blocked, board.Waiting, board.Working, board.Queued, board.Failed,
-		board.Stopped, board.Done, board.Idle, board.Exited, board.Unknown,
+func (r random) state() session.State {
+	return rapid.SampledFrom([]session.State{
+		session.Blocked, session.Waiting, session.Working, session.Queued, session.Failed,
+		session.Stopped, session.Done, session.Idle, session.Exited, session.Unknown,
 	}).Draw(r.t, "state")
 }
 
@@ -68,12 +69,12 @@ func (r random) group() *board.Group {
 func (r random) snapshot() board.Snapshot {
 	snapshot := board.Snapshot{Version: board.Version, Notices: rapid.SliceOfN(anyText(), 0, 4).Draw(r.t, "notices")}
 	for range r.upTo(2) {
-		s := session(stage.OpenCode, r.text(), r.state(), r.text())
+		s := newSession(stage.OpenCode, r.text(), r.state(), r.text())
 		s.Seat = board.Seat{Window: r.text(), Name: r.text(), Here: r.flip()}
 		s.Note, s.Unseen, s.Returned, s.UpdatedAt = r.text(), r.flip(), r.flip(), ago(r.upTo(400))
-		s.Context = board.Context{Tokens: r.upTo(1 << 40), Window: r.upTo(1e6)}
-		s.Usage = board.Usage{Tokens: r.upTo(1 << 40), CostUSD: float64(r.upTo(1e9)) / 1e3}
-		s.RateLimits = []board.RateLimit{{Window: r.text(), UsedPercent: float64(r.upTo(200))}}
+		s.Context = session.Context{Tokens: r.upTo(1 << 40), Window: r.upTo(1e6)}
+		s.Usage = session.Usage{Tokens: r.upTo(1 << 40), CostUSD: float64(r.upTo(1e9)) / 1e3}
+		s.RateLimits = []session.RateLimit{{Window: r.text(), UsedPercent: float64(r.upTo(200))}}
 		s.Subagents = r.agents(2, nil)
 		for range r.upTo(2) {
 			s.Groups = append(s.Groups, r.group())
@@ -145,15 +146,15 @@ func requireFitsAndIsHarmless(t *rapid.T, text string, s view.Screen) {
 }
 
 func TestAThousandAgentsAreAFewRows(t *testing.T) {
-	g := group("sweep", board.Working, "Scan")
+	g := group("sweep", session.Working, "Scan")
 	for i := range 1000 {
-		state := board.Done
+		state := session.Done
 		if i >= 990 {
-			state = board.Working
+			state = session.Working
 		}
 		g.Agents = append(g.Agents, agent("Scan", fmt.Sprint(i), state, 1, 1, ""))
 	}
-	if rows := view.Rows(board.Snapshot{Cards: shop(board.Working, g)}, view.Layout{Width: 40}); len(rows) != 25 {
+	if rows := view.Rows(board.Snapshot{Cards: shop(session.Working, g)}, view.Layout{Width: 40}); len(rows) != 25 {
 		t.Errorf("%d rows, want a card, a session, a group of two lines, a count and ten agents of two", len(rows))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // Kind says what a row shows.
@@ -103,10 +104,10 @@ func (r Row) CountsPhaseOf(other Row) bool {
 func (r Row) IsCardTitle() bool { return r.Kind == cardRow }
 
 // State returns the state that the row leads with.
-func (r Row) State() board.State {
+func (r Row) State() session.State {
 	switch {
 	case r.Kind == CountRow:
-		return board.Done
+		return session.Done
 	case r.Agent != nil:
 		return r.Agent.State
 	case r.Group != nil:

@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"muster/internal/board"
+	"muster/internal/session"
 	"muster/test/stage"
 	"muster/view"
 )
@@ -45,12 +46,12 @@ func TestSiblingsStayApart(t *testing.T) {
 		{"checkTheBillingExportOne", "checkTheBillingExportTwo"},
 		{"請求書のエクスポートを確認一", "請求書のエクスポートを確認二"},
 	} {
-		g := group("g", board.Working, "")
+		g := group("g", session.Working, "")
 		for _, label := range labels {
-			g.Agents = append(g.Agents, agent("", label, board.Done, 9, 1, ""))
+			g.Agents = append(g.Agents, agent("", label, session.Done, 9, 1, ""))
 		}
 		for width := 24; width < 60; width++ {
-			screen := drawn(width, "", shop(board.Working, g)...)
+			screen := drawn(width, "", shop(session.Working, g)...)
 			distinct := map[string]bool{}
 			for _, row := range regexp.MustCompile(`│ ✓.*`).FindAllString(screen, -1) {
 				distinct[row] = true
@@ -63,15 +64,15 @@ func TestSiblingsStayApart(t *testing.T) {
 }
 
 func TestQuietBoardsAreShort(t *testing.T) {
-	for _, state := range []board.State{board.Idle, board.Working} {
-		lone := session(stage.Claude, "Tidy", state, "")
+	for _, state := range []session.State{session.Idle, session.Working} {
+		lone := newSession(stage.Claude, "Tidy", state, "")
 		lone.Seat.Window, lone.Context.Tokens = "work:1", 9000
 		if screen := drawn(40, lone.ID, card("shop", "", lone)); strings.Count(screen, "▌") != 1 {
 			t.Errorf("a lone agent takes more than a line:\n%s", screen)
 		}
 	}
 	const cardAndSession = 2
-	if rows := view.Rows(board.Snapshot{Cards: shop(board.Working, checkout())}, view.Layout{Width: 40}); len(rows)-cardAndSession > 16 {
+	if rows := view.Rows(board.Snapshot{Cards: shop(session.Working, checkout())}, view.Layout{Width: 40}); len(rows)-cardAndSession > 16 {
 		t.Errorf("eleven agents take %d lines", len(rows)-cardAndSession)
 	}
 }
@@ -84,11 +85,11 @@ func TestSilenceIsSaidOnlyWhenNothingExplainsIt(t *testing.T) {
 		"silent":          {func(*board.Session) {}, true},
 		"recent":          {func(s *board.Session) { s.UpdatedAt = ago(100) }, false},
 		"paused":          {func(s *board.Session) { s.Pause.Until = ago(-60) }, false},
-		"its agents work": {func(s *board.Session) { s.Groups = []*board.Group{group("g", board.Working, "")} }, false},
+		"its agents work": {func(s *board.Session) { s.Groups = []*board.Group{group("g", session.Working, "")} }, false},
 		"they just ended": {func(s *board.Session) { s.Groups = []*board.Group{finished()} }, false},
-		"done":            {func(s *board.Session) { s.State = board.Done }, false},
+		"done":            {func(s *board.Session) { s.State = session.Done }, false},
 	} {
-		s := session(stage.Claude, "Tidy", board.Working, "Bash make")
+		s := newSession(stage.Claude, "Tidy", session.Working, "Bash make")
 		s.UpdatedAt = ago(300)
 		c.change(s)
 		lone := card("a", "", s)
@@ -101,7 +102,7 @@ func TestSilenceIsSaidOnlyWhenNothingExplainsIt(t *testing.T) {
 }
 
 func TestTheHeaderCountsAsTheSegmentDoes(t *testing.T) {
-	cards := append(afterLunch(), card("seen", "", session(stage.Claude, "Seen", board.Failed, "")))
+	cards := append(afterLunch(), card("seen", "", newSession(stage.Claude, "Seen", session.Failed, "")))
 	header, _, _ := strings.Cut(drawn(24, "", cards...), "\n")
 	segment := regexp.MustCompile(`#\[.*?\]`).ReplaceAllString(view.NewTheme(false).Segment(board.Snapshot{Cards: cards}), "")
 	if want := "◆ 1 ● 2 ✗ 1 ✓ 1"; words(header) != want || segment != want {
@@ -110,8 +111,8 @@ func TestTheHeaderCountsAsTheSegmentDoes(t *testing.T) {
 }
 
 func TestWorkCountsAfterItsParentHasExited(t *testing.T) {
-	for state, want := range map[board.State]bool{board.Working: true, board.Done: false} {
-		header, _, _ := strings.Cut(drawn(40, "", shop(board.Exited, group("left", state, ""))...), "\n")
+	for state, want := range map[session.State]bool{session.Working: true, session.Done: false} {
+		header, _, _ := strings.Cut(drawn(40, "", shop(session.Exited, group("left", state, ""))...), "\n")
 		if strings.Contains(header, "● 1") != want {
 			t.Errorf("with a group that is %s, the header is %q", state, header)
 		}
@@ -119,7 +120,7 @@ func TestWorkCountsAfterItsParentHasExited(t *testing.T) {
 }
 
 func TestAPhaseStartsOnceUnderTheCursor(t *testing.T) {
-	cards := shop(board.Working, running())
+	cards := shop(session.Working, running())
 	selected := drawn(40, "review-changes/planner", cards...)
 	if !strings.Contains(selected, "Four areas") || strings.Count(selected, "├") != strings.Count(drawn(40, "", cards...), "├") {
 		t.Error(selected)
@@ -127,20 +128,20 @@ func TestAPhaseStartsOnceUnderTheCursor(t *testing.T) {
 }
 
 func TestACountHidesNoTaskThatWasDenied(t *testing.T) {
-	g := group("sweep", board.Working, "")
+	g := group("sweep", session.Working, "")
 	for i := range 30 {
-		g.Agents = append(g.Agents, agent("", fmt.Sprint("task-", i), board.Done, 9, 1, ""))
+		g.Agents = append(g.Agents, agent("", fmt.Sprint("task-", i), session.Done, 9, 1, ""))
 	}
 	g.Agents[12].Denied = 1
 	g.Agents[13].Warning = "Look"
-	screen := drawn(40, "", shop(board.Working, g)...)
+	screen := drawn(40, "", shop(session.Working, g)...)
 	if !strings.Contains(screen, "task-12 ⊘") || !strings.Contains(screen, "task-13 !") || !strings.Contains(screen, "28 done") {
 		t.Error(screen)
 	}
 }
 
 func TestAStaleCardIsInNoCount(t *testing.T) {
-	stale := card("far", "", session(stage.Claude, "One", board.Working, ""), session(stage.Claude, "Two", board.Blocked, ""))
+	stale := card("far", "", newSession(stage.Claude, "One", session.Working, ""), newSession(stage.Claude, "Two", session.Blocked, ""))
 	stale.Host, stale.Stale = "box", true
 	screen := ansi.Strip(frame(view.Screen{Width: 40, Height: 9, Top: 3, Snapshot: board.Snapshot{Cards: []*board.Card{stale}}}, false))
 	if !strings.HasPrefix(words(screen), "muster ↑ 2 more") || strings.ContainsAny(screen, "◆●") {
@@ -149,7 +150,7 @@ func TestAStaleCardIsInNoCount(t *testing.T) {
 }
 
 func TestTheSegmentsOwnMarkStartsNoFormat(t *testing.T) {
-	if got := view.NewTheme(true).Segment(board.Snapshot{Cards: shop(board.Blocked)}); got != "#[fg=magenta]## 1#[default]" {
+	if got := view.NewTheme(true).Segment(board.Snapshot{Cards: shop(session.Blocked)}); got != "#[fg=magenta]## 1#[default]" {
 		t.Error(got)
 	}
 }

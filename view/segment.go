@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // Segment is the board for tmux's status line: who needs the user, who works,
@@ -13,13 +14,13 @@ func (t *Theme) Segment(snapshot board.Snapshot) string {
 	tally := headcount(snapshot)
 	counts := []struct {
 		count  int
-		state  board.State
+		state  session.State
 		colour string
 	}{
-		{tally.Blocked, board.Blocked, "magenta"},
-		{tally.Working, board.Working, "yellow"},
-		{tally.Failed, board.Failed, "red"},
-		{tally.Done, board.Done, "green"},
+		{tally.Blocked, session.Blocked, "magenta"},
+		{tally.Working, session.Working, "yellow"},
+		{tally.Failed, session.Failed, "red"},
+		{tally.Done, session.Done, "green"},
 	}
 	var parts []string
 	for _, part := range counts {

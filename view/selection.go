@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/session"
 )
 
 const (
@@ -53,7 +53,7 @@ func (s Screen) opened(r Row) []Row {
 	}
 	r.selected = true
 	rows := p.previewRows(r, most)
-	reports := len(rows) > 0 || r.Group != nil || urgent(r.State()) || r.State() == board.Done
+	reports := len(rows) > 0 || r.Group != nil || urgent(r.State()) || r.State() == session.Done
 	if reports && !wide && s.roomy() {
 		r.Kind = factsRow
 		for i := range p.factLines(r) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // proseCells is the longest line of prose that is easy to read.
@@ -125,7 +126,7 @@ func (w *sheetWriter) section(heading string, ink ink, lines []line) {
 }
 
 // marked wraps a line beside a state's mark.
-func (w *sheetWriter) marked(state board.State, l line) []line {
+func (w *sheetWriter) marked(state session.State, l line) []line {
 	return hang(line{w.mark(state), blanks(1)}, l, w.width)
 }
 

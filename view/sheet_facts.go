@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // facts adds what stands under the title: how the row is, where it is, what it has used, and the notes.
@@ -34,11 +34,11 @@ func (w *sheetWriter) facts() {
 	}
 }
 
-func stateInWords(state board.State) string {
+func stateInWords(state session.State) string {
 	switch state {
-	case board.Blocked:
+	case session.Blocked:
 		return "needs permission"
-	case board.Waiting:
+	case session.Waiting:
 		return "has a question"
 	}
 	return string(state)
@@ -67,7 +67,7 @@ func (w *sheetWriter) timing() []line {
 	switch {
 	case d.State.Live() && (d.StartedAt.IsZero() || d.Subject.Card.Stale):
 		return nil
-	case d.State == board.Working:
+	case d.State == session.Working:
 		return []line{w.quiet("for " + exactDuration(w.now.Sub(d.StartedAt)))}
 	case d.State.Live():
 		return []line{w.quiet("began " + shortDuration(w.now.Sub(d.StartedAt)) + " ago")}
@@ -123,7 +123,7 @@ func (w *sheetWriter) whereabouts() []line {
 func (w *sheetWriter) spending() []line {
 	d, s := w.detail, w.detail.Subject
 	context, _ := RowOf(s).figures()
-	var limits []board.RateLimit
+	var limits []session.RateLimit
 	if s.Agent == nil && s.Group == nil {
 		limits = s.Session.RateLimits
 	}
@@ -148,7 +148,7 @@ func (w *sheetWriter) spending() []line {
 	return parts
 }
 
-func (w *sheetWriter) rateLimit(limit board.RateLimit) line {
+func (w *sheetWriter) rateLimit(limit session.RateLimit) line {
 	text := fmt.Sprintf("%.0f%% of %s limit", limit.UsedPercent, limit.Window)
 	if !limit.ResetsAt.IsZero() {
 		text += ", resets in " + shortDuration(limit.ResetsAt.Sub(w.now))

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 func (w *sheetWriter) requests() {
@@ -25,7 +26,7 @@ func requestHeading(r board.OpenRequest) string {
 	switch {
 	case r.Plan != "":
 		return "Approve this plan?"
-	case r.State == board.Blocked:
+	case r.State == session.Blocked:
 		return "Allow " + cmp.Or(r.Tool, "this") + "?"
 	}
 	return "Question"
@@ -81,7 +82,7 @@ func (w *sheetWriter) outcome() {
 	d := w.detail
 	w.section("Error", w.red, verbatim(d.Error, w.normal, w.proseWidth()))
 	told := d.Error != "" || d.Result != "" || len(d.Calls) > 0 || len(d.Requests) > 0
-	unexplained := d.State.NeedsUser() && len(d.Requests) == 0 || d.State == board.Failed && d.Error == ""
+	unexplained := d.State.NeedsUser() && len(d.Requests) == 0 || d.State == session.Failed && d.Error == ""
 	if !told || unexplained || d.Kind == board.GroupDetail && d.State.Live() && len(d.Requests) == 0 {
 		w.section("Latest", w.bold, verbatim(d.Preview, w.normal, w.proseWidth()))
 	}
@@ -95,7 +96,7 @@ func (w *sheetWriter) failures() {
 	for _, failure := range w.detail.Failures {
 		label := line{untrusted(failure.Label, w.normal)}
 		name := firstThatFits(w.width-2, w.dotted(label, w.quiet(failure.Phase)), label)
-		w.link(w.childID(failure.Agent), w.marked(board.Failed, name)...)
+		w.link(w.childID(failure.Agent), w.marked(session.Failed, name)...)
 		w.add(w.underMark(failure.Error)...)
 	}
 }
@@ -125,7 +126,7 @@ func (w *sheetWriter) result() {
 	d := w.detail
 	heading := "Result"
 	switch {
-	case d.Kind != board.GroupDetail && RowOf(d.Subject).State() != board.Done:
+	case d.Kind != board.GroupDetail && RowOf(d.Subject).State() != session.Done:
 		heading = "Last said"
 	case d.Kind == board.SessionDetail:
 		heading = "Answer"
@@ -142,7 +143,7 @@ func (w *sheetWriter) todos() {
 	done := 0
 	for _, todo := range w.detail.Todos {
 		text := untrusted(todo.Text, w.normal)
-		if todo.State == board.Done {
+		if todo.State == session.Done {
 			done++
 			text.ink = w.dim
 		}
@@ -187,7 +188,7 @@ func (w *sheetWriter) call(call board.Call) []line {
 }
 
 // elapsed returns how long something took or has taken, and 0 if that is not known.
-func (w *sheetWriter) elapsed(state board.State, start, end time.Time) time.Duration {
+func (w *sheetWriter) elapsed(state session.State, start, end time.Time) time.Duration {
 	if end.IsZero() && state.Live() && !w.detail.Subject.Card.Stale {
 		end = w.now
 	}

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"muster/internal/board"
+	"muster/internal/session"
 	"muster/test/stage"
 	"muster/view"
 )
@@ -25,17 +26,17 @@ const answer = "## Refund rounding\n\nI changed **`roundHalfEven`** in `refund.g
 	"```go\nreturn round(amount*rate, currency.Digits)\n```\n\n" +
 	"| Test | Result |\n|---|---|\n| TestEUR | passes |\n| TestJPY | **fails** by one yen |\n\n2 tests still fail. Want me to go on?"
 
-func audit(state board.State) *board.Group {
+func audit(state session.State) *board.Group {
 	g := group("audit", state, "Plan Audit Report",
-		agent("Plan", "planner", board.Done, 400, 350, "Four areas."),
-		agent("Audit", "audit:checkout/cart", board.Done, 350, 240, "Nothing found."),
-		agent("Audit", "audit:checkout/fraud", board.Failed, 350, 343, blockedOutput),
-		agent("Audit", "audit:checkout/tax", board.Done, 348, 130, "One rounding fault."),
+		agent("Plan", "planner", session.Done, 400, 350, "Four areas."),
+		agent("Audit", "audit:checkout/cart", session.Done, 350, 240, "Nothing found."),
+		agent("Audit", "audit:checkout/fraud", session.Failed, 350, 343, blockedOutput),
+		agent("Audit", "audit:checkout/tax", session.Done, 348, 130, "One rounding fault."),
 		agent("Audit", "audit:checkout/coupons", state, 240, 110, "Read coupons.go"))
-	if state == board.Done {
-		g.Agents = append(g.Agents, agent("Report", "report", board.Done, 110, 40, "Written."))
+	if state == session.Done {
+		g.Agents = append(g.Agents, agent("Report", "report", session.Done, 110, 40, "Written."))
 	} else {
-		g.Agents = append(g.Agents, &board.Agent{ID: "gifts", Label: "audit:checkout/gifts", Phase: "Audit", State: board.Queued})
+		g.Agents = append(g.Agents, &board.Agent{ID: "gifts", Label: "audit:checkout/gifts", Phase: "Audit", State: session.Queued})
 	}
 	g.Usage.Tokens = 812_000
 	return g
@@ -47,34 +48,34 @@ func summaryOf(s *board.Session, g *board.Group, a *board.Agent) board.Detail {
 }
 
 func details() map[string]board.Detail {
-	lead := session(stage.Claude, "Fix refund rounding", board.Done, "", audit(board.Done))
+	lead := newSession(stage.Claude, "Fix refund rounding", session.Done, "", audit(session.Done))
 	lead.Model = "claude-opus-5-6"
-	lead.Context = board.Context{Tokens: 82_000, Window: 200_000}
-	lead.RateLimits = []board.RateLimit{
+	lead.Context = session.Context{Tokens: 82_000, Window: 200_000}
+	lead.RateLimits = []session.RateLimit{
 		{Window: "5h", UsedPercent: 37, ResetsAt: ago(-7300)}, {Window: "7d", UsedPercent: 99, ResetsAt: ago(5)},
 	}
-	lead.Subagents = []*board.Agent{agent("", "Find callers", board.Done, 750, 738, ""), agent("", "Find tests", board.Done, 748, 730, "")}
+	lead.Subagents = []*board.Agent{agent("", "Find callers", session.Done, 750, 738, ""), agent("", "Find tests", session.Done, 748, 730, "")}
 	calls := []board.Call{
-		{Tool: "Read", Input: "checkout/fraud.go", State: board.Done},
-		{Tool: "Bash", Input: "cat >rates.csv <<END\nEUR,2\nJPY,0\nKWD,3\nUSD,2\nEND\ngit add rates.csv", State: board.Done},
-		{Tool: "Bash", Input: "go test ./checkout/...", State: board.Failed, Error: "Exit code 1", StartedAt: ago(349), EndedAt: ago(345)},
+		{Tool: "Read", Input: "checkout/fraud.go", State: session.Done},
+		{Tool: "Bash", Input: "cat >rates.csv <<END\nEUR,2\nJPY,0\nKWD,3\nUSD,2\nEND\ngit add rates.csv", State: session.Done},
+		{Tool: "Bash", Input: "go test ./checkout/...", State: session.Failed, Error: "Exit code 1", StartedAt: ago(349), EndedAt: ago(345)},
 	}
 
 	finished := summaryOf(lead, nil, nil)
 	finished.StartedAt, finished.EndedAt = ago(754), ago(720)
-	finished.Usage = board.Usage{Tokens: 1_250_000, CostUSD: 1.42}
+	finished.Usage = session.Usage{Tokens: 1_250_000, CostUSD: 1.42}
 	finished.Account = board.Account{
 		Prompt: "Fix the rounding of refunds.", Result: answer, Calls: calls,
-		Todos: []board.Todo{{Text: "Round once", State: board.Done}, {Text: "Mend TestJPY", State: board.Queued}},
+		Todos: []board.Todo{{Text: "Round once", State: session.Done}, {Text: "Mend TestJPY", State: session.Queued}},
 	}
 
-	asking := summaryOf(session(stage.Codex, "Deploy staging", board.Blocked, "Allow: cd infra"), nil, nil)
+	asking := summaryOf(newSession(stage.Codex, "Deploy staging", session.Blocked, "Allow: cd infra"), nil, nil)
 	asking.Requests = []board.OpenRequest{
 		{
-			State: board.Blocked, Tool: "Bash", Text: "cd infra/staging && terraform init -upgrade && terraform apply -auto-approve",
+			State: session.Blocked, Tool: "Bash", Text: "cd infra/staging && terraform init -upgrade && terraform apply -auto-approve",
 			Partial: true,
 		},
-		{State: board.Waiting, Agent: "planner", Questions: []board.Question{
+		{State: session.Waiting, Agent: "planner", Questions: []board.Question{
 			{Text: "Which region?", Options: []board.Option{{Label: "Frankfurt", Description: "Nearest to the users"}, {Label: "Dublin"}}},
 		}},
 	}
@@ -86,22 +87,22 @@ func details() map[string]board.Detail {
 	failed := summaryOf(lead, lead.Groups[0], lead.Groups[0].Agents[2])
 	failed.Account = board.Account{Prompt: "Audit checkout/fraud.go for lost money.", Calls: calls, Error: blockedOutput}
 	failed.Attempts = []board.Attempt{
-		{State: board.Failed, Error: "stalled", StartedAt: ago(530), EndedAt: ago(350), Tokens: 9000},
-		{State: board.Failed, Error: blockedOutput, StartedAt: ago(350), EndedAt: ago(343)},
+		{State: session.Failed, Error: "stalled", StartedAt: ago(530), EndedAt: ago(350), Tokens: 9000},
+		{State: session.Failed, Error: blockedOutput, StartedAt: ago(350), EndedAt: ago(343)},
 	}
 
-	work := feature(board.Done)
+	work := feature(session.Done)
 	task := summaryOf(lead, work, work.Agents[0])
 	task.Access, task.Denied, task.Worktree = "edit", []string{"Bash: npm publish"}, "/worktrees/export/api"
 	task.Changes = &board.Changes{Files: 3, Insertions: 120, Deletions: 8}
 	task.Account = board.Account{Prompt: "Add the export endpoint.", Result: "Added the endpoint."}
 
-	remote := summaryOf(session(stage.OpenCode, "Write the changelog", board.Working, "Edit CHANGELOG.md"), nil, nil)
+	remote := summaryOf(newSession(stage.OpenCode, "Write the changelog", session.Working, "Edit CHANGELOG.md"), nil, nil)
 	remote.Host, remote.Subject.Card.Host, remote.Subject.Card.Stale = "buildbox", "buildbox", true
 	remote.Notes = []string{"only the summary is known here"}
 
 	return map[string]board.Detail{
-		"session": finished, "request": asking, "group": ended, "group-live": summaryOf(lead, audit(board.Working), nil),
+		"session": finished, "request": asking, "group": ended, "group-live": summaryOf(lead, audit(session.Working), nil),
 		"agent": failed, "task": task, "remote": remote,
 	}
 }
@@ -158,7 +159,7 @@ func TestMarkdownIsDrawnPlainly(t *testing.T) {
 		"one\r\n\r\ntwo\r\n":                  "one\n\ntwo",
 		"#hashtag and -flag":                  "#hashtag and -flag",
 	} {
-		d := summaryOf(session(stage.Claude, "", board.Done, ""), nil, nil)
+		d := summaryOf(newSession(stage.Claude, "", session.Done, ""), nil, nil)
 		d.Result = source
 		if got := sectionOf(d, 60); got != want {
 			t.Errorf("%q is drawn as %q, want %q", source, got, want)
@@ -170,8 +171,8 @@ func TestWrappingLosesNothingOfARequest(t *testing.T) {
 	words := rapid.SampledFrom([]string{" ", "  ", "\n", "rm", "-rf", "**x**", "`a`", "# ", "請求書", "é", strings.Repeat("long/", 12)})
 	rapid.Check(t, func(t *rapid.T) {
 		command := "x" + strings.Join(rapid.SliceOf(words).Draw(t, "words"), "")
-		d := summaryOf(session(stage.Claude, "", board.Blocked, ""), nil, nil)
-		d.Requests = []board.OpenRequest{{State: board.Blocked, Tool: "Bash", Text: command}}
+		d := summaryOf(newSession(stage.Claude, "", session.Blocked, ""), nil, nil)
+		d.Requests = []board.OpenRequest{{State: session.Blocked, Tool: "Bash", Text: command}}
 		got := sectionOf(d, rapid.IntRange(16, 130).Draw(t, "width"))
 		if strings.Join(strings.Fields(got), "") != strings.Join(strings.Fields(command), "") {
 			t.Fatalf("%q is drawn as:\n%s", command, got)
@@ -181,11 +182,11 @@ func TestWrappingLosesNothingOfARequest(t *testing.T) {
 
 // everywhere returns a detail that has a text in each place where an agent's words can stand.
 func everywhere(text string) board.Detail {
-	a := agent("", text, board.Failed, 9, 3, text)
+	a := agent("", text, session.Failed, 9, 3, text)
 	a.Phase, a.Model = text, text
-	g := group(text, board.Failed, "", a)
+	g := group(text, session.Failed, "", a)
 	g.Phases = []board.Phase{{Title: text}}
-	s := session(board.Provider(text), text, board.Failed, text, g)
+	s := newSession(session.Provider(text), text, session.Failed, text, g)
 	d := summaryOf(s, g, nil)
 	d.Subject.Card.Name = text
 	d.Model, d.Preview, d.Branch, d.Worktree = text, text, text, text
@@ -197,7 +198,7 @@ func everywhere(text string) board.Detail {
 	d.Attempts = []board.Attempt{{Error: text}, {}}
 	question := board.Question{Text: text, Options: []board.Option{{Label: text, Description: text}}}
 	d.Requests = []board.OpenRequest{
-		{State: board.Blocked, Agent: text, Tool: text, Text: text, Plan: text, Questions: []board.Question{question}},
+		{State: session.Blocked, Agent: text, Tool: text, Text: text, Plan: text, Questions: []board.Question{question}},
 	}
 	return d
 }
@@ -228,11 +229,11 @@ func TestNoTextOfADetailEscapesOrOverflows(t *testing.T) {
 }
 
 func TestBarsShareOneClock(t *testing.T) {
-	g := group("g", board.Working, "",
-		agent("", "first", board.Done, 100, 50, ""), agent("", "second", board.Working, 50, 1, ""),
-		agent("", "brief", board.Done, 0, 0, ""))
+	g := group("g", session.Working, "",
+		agent("", "first", session.Done, 100, 50, ""), agent("", "second", session.Working, 50, 1, ""),
+		agent("", "brief", session.Done, 0, 0, ""))
 	want := "✓ first  ━━━━━━━━━━·········· 50s\n● second ··········━━━━━━━━━━ 50s\n✓ brief  ···················━ <1s"
-	if got := sectionOf(summaryOf(session(stage.Claude, "", board.Working, ""), g, nil), 35); got != want {
+	if got := sectionOf(summaryOf(newSession(stage.Claude, "", session.Working, ""), g, nil), 35); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }

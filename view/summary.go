@@ -9,6 +9,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"muster/internal/board"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // Summary is the board as plain text for people and grep, with the ids that `muster dismiss` takes.
@@ -26,7 +28,7 @@ func Summary(snapshot board.Snapshot) string {
 		out.WriteString(noAgentsSummary(snapshot.Installed))
 	}
 	for _, notice := range snapshot.Notices {
-		fmt.Fprintln(&out, "!", board.Text(notice))
+		fmt.Fprintln(&out, "!", text.Line(notice))
 	}
 	return out.String()
 }
@@ -39,23 +41,23 @@ func cardTitle(card *board.Card) string {
 	if branch := card.TellingBranch(); branch != "" {
 		title += " (" + branch + ")"
 	}
-	return board.Text(title)
+	return text.Line(title)
 }
 
-func summarizeSession(table *tabwriter.Writer, session *board.Session) {
-	write := func(state board.State, name, id string) {
-		_, _ = fmt.Fprintf(table, "  %s\t%s\t%s\n", state, name, board.Text(id))
+func summarizeSession(table *tabwriter.Writer, s *board.Session) {
+	write := func(state session.State, name, id string) {
+		_, _ = fmt.Fprintf(table, "  %s\t%s\t%s\n", state, name, text.Line(id))
 	}
-	name := clip(string(session.Provider) + " " + session.Title)
-	if ending := cmp.Or(session.Note, string(session.Outcome)); session.Outcome != "" {
+	name := clip(string(s.Provider) + " " + s.Title)
+	if ending := cmp.Or(s.Note, string(s.Outcome)); s.Outcome != "" {
 		name += " (" + ending + ")"
 	}
-	write(session.State, name, session.ID+" "+session.Pane)
-	for i, depth := range depths(session.Subagents) {
-		agent := session.Subagents[i]
+	write(s.State, name, s.ID+" "+s.Pane)
+	for i, depth := range depths(s.Subagents) {
+		agent := s.Subagents[i]
 		write(agent.State, strings.Repeat("  ", 1+depth)+clip(agent.Label), agent.ID)
 	}
-	for _, group := range session.Groups {
+	for _, group := range s.Groups {
 		tally := board.Count(group.Agents)
 		progress := fmt.Sprintf("%d/%d done", tally.Done, tally.Total)
 		if tally.Failed > 0 {
@@ -68,7 +70,7 @@ func summarizeSession(table *tabwriter.Writer, session *board.Session) {
 	}
 }
 
-func clip(text string) string {
+func clip(content string) string {
 	const most = 48
-	return ansi.Truncate(board.Text(text), most, "…")
+	return ansi.Truncate(text.Line(content), most, "…")
 }

@@ -6,7 +6,7 @@ import (
 	"charm.land/bubbles/v2/key"
 	"charm.land/lipgloss/v2"
 
-	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // Theme is a set of glyphs and styles. Its colours are the terminal's own, so it
@@ -82,25 +82,25 @@ func glyphsFor(ascii bool) glyphs {
 }
 
 // Mark returns the glyph of a state. Marks differ by shape, so that colour is never needed.
-func (t *Theme) Mark(state board.State) string { return t.mark(state).text }
+func (t *Theme) Mark(state session.State) string { return t.mark(state).text }
 
-func (t *Theme) mark(state board.State) span {
+func (t *Theme) mark(state session.State) span {
 	switch state {
-	case board.Blocked:
+	case session.Blocked:
 		return span{t.pick("◆", "#"), t.magenta}
-	case board.Waiting:
+	case session.Waiting:
 		return span{"?", t.magenta}
-	case board.Working:
+	case session.Working:
 		return span{t.pick("●", "*"), t.yellow}
-	case board.Queued:
+	case session.Queued:
 		return span{t.pick("○", "o"), t.dim}
-	case board.Failed:
+	case session.Failed:
 		return span{t.pick("✗", "x"), t.red}
-	case board.Stopped:
+	case session.Stopped:
 		return span{t.pick("■", "="), t.dim}
-	case board.Done:
+	case session.Done:
 		return span{t.pick("✓", "+"), t.green}
-	case board.Idle, board.Exited:
+	case session.Idle, session.Exited:
 		return span{t.pick("·", "."), t.dim}
 	}
 	return span{"!", t.dim}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // chart is the clock and the columns that a timeline's bars share.
@@ -64,7 +65,7 @@ func (w *sheetWriter) chart(bars []board.Bar) chart {
 		if c.start.IsZero() || bar.StartedAt.Before(c.start) {
 			c.start = bar.StartedAt
 		}
-		end = board.Latest(end, bar.StartedAt.Add(w.elapsed(bar.State, bar.StartedAt, bar.EndedAt)))
+		end = session.Latest(end, bar.StartedAt.Add(w.elapsed(bar.State, bar.StartedAt, bar.EndedAt)))
 	}
 	c.length = end.Sub(c.start)
 	const markAndGaps = 4

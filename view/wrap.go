@@ -7,16 +7,16 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"muster/internal/board"
+	"muster/internal/text"
 )
 
 // textLines returns the lines of anybody's text, harmless, with no blank ones around them.
-func textLines(text string) []string {
-	text = strings.ReplaceAll(simpleEmoji(board.Lines(text)), "\t", "    ")
-	if strings.TrimSpace(text) == "" {
+func textLines(content string) []string {
+	content = strings.ReplaceAll(simpleEmoji(text.Lines(content)), "\t", "    ")
+	if strings.TrimSpace(content) == "" {
 		return nil
 	}
-	lines := strings.Split(strings.Trim(text, "\n"), "\n")
+	lines := strings.Split(strings.Trim(content, "\n"), "\n")
 	for i := range lines {
 		lines[i] = strings.TrimRight(lines[i], " ")
 	}

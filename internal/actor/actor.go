@@ -15,13 +15,12 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"muster/internal/board"
 	"muster/internal/proc"
 )
 
 // Process stands in for an agent's.
 type Process struct {
-	board.Process
+	proc.Process
 	// Input is its standard input. That closes when this program ends, however it ends.
 	Input io.Writer
 	cmd   *exec.Cmd

@@ -6,14 +6,14 @@ import (
 	"time"
 
 	"muster/hookrecv"
-	"muster/internal/board"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
 // Lead is a session's main agent.
 type Lead struct {
-	board.Origin
+	session.Origin
 	// Thread and Dir go into each Payload, and may change between them.
 	Thread, Dir string
 }

@@ -9,7 +9,9 @@ import (
 	"muster/internal/board"
 	"muster/internal/detail"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 const whyPartial = "muster cannot show all of this request, so only the pane can answer it."
@@ -18,12 +20,12 @@ const whyPartial = "muster cannot show all of this request, so only the pane can
 func (d Desk) Asks(s board.Subject) []board.Ask {
 	var open []live
 	why := d.whyNot(s)
-	if why == "" && s.Session.State != board.Exited {
+	if why == "" && s.Session.State != session.Exited {
 		ctx, cancel := context.WithTimeout(context.Background(), serverPatience)
 		defer cancel()
 		var err error
 		if open, err = d.live(ctx, s.Session); err != nil {
-			why = "muster cannot reach this agent: " + board.Text(err.Error()) + "."
+			why = "muster cannot reach this agent: " + text.Line(err.Error()) + "."
 		}
 	}
 	var answerable, others []board.Ask
@@ -41,7 +43,7 @@ func (d Desk) Asks(s board.Subject) []board.Ask {
 
 // offered makes a live request fit for the screen.
 func offered(session *board.Session, request live) board.Ask {
-	ask := board.Ask{OpenRequest: request.Request.Harmless(), Why: board.Text(request.Why), NoReason: request.NoReason}
+	ask := board.Ask{OpenRequest: request.Request.Harmless(), Why: text.Line(request.Why), NoReason: request.NoReason}
 	ask.Agent = detail.AskerLabel(session, request.Agent)
 	if ask.Partial {
 		ask.Why = cmp.Or(ask.Why, whyPartial)
@@ -93,12 +95,12 @@ func (d Desk) outOfReach(s board.Subject, open []live, why string) (asks []board
 // groupQuestions returns what the row's waiting groups ask. No request stands behind those.
 func groupQuestions(s board.Subject) (asks []board.Ask) {
 	why := "The group waits for you to answer in its parent's conversation."
-	if s.Session.State == board.Exited {
+	if s.Session.State == session.Exited {
 		why = "The group waits for your answer. Resume its parent's conversation to give it."
 	}
 	for _, g := range s.Session.Groups {
 		if g.Asks() && s.Agent == nil && (s.Group == nil || s.Group.ID == g.ID) {
-			question := board.OpenRequest{State: board.Waiting, Agent: g.Name,
+			question := board.OpenRequest{State: session.Waiting, Agent: g.Name,
 				Text: cmp.Or(g.WholeProgress, g.Progress, "(no question given)")}
 			asks = append(asks, board.Ask{OpenRequest: question, Why: why})
 		}
@@ -112,7 +114,7 @@ func justAnswered(sent []store.Sent) bool {
 }
 
 // mayBe reports whether a record's request can be the one with that asker and id.
-func mayBe(request board.Request, agent, id string) bool {
+func mayBe(request session.Request, agent, id string) bool {
 	if request.ID != "" && id != "" {
 		return request.ID == id
 	}

@@ -23,6 +23,7 @@ import (
 	"muster/internal/detail"
 	"muster/internal/provider"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 // serverPatience bounds all that one call of a Desk asks of an agent.
@@ -190,6 +191,6 @@ func history(session *board.Session, asked provider.Asked, a board.Answer, at ti
 		sent = strings.TrimSuffix("deny: "+a.Reason, ": ")
 	}
 	return store.Sent{RequestID: asked.ID, SentAnswer: board.SentAnswer{
-		At: at, Thread: asked.Agent, Agent: detail.AskerLabel(session, asked.Agent), Request: board.Excerpt(what), Answer: board.Text(sent),
+		At: at, Thread: asked.Agent, Agent: detail.AskerLabel(session, asked.Agent), Request: text.Excerpt(what), Answer: text.Line(sent),
 	}}
 }

@@ -11,6 +11,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/config"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 func TestNoProcessUnderAnAgentOrATaskApproves(t *testing.T) {
@@ -90,7 +91,7 @@ func TestAnAnswerIsBoundToOneRequest(t *testing.T) {
 
 func TestWhatIsNotWhollyShownCannotBeAnswered(t *testing.T) {
 	for name, call := range map[string]string{
-		"too long":          bash(strings.Repeat("x", board.BodyLimit) + "; rm -rf ~"),
+		"too long":          bash(strings.Repeat("x", text.BodyLimit) + "; rm -rf ~"),
 		"more than a plan":  `"tool_name":"Deploy","tool_input":{"plan":"Be careful","target":"production"}`,
 		"a plan not stated": `"tool_name":"ExitPlanMode","tool_input":{}`,
 	} {

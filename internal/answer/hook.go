@@ -16,6 +16,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -30,7 +31,7 @@ type Hook struct {
 
 // Wait holds the request in a payload, if it is one to wait for, and writes the decision once a dashboard answers.
 // It returns with nothing written when ctx, the request, the agent or this process's parent ends.
-func (h Hook) Wait(ctx context.Context, from board.Origin, payload []byte, decision io.Writer) error {
+func (h Hook) Wait(ctx context.Context, from session.Origin, payload []byte, decision io.Writer) error {
 	parent := os.Getppid()
 	holder, ok := provider.As[provider.Holder](h.Providers, from.Provider)
 	if !ok {
@@ -57,7 +58,7 @@ func (h Hook) Wait(ctx context.Context, from board.Origin, payload []byte, decis
 	// The agent reads the decision when this process ends, so its own events come later.
 	held.Settled.At = time.Now().UTC()
 	recorder := hookrecv.Recorder{Store: h.Store, Providers: h.Providers}
-	return recorder.Record(from, []board.Event{*held.Settled}, checkEvery)
+	return recorder.Record(from, []session.Event{*held.Settled}, checkEvery)
 }
 
 // wait is one request that is being held.
@@ -65,7 +66,7 @@ type wait struct {
 	Hook
 	held     *provider.Held
 	offer    offer
-	agent    board.Process
+	agent    proc.Process
 	parent   int
 	decision io.Writer
 

@@ -14,6 +14,7 @@ import (
 	"muster/internal/answer"
 	"muster/internal/board"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/test/stage"
 )
@@ -165,7 +166,7 @@ func TestAnOlderInstallSaysWhatToRun(t *testing.T) {
 
 func TestARemoteRowShowsWhatItKnowsAndWhereToAnswer(t *testing.T) {
 	desk := answer.Desk{Store: stage.New(t).Store, Providers: all.Providers()}
-	session := &board.Session{ID: "box:claude-1-1", Provider: "claude", State: board.Blocked, Preview: "Allow: make"}
+	session := &board.Session{ID: "box:claude-1-1", Provider: "claude", State: session.Blocked, Preview: "Allow: make"}
 	asks := desk.Asks(board.Subject{Card: &board.Card{Host: "box"}, Session: session})
 	if len(asks) != 1 || asks[0].Answerable() || asks[0].Text != "Allow: make" || !strings.Contains(asks[0].Why, "box") {
 		t.Errorf("%+v", asks)

@@ -16,6 +16,7 @@ import (
 	"muster/internal/cli"
 	"muster/internal/feed"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/test/stage"
 )
@@ -83,7 +84,7 @@ func rigOn(s *stage.Stage) *rig {
 		_ = cmd.Wait()
 	})
 	agent := s.Adopt("claude", cmd.Process.Pid, "")
-	r := &rig{Agent: agent, id: board.SessionID("claude", agent.Process), input: input}
+	r := &rig{Agent: agent, id: session.SessionID("claude", agent.Process), input: input}
 	r.Event("UserPromptSubmit", `"prompt":"go"`)
 	return r
 }

@@ -18,6 +18,7 @@ import (
 	"muster/internal/proc"
 	"muster/internal/provider"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 const (
@@ -156,7 +157,7 @@ func deliver(ctx context.Context, path string, v verdict) error {
 	case r.Gone:
 		return board.ErrRequestGone
 	case r.Refusal != "":
-		return errors.New(board.Text(r.Refusal))
+		return errors.New(text.Line(r.Refusal))
 	}
 	return nil
 }

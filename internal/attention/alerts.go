@@ -12,6 +12,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/config"
 	"muster/internal/store"
+	"muster/internal/text"
 	"muster/internal/tmux"
 )
 
@@ -75,8 +76,8 @@ func (a *Alerter) news(b board.Snapshot) (alerts []alert) {
 }
 
 func (a *Alerter) send(ctx context.Context, news alert, clients clientCache) (faults error) {
-	summary := board.Text(news.summary)
-	detail := board.Text(news.detail)
+	summary := text.Line(news.summary)
+	detail := text.Line(news.detail)
 	socket := cmp.Or(tmux.Enclosing().Socket, news.session.Server.Socket)
 	if a.Config.Message && socket != "" {
 		faults = tmux.Tmux{Socket: socket}.Say(summary+" "+detail, clients.of(socket)...)

@@ -9,6 +9,8 @@ import (
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/feed"
+	"muster/internal/join"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -54,10 +56,10 @@ func (a *Announcer) Announce(ctx context.Context, id string) error {
 
 func (a *Announcer) follow(ctx context.Context, id string) (faults error) {
 	a.Alerter.Backlog = backlog
-	a.Feed.DoubtFor(board.RequestDoubt + headStart)
+	a.Feed.DoubtFor(join.RequestDoubt + headStart)
 	s := a.Alerter.Store
 	for began := time.Now(); disk.Stat(s.Root).Exists(); {
-		record, err := store.Read[board.Record](s.Path(store.Sessions, id))
+		record, err := store.Read[session.Record](s.Path(store.Sessions, id))
 		a.Feed.Once()
 		b := a.Feed.Sure()
 		waited := time.Since(began)
@@ -75,16 +77,16 @@ func (a *Announcer) follow(ctx context.Context, id string) (faults error) {
 }
 
 // inDoubt reports whether the hooks have told of a request or an ending that the board does not yet believe.
-func inDoubt(r *board.Record, b board.Snapshot) bool {
+func inDoubt(r *session.Record, b board.Snapshot) bool {
 	for _, s := range b.Sessions() {
-		if s.ID != r.ID || s.State == board.Exited || s.State.NeedsUser() {
+		if s.ID != r.ID || s.State == session.Exited || s.State.NeedsUser() {
 			continue
 		}
-		justAsked := slices.ContainsFunc(r.Requests, func(q board.Request) bool { return time.Since(q.At).Abs() < 2*board.RequestDoubt })
+		justAsked := slices.ContainsFunc(r.Requests, func(q session.Request) bool { return time.Since(q.At).Abs() < 2*join.RequestDoubt })
 		groupWorks := slices.ContainsFunc(s.Groups, func(g *board.Group) bool { return g.State.Live() })
 		othersWork := groupWorks || board.Count(s.Subagents).Live() > 0
-		ended := r.Turn != board.Working && !othersWork
-		return justAsked || s.State == board.Working && (len(r.Requests) > 0 || ended)
+		ended := r.Turn != session.Working && !othersWork
+		return justAsked || s.State == session.Working && (len(r.Requests) > 0 || ended)
 	}
 	return false
 }

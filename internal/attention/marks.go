@@ -9,6 +9,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/proc"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/internal/tmux"
 )
@@ -19,7 +20,7 @@ const marksLockWait = 3 * time.Second
 type Marker struct {
 	Visits
 	// Mark returns the character for a state.
-	Mark func(board.State) string
+	Mark func(session.State) string
 
 	// last is what the last snapshot called for. It is nil before the first.
 	last map[board.Pane]call
@@ -29,9 +30,9 @@ type Marker struct {
 
 // call is why a pane wants the user.
 type call struct {
-	Pane  board.Pane  `json:"pane"`
-	State board.State `json:"state"`
-	Event string      `json:"event"`
+	Pane  board.Pane    `json:"pane"`
+	State session.State `json:"state"`
+	Event string        `json:"event"`
 }
 
 // marked is the calls that tmux has been told of. One that a visit has cleared stays here, so that it is not marked again.
@@ -40,8 +41,8 @@ type marked struct {
 }
 
 // byUrgency lists the states that have a mark.
-func byUrgency() []board.State {
-	return []board.State{board.Blocked, board.Waiting, board.Failed, board.Done}
+func byUrgency() []session.State {
+	return []session.State{session.Blocked, session.Waiting, session.Failed, session.Done}
 }
 
 func callsOf(callers []*board.Session) map[board.Pane]call {
@@ -71,7 +72,7 @@ func (m *Marker) Update(b board.Snapshot) error {
 	}
 	defer unlock()
 	m.last, m.callers = calls, callers
-	path := m.Store.Path(store.Alerts, store.Key(fmt.Sprint(proc.Machine(), "marks")))
+	path := m.Store.Path(store.Alerts, store.Key(fmt.Sprint(proc.Here(), "marks")))
 	var before marked
 	if stored, err := store.Read[marked](path); err == nil {
 		before = *stored
@@ -91,8 +92,8 @@ func (m *Marker) Update(b board.Snapshot) error {
 }
 
 // changes returns the new mark of each pane whose call has changed, by server. It is "" for a call that is over.
-func (m *Marker) changes(before []call, now map[board.Pane]call) map[board.Server]map[string]string {
-	changes := map[board.Server]map[string]string{}
+func (m *Marker) changes(before []call, now map[board.Pane]call) map[board.TmuxServer]map[string]string {
+	changes := map[board.TmuxServer]map[string]string{}
 	note := func(pane board.Pane, mark string) {
 		if changes[pane.Server] == nil {
 			changes[pane.Server] = map[string]string{}

@@ -9,6 +9,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/config"
+	"muster/internal/session"
 )
 
 // longTurn is the least time after which the user may have turned to something else.
@@ -38,7 +39,7 @@ func alertsOf(card *board.Card, s *board.Session) (alerts []alert) {
 	}
 	for _, g := range s.Groups {
 		alerts = append(alerts, warnings(card, s, g.Agents)...)
-		cutOff := g.State == board.Stopped && (s.Died() || g.Note == board.NoteSuspended)
+		cutOff := g.State == session.Stopped && (s.Died() || g.Note == board.NoteSuspended)
 		switch {
 		case g.Asks():
 			alerts = append(alerts, questionAlert(card, s, g))
@@ -48,7 +49,7 @@ func alertsOf(card *board.Card, s *board.Session) (alerts []alert) {
 	}
 	alerts = append(alerts, warnings(card, s, s.Subagents)...)
 	for _, a := range s.Subagents {
-		if a.Task != "" && a.State == board.Failed {
+		if a.Task != "" && a.State == session.Failed {
 			alerts = append(alerts, alert{
 				event: a.Task, occasions: []config.Occasion{config.Failed}, at: a.UpdatedAt, session: s,
 				summary: "muster: " + a.Label + " failed", detail: inCard(card, a.Preview),
@@ -76,7 +77,7 @@ func sessionAlert(card *board.Card, s *board.Session) (alert, bool) {
 	detail := cmp.Or(s.Preview, s.Title)
 	occasion, words := config.Failed, "failed"
 	switch {
-	case state == board.Waiting && slices.ContainsFunc(s.Groups, func(g *board.Group) bool { return g.Asks() && g.UpdatedAt.Equal(since) }):
+	case state == session.Waiting && slices.ContainsFunc(s.Groups, func(g *board.Group) bool { return g.Asks() && g.UpdatedAt.Equal(since) }):
 		// It waits only because the group does, which has an alert of its own.
 		return alert{}, false
 	case state.NeedsUser():
@@ -85,9 +86,9 @@ func sessionAlert(card *board.Card, s *board.Session) (alert, bool) {
 		words = board.NoteDied
 		detail = cmp.Or(s.Title, s.Preview)
 		news.hookless = true
-	case state == board.Done && workedLong(s):
+	case state == session.Done && workedLong(s):
 		occasion, words = config.Finished, "finished"
-	case state != board.Failed:
+	case state != session.Failed:
 		return alert{}, false
 	}
 	news.event = standingEvent(s)
@@ -111,7 +112,7 @@ func workedLong(s *board.Session) bool {
 	began := s.WorkAt
 	for _, g := range s.Groups {
 		if g.Ended() {
-			began = board.Latest(began, g.UpdatedAt)
+			began = session.Latest(began, g.UpdatedAt)
 		}
 	}
 	return !s.WorkAt.IsZero() && s.Since.Sub(began) >= longTurn
@@ -132,10 +133,10 @@ func groupAlert(card *board.Card, s *board.Session, g *board.Group) alert {
 		tally += fmt.Sprintf(", %d failed", count.Failed)
 	}
 	var occasions []config.Occasion
-	if g.State != board.Failed {
+	if g.State != session.Failed {
 		occasions = append(occasions, config.Finished)
 	}
-	if g.State == board.Failed || count.Failed > 0 {
+	if g.State == session.Failed || count.Failed > 0 {
 		occasions = append(occasions, config.Failed)
 	}
 	return alert{

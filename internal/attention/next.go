@@ -9,6 +9,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/store"
+	"muster/internal/text"
 	"muster/internal/tmux"
 )
 
@@ -108,24 +109,24 @@ func (j Jumper) Elsewhere(b board.Snapshot, urgent bool) string {
 		return ""
 	}
 	first := away[0]
-	text := string(first.Provider) + " has finished"
+	content := string(first.Provider) + " has finished"
 	if first.NeedsUser() {
-		text = string(first.Provider) + " needs you"
+		content = string(first.Provider) + " needs you"
 	}
 	for card, s := range b.Sessions() {
 		if s.ID == first.ID {
-			text += " in " + card.Title()
+			content += " in " + card.Title()
 		}
 	}
-	text += ", " + j.describeServer(first.Server)
+	content += ", " + j.describeServer(first.Server)
 	if len(away) > 1 {
-		text += fmt.Sprintf(" (and %d more)", len(away)-1)
+		content += fmt.Sprintf(" (and %d more)", len(away)-1)
 	}
-	return board.Text(text)
+	return text.Line(content)
 }
 
 // describeServer says where a session that is out of reach is, and how to get there.
-func (j Jumper) describeServer(server board.Server) string {
+func (j Jumper) describeServer(server board.TmuxServer) string {
 	dir := filepath.Dir(server.Socket)
 	// tmux -L names a socket in tmux's own folder, which is called tmux-UID.
 	hasName := dir == filepath.Dir(j.Client.Server.Socket) && strings.HasPrefix(filepath.Base(dir), "tmux-")

@@ -31,7 +31,7 @@ type Visits struct {
 func (v Visits) Expect(b board.Snapshot) error {
 	var faults error
 	clients := clientCache{}
-	awaited := map[board.Server][]string{}
+	awaited := map[board.TmuxServer][]string{}
 	for _, s := range b.Sessions() {
 		if !s.HoldsUnseen() || s.Visit.Awaited {
 			continue

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"muster/internal/text"
 )
 
 // Ask is an open request as a dashboard offers it. Its texts are harmless to print.
@@ -108,9 +110,9 @@ func (r OpenRequest) Harmless() OpenRequest {
 			texts = append(texts, &q.Options[j].Label, &q.Options[j].Description)
 		}
 	}
-	for _, text := range texts {
-		shown, complete := Verbatim(*text)
-		*text = shown
+	for _, content := range texts {
+		shown, complete := text.Verbatim(*content)
+		*content = shown
 		r.Partial = r.Partial || !complete
 	}
 	return r

@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"muster/internal/proc"
+	"muster/internal/session"
 )
 
 // Visit is when the user last looked at a pane.
 type Visit struct {
-	Pane    Pane      `json:"pane"`
-	Machine Machine   `json:"machine,omitzero"`
-	At      time.Time `json:"at,omitzero"`
+	Pane    Pane         `json:"pane"`
+	Machine proc.Machine `json:"machine,omitzero"`
+	At      time.Time    `json:"at,omitzero"`
 	// Awaited means that tmux has been asked to tell of the next visit.
 	Awaited bool `json:"awaited,omitempty"`
 }
@@ -19,8 +22,8 @@ type Visit struct {
 func (s *Session) Location() Pane { return Pane{s.Server, s.Pane} }
 
 // Missed reports whether something finished or failed at a time, and the session's pane has not been visited since.
-func (s *Session) Missed(state State, at time.Time) bool {
-	return s.Pane != "" && (state == Done || state == Failed) && at.After(s.Visit.At)
+func (s *Session) Missed(state session.State, at time.Time) bool {
+	return s.Pane != "" && (state == session.Done || state == session.Failed) && at.After(s.Visit.At)
 }
 
 // HoldsUnseen reports whether the session or one of its groups has a result that the user has yet to look at.
@@ -30,10 +33,10 @@ func (s *Session) HoldsUnseen() bool {
 
 // Standing returns the state by which a session is counted, and since when it holds. That is its own,
 // unless it has exited or failed and left a group that waits for the user, or has exited with an Outcome.
-func (s *Session) Standing() (State, time.Time) {
-	if s.State == Exited || s.State == Failed {
-		if g := s.waitingGroup(); g != nil {
-			return Waiting, g.UpdatedAt
+func (s *Session) Standing() (session.State, time.Time) {
+	if s.State == session.Exited || s.State == session.Failed {
+		if g := s.WaitingGroup(); g != nil {
+			return session.Waiting, g.UpdatedAt
 		}
 	}
 	return cmp.Or(s.Outcome, s.State), s.Since
@@ -41,8 +44,8 @@ func (s *Session) Standing() (State, time.Time) {
 
 // LeftWork reports whether the session has exited, and what it delegated works on.
 func (s *Session) LeftWork() bool {
-	groupWorks := slices.ContainsFunc(s.Groups, func(g *Group) bool { return len(g.Active) > 0 || g.State == Working })
-	return s.State == Exited && (groupWorks || Count(s.Subagents).Live() > 0)
+	groupWorks := slices.ContainsFunc(s.Groups, func(g *Group) bool { return len(g.Active) > 0 || g.State == session.Working })
+	return s.State == session.Exited && (groupWorks || Count(s.Subagents).Live() > 0)
 }
 
 // NeedsUser reports whether the session, or a group that it left, waits for a person.
@@ -52,9 +55,9 @@ func (s *Session) NeedsUser() bool {
 }
 
 // Asks reports whether the group is one that its parent has set to wait for the user.
-func (g *Group) Asks() bool { return g.State == Waiting && g.Source == SourceDelegated }
+func (g *Group) Asks() bool { return g.State == session.Waiting && g.Source == SourceDelegated }
 
-func (s *Session) waitingGroup() *Group {
+func (s *Session) WaitingGroup() *Group {
 	for _, g := range s.Groups {
 		if g.Asks() {
 			return g
@@ -95,4 +98,26 @@ func After(callers []*Session, current func(*Session) bool) *Session {
 		return nil
 	}
 	return callers[(slices.IndexFunc(callers, current)+1)%len(callers)]
+}
+
+// Pane is a tmux pane that is known to show a session.
+type Pane struct {
+	Server TmuxServer `json:"server"`
+	ID     string     `json:"id"`
+}
+
+// Seat is where a pane is in tmux, and whether the user is there. The zero Seat is an unknown one.
+type Seat struct {
+	// Window is the tmux session and the window's number, as "work:3".
+	Window string
+	// Name is the window's name. If tmux chose it, after the running program, it says little and is in AutomaticName instead.
+	Name, AutomaticName string
+	// Here means that the user is in the pane, or has stepped from it into the dashboard beside it.
+	Here bool
+}
+
+// TmuxServer identifies a tmux server. A restart keeps the socket and changes the pid.
+type TmuxServer struct {
+	Socket string `json:"socket"`
+	PID    int    `json:"pid"`
 }

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"muster/internal/text"
 )
 
 // Title returns what people know the card by.
@@ -30,86 +32,36 @@ func (c *Card) TellingBranch() string {
 
 // FolderName returns the name of the card at path, which is never empty or dots alone.
 func FolderName(path string) string {
-	name := Text(filepath.Base(path))
+	name := text.Line(filepath.Base(path))
 	if strings.Trim(name, ". ") == "" {
 		return "elsewhere"
 	}
 	return name
 }
 
-// labelCards gives a label to each card whose name does not say enough. places[i] is the place of cards[i].
-func labelCards(cards []*Card, places []Place) {
-	var projects []string
-	parts := map[string][]string{}
-	for _, place := range places {
-		projects = append(projects, cmp.Or(place.Project, place.Path))
-		if place.Project != "" {
-			parts[place.Project] = append(parts[place.Project], place.tellingFolder())
-		}
-	}
-	projectNames := distinctNames(projects)
-	partNames := make(map[string]map[string]string, len(parts))
-	for project, folders := range parts {
-		partNames[project] = distinctNames(folders)
-	}
-	labels := make([]string, len(places))
-	uses := make(map[string]int, len(places))
-	for i, place := range places {
-		labels[i] = projectNames[projects[i]]
-		if place.Project != "" {
-			labels[i] += "/" + partNames[place.Project][place.tellingFolder()]
-		}
-		uses[labels[i]]++
-	}
-	for i, label := range labels {
-		if uses[label] > 1 {
-			label = places[i].Path
-		}
-		if label = Text(label); label != cards[i].Name {
-			cards[i].Label = label
-		}
-	}
+// Place is the card that a directory belongs on.
+type Place struct {
+	Path, Branch string
+	// Repo is the same for every worktree of one repository.
+	Repo string
+	// Project is the folder that a linked worktree's repository is known by, or a submodule's superproject.
+	Project string
 }
 
-// tellingFolder is the worktree's folder, or the one above if it is merely named after its project.
-func (p Place) tellingFolder() string {
-	if filepath.Base(p.Path) == filepath.Base(p.Project) {
-		return filepath.Dir(p.Path)
-	}
-	return p.Path
+// GitFacts says what a worktree holds that the default branch does not. On that branch, its upstream takes that place.
+type GitFacts struct {
+	// Ahead and Behind count commits.
+	Ahead  int `json:"ahead"`
+	Behind int `json:"behind"`
+	// Changed counts the tracked files with uncommitted changes.
+	Changed   int `json:"changed"`
+	Untracked int `json:"untracked"`
+	// Insertions and Deletions count the lines of tracked files, committed or not, since the branches parted.
+	Insertions int `json:"insertions"`
+	Deletions  int `json:"deletions"`
 }
 
-// distinctNames names each path by the fewest of its last folders that no other path ends with.
-func distinctNames(paths []string) map[string]string {
-	names := make(map[string]string, len(paths))
-	uses := make(map[string]int, len(paths))
-	for _, path := range paths {
-		if _, seen := names[path]; seen {
-			continue
-		}
-		names[path] = path
-		for _, ending := range endings(path) {
-			uses[ending]++
-		}
-	}
-	for path := range names {
-		for _, ending := range endings(path) {
-			if uses[ending] == 1 {
-				names[path] = ending
-				break
-			}
-		}
-	}
-	return names
-}
-
-// endings returns "c", "b/c" and "a/b/c" for "/a/b/c".
-func endings(path string) []string {
-	all := []string{FolderName(path)}
-	for i := strings.LastIndexByte(path, '/') - 1; i >= 0; i-- {
-		if path[i] == '/' {
-			all = append(all, path[i+1:])
-		}
-	}
-	return all
+// HasWork reports whether there is a diff to show. Facts that are not known are nil, and have none.
+func (g *GitFacts) HasWork() bool {
+	return g != nil && g.Ahead+g.Changed+g.Untracked+g.Insertions+g.Deletions > 0
 }

@@ -1,6 +1,12 @@
 package board
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+
+	"muster/internal/session"
+	"muster/internal/text"
+)
 
 // DetailKind says what a Detail is about.
 type DetailKind string
@@ -18,16 +24,16 @@ const (
 //
 // Every text in it is harmless to print. Prompts, results, errors, logs and requests keep their lines and tabs.
 type Detail struct {
-	Version int        `json:"version"`
-	Kind    DetailKind `json:"kind"`
-	ID      string     `json:"id"`
-	Title   string     `json:"title,omitempty"`
-	State   State      `json:"state"`
+	Version int           `json:"version"`
+	Kind    DetailKind    `json:"kind"`
+	ID      string        `json:"id"`
+	Title   string        `json:"title,omitempty"`
+	State   session.State `json:"state"`
 	// Preview is the row's one line, and all that is known of a remote row's words.
-	Preview  string   `json:"preview,omitempty"`
-	Provider Provider `json:"provider,omitempty"`
-	Model    string   `json:"model,omitempty"`
-	Phase    string   `json:"phase,omitempty"`
+	Preview  string           `json:"preview,omitempty"`
+	Provider session.Provider `json:"provider,omitempty"`
+	Model    string           `json:"model,omitempty"`
+	Phase    string           `json:"phase,omitempty"`
 	// Host is set on a remote row, which has only its summary.
 	Host string `json:"host,omitempty"`
 	// StartedAt is when the work began: for a session, its latest turn. EndedAt is zero while it goes on.
@@ -45,11 +51,11 @@ type Detail struct {
 	Attempts []Attempt `json:"attempts,omitempty"`
 
 	// Tokens is the row's own figure, and Usage what was spent over every attempt, where that is known.
-	Tokens int   `json:"tokens,omitempty"`
-	Usage  Usage `json:"usage,omitzero"`
+	Tokens int           `json:"tokens,omitempty"`
+	Usage  session.Usage `json:"usage,omitzero"`
 	// Context is a session's or an agent's, and RateLimits are a session's.
-	Context    Context     `json:"context,omitzero"`
-	RateLimits []RateLimit `json:"rate_limits,omitempty"`
+	Context    session.Context     `json:"context,omitzero"`
+	RateLimits []session.RateLimit `json:"rate_limits,omitempty"`
 
 	// Phases, Failures and Logs are a group's. Timeline is a group's agents, or a session's subagents and tasks.
 	Phases   []PhaseCount `json:"phases,omitempty"`
@@ -58,12 +64,12 @@ type Detail struct {
 	Timeline []Bar        `json:"timeline,omitempty"`
 
 	// These are a task's.
-	Task     string   `json:"task_id,omitempty"`
-	Access   Access   `json:"access,omitempty"`
-	Denied   []string `json:"denied,omitempty"`
-	Branch   string   `json:"branch,omitempty"`
-	Worktree string   `json:"worktree,omitempty"`
-	Changes  *Changes `json:"changes,omitempty"`
+	Task     string         `json:"task_id,omitempty"`
+	Access   session.Access `json:"access,omitempty"`
+	Denied   []string       `json:"denied,omitempty"`
+	Branch   string         `json:"branch,omitempty"`
+	Worktree string         `json:"worktree,omitempty"`
+	Changes  *Changes       `json:"changes,omitempty"`
 
 	// Subject is the row as the board had it, for whatever else its summary says.
 	Subject Subject `json:"-"`
@@ -88,7 +94,7 @@ type Call struct {
 	// Input is the argument that says most about it, such as the command or the file.
 	Input string `json:"input,omitempty"`
 	// State is Working, Done, Failed, or Stopped for a call that its turn left unanswered.
-	State State `json:"state"`
+	State session.State `json:"state"`
 	// Error is what a failed call answered.
 	Error     string    `json:"error,omitempty"`
 	StartedAt time.Time `json:"started_at,omitzero"`
@@ -99,13 +105,13 @@ type Call struct {
 type Todo struct {
 	Text string `json:"text"`
 	// State is Queued, Working or Done.
-	State State `json:"state"`
+	State session.State `json:"state"`
 }
 
 // OpenRequest is a request in full. Characters that hide or reorder text are written as escapes, not dropped.
 type OpenRequest struct {
 	// State is Blocked for a permission, and Waiting for a question.
-	State State `json:"state"`
+	State session.State `json:"state"`
 	// Agent is the label of the subagent that asks, or empty for the row's own request.
 	Agent string `json:"agent,omitempty"`
 	Tool  string `json:"tool,omitempty"`
@@ -138,12 +144,12 @@ type Option struct {
 // Attempt is one try at an agent's work.
 type Attempt struct {
 	// ID is the task's, or the provider's for the attempt.
-	ID        string    `json:"id"`
-	State     State     `json:"state"`
-	Error     string    `json:"error,omitempty"`
-	Tokens    int       `json:"tokens,omitempty"`
-	StartedAt time.Time `json:"started_at,omitzero"`
-	EndedAt   time.Time `json:"ended_at,omitzero"`
+	ID        string        `json:"id"`
+	State     session.State `json:"state"`
+	Error     string        `json:"error,omitempty"`
+	Tokens    int           `json:"tokens,omitempty"`
+	StartedAt time.Time     `json:"started_at,omitzero"`
+	EndedAt   time.Time     `json:"ended_at,omitzero"`
 }
 
 // PhaseCount is a phase with the states of its agents.
@@ -163,10 +169,31 @@ type Failure struct {
 // Bar is an agent on a timeline. StartedAt is zero if it has not begun, and EndedAt while it goes on.
 type Bar struct {
 	// Agent is the agent's ID.
-	Agent     string    `json:"agent"`
-	Label     string    `json:"label"`
-	Phase     string    `json:"phase,omitempty"`
-	State     State     `json:"state"`
-	StartedAt time.Time `json:"started_at,omitzero"`
-	EndedAt   time.Time `json:"ended_at,omitzero"`
+	Agent     string        `json:"agent"`
+	Label     string        `json:"label"`
+	Phase     string        `json:"phase,omitempty"`
+	State     session.State `json:"state"`
+	StartedAt time.Time     `json:"started_at,omitzero"`
+	EndedAt   time.Time     `json:"ended_at,omitzero"`
+}
+
+// SetResult takes a result that may be any JSON. A string is Markdown, null is no result, and all else is indented.
+func (a *Account) SetResult(value json.RawMessage) {
+	var content string
+	if len(value) == 0 || json.Unmarshal(value, &content) == nil {
+		if content != "" {
+			a.Result, a.ResultIsJSON = text.Body(content), false
+		}
+		return
+	}
+	a.Result, a.ResultIsJSON = text.Body(text.Indented(value)), true
+}
+
+// Changes is a task's own work: how its branch differs from Base, which has all that was merged into it.
+type Changes struct {
+	Base       string `json:"base"`
+	Commit     string `json:"commit"`
+	Files      int    `json:"files"`
+	Insertions int    `json:"insertions"`
+	Deletions  int    `json:"deletions"`
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"muster/internal/session"
 )
 
 // Dismissal hides one revision of a group.
@@ -25,7 +27,7 @@ func (d Dismissal) Named(id string) bool {
 // Dismissal returns what hides the group as it is now.
 func (g *Group) Dismissal() Dismissal {
 	d := Dismissal{ID: g.ID, Revision: g.Revision}
-	if g.State == Waiting {
+	if g.State == session.Waiting {
 		d.Question = strconv.FormatInt(g.UpdatedAt.UnixNano(), 10)
 	}
 	return d
@@ -34,33 +36,26 @@ func (g *Group) Dismissal() Dismissal {
 // HasAsker reports whether one of the group's agents needs the user, which keeps even a dismissed group in sight.
 func (g *Group) HasAsker() bool { return Count(g.Agents).Blocked > 0 }
 
-func (f Facts) dismissed(d Dismissal) bool {
-	made, found := f.Dismissed[d.ID]
-	return found && made.Revision == d.Revision && (d.Question == "" || d.Question == made.Question)
-}
-
-func (f Facts) hidesGroup(g *Group) bool { return f.dismissed(g.Dismissal()) && !g.HasAsker() }
-
 // Dismissal returns what hides a delegated task that has no group.
 func (a *Agent) Dismissal() Dismissal { return Dismissal{ID: a.Task} }
 
 // Dismissable reports whether the session may be hidden: it is not known to be running.
-func (s *Session) Dismissable() bool { return s.State == Exited || s.Machine != "" }
+func (s *Session) Dismissable() bool { return s.State == session.Exited || s.Machine != "" }
 
-// dismissal hides another machine's session until it is heard from again.
-func (s *Session) dismissal() Dismissal {
+// SilenceDismissal hides another machine's session until it is heard from again.
+func (s *Session) SilenceDismissal() Dismissal {
 	return Dismissal{ID: s.ID, Revision: strconv.FormatInt(s.UpdatedAt.UnixNano(), 10)}
 }
 
 // Dismissals returns what hides a session. An exited one has a row only for the
 // sake of its outcome, and of what lies under it.
 func (s *Session) Dismissals() []Dismissal {
-	if s.Machine != "" && s.State != Exited {
-		return []Dismissal{s.dismissal()}
+	if s.Machine != "" && s.State != session.Exited {
+		return []Dismissal{s.SilenceDismissal()}
 	}
 	var all []Dismissal
 	if s.Outcome != "" {
-		all = append(all, s.outcomeDismissal())
+		all = append(all, s.OutcomeDismissal())
 	}
 	for _, g := range s.Groups {
 		all = append(all, g.Dismissal())
@@ -96,4 +91,11 @@ func (s Snapshot) Dismissals(id string) ([]Dismissal, error) {
 		}
 	}
 	return nil, fmt.Errorf("nothing on the board has the id %q; `muster status` lists the ids", id)
+}
+
+// OutcomeDismissal hides the outcome of an exited session, unless the session is heard from again.
+func (s *Session) OutcomeDismissal() Dismissal {
+	d := s.SilenceDismissal()
+	d.Session = s.ID
+	return d
 }

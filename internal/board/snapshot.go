@@ -1,8 +1,14 @@
+// Package board holds the types of a Snapshot, which is all that a dashboard or a script is shown, and of one row's Detail.
 package board
 
 import (
 	"iter"
+	"slices"
+	"strings"
 	"time"
+
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // Version is the version of the JSON that a Snapshot encodes to.
@@ -39,30 +45,30 @@ type Card struct {
 
 // Session is one lead agent.
 type Session struct {
-	ID       string   `json:"id"`
-	Provider Provider `json:"provider"`
-	Thread   string   `json:"thread,omitempty"`
-	PID      int      `json:"pid,omitempty"`
+	ID       string           `json:"id"`
+	Provider session.Provider `json:"provider"`
+	Thread   string           `json:"thread,omitempty"`
+	PID      int              `json:"pid,omitempty"`
 	// Machine is set on a session of another machine or sandbox that shares this HOME.
 	Machine string `json:"machine,omitempty"`
 	// Pane is set only while it can be focused.
-	Pane    string `json:"pane,omitempty"`
-	State   State  `json:"state"`
-	Title   string `json:"title,omitempty"`
-	Preview string `json:"preview,omitempty"`
-	Model   string `json:"model,omitempty"`
+	Pane    string        `json:"pane,omitempty"`
+	State   session.State `json:"state"`
+	Title   string        `json:"title,omitempty"`
+	Preview string        `json:"preview,omitempty"`
+	Model   string        `json:"model,omitempty"`
 	// Returned means that Preview is of a tool call that has ended, while the turn goes on.
 	Returned bool `json:"returned,omitempty"`
 	// Pause is set while a usage limit holds the session up, as its Preview says.
-	Pause Pause `json:"-"`
+	Pause session.Pause `json:"-"`
 	// Note qualifies State, as NoteSuspended and NoteDied do.
 	Note string `json:"note,omitempty"`
 	// Outcome is Done or Failed on an exited session that stays because nobody has seen how it ended.
-	Outcome State `json:"outcome,omitempty"`
+	Outcome session.State `json:"outcome,omitempty"`
 	// Context is the lead's. Usage is what its conversation has spent.
-	Context    Context     `json:"context,omitzero"`
-	Usage      Usage       `json:"usage,omitzero"`
-	RateLimits []RateLimit `json:"rate_limits,omitempty"`
+	Context    session.Context     `json:"context,omitzero"`
+	Usage      session.Usage       `json:"usage,omitzero"`
+	RateLimits []session.RateLimit `json:"rate_limits,omitempty"`
 	// PromptAt is when its last turn began.
 	PromptAt time.Time `json:"-"`
 	// Since is when the session entered its state.
@@ -76,10 +82,10 @@ type Session struct {
 	// WorkAt is when its latest stretch of work began.
 	WorkAt time.Time `json:"-"`
 	// Server is the tmux server that Pane belongs to.
-	Server Server `json:"-"`
+	Server TmuxServer `json:"-"`
 	// Record leads to the session's files, and Requests are those that are open. A remote session has neither.
-	Record   *Record   `json:"-"`
-	Requests []Request `json:"-"`
+	Record   *session.Record   `json:"-"`
+	Requests []session.Request `json:"-"`
 	// Seat is where Pane is in tmux. Only a live dashboard knows it.
 	Seat Seat `json:"-"`
 }
@@ -96,17 +102,17 @@ type Group struct {
 	Source Source `json:"source"`
 	RunID  string `json:"run_id,omitempty"`
 	// Revision changes when the group is taken up again, which ends a dismissal.
-	Revision  string    `json:"revision,omitempty"`
-	Name      string    `json:"name"`
-	State     State     `json:"state"`
-	Note      string    `json:"note,omitempty"`
-	Progress  string    `json:"progress,omitempty"`
-	StartedAt time.Time `json:"started_at,omitzero"`
-	UpdatedAt time.Time `json:"updated_at,omitzero"`
-	Phases    []Phase   `json:"phases,omitempty"`
-	Agents    []*Agent  `json:"agents,omitempty"`
+	Revision  string        `json:"revision,omitempty"`
+	Name      string        `json:"name"`
+	State     session.State `json:"state"`
+	Note      string        `json:"note,omitempty"`
+	Progress  string        `json:"progress,omitempty"`
+	StartedAt time.Time     `json:"started_at,omitzero"`
+	UpdatedAt time.Time     `json:"updated_at,omitzero"`
+	Phases    []Phase       `json:"phases,omitempty"`
+	Agents    []*Agent      `json:"agents,omitempty"`
 	// Usage is what all the attempts of its agents have spent.
-	Usage Usage `json:"usage,omitzero"`
+	Usage session.Usage `json:"usage,omitzero"`
 	// WholeProgress is what Progress shortens to a line.
 	WholeProgress string `json:"-"`
 	// Active are the delegated tasks that a stop would cancel.
@@ -116,7 +122,9 @@ type Group struct {
 }
 
 // Ended reports whether the group is known to be over.
-func (g *Group) Ended() bool { return g.State == Done || g.State == Failed || g.State == Stopped }
+func (g *Group) Ended() bool {
+	return g.State == session.Done || g.State == session.Failed || g.State == session.Stopped
+}
 
 // Phase is one step of a group.
 type Phase struct {
@@ -127,28 +135,28 @@ type Phase struct {
 // Agent is a child of a group or of a session. Its ID outlasts retries and is
 // unique within its parent.
 type Agent struct {
-	ID        string    `json:"id"`
-	Label     string    `json:"label"`
-	Phase     string    `json:"phase,omitempty"`
-	State     State     `json:"state"`
-	Attempt   int       `json:"attempt,omitempty"`
-	Provider  Provider  `json:"provider,omitempty"`
-	Model     string    `json:"model,omitempty"`
-	Tokens    int       `json:"tokens,omitempty"`
-	Preview   string    `json:"preview,omitempty"`
-	StartedAt time.Time `json:"started_at,omitzero"`
-	UpdatedAt time.Time `json:"updated_at,omitzero"`
+	ID        string           `json:"id"`
+	Label     string           `json:"label"`
+	Phase     string           `json:"phase,omitempty"`
+	State     session.State    `json:"state"`
+	Attempt   int              `json:"attempt,omitempty"`
+	Provider  session.Provider `json:"provider,omitempty"`
+	Model     string           `json:"model,omitempty"`
+	Tokens    int              `json:"tokens,omitempty"`
+	Preview   string           `json:"preview,omitempty"`
+	StartedAt time.Time        `json:"started_at,omitzero"`
+	UpdatedAt time.Time        `json:"updated_at,omitzero"`
 	// Context is that of the current attempt, and Usage what all attempts have spent. Tokens is either, as its provider counts.
-	Context Context `json:"context,omitzero"`
-	Usage   Usage   `json:"usage,omitzero"`
+	Context session.Context `json:"context,omitzero"`
+	Usage   session.Usage   `json:"usage,omitzero"`
 	// Pause is set while the agent waits out a usage limit, as its Preview says.
-	Pause Pause `json:"-"`
+	Pause session.Pause `json:"-"`
 	// Parent is the ID of the subagent that started this one, which comes before it in the list.
 	Parent string `json:"parent,omitempty"`
 	// Pane is set on a teammate that has a pane of its own, on its session's server.
 	Pane string `json:"pane,omitempty"`
 	// Record is set on a teammate that is a session of its own.
-	Record *Record `json:"-"`
+	Record *session.Record `json:"-"`
 	// PhaseIndex is the Index of its phase, whose title others may share.
 	PhaseIndex *int `json:"phase_index,omitempty"`
 	// Machine is set on a task that is active on another machine.
@@ -181,4 +189,57 @@ func (s Snapshot) Sessions() iter.Seq2[*Card, *Session] {
 			}
 		}
 	}
+}
+
+// NoteSuspended is the note of a session whose process is stopped, and of its runs.
+const NoteSuspended = "suspended"
+
+// NoteDied is the note of an exited session whose process vanished while it worked.
+const NoteDied = "died mid-turn"
+
+// Died reports whether the session's process vanished while it worked, and the user has yet to see that.
+func (s *Session) Died() bool { return s.Note == NoteDied }
+
+// LastSignOfLife returns when the session or any of its agents last did something.
+func (s *Session) LastSignOfLife() time.Time {
+	at := s.UpdatedAt
+	for _, g := range s.Groups {
+		at = session.Latest(at, g.UpdatedAt)
+	}
+	for _, a := range s.Subagents {
+		at = session.Latest(at, a.UpdatedAt)
+	}
+	return at
+}
+
+const runGroupInfix = "-workflow:"
+
+// RunGroupID is the id of the group that a provider's run is drawn as.
+func RunGroupID(provider session.Provider, runID string) string {
+	return string(provider) + runGroupInfix + runID
+}
+
+// IsRunGroupID reports whether RunGroupID made an id.
+func IsRunGroupID(id string) bool {
+	provider, _, found := strings.Cut(id, runGroupInfix)
+	return found && text.SafeID(provider)
+}
+
+// PhaseOf returns where in Phases an agent's phase is, or -1. Titles can repeat, so the
+// index decides. An agent with none, as an older muster reports it, goes by its title.
+func (g *Group) PhaseOf(a *Agent) int {
+	if a.PhaseIndex != nil {
+		if i := slices.Index(g.Phases, Phase{*a.PhaseIndex, a.Phase}); i >= 0 {
+			return i
+		}
+	}
+	return slices.IndexFunc(g.Phases, func(p Phase) bool { return p.Title == a.Phase })
+}
+
+// SharesPhase reports whether two agents of a group name the same phase.
+func (a *Agent) SharesPhase(b *Agent) bool {
+	if a.PhaseIndex == nil || b.PhaseIndex == nil {
+		return a.PhaseIndex == b.PhaseIndex && a.Phase == b.Phase
+	}
+	return *a.PhaseIndex == *b.PhaseIndex && a.Phase == b.Phase
 }

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"time"
+
+	"muster/internal/session"
 )
 
 // Subject is a row with those above it. Card and Session are always set. Group is set for a group
@@ -59,7 +61,7 @@ func (s Subject) FullID() string {
 }
 
 // State returns the row's own state.
-func (s Subject) State() State {
+func (s Subject) State() session.State {
 	switch {
 	case s.Agent != nil:
 		return s.Agent.State
@@ -126,7 +128,7 @@ func (g *Group) summary() Detail {
 		if i := g.PhaseOf(a); i >= 0 {
 			d.Phases[i].Add(a.State)
 		}
-		if a.State == Failed {
+		if a.State == session.Failed {
 			d.Failures = append(d.Failures, Failure{Agent: a.ID, Label: a.Label, Phase: a.Phase, Error: a.Preview})
 		}
 	}
@@ -150,14 +152,14 @@ func timeline(agents []*Agent) []Bar {
 	for _, a := range agents {
 		bar := Bar{Agent: a.ID, Label: a.Label, Phase: a.Phase, State: a.State, StartedAt: a.StartedAt}
 		if !a.StartedAt.IsZero() {
-			bar.EndedAt = endOf(a.State, Latest(a.StartedAt, a.UpdatedAt))
+			bar.EndedAt = endOf(a.State, session.Latest(a.StartedAt, a.UpdatedAt))
 		}
 		bars = append(bars, bar)
 	}
 	return bars
 }
 
-func endOf(state State, updatedAt time.Time) time.Time {
+func endOf(state session.State, updatedAt time.Time) time.Time {
 	if state.Live() {
 		return time.Time{}
 	}

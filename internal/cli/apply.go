@@ -9,8 +9,8 @@ import (
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
-	"muster/internal/board"
 	"muster/internal/delegate"
+	"muster/internal/text"
 	"muster/view"
 )
 
@@ -63,7 +63,7 @@ func (a *app) taskDiffCommand(example string) *cobra.Command {
 			}
 			notes, err := a.service().Diff(args[0], out, atTerminal)
 			for _, note := range notes {
-				cmd.PrintErrln("note:", board.Lines(note))
+				cmd.PrintErrln("note:", text.Lines(note))
 			}
 			return err
 		},
@@ -109,7 +109,7 @@ func printCleaning(cmd *cobra.Command, c *delegate.Cleaning) {
 		cmd.Println("removed: the worktree of", r.Task)
 		if len(r.Ignored) > 0 {
 			cmd.Println("  with ignored files:", listed(r.Ignored, r.More))
-			cmd.Println("  which stay for 7 days in", board.Text(r.Trash))
+			cmd.Println("  which stay for 7 days in", text.Line(r.Trash))
 		}
 		if r.DeletedAt != "" {
 			cmd.Printf("  with its branch %s (was %.12s)\n", r.Branch, r.DeletedAt)
@@ -117,7 +117,7 @@ func printCleaning(cmd *cobra.Command, c *delegate.Cleaning) {
 	}
 	for _, k := range c.Kept {
 		if k.Worktree != "" {
-			cmd.Printf("kept: %s, since %s\n", board.Text(k.Worktree), k.Reason)
+			cmd.Printf("kept: %s, since %s\n", text.Line(k.Worktree), k.Reason)
 		} else {
 			cmd.Printf("kept: the branch %s, since %s\n", k.Branch, k.Reason)
 		}

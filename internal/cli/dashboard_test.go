@@ -6,11 +6,12 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 	"muster/view"
 )
 
 func TestTheThemeShortensTheProvidersModels(t *testing.T) {
-	session := &board.Session{ID: "s", State: board.Idle, Model: "anthropic/claude-opus-5-6"}
+	session := &board.Session{ID: "s", State: session.Idle, Model: "anthropic/claude-opus-5-6"}
 	snapshot := board.Snapshot{Cards: []*board.Card{{Name: "shop", Sessions: []*board.Session{session}}}}
 	screen := view.Screen{Width: 120, Snapshot: snapshot, Rows: view.Rows(snapshot, view.Layout{Width: 120})}
 	a := &app{providers: all.Providers()}

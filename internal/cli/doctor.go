@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/answer"
-	"muster/internal/board"
 	"muster/internal/config"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/setup"
 )
 
@@ -27,12 +27,12 @@ func (a *app) doctorCommand() *cobra.Command {
 
 func (a *app) runDoctor(cmd *cobra.Command, _ []string) error {
 	// A finding is drawn with the mark of a state.
-	states := map[provider.Level]board.State{
-		provider.Fine:    board.Done,
-		provider.Absent:  board.Idle,
-		provider.Advice:  board.Unknown,
-		provider.Pending: board.Waiting,
-		provider.Broken:  board.Failed,
+	states := map[provider.Level]session.State{
+		provider.Fine:    session.Done,
+		provider.Absent:  session.Idle,
+		provider.Advice:  session.Unknown,
+		provider.Pending: session.Waiting,
+		provider.Broken:  session.Failed,
 	}
 	sections := slices.Concat(a.setup().Doctor(cmd.Context()), a.checkAnswers(), a.checkSettings())
 	broken := false

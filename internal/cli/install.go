@@ -11,9 +11,9 @@ import (
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/setup"
 )
 
@@ -22,7 +22,7 @@ type setupRun struct {
 	*app
 	cmd       *cobra.Command
 	printOnly bool
-	access    board.Access
+	access    session.Access
 }
 
 func (a *app) installCommand() *cobra.Command {
@@ -99,7 +99,7 @@ func (r *setupRun) uninstall(targets []string) error {
 	for _, target := range targets {
 		err := r.change(target, r.setup().PlanUninstall)
 		if err == nil && target == setup.MCP {
-			err = r.grant(board.Read)
+			err = r.grant(session.Read)
 		}
 		failures = append(failures, err)
 	}
@@ -155,7 +155,7 @@ func (r *setupRun) apply(target string, plan *provider.InstallPlan) error {
 
 func (r *setupRun) report(target, text string) { r.cmd.Printf("%s: %s\n", target, text) }
 
-func (r *setupRun) grant(access board.Access) error {
+func (r *setupRun) grant(access session.Access) error {
 	if r.printOnly {
 		return nil
 	}
@@ -169,8 +169,8 @@ func (r *setupRun) confirmAccess(targets []string) error {
 		return nil
 	case !slices.Contains(targets, setup.MCP):
 		return errors.New("--access goes with mcp")
-	case !slices.Contains(board.AccessLevels(), r.access):
-		return fmt.Errorf("--access must be one of %v", board.AccessLevels())
+	case !slices.Contains(session.AccessLevels(), r.access):
+		return fmt.Errorf("--access must be one of %v", session.AccessLevels())
 	case r.printOnly || !r.access.Exceeds(r.store.Granted()):
 		return nil
 	case r.providers.UnderAgent(os.Getppid(), r.store) || !term.IsTerminal(os.Stdin.Fd()):

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/board"
 	"muster/internal/delegate"
+	"muster/internal/text"
 )
 
 // reply is the flags and output that the delegation commands share.
@@ -42,9 +42,9 @@ func (r *reply) task(cmd *cobra.Command, t delegate.TaskReport, err error) error
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(t)
 	}
 	cmd.Println(t.ID, t.Status, strings.TrimSpace(string(t.Provider)+" "+t.Model), "access="+t.Access)
-	detail := func(label, text string) {
-		if text != "" {
-			cmd.Println(label+":", board.Lines(text))
+	detail := func(label, content string) {
+		if content != "" {
+			cmd.Println(label+":", text.Lines(content))
 		}
 	}
 	detail("worktree", t.Worktree)
@@ -54,7 +54,7 @@ func (r *reply) task(cmd *cobra.Command, t delegate.TaskReport, err error) error
 	detail("replaces", t.Replaces)
 	printNotes(cmd, t.Notes)
 	if t.Result != "" {
-		cmd.Println("\n" + board.Lines(t.Result))
+		cmd.Println("\n" + text.Lines(t.Result))
 	}
 	return nil
 }
@@ -67,12 +67,12 @@ func (r *reply) group(cmd *cobra.Command, g delegate.GroupReport, err error) err
 	case r.json:
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(g)
 	}
-	cmd.Println(strings.TrimSpace(fmt.Sprint(g.Name, " ", g.Status, " ", board.Lines(g.Progress))))
+	cmd.Println(strings.TrimSpace(fmt.Sprint(g.Name, " ", g.Status, " ", text.Lines(g.Progress))))
 	for _, a := range g.Agents {
 		cmd.Printf("  %-9s %s  %s: %s (%s, attempt %d)\n", a.State, a.Task, a.PhaseTitle, a.Label, a.Provider, a.Attempt)
-		detail := func(label, text string) {
-			if text != "" {
-				cmd.Println("    "+label+":", board.Text(text))
+		detail := func(label, content string) {
+			if content != "" {
+				cmd.Println("    "+label+":", text.Line(content))
 			}
 		}
 		detail("branch", a.Branch)
@@ -113,6 +113,6 @@ func (r *reply) groups(cmd *cobra.Command, groups []delegate.GroupEntry) error {
 
 func printNotes(cmd *cobra.Command, notes []string) {
 	for _, note := range notes {
-		cmd.Println("note:", board.Lines(note))
+		cmd.Println("note:", text.Lines(note))
 	}
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/board"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -17,7 +17,7 @@ const maxStatusLineInput = 1 << 20
 // statusLineCommand keeps the figures in a status line's input. They are no sign of activity, so they stay out of the session's record.
 func (a *app) statusLineCommand() *cobra.Command {
 	return internal(provider.StatusLineCommand, func(cmd *cobra.Command, arg string) error {
-		name := board.Provider(arg)
+		name := session.Provider(arg)
 		liner, ok := provider.As[provider.StatusLiner](a.providers, name)
 		if !ok {
 			return fmt.Errorf("%q has no status line that muster can read", arg)
@@ -32,6 +32,6 @@ func (a *app) statusLineCommand() *cobra.Command {
 			a.store.LogFault(err)
 			return err
 		}
-		return store.Update(a.store, a.store.FiguresPath(name, thread), func(kept *board.Figures) { *kept = figures })
+		return store.Update(a.store, a.store.FiguresPath(name, thread), func(kept *session.Figures) { *kept = figures })
 	})
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/board"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/wake"
 )
 
@@ -21,13 +21,13 @@ func (a *app) wakeCommands() []*cobra.Command {
 }
 
 // wakeCommand prints the answer to a payload. Like a hook, it keeps its faults for the log.
-func (a *app) wakeCommand(name string, answer func(wake.Office, board.Provider, []byte) ([]byte, error)) *cobra.Command {
+func (a *app) wakeCommand(name string, answer func(wake.Office, session.Provider, []byte) ([]byte, error)) *cobra.Command {
 	run := func(cmd *cobra.Command, agent string) error {
 		var payload json.RawMessage
 		if err := json.NewDecoder(io.LimitReader(cmd.InOrStdin(), maxWakePayload)).Decode(&payload); err != nil {
 			return err
 		}
-		text, err := answer(wake.Office{Store: a.store, Providers: a.providers}, board.Provider(agent), payload)
+		text, err := answer(wake.Office{Store: a.store, Providers: a.providers}, session.Provider(agent), payload)
 		if err != nil {
 			return err
 		}

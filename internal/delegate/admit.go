@@ -9,10 +9,11 @@ import (
 	"slices"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/config"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 // Delegate commits a task and starts its supervisor. With mode wait, it waits at most longest.
@@ -68,7 +69,7 @@ func (s Service) place(c Caller, r Request) (*store.Ledger, Request, error) {
 	w := *cmp.Or(r.Workflow, &Workflow{})
 	l := s.Store.LedgerPart(s.Store.GroupLedgerKey(s.keyOf(c), w.ID))
 	// Only the row is read, however large the group is.
-	newcomer := &board.Task{Title: board.Text(r.Title), Workflow: r.Workflow.membership(), Continues: r.Continue}
+	newcomer := &ledger.Task{Title: text.Line(r.Title), Workflow: r.Workflow.membership(), Continues: r.Continue}
 	g := l.FollowRow(newcomer)
 	if err := l.RowFaults(newcomer); err != nil {
 		return nil, r, unreadable(err)
@@ -90,16 +91,16 @@ func (s Service) place(c Caller, r Request) (*store.Ledger, Request, error) {
 }
 
 // admit applies the limits, and returns the task that the request comes to.
-func (s Service) admit(c Caller, r Request) (*board.Task, error) {
+func (s Service) admit(c Caller, r Request) (*ledger.Task, error) {
 	limits, err := s.Limits.Get()
 	if err != nil {
 		return nil, fmt.Errorf("the limits on delegation are in doubt, so no task starts until the user corrects %w", err)
 	}
-	t := &board.Task{
-		Parent: c.Parent, Depth: c.depth + 1, RequestID: r.RequestID, Title: board.Text(r.Title), Gist: board.Gist(r.Task),
+	t := &ledger.Task{
+		Parent: c.Parent, Depth: c.depth + 1, RequestID: r.RequestID, Title: text.Line(r.Title), Gist: text.Gist(r.Task),
 		Workflow: r.Workflow.membership(), Provider: cmp.Or(r.Provider, c.provider), Model: r.Model, AskedModel: r.Model,
-		Access: cmp.Or(r.Access, c.access), Dir: c.dir, Status: board.TaskPending,
-		MaxParallel: limits.MaxParallel, Machine: proc.Machine(),
+		Access: cmp.Or(r.Access, c.access), Dir: c.dir, Status: ledger.TaskPending,
+		MaxParallel: limits.MaxParallel, Machine: proc.Here(),
 	}
 	switch {
 	case t.Depth > limits.MaxDepth:
@@ -128,7 +129,7 @@ func (s Service) admit(c Caller, r Request) (*board.Task, error) {
 }
 
 // commit makes a task's worktree and record, and starts or queues it. If its request was a repeat, it returns the earlier task.
-func (s Service) commit(l *store.Ledger, t *board.Task, r Request) (*board.Task, error) {
+func (s Service) commit(l *store.Ledger, t *ledger.Task, r Request) (*ledger.Task, error) {
 	s.discardAbandonedWorktrees()
 	settle := func(bool) error { return nil }
 	if r.isolated() {

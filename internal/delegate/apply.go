@@ -7,10 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/git"
+	"muster/internal/ledger"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 	"muster/internal/worktree"
 )
 
@@ -47,12 +49,12 @@ func (s Service) Apply(c Caller, id string, o ApplyOptions) (ApplyReport, error)
 	}
 	report, err := s.apply(c, l, t, o)
 	if err == nil && o.Clean {
-		report.Cleaned = s.clean(c, []*board.Task{t})
+		report.Cleaned = s.clean(c, []*ledger.Task{t})
 	}
 	return report, err
 }
 
-func (s Service) apply(c Caller, l *store.Ledger, t *board.Task, o ApplyOptions) (ApplyReport, error) {
+func (s Service) apply(c Caller, l *store.Ledger, t *ledger.Task, o ApplyOptions) (ApplyReport, error) {
 	w, err := worktreeOf(lastCommitted(l, t), c.dir)
 	if err != nil {
 		return ApplyReport{}, fmt.Errorf("task %s cannot be applied: %w", t.ID, err)
@@ -102,7 +104,7 @@ func (s Service) apply(c Caller, l *store.Ledger, t *board.Task, o ApplyOptions)
 	}
 	report := ApplyReport{ID: t.ID, Commit: work.Tip}
 	report.Files, report.More = shortList(applied.Files)
-	report.Notes = slices.Concat(applyNotes(t, work, applied, earlier), applied.Notes, board.WorkEvents(t, tasks))
+	report.Notes = slices.Concat(applyNotes(t, work, applied, earlier), applied.Notes, ledger.WorkEvents(t, tasks))
 	if !o.Clean {
 		report.Notes = append(report.Notes, ignoredNote(w, work)...)
 	}
@@ -120,9 +122,9 @@ func isConflict(err error) bool {
 }
 
 // lastWriter returns the latest of a worktree's tasks that could change it, or else t.
-func lastWriter(t *board.Task, tasks []*board.Task) *board.Task {
+func lastWriter(t *ledger.Task, tasks []*ledger.Task) *ledger.Task {
 	for _, other := range slices.Backward(tasks) {
-		if other.Access.Exceeds(board.Read) {
+		if other.Access.Exceeds(session.Read) {
 			return other
 		}
 	}
@@ -130,7 +132,7 @@ func lastWriter(t *board.Task, tasks []*board.Task) *board.Task {
 }
 
 // ownWorktree returns a task that has a worktree, and is the caller's. Every task is a person's.
-func (s Service) ownWorktree(c Caller, id string) (*store.Ledger, *board.Task, error) {
+func (s Service) ownWorktree(c Caller, id string) (*store.Ledger, *ledger.Task, error) {
 	l, t, err := s.find(id)
 	switch {
 	case err != nil:
@@ -144,8 +146,8 @@ func (s Service) ownWorktree(c Caller, id string) (*store.Ledger, *board.Task, e
 	return l, t, nil
 }
 
-func noWorktree(t *board.Task) error {
-	return fmt.Errorf("task %s has no worktree: what it changed is already in %s", t.ID, board.Text(t.Dir))
+func noWorktree(t *ledger.Task) error {
+	return fmt.Errorf("task %s has no worktree: what it changed is already in %s", t.ID, text.Line(t.Dir))
 }
 
 // targetOf returns the caller's working tree, if a worktree's changes can go there.
@@ -154,7 +156,7 @@ func (s Service) targetOf(c Caller, w worktree.Worktree) (worktree.Target, error
 	switch {
 	case !w.Shares(top):
 		return worktree.Target{}, fmt.Errorf("%s is not in that task's repository, %s; apply from a working tree of it",
-			board.Text(c.dir), board.Text(w.CommonDir()))
+			text.Line(c.dir), text.Line(w.CommonDir()))
 	case top == disk.Resolve(w.Path):
 		return worktree.Target{}, errors.New("this is that task's own worktree; apply from the working tree that should get its changes")
 	}
@@ -184,7 +186,7 @@ func (s Service) lockRepository(w worktree.Worktree) (unlock func(), err error) 
 	return unlock, err
 }
 
-func applyNotes(t *board.Task, work worktree.Work, applied worktree.Applied, earlier []string) (notes []string) {
+func applyNotes(t *ledger.Task, work worktree.Work, applied worktree.Applied, earlier []string) (notes []string) {
 	switch {
 	case len(applied.Missing) > 0:
 		notes = append(notes, "Changes to these were applied here before and have been undone, so they were not brought: "+
@@ -195,7 +197,7 @@ func applyNotes(t *board.Task, work worktree.Work, applied worktree.Applied, ear
 	case work.Files == 0:
 		notes = append(notes, "The task changed no file that git tracks.")
 	}
-	if !t.Status.Active() && t.Status != board.TaskCompleted {
+	if !t.Status.Active() && t.Status != ledger.TaskCompleted {
 		notes = append(notes, fmt.Sprintf("The task's status is %s, so its work may be unfinished.", t.Status))
 	}
 	return notes
@@ -217,7 +219,7 @@ func ignoredNote(w worktree.Worktree, work worktree.Work) []string {
 func shortList(paths []string) (first []string, more int) {
 	first = []string{}
 	for _, path := range slices.Sorted(slices.Values(paths))[:min(len(paths), mostNamed)] {
-		first = append(first, board.Text(path))
+		first = append(first, text.Line(path))
 	}
 	return first, len(paths) - len(first)
 }
@@ -241,5 +243,5 @@ func (s Service) Diff(id string, out io.Writer, forPerson bool) (notes []string,
 		write = w.Review
 	}
 	notes, err = write(out)
-	return append(notes, board.WorkEvents(t, sharingWorktree(l, t))...), err
+	return append(notes, ledger.WorkEvents(t, sharingWorktree(l, t))...), err
 }

@@ -8,10 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/git"
+	"muster/internal/ledger"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/internal/worktree"
 )
@@ -26,8 +27,8 @@ func toolCaches() [][2]string {
 }
 
 // boundsOf returns the bounds of a task with edit access. Those of any other are empty.
-func (s Service) boundsOf(t *board.Task) (provider.Bounds, error) {
-	if t.Access != board.Edit {
+func (s Service) boundsOf(t *ledger.Task) (provider.Bounds, error) {
+	if t.Access != session.Edit {
 		return provider.Bounds{}, nil
 	}
 	var b provider.Bounds
@@ -56,7 +57,7 @@ func (s Service) boundsOf(t *board.Task) (provider.Bounds, error) {
 }
 
 // writableFolders returns those of muster.writable. A relative one is from the top of the user's checkout.
-func writableFolders(t *board.Task) (folders []string) {
+func writableFolders(t *ledger.Task) (folders []string) {
 	source := t.Dir
 	if checkDir(t.Parent.Dir) == nil && repositoryOf(t.Parent.Dir) == repositoryOf(t.Dir) {
 		source = t.Parent.Dir
@@ -103,7 +104,7 @@ func (s Service) sumSettings(b provider.Bounds) settingsSums {
 
 // watchSettings covers what no sandbox can refuse, such as settings in a folder that the child has made.
 // Once the task's processes have gone, the function that it returns names the files that changed, or returns "".
-func (s Service) watchSettings(t *board.Task, b provider.Bounds) (changed func() string) {
+func (s Service) watchSettings(t *ledger.Task, b provider.Bounds) (changed func() string) {
 	if len(b.Folders) == 0 || !s.Providers.EditHasShell(t.Provider) {
 		return func() string { return "" }
 	}

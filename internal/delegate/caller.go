@@ -6,23 +6,25 @@ import (
 	"fmt"
 	"os"
 
-	"muster/internal/board"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // Caller is whoever delegates.
 type Caller struct {
 	// Parent is the thread at the top, whose row shows the work.
-	board.Parent
+	ledger.Parent
 	// ledger names whose groups these are: the thread, or the task that is calling.
 	ledger string
 	depth  int
 	// provider, dir and access are the defaults for its children, and ceiling the most that it may ask for.
-	provider board.Provider
+	provider session.Provider
 	dir      string
-	access   board.Access
-	ceiling  board.Access
+	access   session.Access
+	ceiling  session.Access
 	// caveat says why access is not known.
 	caveat string
 	// person is set for someone at their own shell.
@@ -30,8 +32,8 @@ type Caller struct {
 }
 
 // threadCaller fills in what a thread's own account of itself leaves open.
-func (s Service) threadCaller(name board.Provider, account provider.Caller) (Caller, error) {
-	if len(account.Thread) > maxID || account.Thread != board.Text(account.Thread) {
+func (s Service) threadCaller(name session.Provider, account provider.Caller) (Caller, error) {
+	if len(account.Thread) > maxID || account.Thread != text.Line(account.Thread) {
 		return Caller{}, errors.New("the thread's id must be one line of plain text, of at most 200 bytes")
 	}
 	c := Caller{ledger: account.Thread, provider: name, dir: account.Dir, access: account.Access}
@@ -43,14 +45,14 @@ func (s Service) threadCaller(name board.Provider, account provider.Caller) (Cal
 		c.dir = here
 	}
 	if c.access == "" {
-		c.access = board.Read
+		c.access = session.Read
 		c.caveat = fmt.Sprintf(", which muster assumes because it could not learn it (see `muster doctor` for %s)", name)
 	}
 	c.ceiling = c.access
 	if granted := s.Store.Granted(); granted.Exceeds(c.ceiling) {
 		c.ceiling = granted
 	}
-	c.Parent = board.Parent{Provider: name, Thread: account.Thread, Dir: c.dir}
+	c.Parent = ledger.Parent{Provider: name, Thread: account.Thread, Dir: c.dir}
 	return c, nil
 }
 
@@ -90,7 +92,7 @@ func (s Service) CommandCaller(thread string) (Caller, error) {
 	return s.threadCaller(name, account)
 }
 
-func (s Service) commandAccount(name board.Provider, agent proc.Info) (provider.Caller, error) {
+func (s Service) commandAccount(name session.Provider, agent proc.Info) (provider.Caller, error) {
 	parent, ok := provider.As[provider.Parent](s.Providers, name)
 	if !ok {
 		return provider.Caller{}, fmt.Errorf("muster cannot tell which thread of %s is calling; name one with --thread ID", name)
@@ -103,13 +105,13 @@ func (s Service) personCaller(thread string) (Caller, error) {
 	if thread == "" {
 		return Caller{}, errors.New("no agent is above this command; say whose work this is with --thread ID")
 	}
-	c, err := s.threadCaller(s.providerOf(thread), provider.Caller{Thread: thread, Access: board.Read})
-	c.ceiling = board.Full
+	c, err := s.threadCaller(s.providerOf(thread), provider.Caller{Thread: thread, Access: session.Read})
+	c.ceiling = session.Full
 	c.person = true
 	return c, err
 }
 
-func (s Service) providerOf(thread string) board.Provider {
+func (s Service) providerOf(thread string) session.Provider {
 	if t := s.Store.LedgerPart(s.Store.LedgerKey(thread)).Latest(); t != nil {
 		return t.Parent.Provider
 	}
@@ -119,7 +121,7 @@ func (s Service) providerOf(thread string) board.Provider {
 // OwnerCaller is CommandCaller for a command on one task, where a person need name no thread.
 func (s Service) OwnerCaller(thread, id string) (Caller, error) {
 	if _, _, found := s.Providers.NearestAgent(os.Getppid(), s.Store); !found {
-		thread = cmp.Or(thread, board.Text(id))
+		thread = cmp.Or(thread, text.Line(id))
 	}
 	return s.CommandCaller(thread)
 }
@@ -127,7 +129,7 @@ func (s Service) OwnerCaller(thread, id string) (Caller, error) {
 // mayEdit refuses a caller that could not start an editing child either.
 func (c Caller) mayEdit(action string) error {
 	switch {
-	case !board.Edit.Exceeds(c.ceiling):
+	case !session.Edit.Exceeds(c.ceiling):
 		return nil
 	case c.depth > 0:
 		return fmt.Errorf(`%s needs "edit" access, and this task has %q; say in your answer that it is needed`, action, c.ceiling)

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/store"
 )
@@ -28,7 +28,7 @@ func (s Service) CancelOwn(c Caller, id string) error {
 }
 
 // tasksOf returns the tasks that the thread with a key holds: its own, and those that it has taken over.
-func (s Service) tasksOf(holder string) (tasks []*board.Task) {
+func (s Service) tasksOf(holder string) (tasks []*ledger.Task) {
 	keys := []string{holder}
 	for _, takeover := range s.Store.Takeovers(holder) {
 		keys = append(keys, takeover.Ledger)
@@ -45,8 +45,8 @@ func (s Service) tasksOf(holder string) (tasks []*board.Task) {
 }
 
 // delegatedBelow reports whether the ledger with a key is that of one of some tasks, or of a task below them.
-func (s Service) delegatedBelow(tasks []*board.Task, key string, visited map[string]bool) bool {
-	return slices.ContainsFunc(tasks, func(t *board.Task) bool {
+func (s Service) delegatedBelow(tasks []*ledger.Task, key string, visited map[string]bool) bool {
+	return slices.ContainsFunc(tasks, func(t *ledger.Task) bool {
 		own := s.Store.LedgerKey(t.ID)
 		if visited[own] || !s.Store.HasLedger(own) {
 			return false
@@ -60,7 +60,7 @@ func (s Service) delegatedBelow(tasks []*board.Task, key string, visited map[str
 // A task that has ended stays as it is, but what it delegated is cancelled too.
 func (s Service) Cancel(ids ...string) error {
 	defer s.nudge()
-	var stopped []*board.Task
+	var stopped []*ledger.Task
 	var faults error
 	// The tasks of one conversation share a ledger.
 	visited := map[string]bool{}
@@ -73,7 +73,7 @@ func (s Service) Cancel(ids ...string) error {
 		faults = errors.Join(faults, err)
 		for _, t := range tasks {
 			// A waiter has other tasks to wait for, and a supervisor that recorded an ending has left nothing running.
-			if !t.Queued && t.Status != board.TaskCompleted && t.Status != board.TaskFailed {
+			if !t.Queued && t.Status != ledger.TaskCompleted && t.Status != ledger.TaskFailed {
 				stopped = append(stopped, t)
 			}
 			if key := s.Store.LedgerKey(t.ID); !visited[key] && s.Store.HasLedger(key) {
@@ -85,7 +85,7 @@ func (s Service) Cancel(ids ...string) error {
 		}
 	}
 	// Another machine's supervisor reads the record, and ends the processes there.
-	stopped = slices.DeleteFunc(stopped, func(t *board.Task) bool { return t.Elsewhere != "" })
+	stopped = slices.DeleteFunc(stopped, func(t *ledger.Task) bool { return t.Elsewhere != "" })
 	for _, t := range stopped {
 		if t.Status.Active() {
 			proc.Signal(t.Supervisor, syscall.SIGTERM)
@@ -118,7 +118,7 @@ func ledgerKey(id string) string {
 }
 
 // cancel marks the active ones of a ledger's tasks as cancelled, and returns all as they stood just before, newest first.
-func (s Service) cancel(ids []string) (were []*board.Task, faults error) {
+func (s Service) cancel(ids []string) (were []*ledger.Task, faults error) {
 	var activeSeqs []int
 	for _, id := range slices.Backward(ids) {
 		_, t, err := s.findAlone(id)
@@ -137,7 +137,7 @@ func (s Service) cancel(ids []string) (were []*board.Task, faults error) {
 	l := s.Store.LedgerPart(ledgerKey(ids[0]))
 	err := l.Change(func() error {
 		l.Load(activeSeqs...)
-		var cancelled []*board.Task
+		var cancelled []*ledger.Task
 		for i, was := range were {
 			if !was.Status.Active() {
 				continue
@@ -151,7 +151,7 @@ func (s Service) cancel(ids []string) (were []*board.Task, faults error) {
 			were[i] = current
 			if current.Status.Active() {
 				t := *current
-				markEnded(&t, board.TaskCancelled)
+				markEnded(&t, ledger.TaskCancelled)
 				t.Error = ""
 				cancelled = append(cancelled, &t)
 			}

@@ -11,17 +11,19 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 // pipeGrace is how long a child's leftover processes may hold its output open.
 const pipeGrace = 2 * time.Second
 
 // runWithinBounds is run, and names the agents' settings that changed meanwhile in spite of the task's bounds.
-func (v supervisor) runWithinBounds(ctx context.Context, t *board.Task) (progress provider.Progress, changedSettings string, err error) {
+func (v supervisor) runWithinBounds(ctx context.Context, t *ledger.Task) (progress provider.Progress, changedSettings string, err error) {
 	bounds, err := v.boundsOf(t)
 	if err != nil {
 		return progress, "", err
@@ -36,7 +38,7 @@ func (v supervisor) runWithinBounds(ctx context.Context, t *board.Task) (progres
 }
 
 // run returns an error unless the child gave an answer and ended well. It leaves no process behind.
-func (v supervisor) run(ctx context.Context, t *board.Task, bounds provider.Bounds) (provider.Progress, error) {
+func (v supervisor) run(ctx context.Context, t *ledger.Task, bounds provider.Bounds) (provider.Progress, error) {
 	var nothing provider.Progress
 	if err := checkDir(t.Dir); err != nil {
 		return nothing, err
@@ -105,7 +107,7 @@ func (v supervisor) run(ctx context.Context, t *board.Task, bounds provider.Boun
 }
 
 // prompt returns what the child is to read on stdin.
-func (v supervisor) prompt(t *board.Task, command provider.Command) (string, error) {
+func (v supervisor) prompt(t *ledger.Task, command provider.Command) (string, error) {
 	task, err := os.ReadFile(v.ledger.SideFile(t.Seq, store.PromptFile))
 	if err != nil {
 		return "", err
@@ -118,7 +120,7 @@ func (v supervisor) prompt(t *board.Task, command provider.Command) (string, err
 }
 
 // verdict says why a task failed, if it did. It never takes exit 0 for success.
-func verdict(name board.Provider, p provider.Progress, exit error, stderr string) error {
+func verdict(name session.Provider, p provider.Progress, exit error, stderr string) error {
 	if errors.Is(exit, exec.ErrWaitDelay) {
 		exit = nil
 	}
@@ -146,5 +148,5 @@ func cutOff(unfinished []provider.Work) error {
 	for i, work := range unfinished {
 		names[i] = cmp.Or(work.Name, work.ID)
 	}
-	return fmt.Errorf("%w: %s", errCutOff, board.Text(strings.Join(names, "; ")))
+	return fmt.Errorf("%w: %s", errCutOff, text.Line(strings.Join(names, "; ")))
 }

@@ -10,12 +10,14 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/feed"
 	"muster/internal/git"
+	"muster/internal/ledger"
 	"muster/internal/proc"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 	"muster/internal/worktree"
 )
 
@@ -57,16 +59,16 @@ func (s Service) CleanTask(c Caller, id string) (*Cleaning, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.clean(c, []*board.Task{t}), nil
+	return s.clean(c, []*ledger.Task{t}), nil
 }
 
 // cleanGroup tidies the worktrees that a group's tasks made. One that they only joined is another task's.
 func (s Service) cleanGroup(c Caller, ledgers []*store.Ledger, id string) *Cleaning {
-	var makers []*board.Task
+	var makers []*ledger.Task
 	made := map[string]bool{"": true}
 	for _, part := range ledgers {
 		l := s.Store.Ledger(part.Key)
-		var members []*board.Task
+		var members []*ledger.Task
 		for _, t := range l.Tasks {
 			if t.Workflow != nil && t.Workflow.ID == id {
 				members = append(members, t)
@@ -82,14 +84,14 @@ func (s Service) cleanGroup(c Caller, ledgers []*store.Ledger, id string) *Clean
 }
 
 // clean goes on past a worktree that must stay, or that it fails to remove.
-func (s Service) clean(c Caller, tasks []*board.Task) *Cleaning {
+func (s Service) clean(c Caller, tasks []*ledger.Task) *Cleaning {
 	report := &Cleaning{Removed: []Removal{}}
 	users := s.folderUsers(c)
 	repositories := map[string]worktree.Worktree{}
 	for _, t := range tasks {
 		w, err := s.cleanWorktree(c, t.ID, users, report)
 		if err != nil {
-			report.Kept = append(report.Kept, Keeping{Task: t.ID, Worktree: t.Worktree, Branch: t.Branch, Reason: board.Text(err.Error())})
+			report.Kept = append(report.Kept, Keeping{Task: t.ID, Worktree: t.Worktree, Branch: t.Branch, Reason: text.Line(err.Error())})
 		} else if w.GitDir != "" {
 			repositories[w.CommonDir()] = w
 		}
@@ -137,7 +139,7 @@ func (s Service) cleanWorktree(c Caller, id string, users folderUsers, report *C
 	}
 	removal.DeletedAt, err = s.deleteBranch(c, w)
 	if err != nil {
-		report.Kept = append(report.Kept, Keeping{Task: t.ID, Branch: t.Branch, Reason: board.Text(err.Error())})
+		report.Kept = append(report.Kept, Keeping{Task: t.ID, Branch: t.Branch, Reason: text.Line(err.Error())})
 	}
 	if !removal.BranchOnly || removal.DeletedAt != "" {
 		report.Removed = append(report.Removed, removal)
@@ -146,7 +148,7 @@ func (s Service) cleanWorktree(c Caller, id string, users folderUsers, report *C
 }
 
 // removeWorktree commits what a worktree holds and takes it away. It returns the files that went to the trash.
-func removeWorktree(l *store.Ledger, t *board.Task, w worktree.Worktree, users folderUsers, trash string) ([]string, error) {
+func removeWorktree(l *store.Ledger, t *ledger.Task, w worktree.Worktree, users folderUsers, trash string) ([]string, error) {
 	if err := users.checkUnused(w.Path); err != nil {
 		return nil, err
 	}
@@ -214,9 +216,9 @@ func (s Service) folderUsers(c Caller) folderUsers {
 	for _, pid := range proc.PIDs() {
 		users[proc.Dir(pid)] = fmt.Sprint("process ", pid)
 	}
-	for card, session := range feed.New(s.Store, s.Providers).Brief().Once().Sessions() {
-		if session.State != board.Exited {
-			users[disk.Resolve(card.Path)] = "a session of " + string(session.Provider)
+	for card, lead := range feed.New(s.Store, s.Providers).Brief().Once().Sessions() {
+		if lead.State != session.Exited {
+			users[disk.Resolve(card.Path)] = "a session of " + string(lead.Provider)
 		}
 	}
 	users.addTasks(s.Store.ActiveTasks())
@@ -224,7 +226,7 @@ func (s Service) folderUsers(c Caller) folderUsers {
 	return users
 }
 
-func (u folderUsers) addTasks(tasks []*board.Task) {
+func (u folderUsers) addTasks(tasks []*ledger.Task) {
 	for _, t := range tasks {
 		if t.Status.Active() {
 			u[disk.Resolve(t.Dir)] = "task " + t.ID

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"syscall"
 
-	"muster/internal/board"
 	"muster/internal/proc"
+	"muster/internal/text"
 )
 
 // DetachCommand is the argument that makes muster start a supervisor and exit.
@@ -29,20 +29,20 @@ func (s Service) self(environment []string, args ...string) *exec.Cmd {
 
 // startSupervisor forks twice. A new session is not enough: some agents end
 // all that descends from their MCP servers.
-func (s Service) startSupervisor(id string, environment []string, stdin io.Reader) (board.Process, error) {
+func (s Service) startSupervisor(id string, environment []string, stdin io.Reader) (proc.Process, error) {
 	cmd := s.self(environment, DetachCommand, id)
 	cmd.Stdin = stdin
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = errors.New(board.Text(string(exit.Stderr)))
+		err = errors.New(text.Line(string(exit.Stderr)))
 	}
 	if err != nil {
-		return board.Process{}, fmt.Errorf("start the task's supervisor: %w", err)
+		return proc.Process{}, fmt.Errorf("start the task's supervisor: %w", err)
 	}
 	pid, _ := strconv.Atoi(string(out))
 	info, alive := proc.Lookup(pid)
 	if !alive {
-		return board.Process{}, errors.New("the task's supervisor ended as it began")
+		return proc.Process{}, errors.New("the task's supervisor ended as it began")
 	}
 	return info.Process, nil
 }

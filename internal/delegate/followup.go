@@ -6,13 +6,15 @@ import (
 	"fmt"
 	"slices"
 
-	"muster/internal/board"
+	"muster/internal/ledger"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 // admitFollowUp returns the task that a request to continue comes to. It is admitted
 // like any other, with what it leaves unsaid taken from the task that it follows.
-func (s Service) admitFollowUp(c Caller, r Request) (*board.Task, error) {
+func (s Service) admitFollowUp(c Caller, r Request) (*ledger.Task, error) {
 	earlier, err := s.continuable(c, r.Continue)
 	if err != nil {
 		return nil, err
@@ -76,7 +78,7 @@ func (s Service) onItsRow(r Request) (Request, error) {
 }
 
 // continuable returns one of the caller's tasks, if its conversation can be taken up.
-func (s Service) continuable(c Caller, id string) (*board.Task, error) {
+func (s Service) continuable(c Caller, id string) (*ledger.Task, error) {
 	l, t, err := s.find(id)
 	switch {
 	case err != nil:
@@ -85,14 +87,14 @@ func (s Service) continuable(c Caller, id string) (*board.Task, error) {
 		return nil, fmt.Errorf("task %s belongs to another thread; continue one of your own, or start a new task", id)
 	case t.Status.Active():
 		return nil, fmt.Errorf("task %s is still %s; wait for its end with task_status, or cancel it, and then continue it", id, t.Status)
-	case !board.SafeID(t.Thread):
+	case !text.SafeID(t.Thread):
 		return nil, fmt.Errorf("task %s ended before it had a conversation; start a new task", id)
 	}
 	return t, s.checkNotOpen(t)
 }
 
 // fits refuses a follow-up that asks for what its conversation cannot give.
-func (r Request) fits(earlier *board.Task) error {
+func (r Request) fits(earlier *ledger.Task) error {
 	switch {
 	case r.Isolation == isolationWorktree, r.Base != "", r.WorktreeOf != "":
 		return errors.New("a follow-up runs in the directory of the task that it continues; leave out isolation, base and worktreeOf")
@@ -106,7 +108,7 @@ func (r Request) fits(earlier *board.Task) error {
 
 // checkNotOpen refuses a conversation that is open in a terminal. No task can wait for that: it may stay open for days.
 // Resume takes the lock before it looks for active tasks, so the two never both go ahead.
-func (s Service) checkNotOpen(t *board.Task) error {
+func (s Service) checkNotOpen(t *ledger.Task) error {
 	unlock, err := s.Store.LockConversation(t)
 	if errors.Is(err, store.ErrBusy) {
 		return errors.New("that conversation is open in `muster task open`; ask the user to close it, or start a new task")
@@ -118,7 +120,7 @@ func (s Service) checkNotOpen(t *board.Task) error {
 }
 
 // takeUp readies a follow-up that is about to start. Things may have changed while it was queued.
-func (v supervisor) takeUp(t *board.Task) error {
+func (v supervisor) takeUp(t *ledger.Task) error {
 	if t.Continues == "" {
 		return nil
 	}
@@ -130,13 +132,13 @@ func (v supervisor) takeUp(t *board.Task) error {
 }
 
 // ungroupedAttempt returns which attempt on its row a follow-up with no group is, and the id of the one before it.
-func ungroupedAttempt(l *store.Ledger, t *board.Task) (attempt int, replaces string) {
-	rows := board.TaskGroup{Members: board.UngroupedRows(l.Tasks)}
+func ungroupedAttempt(l *store.Ledger, t *ledger.Task) (attempt int, replaces string) {
+	rows := ledger.Group{Rows: ledger.UngroupedRows(l.Tasks)}
 	return rows.Attempt(t.ID)
 }
 
 // holderOfThread returns the first active task in a task's conversation, or nil.
-func holderOfThread(l *store.Ledger, t *board.Task) *board.Task {
+func holderOfThread(l *store.Ledger, t *ledger.Task) *ledger.Task {
 	for _, other := range l.Tasks {
 		if other.Status.Active() && other.Provider == t.Provider && other.Thread == t.Thread {
 			return other
@@ -146,14 +148,14 @@ func holderOfThread(l *store.Ledger, t *board.Task) *board.Task {
 }
 
 // earlierUsage returns what a follow-up's provider has last said that the conversation spent.
-func earlierUsage(l *store.Ledger, t *board.Task) board.Usage {
+func earlierUsage(l *store.Ledger, t *ledger.Task) session.Usage {
 	if t.Continues == "" {
-		return board.Usage{}
+		return session.Usage{}
 	}
 	for _, earlier := range slices.Backward(l.Tasks) {
-		if earlier.Seq < t.Seq && earlier.Thread == t.Thread && earlier.ThreadUsage != (board.Usage{}) {
+		if earlier.Seq < t.Seq && earlier.Thread == t.Thread && earlier.ThreadUsage != (session.Usage{}) {
 			return earlier.ThreadUsage
 		}
 	}
-	return board.Usage{}
+	return session.Usage{}
 }

@@ -8,8 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/ledger"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 // maxProgress is the most bytes kept of a group's progress or question.
@@ -24,7 +25,7 @@ func (s Service) ledgersOf(c Caller, group string) ([]*store.Ledger, error) {
 		return nil, unreadable(err)
 	}
 	ledgers := []*store.Ledger{l}
-	for _, key := range cmp.Or(l.Group(group), &board.TaskGroup{}).Joined {
+	for _, key := range cmp.Or(l.Group(group), &ledger.Group{}).Joined {
 		joined := s.Store.LedgerPart(key)
 		if err := joined.GroupFaults(group); err != nil {
 			return nil, unreadable(err)
@@ -58,7 +59,7 @@ func (s Service) Group(ctx context.Context, c Caller, id string, w Wait) (GroupR
 		keepAbandonedRows(l, id)
 	}
 	if l.Group(id) == nil {
-		err := fmt.Errorf("this thread has no workflow %q; workflow_status with no id lists every thread's", board.Text(id))
+		err := fmt.Errorf("this thread has no workflow %q; workflow_status with no id lists every thread's", text.Line(id))
 		for _, note := range s.namesakeNotes(c, id) {
 			err = fmt.Errorf("%w. %s", err, note)
 		}
@@ -77,7 +78,7 @@ func (s Service) Group(ctx context.Context, c Caller, id string, w Wait) (GroupR
 func activeIn(ledgers []*store.Ledger, id string) map[string]bool {
 	set := map[string]bool{}
 	for _, l := range ledgers {
-		for _, task := range cmp.Or(l.Group(id), &board.TaskGroup{}).Active() {
+		for _, task := range cmp.Or(l.Group(id), &ledger.Group{}).Active() {
 			set[task] = true
 		}
 	}
@@ -120,7 +121,7 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 	var members []string
 	for i, l := range ledgers {
 		own := u
-		if i > 0 && u.Status == board.GroupWaiting {
+		if i > 0 && u.Status == ledger.GroupWaiting {
 			// One question is asked once.
 			own = Update{ID: u.ID}
 		}
@@ -129,12 +130,12 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 		}
 		members = append(members, l.Group(u.ID).TaskIDs()...)
 	}
-	if u.Status == board.GroupCancelled {
+	if u.Status == ledger.GroupCancelled {
 		if err := s.Cancel(members...); err != nil {
 			return GroupReport{}, err
 		}
 	}
-	if ledgers[0].Group(u.ID).Status == board.GroupWaiting {
+	if ledgers[0].Group(u.ID).Status == ledger.GroupWaiting {
 		if err := s.Announce(); err != nil {
 			s.Store.LogFault(err)
 		}
@@ -153,10 +154,10 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 // saveUpdate runs under the ledger's lock.
 func saveUpdate(l *store.Ledger, c Caller, u Update) error {
 	now := time.Now().UTC()
-	g := cmp.Or(l.Group(u.ID), &board.TaskGroup{GroupRecord: board.GroupRecord{ID: u.ID, Parent: c.Parent, CreatedAt: now}})
+	g := cmp.Or(l.Group(u.ID), &ledger.Group{GroupRecord: ledger.GroupRecord{ID: u.ID, Parent: c.Parent, CreatedAt: now}})
 	r := g.GroupRecord
 	r.Phases = slices.Clone(r.Phases)
-	r.Describe(board.Text(u.Name), boardPhases(u.Phases...))
+	r.Describe(text.Line(u.Name), boardPhases(u.Phases...))
 	r.After = max(r.After, g.Seq)
 	r.UpdatedAt = now
 	if u.Status != "" && u.Status != statusUnchanged {
@@ -164,7 +165,7 @@ func saveUpdate(l *store.Ledger, c Caller, u Update) error {
 		r.Held = ""
 	}
 	if u.Progress != nil {
-		text := strings.TrimSpace(board.Lines(*u.Progress))
+		text := strings.TrimSpace(text.Lines(*u.Progress))
 		r.Progress = strings.ToValidUTF8(text[:min(len(text), maxProgress)], "")
 	}
 	return l.SaveGroup(&r)
@@ -175,7 +176,7 @@ func (s Service) updateNotes(c Caller, u Update, created bool) (notes []string) 
 		notes = append(notes, "Created a new, empty workflow. If you meant another, workflow_status with no id lists them.")
 		notes = append(notes, s.namesakeNotes(c, u.ID)...)
 	}
-	if u.Progress != nil && len(strings.TrimSpace(board.Lines(*u.Progress))) > maxProgress {
+	if u.Progress != nil && len(strings.TrimSpace(text.Lines(*u.Progress))) > maxProgress {
 		notes = append(notes, fmt.Sprintf("Only the first %d bytes of progress were kept. Say the rest in your own answer.", maxProgress))
 	}
 	return notes

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 )
 
@@ -21,13 +21,13 @@ const (
 )
 
 // taskMark names the supervisor too, since two state directories can hold the same id.
-func taskMark(t *board.Task) string {
+func taskMark(t *ledger.Task) string {
 	return fmt.Sprintf("%s=%s@%d.%d", taskVariable, t.ID, t.Supervisor.PID, t.Supervisor.Start)
 }
 
 // endProcesses ends what a task has left running, from outside its supervisor.
-func endProcesses(t *board.Task) {
-	family := proc.Family{Known: []board.Process{t.Child}, Mark: taskMark(t)}
+func endProcesses(t *ledger.Task) {
+	family := proc.Family{Known: []proc.Process{t.Child}, Mark: taskMark(t)}
 	family.End(killGrace)
 }
 
@@ -48,7 +48,7 @@ func (s Service) Reap(id string) error {
 // guard sees to it that nothing which this process starts for a task outlives it. It ends them all when ctx does, or at
 // release, which returns once they are gone. Should this process be killed first, a shell that waits on a pipe
 // from it reaps the task: no call ties a whole tree to its parent's life, on any system.
-func (v supervisor) guard(ctx context.Context, t *board.Task) (release func(), err error) {
+func (v supervisor) guard(ctx context.Context, t *ledger.Task) (release func(), err error) {
 	shell := exec.Command("/bin/sh", "-c", `read -r _ || exec "$@"`, "muster-guard", v.Binary, ReapCommand, t.ID)
 	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	pipe, err := shell.StdinPipe()
@@ -63,7 +63,7 @@ func (v supervisor) guard(ctx context.Context, t *board.Task) (release func(), e
 	gone := make(chan struct{})
 	go func() {
 		defer close(gone)
-		family := proc.Family{Known: []board.Process{v.self}, Spared: shell.Process.Pid}
+		family := proc.Family{Known: []proc.Process{v.self}, Spared: shell.Process.Pid}
 		if !adopting {
 			remember(ctx, &family)
 		}

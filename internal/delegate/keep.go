@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"muster/internal/board"
+	"muster/internal/ledger"
 	"muster/internal/proc"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/internal/worktree"
 )
@@ -17,7 +19,7 @@ import (
 const notCommitted = "the work could not be committed, and is still"
 
 // worktreeOf returns the worktree of a task that has one. near are further folders in which its repository may now be.
-func worktreeOf(t *board.Task, near ...string) (worktree.Worktree, error) {
+func worktreeOf(t *ledger.Task, near ...string) (worktree.Worktree, error) {
 	w := worktree.Worktree{Path: t.Worktree, GitDir: t.GitDir, Branch: t.Branch, Base: t.Base}
 	if t.Changes != nil {
 		w.Last = t.Changes.Commit
@@ -27,12 +29,12 @@ func worktreeOf(t *board.Task, near ...string) (worktree.Worktree, error) {
 }
 
 // sharingWorktree returns the tasks of t's worktree, oldest first. The ledger must have followed t's row.
-func sharingWorktree(l *store.Ledger, t *board.Task) []*board.Task {
-	return slices.DeleteFunc(slices.Clone(l.Tasks), func(other *board.Task) bool { return other.Worktree != t.Worktree })
+func sharingWorktree(l *store.Ledger, t *ledger.Task) []*ledger.Task {
+	return slices.DeleteFunc(slices.Clone(l.Tasks), func(other *ledger.Task) bool { return other.Worktree != t.Worktree })
 }
 
 // lastCommitted returns the task of t's worktree whose record knows its branch best.
-func lastCommitted(l *store.Ledger, t *board.Task) *board.Task {
+func lastCommitted(l *store.Ledger, t *ledger.Task) *ledger.Task {
 	last := t
 	for _, other := range sharingWorktree(l, t) {
 		if other.Changes != nil && (last.Changes == nil || other.EndedAt.After(last.EndedAt)) {
@@ -43,7 +45,7 @@ func lastCommitted(l *store.Ledger, t *board.Task) *board.Task {
 }
 
 // commitWork commits what a task's worktree holds to its branch. It can be repeated.
-func commitWork(w worktree.Worktree, t *board.Task) (worktree.Work, error) {
+func commitWork(w worktree.Worktree, t *ledger.Task) (worktree.Work, error) {
 	work, err := w.Commit(fmt.Sprintf("%s\n\nMuster-Task: %s", cmp.Or(t.Title, t.Gist), t.ID))
 	if err != nil && w.Exists() {
 		err = fmt.Errorf("%s in %s: %w", notCommitted, t.Worktree, err)
@@ -52,7 +54,7 @@ func commitWork(w worktree.Worktree, t *board.Task) (worktree.Work, error) {
 }
 
 // noteWork records on a task how its worktree's branch stands.
-func noteWork(t *board.Task, w worktree.Worktree, work worktree.Work) {
+func noteWork(t *ledger.Task, w worktree.Worktree, work worktree.Work) {
 	t.Base = w.Base
 	t.Changes = &board.Changes{Base: work.Start, Commit: work.Tip, Files: work.Files, Insertions: work.Insertions,
 		Deletions: work.Deletions}
@@ -64,14 +66,14 @@ func noteWork(t *board.Task, w worktree.Worktree, work worktree.Work) {
 
 // keepWork commits what a task left, once its processes are gone, and returns the edit that records that.
 // Call it outside the ledger's lock, and make the edit after the task's own error is set. A failure leaves the files in place.
-func keepWork(l *store.Ledger, t *board.Task) func(*board.Task) {
-	writesThere := func(other *board.Task) bool {
-		return other.ID != t.ID && other.Worktree == t.Worktree && other.Status == board.TaskRunning && other.Access.Exceeds(board.Read)
+func keepWork(l *store.Ledger, t *ledger.Task) func(*ledger.Task) {
+	writesThere := func(other *ledger.Task) bool {
+		return other.ID != t.ID && other.Worktree == t.Worktree && other.Status == ledger.TaskRunning && other.Access.Exceeds(session.Read)
 	}
 	l.Refresh()
 	if t.Worktree == "" || slices.ContainsFunc(l.Tasks, writesThere) {
 		// What lies there is that task's, and half done.
-		return func(*board.Task) {}
+		return func(*ledger.Task) {}
 	}
 	var work worktree.Work
 	w, err := worktreeOf(lastCommitted(l, t))
@@ -80,7 +82,7 @@ func keepWork(l *store.Ledger, t *board.Task) func(*board.Task) {
 	} else {
 		err = fmt.Errorf("%s in %s: %w", notCommitted, t.Worktree, err)
 	}
-	return func(t *board.Task) {
+	return func(t *ledger.Task) {
 		if err == nil {
 			noteWork(t, w, work)
 		} else if !strings.Contains(t.Error, err.Error()) {
@@ -90,7 +92,7 @@ func keepWork(l *store.Ledger, t *board.Task) func(*board.Task) {
 }
 
 // commitLate commits what has come into an ended task's worktree since its end, or was never committed.
-func commitLate(l *store.Ledger, t *board.Task, w worktree.Worktree) (worktree.Work, error) {
+func commitLate(l *store.Ledger, t *ledger.Task, w worktree.Worktree) (worktree.Work, error) {
 	work, err := commitWork(w, t)
 	if t.Changes != nil || t.Status.Active() {
 		t = lastCommitted(l, t)
@@ -98,7 +100,7 @@ func commitLate(l *store.Ledger, t *board.Task, w worktree.Worktree) (worktree.W
 	if err != nil || t.Status.Active() {
 		return work, err
 	}
-	return work, amend(l, t.Seq, func(t *board.Task) {
+	return work, amend(l, t.Seq, func(t *ledger.Task) {
 		noteWork(t, w, work)
 		others, _, _ := strings.Cut(t.Error, notCommitted)
 		t.Error = strings.TrimSuffix(others, "; ")
@@ -106,7 +108,7 @@ func commitLate(l *store.Ledger, t *board.Task, w worktree.Worktree) (worktree.W
 }
 
 // keepAbandonedWork commits for those of the tasks whose supervisors did not live to, as after a reboot.
-func keepAbandonedWork(l *store.Ledger, tasks ...*board.Task) {
+func keepAbandonedWork(l *store.Ledger, tasks ...*ledger.Task) {
 	for _, t := range tasks {
 		if t != nil && abandoned(t) {
 			endProcesses(t)
@@ -115,8 +117,8 @@ func keepAbandonedWork(l *store.Ledger, tasks ...*board.Task) {
 	}
 }
 
-func abandoned(t *board.Task) bool {
-	stopped := t.Status == board.TaskInterrupted || t.Status == board.TaskCancelled
+func abandoned(t *ledger.Task) bool {
+	stopped := t.Status == ledger.TaskInterrupted || t.Status == ledger.TaskCancelled
 	tried := t.Changes != nil || strings.Contains(t.Error, notCommitted)
 	if !stopped || tried || t.StartedAt.IsZero() || t.Elsewhere != "" || proc.Alive(t.Supervisor) {
 		return false
@@ -127,7 +129,7 @@ func abandoned(t *board.Task) bool {
 // keepAbandonedRows does the same for the latest attempt on each row of a group, if there is such a group.
 func keepAbandonedRows(l *store.Ledger, group string) {
 	if g := l.Group(group); g != nil {
-		for _, row := range g.Members {
+		for _, row := range g.Rows {
 			keepAbandonedWork(l, row.Task())
 		}
 	}

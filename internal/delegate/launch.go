@@ -12,10 +12,11 @@ import (
 	"syscall"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/git"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -24,14 +25,14 @@ const askWait = time.Minute
 
 // launcher runs a task's program.
 type launcher struct {
-	task      *board.Task
+	task      *ledger.Task
 	providers provider.Set
 	store     store.Store
 	bounds    provider.Bounds
 }
 
 // childOf returns the provider with a name, if it can take a task.
-func (s Service) childOf(name board.Provider) (provider.Child, error) {
+func (s Service) childOf(name session.Provider) (provider.Child, error) {
 	child, ok := provider.As[provider.Child](s.Providers, name)
 	if !ok {
 		return nil, fmt.Errorf("muster cannot run a task on %s; choose one of %v", name, s.Providers.Children())
@@ -58,7 +59,7 @@ func (l launcher) command(ctx context.Context, child provider.Child, muster stri
 	if t.Continues != "" {
 		launch.Resume = t.Thread
 	}
-	if !slices.Contains(board.AccessLevels(), t.Access) {
+	if !slices.Contains(session.AccessLevels(), t.Access) {
 		return provider.Command{}, launch.Unenforceable(errors.New("this muster knows no such level"))
 	}
 	return child.ChildCommand(ctx, launch)

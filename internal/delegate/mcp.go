@@ -13,8 +13,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"muster/internal/board"
 	"muster/internal/provider"
+	"muster/internal/session"
 )
 
 // unknownClientWait is the longest wait for a client that muster does not know. Many give up at a minute.
@@ -156,7 +156,7 @@ func (s Service) workflowStatus(ctx context.Context, call *mcp.CallToolRequest, 
 }
 
 // parentOf returns the provider whose client made a call.
-func (s Service) parentOf(call *mcp.CallToolRequest) (board.Provider, provider.Parent, error) {
+func (s Service) parentOf(call *mcp.CallToolRequest) (session.Provider, provider.Parent, error) {
 	client := cmp.Or(call.ClientInfo(), &mcp.Implementation{}).Name
 	for _, p := range s.Providers {
 		if parent, ok := p.(provider.Parent); ok && strings.HasPrefix(client, string(p.Name())) {

@@ -5,9 +5,10 @@ import (
 	"context"
 	"fmt"
 
-	"muster/internal/board"
 	"muster/internal/git"
+	"muster/internal/ledger"
 	"muster/internal/provider"
+	"muster/internal/session"
 )
 
 // notes says what a model would otherwise get wrong about the task that it has just delegated.
@@ -18,7 +19,7 @@ func (s Service) notes(ctx context.Context, c Caller, r Request, t TaskReport) [
 			"For a new row, use another title or agentKey.")
 	}
 	isolated := r.isolated()
-	if t.Access == board.Read && (isolated || r.Access == "") {
+	if t.Access == session.Read && (isolated || r.Access == "") {
 		notes = append(notes, "This task has only read access: it cannot change files.")
 	}
 	if limited, ok := provider.As[provider.Limited](s.Providers, t.Provider); ok {
@@ -29,7 +30,7 @@ func (s Service) notes(ctx context.Context, c Caller, r Request, t TaskReport) [
 	if isolated && git.HasUncommitted(ctx, c.dir) {
 		notes = append(notes, "Your uncommitted files are not in the new worktree.")
 	}
-	if writer := s.writerBeside(r.WorktreeOf); writer != "" && t.Access == board.Read {
+	if writer := s.writerBeside(r.WorktreeOf); writer != "" && t.Access == session.Read {
 		notes = append(notes, fmt.Sprintf("%s has yet to finish in that worktree, and a read task does not wait for it.", writer))
 	}
 	switch {
@@ -50,14 +51,14 @@ func (s Service) writerBeside(id string) string {
 	if err != nil {
 		return ""
 	}
-	tasks := []*board.Task{host}
+	tasks := []*ledger.Task{host}
 	if host.Workflow != nil {
-		for _, row := range cmp.Or(l.Group(host.Workflow.ID), &board.TaskGroup{}).Members {
+		for _, row := range cmp.Or(l.Group(host.Workflow.ID), &ledger.Group{}).Rows {
 			tasks = append(tasks, row.Attempts...)
 		}
 	}
 	for _, t := range tasks {
-		if t.Worktree == host.Worktree && t.Status.Active() && t.Access.Exceeds(board.Read) {
+		if t.Worktree == host.Worktree && t.Status.Active() && t.Access.Exceeds(session.Read) {
 			return t.ID
 		}
 	}

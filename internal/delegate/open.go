@@ -11,11 +11,11 @@ import (
 	"os/exec"
 	"syscall"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/git"
 	"muster/internal/provider"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 // Follow prints what a task's child does, as harmless text, until the task ends, and then its result.
@@ -30,7 +30,7 @@ func (s Service) Follow(ctx context.Context, id string, out io.Writer) error {
 	}
 	say := func(line string) {
 		if err == nil {
-			_, err = fmt.Fprintln(out, board.Text(line))
+			_, err = fmt.Fprintln(out, text.Line(line))
 		}
 	}
 	say(fmt.Sprintf("%s (%s, %s access)", cmp.Or(t.Title, t.Gist), t.Provider, t.Access))
@@ -55,7 +55,7 @@ func (s Service) Follow(ctx context.Context, id string, out io.Writer) error {
 	}
 	report, reportErr := taskReport(l, t)
 	if err == nil && report.Result != "" {
-		_, err = fmt.Fprintln(out, "\n"+board.Lines(report.Result))
+		_, err = fmt.Fprintln(out, "\n"+text.Lines(report.Result))
 	}
 	return errors.Join(err, reportErr)
 }
@@ -67,7 +67,7 @@ func (s Service) Resume(ctx context.Context, id string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	resumable := !t.Status.Active() && board.SafeID(t.Thread) && checkDir(t.Dir) == nil
+	resumable := !t.Status.Active() && text.SafeID(t.Thread) && checkDir(t.Dir) == nil
 	resumer, ok := provider.As[provider.Resumer](s.Providers, t.Provider)
 	if !ok || !resumable {
 		return false, nil

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/ledger"
+	"muster/internal/proc"
 	"muster/internal/provider"
 	"muster/internal/store"
 )
@@ -26,7 +27,7 @@ var errLingered = errors.New("the child did not exit")
 
 // runningChild is a child that has started, and the means to read it.
 type runningChild struct {
-	process board.Process
+	process proc.Process
 	reader  provider.Child
 	command provider.Command
 	// dismiss ends it, with all that it has started.
@@ -41,7 +42,7 @@ func (c runningChild) supplement(progress *provider.Progress) {
 
 // follow reads the child's output to its end, and keeps the record up to date. It never waits for the ledger meanwhile:
 // that would hold the child up, and what is still unread pipeGrace after its exit is lost.
-func (v supervisor) follow(t *board.Task, child runningChild, output <-chan []byte) provider.Progress {
+func (v supervisor) follow(t *ledger.Task, child runningChild, output <-chan []byte) provider.Progress {
 	progress := provider.Progress{Dir: t.Dir, Model: t.Model}
 	progress.Earlier = earlierUsage(v.ledger, t)
 	child.supplement(&progress)
@@ -86,7 +87,7 @@ func (v supervisor) follow(t *board.Task, child runningChild, output <-chan []by
 type recorder struct {
 	ledger *store.Ledger
 	seq    int
-	child  board.Process
+	child  proc.Process
 	// answer is the one that was saved last.
 	answer string
 }
@@ -103,7 +104,7 @@ func (r *recorder) save(p provider.Progress) error {
 	if p.Resting && p.Answer != r.answer && r.ledger.SaveSideFile(r.seq, store.ResultFile, p.Answer) == nil {
 		r.answer = p.Answer
 	}
-	return amend(r.ledger, r.seq, func(t *board.Task) {
+	return amend(r.ledger, r.seq, func(t *ledger.Task) {
 		noteProgress(t, p)
 		if t.Status.Active() {
 			t.Child = r.child
@@ -113,7 +114,7 @@ func (r *recorder) save(p provider.Progress) error {
 }
 
 // noteProgress copies what the child has shown so far into its record.
-func noteProgress(t *board.Task, p provider.Progress) {
+func noteProgress(t *ledger.Task, p provider.Progress) {
 	t.Thread = cmp.Or(p.Thread, t.Thread)
 	t.Model = cmp.Or(p.Model, t.Model)
 	t.Preview = cmp.Or(p.Preview, t.Preview)

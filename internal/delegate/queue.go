@@ -9,8 +9,9 @@ import (
 	"strings"
 	"syscall"
 
-	"muster/internal/board"
+	"muster/internal/ledger"
 	"muster/internal/proc"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -29,11 +30,11 @@ type ticket struct {
 }
 
 // claims are what a task shares with no other running task: its conversation, and its worktree if it may write there.
-func claims(t *board.Task) (all []string) {
+func claims(t *ledger.Task) (all []string) {
 	if t.Thread != "" {
 		all = append(all, "conversation "+string(t.Provider)+" "+t.Thread)
 	}
-	if t.Worktree != "" && t.Access.Exceeds(board.Read) {
+	if t.Worktree != "" && t.Access.Exceeds(session.Read) {
 		all = append(all, worktreeClaim(t.Worktree))
 	}
 	return all
@@ -84,7 +85,7 @@ func (o *occupancy) hasRoom(maxParallel int) bool { return o.ahead < max(maxPara
 
 // assign gives a new task its supervisor or, if it cannot start or others wait before it, its ledger's waiter.
 // The caller holds the ledger's lock, and assign commits the task.
-func (s Service) assign(l *store.Ledger, t *board.Task) error {
+func (s Service) assign(l *store.Ledger, t *ledger.Task) error {
 	if q := l.Queue(); q != nil {
 		return s.enqueue(l, q, t)
 	}
@@ -102,7 +103,7 @@ func (s Service) assign(l *store.Ledger, t *board.Task) error {
 
 // handOver starts the supervisor first, so that the record never names a process that is yet to come.
 // A supervisor that finds no record naming it exits.
-func (s Service) handOver(l *store.Ledger, t *board.Task, environment []string) (err error) {
+func (s Service) handOver(l *store.Ledger, t *ledger.Task, environment []string) (err error) {
 	t.Queued = false
 	t.Supervisor, err = s.startSupervisor(t.ID, environment, nil)
 	if err != nil {
@@ -121,11 +122,11 @@ func (s Service) startWaiter(l *store.Ledger) (*store.Queue, error) {
 	}
 	defer pipe.Close()
 	waiter, err := s.startSupervisor(proc.QueuePrefix+l.Key, os.Environ(), pipe)
-	return &store.Queue{Waiter: waiter, Machine: proc.Machine()}, err
+	return &store.Queue{Waiter: waiter, Machine: proc.Here()}, err
 }
 
 // enqueue commits the task last. A waiter drops a ticket whose task was never committed.
-func (s Service) enqueue(l *store.Ledger, q *store.Queue, t *board.Task) error {
+func (s Service) enqueue(l *store.Ledger, q *store.Queue, t *ledger.Task) error {
 	err := send(l.QueuePipe(), ticket{
 		ID: t.ID, Seq: t.Seq, MaxParallel: t.MaxParallel, Claims: claims(t),
 		Binary: s.Binary, Environment: []byte(strings.Join(os.Environ(), "\x00")),

@@ -11,6 +11,8 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/ledger"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -19,26 +21,26 @@ const longResult = 8 << 10
 
 // TaskReport is what a caller is told of a task.
 type TaskReport struct {
-	ID        string           `json:"taskId"`
-	Status    board.TaskStatus `json:"status"`
-	Provider  board.Provider   `json:"provider"`
-	Model     string           `json:"model"`
-	Access    board.Access     `json:"access"`
-	Thread    string           `json:"childThreadId"`
-	Result    string           `json:"result"`
-	Error     string           `json:"error"`
-	Denied    []string         `json:"denied"`
-	Worktree  string           `json:"worktree"`
-	Branch    string           `json:"branch,omitempty"`
-	Changes   *board.Changes   `json:"changes,omitempty"`
-	Tokens    int              `json:"tokens"`
-	StartedAt time.Time        `json:"startedAt,omitzero"`
-	EndedAt   time.Time        `json:"endedAt,omitzero"`
+	ID        string            `json:"taskId"`
+	Status    ledger.TaskStatus `json:"status"`
+	Provider  session.Provider  `json:"provider"`
+	Model     string            `json:"model"`
+	Access    session.Access    `json:"access"`
+	Thread    string            `json:"childThreadId"`
+	Result    string            `json:"result"`
+	Error     string            `json:"error"`
+	Denied    []string          `json:"denied"`
+	Worktree  string            `json:"worktree"`
+	Branch    string            `json:"branch,omitempty"`
+	Changes   *board.Changes    `json:"changes,omitempty"`
+	Tokens    int               `json:"tokens"`
+	StartedAt time.Time         `json:"startedAt,omitzero"`
+	EndedAt   time.Time         `json:"endedAt,omitzero"`
 
 	// ResultFile holds a result that is long enough for a client to cut.
 	ResultFile string `json:"resultFile,omitempty"`
 
-	Usage board.Usage `json:"usage,omitzero"`
+	Usage session.Usage `json:"usage,omitzero"`
 	// Attempt counts the tasks of its row, and Replaces is the one before it there.
 	Attempt  int    `json:"attempt"`
 	Replaces string `json:"replaces,omitempty"`
@@ -48,14 +50,14 @@ type TaskReport struct {
 
 // GroupReport is what a caller is told of a group.
 type GroupReport struct {
-	ID       string            `json:"id"`
-	Name     string            `json:"name"`
-	Status   board.GroupStatus `json:"status"`
-	Progress string            `json:"progress"`
-	Phases   []board.Phase     `json:"phases"`
-	Agents   []AgentReport     `json:"agents"`
-	Usage    board.Usage       `json:"usage,omitzero"`
-	Cleaned  *Cleaning         `json:"cleaned,omitempty"`
+	ID       string             `json:"id"`
+	Name     string             `json:"name"`
+	Status   ledger.GroupStatus `json:"status"`
+	Progress string             `json:"progress"`
+	Phases   []board.Phase      `json:"phases"`
+	Agents   []AgentReport      `json:"agents"`
+	Usage    session.Usage      `json:"usage,omitzero"`
+	Cleaned  *Cleaning          `json:"cleaned,omitempty"`
 	// Created is set by the update that made the group.
 	Created bool     `json:"created,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
@@ -63,19 +65,19 @@ type GroupReport struct {
 
 // AgentReport is a row of a GroupReport.
 type AgentReport struct {
-	Index      int            `json:"index"`
-	Label      string         `json:"label"`
-	State      string         `json:"state"`
-	PhaseIndex int            `json:"phaseIndex"`
-	PhaseTitle string         `json:"phaseTitle"`
-	Attempt    int            `json:"attempt"`
-	Task       string         `json:"taskId"`
-	Thread     string         `json:"childThreadId"`
-	Provider   board.Provider `json:"provider"`
-	Model      string         `json:"model"`
-	Tokens     int            `json:"tokens"`
-	StartedAt  time.Time      `json:"startedAt,omitzero"`
-	EndedAt    time.Time      `json:"endedAt,omitzero"`
+	Index      int              `json:"index"`
+	Label      string           `json:"label"`
+	State      string           `json:"state"`
+	PhaseIndex int              `json:"phaseIndex"`
+	PhaseTitle string           `json:"phaseTitle"`
+	Attempt    int              `json:"attempt"`
+	Task       string           `json:"taskId"`
+	Thread     string           `json:"childThreadId"`
+	Provider   session.Provider `json:"provider"`
+	Model      string           `json:"model"`
+	Tokens     int              `json:"tokens"`
+	StartedAt  time.Time        `json:"startedAt,omitzero"`
+	EndedAt    time.Time        `json:"endedAt,omitzero"`
 	// Result is the start of the answer, and More says that it goes on.
 	Result  string         `json:"result,omitempty"`
 	More    bool           `json:"more,omitempty"`
@@ -90,7 +92,7 @@ type AgentReport struct {
 	Notes     []string      `json:"notes,omitempty"`
 }
 
-func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
+func taskReport(l *store.Ledger, t *ledger.Task) (TaskReport, error) {
 	r := TaskReport{
 		ID: t.ID, Status: t.Status, Provider: t.Provider, Model: t.Model, Access: t.Access, Thread: t.Thread, Error: t.Error,
 		Denied: append([]string{}, t.Denied...), Worktree: t.Worktree, Branch: t.Branch, Tokens: t.Tokens,
@@ -102,13 +104,13 @@ func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
 	} else if t.Continues != "" {
 		r.Attempt, r.Replaces = ungroupedAttempt(l, t)
 	}
-	r.Notes = board.TaskNotes(t, board.ByWorktree(l.Tasks)[t.Worktree])
+	r.Notes = ledger.TaskNotes(t, ledger.ByWorktree(l.Tasks)[t.Worktree])
 	if t.Status.Active() {
 		return r, nil
 	}
 	// After another ending there is one only if the child was stopped after it had answered, or its background work was cut off.
 	result, err := disk.ReadFile(l.SideFile(t.Seq, store.ResultFile), disk.MaxLine)
-	if err != nil && t.Status == board.TaskCompleted {
+	if err != nil && t.Status == ledger.TaskCompleted {
 		return r, fmt.Errorf("the task completed, but its result cannot be read: %w", err)
 	}
 	r.Result = string(result)
@@ -118,18 +120,18 @@ func taskReport(l *store.Ledger, t *board.Task) (TaskReport, error) {
 	return r, nil
 }
 
-func groupReport(l *store.Ledger, g *board.TaskGroup) GroupReport {
+func groupReport(l *store.Ledger, g *ledger.Group) GroupReport {
 	r := GroupReport{
 		ID: g.ID, Name: cmp.Or(g.Name, g.ID), Status: g.Standing(), Progress: g.Progress,
 		Phases: g.TitledPhases(), Agents: []AgentReport{}, Usage: g.Usage(),
 	}
-	byWorktree := board.ByWorktree(l.Tasks)
-	for i, m := range g.Members {
-		attempt := func(t *board.Task) AgentReport {
+	byWorktree := ledger.ByWorktree(l.Tasks)
+	for i, m := range g.Rows {
+		attempt := func(t *ledger.Task) AgentReport {
 			a := attemptReport(l, t)
 			a.Index, a.Label, a.Attempt = i, m.Label, slices.Index(m.Attempts, t)+1
 			a.PhaseTitle = g.PhaseTitle(a.PhaseIndex)
-			a.Notes = board.TaskNotes(t, byWorktree[t.Worktree])
+			a.Notes = ledger.TaskNotes(t, byWorktree[t.Worktree])
 			return a
 		}
 		a := attempt(m.Task())
@@ -146,19 +148,19 @@ func groupReport(l *store.Ledger, g *board.TaskGroup) GroupReport {
 	return r
 }
 
-func attemptReport(l *store.Ledger, t *board.Task) AgentReport {
-	states := map[board.TaskStatus]string{board.TaskPending: "queued", board.TaskRunning: "running", board.TaskCompleted: "completed"}
+func attemptReport(l *store.Ledger, t *ledger.Task) AgentReport {
+	states := map[ledger.TaskStatus]string{ledger.TaskPending: "queued", ledger.TaskRunning: "running", ledger.TaskCompleted: "completed"}
 	a := AgentReport{
 		State: cmp.Or(states[t.Status], "failed"), PhaseIndex: t.Workflow.Phase.Index,
 		Task: t.ID, Thread: t.Thread, Provider: t.Provider, Model: t.Model, Tokens: t.Tokens,
 		StartedAt: t.StartedAt, EndedAt: t.EndedAt, Error: t.Error, Denied: t.Denied, Branch: t.Branch, Changes: t.Changes,
 	}
-	if t.Status == board.TaskCancelled {
+	if t.Status == ledger.TaskCancelled {
 		a.Error = cmp.Or(a.Error, "cancelled")
 	}
 	var err error
 	a.Result, a.More, err = resultStart(l, t)
-	if err != nil && t.Status == board.TaskCompleted {
+	if err != nil && t.Status == ledger.TaskCompleted {
 		a.Error = "its result cannot be read: " + err.Error()
 	}
 	return a
@@ -171,13 +173,13 @@ func (r *GroupReport) add(joined GroupReport, statusIsSet bool) {
 		r.Agents = append(r.Agents, row)
 	}
 	r.Usage = r.Usage.Plus(joined.Usage)
-	if joined.Status == board.GroupRunning || joined.Status == board.GroupFailed && r.Status == board.GroupCompleted && !statusIsSet {
+	if joined.Status == ledger.GroupRunning || joined.Status == ledger.GroupFailed && r.Status == ledger.GroupCompleted && !statusIsSet {
 		r.Status = joined.Status
 	}
 }
 
 // resultStart returns as much of an ended task's answer as a verdict or a short summary takes.
-func resultStart(l *store.Ledger, t *board.Task) (start string, more bool, err error) {
+func resultStart(l *store.Ledger, t *ledger.Task) (start string, more bool, err error) {
 	const most = 600
 	if t.Status.Active() {
 		return "", false, nil

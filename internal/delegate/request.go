@@ -9,27 +9,30 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/ledger"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 const (
 	// MaxPrompt is more than any model's context.
 	MaxPrompt = 8 << 20
 	maxPhases = 100
-	maxID     = board.TextLimit
+	maxID     = text.LineLimit
 )
 
 // Request is a task to delegate. schema.go describes its fields, and those of the types below.
 type Request struct {
-	Task      string         `json:"task"`
-	Title     string         `json:"title,omitempty"`
-	Provider  board.Provider `json:"provider,omitempty"`
-	Model     string         `json:"model,omitempty"`
-	Isolation string         `json:"isolation,omitempty"`
-	Access    board.Access   `json:"access,omitempty"`
-	Mode      string         `json:"mode,omitempty"`
-	TimeoutMs int64          `json:"timeoutMs,omitempty"`
-	RequestID string         `json:"clientRequestId,omitempty"`
-	Workflow  *Workflow      `json:"workflow,omitempty"`
+	Task      string           `json:"task"`
+	Title     string           `json:"title,omitempty"`
+	Provider  session.Provider `json:"provider,omitempty"`
+	Model     string           `json:"model,omitempty"`
+	Isolation string           `json:"isolation,omitempty"`
+	Access    session.Access   `json:"access,omitempty"`
+	Mode      string           `json:"mode,omitempty"`
+	TimeoutMs int64            `json:"timeoutMs,omitempty"`
+	RequestID string           `json:"clientRequestId,omitempty"`
+	Workflow  *Workflow        `json:"workflow,omitempty"`
 
 	WorktreeOf string `json:"worktreeOf,omitempty"`
 	Base       string `json:"base,omitempty"`
@@ -53,13 +56,13 @@ type Phase struct {
 
 // Update is a change to a group.
 type Update struct {
-	ID       string            `json:"id"`
-	Name     string            `json:"name,omitempty"`
-	Phases   []Phase           `json:"phases,omitempty"`
-	Status   board.GroupStatus `json:"status,omitempty"`
-	Progress *string           `json:"progress,omitempty"`
-	From     string            `json:"from,omitempty"`
-	Clean    bool              `json:"clean,omitempty"`
+	ID       string             `json:"id"`
+	Name     string             `json:"name,omitempty"`
+	Phases   []Phase            `json:"phases,omitempty"`
+	Status   ledger.GroupStatus `json:"status,omitempty"`
+	Progress *string            `json:"progress,omitempty"`
+	From     string             `json:"from,omitempty"`
+	Clean    bool               `json:"clean,omitempty"`
 }
 
 // The values of Request.Isolation.
@@ -82,7 +85,7 @@ const (
 )
 
 // statusUnchanged, like untilNone, is for a model whose service makes it fill in every input.
-const statusUnchanged board.GroupStatus = "unchanged"
+const statusUnchanged ledger.GroupStatus = "unchanged"
 
 // Wait is how long to wait on a group, and for how many of its active tasks.
 type Wait struct {
@@ -98,8 +101,8 @@ func (w Wait) duration() time.Duration {
 	return min(w.Timeout, w.Longest)
 }
 
-func settableStatuses() []board.GroupStatus {
-	return []board.GroupStatus{statusUnchanged, board.GroupWaiting, board.GroupCompleted, board.GroupCancelled}
+func settableStatuses() []ledger.GroupStatus {
+	return []ledger.GroupStatus{statusUnchanged, ledger.GroupWaiting, ledger.GroupCompleted, ledger.GroupCancelled}
 }
 
 func oneOf[T ~string](field string, value T, choices ...T) error {
@@ -116,7 +119,7 @@ func require(ok bool, complaint string) error {
 	return nil
 }
 
-func (r Request) validate(providers []board.Provider) error {
+func (r Request) validate(providers []session.Provider) error {
 	err := errors.Join(
 		require(strings.TrimSpace(r.Task) != "", "task is empty"),
 		require(len(r.Task) <= MaxPrompt, "task is longer than 8 MiB; put the material in a file and name it"),
@@ -124,7 +127,7 @@ func (r Request) validate(providers []board.Provider) error {
 		require(len(r.RequestID) <= maxID, "clientRequestId is longer than 200 bytes"),
 		require(r.TimeoutMs >= 0, "timeoutMs is negative"),
 		oneOf("provider", r.Provider, providers...),
-		oneOf("access", r.Access, board.AccessLevels()...),
+		oneOf("access", r.Access, session.AccessLevels()...),
 		oneOf("isolation", r.Isolation, isolationShared, isolationWorktree),
 		r.validatePlace(),
 		oneOf("mode", r.Mode, ModeAsync, ModeWait))
@@ -142,7 +145,7 @@ func (u Update) validate() error {
 }
 
 func validGroup(id string, phases []Phase) error {
-	if id == "" || len(id) > maxID || id != board.Text(id) {
+	if id == "" || len(id) > maxID || id != text.Line(id) {
 		return errors.New("the workflow id must be one line of plain text, from 1 to 200 bytes")
 	}
 	if len(phases) > maxPhases {
@@ -163,7 +166,7 @@ func (p Phase) validate() error {
 func boardPhases(phases ...Phase) []board.Phase {
 	var all []board.Phase
 	for _, p := range phases {
-		all = append(all, board.Phase{Index: p.Index, Title: board.Text(p.Title)})
+		all = append(all, board.Phase{Index: p.Index, Title: text.Line(p.Title)})
 	}
 	return all
 }
@@ -173,11 +176,11 @@ func (w *Workflow) isBlank() bool {
 	return w.ID == "" && w.Name == "" && w.Key == "" && len(w.Phases) == 0
 }
 
-func (w *Workflow) membership() *board.Membership {
+func (w *Workflow) membership() *ledger.Membership {
 	if w == nil {
 		return nil
 	}
-	m := &board.Membership{ID: w.ID, Name: board.Text(w.Name), Phases: boardPhases(w.Phases...), Key: w.Key}
+	m := &ledger.Membership{ID: w.ID, Name: text.Line(w.Name), Phases: boardPhases(w.Phases...), Key: w.Key}
 	if w.Phase != nil {
 		m.Phase = boardPhases(*w.Phase)[0]
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"muster/internal/board"
 	"muster/internal/provider"
+	"muster/internal/session"
 )
 
 // tool is what a model is told of one MCP tool.
@@ -69,7 +69,7 @@ func delegateTaskTool(providers provider.Set) tool {
 		},
 		choices: map[string][]any{
 			"provider":  enum(providers.Children()...),
-			"access":    enum(board.AccessLevels()...),
+			"access":    enum(session.AccessLevels()...),
 			"isolation": enum(isolationShared, isolationWorktree),
 			"mode":      enum(ModeAsync, ModeWait),
 		},

@@ -9,10 +9,11 @@ import (
 	"reflect"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/config"
+	"muster/internal/ledger"
 	"muster/internal/provider"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 // pollEvery is how soon a wait sees a change. A poll costs two stats and one look at each supervisor.
@@ -54,7 +55,7 @@ func await(ctx context.Context, l *store.Ledger, timeout time.Duration, done fun
 }
 
 // find returns a task, and the part of its ledger that has its row, conversation and worktree.
-func (s Service) find(id string) (*store.Ledger, *board.Task, error) {
+func (s Service) find(id string) (*store.Ledger, *ledger.Task, error) {
 	l, t, err := s.findAlone(id)
 	if err == nil {
 		l.FollowRow(t)
@@ -63,17 +64,17 @@ func (s Service) find(id string) (*store.Ledger, *board.Task, error) {
 }
 
 // findAlone reads no record but the task's own.
-func (s Service) findAlone(id string) (*store.Ledger, *board.Task, error) {
+func (s Service) findAlone(id string) (*store.Ledger, *ledger.Task, error) {
 	l, t := s.Store.Task(id)
 	if t != nil {
 		return l, t, nil
 	}
 	if _, seq, ok := store.ParseTaskID(id); ok {
-		if _, err := store.Read[board.Task](l.TaskPath(seq)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if _, err := store.Read[ledger.Task](l.TaskPath(seq)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, nil, err
 		}
 	}
-	return nil, nil, fmt.Errorf("there is no task %q; use a taskId that delegate_task or workflow_status returned", board.Text(id))
+	return nil, nil, fmt.Errorf("there is no task %q; use a taskId that delegate_task or workflow_status returned", text.Line(id))
 }
 
 // Task reports on a task, after waiting up to timeout for its end.
@@ -87,7 +88,7 @@ func (s Service) Task(ctx context.Context, id string, timeout time.Duration) (Ta
 	return taskReport(l, cmp.Or(l.Task(t.Seq), t))
 }
 
-func markEnded(t *board.Task, status board.TaskStatus) {
+func markEnded(t *ledger.Task, status ledger.TaskStatus) {
 	t.Status = status
 	t.EndedAt = time.Now().UTC()
 	t.UpdatedAt = t.EndedAt
@@ -96,7 +97,7 @@ func markEnded(t *board.Task, status board.TaskStatus) {
 var errRecordGone = errors.New("the task's record has gone")
 
 // amend rewrites a task's record, unless the edit changes nothing.
-func amend(l *store.Ledger, seq int, edit func(*board.Task)) error {
+func amend(l *store.Ledger, seq int, edit func(*ledger.Task)) error {
 	return l.Change(func() error {
 		was := l.Task(seq)
 		if was == nil {

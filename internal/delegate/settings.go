@@ -4,24 +4,24 @@ import (
 	"fmt"
 	"slices"
 
-	"muster/internal/board"
+	"muster/internal/ledger"
 	"muster/internal/worktree"
 )
 
 // checkSettings refuses an agent while a child has changed an agent's settings in a task's worktree.
 // A person passes, and so does a task that runs in no worktree.
-func (s Service) checkSettings(c Caller, t *board.Task) error {
+func (s Service) checkSettings(c Caller, t *ledger.Task) error {
 	return s.checkSettingsAmong(worktree.Worktree.Touched, c, t)
 }
 
 // checkSettingsOnDisk is for a child that is to run in the worktree. It loads nothing from the branch.
-func (s Service) checkSettingsOnDisk(c Caller, t *board.Task) error {
+func (s Service) checkSettingsOnDisk(c Caller, t *ledger.Task) error {
 	return s.checkSettingsAmong(worktree.Worktree.TouchedOnDisk, c, t)
 }
 
 // checkOwnSettings refuses a calling task whose own children would load settings that were changed in its worktree.
 // If the new task t is to run there, it is marked to be checked again when it starts.
-func (s Service) checkOwnSettings(c Caller, r Request, t *board.Task) error {
+func (s Service) checkOwnSettings(c Caller, r Request, t *ledger.Task) error {
 	if c.depth == 0 {
 		return nil
 	}
@@ -41,7 +41,7 @@ func (s Service) checkOwnSettings(c Caller, r Request, t *board.Task) error {
 }
 
 // hostOf returns the id of the task whose record has the worktree in which t runs, or "".
-func hostOf(t *board.Task) string {
+func hostOf(t *ledger.Task) string {
 	if t.Worktree != "" {
 		return t.ID
 	}
@@ -51,7 +51,7 @@ func hostOf(t *board.Task) string {
 // touchedFunc is one of the ways in which a worktree lists the changed paths that matter.
 type touchedFunc func(w worktree.Worktree, matters func(path string) bool) ([]string, error)
 
-func (s Service) checkSettingsAmong(changed touchedFunc, c Caller, t *board.Task) error {
+func (s Service) checkSettingsAmong(changed touchedFunc, c Caller, t *ledger.Task) error {
 	if c.person || hostOf(t) == "" {
 		return nil
 	}

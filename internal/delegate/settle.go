@@ -5,14 +5,16 @@ import (
 	"fmt"
 	"strings"
 
-	"muster/internal/board"
+	"muster/internal/ledger"
+	"muster/internal/session"
+	"muster/internal/text"
 	"muster/internal/worktree"
 )
 
 // explainRefusal adds to the error of an apply what can be done about it.
-func explainRefusal(err error, w worktree.Worktree, work worktree.Work, writer *board.Task) error {
+func explainRefusal(err error, w worktree.Worktree, work worktree.Work, writer *ledger.Task) error {
 	followUp := fmt.Sprintf("a follow-up (continue: %q)", writer.ID)
-	if !board.SafeID(writer.Thread) {
+	if !text.SafeID(writer.Thread) {
 		followUp = fmt.Sprintf("a task with edit access (worktreeOf: %q)", writer.ID)
 	}
 	switch {
@@ -22,15 +24,15 @@ func explainRefusal(err error, w worktree.Worktree, work worktree.Work, writer *
 	case isConflict(err):
 		return fmt.Errorf("%w. The worktree has gone, so commit your own changes, and settle that in `git merge %.12s`", err, work.Tip)
 	case work.Unfinished != "" && w.Exists() && errors.Is(err, worktree.ErrUnfinished):
-		return fmt.Errorf("%w. Have %s finish that, or do so yourself in %s, and apply again", err, followUp, board.Text(w.Path))
+		return fmt.Errorf("%w. Have %s finish that, or do so yourself in %s, and apply again", err, followUp, text.Line(w.Path))
 	}
 	return err
 }
 
 // mergeParent begins the way out of a conflict, for a task that is about to write in a worktree whose last apply had one.
 // It returns what to add to the prompt.
-func (v supervisor) mergeParent(t *board.Task) (string, error) {
-	if t.Worktree == "" || !t.Access.Exceeds(board.Read) {
+func (v supervisor) mergeParent(t *ledger.Task) (string, error) {
+	if t.Worktree == "" || !t.Access.Exceeds(session.Read) {
 		return "", nil
 	}
 	if applied, err := v.Store.Applied(t.Worktree); err != nil || applied.Conflict == "" {
@@ -59,8 +61,8 @@ func (v supervisor) mergeParent(t *board.Task) (string, error) {
 		return "", err
 	}
 	if failure != nil {
-		event := "The parent's working tree could not be merged into the worktree: " + board.Text(failure.Error())
-		return "", amend(v.ledger, t.Seq, func(t *board.Task) { t.Events = []string{event} })
+		event := "The parent's working tree could not be merged into the worktree: " + text.Line(failure.Error())
+		return "", amend(v.ledger, t.Seq, func(t *ledger.Task) { t.Events = []string{event} })
 	}
 	return settlePrompt(t.Worktree, conflicts), nil
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/store"
 )
@@ -19,7 +19,7 @@ type supervisor struct {
 	Service
 	ledger *store.Ledger
 	seq    int
-	self   board.Process
+	self   proc.Process
 }
 
 // Supervise runs a task's child and records how it ended. When ctx ends, so does the child's whole tree.
@@ -33,8 +33,8 @@ func (s Service) Supervise(ctx context.Context, id string) error {
 	if !ok {
 		return fmt.Errorf("%q is not a task id", id)
 	}
-	ledger, _ := s.Store.Task(id)
-	v := supervisor{Service: s, ledger: ledger, seq: seq, self: self.Process}
+	l, _ := s.Store.Task(id)
+	v := supervisor{Service: s, ledger: l, seq: seq, self: self.Process}
 	defer s.Store.PruneLeftovers(time.Now())
 	defer s.nudge()
 	t, err := v.begin()
@@ -48,19 +48,19 @@ func (s Service) Supervise(ctx context.Context, id string) error {
 	go v.watchForCancel(ctx, stop)
 	progress, changedSettings, err := v.runWithinBounds(ctx, t)
 	err = errors.Join(err, v.keepAnswer(ctx, id, progress, err))
-	status := board.TaskCompleted
+	status := ledger.TaskCompleted
 	if err != nil && ctx.Err() != nil {
-		status = board.TaskInterrupted
+		status = ledger.TaskInterrupted
 		err = errors.New("its supervisor was told to end")
 	} else if err != nil {
-		status = board.TaskFailed
+		status = ledger.TaskFailed
 	}
 	if progress.Thread != "" {
 		// What the child delegated stays its own when its thread is resumed.
 		_ = s.Store.Continue(id, progress.Thread)
 	}
 	recordWork := keepWork(v.ledger, t)
-	end := func(t *board.Task) {
+	end := func(t *ledger.Task) {
 		defer recordWork(t)
 		noteProgress(t, progress)
 		t.Retry = ""
@@ -77,15 +77,15 @@ func (s Service) Supervise(ctx context.Context, id string) error {
 }
 
 // begin marks the task as running and returns it, or nil if it is not this process's to run.
-func (v supervisor) begin() (started *board.Task, err error) {
+func (v supervisor) begin() (started *ledger.Task, err error) {
 	// This waits for the commit, whose maker holds the lock.
 	err = v.ledger.Change(func() error {
 		t := v.ledger.Task(v.seq)
-		if t == nil || t.Supervisor != v.self || t.Status != board.TaskPending {
+		if t == nil || t.Supervisor != v.self || t.Status != ledger.TaskPending {
 			return nil
 		}
 		started = new(*t)
-		started.Status = board.TaskRunning
+		started.Status = ledger.TaskRunning
 		started.StartedAt = time.Now().UTC()
 		started.UpdatedAt = started.StartedAt
 		return v.ledger.SaveTask(started)
@@ -106,8 +106,8 @@ func (v supervisor) watchForCancel(ctx context.Context, cancel context.CancelFun
 		if !stamp.Changed(path) {
 			continue
 		}
-		t, err := store.Read[board.Task](path)
-		if err == nil && (t.Status == board.TaskCancelled || t.Supervisor != v.self) {
+		t, err := store.Read[ledger.Task](path)
+		if err == nil && (t.Status == ledger.TaskCancelled || t.Supervisor != v.self) {
 			cancel()
 		}
 	}

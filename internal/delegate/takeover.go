@@ -9,31 +9,33 @@ import (
 	"sync"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/feed"
 	"muster/internal/git"
+	"muster/internal/ledger"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 // GroupEntry is a group in the list of a repository's.
 type GroupEntry struct {
-	ID     string            `json:"id"`
-	Name   string            `json:"name"`
-	Status board.GroupStatus `json:"status"`
-	Thread string            `json:"thread"`
-	Live   bool              `json:"live"`
+	ID     string             `json:"id"`
+	Name   string             `json:"name"`
+	Status ledger.GroupStatus `json:"status"`
+	Thread string             `json:"thread"`
+	Live   bool               `json:"live"`
 }
 
 // keyOf returns the key of the caller's own ledger.
 func (s Service) keyOf(c Caller) string { return s.Store.LedgerKey(c.ledger) }
 
 // owns reports whether a task is the caller's: it delegated it, or has taken its group over.
-func (s Service) owns(c Caller, l *store.Ledger, t *board.Task) bool {
+func (s Service) owns(c Caller, l *store.Ledger, t *ledger.Task) bool {
 	return l.TaskHolder(t) == s.keyOf(c)
 }
 
 // checkHolder refuses a group that another thread has taken over.
-func (s Service) checkHolder(c Caller, l *store.Ledger, g *board.TaskGroup) error {
+func (s Service) checkHolder(c Caller, l *store.Ledger, g *ledger.Group) error {
 	if g == nil || l.Holder(g) == s.keyOf(c) {
 		return nil
 	}
@@ -44,9 +46,9 @@ func (s Service) checkHolder(c Caller, l *store.Ledger, g *board.TaskGroup) erro
 // liveThreads returns the keys of the threads that are open in an agent.
 func (s Service) liveThreads() map[string]bool {
 	live := map[string]bool{}
-	for _, session := range feed.New(s.Store, s.Providers).Brief().Once().Sessions() {
-		if session.State != board.Exited && session.Thread != "" {
-			live[s.Store.LedgerKey(session.Thread)] = true
+	for _, lead := range feed.New(s.Store, s.Providers).Brief().Once().Sessions() {
+		if lead.State != session.Exited && lead.Thread != "" {
+			live[s.Store.LedgerKey(lead.Thread)] = true
 		}
 	}
 	return live
@@ -61,8 +63,8 @@ func (s Service) Groups(c Caller) []GroupEntry {
 	own := s.keyOf(c)
 	live := s.liveThreads()
 	live[own] = live[own] || !c.person
-	var groups []*board.TaskGroup
-	holders := map[*board.TaskGroup]string{}
+	var groups []*ledger.Group
+	holders := map[*ledger.Group]string{}
 	for _, key := range s.Store.LedgerKeys() {
 		l := s.Store.Ledger(key)
 		for _, g := range l.Groups {
@@ -74,7 +76,7 @@ func (s Service) Groups(c Caller) []GroupEntry {
 			}
 		}
 	}
-	slices.SortStableFunc(groups, func(a, b *board.TaskGroup) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
+	slices.SortStableFunc(groups, func(a, b *ledger.Group) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
 	entries := []GroupEntry{}
 	for _, g := range groups {
 		entries = append(entries, GroupEntry{
@@ -85,15 +87,15 @@ func (s Service) Groups(c Caller) []GroupEntry {
 }
 
 // movedTo reports whether a group's folder has gone, and its worktrees are of the repository that holds dir.
-func movedTo(g *board.TaskGroup, dir string) bool {
+func movedTo(g *ledger.Group, dir string) bool {
 	if checkDir(g.Parent.Dir) == nil {
 		return false
 	}
-	i := slices.IndexFunc(g.Members, func(m *board.Member) bool { return m.Task().Worktree != "" })
+	i := slices.IndexFunc(g.Rows, func(m *ledger.Row) bool { return m.Task().Worktree != "" })
 	if i < 0 {
 		return false
 	}
-	w, err := worktreeOf(g.Members[i].Task(), dir)
+	w, err := worktreeOf(g.Rows[i].Task(), dir)
 	return err == nil && w.Shares(git.Find(dir).Place.Path)
 }
 
@@ -111,7 +113,7 @@ func (s Service) takeOver(c Caller, id, from string) error {
 	}
 	own := s.keyOf(c)
 	giver := s.Store.LedgerKey(from)
-	missing := fmt.Errorf("thread %q has no workflow %q; workflow_status with no id lists them", board.Text(from), id)
+	missing := fmt.Errorf("thread %q has no workflow %q; workflow_status with no id lists them", text.Line(from), id)
 	l := s.Store.Ledger(s.Store.GroupLedgerKey(giver, id))
 	if l.Group(id) == nil {
 		return missing
@@ -165,8 +167,8 @@ func (s Service) heldUnder(own, id string) (keys []string) {
 }
 
 // hold saves a group's record with the caller as its holder. It runs under the ledger's lock.
-func (s Service) hold(c Caller, l *store.Ledger, g *board.TaskGroup, r board.GroupRecord) error {
-	r.Holder = s.keyOf(c)
+func (s Service) hold(c Caller, l *store.Ledger, g *ledger.Group, r ledger.GroupRecord) error {
+	r.Owner = s.keyOf(c)
 	r.Parent = c.Parent
 	r.Parent.Provider = cmp.Or(c.Provider, g.Parent.Provider)
 	r.After = max(r.After, g.Seq)
@@ -185,7 +187,7 @@ func (s Service) namesakeNotes(c Caller, id string) (notes []string) {
 	if c.person || c.depth > 0 {
 		return nil
 	}
-	var latest *board.TaskGroup
+	var latest *ledger.Group
 	live := sync.OnceValue(s.liveThreads)
 	for _, key := range s.Store.LedgerKeys() {
 		l := s.Store.LedgerPart(key)

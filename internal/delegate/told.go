@@ -9,7 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"muster/internal/board"
+	"muster/internal/ledger"
 	"muster/internal/lenient"
 	"muster/internal/wake"
 )
@@ -32,10 +32,10 @@ func (s Service) expect(c Caller, ids ...string) {
 
 // endings is what a TaskReport or a GroupReport says of tasks' ends.
 type endings struct {
-	Task   string           `json:"taskId"`
-	Status board.TaskStatus `json:"status"`
-	Group  string           `json:"id"`
-	Agents []AgentReport    `json:"agents"`
+	Task   string            `json:"taskId"`
+	Status ledger.TaskStatus `json:"status"`
+	Group  string            `json:"id"`
+	Agents []AgentReport     `json:"agents"`
 }
 
 // told notes the endings in a report that a caller is being given.
@@ -64,8 +64,8 @@ func (s Service) endedAttempts(c Caller, said endings) (ids []string) {
 	if g == nil {
 		return nil
 	}
-	for i, row := range said.Agents[:min(len(said.Agents), len(g.Members))] {
-		for attempt, t := range g.Members[i].Attempts {
+	for i, row := range said.Agents[:min(len(said.Agents), len(g.Rows))] {
+		for attempt, t := range g.Rows[i].Attempts {
 			if attempt+1 < row.Attempt && !t.Status.Active() && !slices.Contains(row.StillActive, t.ID) {
 				ids = append(ids, t.ID)
 			}

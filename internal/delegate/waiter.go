@@ -14,8 +14,9 @@ import (
 	"time"
 	"unique"
 
-	"muster/internal/board"
 	"muster/internal/config"
+	"muster/internal/ledger"
+	"muster/internal/proc"
 	"muster/internal/store"
 )
 
@@ -26,7 +27,7 @@ const lookEvery = 3 * time.Second
 type waiter struct {
 	Service
 	ledger *store.Ledger
-	self   board.Process
+	self   proc.Process
 	queue  []queued
 	// last is the Seq of the last ticket to join the queue.
 	last int
@@ -43,7 +44,7 @@ type queued struct {
 }
 
 // wait serves a ledger's queue, whose tickets come through a pipe. If ctx ends first, its tasks read as interrupted.
-func (s Service) wait(ctx context.Context, key string, self board.Process, pipe *os.File) error {
+func (s Service) wait(ctx context.Context, key string, self proc.Process, pipe *os.File) error {
 	w := &waiter{Service: s, ledger: s.Store.LedgerPart(key), self: self}
 	wakes := make(chan os.Signal, 1)
 	signal.Notify(wakes, nudgeSignal)
@@ -123,8 +124,8 @@ func (w *waiter) serve() (done bool, err error) {
 }
 
 // pending returns a ticket's task if it still waits here.
-func (w *waiter) pending(q queued) *board.Task {
-	if _, t := w.Store.Task(q.ID); t != nil && t.Status == board.TaskPending && t.Supervisor == w.self {
+func (w *waiter) pending(q queued) *ledger.Task {
+	if _, t := w.Store.Task(q.ID); t != nil && t.Status == ledger.TaskPending && t.Supervisor == w.self {
 		return t
 	}
 	return nil
@@ -164,14 +165,14 @@ func (w *waiter) maxParallel() int {
 }
 
 // start hands a task to a supervisor with its caller's environment, or records why it cannot.
-func (w *waiter) start(q queued, t board.Task) error {
+func (w *waiter) start(q queued, t ledger.Task) error {
 	caller := w.Service
 	caller.Binary = q.Binary
 	err := caller.handOver(w.ledger, &t, strings.Split(q.environment.Value(), "\x00"))
 	if err == nil || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		return err
 	}
-	markEnded(&t, board.TaskFailed)
+	markEnded(&t, ledger.TaskFailed)
 	t.Error = err.Error()
 	return w.ledger.SaveTask(&t)
 }

@@ -11,10 +11,11 @@ import (
 	"strings"
 	"unicode"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/git"
+	"muster/internal/ledger"
 	"muster/internal/proc"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/internal/worktree"
 )
@@ -40,7 +41,7 @@ func (r Request) validatePlace() error {
 }
 
 // locate settles which worktree a task joins, or at which commit its own will start. It makes nothing.
-func (s Service) locate(c Caller, r Request, t *board.Task) error {
+func (s Service) locate(c Caller, r Request, t *ledger.Task) error {
 	if err := s.checkOwnSettings(c, r, t); err != nil {
 		return err
 	}
@@ -75,7 +76,7 @@ func (s Service) locate(c Caller, r Request, t *board.Task) error {
 }
 
 // joinWorktree puts a task where an earlier one of the caller's ran.
-func (s Service) joinWorktree(c Caller, id string, t *board.Task) error {
+func (s Service) joinWorktree(c Caller, id string, t *ledger.Task) error {
 	l, host, err := s.find(id)
 	if err != nil {
 		return err
@@ -99,7 +100,7 @@ func (s Service) joinWorktree(c Caller, id string, t *board.Task) error {
 }
 
 // presentWorktree returns a task's worktree, unless it has been removed.
-func presentWorktree(t *board.Task, near string) (worktree.Worktree, error) {
+func presentWorktree(t *ledger.Task, near string) (worktree.Worktree, error) {
 	w, err := worktreeOf(t, near)
 	if _, missing := os.Lstat(t.Worktree); missing != nil || err == nil && !w.Exists() {
 		return w, fmt.Errorf("the worktree of %s is gone; if its branch is left, start a new task with base %q", t.ID, t.Branch)
@@ -108,7 +109,7 @@ func presentWorktree(t *board.Task, near string) (worktree.Worktree, error) {
 }
 
 // checkWorktree looks again at a task's worktree as it starts, since other children may have worked there while it was queued.
-func (s Service) checkWorktree(t *board.Task) error {
+func (s Service) checkWorktree(t *ledger.Task) error {
 	if t.Worktree != "" && !within(t.Worktree, t.Dir) {
 		return fmt.Errorf("%s now leads out of its worktree, and the task may run nowhere else; start a new task with base %q",
 			t.Dir, t.Branch)
@@ -126,8 +127,8 @@ func within(top, dir string) bool {
 
 // worktreeWrittenBy returns the worktree of muster's that a task may change, or "". A task that was delegated
 // from inside one has none in its record.
-func (s Service) worktreeWrittenBy(t *board.Task) string {
-	if !t.Access.Exceeds(board.Read) {
+func (s Service) worktreeWrittenBy(t *ledger.Task) string {
+	if !t.Access.Exceeds(session.Read) {
 		return ""
 	}
 	all := s.Store.Dir(store.Worktrees)
@@ -140,12 +141,12 @@ func (s Service) worktreeWrittenBy(t *board.Task) string {
 }
 
 // isolate gives a task a worktree and branch of its own, and notes that until settle is told whether the task was committed.
-func (s Service) isolate(l *store.Ledger, t *board.Task) (settle func(committed bool) error, err error) {
+func (s Service) isolate(l *store.Ledger, t *ledger.Task) (settle func(committed bool) error, err error) {
 	from := git.Find(t.Dir).Place
 	name := filepath.Base(from.Repo) + "-" + strings.ToLower(rand.Text()[:8])
 	path := filepath.Join(s.Store.Dir(store.Worktrees), name)
 	self, _ := proc.Lookup(os.Getpid())
-	note := store.NewWorktree{Path: path, From: from.Path, Ledger: l.Key, Maker: self.Process, Machine: proc.Machine()}
+	note := store.NewWorktree{Path: path, From: from.Path, Ledger: l.Key, Maker: self.Process, Machine: proc.Here()}
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), s.Store.NoteNewWorktree(note)); err != nil {
 		return nil, err
 	}
@@ -173,7 +174,7 @@ func (s Service) discardAbandonedWorktrees() {
 			continue
 		}
 		l := s.Store.Ledger(n.Ledger)
-		taken := slices.ContainsFunc(l.Tasks, func(t *board.Task) bool { return t.Worktree == n.Path })
+		taken := slices.ContainsFunc(l.Tasks, func(t *ledger.Task) bool { return t.Worktree == n.Path })
 		if taken || len(l.Faults) == 0 && worktree.Abandon(n.From, n.Path) == nil {
 			s.Store.ForgetNewWorktree(n.Path)
 		}
@@ -181,7 +182,7 @@ func (s Service) discardAbandonedWorktrees() {
 }
 
 // enter has a task run in a folder of a worktree, or at its top if it has no such folder.
-func enter(t *board.Task, w worktree.Worktree, below string) {
+func enter(t *ledger.Task, w worktree.Worktree, below string) {
 	t.Worktree = w.Path
 	t.Branch = w.Branch
 	t.Base = w.Base
@@ -193,7 +194,7 @@ func enter(t *board.Task, w worktree.Worktree, below string) {
 	}
 }
 
-func branchName(t *board.Task) string {
+func branchName(t *ledger.Task) string {
 	var group, key string
 	if t.Workflow != nil {
 		group = t.Workflow.ID

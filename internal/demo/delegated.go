@@ -3,15 +3,18 @@ package demo
 import (
 	"muster/internal/actor"
 	"muster/internal/board"
+	"muster/internal/ledger"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 // task is a delegated one. Its calls are spread over its time.
 type task struct {
 	phase          int
 	title, model   string
-	provider       board.Provider
-	access         board.Access
+	provider       session.Provider
+	access         session.Access
 	from, to       int
 	prompt, result string
 	calls          []call
@@ -19,34 +22,34 @@ type task struct {
 
 // delegate writes the records that a supervisor would.
 func (l lead) delegate(name string, phases []string, t task) {
-	member := &board.Membership{ID: "demo", Name: name, Phase: board.Phase{Index: t.phase}}
+	member := &ledger.Membership{ID: "demo", Name: name, Phase: board.Phase{Index: t.phase}}
 	for i, title := range phases {
 		member.Phases = append(member.Phases, board.Phase{Index: i, Title: title})
 	}
-	record := board.Task{
-		Parent: board.Parent{Provider: l.Provider, Thread: l.Thread, Dir: l.Dir}, Title: t.title, Workflow: member,
-		Provider: t.provider, Model: t.model, Access: t.access, Dir: l.Dir, Status: board.TaskRunning,
+	record := ledger.Task{
+		Parent: ledger.Parent{Provider: l.Provider, Thread: l.Thread, Dir: l.Dir}, Title: t.title, Workflow: member,
+		Provider: t.provider, Model: t.model, Access: t.access, Dir: l.Dir, Status: ledger.TaskRunning,
 	}
-	ledger := func() *store.Ledger { return l.store.Ledger(l.store.LedgerKey(l.Thread)) }
+	key := func() *store.Ledger { return l.store.Ledger(l.store.LedgerKey(l.Thread)) }
 	save := func() {
 		record.Tokens = contextAfter(l.now.Sub(record.StartedAt))
 		record.Context.Tokens = record.Tokens
 		record.UpdatedAt = l.now
-		l.check(ledger().SaveTask(&record))
+		l.check(key().SaveTask(&record))
 	}
 	l.at(t.from, func() {
-		record.Seq, record.ID = ledger().Next()
+		record.Seq, record.ID = key().Next()
 		record.Supervisor = l.process()
 		record.CreatedAt = l.now
 		record.StartedAt = l.now
-		l.check(actor.Write(ledger().SideFile(record.Seq, store.PromptFile), t.prompt))
+		l.check(actor.Write(key().SideFile(record.Seq, store.PromptFile), t.prompt))
 		l.append(l.store.Output(record.ID), "")
 		save()
 	})
 	// step is played unless the user has stopped the task.
 	step := func(at int, play func()) {
 		l.at(at, func() {
-			if stored := ledger().Task(record.Seq); stored != nil && stored.Status.Active() {
+			if stored := key().Task(record.Seq); stored != nil && stored.Status.Active() {
 				play()
 				save()
 			}
@@ -61,9 +64,9 @@ func (l lead) delegate(name string, phases []string, t task) {
 		step(share(t.from, t.to, i+1, len(t.calls)), func() { l.append(l.store.Output(record.ID), ended+"\n") })
 	}
 	step(t.to, func() {
-		l.check(actor.Write(ledger().SideFile(record.Seq, store.ResultFile), t.result))
-		record.Preview = board.Prose(t.result)
-		record.Status = board.TaskCompleted
+		l.check(actor.Write(key().SideFile(record.Seq, store.ResultFile), t.result))
+		record.Preview = text.Prose(t.result)
+		record.Status = ledger.TaskCompleted
 		record.EndedAt = l.now
 	})
 }

@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"muster/internal/actor"
-	"muster/internal/board"
+	"muster/internal/proc"
 	"muster/internal/store"
 )
 
@@ -130,11 +130,11 @@ func (p *player) append(path, text string) {
 }
 
 // process starts something for a session to be. It ends with muster, however that ends.
-func (p *player) process() board.Process {
+func (p *player) process() proc.Process {
 	process, err := actor.Start(exec.Command("cat"))
 	if err != nil {
 		p.check(err)
-		return board.Process{}
+		return proc.Process{}
 	}
 	p.processes = append(p.processes, process)
 	return process.Process

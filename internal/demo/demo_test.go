@@ -11,6 +11,7 @@ import (
 	"muster/internal/detail"
 	"muster/internal/feed"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 )
 
 // watch plays scenes, and calls look while they go on.
@@ -85,11 +86,11 @@ func TestARequestIsAnsweredOnce(t *testing.T) {
 func TestATaskCanBeStopped(t *testing.T) {
 	watch(t, []string{"export"}, func(w World) {
 		subjects := rows(t, w)
-		i := slices.IndexFunc(subjects, func(s board.Subject) bool { return s.Agent != nil && s.Agent.State == board.Working })
+		i := slices.IndexFunc(subjects, func(s board.Subject) bool { return s.Agent != nil && s.Agent.State == session.Working })
 		if err := w.Stop([]string{subjects[i].Agent.Task}); err != nil {
 			t.Fatal(err)
 		}
-		if state := rows(t, w)[i].Agent.State; state != board.Stopped {
+		if state := rows(t, w)[i].Agent.State; state != session.Stopped {
 			t.Errorf("the task is %s", state)
 		}
 	})

@@ -4,9 +4,9 @@ import (
 	"fmt"
 
 	"muster/internal/actor"
-	"muster/internal/board"
 	"muster/internal/provider/codex"
 	"muster/internal/provider/opencode"
+	"muster/internal/session"
 )
 
 // row is the JSON members of a transcript's line, without its time.
@@ -80,7 +80,7 @@ func (codexFormat) response(payload string, tokens int) []row {
 }
 
 // printed returns the lines that a delegated child prints when a call begins and when it has ended.
-func printed(provider board.Provider, model string, c call) (begun, ended string) {
+func printed(provider session.Provider, model string, c call) (begun, ended string) {
 	switch provider {
 	case codex.Name:
 		const item = `{"type":%s,"item":{"id":%s,"type":"command_execution","command":%s}}`

@@ -6,9 +6,10 @@ import (
 	"time"
 
 	"muster/internal/actor"
-	"muster/internal/board"
 	"muster/internal/provider/codex"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 // lead schedules the hooks of a session's main agent.
@@ -18,8 +19,8 @@ type lead struct {
 }
 
 // lead starts a session. Its tmux socket does not exist, so it never claims a real pane.
-func (p *player) lead(provider board.Provider, thread, dir string) lead {
-	origin := board.Origin{
+func (p *player) lead(provider session.Provider, thread, dir string) lead {
+	origin := session.Origin{
 		Provider: provider,
 		Process:  p.process(),
 		Socket:   filepath.Join(p.root, "no-tmux"),
@@ -68,7 +69,7 @@ func (l lead) work(from, to int, calls ...call) {
 
 // subagent runs an ordinary one of Claude's.
 func (l lead) subagent(j job) {
-	id := board.Slug(j.label)
+	id := text.Slug(j.label)
 	l.event(j.from, "PreToolUse", actor.JSON(`"tool_name":"Agent","tool_input":{"description":%s,"subagent_type":"Explore"}`, j.label))
 	l.event(j.from, "SubagentStart", actor.JSON(`"agent_id":%s,"agent_type":"Explore"`, id))
 	l.tell(j, filepath.Join(l.Files(), "subagents", "agent-"+id+".jsonl"))

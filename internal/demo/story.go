@@ -2,10 +2,10 @@ package demo
 
 import (
 	"muster/internal/actor"
-	"muster/internal/board"
 	"muster/internal/provider/claude"
 	"muster/internal/provider/codex"
 	"muster/internal/provider/opencode"
+	"muster/internal/session"
 )
 
 const (
@@ -144,25 +144,25 @@ func export(p *player) {
 	c.stop(-4*minute, "The Build phase is running.")
 	for _, t := range []task{
 		{
-			phase: 0, title: "analyst", provider: claude.Name, model: opus, access: board.Read, from: -19 * minute, to: -15 * minute,
+			phase: 0, title: "analyst", provider: claude.Name, model: opus, access: session.Read, from: -19 * minute, to: -15 * minute,
 			prompt: "Find out what accountants need from an XLSX export.", calls: []call{"Read docs/export.md", "Grep Invoice"},
 			result: "Three sheets: invoices, lines and totals.",
 		},
 		{
-			phase: 0, title: "architect", provider: codex.Name, model: gpt, access: board.Read, from: -15 * minute, to: -8 * minute,
+			phase: 0, title: "architect", provider: codex.Name, model: gpt, access: session.Read, from: -15 * minute, to: -8 * minute,
 			prompt: "Design an export with three sheets.", calls: []call{"Bash go list ./..."}, result: "One new package, `xlsx`.",
 		},
 		{
-			phase: 1, title: "executor", provider: codex.Name, model: gpt, access: board.Edit, from: -90, to: 17,
+			phase: 1, title: "executor", provider: codex.Name, model: gpt, access: session.Edit, from: -90, to: 17,
 			prompt: "Write package xlsx, with tests.", result: "Wrote `xlsx`. Its 14 tests pass.",
 			calls: []call{"Bash cat export/rows.go", "Bash go build ./xlsx", "Bash go test ./xlsx"},
 		},
 		{
-			phase: 1, title: "docs", provider: opencode.Name, model: "moonshot/kimi-k3", access: board.Edit, from: -25, to: 9,
+			phase: 1, title: "docs", provider: opencode.Name, model: "moonshot/kimi-k3", access: session.Edit, from: -25, to: 9,
 			prompt: "Document the XLSX export.", calls: []call{"read xlsx/sheet.go", "edit docs/export.md"}, result: "Added a section.",
 		},
 		{
-			phase: 2, title: "reviewer", provider: claude.Name, model: opus, access: board.Read, from: 17, to: 55,
+			phase: 2, title: "reviewer", provider: claude.Name, model: opus, access: session.Read, from: 17, to: 55,
 			prompt: "Review package xlsx.", calls: []call{"Read xlsx/sheet.go", "Read xlsx/styles.go"}, result: "Ready to merge.",
 		},
 	} {

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/ledger"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -29,7 +31,7 @@ func (l lead) ask(at int, c call, then func(at int, allowed bool)) {
 	l.transcript().begin(at, c)
 	l.toolHook(at, "PermissionRequest", c)
 	l.at(at, func() {
-		open := board.OpenRequest{State: board.Blocked, Tool: c.tool(), Text: c.subject(), At: l.now}
+		open := board.OpenRequest{State: session.Blocked, Tool: c.tool(), Text: c.subject(), At: l.now}
 		l.request.Store(&request{thread: l.Thread, ask: board.Ask{OpenRequest: open, Key: c.id(), NoReason: true}, then: then})
 	})
 }
@@ -67,11 +69,11 @@ func (w World) Send(s board.Subject, ask board.Ask, answer board.Answer) error {
 func (w World) Stop(tasks []string) error {
 	return w.cue(func(p *player) (faults error) {
 		for _, id := range tasks {
-			if ledger, t := p.store.Task(id); t != nil && t.Status.Active() {
-				t.Status = board.TaskCancelled
+			if l, t := p.store.Task(id); t != nil && t.Status.Active() {
+				t.Status = ledger.TaskCancelled
 				t.UpdatedAt = p.now
 				t.EndedAt = p.now
-				faults = errors.Join(faults, ledger.SaveTask(t))
+				faults = errors.Join(faults, l.SaveTask(t))
 			}
 		}
 		return faults

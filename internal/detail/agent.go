@@ -5,6 +5,8 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/text"
 	"muster/internal/transcript"
 )
 
@@ -27,10 +29,10 @@ func conversationOf(s board.Subject) provider.Conversation {
 func (r Reader) addAgentStory(d *board.Detail, ending provider.RunEnding) transcript.Story {
 	c := conversationOf(d.Subject)
 	story := r.story(c)
-	if d.State == board.Queued {
+	if d.State == session.Queued {
 		story.Fault = nil
 	}
-	story.Error = cmp.Or(story.Error, board.Body(ending.Errors[c.Agent]))
+	story.Error = cmp.Or(story.Error, text.Body(ending.Errors[c.Agent]))
 	tell(d, story)
 	return story
 }
@@ -39,7 +41,7 @@ func (r Reader) addAgent(d *board.Detail, ending provider.RunEnding) {
 	s := d.Subject
 	c := conversationOf(s)
 	story := r.addAgentStory(d, ending)
-	if d.State == board.Failed && d.Error == "" && s.Group != nil {
+	if d.State == session.Failed && d.Error == "" && s.Group != nil {
 		d.Notes = append(d.Notes, "the agent left no error; the run's logs may say why it failed, once the run has ended")
 	}
 	for _, request := range s.Session.Requests {
@@ -65,9 +67,9 @@ func (r Reader) attempts(c provider.Conversation, earlier []string) []board.Atte
 		if len(earlier)-i <= maxRead {
 			story = r.story(provider.Conversation{Record: c.Record, Agent: thread, Run: c.Run})
 		}
-		attempt := board.Attempt{ID: thread, State: board.Stopped, Error: story.Error, StartedAt: story.StartedAt, EndedAt: story.UpdatedAt}
+		attempt := board.Attempt{ID: thread, State: session.Stopped, Error: story.Error, StartedAt: story.StartedAt, EndedAt: story.UpdatedAt}
 		if story.Error != "" {
-			attempt.State = board.Failed
+			attempt.State = session.Failed
 		}
 		attempts = append(attempts, attempt)
 	}

@@ -1,6 +1,9 @@
 package detail
 
-import "muster/internal/board"
+import (
+	"muster/internal/board"
+	"muster/internal/text"
+)
 
 // answered returns what dashboards have sent to a row and to those below it.
 func (r Reader) answered(s board.Subject) (answers []board.SentAnswer) {
@@ -8,8 +11,8 @@ func (r Reader) answered(s board.Subject) (answers []board.SentAnswer) {
 		if !s.Covers(sent.Thread) {
 			continue
 		}
-		for _, text := range []*string{&sent.Thread, &sent.Agent, &sent.Request, &sent.Answer} {
-			*text = board.Lines(*text)
+		for _, content := range []*string{&sent.Thread, &sent.Agent, &sent.Request, &sent.Answer} {
+			*content = text.Lines(*content)
 		}
 		answers = append(answers, sent.SentAnswer)
 	}

@@ -12,7 +12,9 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 	"muster/internal/transcript"
 )
 
@@ -54,7 +56,7 @@ func (r Reader) story(c provider.Conversation) transcript.Story {
 	case provider.Reporter:
 		source = transcript.Kept(r.Store.Transcript(cmp.Or(c.Agent, c.Record.Thread)))
 	default:
-		return transcript.Story{Fault: fmt.Errorf("muster cannot read the conversations of %s", board.Text(string(c.Record.Provider)))}
+		return transcript.Story{Fault: fmt.Errorf("muster cannot read the conversations of %s", text.Line(string(c.Record.Provider)))}
 	}
 	entries := source.Entries
 	source.Entries = func(line []byte) []transcript.Entry { return slices.DeleteFunc(entries(line), isWakeUp) }
@@ -67,24 +69,24 @@ func isWakeUp(e transcript.Entry) bool {
 }
 
 func (r Reader) addSession(d *board.Detail) {
-	session := d.Subject.Session
-	record := session.Record
+	s := d.Subject.Session
+	record := s.Record
 	story := r.story(provider.Conversation{Record: record})
-	if record.PromptAt.IsZero() && (session.State == board.Idle || record.Turn == board.Idle) {
+	if record.PromptAt.IsZero() && (s.State == session.Idle || record.Turn == session.Idle) {
 		// A session has no transcript before its first prompt.
 		story.Fault = nil
 	}
 	tell(d, story)
 	d.StartedAt = cmp.Or(record.PromptAt, story.StartedAt)
 	if !d.State.Live() && !d.StartedAt.IsZero() {
-		d.EndedAt = board.Latest(session.Since, d.StartedAt)
+		d.EndedAt = session.Latest(s.Since, d.StartedAt)
 	}
 	if keeper, ok := provider.As[provider.TodoKeeper](r.Providers, record.Provider); ok {
 		if todos := keeper.Todos(record); len(todos) > 0 {
 			d.Todos = todos
 		}
 	}
-	d.Requests = r.sessionRequests(session, story)
+	d.Requests = r.sessionRequests(s, story)
 }
 
 // tell adds a story to a detail. The board knows best how the row stands, so the story gives way to it.
@@ -94,27 +96,27 @@ func tell(d *board.Detail, story transcript.Story) {
 		d.Notes = append(d.Notes, story.Fault.Error())
 	}
 	for i, call := range d.Calls {
-		if call.State == board.Working && !d.State.Live() {
-			d.Calls[i].State = board.Stopped
+		if call.State == session.Working && !d.State.Live() {
+			d.Calls[i].State = session.Stopped
 		}
 	}
 	switch {
-	case d.State == board.Failed && d.Error == "":
+	case d.State == session.Failed && d.Error == "":
 		d.Error = lastError(d)
-	case d.State == board.Done && d.Result == "" && story.Fault != nil:
+	case d.State == session.Done && d.Result == "" && story.Fault != nil:
 		d.Result = d.Preview
-	case d.State == board.Done:
+	case d.State == session.Done:
 		d.Error = ""
 	}
 }
 
 // lastError stands in for the error of a row whose transcript names none.
 func lastError(d *board.Detail) string {
-	if n := len(d.Calls); n > 0 && d.Calls[n-1].State == board.Failed && d.Kind == board.AgentDetail {
+	if n := len(d.Calls); n > 0 && d.Calls[n-1].State == session.Failed && d.Kind == board.AgentDetail {
 		return d.Calls[n-1].Error
 	}
 	// A failed row's preview is its error, unless it has only its last words to show.
-	if d.Preview == board.Prose(d.Result) || d.Preview == board.Text(d.Result) {
+	if d.Preview == text.Prose(d.Result) || d.Preview == text.Line(d.Result) {
 		return ""
 	}
 	return d.Preview

@@ -12,9 +12,12 @@ import (
 	"muster/internal/actor"
 	"muster/internal/board"
 	"muster/internal/detail"
+	"muster/internal/ledger"
 	"muster/internal/provider"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 	"muster/internal/transcript"
 	"muster/test/stage"
 )
@@ -93,7 +96,7 @@ func TestASessionTellsItsLatestTurn(t *testing.T) {
 	a.Write(a.Files()+".jsonl", earlier+prompt("Deploy\nto staging")+command("2", "ship")+wakeUp+words("One\n\nTwo")+`{"type":"assist`)
 	a.Event("Stop")
 	d := show(a.Stage, a.Thread)
-	if d.Prompt != "Deploy\nto staging" || d.Result != "One\n\nTwo" || len(d.Calls) != 1 || d.Calls[0].State != board.Stopped {
+	if d.Prompt != "Deploy\nto staging" || d.Result != "One\n\nTwo" || len(d.Calls) != 1 || d.Calls[0].State != session.Stopped {
 		t.Errorf("%+v", d)
 	}
 }
@@ -163,19 +166,19 @@ func TestFind(t *testing.T) {
 
 func TestATaskTellsItsRecordAndOutput(t *testing.T) {
 	s := stage.New(t)
-	ledger := s.Store.Ledger(s.Store.LedgerKey("parent"))
+	l := s.Store.Ledger(s.Store.LedgerKey("parent"))
 	failure := strings.Repeat("The request was refused. ", 20) + "Top up your balance."
 	var ids []string
 	for range 2 {
-		task := &board.Task{
-			Parent: board.Parent{Provider: stage.Claude, Thread: "parent"}, Title: "Fix", Workflow: &board.Membership{ID: "g"},
-			Provider: stage.Codex, Status: board.TaskFailed, Error: board.Text(failure), Denied: []string{"Bash rm x"},
+		task := &ledger.Task{
+			Parent: ledger.Parent{Provider: stage.Claude, Thread: "parent"}, Title: "Fix", Workflow: &ledger.Membership{ID: "g"},
+			Provider: stage.Codex, Status: ledger.TaskFailed, Error: text.Line(failure), Denied: []string{"Bash rm x"},
 			Branch:  "muster/g/fix",
-			Changes: &board.Changes{Files: 2}, Usage: board.Usage{Tokens: 7}, StartedAt: time.Now(), UpdatedAt: time.Now(),
+			Changes: &board.Changes{Files: 2}, Usage: session.Usage{Tokens: 7}, StartedAt: time.Now(), UpdatedAt: time.Now(),
 		}
-		task.Seq, task.ID = ledger.Next()
-		s.Check(ledger.SaveSideFile(task.Seq, store.PromptFile, "Fix\nit"))
-		s.Check(ledger.SaveTask(task))
+		task.Seq, task.ID = l.Next()
+		s.Check(l.SaveSideFile(task.Seq, store.PromptFile, "Fix\nit"))
+		s.Check(l.SaveTask(task))
 		s.Write(s.Store.Output(task.ID), `{"type":"item.started","item":{"id":"1","type":"command_execution","command":"make"}}`+"\n"+
 			actor.JSON(`{"type":"turn.failed","error":{"message":%s}}`, failure))
 		ids = append(ids, task.ID)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"muster/internal/board"
+	"muster/internal/text"
 )
 
 // Find returns the row that an id names: a session's, group's or agent's `id`, a `task_id`, or PARENT/ID for
@@ -48,7 +49,7 @@ func alias(s board.Subject) string {
 func ambiguity(id string, rows []board.Subject) error {
 	var choices strings.Builder
 	for _, s := range rows {
-		fmt.Fprintf(&choices, "\n  %s  %s", board.Text(s.FullID()), s.Summary().Title)
+		fmt.Fprintf(&choices, "\n  %s  %s", text.Line(s.FullID()), s.Summary().Title)
 	}
 	return fmt.Errorf("%d rows have the id %q; name one of these:%s", len(rows), id, choices.String())
 }

@@ -11,6 +11,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/detail"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/test/stage"
 )
@@ -37,15 +38,15 @@ func FuzzDetail(f *testing.F) {
 			}
 		}
 		for _, name := range all.Providers().Names() {
-			record := &board.Record{
-				Origin: board.Origin{Provider: name, Home: dir}, Thread: "s", Transcripts: files[:1], PromptAt: time.Now(),
-				Launches: []board.Launch{{RunID: "r", TaskID: "t"}},
+			record := &session.Record{
+				Origin: session.Origin{Provider: name, Home: dir}, Thread: "s", Transcripts: files[:1], PromptAt: time.Now(),
+				Launches: []session.Launch{{RunID: "r", TaskID: "t"}},
 			}
-			agents := []*board.Agent{{ID: "a", Thread: "a", State: board.Failed}}
-			groups := []*board.Group{{Source: board.Source(name), RunID: "r", State: board.Failed, Agents: agents}}
+			agents := []*board.Agent{{ID: "a", Thread: "a", State: session.Failed}}
+			groups := []*board.Group{{Source: board.Source(name), RunID: "r", State: session.Failed, Agents: agents}}
 			sessions := []*board.Session{
-				{Record: record, State: board.Blocked, Groups: groups},
-				{Record: record, State: board.Blocked, Requests: []board.Request{{Text: "Allow: Bash"}}},
+				{Record: record, State: session.Blocked, Groups: groups},
+				{Record: record, State: session.Blocked, Requests: []session.Request{{Text: "Allow: Bash"}}},
 			}
 			for s := range (board.Snapshot{Cards: []*board.Card{{Sessions: sessions}}}).Subjects() {
 				holdsOnlyHarmlessText(t, reader.Read(s))

@@ -7,6 +7,8 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // maxLogs is how many of a run's last log lines are shown.
@@ -14,7 +16,7 @@ const maxLogs = 1000
 
 // runEnding returns what a group left when it ended. It is empty for one that goes on, or that is no run.
 func (r Reader) runEnding(s board.Subject) (provider.RunEnding, error) {
-	keeper, ok := provider.As[provider.RunKeeper](r.Providers, board.Provider(s.Group.Source))
+	keeper, ok := provider.As[provider.RunKeeper](r.Providers, session.Provider(s.Group.Source))
 	if !ok || s.Group.State.Live() || s.Group.Note == board.NoteSuspended || s.Session.Record == nil {
 		return provider.RunEnding{}, nil
 	}
@@ -23,7 +25,7 @@ func (r Reader) runEnding(s board.Subject) (provider.RunEnding, error) {
 
 // endingOf returns the ending of an agent's run, if that may explain the agent's failure.
 func (r Reader) endingOf(s board.Subject) provider.RunEnding {
-	if s.Group == nil || s.Agent.State != board.Failed {
+	if s.Group == nil || s.Agent.State != session.Failed {
 		return provider.RunEnding{}
 	}
 	ending, _ := r.runEnding(s) // The group's own detail reports that.
@@ -37,15 +39,15 @@ func (r Reader) addGroup(d *board.Detail) {
 		d.Notes = append(d.Notes, err.Error())
 	}
 	d.SetResult(ending.Result)
-	d.Error = board.Body(ending.Error)
+	d.Error = text.Body(ending.Error)
 	// The note of a run that failed is the first line of its error.
-	d.Notes = slices.DeleteFunc(d.Notes, func(note string) bool { return strings.HasPrefix(board.Text(d.Error), note) })
+	d.Notes = slices.DeleteFunc(d.Notes, func(note string) bool { return strings.HasPrefix(text.Line(d.Error), note) })
 	if extra := len(ending.Logs) - maxLogs; extra > 0 {
 		d.Notes = append(d.Notes, fmt.Sprintf("the first %d log lines are left out", extra))
 		ending.Logs = ending.Logs[extra:]
 	}
 	for _, line := range ending.Logs {
-		d.Logs = append(d.Logs, board.Body(line))
+		d.Logs = append(d.Logs, text.Body(line))
 	}
 	r.addWholeErrors(d, ending)
 	if s.Group.State.NeedsUser() && s.Session.Record != nil {

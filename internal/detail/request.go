@@ -8,39 +8,40 @@ import (
 	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/toolcall"
 	"muster/internal/transcript"
 )
 
 // asks returns a test for the agent that made a request.
-func asks(request board.Request) func(*board.Agent) bool {
+func asks(request session.Request) func(*board.Agent) bool {
 	return func(a *board.Agent) bool { return request.Agent != "" && a.Thread == request.Agent }
 }
 
 // sessionRequests returns what a session and its agents wait for. lead is the lead's story.
-func (r Reader) sessionRequests(session *board.Session, lead transcript.Story) []board.OpenRequest {
-	if !session.State.NeedsUser() {
+func (r Reader) sessionRequests(s *board.Session, lead transcript.Story) []board.OpenRequest {
+	if !s.State.NeedsUser() {
 		return nil
 	}
 	var requests []board.OpenRequest
-	for _, request := range session.Requests {
+	for _, request := range s.Requests {
 		if request.Agent == "" {
 			requests = append(requests, inFull(request, lead)...)
 		} else {
-			requests = append(requests, r.agentRequest(request, asker(session, request))...)
+			requests = append(requests, r.agentRequest(request, asker(s, request))...)
 		}
 	}
-	if len(session.Requests) == 0 && len(lead.Open) > 0 {
+	if len(s.Requests) == 0 && len(lead.Open) > 0 {
 		// No hook has said which call it is. Calls are put to the user in order.
 		guess := toolcall.Request(lead.Open[0].Tool, lead.Open[0].Args)
-		guess.Partial = len(lead.Open) > 1 || len(session.Subagents)+len(session.Groups) > 0
-		requests = append(requests, harmless(guess, board.Request{State: session.State, At: session.Since}))
+		guess.Partial = len(lead.Open) > 1 || len(s.Subagents)+len(s.Groups) > 0
+		requests = append(requests, harmless(guess, session.Request{State: s.State, At: s.Since}))
 	}
 	return requests
 }
 
 // asker returns the agent that made a request, though it may have no row yet.
-func asker(session *board.Session, request board.Request) board.Subject {
+func asker(session *board.Session, request session.Request) board.Subject {
 	for _, group := range session.Groups {
 		if i := slices.IndexFunc(group.Agents, asks(request)); i >= 0 {
 			return board.Subject{Session: session, Group: group, Agent: group.Agents[i]}
@@ -53,22 +54,22 @@ func asker(session *board.Session, request board.Request) board.Subject {
 }
 
 // AskerLabel names the subagent with a thread. The lead, whose thread is empty, has no label.
-func AskerLabel(session *board.Session, thread string) string {
+func AskerLabel(s *board.Session, thread string) string {
 	if thread == "" {
 		return ""
 	}
-	return asker(session, board.Request{Agent: thread}).Agent.Label
+	return asker(s, session.Request{Agent: thread}).Agent.Label
 }
 
 // Request returns one of a session's requests in full, as far as the transcripts tell it.
-func (r Reader) Request(session *board.Session, request board.Request) []board.OpenRequest {
+func (r Reader) Request(session *board.Session, request session.Request) []board.OpenRequest {
 	if request.Agent != "" {
 		return r.agentRequest(request, asker(session, request))
 	}
 	return inFull(request, r.story(provider.Conversation{Record: session.Record}))
 }
 
-func (r Reader) agentRequest(request board.Request, s board.Subject) []board.OpenRequest {
+func (r Reader) agentRequest(request session.Request, s board.Subject) []board.OpenRequest {
 	requests := inFull(request, r.story(conversationOf(s)))
 	for i := range requests {
 		requests[i].Agent = s.Agent.Label
@@ -78,7 +79,7 @@ func (r Reader) agentRequest(request board.Request, s board.Subject) []board.Ope
 
 // inFull finds a request in its asker's story. A record holds only a summary, so
 // where several open calls fit that, all are returned: none may pass for another.
-func inFull(request board.Request, story transcript.Story) []board.OpenRequest {
+func inFull(request session.Request, story transcript.Story) []board.OpenRequest {
 	for _, e := range story.Asked {
 		if e.ID == request.ID && e.Request != nil {
 			return []board.OpenRequest{harmless(withCommand(e, story.Open), request)}
@@ -120,7 +121,7 @@ func withCommand(asked transcript.Entry, open []transcript.Entry) board.OpenRequ
 }
 
 // harmless makes a whole request fit to print, and adds what the record says of it.
-func harmless(whole board.OpenRequest, request board.Request) board.OpenRequest {
+func harmless(whole board.OpenRequest, request session.Request) board.OpenRequest {
 	whole.State = request.State
 	whole.At = request.At
 	return whole.Harmless()

@@ -9,13 +9,16 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/ledger"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 	"muster/internal/transcript"
 )
 
 func (r Reader) addTask(d *board.Detail) {
-	ledger, t := r.Store.Task(d.Task)
+	l, t := r.Store.Task(d.Task)
 	if t == nil {
 		d.Notes = append(d.Notes, "the task's record is missing or unreadable")
 		return
@@ -27,22 +30,22 @@ func (r Reader) addTask(d *board.Detail) {
 	output.Fault = nil
 	output.Error = wholeError(t, output.Error)
 	tell(d, output)
-	d.Prompt = sideFile(d, ledger.SideFile(t.Seq, store.PromptFile), "prompt", true)
-	d.Result = cmp.Or(sideFile(d, ledger.SideFile(t.Seq, store.ResultFile), "result", t.Status == board.TaskCompleted), d.Result)
+	d.Prompt = sideFile(d, l.SideFile(t.Seq, store.PromptFile), "prompt", true)
+	d.Result = cmp.Or(sideFile(d, l.SideFile(t.Seq, store.ResultFile), "result", t.Status == ledger.TaskCompleted), d.Result)
 	d.Access = t.Access
-	d.Worktree = board.Lines(t.Worktree)
+	d.Worktree = text.Lines(t.Worktree)
 	d.Changes = t.Changes
 	for _, denial := range t.Denied {
-		d.Denied = append(d.Denied, board.Text(denial))
+		d.Denied = append(d.Denied, text.Line(denial))
 	}
-	addAttempts(d, attemptsAt(ledger, t))
-	for _, note := range board.TaskNotes(t, board.ByWorktree(ledger.Tasks)[t.Worktree]) {
-		d.Notes = append(d.Notes, board.Lines(note))
+	addAttempts(d, attemptsAt(l, t))
+	for _, note := range ledger.TaskNotes(t, ledger.ByWorktree(l.Tasks)[t.Worktree]) {
+		d.Notes = append(d.Notes, text.Lines(note))
 	}
 }
 
 // output reads the copy of what a task's child printed.
-func (r Reader) output(t *board.Task) transcript.Story {
+func (r Reader) output(t *ledger.Task) transcript.Story {
 	p, ok := provider.As[provider.OutputTranscriber](r.Providers, t.Provider)
 	if !ok {
 		return transcript.Story{}
@@ -62,14 +65,14 @@ func (r Reader) output(t *board.Task) transcript.Story {
 }
 
 // wholeError joins the task's own error, which may be shortened, with the one that its child printed.
-func wholeError(t *board.Task, printed string) string {
-	recorded := board.Body(t.Error)
+func wholeError(t *ledger.Task, printed string) string {
+	recorded := text.Body(t.Error)
 	switch {
 	case recorded == "":
 		return ""
 	case printed == "" || strings.Contains(recorded, printed):
 		return recorded
-	case board.Text(printed) == board.Text(recorded):
+	case text.Line(printed) == text.Line(recorded):
 		return printed
 	}
 	return recorded + "\n\n" + printed
@@ -81,32 +84,32 @@ func sideFile(d *board.Detail, path, what string, expected bool) string {
 	if err != nil && (expected || !errors.Is(err, fs.ErrNotExist)) {
 		d.Notes = append(d.Notes, "the task's "+what+" is missing, unreadable or too large")
 	}
-	return board.Body(string(data))
+	return text.Body(string(data))
 }
 
 // attemptsAt returns the attempts on a task's row, up to the task itself.
-func attemptsAt(ledger *store.Ledger, t *board.Task) []*board.Task {
-	var rows []*board.Member
-	if group := ledger.FollowRow(t); group != nil {
-		rows = group.Members
+func attemptsAt(l *store.Ledger, t *ledger.Task) []*ledger.Task {
+	var rows []*ledger.Row
+	if group := l.FollowRow(t); group != nil {
+		rows = group.Rows
 	} else {
-		rows = board.UngroupedRows(ledger.Tasks)
+		rows = ledger.UngroupedRows(l.Tasks)
 	}
 	for _, row := range rows {
-		if i := slices.IndexFunc(row.Attempts, func(attempt *board.Task) bool { return attempt.ID == t.ID }); i >= 0 {
+		if i := slices.IndexFunc(row.Attempts, func(attempt *ledger.Task) bool { return attempt.ID == t.ID }); i >= 0 {
 			return row.Attempts[:i+1]
 		}
 	}
-	return []*board.Task{t}
+	return []*ledger.Task{t}
 }
 
-func addAttempts(d *board.Detail, tasks []*board.Task) {
-	d.Usage = board.Usage{}
+func addAttempts(d *board.Detail, tasks []*ledger.Task) {
+	d.Usage = session.Usage{}
 	for _, t := range tasks {
-		d.Usage = d.Usage.Plus(cmp.Or(t.Usage, board.Usage{Tokens: t.Tokens}))
+		d.Usage = d.Usage.Plus(cmp.Or(t.Usage, session.Usage{Tokens: t.Tokens}))
 		if len(tasks) > 1 {
 			d.Attempts = append(d.Attempts, board.Attempt{
-				ID: t.ID, State: t.Status.State(), Error: board.Body(t.Error), Tokens: t.Tokens, StartedAt: t.StartedAt, EndedAt: t.EndedAt,
+				ID: t.ID, State: t.Status.State(), Error: text.Body(t.Error), Tokens: t.Tokens, StartedAt: t.StartedAt, EndedAt: t.EndedAt,
 			})
 		}
 	}

@@ -5,12 +5,13 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/join"
 	"muster/internal/proc"
 	"muster/internal/provider"
 )
 
 // bindExited tells an exited session which pane it has left behind, if that lives on, and when it was found gone.
-func (b *binder) bindExited(o *board.Observed, s *survey) {
+func (b *binder) bindExited(o *join.Observed, s *survey) {
 	bound := b.bindings[o.ID]
 	if bound == nil || !bound.exited {
 		// Another observer may have found it gone first, and all must agree on when.
@@ -42,9 +43,9 @@ func (b *binder) bindExited(o *board.Observed, s *survey) {
 }
 
 // findLeftPane finds the pane of an agent that no observer saw alive, by those of the processes above it that still run.
-func (bound *binding) findLeftPane(o *board.Observed, s *survey) {
+func (bound *binding) findLeftPane(o *join.Observed, s *survey) {
 	bound.asked = true
-	living := slices.DeleteFunc(slices.Clone(o.Above), func(p board.Process) bool { return !proc.Alive(p) })
+	living := slices.DeleteFunc(slices.Clone(o.Above), func(p proc.Process) bool { return !proc.Alive(p) })
 	if len(living) == 0 || !o.MayLeaveOutcome() {
 		return
 	}

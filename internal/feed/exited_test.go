@@ -6,7 +6,9 @@ import (
 
 	"muster/hookrecv"
 	"muster/internal/board"
+	"muster/internal/proc"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/test/stage"
 )
@@ -14,7 +16,7 @@ import (
 // leftBehind describes the exited rows of a board.
 func leftBehind(b board.Snapshot) (text string) {
 	for _, s := range b.Sessions() {
-		if s.State == board.Exited && s.Unseen && s.Pane != "" {
+		if s.State == session.Exited && s.Unseen && s.Pane != "" {
 			text += string(s.Outcome) + ":" + s.Note + ":" + s.Preview
 		}
 	}
@@ -81,7 +83,7 @@ func TestADeadAgentsRowGoes(t *testing.T) {
 		},
 		"reused": func(a *stage.Agent, _ *board.Session) {
 			// The pane's own process stands for the next agent.
-			record, err := store.Read[board.Record](a.Store.Path(store.Sessions, a.SessionOf(a.Thread)))
+			record, err := store.Read[session.Record](a.Store.Path(store.Sessions, a.SessionOf(a.Thread)))
 			a.Check(err)
 			a.Adopt(stage.Claude, record.Above[0].PID, a.Pane).Event("SessionStart", `"source":"startup"`)
 		},
@@ -112,19 +114,19 @@ func TestASweepKeepsAnUnseenDeath(t *testing.T) {
 }
 
 // nestedIn records a finished agent that has exited, and had run under another.
-func nestedIn(outer *stage.Agent, provider board.Provider) {
+func nestedIn(outer *stage.Agent, provider session.Provider) {
 	inner := outer.Agent(provider)
 	inner.Event("UserPromptSubmit")
 	inner.Event("Stop", `"last_assistant_message":"Inner"`)
 	inner.Kill()
-	above := append([]board.Process{outer.Process}, all.Providers().Ancestors(outer.Process)...)
+	above := append([]proc.Process{outer.Process}, all.Providers().Ancestors(outer.Process)...)
 	path := outer.Store.Path(store.Sessions, inner.SessionOf(inner.Thread))
-	outer.Check(store.Update(outer.Store, path, func(r *board.Record) { r.Above = above }))
+	outer.Check(store.Update(outer.Store, path, func(r *session.Record) { r.Above = above }))
 }
 
 func TestASweepTakesNoNestedAgentForItsPanesLast(t *testing.T) {
 	for name, c := range map[string]struct {
-		inner      board.Provider
+		inner      session.Provider
 		beforeExit func(*stage.Agent)
 		want       string
 	}{

@@ -14,8 +14,11 @@ import (
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/feed"
+	"muster/internal/join"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 	"muster/test/stage"
 )
 
@@ -33,7 +36,7 @@ func TestHugeLinesAndRecords(t *testing.T) {
 	b := f.Once()
 	equal(t, "the board", stage.Outline(b), "working [x:working a:done b:done c:working d:working]")
 	agents := b.Cards[0].Sessions[0].Groups[0].Agents
-	equal(t, "previews", fmt.Sprint(utf8.RuneCountInString(agents[0].Preview), agents[2].Preview), fmt.Sprint(board.TextLimit, "before"))
+	equal(t, "previews", fmt.Sprint(utf8.RuneCountInString(agents[0].Preview), agents[2].Preview), fmt.Sprint(text.LineLimit, "before"))
 	s.Write(r.RecordPath(), `{"taskId":"t1","result":"`+huge+huge[:5<<20]+`","status":"killed"}`)
 	equal(t, "the board", stage.Outline(f.Once()), "working [x:stopped a:done b:done c:stopped d:stopped]")
 }
@@ -152,8 +155,8 @@ func TestAClockThatJumps(t *testing.T) {
 			c.Check(os.Chtimes(r.Journal(), jumped, jumped))
 			c.shows("working [x:working a:" + []string{"working", "done"}[i] + "]")
 		}
-		live := board.Facts{Sessions: []board.Observed{{Record: &board.Record{Turn: board.Working}, Alive: true}}}
-		if got := stage.Outline(board.Join(live, jumped)); got != "working" {
+		live := join.Facts{Sessions: []join.Observed{{Record: &session.Record{Turn: session.Working}, Alive: true}}}
+		if got := stage.Outline(join.Snapshot(live, jumped)); got != "working" {
 			t.Errorf("a live session became %q", got)
 		}
 		r.End("completed")
@@ -177,7 +180,7 @@ func TestAStoppedRunsClockIsFrozen(t *testing.T) {
 	c.Launch("x", "t1").Start("a")
 	c.Kill()
 	killed := time.Now()
-	if w := c.group(); w.State != board.Stopped || w.UpdatedAt.After(killed) {
+	if w := c.group(); w.State != session.Stopped || w.UpdatedAt.After(killed) {
 		t.Errorf("%s at %v, killed at %v", w.State, w.UpdatedAt, killed)
 	}
 }

@@ -16,9 +16,11 @@ import (
 	"muster/indexer"
 	"muster/internal/board"
 	"muster/internal/git"
+	"muster/internal/join"
 	"muster/internal/provider"
 	"muster/internal/remote"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 // countPatience is how long Once reads on in long transcripts. The next call goes on from there.
@@ -29,7 +31,7 @@ const countPatience = time.Second
 // snapshot never pairs a new record with an old summary.
 type Feed struct {
 	// Hints, if set, adds notices.
-	Hints func(board.Facts) []string
+	Hints func(join.Facts) []string
 	// Installed, if set, is asked for Snapshot.Installed.
 	Installed func() bool
 	// Hosts are the remote hosts whose cards are added.
@@ -38,7 +40,7 @@ type Feed struct {
 	receiver *hookrecv.Receiver
 	indexer  *indexer.Indexer
 	binder   binder
-	joiner   board.Joiner
+	joiner   join.Joiner
 	// seating is nil unless the user is followed.
 	seating     *seating
 	checkouts   map[string]*git.Checkout
@@ -47,7 +49,7 @@ type Feed struct {
 	// doubt is how long Run waits to be sure of a request.
 	doubt time.Duration
 	// facts are the latest, with their cards and panes, and local is the board made of them.
-	facts   board.Facts
+	facts   join.Facts
 	local   board.Snapshot
 	reports []remote.Report
 }
@@ -56,7 +58,7 @@ type Feed struct {
 func New(s store.Store, providers provider.Set) *Feed {
 	return &Feed{
 		receiver: hookrecv.NewReceiver(s, providers), indexer: indexer.New(s, providers), binder: newBinder(s, providers),
-		doubt: board.RequestDoubt,
+		doubt: join.RequestDoubt,
 	}
 }
 
@@ -85,7 +87,7 @@ func (f *Feed) CheckEvery(interval time.Duration) *Feed {
 	return f
 }
 
-// DoubtFor sets how long Run waits to be sure of a request, in place of board.RequestDoubt.
+// DoubtFor sets how long Run waits to be sure of a request, in place of join.RequestDoubt.
 func (f *Feed) DoubtFor(doubt time.Duration) *Feed {
 	f.doubt = doubt
 	return f
@@ -133,8 +135,8 @@ func (f *Feed) Run(ctx context.Context, consumers ...func(board.Snapshot)) error
 			return nil
 		})
 	}
-	records := make(chan board.Facts)
-	indexed := make(chan board.Facts)
+	records := make(chan join.Facts)
+	indexed := make(chan join.Facts)
 	reports := make(chan remote.Report)
 	start(func() { f.receiver.Run(ctx, records) })
 	start(func() { f.indexer.Run(ctx, records, indexed) })
@@ -157,7 +159,7 @@ func (f *Feed) Run(ctx context.Context, consumers ...func(board.Snapshot)) error
 	return group.Wait()
 }
 
-func (f *Feed) publish(ctx context.Context, indexed <-chan board.Facts, reports <-chan remote.Report, mailboxes []chan board.Snapshot) {
+func (f *Feed) publish(ctx context.Context, indexed <-chan join.Facts, reports <-chan remote.Report, mailboxes []chan board.Snapshot) {
 	for _, mailbox := range mailboxes {
 		defer close(mailbox)
 	}
@@ -205,7 +207,7 @@ func (f *Feed) snapshot() board.Snapshot {
 	for _, r := range f.reports {
 		s.Cards = append(slices.Clip(s.Cards), r.Cards...)
 		if r.Fault != nil {
-			s.Notices = append(slices.Clip(s.Notices), board.Text(string(r.Host)+": "+r.Fault.Error()))
+			s.Notices = append(slices.Clip(s.Notices), text.Line(string(r.Host)+": "+r.Fault.Error()))
 		}
 	}
 	return s

@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/git"
+	"muster/internal/session"
 )
 
 const (
@@ -92,9 +93,9 @@ func (c *gitCard) note(card *board.Card, history git.History) {
 	c.cause = gitCause{branch: card.Branch, history: history}
 	c.working = false
 	for _, s := range card.Sessions {
-		c.working = c.working || s.State == board.Working
-		c.cause.activity = board.Latest(c.cause.activity, s.LastSignOfLife())
-		c.cause.visit = board.Latest(c.cause.visit, s.Visit.At)
+		c.working = c.working || s.State == session.Working
+		c.cause.activity = session.Latest(c.cause.activity, s.LastSignOfLife())
+		c.cause.visit = session.Latest(c.cause.visit, s.Visit.At)
 	}
 }
 
@@ -118,7 +119,7 @@ func (g *gitFacts) next() (path string, due time.Time) {
 		case card.cause == card.lookedFor:
 			continue
 		case card.working:
-			at = board.Latest(card.lookedAt.Add(workingGap), g.restUntil)
+			at = session.Latest(card.lookedAt.Add(workingGap), g.restUntil)
 		default:
 			at = card.lookedAt.Add(restingGap)
 		}

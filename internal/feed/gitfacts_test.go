@@ -6,6 +6,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/git"
+	"muster/internal/session"
 )
 
 func TestGitLooksOnlyAfterSomethingHappened(t *testing.T) {
@@ -25,15 +26,15 @@ func TestGitLooksOnlyAfterSomethingHappened(t *testing.T) {
 			g.histories = map[string]git.History{c.Path: 1}
 		}, 0, restingGap},
 		"a group works": {func(_ *gitFacts, _ *board.Card, s *board.Session) {
-			s.State, s.Groups = board.Working, []*board.Group{{UpdatedAt: later}}
+			s.State, s.Groups = session.Working, []*board.Group{{UpdatedAt: later}}
 		}, 0, workingGap},
 		"work in a huge checkout": {func(_ *gitFacts, _ *board.Card, s *board.Session) {
-			s.State, s.UpdatedAt = board.Working, later
+			s.State, s.UpdatedAt = session.Working, later
 		}, 200 * time.Millisecond, 10 * time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := &gitFacts{ask: git.Facts, cards: map[string]*gitCard{}, looks: make(chan string, 1)}
-			session := &board.Session{State: board.Done, UpdatedAt: began}
+			session := &board.Session{State: session.Done, UpdatedAt: began}
 			card := &board.Card{Path: "/a", Repository: "a", Sessions: []*board.Session{session}}
 			g.describe([]*board.Card{card, {Path: "/plain"}})
 			g.advance()

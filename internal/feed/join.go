@@ -7,10 +7,11 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/git"
+	"muster/internal/join"
 )
 
 // take adds cards and panes to the facts, and keeps them.
-func (f *Feed) take(facts board.Facts) {
+func (f *Feed) take(facts join.Facts) {
 	f.place(facts)
 	f.markSuspended(facts)
 	if err := f.binder.bind(facts); err != nil {
@@ -45,7 +46,7 @@ func (f *Feed) askPanesAgain() {
 }
 
 // join makes facts the local board.
-func (f *Feed) join(facts board.Facts, now time.Time) {
+func (f *Feed) join(facts join.Facts, now time.Time) {
 	joined := f.joiner.Join(facts, now)
 	f.git.describe(joined.Cards)
 	keepUnchanged(joined.Cards, f.local.Cards)
@@ -75,7 +76,7 @@ func keepUnchanged(cards, old []*board.Card) {
 }
 
 // place finds each session's card. The periodic check also follows checkouts, and forgets the directories that nobody is in.
-func (f *Feed) place(facts board.Facts) {
+func (f *Feed) place(facts join.Facts) {
 	known := f.checkouts
 	before := len(known)
 	if facts.Check || known == nil {

@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/join"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -16,7 +18,7 @@ import (
 type binder struct {
 	store     store.Store
 	providers provider.Set
-	finders   map[board.Provider]provider.PaneFinder
+	finders   map[session.Provider]provider.PaneFinder
 	bindings  map[string]*binding
 	// pass counts the calls of bind.
 	pass  int
@@ -38,7 +40,7 @@ type binding struct {
 }
 
 func newBinder(s store.Store, providers provider.Set) binder {
-	b := binder{store: s, providers: providers, finders: map[board.Provider]provider.PaneFinder{}, bindings: map[string]*binding{}}
+	b := binder{store: s, providers: providers, finders: map[session.Provider]provider.PaneFinder{}, bindings: map[string]*binding{}}
 	for _, p := range providers {
 		if seeker, ok := p.(provider.PaneSeeker); ok {
 			b.finders[p.Name()] = seeker.NewPaneFinder()
@@ -48,7 +50,7 @@ func newBinder(s store.Store, providers provider.Set) binder {
 }
 
 // bind returns tmux's complaint while a query keeps failing. What is known stays.
-func (b *binder) bind(facts board.Facts) error {
+func (b *binder) bind(facts join.Facts) error {
 	b.pass++
 	s := &survey{providers: b.providers}
 	var sessions []provider.BoundSession
@@ -77,7 +79,7 @@ func (b *binder) bind(facts board.Facts) error {
 	return b.fault
 }
 
-func ofProvider(name board.Provider, sessions []provider.BoundSession) []provider.BoundSession {
+func ofProvider(name session.Provider, sessions []provider.BoundSession) []provider.BoundSession {
 	var own []provider.BoundSession
 	for _, s := range sessions {
 		if s.Provider == name {
@@ -88,7 +90,7 @@ func ofProvider(name board.Provider, sessions []provider.BoundSession) []provide
 }
 
 // refresh returns a session's binding, as far as its own process tells.
-func (b *binder) refresh(o *board.Observed, s *survey, check bool) *binding {
+func (b *binder) refresh(o *join.Observed, s *survey, check bool) *binding {
 	bound, known := b.bindings[o.ID]
 	alive := proc.StillAlive
 	if !known {
@@ -128,22 +130,22 @@ func (b *binder) load(id string) *binding {
 }
 
 // findByDescent believes only the pane whose first process the agent is or descends from.
-func (bound *binding) findByDescent(o *board.Observed, s *survey) {
+func (bound *binding) findByDescent(o *join.Observed, s *survey) {
 	panes, err := s.Panes(o)
 	bound.asked = err == nil
-	if pane, root, found := paneOf(panes, append([]board.Process{o.Process}, o.Ancestors...)); found {
+	if pane, root, found := paneOf(panes, append([]proc.Process{o.Process}, o.Ancestors...)); found {
 		bound.Pane = pane.Pane
 		bound.Root = root
 	}
 }
 
 // apply tells the session what its binding says.
-func (b *binder) apply(o *board.Observed) {
+func (b *binder) apply(o *join.Observed) {
 	bound := b.bindings[o.ID]
 	o.Pane = bound.Pane
 	o.Client = bound.Client
 	o.Alive = o.Alive && !bound.Left
-	o.Record = o.WithoutRequests(func(q board.Request) bool { return q.At.Before(bound.AnsweredBy) })
+	o.Record = o.WithoutRequests(func(q session.Request) bool { return q.At.Before(bound.AnsweredBy) })
 	if o.Alive {
 		bound.exited = false
 		bound.GoneAt = time.Time{}

@@ -8,8 +8,10 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/feed"
+	"muster/internal/join"
 	"muster/internal/provider"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/test/stage"
 )
@@ -101,8 +103,8 @@ func TestOnlyARequestThatLastsIsShownAndNoCheckIsNeeded(t *testing.T) {
 	c.act("says waiting permission prompt")
 	c.act("PermissionRequest")
 	c.Shows(c.Board, "blocked")
-	c.Until("the request shows", func() bool { return slices.Contains(witness.Shown(), board.Blocked) })
-	if waited := time.Since(asked); waited < board.RequestDoubt {
+	c.Until("the request shows", func() bool { return slices.Contains(witness.Shown(), session.Blocked) })
+	if waited := time.Since(asked); waited < join.RequestDoubt {
 		t.Errorf("it showed after %v", waited)
 	}
 	c.Shows(live, "blocked")

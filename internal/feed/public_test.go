@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/board"
+	"muster/internal/session"
 	"muster/test/stage"
 )
 
@@ -24,8 +24,8 @@ func TestPublishedRuns(t *testing.T) {
 	if len(found) == 0 {
 		t.Fatal("PUBLIC_RUNS holds no runs")
 	}
-	states := map[string]board.State{
-		"running": board.Working, "progress": board.Working, "completed": board.Done, "done": board.Done, "failed": board.Failed,
+	states := map[string]session.State{
+		"running": session.Working, "progress": session.Working, "completed": session.Done, "done": session.Done, "failed": session.Failed,
 	}
 	for _, path := range found {
 		dir := filepath.Dir(path)
@@ -53,7 +53,7 @@ func TestPublishedRuns(t *testing.T) {
 			w := c.group()
 			equal(t, "name", w.Name, cmp.Or(want.Name, id))
 			equal(t, "state", w.State, states[want.State])
-			byState := map[board.State]int{}
+			byState := map[session.State]int{}
 			byPhase := map[string]int{}
 			tokens := 0
 			for _, a := range w.Agents {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/join"
 	"muster/internal/tmux"
 )
 
@@ -34,7 +35,7 @@ func (f *Feed) FollowUser(user tmux.Asker) *Feed {
 }
 
 // seats returns the seats of the sessions' panes.
-func (s *seating) seats(facts board.Facts) map[board.Pane]board.Seat {
+func (s *seating) seats(facts join.Facts) map[board.Pane]board.Seat {
 	if facts.Move != s.move || !s.failedAt.IsZero() && time.Since(s.failedAt) > askAgainAfter {
 		s.move = facts.Move
 		s.failedAt = time.Time{}
@@ -86,7 +87,7 @@ func (s *seating) ask(socket string) {
 }
 
 // noteAsked gives the zero Seat to the panes that a server did not list, so that it is not asked about them again.
-func (s *seating) noteAsked(facts board.Facts, socket string) {
+func (s *seating) noteAsked(facts join.Facts, socket string) {
 	seats := s.bySocket[socket]
 	for i := range facts.Sessions {
 		pane := facts.Sessions[i].Pane

@@ -11,6 +11,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/feed"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/test/stage"
 )
@@ -141,15 +142,15 @@ func TestAnApprovedAgentIsNotBlockedByTheNextPrompt(t *testing.T) {
 
 func TestAnOlderEventDoesNotUndoANewerOne(t *testing.T) {
 	c := newScene(t)
-	record := func(kind board.Kind, at time.Time) {
-		c.Check(c.Recorder().Record(c.Origin, []board.Event{{Kind: kind, State: board.Done, At: at}}, time.Minute))
+	record := func(kind session.Kind, at time.Time) {
+		c.Check(c.Recorder().Record(c.Origin, []session.Event{{Kind: kind, State: session.Done, At: at}}, time.Minute))
 	}
 	now := time.Now()
-	record(board.Finished, now.Add(time.Second))
-	record(board.Progressed, now)
+	record(session.Finished, now.Add(time.Second))
+	record(session.Progressed, now)
 	c.shows("done")
 	// Far older than any hook can be late: the clock was set back.
-	record(board.Progressed, now.Add(-time.Hour))
+	record(session.Progressed, now.Add(-time.Hour))
 	c.shows("working")
 }
 
@@ -169,7 +170,7 @@ func TestACorruptRecordCostsOnlyItsRow(t *testing.T) {
 	c := newScene(t)
 	c.Stage.Agent(stage.Claude).Event("Stop")
 	c.shows("idle | done")
-	path := c.Store.Path(store.Sessions, board.SessionID(stage.Claude, c.Process))
+	path := c.Store.Path(store.Sessions, session.SessionID(stage.Claude, c.Process))
 	c.Write(path, `{"version":1,"data":{"tu`)
 	c.shows("done")
 	c.Event("PreToolUse")
@@ -179,9 +180,9 @@ func TestACorruptRecordCostsOnlyItsRow(t *testing.T) {
 func TestANewerRecordIsReportedAndKept(t *testing.T) {
 	const newer = `{"version":2,"data":"something else"}`
 	c := newScene(t)
-	path := c.Store.Path(store.Sessions, board.SessionID(stage.Claude, c.Process))
+	path := c.Store.Path(store.Sessions, session.SessionID(stage.Claude, c.Process))
 	c.Write(path, newer)
-	err := c.Recorder().Record(c.Origin, []board.Event{{Kind: board.Prompted, At: time.Now()}}, time.Minute)
+	err := c.Recorder().Record(c.Origin, []session.Event{{Kind: session.Prompted, At: time.Now()}}, time.Minute)
 	notices := c.Board().Notices
 	if err == nil || c.Read(path) != newer || len(notices) != 1 || !strings.Contains(notices[0], "newer muster") {
 		t.Errorf("error %v, notices %q, file %s", err, notices, c.Read(path))

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"muster/internal/board"
+	"muster/internal/join"
 	"muster/internal/proc"
 	"muster/internal/provider"
 	"muster/internal/tmux"
@@ -24,7 +24,7 @@ type listing struct {
 	fault error
 }
 
-func (s *survey) Panes(o *board.Observed) ([]tmux.Pane, error) {
+func (s *survey) Panes(o *join.Observed) ([]tmux.Pane, error) {
 	socket := cmp.Or(o.Socket, tmux.Enclosing().Socket)
 	if known, asked := s.listings[socket]; asked {
 		return known.panes, known.fault
@@ -40,18 +40,18 @@ func (s *survey) Panes(o *board.Observed) ([]tmux.Pane, error) {
 	return panes, err
 }
 
-func (s *survey) PaneAbove(panes []tmux.Pane, p board.Process) (tmux.Pane, board.Process, bool) {
-	return paneOf(panes, append([]board.Process{p}, s.providers.Ancestors(p)...))
+func (s *survey) PaneAbove(panes []tmux.Pane, p proc.Process) (tmux.Pane, proc.Process, bool) {
+	return paneOf(panes, append([]proc.Process{p}, s.providers.Ancestors(p)...))
 }
 
 // paneOf returns the pane whose first process comes first in a lineage, and that process.
-func paneOf(panes []tmux.Pane, lineage []board.Process) (tmux.Pane, board.Process, bool) {
+func paneOf(panes []tmux.Pane, lineage []proc.Process) (tmux.Pane, proc.Process, bool) {
 	for _, p := range lineage {
 		if i := slices.IndexFunc(panes, func(pane tmux.Pane) bool { return pane.PID == p.PID }); i >= 0 {
 			return panes[i], p, true
 		}
 	}
-	return tmux.Pane{}, board.Process{}, false
+	return tmux.Pane{}, proc.Process{}, false
 }
 
 func (s *survey) Clients(p provider.Provider) []proc.Info {

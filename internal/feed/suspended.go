@@ -1,7 +1,7 @@
 package feed
 
 import (
-	"muster/internal/board"
+	"muster/internal/join"
 	"muster/internal/proc"
 )
 
@@ -13,7 +13,7 @@ type suspension struct {
 
 // markSuspended marks the sessions whose process is stopped. That raises no event, so it is asked again
 // in each periodic check that has read the session's files.
-func (f *Feed) markSuspended(facts board.Facts) {
+func (f *Feed) markSuspended(facts join.Facts) {
 	known := f.suspensions
 	if facts.Check || known == nil {
 		f.suspensions = make(map[string]suspension, len(known))

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -14,7 +15,7 @@ const taskPoll = 250 * time.Millisecond
 
 // Wait follows the row that find picks until it is neither working nor queued, and returns its state.
 // If ctx ends first, it returns the last state with ctx's error.
-func (f *Feed) Wait(ctx context.Context, find func(board.Snapshot) (board.Subject, error)) (board.State, error) {
+func (f *Feed) Wait(ctx context.Context, find func(board.Snapshot) (board.Subject, error)) (session.State, error) {
 	f.Once()
 	latest := f.Sure()
 	row, err := find(latest)
@@ -60,35 +61,35 @@ func (f *Feed) Wait(ctx context.Context, find func(board.Snapshot) (board.Subjec
 }
 
 // outcome returns, in place of exited, how a session's last turn ended, if it had ended.
-func (f *Feed) outcome(row board.Subject, state board.State) board.State {
-	if state != board.Exited || row.Session.Died() {
+func (f *Feed) outcome(row board.Subject, state session.State) session.State {
+	if state != session.Exited || row.Session.Died() {
 		return state
 	}
 	s := f.binder.store
-	record, err := store.Read[board.Record](s.Path(store.Sessions, row.Session.ID))
-	if err == nil && (record.Turn == board.Done || record.Turn == board.Failed) {
+	record, err := store.Read[session.Record](s.Path(store.Sessions, row.Session.ID))
+	if err == nil && (record.Turn == session.Done || record.Turn == session.Failed) {
 		return record.Turn
 	}
 	return state
 }
 
-func underWay(s board.State) bool { return s == board.Working || s == board.Queued }
+func underWay(s session.State) bool { return s == session.Working || s == session.Queued }
 
 // stateOf returns how a row of an earlier board stands on b, which it may have left, or where its id may now be shared.
-func stateOf(row board.Subject, b board.Snapshot) board.State {
+func stateOf(row board.Subject, b board.Snapshot) session.State {
 	sessionLives := false
 	for other := range b.Subjects() {
 		if other.FullID() == row.FullID() {
 			return other.State()
 		}
-		sessionLives = sessionLives || other.Session.ID == row.Session.ID && other.Session.State != board.Exited
+		sessionLives = sessionLives || other.Session.ID == row.Session.ID && other.Session.State != session.Exited
 	}
 	switch {
 	case row.Group == nil && row.Agent == nil:
-		return board.Exited
+		return session.Exited
 	case !sessionLives && row.Group == nil && row.Agent.Task == "":
 		// A subagent ends with its session's process.
-		return board.Stopped
+		return session.Stopped
 	}
-	return board.Unknown
+	return session.Unknown
 }

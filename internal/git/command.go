@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/proc"
+	"muster/internal/text"
 )
 
 // longestCommand allows for a huge checkout. Without it, a filter that hangs would keep a task running for ever.
@@ -113,7 +113,7 @@ func (r Runner) run(ctx context.Context, input string, out io.Writer, args []str
 	cmd.Stdout = out
 	cmd.Stderr = &stderr
 	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return fmt.Errorf("git %s: %s (%w)", args[0], board.Text(stderr.String()), cmp.Or(ctx.Err(), err))
+		return fmt.Errorf("git %s: %s (%w)", args[0], text.Line(stderr.String()), cmp.Or(ctx.Err(), err))
 	}
 	return nil
 }
@@ -196,7 +196,7 @@ func Version() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", need, err)
 	}
-	version := board.Text(string(out))
+	version := text.Line(string(out))
 	var major, minor int
 	_, err = fmt.Sscanf(version, "git version %d.%d", &major, &minor)
 	if err == nil && (major < leastMajor || major == leastMajor && minor < leastMinor) {

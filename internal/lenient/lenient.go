@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/text"
 )
 
 // Decode reads a JSON object. A field of an unexpected type is left empty.
@@ -70,7 +70,7 @@ func Path(path string) string {
 
 // ID returns id if it is fit for a file name.
 func ID(id string) string {
-	if !board.SafeID(id) {
+	if !text.SafeID(id) {
 		return ""
 	}
 	return id

@@ -3,7 +3,7 @@ package proc
 import (
 	"strings"
 
-	"muster/internal/board"
+	"muster/internal/text"
 )
 
 const maxComplaint = 1 << 10
@@ -21,7 +21,7 @@ func (c *Complaint) Write(data []byte) (int, error) {
 func (c *Complaint) String() string {
 	var kept []string
 	for line := range strings.Lines(string(c.tail)) {
-		if text := board.Text(line); text != "" {
+		if text := text.Line(line); text != "" {
 			kept = append(kept, text)
 		}
 	}

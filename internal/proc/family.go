@@ -5,15 +5,13 @@ import (
 	"slices"
 	"syscall"
 	"time"
-
-	"muster/internal/board"
 )
 
 // Family is some processes with all that they have started. A process group
 // would not do: agents start commands in sessions of their own.
 type Family struct {
 	// Known are the members found so far. They stay members when their parent exits.
-	Known []board.Process
+	Known []Process
 	// Mark, if set, is an entry of the environment that only members have. It finds those orphaned before they were seen.
 	Mark string
 	// Spared is the pid of a member that End leaves alone.
@@ -23,22 +21,22 @@ type Family struct {
 // Refresh adds the members that have started, and drops those that have ended.
 // Other tasks' supervisors and waiters are no members, nor is what lies below them.
 func (f *Family) Refresh() {
-	members := slices.DeleteFunc(slices.Clone(f.Known), func(p board.Process) bool { return !Alive(p) })
+	members := slices.DeleteFunc(slices.Clone(f.Known), func(p Process) bool { return !Alive(p) })
 	if len(members) == 0 && f.Mark == "" {
 		f.Known = nil
 		return
 	}
-	found := map[board.Process]bool{}
+	found := map[Process]bool{}
 	for _, p := range members {
 		found[p] = true
 	}
-	admit := func(p board.Process) {
+	admit := func(p Process) {
 		if !found[p] && !Detached(p.PID) {
 			found[p] = true
 			members = append(members, p)
 		}
 	}
-	children := map[int][]board.Process{}
+	children := map[int][]Process{}
 	for _, info := range All() {
 		children[info.Parent] = append(children[info.Parent], info.Process)
 		if f.Mark != "" && !found[info.Process] && slices.Contains(Environment(info.PID), f.Mark) {
@@ -60,7 +58,7 @@ func (f *Family) End(grace time.Duration) {
 	signal := syscall.SIGTERM
 	for range maxRounds {
 		f.Refresh()
-		others := slices.DeleteFunc(slices.Clone(f.Known), func(p board.Process) bool { return p.PID == os.Getpid() || p.PID == f.Spared })
+		others := slices.DeleteFunc(slices.Clone(f.Known), func(p Process) bool { return p.PID == os.Getpid() || p.PID == f.Spared })
 		if len(others) == 0 {
 			return
 		}

@@ -4,22 +4,22 @@ import (
 	"cmp"
 	"sync"
 
-	"muster/internal/board"
+	"muster/internal/text"
 )
 
 var thisMachine = sync.OnceValue(readMachine)
 
-// Machine returns where this process runs.
-func Machine() board.Machine { return thisMachine() }
+// Here returns where this process runs.
+func Here() Machine { return thisMachine() }
 
 // Elsewhere returns a name for a machine whose processes cannot be seen from here, and "" for this one.
-func Elsewhere(m board.Machine) string {
-	here := Machine()
+func Elsewhere(m Machine) string {
+	here := Here()
 	switch {
 	case m.SharesProcesses(here):
 		return ""
 	case m.Host == here.Host && m.Boot == here.Boot:
 		return "sandbox"
 	}
-	return cmp.Or(board.Text(m.Host), "elsewhere")
+	return cmp.Or(text.Line(m.Host), "elsewhere")
 }

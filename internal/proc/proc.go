@@ -8,8 +8,6 @@ package proc
 import (
 	"iter"
 	"slices"
-
-	"muster/internal/board"
 )
 
 // maxDepth ends a walk that pid reuse has turned into a loop.
@@ -17,7 +15,7 @@ const maxDepth = 64
 
 // Info describes a live process.
 type Info struct {
-	board.Process
+	Process
 	Parent int
 	// Name is the command's name as the kernel has it, cut to 15 bytes or so.
 	Name string
@@ -26,7 +24,7 @@ type Info struct {
 }
 
 // Alive reports whether that very process still runs. A zombie does not.
-func Alive(p board.Process) bool {
+func Alive(p Process) bool {
 	info, ok := Lookup(p.PID)
 	return ok && info.Start == p.Start
 }

@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"muster/internal/board"
 )
 
 // These are SSTOP and SZOMB in sys/proc.h.
@@ -24,7 +22,7 @@ func Lookup(pid int) (Info, bool) {
 		return Info{}, false
 	}
 	return Info{
-		Process: board.Process{PID: int(k.Proc.P_pid), Start: uint64(k.Proc.P_starttime.Nano())},
+		Process: Process{PID: int(k.Proc.P_pid), Start: uint64(k.Proc.P_starttime.Nano())},
 		Parent:  int(k.Eproc.Ppid),
 		Name:    unix.ByteSliceToString(k.Proc.P_comm[:]),
 		Stopped: k.Proc.P_stat == stopped,
@@ -57,10 +55,10 @@ func argsAndEnvironment(pid int) (args, environment []string) {
 }
 
 // StartTime returns when a process began.
-func StartTime(p board.Process) time.Time { return time.Unix(0, int64(p.Start)) }
+func StartTime(p Process) time.Time { return time.Unix(0, int64(p.Start)) }
 
-func readMachine() board.Machine {
-	var m board.Machine
+func readMachine() Machine {
+	var m Machine
 	m.Host, _ = os.Hostname()
 	m.Boot, _ = unix.Sysctl("kern.bootsessionuuid")
 	return m
@@ -83,7 +81,7 @@ func Mine(pid int) bool {
 }
 
 // StillAlive is Alive, for a process that was alive a moment ago.
-func StillAlive(p board.Process) bool { return Alive(p) }
+func StillAlive(p Process) bool { return Alive(p) }
 
 // Dir returns "": macOS tells a process's current directory only through libproc.
 func Dir(int) string { return "" }

@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"muster/internal/board"
 )
 
 // Lookup describes the process pid, if it is alive.
@@ -51,7 +49,7 @@ func parseStat(pid int, stat []byte) (Info, bool) {
 	ppid, _ := strconv.Atoi(string(fields[parent]))
 	ticks, _ := strconv.ParseUint(string(fields[start]), 10, 64)
 	return Info{
-		Process: board.Process{PID: pid, Start: ticks},
+		Process: Process{PID: pid, Start: ticks},
 		Parent:  ppid,
 		Name:    string(stat[open+1 : end]),
 		Stopped: fields[state][0] == 'T',
@@ -70,7 +68,7 @@ func words(pid int, file string) []string {
 }
 
 // StartTime returns when a process began.
-func StartTime(p board.Process) time.Time {
+func StartTime(p Process) time.Time {
 	// USER_HZ is 100 on every architecture that Go supports.
 	const tick = 10 * time.Millisecond
 	var uptime unix.Timespec
@@ -78,9 +76,9 @@ func StartTime(p board.Process) time.Time {
 	return time.Now().Add(time.Duration(p.Start)*tick - time.Duration(uptime.Nano()))
 }
 
-func readMachine() board.Machine {
+func readMachine() Machine {
 	var buf [64]byte
-	var m board.Machine
+	var m Machine
 	m.Host, _ = os.Hostname()
 	m.Namespace, _ = os.Readlink("/proc/self/ns/pid")
 	m.Boot = string(bytes.TrimSpace(readSmall("/proc/sys/kernel/random/boot_id", buf[:])))
@@ -115,7 +113,7 @@ func Mine(pid int) bool {
 
 // StillAlive is Alive at a tenth of the cost, for a process that was alive a
 // moment ago: too short a time for its pid to have come round again.
-func StillAlive(p board.Process) bool {
+func StillAlive(p Process) bool {
 	// A zombie has no root. Nor may one see that of a process that guards its memory.
 	_, err := syscall.Readlink(procPath(p.PID, "root"), make([]byte, 1))
 	return err == nil || Alive(p)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // AskCommand is the argument that makes muster a Holder's waiting hook.
@@ -44,7 +45,7 @@ type AnswerChecker interface {
 // It ends on SIGTERM, with its agent, and when the request is no longer open.
 type Holder interface {
 	// Hold reads a payload. It returns nil if the hook must not wait.
-	Hold(payload []byte, from board.Origin) (*Held, error)
+	Hold(payload []byte, from session.Origin) (*Held, error)
 	// WhyNotHeld is a sentence that says why no hook waits for a request of a session's lead, or of the subagent with that thread.
 	WhyNotHeld(s *board.Session, agent string) string
 }
@@ -59,5 +60,5 @@ type Held struct {
 	// Decision is what the hook prints for an answer, which fits the request.
 	Decision func(a board.Answer) ([]byte, error)
 	// Settled, if set, is recorded with a decision, for an agent that fires no event until the call has ended.
-	Settled *board.Event
+	Settled *session.Event
 }

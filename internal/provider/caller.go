@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/proc"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -35,7 +35,7 @@ type Caller struct {
 	Thread string
 	// Dir and Access are empty if they are not known.
 	Dir    string
-	Access board.Access
+	Access session.Access
 }
 
 // Recognizer is a provider whose processes do not always go by its name.
@@ -44,17 +44,17 @@ type Recognizer interface {
 }
 
 // Parents lists the providers that can delegate.
-func (s Set) Parents() []board.Provider { return NamesWith[Parent](s) }
+func (s Set) Parents() []session.Provider { return NamesWith[Parent](s) }
 
 // NearestAgent returns the first agent among pid and the processes above it.
 // One under a name of the user's own is known by the record that its hooks keep in records.
-func (s Set) NearestAgent(pid int, records store.Store) (proc.Info, board.Provider, bool) {
+func (s Set) NearestAgent(pid int, records store.Store) (proc.Info, session.Provider, bool) {
 	for process := range proc.Lineage(pid) {
 		if p, named := s.Of(process); named {
 			return process, p.Name(), true
 		}
 		for _, p := range s {
-			id := board.SessionID(p.Name(), process.Process)
+			id := session.SessionID(p.Name(), process.Process)
 			if SessionRecord(records, id).ID != "" {
 				return process, p.Name(), true
 			}
@@ -83,21 +83,21 @@ func tooDeep(pid int) bool {
 }
 
 // SessionRecord returns a session's record, or an empty one.
-func SessionRecord(s store.Store, id string) *board.Record {
-	record, _ := store.Read[board.Record](s.Path(store.Sessions, id))
-	return cmp.Or(record, &board.Record{})
+func SessionRecord(s store.Store, id string) *session.Record {
+	record, _ := store.Read[session.Record](s.Path(store.Sessions, id))
+	return cmp.Or(record, &session.Record{})
 }
 
 // ThreadRecord returns the latest of a provider's records that knows a thread, or an empty one.
 // An empty name stands for any provider.
-func ThreadRecord(s store.Store, name board.Provider, thread string) *board.Record {
-	latest := &board.Record{}
-	records, _ := store.Load[board.Record](s.Dir(store.Sessions))
+func ThreadRecord(s store.Store, name session.Provider, thread string) *session.Record {
+	latest := &session.Record{}
+	records, _ := store.Load[session.Record](s.Dir(store.Sessions))
 	for _, record := range records {
 		if name != "" && record.Provider != name {
 			continue
 		}
-		ofSubagent := slices.ContainsFunc(record.Subagents, func(a board.Subagent) bool { return a.ID == thread })
+		ofSubagent := slices.ContainsFunc(record.Subagents, func(a session.Subagent) bool { return a.ID == thread })
 		knows := ofSubagent || slices.Contains(record.Threads, thread)
 		if knows && !record.UpdatedAt.Before(latest.UpdatedAt) {
 			latest = record

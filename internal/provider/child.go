@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"muster/internal/board"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -24,10 +24,10 @@ type Child interface {
 
 // Launch is a task that is about to start.
 type Launch struct {
-	Provider board.Provider
+	Provider session.Provider
 	Dir      string
 	// Access is one of board.AccessLevels.
-	Access board.Access
+	Access session.Access
 	// Bounds are set with edit access.
 	Bounds Bounds
 	// Model is empty for the one that the user's settings choose.
@@ -73,18 +73,18 @@ func PlainPrompt(task string) string {
 // Resumer is a provider that can reopen a thread in a terminal.
 type Resumer interface {
 	// ResumeArgs is also given the access of the thread's last task.
-	ResumeArgs(thread string, access board.Access) []string
+	ResumeArgs(thread string, access session.Access) []string
 }
 
 // Limited is a provider whose child may lack something that its parent would expect.
 type Limited interface {
 	// Lacks completes sentences that start with the agent's name, for a child with some access.
-	Lacks(access board.Access) []string
+	Lacks(access session.Access) []string
 }
 
 // LacksShell is Limited.Lacks for an agent that has no sandbox to run commands in.
-func LacksShell(access board.Access) []string {
-	if access != board.Edit {
+func LacksShell(access session.Access) []string {
+	if access != session.Edit {
 		return nil
 	}
 	return []string{noShell}
@@ -93,9 +93,9 @@ func LacksShell(access board.Access) []string {
 const noShell = "has no shell here with edit access: it cannot build or run tests"
 
 // EditHasShell reports whether a provider's child can run commands with edit access.
-func (s Set) EditHasShell(name board.Provider) bool {
+func (s Set) EditHasShell(name session.Provider) bool {
 	if limited, ok := As[Limited](s, name); ok {
-		return !slices.Contains(limited.Lacks(board.Edit), noShell)
+		return !slices.Contains(limited.Lacks(session.Edit), noShell)
 	}
 	_, isChild := As[Child](s, name)
 	return isChild
@@ -119,7 +119,7 @@ type HiddenCommand struct {
 }
 
 // Children lists the providers that can take a task.
-func (s Set) Children() []board.Provider { return NamesWith[Child](s) }
+func (s Set) Children() []session.Provider { return NamesWith[Child](s) }
 
 // Quote returns a string of JSON, for settings that are given on a command line.
 func Quote(text string) string {

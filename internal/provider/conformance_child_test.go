@@ -11,10 +11,11 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/provider"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 	"muster/test/stage"
 )
 
@@ -31,8 +32,8 @@ type pinnedCommands struct {
 }
 
 // Each of these commands has been tried on the real program, in e2e/limits_test.go. Try a change there first.
-func commandPins() map[board.Provider][]pinnedCommands {
-	return map[board.Provider][]pinnedCommands{
+func commandPins() map[session.Provider][]pinnedCommands {
+	return map[session.Provider][]pinnedCommands{
 		"claude": claudeCommands(), "codex": codexCommands(), "opencode": opencodeCommands(),
 		"pi": piCommands(), "gemini": geminiCommands(),
 	}
@@ -175,7 +176,7 @@ func commandLine(command provider.Command, dir string) string {
 	return regexp.MustCompile(`muster-[a-z2-7]{8}\b`).ReplaceAllString(line, "AGENT")
 }
 
-func eachChild(t *testing.T, test func(t *testing.T, name board.Provider, child provider.Child)) {
+func eachChild(t *testing.T, test func(t *testing.T, name session.Provider, child provider.Child)) {
 	for _, name := range all.Providers().Children() {
 		child, _ := provider.As[provider.Child](all.Providers(), name)
 		t.Run(string(name), func(t *testing.T) { test(t, name, child) })
@@ -188,14 +189,14 @@ func TestTheCommandOfEachLevel(t *testing.T) {
 		s.Write(s.Root+"/bin/"+sandboxProgram, "")
 		s.Check(os.Chmod(s.Root+"/bin/"+sandboxProgram, 0o700))
 	}
-	eachChild(t, func(t *testing.T, name board.Provider, child provider.Child) {
+	eachChild(t, func(t *testing.T, name session.Provider, child provider.Child) {
 		pins := commandPins()[name]
 		if len(pins) == 0 {
 			t.Fatal("its commands are not pinned")
 		}
 		for _, pin := range pins {
-			want := map[board.Access]string{board.Read: pin.read, board.Edit: pin.edit, board.Full: pin.full}
-			for _, access := range board.AccessLevels() {
+			want := map[session.Access]string{session.Read: pin.read, session.Edit: pin.edit, session.Full: pin.full}
+			for _, access := range session.AccessLevels() {
 				followUp := regexp.MustCompile(pin.anchor).ReplaceAllLiteralString(want[access], pin.resume)
 				if !strings.Contains(followUp, "THREAD") {
 					t.Errorf("version %s at %s: no follow-up is pinned", pin.version, access)
@@ -204,7 +205,7 @@ func TestTheCommandOfEachLevel(t *testing.T) {
 					command, err := child.ChildCommand(t.Context(), provider.Launch{
 						Provider: name, Dir: s.Repo, Access: access, Title: "x", Resume: thread,
 						Muster: "MUSTER", Providers: all.Providers(), Store: store.Store{Root: s.Repo + "/state"}, Ask: pin.ask,
-						Bounds: map[board.Access]provider.Bounds{board.Edit: pinnedBounds(s.Repo)}[access],
+						Bounds: map[session.Access]provider.Bounds{session.Edit: pinnedBounds(s.Repo)}[access],
 					})
 					got := commandLine(command, s.Repo)
 					if err != nil || got != want {
@@ -276,7 +277,7 @@ func resultOf(p provider.Progress) string {
 }
 
 func TestHeadlessRecordingsReadToTheirResults(t *testing.T) {
-	eachChild(t, func(t *testing.T, name board.Provider, child provider.Child) {
+	eachChild(t, func(t *testing.T, name session.Provider, child provider.Child) {
 		read := 0
 		for recording, want := range resultPins() {
 			if !strings.HasPrefix(recording, string(name)+"-") {
@@ -319,7 +320,7 @@ func FuzzStream(f *testing.F) {
 			progress := readChildOutput(child, output)
 			stage.Harmless(t, progress.Model, progress.Preview, progress.Failure)
 			stage.Harmless(t, progress.Denied...)
-			if progress.Thread != "" && !board.SafeID(progress.Thread) {
+			if progress.Thread != "" && !text.SafeID(progress.Thread) {
 				t.Fatalf("thread %q", progress.Thread)
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"muster/internal/detail"
 	"muster/internal/provider"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 	"muster/internal/transcript"
 	"muster/test/stage"
 )
@@ -114,7 +115,7 @@ func TestDetailOfRecordings(t *testing.T) {
 	for name, wanted := range told() {
 		t.Run(name, func(t *testing.T) {
 			path := testdata + "/recordings/" + name + ".jsonl"
-			r := replayFor(t, board.Provider(filepath.Dir(name)), path)
+			r := replayFor(t, session.Provider(filepath.Dir(name)), path)
 			var seen strings.Builder
 			r.AtTruth = func(stage.Line) {
 				for s := range r.Board().Subjects() {
@@ -157,7 +158,7 @@ func TestCallsInRecordedOutput(t *testing.T) {
 		"opencode-v2-exec-permission": "sleep 4 failed|",
 	} {
 		agent, _, _ := strings.Cut(name, "-")
-		p, _ := provider.As[provider.OutputTranscriber](all.Providers(), board.Provider(agent))
+		p, _ := provider.As[provider.OutputTranscriber](all.Providers(), session.Provider(agent))
 		source := transcript.Source{Format: p.OutputFormat(), Paths: []string{testdata + "/headless/" + name + ".ndjson"}}
 		if got := accountLine(transcript.Read(source, transcript.Question{Task: true}).Account); !strings.Contains(got, want) {
 			t.Errorf("%s: %q lacks %q", name, got, want)

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/provider"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 	"muster/test/stage"
 )
 
@@ -57,19 +57,19 @@ func TestOddInputEndsNoTurn(t *testing.T) {
 		turns := 0
 		for _, path := range stage.Recordings(t, testdata, p.Name()) {
 			payloads := stage.Payloads(t, path)
-			var record board.Record
+			var record session.Record
 			for _, payload := range payloads {
-				if record.Turn != board.Working {
+				if record.Turn != session.Working {
 					fold(p, &record, payload)
 				}
 			}
-			if record.Turn != board.Working {
+			if record.Turn != session.Working {
 				continue
 			}
 			turns++
 			for _, odd := range oddInput(t, payloads) {
 				fold(p, &record, []byte(odd))
-				if record.Turn != board.Working || record.Ended {
+				if record.Turn != session.Working || record.Ended {
 					t.Fatalf("in %s, %.300q left the turn %s (ended: %t)", path, odd, record.Turn, record.Ended)
 				}
 			}
@@ -81,8 +81,8 @@ func TestOddInputEndsNoTurn(t *testing.T) {
 }
 
 // fold takes a payload that gives an error as the hook does: it changes nothing.
-func fold(p provider.Provider, record *board.Record, payload []byte) {
-	events, err := p.Events(payload, board.Origin{})
+func fold(p provider.Provider, record *session.Record, payload []byte) {
+	events, err := p.Events(payload, session.Origin{})
 	if err != nil {
 		return
 	}

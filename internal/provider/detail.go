@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"muster/internal/board"
+	"muster/internal/session"
 	"muster/internal/transcript"
 )
 
@@ -15,7 +16,7 @@ type Transcriber interface {
 
 // Conversation is a session's lead, or one of its agents.
 type Conversation struct {
-	Record *board.Record
+	Record *session.Record
 	// Agent is the thread of a subagent or of a run's agent, or empty for the lead. Run is the id of that run.
 	Agent, Run string
 }
@@ -33,13 +34,13 @@ type OutputTranscriber interface {
 
 // TodoKeeper is a provider that keeps a session's task list outside its transcript.
 type TodoKeeper interface {
-	Todos(r *board.Record) []board.Todo
+	Todos(r *session.Record) []board.Todo
 }
 
 // RunKeeper is a provider whose runs' files tell more than the board shows.
 type RunKeeper interface {
 	// RunEnding returns what a run left when it ended, or why that cannot be read.
-	RunEnding(r *board.Record, runID string) (RunEnding, error)
+	RunEnding(r *session.Record, runID string) (RunEnding, error)
 	// RunAgent returns what a run has noted of one of its agents so far.
 	RunAgent(c Conversation) RunAgent
 }

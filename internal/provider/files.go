@@ -1,7 +1,7 @@
 package provider
 
 import (
-	"muster/internal/board"
+	"muster/internal/join"
 	"muster/internal/store"
 )
 
@@ -14,9 +14,9 @@ type FileKeeper interface {
 // Follower reads one session's files. One goroutine owns it.
 type Follower interface {
 	// Refresh brings the follower up to date with the files, or as far as is quick.
-	Refresh(o board.Observed) Following
+	Refresh(o join.Observed) Following
 	// Describe adds to o what the last Refresh found. It does no I/O.
-	Describe(o *board.Observed)
+	Describe(o *join.Observed)
 }
 
 // Counter is a Follower that has to add up usage, which a caller that wants only states can do without.
@@ -43,7 +43,7 @@ type Discovery interface {
 	// Dir is the folder whose changes can mean a new session.
 	Dir() string
 	// Refresh looks again, and returns the sessions that are not among those known. changed means that Dir has raised an event.
-	Refresh(known []board.Observed, changed bool) []board.Observed
+	Refresh(known []join.Observed, changed bool) []join.Observed
 	// Forget drops an exited session that has nothing left on the board.
 	Forget(id string)
 }

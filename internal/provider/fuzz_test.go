@@ -11,10 +11,13 @@ import (
 
 	"muster/indexer"
 	"muster/internal/board"
+	"muster/internal/join"
 	"muster/internal/lenient"
 	"muster/internal/provider"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 	"muster/test/stage"
 )
 
@@ -33,14 +36,14 @@ func FuzzPayloads(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, payloads []byte) {
 		for _, p := range all.Providers() {
-			var r board.Record
+			var r session.Record
 			for payload := range bytes.Lines(payloads) {
 				fold(p, &r, payload)
 			}
-			if r.Thread != "" && !board.SafeID(r.Thread) {
+			if r.Thread != "" && !text.SafeID(r.Thread) {
 				t.Fatalf("thread %q", r.Thread)
 			}
-			showsOnlyHarmlessText(t, board.Facts{Sessions: []board.Observed{{Record: &r, Alive: true}}})
+			showsOnlyHarmlessText(t, join.Facts{Sessions: []join.Observed{{Record: &r, Alive: true}}})
 		}
 	})
 }
@@ -69,13 +72,13 @@ func FuzzTranscript(fuzz *testing.F) {
 			t.Fatal(err)
 		}
 		for _, name := range all.Providers().Names() {
-			record := &board.Record{
-				ID: "s", Origin: board.Origin{Provider: name}, Turn: board.Working, Transcripts: []string{path},
-				Subagents: []board.Subagent{{ID: "c", State: board.Working, Transcript: path}},
+			record := &session.Record{
+				ID: "s", Origin: session.Origin{Provider: name}, Turn: session.Working, Transcripts: []string{path},
+				Subagents: []session.Subagent{{ID: "c", State: session.Working, Transcript: path}},
 			}
 			x := indexer.New(store.Store{Root: os.DevNull}, all.Providers())
 			x.HooksOnly = true
-			facts := board.Facts{Check: true, Sessions: []board.Observed{{Record: record, Alive: true, Hooked: true}}}
+			facts := join.Facts{Check: true, Sessions: []join.Observed{{Record: record, Alive: true, Hooked: true}}}
 			showsOnlyHarmlessText(t, x.Index(facts))
 		}
 	})
@@ -96,7 +99,7 @@ func FuzzStatusLine(f *testing.F) {
 			if err != nil {
 				continue
 			}
-			if _, err := json.Marshal(figures); err != nil || !board.SafeID(thread) || figures.Usage.CostUSD < 0 {
+			if _, err := json.Marshal(figures); err != nil || !text.SafeID(thread) || figures.Usage.CostUSD < 0 {
 				t.Fatalf("thread %q has %+v: %v", thread, figures, err)
 			}
 		}
@@ -129,7 +132,7 @@ func FuzzAnswer(f *testing.F) {
 			if !ok {
 				continue
 			}
-			held, _ := holder.Hold(request, board.Origin{})
+			held, _ := holder.Hold(request, session.Origin{})
 			if held == nil || held.Why != "" || held.Request.Partial || answer.Fits(held.Request) != nil {
 				continue
 			}
@@ -140,8 +143,8 @@ func FuzzAnswer(f *testing.F) {
 	})
 }
 
-func showsOnlyHarmlessText(t *testing.T, facts board.Facts) {
-	b := board.Join(facts, time.Now())
+func showsOnlyHarmlessText(t *testing.T, facts join.Facts) {
+	b := join.Snapshot(facts, time.Now())
 	if _, err := json.Marshal(b); err != nil {
 		t.Fatal(err)
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/join"
 	"muster/internal/proc"
 	"muster/internal/tmux"
 )
@@ -22,7 +23,7 @@ type PaneFinder interface {
 
 // BoundSession is a session with what is known of its pane.
 type BoundSession struct {
-	*board.Observed
+	*join.Observed
 	Binding *Binding
 }
 
@@ -42,11 +43,11 @@ func (s BoundSession) PaneTitle(survey Survey) string {
 // Binding is what is known of a session's pane. It is stored, so that tmux is asked only once.
 type Binding struct {
 	// Pane is empty if there is none. It lives as long as Root, its first process.
-	Pane board.Pane    `json:"pane"`
-	Root board.Process `json:"root"`
+	Pane board.Pane   `json:"pane"`
+	Root proc.Process `json:"root"`
 	// Client is the program in the pane that showed a shared server's thread at the time At.
-	Client board.Process `json:"client,omitzero"`
-	At     time.Time     `json:"at,omitzero"`
+	Client proc.Process `json:"client,omitzero"`
+	At     time.Time    `json:"at,omitzero"`
 	// Left means that the client has exited or gone on to another thread.
 	Left bool `json:"left,omitempty"`
 	// GoneAt is when the session was first found to have exited and left the pane behind.
@@ -58,9 +59,9 @@ type Binding struct {
 // Survey answers questions about tmux and the process table, and asks each at most once.
 type Survey interface {
 	// Panes lists those of the server on which a session's pane would be. A server that is not there has none.
-	Panes(o *board.Observed) ([]tmux.Pane, error)
+	Panes(o *join.Observed) ([]tmux.Pane, error)
 	// PaneAbove returns the pane whose first process p is or descends from, and that process.
-	PaneAbove(panes []tmux.Pane, p board.Process) (pane tmux.Pane, root board.Process, found bool)
+	PaneAbove(panes []tmux.Pane, p proc.Process) (pane tmux.Pane, root proc.Process, found bool)
 	// Clients lists a provider's processes that are not shared servers.
 	Clients(p Provider) []proc.Info
 }

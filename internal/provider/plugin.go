@@ -7,14 +7,14 @@ import (
 	"regexp"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/confedit"
+	"muster/internal/session"
 )
 
 // Plugin is a JavaScript file of muster's that an agent loads. It does the work of an Installer.
 type Plugin struct {
 	Path  string
-	Agent board.Provider
+	Agent session.Provider
 	// Source opens with "// Written by `muster install AGENT`", and has the line "const muster = MUSTER_BINARY".
 	Source string
 }

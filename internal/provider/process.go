@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"muster/internal/board"
 	"muster/internal/proc"
 )
 
@@ -61,8 +60,8 @@ func CanHost(process proc.Info) bool {
 
 // Ancestors returns the processes above p, nearest first. It ends at a shared
 // server: whoever happened to start that has nothing to do with p.
-func (s Set) Ancestors(p board.Process) []board.Process {
-	var above []board.Process
+func (s Set) Ancestors(p proc.Process) []proc.Process {
+	var above []proc.Process
 	for process := range proc.Lineage(p.PID) {
 		if process.PID != p.PID {
 			above = append(above, process.Process)

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // maxDenied bounds the refused tool calls that are kept for one task.
@@ -21,7 +22,7 @@ type Progress struct {
 	Model   string
 	Preview string
 	Tokens  int
-	Context board.Context
+	Context session.Context
 	Denied  []string
 	// Answer is the child's last words, whole. They are final only if Ended is set.
 	Answer  string
@@ -88,7 +89,7 @@ func (p *Progress) End(id string) string {
 
 // Deny notes a refused tool call, once.
 func (p *Progress) Deny(call string) {
-	call = board.Text(call)
+	call = text.Line(call)
 	if call != "" && len(p.Denied) < maxDenied && !slices.Contains(p.Denied, call) {
 		p.Denied = append(p.Denied, call)
 	}
@@ -103,11 +104,11 @@ func (p *Progress) Retrying(reason string, attempt, most int, delay time.Duratio
 	if strings.HasPrefix(reason, "429") || strings.Contains(strings.ToLower(strings.ReplaceAll(reason, "_", " ")), "rate limit") {
 		reason = "rate limit"
 	}
-	p.Retry = board.Text(fmt.Sprintf("retry %d/%d%s: %s", attempt, most, when, reason))
+	p.Retry = text.Line(fmt.Sprintf("retry %d/%d%s: %s", attempt, most, when, reason))
 }
 
 // Say notes the child's latest words.
-func (p *Progress) Say(text string) {
-	p.Answer = text
-	p.Preview = cmp.Or(board.Prose(text), p.Preview)
+func (p *Progress) Say(content string) {
+	p.Answer = content
+	p.Preview = cmp.Or(text.Prose(content), p.Preview)
 }

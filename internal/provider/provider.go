@@ -10,29 +10,29 @@ package provider
 import (
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/homes"
+	"muster/internal/session"
 )
 
 // Provider is one kind of agent.
 type Provider interface {
 	// Name is also the agent's command.
-	Name() board.Provider
+	Name() session.Provider
 	// Home says where the agent keeps its configuration.
 	Home() homes.Home
 	// Events turns one hook payload into events, whose times the caller fills in.
 	// A payload that muster has no use for gives none, and no error.
-	Events(payload []byte, from board.Origin) ([]board.Event, error)
+	Events(payload []byte, from session.Origin) ([]session.Event, error)
 }
 
 // Folder is a provider whose events depend on those before them. It keeps what
 // it must remember in Record.Private, and calls Record.Apply with what an event comes to.
 type Folder interface {
-	Fold(r *board.Record, e board.Event)
+	Fold(r *session.Record, e session.Event)
 }
 
 // Fold adds one of a provider's events to a record.
-func Fold(p Provider, r *board.Record, e board.Event) {
+func Fold(p Provider, r *session.Record, e session.Event) {
 	if folder, ok := p.(Folder); ok {
 		folder.Fold(r, e)
 		return
@@ -45,7 +45,7 @@ func Fold(p Provider, r *board.Record, e board.Event) {
 type Set []Provider
 
 // Find returns the provider with a name.
-func (s Set) Find(name board.Provider) (Provider, bool) {
+func (s Set) Find(name session.Provider) (Provider, bool) {
 	for _, p := range s {
 		if p.Name() == name {
 			return p, true
@@ -55,8 +55,8 @@ func (s Set) Find(name board.Provider) (Provider, bool) {
 }
 
 // Names lists the providers' names.
-func (s Set) Names() []board.Provider {
-	names := make([]board.Provider, len(s))
+func (s Set) Names() []session.Provider {
+	names := make([]session.Provider, len(s))
 	for i, p := range s {
 		names[i] = p.Name()
 	}
@@ -64,15 +64,15 @@ func (s Set) Names() []board.Provider {
 }
 
 // As returns the provider with a name, if there is one and it has the ability T.
-func As[T any](s Set, name board.Provider) (T, bool) {
+func As[T any](s Set, name session.Provider) (T, bool) {
 	p, _ := s.Find(name)
 	ability, ok := p.(T)
 	return ability, ok
 }
 
 // NamesWith lists the providers that have the ability T.
-func NamesWith[T any](s Set) []board.Provider {
-	var names []board.Provider
+func NamesWith[T any](s Set) []session.Provider {
+	var names []session.Provider
 	for _, p := range s {
 		if _, able := p.(T); able {
 			names = append(names, p.Name())
@@ -82,7 +82,7 @@ func NamesWith[T any](s Set) []board.Provider {
 }
 
 // List writes names as prose, such as "a, b or c".
-func List(names []board.Provider, conjunction string) string {
+func List(names []session.Provider, conjunction string) string {
 	var text strings.Builder
 	for i, name := range names {
 		switch {

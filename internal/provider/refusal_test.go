@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/provider"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 )
 
 func TestASandboxsRefusalIsToldFromAFilesText(t *testing.T) {
@@ -45,7 +45,7 @@ func TestWhatAChildWasDenied(t *testing.T) {
 		readOnly = "fatal: Unable to create '.git/index.lock': Read-only file system"
 	)
 	for name, c := range map[string]struct {
-		provider     board.Provider
+		provider     session.Provider
 		output, want string
 	}{
 		"a tool that the level lacks": {"claude", claudeResult(true, noTool), "Write"},
@@ -64,7 +64,7 @@ func TestWhatAChildWasDenied(t *testing.T) {
 }
 
 func TestARetryIsKnownUntilTheModelAnswers(t *testing.T) {
-	for name, c := range map[board.Provider]struct{ retry, want, answer string }{
+	for name, c := range map[session.Provider]struct{ retry, want, answer string }{
 		"claude": {
 			`{"type":"system","subtype":"api_retry","attempt":1,"max_retries":9,"retry_delay_ms":506,"error":"overloaded"}`,
 			"retry 1/9: overloaded", `{"type":"assistant"}`,

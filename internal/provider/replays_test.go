@@ -8,15 +8,15 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/provider/claude"
 	"muster/internal/provider/gemini"
 	"muster/internal/provider/pi"
+	"muster/internal/session"
 	"muster/test/stage"
 )
 
 // replayFor sets the stage for a recording. Only a provider that the plain stage.Replay does not suit is named here.
-func replayFor(t *testing.T, name board.Provider, path string) *stage.Replay {
+func replayFor(t *testing.T, name session.Provider, path string) *stage.Replay {
 	r := stage.New(t).NewReplay(name)
 	switch name {
 	case stage.Claude:

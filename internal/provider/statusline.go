@@ -1,6 +1,8 @@
 package provider
 
-import "muster/internal/board"
+import (
+	"muster/internal/session"
+)
 
 // StatusLineCommand is the subcommand that a wrapped status line runs, with the provider's name.
 const StatusLineCommand = "statusline"
@@ -13,5 +15,5 @@ type StatusLiner interface {
 	// StatusLineBinary returns the muster that the status line runs, or "".
 	StatusLineBinary() string
 	// ReadStatusLine reads the command's input. The provider's follower finds the figures at Store.FiguresPath.
-	ReadStatusLine(input []byte) (thread string, figures board.Figures, err error)
+	ReadStatusLine(input []byte) (thread string, figures session.Figures, err error)
 }

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/provider"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 )
 
 func TestWhatAChildLeavesUnfinished(t *testing.T) {
@@ -23,7 +23,7 @@ func TestWhatAChildLeavesUnfinished(t *testing.T) {
 		ran       = `{"type":"item.completed","item":{"id":"1","type":"command_execution","command":"make","status":"completed"}}`
 	)
 	for name, c := range map[string]struct {
-		provider board.Provider
+		provider session.Provider
 		lines    []string
 		want     string
 	}{
@@ -47,7 +47,7 @@ func TestWhatAChildLeavesUnfinished(t *testing.T) {
 }
 
 func TestRecordedChildrenThatAnsweredLeftNothingUnfinished(t *testing.T) {
-	eachChild(t, func(t *testing.T, name board.Provider, child provider.Child) {
+	eachChild(t, func(t *testing.T, name session.Provider, child provider.Child) {
 		paths, _ := filepath.Glob(headlessRecordings + string(name) + "-*.ndjson")
 		for _, path := range paths {
 			output, err := os.ReadFile(path)

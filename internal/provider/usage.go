@@ -1,13 +1,15 @@
 package provider
 
-import "muster/internal/board"
+import (
+	"muster/internal/session"
+)
 
 // Meter works out what one run has spent, from providers that may count a whole conversation.
 type Meter struct {
 	// Usage is the run's own.
-	Usage board.Usage
+	Usage session.Usage
 	// Earlier is the conversation's total before the run, and Total the latest that the provider has stated during it.
-	Earlier, Total board.Usage
+	Earlier, Total session.Usage
 
 	responses map[string]int
 }
@@ -25,7 +27,7 @@ func (m *Meter) CountResponse(id string, tokens int) {
 
 // StateTotal notes the conversation's total. The run is known to have spent at least
 // ownTokens: a total that leaves less for it has been counted afresh.
-func (m *Meter) StateTotal(total board.Usage, ownTokens int) {
+func (m *Meter) StateTotal(total session.Usage, ownTokens int) {
 	if total.Tokens <= m.Total.Tokens && total.CostUSD <= m.Total.CostUSD {
 		return
 	}

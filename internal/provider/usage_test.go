@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/provider"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 )
 
 func TestARunsUsageIsItsOwn(t *testing.T) {
@@ -23,18 +23,18 @@ func TestARunsUsageIsItsOwn(t *testing.T) {
 		answer   = `{"type":"message_end","message":{"role":"assistant","usage":{"input":3,"cacheRead":4,"cost":{"total":0.25}}}}` + "\n"
 		summary  = `{"type":"compaction_end","result":{"usage":{"input":5}}}`
 	)
-	earlier := board.Usage{Tokens: 100, CostUSD: 1}
+	earlier := session.Usage{Tokens: 100, CostUSD: 1}
 	for name, c := range map[string]struct {
-		provider      board.Provider
+		provider      session.Provider
 		output        string
-		earlier, want board.Usage
+		earlier, want session.Usage
 	}{
-		"a total, stated twice":    {"claude", twoKinds + "\n" + twoKinds, earlier, board.Usage{Tokens: 26, CostUSD: 2}},
-		"a total that starts over": {"claude", fresh, earlier, board.Usage{Tokens: 70, CostUSD: 0.5}},
-		"killed before a total":    {"claude", response + subagent + response, earlier, board.Usage{Tokens: 17}},
-		"a thread's tokens":        {"codex", turn, board.Usage{Tokens: 100}, board.Usage{Tokens: 25}},
-		"steps":                    {"opencode", strings.Repeat(step, 3), earlier, board.Usage{Tokens: 21, CostUSD: 0.3}},
-		"answers and a summary":    {"pi", answer + answer + summary, earlier, board.Usage{Tokens: 19, CostUSD: 0.5}},
+		"a total, stated twice":    {"claude", twoKinds + "\n" + twoKinds, earlier, session.Usage{Tokens: 26, CostUSD: 2}},
+		"a total that starts over": {"claude", fresh, earlier, session.Usage{Tokens: 70, CostUSD: 0.5}},
+		"killed before a total":    {"claude", response + subagent + response, earlier, session.Usage{Tokens: 17}},
+		"a thread's tokens":        {"codex", turn, session.Usage{Tokens: 100}, session.Usage{Tokens: 25}},
+		"steps":                    {"opencode", strings.Repeat(step, 3), earlier, session.Usage{Tokens: 21, CostUSD: 0.3}},
+		"answers and a summary":    {"pi", answer + answer + summary, earlier, session.Usage{Tokens: 19, CostUSD: 0.5}},
 	} {
 		if got := usageOf(c.provider, []byte(c.output), c.earlier).Usage; got != c.want {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
@@ -42,7 +42,7 @@ func TestARunsUsageIsItsOwn(t *testing.T) {
 	}
 }
 
-func usageOf(name board.Provider, output []byte, earlier board.Usage) provider.Meter {
+func usageOf(name session.Provider, output []byte, earlier session.Usage) provider.Meter {
 	child, _ := provider.As[provider.Child](all.Providers(), name)
 	progress := provider.Progress{Meter: provider.Meter{Earlier: earlier}}
 	for line := range bytes.Lines(output) {
@@ -53,7 +53,7 @@ func usageOf(name board.Provider, output []byte, earlier board.Usage) provider.M
 
 // opencode shows a tool call only when it ends, so its words alone never mean that it has finished.
 func TestAChildRestsOnlyAtTheEndOfItsOutput(t *testing.T) {
-	for name, recording := range map[board.Provider]string{
+	for name, recording := range map[session.Provider]string{
 		"claude": "claude-exec-denied", "codex": "codex-exec-tool", "opencode": "opencode-v2-exec-tool",
 		"pi": "pi-exec-workflow",
 	} {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/proc"
+	"muster/internal/session"
 )
 
 // The commands that a Listener's hook or plugin runs, each with the provider's name and a payload on stdin.
@@ -20,9 +20,9 @@ const (
 const WakeMark = "[From muster, not the user]"
 
 // DemoteWakeUp turns the event of a prompt that is really muster's message into the start of a turn that no person began.
-func DemoteWakeUp(e *board.Event) {
-	if e.Kind == board.Prompted && strings.HasPrefix(e.Text, WakeMark) {
-		e.Kind = board.Started
+func DemoteWakeUp(e *session.Event) {
+	if e.Kind == session.Prompted && strings.HasPrefix(e.Text, WakeMark) {
+		e.Kind = session.Started
 		e.Text = ""
 	}
 }
@@ -38,14 +38,14 @@ type Listener interface {
 // Messenger is a provider whose agent is woken from outside.
 type Messenger interface {
 	// Shown reports whether a thread is open in front of a person, at rest or not.
-	Shown(thread string, r *board.Record) bool
+	Shown(thread string, r *session.Record) bool
 	// Reachable reports whether a message to a thread would run at once, and in front of a person.
 	// The record is the thread's latest, and may be empty.
-	Reachable(thread string, r *board.Record) bool
+	Reachable(thread string, r *session.Record) bool
 	Send(ctx context.Context, thread, message string) error
 }
 
 // InterruptionReader is a provider whose events do not tell when the user stops a turn.
 type InterruptionReader interface {
-	Interrupted(r *board.Record) bool
+	Interrupted(r *session.Record) bool
 }

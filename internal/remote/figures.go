@@ -1,6 +1,10 @@
 package remote
 
-import "muster/internal/board"
+import (
+	"muster/internal/board"
+	"muster/internal/session"
+	"muster/internal/text"
+)
 
 func safeCount(count int) int { return min(max(count, 0), maxCount) }
 
@@ -15,20 +19,20 @@ func safeGit(g *board.GitFacts) *board.GitFacts {
 	}
 }
 
-func safeContext(c board.Context) board.Context {
-	return board.Context{Tokens: safeCount(c.Tokens), Window: safeCount(c.Window)}
+func safeContext(c session.Context) session.Context {
+	return session.Context{Tokens: safeCount(c.Tokens), Window: safeCount(c.Window)}
 }
 
-func safeUsage(u board.Usage) board.Usage {
-	return board.Usage{Tokens: safeCount(u.Tokens), CostUSD: min(max(u.CostUSD, 0), maxCount)}
+func safeUsage(u session.Usage) session.Usage {
+	return session.Usage{Tokens: safeCount(u.Tokens), CostUSD: min(max(u.CostUSD, 0), maxCount)}
 }
 
-func safeRateLimits(limits []board.RateLimit) []board.RateLimit {
+func safeRateLimits(limits []session.RateLimit) []session.RateLimit {
 	const most = 8
-	var safe []board.RateLimit
+	var safe []session.RateLimit
 	for _, limit := range limits[:min(len(limits), most)] {
-		safe = append(safe, board.RateLimit{
-			Window: board.Text(limit.Window), UsedPercent: min(max(limit.UsedPercent, 0), 100), ResetsAt: safeTime(limit.ResetsAt),
+		safe = append(safe, session.RateLimit{
+			Window: text.Line(limit.Window), UsedPercent: min(max(limit.UsedPercent, 0), 100), ResetsAt: safeTime(limit.ResetsAt),
 		})
 	}
 	return safe

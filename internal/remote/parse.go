@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 const (
@@ -30,11 +32,11 @@ func Split(id string) (h Host, own string, ok bool) {
 }
 
 // validID accepts only what no shell gives a meaning.
-func validID(id string) bool { return board.SafeID(strings.ReplaceAll(id, ":", "_")) }
+func validID(id string) bool { return text.SafeID(strings.ReplaceAll(id, ":", "_")) }
 
 func (h Host) id(own string) string {
 	if !validID(own) {
-		own = board.Slug(own)
+		own = text.Slug(own)
 	}
 	return idPrefix + string(h) + "/" + own
 }
@@ -96,7 +98,7 @@ func (h Host) card(card *board.Card) *board.Card {
 		Host:       string(h),
 		Name:       board.FolderName(card.Name),
 		Label:      safeLabel(card.Label),
-		Branch:     board.Text(card.Branch),
+		Branch:     text.Line(card.Branch),
 		Repository: safeLabel(card.Repository),
 		Git:        safeGit(card.Git),
 		Sessions:   copyAll(card.Sessions, h.session),
@@ -107,17 +109,17 @@ func (h Host) session(s *board.Session) *board.Session {
 	return &board.Session{
 		ID:         h.id(s.ID),
 		Provider:   safeProvider(s.Provider),
-		Thread:     board.Text(s.Thread),
+		Thread:     text.Line(s.Thread),
 		State:      safeState(s.State),
-		Note:       board.Text(s.Note),
+		Note:       text.Line(s.Note),
 		Outcome:    safeOutcome(s),
-		Title:      board.Text(s.Title),
-		Preview:    board.Text(s.Preview),
+		Title:      text.Line(s.Title),
+		Preview:    text.Line(s.Preview),
 		Returned:   s.Returned,
-		Model:      board.Text(s.Model),
+		Model:      text.Line(s.Model),
 		Since:      safeTime(cmp.Or(s.Since, s.UpdatedAt)),
 		UpdatedAt:  safeTime(s.UpdatedAt),
-		Machine:    board.Text(s.Machine),
+		Machine:    text.Line(s.Machine),
 		Context:    safeContext(s.Context),
 		Usage:      safeUsage(s.Usage),
 		RateLimits: safeRateLimits(s.RateLimits),
@@ -129,20 +131,20 @@ func (h Host) session(s *board.Session) *board.Session {
 func (h Host) group(g *board.Group) *board.Group {
 	safe := &board.Group{
 		ID:        h.id(g.ID),
-		Source:    board.Source(board.Text(string(g.Source))),
-		RunID:     board.Text(g.RunID),
-		Revision:  board.Text(g.Revision),
-		Name:      board.Text(g.Name),
+		Source:    board.Source(text.Line(string(g.Source))),
+		RunID:     text.Line(g.RunID),
+		Revision:  text.Line(g.Revision),
+		Name:      text.Line(g.Name),
 		State:     safeState(g.State),
-		Note:      board.Text(g.Note),
-		Progress:  board.Text(g.Progress),
+		Note:      text.Line(g.Note),
+		Progress:  text.Line(g.Progress),
 		StartedAt: safeTime(g.StartedAt),
 		UpdatedAt: safeTime(g.UpdatedAt),
 		Agents:    copyAll(g.Agents, h.agent),
 		Usage:     safeUsage(g.Usage),
 	}
 	for _, p := range g.Phases[:min(len(g.Phases), maxPhases)] {
-		safe.Phases = append(safe.Phases, board.Phase{Index: p.Index, Title: board.Text(p.Title)})
+		safe.Phases = append(safe.Phases, board.Phase{Index: p.Index, Title: text.Line(p.Title)})
 	}
 	return safe
 }
@@ -150,25 +152,25 @@ func (h Host) group(g *board.Group) *board.Group {
 func (h Host) agent(a *board.Agent) *board.Agent {
 	const maxAttempts = 999
 	safe := &board.Agent{
-		ID:         board.Text(a.ID),
-		Label:      board.Text(a.Label),
-		Parent:     board.Text(a.Parent),
-		Phase:      board.Text(a.Phase),
+		ID:         text.Line(a.ID),
+		Label:      text.Line(a.Label),
+		Parent:     text.Line(a.Parent),
+		Phase:      text.Line(a.Phase),
 		State:      safeState(a.State),
 		Provider:   safeProvider(a.Provider),
 		Attempt:    min(max(a.Attempt, 0), maxAttempts),
 		Tokens:     safeCount(a.Tokens),
 		Context:    safeContext(a.Context),
 		Usage:      safeUsage(a.Usage),
-		Model:      board.Text(a.Model),
-		Preview:    board.Text(a.Preview),
+		Model:      text.Line(a.Model),
+		Preview:    text.Line(a.Preview),
 		StartedAt:  safeTime(a.StartedAt),
 		UpdatedAt:  safeTime(a.UpdatedAt),
-		Machine:    board.Text(a.Machine),
+		Machine:    text.Line(a.Machine),
 		Replaced:   a.Replaced,
 		Denied:     safeCount(a.Denied),
-		Warning:    board.Text(a.Warning),
-		Branch:     board.Text(a.Branch),
+		Warning:    text.Line(a.Warning),
+		Branch:     text.Line(a.Branch),
 		Insertions: safeCount(a.Insertions),
 		Deletions:  safeCount(a.Deletions),
 	}
@@ -180,21 +182,21 @@ func (h Host) agent(a *board.Agent) *board.Agent {
 }
 
 // safeLabel leaves nothing that reads as a path on this machine.
-func safeLabel(label string) string { return strings.TrimLeft(path.Clean("/"+board.Text(label)), "/ ") }
+func safeLabel(label string) string { return strings.TrimLeft(path.Clean("/"+text.Line(label)), "/ ") }
 
-func safeProvider(p board.Provider) board.Provider {
+func safeProvider(p session.Provider) session.Provider {
 	const longest = 12
-	if !board.SafeID(string(p)) || len(p) > longest {
+	if !text.SafeID(string(p)) || len(p) > longest {
 		return ""
 	}
 	return p
 }
 
-func safeState(s board.State) board.State {
-	if s.Live() || slices.Contains([]board.State{board.Done, board.Failed, board.Stopped, board.Idle, board.Exited}, s) {
+func safeState(s session.State) session.State {
+	if s.Live() || slices.Contains([]session.State{session.Done, session.Failed, session.Stopped, session.Idle, session.Exited}, s) {
 		return s
 	}
-	return board.Unknown
+	return session.Unknown
 }
 
 // safeTime drops a time that could not be written as JSON again.
@@ -205,8 +207,8 @@ func safeTime(t time.Time) time.Time {
 	return t.UTC()
 }
 
-func safeOutcome(s *board.Session) board.State {
-	if s.State == board.Exited && (s.Outcome == board.Done || s.Outcome == board.Failed) {
+func safeOutcome(s *board.Session) session.State {
+	if s.State == session.Exited && (s.Outcome == session.Done || s.Outcome == session.Failed) {
 		return s.Outcome
 	}
 	return ""

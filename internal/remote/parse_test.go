@@ -12,6 +12,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/remote"
+	"muster/internal/session"
 	"muster/test/stage"
 	"muster/view"
 )
@@ -84,8 +85,8 @@ func TestLabelsAndPhaseIndexesCrossTheLink(t *testing.T) {
 }
 
 func TestATasksRowSurvives(t *testing.T) {
-	agent := board.Agent{ID: "0", State: board.Working, Replaced: true, Denied: 2, Branch: "muster/g/a", Insertions: 3, Deletions: 4}
-	usage := board.Usage{Tokens: 5, CostUSD: 0.5}
+	agent := board.Agent{ID: "0", State: session.Working, Replaced: true, Denied: 2, Branch: "muster/g/a", Insertions: 3, Deletions: 4}
+	usage := session.Usage{Tokens: 5, CostUSD: 0.5}
 	session := &board.Session{Groups: []*board.Group{{Usage: usage, Agents: []*board.Agent{&agent}}}}
 	document, _ := json.Marshal(board.Snapshot{Version: board.Version, Cards: []*board.Card{{Sessions: []*board.Session{session}}}})
 	cards, err := remote.Host("box").Parse(document)

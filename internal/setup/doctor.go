@@ -9,12 +9,13 @@ import (
 	"sync"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/confedit"
 	"muster/internal/config"
 	"muster/internal/git"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 	"muster/internal/tmux"
 )
 
@@ -32,7 +33,7 @@ type Section struct {
 
 // Doctor checks everything that muster depends on.
 func (s Setup) Doctor(ctx context.Context) []Section {
-	records, faults := store.Load[board.Record](s.Store.Dir(store.Sessions))
+	records, faults := store.Load[session.Record](s.Store.Dir(store.Sessions))
 	sections := make([]Section, len(s.Providers))
 	var checks sync.WaitGroup
 	for i, p := range s.Providers {
@@ -47,7 +48,7 @@ func (s Setup) Doctor(ctx context.Context) []Section {
 	)
 }
 
-func (s Setup) checkAgent(ctx context.Context, p provider.Provider, records []*board.Record) []provider.Finding {
+func (s Setup) checkAgent(ctx context.Context, p provider.Provider, records []*session.Record) []provider.Finding {
 	hooks, installable := s.inspectHooks(p)
 	program := provider.Absent.Finding("not found on PATH")
 	path, err := exec.LookPath(string(p.Name()))
@@ -82,10 +83,10 @@ func checkVersion(ctx context.Context, path string) provider.Finding {
 	if err != nil {
 		return provider.Advice.WithFix(fmt.Sprintf("%s --version failed: %v", path, err), "reinstall it")
 	}
-	return provider.Fine.Finding(board.Text(string(out)) + " at " + path)
+	return provider.Fine.Finding(text.Line(string(out)) + " at " + path)
 }
 
-func checkHooks(name board.Provider, hooks provider.HookStatus) []provider.Finding {
+func checkHooks(name session.Provider, hooks provider.HookStatus) []provider.Finding {
 	install := installCommand(name)
 	if hooks.Fault != nil {
 		return []provider.Finding{provider.Broken.WithFix(hooks.Fault.Error(), "correct that file")}
@@ -106,11 +107,11 @@ func checkHooks(name board.Provider, hooks provider.HookStatus) []provider.Findi
 	return append(findings, hooks.Findings...)
 }
 
-func checkLastEvent(name board.Provider, records []*board.Record) provider.Finding {
+func checkLastEvent(name session.Provider, records []*session.Record) provider.Finding {
 	var last time.Time
 	for _, record := range records {
 		if record.Provider == name {
-			last = board.Latest(last, record.UpdatedAt)
+			last = session.Latest(last, record.UpdatedAt)
 		}
 	}
 	if last.IsZero() {
@@ -178,7 +179,7 @@ func (s Setup) checkFaultLog() []provider.Finding {
 	for line := range strings.Lines(string(log)) {
 		stamp, _, _ := strings.Cut(line, " ")
 		at, err := time.Parse(time.RFC3339, stamp)
-		if err == nil && time.Since(at) < board.Linger {
+		if err == nil && time.Since(at) < session.Linger {
 			recent = append(recent, line)
 		}
 	}
@@ -188,7 +189,7 @@ func (s Setup) checkFaultLog() []provider.Finding {
 	var findings []provider.Finding
 	firstShown := max(len(recent)-faultsShown, 0)
 	for _, line := range recent[firstShown:] {
-		findings = append(findings, provider.Advice.Finding("hook fault "+board.Text(line)))
+		findings = append(findings, provider.Advice.Finding("hook fault "+text.Line(line)))
 	}
 	const fix = "mend the cause named; all %d are in %s, which you may delete"
 	findings[len(findings)-1].Fix = fmt.Sprintf(fix, len(recent), s.Store.FaultLog())

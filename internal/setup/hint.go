@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/join"
 	"muster/internal/proc"
 	"muster/internal/provider"
 	"muster/internal/tmux"
@@ -54,7 +54,7 @@ func (h *Hinter) Installed() bool {
 }
 
 // Hints returns a line for each such kind of agent, given those that have reported.
-func (h *Hinter) Hints(facts board.Facts) []string {
+func (h *Hinter) Hints(facts join.Facts) []string {
 	if h.sessionCount == len(facts.Sessions) && time.Since(h.checkedAt) < hintEvery {
 		return h.hints
 	}
@@ -75,8 +75,8 @@ func (h *Hinter) Hints(facts board.Facts) []string {
 }
 
 // hasUnreportedAgent reports whether one of a provider's processes has no session from hooks.
-func (h *Hinter) hasUnreportedAgent(p provider.Provider, sessions []board.Observed) bool {
-	reported := map[board.Process]bool{}
+func (h *Hinter) hasUnreportedAgent(p provider.Provider, sessions []join.Observed) bool {
+	reported := map[proc.Process]bool{}
 	for i := range sessions {
 		o := &sessions[i]
 		if o.Provider != p.Name() || !o.Alive || !o.Hooked {

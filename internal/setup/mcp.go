@@ -1,8 +1,8 @@
 package setup
 
 import (
-	"muster/internal/board"
 	"muster/internal/provider"
+	"muster/internal/session"
 )
 
 // MCP is the target that registers the delegation server.
@@ -85,9 +85,9 @@ func (s Setup) checkRegistration(p provider.Provider) []provider.Finding {
 }
 
 // DescribeAccess says what children can get.
-func DescribeAccess(granted board.Access) string {
+func DescribeAccess(granted session.Access) string {
 	text := "a child gets its parent's own access (read, edit or full)"
-	if granted.Exceeds(board.Read) {
+	if granted.Exceeds(session.Read) {
 		return text + ", and any agent may ask for up to " + string(granted)
 	}
 	return text + ", and never more"

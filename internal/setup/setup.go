@@ -15,9 +15,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/confedit"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -87,7 +87,7 @@ func (s Setup) newPlan() *provider.InstallPlan {
 }
 
 func (s Setup) installer(target string) (provider.Installer, error) {
-	installer, ok := provider.As[provider.Installer](s.Providers, board.Provider(target))
+	installer, ok := provider.As[provider.Installer](s.Providers, session.Provider(target))
 	if !ok {
 		return nil, fmt.Errorf("unknown target %q; choose from %s", target, strings.Join(s.Targets(), ", "))
 	}
@@ -108,7 +108,7 @@ func (s Setup) hasHooks(p provider.Provider) bool {
 	return hooks.Installed()
 }
 
-func installCommand(name board.Provider) string { return "muster install " + string(name) }
+func installCommand(name session.Provider) string { return "muster install " + string(name) }
 
 func isOnPath(command string) bool {
 	_, err := exec.LookPath(command)
@@ -116,7 +116,7 @@ func isOnPath(command string) bool {
 }
 
 // findOnPath returns those of the agents that are on PATH. It is an error if none is.
-func findOnPath(agents []board.Provider) (found []string, err error) {
+func findOnPath(agents []session.Provider) (found []string, err error) {
 	for _, name := range agents {
 		if isOnPath(string(name)) {
 			found = append(found, string(name))

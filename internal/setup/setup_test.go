@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/homes"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/test/stage/installtest"
 )
 
@@ -72,8 +72,8 @@ func TestTheFirstReleasesInstallIsRenewedAndRemoved(t *testing.T) {
 // rowOnly is a provider with no ability beyond giving a row.
 type rowOnly struct{ provider.Provider }
 
-func (rowOnly) Name() board.Provider { return "plain" }
-func (rowOnly) Home() homes.Home     { return homes.Home{} }
+func (rowOnly) Name() session.Provider { return "plain" }
+func (rowOnly) Home() homes.Home       { return homes.Home{} }
 
 func TestTheUserIsToldOfAProviderThatCannotBeInstalled(t *testing.T) {
 	m := installtest.New(t)

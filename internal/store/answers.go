@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // maxAnswers is how many of a session's answers are kept.
@@ -26,11 +27,11 @@ func (s Store) Answers(session string) []Sent {
 }
 
 // AddAnswer notes an answer that was sent to a session.
-func (s Store) AddAnswer(session string, sent Sent) error {
-	unlock, err := s.Lock(session, time.Second)
+func (s Store) AddAnswer(lead string, sent Sent) error {
+	unlock, err := s.Lock(lead, time.Second)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	return Update(s, s.Path(Answered, session), func(all *[]Sent) { *all = board.Newest(append(*all, sent), maxAnswers) })
+	return Update(s, s.Path(Answered, lead), func(all *[]Sent) { *all = session.Newest(append(*all, sent), maxAnswers) })
 }

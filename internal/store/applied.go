@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"muster/internal/board"
+	"muster/internal/proc"
 )
 
 // Application records what of a task's worktree has been brought into other working trees. It only says where to look.
@@ -77,10 +77,10 @@ func (s Store) LockRepository(gitDir string) (unlock func(), err error) {
 type NewWorktree struct {
 	Path string `json:"path"`
 	// From is the checkout for which it is made, and Ledger the key of the one that its task goes into.
-	From    string        `json:"from"`
-	Ledger  string        `json:"ledger"`
-	Maker   board.Process `json:"maker"`
-	Machine board.Machine `json:"machine"`
+	From    string       `json:"from"`
+	Ledger  string       `json:"ledger"`
+	Maker   proc.Process `json:"maker"`
+	Machine proc.Machine `json:"machine"`
 }
 
 // NoteNewWorktree records a worktree before it is made.

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/ledger"
 )
 
 const (
@@ -15,6 +15,6 @@ const (
 )
 
 // LockConversation takes the lock that is held while a child's thread is open in a terminal. It returns ErrBusy if it is.
-func (s Store) LockConversation(t *board.Task) (unlock func(), err error) {
+func (s Store) LockConversation(t *ledger.Task) (unlock func(), err error) {
 	return lockFile(filepath.Join(s.Dir(conversations), Key(string(t.Provider)+":"+t.Thread)), glanceWait)
 }

@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/text"
 )
 
 // maxLog is the size at which the log gives way to a new one. One old log is kept.
@@ -29,7 +29,7 @@ func (s Store) LogFault(fault error) {
 			return err
 		}
 		defer f.Close()
-		_, err = fmt.Fprintln(f, time.Now().UTC().Format(time.RFC3339), board.Text(fault.Error()))
+		_, err = fmt.Fprintln(f, time.Now().UTC().Format(time.RFC3339), text.Line(fault.Error()))
 		return err
 	})
 }

@@ -1,8 +1,10 @@
 package store
 
-import "muster/internal/board"
+import (
+	"muster/internal/session"
+)
 
 // FiguresPath returns where the board.Figures lie that a thread's status line was last given.
-func (s Store) FiguresPath(name board.Provider, thread string) string {
+func (s Store) FiguresPath(name session.Provider, thread string) string {
 	return s.Path(Figures, Key(string(name)+"/"+thread))
 }

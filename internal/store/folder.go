@@ -17,9 +17,9 @@ import (
 // old, a second change can leave it the same.
 const settleAfter = 2 * time.Second
 
-// Folder mirrors a folder of records in memory, and rereads only what changed.
+// Mirror mirrors a folder of records in memory, and rereads only what changed.
 // An unchanged record keeps its pointer.
-type Folder[T any] struct {
+type Mirror[T any] struct {
 	Dir     string
 	stamp   disk.Stamp
 	settled bool
@@ -36,7 +36,7 @@ type entry[T any] struct {
 
 // Refresh looks for changes and reports whether there were any. It costs one
 // stat when the folder has not changed.
-func (f *Folder[T]) Refresh() bool {
+func (f *Mirror[T]) Refresh() bool {
 	if !f.stamp.Changed(f.Dir) && f.settled {
 		return false
 	}
@@ -61,7 +61,7 @@ func (f *Folder[T]) Refresh() bool {
 }
 
 // Reload rereads one record, if path names one of this folder's.
-func (f *Folder[T]) Reload(path string) bool {
+func (f *Mirror[T]) Reload(path string) bool {
 	name, ok := strings.CutSuffix(filepath.Base(path), extension)
 	if !ok || filepath.Dir(path) != f.Dir {
 		return false
@@ -80,19 +80,19 @@ func (f *Folder[T]) Reload(path string) bool {
 }
 
 // include reads a record that is not held yet, and reports whether there was one.
-func (f *Folder[T]) include(path string) bool {
+func (f *Mirror[T]) include(path string) bool {
 	record, err := f.held(path)
 	return record == nil && err == nil && disk.Stat(path).Exists() && f.Reload(path)
 }
 
 // held returns a record, or why it is unreadable, or neither.
-func (f *Folder[T]) held(path string) (*T, error) {
+func (f *Mirror[T]) held(path string) (*T, error) {
 	e := f.entries[strings.TrimSuffix(filepath.Base(path), extension)]
 	return e.record, e.err
 }
 
 // All returns the readable records, and an error for each other one, in order of name.
-func (f *Folder[T]) All() (records []*T, faults []error) {
+func (f *Mirror[T]) All() (records []*T, faults []error) {
 	for _, name := range slices.Sorted(maps.Keys(f.entries)) {
 		if e := f.entries[name]; e.err != nil {
 			faults = append(faults, e.err)
@@ -105,7 +105,7 @@ func (f *Folder[T]) All() (records []*T, faults []error) {
 
 // Load reads a folder of records once.
 func Load[T any](dir string) (records []*T, faults []error) {
-	f := Folder[T]{Dir: dir}
+	f := Mirror[T]{Dir: dir}
 	f.Refresh()
 	return f.All()
 }

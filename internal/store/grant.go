@@ -1,25 +1,25 @@
 package store
 
 import (
-	"muster/internal/board"
+	"muster/internal/session"
 )
 
 type grant struct {
-	Access board.Access `json:"access"`
+	Access session.Access `json:"access"`
 }
 
 // Granted returns the access that a person has allowed any agent to ask for.
-func (s Store) Granted() board.Access {
+func (s Store) Granted() session.Access {
 	if g, err := Read[grant](s.Path(Receipts, "access")); err == nil {
 		return g.Access
 	}
-	return board.Read
+	return session.Read
 }
 
 // Grant sets what Granted returns.
-func (s Store) Grant(access board.Access) error {
+func (s Store) Grant(access session.Access) error {
 	path := s.Path(Receipts, "access")
-	if access.Exceeds(board.Read) {
+	if access.Exceeds(session.Read) {
 		return Write(s, path, &grant{access})
 	}
 	return remove(path)

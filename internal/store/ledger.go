@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 )
 
@@ -29,18 +29,18 @@ const aMoment = 2 * time.Second
 type Ledger struct {
 	Key string
 	// Tasks are in order of Seq. One whose supervisor is lost reads as interrupted.
-	Tasks  []*board.Task
-	Groups []*board.TaskGroup
+	Tasks  []*ledger.Task
+	Groups []*ledger.Group
 	// Faults name the records that cannot be read.
 	Faults []error
 
 	store  Store
-	tasks  Folder[board.Task]
-	groups Folder[board.GroupRecord]
+	tasks  Mirror[ledger.Task]
+	groups Mirror[ledger.GroupRecord]
 	// supervisors are those of the active tasks, each with when it was last seen alive. Queued tasks share one, so they are few.
-	supervisors map[board.Process]time.Time
+	supervisors map[proc.Process]time.Time
 	// lost are the supervisors that were found dead while their tasks were active.
-	lost map[board.Process]bool
+	lost map[proc.Process]bool
 	// partial is true of a LedgerPart. followed has its tags, each with the last Seq that was searched for it.
 	partial        bool
 	followed       map[string]int
@@ -71,7 +71,7 @@ func (s Store) HasLedger(key string) bool {
 }
 
 // ActiveTasks returns the tasks of every thread that have yet to end.
-func (s Store) ActiveTasks() (active []*board.Task) {
+func (s Store) ActiveTasks() (active []*ledger.Task) {
 	for _, key := range Names(s.Dir(Active)) {
 		for _, t := range s.Ledger(key).Tasks {
 			if t.Status.Active() {
@@ -102,7 +102,7 @@ func (s Store) Ledger(key string) *Ledger {
 }
 
 func (s Store) emptyLedger(key string) *Ledger {
-	l := &Ledger{Key: key, store: s, lost: map[board.Process]bool{}}
+	l := &Ledger{Key: key, store: s, lost: map[proc.Process]bool{}}
 	l.followed = map[string]int{}
 	l.followedGroups = map[string]bool{}
 	l.tasks.Dir = l.path("tasks")
@@ -126,7 +126,7 @@ func ParseTaskID(id string) (key string, seq int, ok bool) {
 }
 
 // Task returns the task with an id, or nil, and the part of its ledger that holds it. That is nil only if id is no task's id.
-func (s Store) Task(id string) (*Ledger, *board.Task) {
+func (s Store) Task(id string) (*Ledger, *ledger.Task) {
 	key, seq, ok := ParseTaskID(id)
 	if !ok {
 		return nil, nil
@@ -178,19 +178,19 @@ func (l *Ledger) noteLostSupervisors() (anyLost bool) {
 	return anyLost
 }
 
-func activeHere(t *board.Task) bool { return t.Status.Active() && t.Elsewhere == "" }
+func activeHere(t *ledger.Task) bool { return t.Status.Active() && t.Elsewhere == "" }
 
 // derive works out the exported fields from the records.
 func (l *Ledger) derive() {
 	tasks, taskFaults := l.tasks.All()
 	groups, groupFaults := l.groups.All()
-	slices.SortFunc(tasks, func(a, b *board.Task) int { return cmp.Compare(a.Seq, b.Seq) })
-	l.supervisors = map[board.Process]time.Time{}
+	slices.SortFunc(tasks, func(a, b *ledger.Task) int { return cmp.Compare(a.Seq, b.Seq) })
+	l.supervisors = map[proc.Process]time.Time{}
 	for i, t := range tasks {
 		t.Elsewhere = proc.Elsewhere(t.Machine)
 		if activeHere(t) && l.lost[t.Supervisor] {
 			interrupted := *t
-			interrupted.Status = board.TaskInterrupted
+			interrupted.Status = ledger.TaskInterrupted
 			interrupted.Error = "its supervisor was lost"
 			interrupted.EndedAt = l.lastAlive(t)
 			tasks[i] = &interrupted
@@ -199,16 +199,16 @@ func (l *Ledger) derive() {
 		}
 	}
 	l.Tasks = tasks
-	l.Groups = board.TaskGroups(groups, tasks)
+	l.Groups = ledger.DeriveGroups(groups, tasks)
 	l.Faults = slices.Concat(taskFaults, groupFaults)
 }
 
 // Task returns a task, or nil.
-func (l *Ledger) Task(seq int) *board.Task {
+func (l *Ledger) Task(seq int) *ledger.Task {
 	if l.load(seq) {
 		l.settle()
 	}
-	i, found := slices.BinarySearchFunc(l.Tasks, seq, func(t *board.Task, seq int) int { return t.Seq - seq })
+	i, found := slices.BinarySearchFunc(l.Tasks, seq, func(t *ledger.Task, seq int) int { return t.Seq - seq })
 	if id, pinned := l.pinned[seq]; !found || pinned && l.Tasks[i].ID != id {
 		return nil
 	}
@@ -216,7 +216,7 @@ func (l *Ledger) Task(seq int) *board.Task {
 }
 
 // Group returns the whole of a group, or nil.
-func (l *Ledger) Group(id string) *board.TaskGroup {
+func (l *Ledger) Group(id string) *ledger.Group {
 	recordIsNew := l.followGroupRecord(id)
 	if l.follow(groupTag(id)) || recordIsNew {
 		l.settle()
@@ -224,8 +224,8 @@ func (l *Ledger) Group(id string) *board.TaskGroup {
 	return l.derivedGroup(id)
 }
 
-func (l *Ledger) derivedGroup(id string) *board.TaskGroup {
-	if i := slices.IndexFunc(l.Groups, func(g *board.TaskGroup) bool { return g.ID == id }); i >= 0 {
+func (l *Ledger) derivedGroup(id string) *ledger.Group {
+	if i := slices.IndexFunc(l.Groups, func(g *ledger.Group) bool { return g.ID == id }); i >= 0 {
 		return l.Groups[i]
 	}
 	return nil
@@ -233,7 +233,7 @@ func (l *Ledger) derivedGroup(id string) *board.TaskGroup {
 
 // IdleSince reports whether nothing runs or waits, and nothing has changed since a time.
 func (l *Ledger) IdleSince(since time.Time) bool {
-	busyTask := func(t *board.Task) bool { return t.BusySince(since) }
-	busyGroup := func(g *board.TaskGroup) bool { return g.Status == board.GroupWaiting || g.UpdatedAt.After(since) }
+	busyTask := func(t *ledger.Task) bool { return t.BusySince(since) }
+	busyGroup := func(g *ledger.Group) bool { return g.Status == ledger.GroupWaiting || g.UpdatedAt.After(since) }
 	return !slices.ContainsFunc(l.Tasks, busyTask) && !slices.ContainsFunc(l.Groups, busyGroup)
 }

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"muster/internal/board"
+	"muster/internal/ledger"
 )
 
 // syncsAtOnce lets a disk take several records in one flush.
@@ -15,7 +15,7 @@ const syncsAtOnce = 16
 // RewriteTasks commits changes to tasks that the ledger has, at far less cost than SaveTask for each.
 // One that cannot be written stays as it was, and keeps no other back. The caller holds the lock.
 // Unlike SaveTask it announces no ending, since a cancel wakes nobody.
-func (l *Ledger) RewriteTasks(tasks []*board.Task) error {
+func (l *Ledger) RewriteTasks(tasks []*ledger.Task) error {
 	if len(tasks) == 0 {
 		return nil
 	}
@@ -42,9 +42,9 @@ func (l *Ledger) RewriteTasks(tasks []*board.Task) error {
 	return errors.Join(append(faults, syncPath(l.path("tasks")))...)
 }
 
-func (l *Ledger) draftPath(t *board.Task) string { return l.TaskPath(t.Seq) + ".draft" }
+func (l *Ledger) draftPath(t *ledger.Task) string { return l.TaskPath(t.Seq) + ".draft" }
 
-func writeDraft(path string, t *board.Task) error {
+func writeDraft(path string, t *ledger.Task) error {
 	data, err := encode(t)
 	if err != nil {
 		return err

@@ -6,15 +6,15 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/ledger"
 )
 
 func TestATaskThatCannotBeRewrittenKeepsNoOtherBack(t *testing.T) {
 	s, key := Store{t.TempDir()}, Key("thread")
-	var tasks []*board.Task
+	var tasks []*ledger.Task
 	for range 2 * syncsAtOnce {
-		task := &board.Task{Title: "old"}
+		task := &ledger.Task{Title: "old"}
 		commit(t, s, key, task)
 		task.Title = "new"
 		tasks = append(tasks, task)

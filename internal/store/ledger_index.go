@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/ledger"
 )
 
 const (
@@ -37,7 +37,7 @@ func requestTag(id string) string    { return Key("request\x00" + id) }
 func worktreeTag(path string) string { return Key("worktree\x00" + path) }
 
 // rowTags are the names by which another task could join a task's row.
-func rowTags(t *board.Task) (tags []string) {
+func rowTags(t *ledger.Task) (tags []string) {
 	if t.Thread != "" {
 		tags = append(tags, Key("conversation\x00"+t.Thread))
 	}
@@ -50,7 +50,7 @@ func rowTags(t *board.Task) (tags []string) {
 	return tags
 }
 
-func tagsOf(t *board.Task) []string {
+func tagsOf(t *ledger.Task) []string {
 	// Only a follow-up is sure to have its conversation when it is indexed.
 	indexed := *t
 	if t.Continues == "" {
@@ -110,7 +110,7 @@ func (l *Ledger) index() *index {
 	x := l.indexed
 	for _, seq := range l.unindexed(x.last) {
 		tags := []string{unknownTag}
-		if t, err := Read[board.Task](l.TaskPath(seq)); err == nil {
+		if t, err := Read[ledger.Task](l.TaskPath(seq)); err == nil {
 			tags = tagsOf(t)
 		}
 		x.lines = fmt.Appendf(x.lines, "%d %s\n", seq, strings.Join(tags, " "))

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/ledger"
 )
 
 // LedgerPart opens a ledger without reading it, so that its cost does not grow with the thread's history.
@@ -67,13 +67,13 @@ func (l *Ledger) settle() {
 
 // FollowRow reads into a part every task that shares a row, a conversation or a worktree with t, which need
 // not be committed yet. It returns t's group with those rows alone complete, or nil if there is none.
-func (l *Ledger) FollowRow(t *board.Task) *board.TaskGroup {
+func (l *Ledger) FollowRow(t *ledger.Task) *ledger.Group {
 	if t.Worktree != "" {
 		l.follow(worktreeTag(t.Worktree))
 	}
 	seen := map[int]bool{}
 	seenTags := map[string]bool{}
-	for next := []*board.Task{t}; len(next) > 0 && l.partial; next = next[1:] {
+	for next := []*ledger.Task{t}; len(next) > 0 && l.partial; next = next[1:] {
 		var seqs []int
 		if key, seq, ok := ParseTaskID(next[0].Continues); ok && key == l.Key {
 			seqs = append(seqs, seq)
@@ -103,7 +103,7 @@ func (l *Ledger) FollowRow(t *board.Task) *board.TaskGroup {
 }
 
 // RowFaults names the unreadable records on which t's row depends, once FollowRow has read them.
-func (l *Ledger) RowFaults(t *board.Task) error {
+func (l *Ledger) RowFaults(t *ledger.Task) error {
 	if t.Workflow == nil {
 		return nil
 	}
@@ -115,14 +115,14 @@ func (l *Ledger) RowFaults(t *board.Task) error {
 }
 
 // Requested returns the task that a request with this id started, or nil. It fails if that task's record is unreadable.
-func (l *Ledger) Requested(requestID string) (*board.Task, error) {
+func (l *Ledger) Requested(requestID string) (*ledger.Task, error) {
 	if requestID == "" {
 		return nil, nil
 	}
 	if l.follow(requestTag(requestID)) {
 		l.settle()
 	}
-	if i := slices.IndexFunc(l.Tasks, func(t *board.Task) bool { return t.RequestID == requestID }); i >= 0 {
+	if i := slices.IndexFunc(l.Tasks, func(t *ledger.Task) bool { return t.RequestID == requestID }); i >= 0 {
 		return l.Tasks[i], nil
 	}
 	return nil, l.faultsOf(requestTag(requestID))
@@ -144,7 +144,7 @@ func (l *Ledger) faultsOf(tag string) (faults error) {
 }
 
 // Latest returns the newest task, or nil if there is none or it cannot be read.
-func (l *Ledger) Latest() *board.Task { return l.Task(l.index().last) }
+func (l *Ledger) Latest() *ledger.Task { return l.Task(l.index().last) }
 
 // Load reads these tasks into a part at once. Asking Task for each would order the part anew each time.
 func (l *Ledger) Load(seqs ...int) {

@@ -7,14 +7,15 @@ import (
 	"testing"
 
 	"muster/internal/board"
+	"muster/internal/ledger"
 )
 
-func commit(t *testing.T, s Store, key string, task *board.Task) {
+func commit(t *testing.T, s Store, key string, task *ledger.Task) {
 	t.Helper()
 	l := s.LedgerPart(key)
 	err := l.Change(func() error {
 		task.Seq, task.ID = l.Next()
-		task.Status = board.TaskCompleted
+		task.Status = ledger.TaskCompleted
 		return l.SaveTask(task)
 	})
 	if err != nil {
@@ -29,10 +30,10 @@ func TestAPartAgreesWithTheWholeWhateverBefallsTheIndex(t *testing.T) {
 		return []string{"", prefix + "1", prefix + "2", prefix + "3"}[random.IntN(4)]
 	}
 	index := s.LedgerPart(key).path("index")
-	var all []*board.Task
+	var all []*ledger.Task
 	for n := range 80 {
-		task := &board.Task{Title: pick("title"), Thread: fmt.Sprint("thread", n)}
-		task.Workflow = &board.Membership{ID: "g" + pick(""), Key: pick("key"), Phase: board.Phase{Index: random.IntN(2)}}
+		task := &ledger.Task{Title: pick("title"), Thread: fmt.Sprint("thread", n)}
+		task.Workflow = &ledger.Membership{ID: "g" + pick(""), Key: pick("key"), Phase: board.Phase{Index: random.IntN(2)}}
 		if n > 0 && random.IntN(4) == 0 {
 			earlier := all[random.IntN(n)]
 			task.Continues, task.Thread, task.Workflow = earlier.ID, earlier.Thread, earlier.Workflow
@@ -58,7 +59,9 @@ func TestAPartAgreesWithTheWholeWhateverBefallsTheIndex(t *testing.T) {
 
 func TestAPartReadsOnlyWhatItFollows(t *testing.T) {
 	s, key := Store{t.TempDir()}, Key("thread")
-	titled := func(title string) *board.Task { return &board.Task{Title: title, Workflow: &board.Membership{ID: "g"}} }
+	titled := func(title string) *ledger.Task {
+		return &ledger.Task{Title: title, Workflow: &ledger.Membership{ID: "g"}}
+	}
 	commit(t, s, key, titled("a"))
 	commit(t, s, key, titled("b"))
 	part := s.LedgerPart(key)

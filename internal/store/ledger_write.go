@@ -12,8 +12,8 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/ledger"
 )
 
 // ledgerWait is far longer than any change holds a ledger, even behind dozens of others.
@@ -44,7 +44,7 @@ func (l *Ledger) Next() (seq int, id string) {
 }
 
 // SaveTask commits a task.
-func (l *Ledger) SaveTask(t *board.Task) error {
+func (l *Ledger) SaveTask(t *ledger.Task) error {
 	err := save(l, l.TaskPath(t.Seq), t)
 	if err == nil && l.indexed != nil {
 		l.index() // The record's group is then known, should it be damaged later.
@@ -56,7 +56,7 @@ func (l *Ledger) SaveTask(t *board.Task) error {
 }
 
 // SaveGroup commits an update of a group.
-func (l *Ledger) SaveGroup(g *board.GroupRecord) error {
+func (l *Ledger) SaveGroup(g *ledger.GroupRecord) error {
 	return save(l, l.groupPath(g.ID), g)
 }
 

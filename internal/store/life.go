@@ -6,8 +6,9 @@ import (
 	"os"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/ledger"
+	"muster/internal/session"
 )
 
 // aliveFile is an empty side file, whose time is a running task's last sign of life.
@@ -25,6 +26,6 @@ func (l *Ledger) NoteAlive(seq int) error {
 }
 
 // lastAlive returns when a task was last known to live.
-func (l *Ledger) lastAlive(t *board.Task) time.Time {
-	return board.Latest(t.UpdatedAt, disk.Stat(l.SideFile(t.Seq, aliveFile)).Time())
+func (l *Ledger) lastAlive(t *ledger.Task) time.Time {
+	return session.Latest(t.UpdatedAt, disk.Stat(l.SideFile(t.Seq, aliveFile)).Time())
 }

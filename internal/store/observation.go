@@ -1,12 +1,12 @@
 package store
 
 import (
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/session"
 )
 
 // Observation is what has been read of the transcript of a session that lacks hooks.
 type Observation struct {
-	Record board.Record `json:"record"`
-	Tail   disk.Tail    `json:"tail"`
+	Record session.Record `json:"record"`
+	Tail   disk.Tail      `json:"tail"`
 }

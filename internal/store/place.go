@@ -3,19 +3,19 @@ package store
 import (
 	"path/filepath"
 
-	"muster/internal/board"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 )
 
 // place says that a task has a supervisor of its own. The places of all threads lie in one
 // folder, so that what runs is known without reading any thread's history.
 type place struct {
-	Supervisor board.Process `json:"supervisor"`
-	Machine    board.Machine `json:"machine"`
+	Supervisor proc.Process `json:"supervisor"`
+	Machine    proc.Machine `json:"machine"`
 }
 
 // TakePlace counts a task as running, from before its record names its supervisor.
-func (s Store) TakePlace(t *board.Task) error {
+func (s Store) TakePlace(t *ledger.Task) error {
 	return Write(s, s.Path(Places, t.ID), &place{t.Supervisor, t.Machine})
 }
 
@@ -30,7 +30,7 @@ func (s Store) LockPlaces() (unlock func(), err error) {
 // Placed returns this machine's tasks, of every thread, that have a supervisor of their own, and those that were
 // cancelled or lost and whose processes have yet to end. Another machine's hold no place: it may be gone.
 // The caller holds the ledger's lock and LockPlaces.
-func (l *Ledger) Placed() (tasks []*board.Task) {
+func (l *Ledger) Placed() (tasks []*ledger.Task) {
 	for _, id := range Names(l.store.Dir(Places)) {
 		path := l.store.Path(Places, id)
 		p, err := Read[place](path)
@@ -43,7 +43,7 @@ func (l *Ledger) Placed() (tasks []*board.Task) {
 		_, t := l.store.Task(id)
 		supervised := proc.Alive(p.Supervisor)
 		switch {
-		case t != nil && !t.Queued && (t.Status.Active() || t.Status == board.TaskCancelled && supervised || proc.Alive(t.Child)):
+		case t != nil && !t.Queued && (t.Status.Active() || t.Status == ledger.TaskCancelled && supervised || proc.Alive(t.Child)):
 			tasks = append(tasks, t)
 		case !supervised:
 			_ = remove(path) // It is passed over again next time.

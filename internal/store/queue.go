@@ -7,20 +7,19 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"muster/internal/board"
 	"muster/internal/proc"
 )
 
 // Queue names the process that waits for one ledger's queued tasks on one machine.
 // It is changed under the ledger's lock, and has a named pipe beside it.
 type Queue struct {
-	Waiter  board.Process `json:"waiter"`
-	Machine board.Machine `json:"machine"`
+	Waiter  proc.Process `json:"waiter"`
+	Machine proc.Machine `json:"machine"`
 	// Last is the Seq of the last task that was written to the pipe.
 	Last int `json:"last"`
 }
 
-func (l *Ledger) queueName() string { return l.Key + "-" + Key(fmt.Sprint(proc.Machine())) }
+func (l *Ledger) queueName() string { return l.Key + "-" + Key(fmt.Sprint(proc.Here())) }
 
 // QueuePipe returns the path of the pipe that the ledger's waiter reads.
 func (l *Ledger) QueuePipe() string { return filepath.Join(l.store.Dir(Queues), l.queueName()+".pipe") }
@@ -56,7 +55,7 @@ func (l *Ledger) RemoveQueue() error {
 }
 
 // Waiters returns the processes that wait for this machine's queues. Some may have gone.
-func (s Store) Waiters() (waiters []board.Process) {
+func (s Store) Waiters() (waiters []proc.Process) {
 	queues, _ := Load[Queue](s.Dir(Queues))
 	for _, q := range queues {
 		if proc.Elsewhere(q.Machine) == "" {

@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"muster/internal/board"
+	"muster/internal/ledger"
 )
 
 // Takeover leads from a thread's ledger to a group that lies in another:
@@ -41,10 +41,10 @@ func (l *Ledger) SaveTakeover(t Takeover) error {
 }
 
 // Holder returns the key of the thread whose group this is now.
-func (l *Ledger) Holder(g *board.TaskGroup) string { return cmp.Or(g.Holder, l.Key) }
+func (l *Ledger) Holder(g *ledger.Group) string { return cmp.Or(g.Owner, l.Key) }
 
 // TaskHolder returns the key of the thread whose task this is now.
-func (l *Ledger) TaskHolder(t *board.Task) string {
+func (l *Ledger) TaskHolder(t *ledger.Task) string {
 	if t.Workflow == nil {
 		return l.Key
 	}

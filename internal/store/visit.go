@@ -9,6 +9,6 @@ import (
 
 // SaveVisit records what is known of a pane's visits.
 func (s Store) SaveVisit(v board.Visit) error {
-	v.Machine = proc.Machine()
+	v.Machine = proc.Here()
 	return Write(s, s.Path(Visits, Key(fmt.Sprint(v.Pane))), &v)
 }

@@ -11,7 +11,7 @@ type field struct {
 	set  func(string)
 }
 
-func text(name string, to *string) field { return field{name, func(s string) { *to = s }} }
+func textField(name string, to *string) field { return field{name, func(s string) { *to = s }} }
 
 func count(name string, to *int) field {
 	return field{name, func(s string) { *to, _ = strconv.Atoi(s) }}

@@ -15,7 +15,7 @@ const (
 
 // MarkWindows gives panes new marks, where "" is none, and each window the first in order that one of its panes has.
 // A window that a client is looking at gets none, and a visit to any other runs muster.
-func MarkWindows(server board.Server, env Environment, muster string, marks map[string]string, order []string) error {
+func MarkWindows(server board.TmuxServer, env Environment, muster string, marks map[string]string, order []string) error {
 	t := Tmux{server.Socket}
 	panes, err := t.Panes()
 	if errors.Is(err, ErrNoServer) {

@@ -35,30 +35,30 @@ func (t Tmux) Panes() ([]Pane, error) {
 	return list(t, command{"list-panes", "-a"}, func(p *Pane) []field {
 		return []field{
 			count("pid", &p.Server.PID),
-			text("socket_path", &p.Server.Socket),
-			text("pane_id", &p.ID),
+			textField("socket_path", &p.Server.Socket),
+			textField("pane_id", &p.ID),
 			count("pane_pid", &p.PID),
-			text("session_id", &p.Session),
-			text("window_id", &p.Window),
-			text("window_layout", &p.layout),
+			textField("session_id", &p.Session),
+			textField("window_id", &p.Window),
+			textField("window_layout", &p.layout),
 			flag("window_active", &p.current),
 			flag("window_last_flag", &p.last),
 			flag("pane_active", &p.active),
 			flag("window_zoomed_flag", &p.zoomed),
 			flag("session_attached", &p.attached),
 			flag(unseenOption, &p.awaited),
-			text(paneMarkOption, &p.wants),
-			text(windowMarkOption, &p.windowMark),
-			text(panesOption, &p.mark),
-			text("pane_title", &p.Title),
-			text("pane_current_path", &p.Dir),
+			textField(paneMarkOption, &p.wants),
+			textField(windowMarkOption, &p.windowMark),
+			textField(panesOption, &p.mark),
+			textField("pane_title", &p.Title),
+			textField("pane_current_path", &p.Dir),
 		}
 	})
 }
 
 // Client is an attached terminal.
 type Client struct {
-	Server        board.Server
+	Server        board.TmuxServer
 	Name, Session string
 	// Pane is the one that it is looking at.
 	Pane            string
@@ -70,12 +70,12 @@ func (t Tmux) Clients() ([]Client, error) {
 	clients, err := list(t, command{"list-clients"}, func(c *Client) []field {
 		return []field{
 			count("pid", &c.Server.PID),
-			text("socket_path", &c.Server.Socket),
+			textField("socket_path", &c.Server.Socket),
 			count("client_activity", &c.activity),
 			count("client_width", &c.width),
-			text("session_id", &c.Session),
-			text("pane_id", &c.Pane),
-			text("client_name", &c.Name),
+			textField("session_id", &c.Session),
+			textField("pane_id", &c.Pane),
+			textField("client_name", &c.Name),
 		}
 	})
 	slices.SortStableFunc(clients, func(a, b Client) int { return b.activity - a.activity })

@@ -6,6 +6,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"muster/internal/board"
+	"muster/internal/text"
 )
 
 // moveHooks are those after which a Seat may be out of date.
@@ -60,15 +61,15 @@ func (t Tmux) Seats(asker Asker) (map[board.Pane]board.Seat, error) {
 	panes, err := list(t, command{"list-panes", "-a"}, func(p *seatedPane) []field {
 		return []field{
 			count("pid", &p.Server.PID),
-			text("socket_path", &p.Server.Socket),
-			text("pane_id", &p.ID),
-			text("session_id", &p.session),
-			text("window_id", &p.window),
+			textField("socket_path", &p.Server.Socket),
+			textField("pane_id", &p.ID),
+			textField("session_id", &p.session),
+			textField("window_id", &p.window),
 			count("window_index", &p.index),
 			flag("automatic-rename", &p.automatic),
 			flag("pane_last", &p.last),
-			text("session_name", &p.sessionName),
-			text("window_name", &p.windowName),
+			textField("session_name", &p.sessionName),
+			textField("window_name", &p.windowName),
 		}
 	})
 	if err != nil {
@@ -100,11 +101,11 @@ func lastBeside(panes []seatedPane, id string) string {
 }
 
 func (p seatedPane) seat(here bool) board.Seat {
-	seat := board.Seat{Window: board.Text(p.sessionName + ":" + strconv.Itoa(p.index)), Here: here}
+	seat := board.Seat{Window: text.Line(p.sessionName + ":" + strconv.Itoa(p.index)), Here: here}
 	if p.automatic {
-		seat.AutomaticName = board.Text(p.windowName)
+		seat.AutomaticName = text.Line(p.windowName)
 	} else {
-		seat.Name = board.Text(p.windowName)
+		seat.Name = text.Line(p.windowName)
 	}
 	return seat
 }

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/text"
 )
 
 // timeout keeps a server that hangs from hanging muster.
@@ -29,26 +30,26 @@ var ErrNoServer = errors.New("no tmux server is running")
 type Tmux struct{ Socket string }
 
 // Enclosing returns the server that this process runs under, or the zero Server.
-func Enclosing() board.Server { return parseServer(os.Getenv("TMUX")) }
+func Enclosing() board.TmuxServer { return parseServer(os.Getenv("TMUX")) }
 
 // ServerIn is Enclosing for another process, which has this environment.
-func ServerIn(environment []string) board.Server {
+func ServerIn(environment []string) board.TmuxServer {
 	for _, entry := range environment {
 		if value, found := strings.CutPrefix(entry, "TMUX="); found {
 			return parseServer(value)
 		}
 	}
-	return board.Server{}
+	return board.TmuxServer{}
 }
 
 // parseServer reads $TMUX, which is "socket,pid,session". The socket may itself hold commas.
-func parseServer(variable string) board.Server {
+func parseServer(variable string) board.TmuxServer {
 	parts := strings.Split(variable, ",")
 	if len(parts) < 3 {
-		return board.Server{}
+		return board.TmuxServer{}
 	}
 	pid, _ := strconv.Atoi(parts[len(parts)-2])
-	return board.Server{Socket: strings.Join(parts[:len(parts)-2], ","), PID: pid}
+	return board.TmuxServer{Socket: strings.Join(parts[:len(parts)-2], ","), PID: pid}
 }
 
 // command is one tmux command with its arguments.
@@ -106,7 +107,7 @@ func output(cmd *exec.Cmd, name string) (string, error) {
 		return strings.TrimSuffix(string(out), "\n"), nil
 	}
 	// tmux has one exit code for every failure.
-	said := board.Text(complaint.String())
+	said := text.Line(complaint.String())
 	switch {
 	case errors.Is(err, exec.ErrNotFound), strings.HasPrefix(said, "no server running"),
 		strings.HasPrefix(said, "error connecting"), strings.HasPrefix(said, "server exited"):

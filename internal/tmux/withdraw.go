@@ -43,7 +43,7 @@ func Withdraw(asker Asker, program string) (w Withdrawal, err error) {
 func (t Tmux) panesRunning(program string) (ids []string, err error) {
 	type running struct{ pane, program string }
 	panes, err := list(t, command{"list-panes", "-a"}, func(r *running) []field {
-		return []field{text("pane_id", &r.pane), text("pane_current_command", &r.program)}
+		return []field{textField("pane_id", &r.pane), textField("pane_current_command", &r.program)}
 	})
 	for _, p := range panes {
 		if p.program == program && !slices.Contains(ids, p.pane) {

@@ -7,8 +7,8 @@ import (
 	"encoding/json"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/text"
 )
 
 // Input holds the arguments, across all tools, that say what a call is about.
@@ -34,11 +34,11 @@ type Input struct {
 func (in Input) Preview(tool, dir string) string {
 	switch {
 	case in.isPlan(tool):
-		return board.Text("Plan: " + board.Prose(headline(in.Plan)))
+		return text.Line("Plan: " + text.Prose(headline(in.Plan)))
 	case len(in.Questions) > 0 && !belongsToServer(tool):
-		return board.Prose("Question: " + in.Subject(dir))
+		return text.Prose("Question: " + in.Subject(dir))
 	}
-	return board.Excerpt(withoutServer(tool) + " " + in.Subject(dir))
+	return text.Excerpt(withoutServer(tool) + " " + in.Subject(dir))
 }
 
 // Subject returns the argument that says most about the call, uncut.
@@ -55,7 +55,7 @@ func (in Input) Permission(tool, dir string) string {
 	if in.isPlan(tool) {
 		return in.Preview(tool, dir)
 	}
-	return board.Excerpt("Allow: " + cmp.Or(in.Command, in.Preview(tool, dir)))
+	return text.Excerpt("Allow: " + cmp.Or(in.Command, in.Preview(tool, dir)))
 }
 
 // isPlan leaves out a server's tool, whose "plan" can be anything, and whose name the user must see to approve it.
@@ -65,7 +65,7 @@ func (in Input) isPlan(tool string) bool {
 
 // Name returns a tool's name for a list of calls, without the server that it belongs to.
 func Name(tool string) string {
-	return cmp.Or(board.Text(withoutServer(tool)), "tool")
+	return cmp.Or(text.Line(withoutServer(tool)), "tool")
 }
 
 // Argument returns the argument that says most about a call, or else all of them.
@@ -82,7 +82,7 @@ func Summarises(summary, tool string, args json.RawMessage, dir string) bool {
 	in, _ := lenient.Decode[Input](args)
 	// A teammate's request names only the tool.
 	onlyTool := Input{}.Permission(tool, dir)
-	return summary == in.Permission(tool, dir) || summary == onlyTool || len(in.Questions) > 0 && summary == board.Prose(in.Subject(dir))
+	return summary == in.Permission(tool, dir) || summary == onlyTool || len(in.Questions) > 0 && summary == text.Prose(in.Subject(dir))
 }
 
 // belongsToServer reports whether a tool is an MCP server's, which can mean anything by any argument.

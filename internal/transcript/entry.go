@@ -12,6 +12,8 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // Kind is what an entry records.
@@ -69,9 +71,9 @@ type Source struct {
 }
 
 // Todo makes an entry of a task list from a status as the agents spell it.
-func Todo(text, status string) board.Todo {
-	states := map[string]board.State{"in_progress": board.Working, "completed": board.Done, "cancelled": board.Stopped}
-	return board.Todo{Text: board.Text(text), State: cmp.Or(states[status], board.Queued)}
+func Todo(content, status string) board.Todo {
+	states := map[string]session.State{"in_progress": session.Working, "completed": session.Done, "cancelled": session.Stopped}
+	return board.Todo{Text: text.Line(content), State: cmp.Or(states[status], session.Queued)}
 }
 
 // List makes the entry for a call that replaces the task list. The agents' tools agree on its form, but for two names.

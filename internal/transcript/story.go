@@ -8,6 +8,8 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/session"
+	"muster/internal/text"
 	"muster/internal/toolcall"
 )
 
@@ -117,7 +119,7 @@ func (t *teller) line(line []byte) bool {
 	t.parsed += len(line)
 	for _, e := range slices.Backward(t.Entries(line)) {
 		t.entries++
-		t.UpdatedAt = board.Latest(t.UpdatedAt, e.At)
+		t.UpdatedAt = session.Latest(t.UpdatedAt, e.At)
 		switch {
 		case e.Kind == Prompted && !t.task && !t.prompted:
 			t.setPrompt(e)
@@ -133,7 +135,7 @@ func (t *teller) line(line []byte) bool {
 
 func (t *teller) setPrompt(e Entry) {
 	if e.Kind == Prompted {
-		t.Prompt = board.Body(e.Text)
+		t.Prompt = text.Body(e.Text)
 		t.StartedAt = e.At
 		t.prompted = true
 	}
@@ -143,13 +145,13 @@ func (t *teller) work(e Entry) {
 	switch e.Kind {
 	case Said:
 		if t.Result == "" {
-			t.Result = board.Body(e.Text)
+			t.Result = text.Body(e.Text)
 		}
 		t.spoke = true
 	case Ended:
 		// An error that the agent has since got over is not how it ended.
 		if e.Failed && !t.spoke && t.Error == "" {
-			t.Error = board.Body(e.Text)
+			t.Error = text.Body(e.Text)
 		}
 		t.ended = true
 	case Returned:
@@ -167,19 +169,19 @@ func (t *teller) call(e Entry) {
 		return
 	}
 	t.called[e.ID] = true
-	call := board.Call{Tool: toolcall.Name(e.Tool), Input: board.ShortBody(toolcall.Argument(e.Args, e.Dir)), StartedAt: e.At}
+	call := board.Call{Tool: toolcall.Name(e.Tool), Input: text.ShortBody(toolcall.Argument(e.Args, e.Dir)), StartedAt: e.At}
 	end, returned := t.returns[e.ID]
 	call.EndedAt = end.At
 	switch {
 	case end.Failed:
-		call.State = board.Failed
-		call.Error = board.ShortBody(end.Text)
+		call.State = session.Failed
+		call.Error = text.ShortBody(end.Text)
 	case returned:
-		call.State = board.Done
+		call.State = session.Done
 	case t.ended:
-		call.State = board.Stopped
+		call.State = session.Stopped
 	default:
-		call.State = board.Working
+		call.State = session.Working
 		t.Open = append(t.Open, e)
 	}
 	if len(t.Calls) < MaxCalls {

@@ -8,12 +8,14 @@ import (
 	"slices"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/config"
 	"muster/internal/disk"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 // mostFailures ends a loop in which a parent retries for ever what fails each time.
@@ -21,12 +23,12 @@ const mostFailures = 3
 
 // listener is an agent that has a thread open in front of a person, and watches a bell.
 type listener struct {
-	Provider board.Provider `json:"provider"`
-	Process  board.Process  `json:"process"`
-	Thread   string         `json:"thread"`
+	Provider session.Provider `json:"provider"`
+	Process  proc.Process     `json:"process"`
+	Thread   string           `json:"thread"`
 }
 
-func (l *listener) session() string { return board.SessionID(l.Provider, l.Process) }
+func (l *listener) session() string { return session.SessionID(l.Provider, l.Process) }
 
 // bell has a folder to itself, which is what the agent really watches.
 func (o Office) bell(l *listener) string {
@@ -34,11 +36,11 @@ func (o Office) bell(l *listener) string {
 }
 
 // listen notes which thread the agent that ran this process has open. It returns nil for one that is not to be woken.
-func (o Office) listen(name board.Provider, payload []byte) (*listener, error) {
+func (o Office) listen(name session.Provider, payload []byte) (*listener, error) {
 	p, _ := o.Providers.Find(name)
 	ears, ok := p.(provider.Listener)
 	if !ok {
-		return nil, errors.New("muster cannot wake " + board.Text(string(name)) + " through a bell")
+		return nil, errors.New("muster cannot wake " + text.Line(string(name)) + " through a bell")
 	}
 	agent, alive := provider.Host(p, os.Getppid())
 	if !alive || !config.Wakes() || o.Providers.TaskOf(agent.PID) != "" {
@@ -55,7 +57,7 @@ func (o Office) listen(name board.Provider, payload []byte) (*listener, error) {
 }
 
 // Reaches reports whether a parent can count on being woken: it is not headless, and waking is set up for it.
-func (o Office) Reaches(parent board.Parent) bool {
+func (o Office) Reaches(parent ledger.Parent) bool {
 	if !o.Wakes(parent.Provider) {
 		return false
 	}
@@ -68,12 +70,12 @@ func (o Office) Reaches(parent board.Parent) bool {
 }
 
 // hasOpen reports whether a listener lives, and has the thread of a provider's ledger open.
-func (o Office) hasOpen(l *listener, name board.Provider, key string) bool {
+func (o Office) hasOpen(l *listener, name session.Provider, key string) bool {
 	return l.Provider == name && o.Store.LedgerKey(l.Thread) == key && proc.Alive(l.Process)
 }
 
 // Bell is provider.BellCommand. It returns what to print.
-func (o Office) Bell(name board.Provider, payload []byte) ([]byte, error) {
+func (o Office) Bell(name session.Provider, payload []byte) ([]byte, error) {
 	l, err := o.listen(name, payload)
 	if l == nil || err != nil {
 		return nil, err
@@ -83,7 +85,7 @@ func (o Office) Bell(name board.Provider, payload []byte) ([]byte, error) {
 }
 
 // Fetch is provider.WakeCommand. It returns what to print.
-func (o Office) Fetch(name board.Provider, payload []byte) ([]byte, error) {
+func (o Office) Fetch(name session.Provider, payload []byte) ([]byte, error) {
 	l, err := o.listen(name, payload)
 	if l == nil || err != nil {
 		return nil, err
@@ -96,7 +98,7 @@ func (o Office) Fetch(name board.Provider, payload []byte) ([]byte, error) {
 }
 
 // take removes from an inbox what is due, unless it must wait. Of several callers, only one gets it.
-func (o Office) take(key string, session *board.Record) (taken news, err error) {
+func (o Office) take(key string, session *session.Record) (taken news, err error) {
 	if !disk.Stat(o.path(key)).Exists() {
 		return news{}, nil
 	}
@@ -120,29 +122,29 @@ func (o Office) take(key string, session *board.Record) (taken news, err error) 
 }
 
 // count notes a message. Failures of tasks that were all under way at the last are one wave, and no loop.
-func (in *inbox) count(n news, session *board.Record) {
+func (in *inbox) count(n news, session *session.Record) {
 	if session.PromptAt.After(in.SentAt) || !slices.ContainsFunc(n.due, failed) {
 		in.Failures = 0
 	}
-	if slices.ContainsFunc(n.due, func(t *board.Task) bool { return failed(t) && (in.Failures == 0 || t.CreatedAt.After(in.SentAt)) }) {
+	if slices.ContainsFunc(n.due, func(t *ledger.Task) bool { return failed(t) && (in.Failures == 0 || t.CreatedAt.After(in.SentAt)) }) {
 		in.Failures++
 		in.SentAt = time.Now().UTC()
 	}
 }
 
 // looping reports whether word of another round's failure would wait for the user's next prompt.
-func (in *inbox) looping(session *board.Record) bool {
+func (in *inbox) looping(session *session.Record) bool {
 	return in.Failures >= mostFailures && !session.PromptAt.After(in.SentAt)
 }
 
 // HoldsFailures reports whether a parent would not be woken for the failure of a task that it delegates now.
-func (o Office) HoldsFailures(parent board.Parent) bool {
+func (o Office) HoldsFailures(parent ledger.Parent) bool {
 	in, err := store.Read[inbox](o.path(o.Store.LedgerKey(parent.Thread)))
 	return err == nil && in.looping(provider.ThreadRecord(o.Store, parent.Provider, parent.Thread))
 }
 
 // putBack undoes take, for a message that could not be sent.
-func (o Office) putBack(key string, parent board.Parent, taken news) error {
+func (o Office) putBack(key string, parent ledger.Parent, taken news) error {
 	return o.change(key, func(in *inbox) {
 		in.Parent = parent
 		in.Tasks = append(taken.ids(), in.Tasks...)
@@ -154,8 +156,8 @@ func (o Office) putBack(key string, parent board.Parent, taken news) error {
 func inCall(in *inbox) bool { return slices.ContainsFunc(in.Calls, proc.Alive) }
 
 // whyHeld tells the user why some news waits for their next prompt, or returns "".
-func (o Office) whyHeld(in *inbox, session *board.Record, n news) string {
-	failedAgain := func(t *board.Task) bool { return failed(t) && t.CreatedAt.After(in.SentAt) }
+func (o Office) whyHeld(in *inbox, session *session.Record, n news) string {
+	failedAgain := func(t *ledger.Task) bool { return failed(t) && t.CreatedAt.After(in.SentAt) }
 	if in.looping(session) && slices.ContainsFunc(n.due, failedAgain) {
 		return "Its tasks keep failing, so the parent was not woken. Give it a prompt."
 	}

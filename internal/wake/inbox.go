@@ -13,11 +13,12 @@ import (
 	"slices"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/config"
 	"muster/internal/disk"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -32,11 +33,11 @@ type Office struct {
 
 // inbox is what one thread is owed.
 type inbox struct {
-	Parent board.Parent `json:"parent"`
+	Parent ledger.Parent `json:"parent"`
 	// Tasks are the ids of those whose end the thread has not heard of.
 	Tasks []string `json:"tasks,omitempty"`
 	// Calls are the servers in which a tool call of the thread's is under way, one for each call.
-	Calls []board.Process `json:"calls,omitempty"`
+	Calls []proc.Process `json:"calls,omitempty"`
 	// Failures counts the latest rounds in a row that ended in a message of a failure. The last was told at SentAt.
 	Failures int       `json:"failures,omitempty"`
 	SentAt   time.Time `json:"sent_at,omitzero"`
@@ -66,14 +67,14 @@ func (o Office) change(key string, edit func(*inbox)) error {
 }
 
 // Wakes reports whether muster can wake a provider's agent, and is allowed to.
-func (o Office) Wakes(name board.Provider) bool {
+func (o Office) Wakes(name session.Provider) bool {
 	_, listens := provider.As[provider.Listener](o.Providers, name)
 	_, isSentTo := provider.As[provider.Messenger](o.Providers, name)
 	return (listens || isSentTo) && config.Wakes()
 }
 
 // Expect notes that a parent is to hear of the end of some tasks.
-func (o Office) Expect(parent board.Parent, ids ...string) error {
+func (o Office) Expect(parent ledger.Parent, ids ...string) error {
 	if !o.Wakes(parent.Provider) {
 		return nil
 	}
@@ -112,7 +113,7 @@ func (o Office) Hold(thread string) (release func() error, err error) {
 		})
 	}
 	return release, o.change(key, func(in *inbox) {
-		in.Calls = slices.DeleteFunc(in.Calls, func(p board.Process) bool { return !proc.Alive(p) })
+		in.Calls = slices.DeleteFunc(in.Calls, func(p proc.Process) bool { return !proc.Alive(p) })
 		in.Calls = append(in.Calls, self.Process)
 	})
 }

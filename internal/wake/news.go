@@ -7,8 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/ledger"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -23,12 +24,12 @@ const (
 // news is what a ledger has for an inbox.
 type news struct {
 	// due are the tasks to tell of, failures first.
-	due []*board.Task
+	due []*ledger.Task
 	// moot are the ids of those that will never be worth a message.
 	moot []string
 }
 
-func failed(t *board.Task) bool { return t.Status.State() == board.Failed }
+func failed(t *ledger.Task) bool { return t.Status.State() == session.Failed }
 
 // ledgers follows the tasks of one inbox. Those of a group that was taken over lie in another thread's ledger.
 type ledgers struct {
@@ -65,7 +66,7 @@ func (ls *ledgers) follow(ids []string) {
 func (ls *ledgers) newsFor(holder string, ids []string) news {
 	ls.follow(ids)
 	var n news
-	var completed []*board.Task
+	var completed []*ledger.Task
 	groups := map[string]groupNews{}
 	for _, id := range ids {
 		key, seq, _ := store.ParseTaskID(id)
@@ -83,7 +84,7 @@ func (ls *ledgers) newsFor(holder string, ids []string) news {
 			group = groups[name]
 		}
 		switch {
-		case t.Status == board.TaskCancelled, group.cancelled, cmp.Or(group.holder, key) != holder, t.EndedAt.Before(group.retriedAt[id]):
+		case t.Status == ledger.TaskCancelled, group.cancelled, cmp.Or(group.holder, key) != holder, t.EndedAt.Before(group.retriedAt[id]):
 			n.moot = append(n.moot, id)
 		case failed(t):
 			n.due = append(n.due, t)
@@ -105,13 +106,13 @@ type groupNews struct {
 	retriedAt map[string]time.Time
 }
 
-func newsOfGroup(g *board.TaskGroup) groupNews {
+func newsOfGroup(g *ledger.Group) groupNews {
 	if g == nil {
 		return groupNews{}
 	}
-	n := groupNews{active: len(g.Active()) > 0, holder: g.Holder, retriedAt: map[string]time.Time{}}
-	n.cancelled = g.Status == board.GroupCancelled
-	for _, m := range g.Members {
+	n := groupNews{active: len(g.Active()) > 0, holder: g.Owner, retriedAt: map[string]time.Time{}}
+	n.cancelled = g.Status == ledger.GroupCancelled
+	for _, m := range g.Rows {
 		for i, t := range m.Attempts[1:] {
 			n.retriedAt[m.Attempts[i].ID] = t.CreatedAt
 		}
@@ -121,7 +122,7 @@ func newsOfGroup(g *board.TaskGroup) groupNews {
 
 // gathered reports whether the endings that come together have all come.
 func (n news) gathered(now, dueSince time.Time) bool {
-	fresh := func(t *board.Task) bool { return now.Sub(t.EndedAt).Abs() < lull }
+	fresh := func(t *ledger.Task) bool { return now.Sub(t.EndedAt).Abs() < lull }
 	return !slices.ContainsFunc(n.due, fresh) || now.Sub(dueSince) >= longestGather
 }
 

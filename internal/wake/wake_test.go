@@ -10,11 +10,12 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/config"
 	"muster/internal/disk"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/test/stage"
 )
@@ -27,9 +28,9 @@ type agent struct {
 	heard  []string
 }
 
-func (*agent) Name() board.Provider                   { return "agent" }
-func (a *agent) Shown(string, *board.Record) bool     { return !a.closed }
-func (a *agent) Reachable(string, *board.Record) bool { return !a.closed }
+func (*agent) Name() session.Provider                   { return "agent" }
+func (a *agent) Shown(string, *session.Record) bool     { return !a.closed }
+func (a *agent) Reachable(string, *session.Record) bool { return !a.closed }
 
 func (a *agent) Send(_ context.Context, _, message string) error {
 	if a.fault == nil {
@@ -45,41 +46,41 @@ type rig struct {
 	office  Office
 	watcher *watcher
 	ledger  *store.Ledger
-	parent  board.Parent
+	parent  ledger.Parent
 	now     time.Time
 	seq     int
 }
 
 func newRig(t *testing.T) *rig {
-	r := &rig{Stage: stage.New(t), agent: &agent{}, parent: board.Parent{Provider: "agent", Thread: "t"}, now: time.Now()}
+	r := &rig{Stage: stage.New(t), agent: &agent{}, parent: ledger.Parent{Provider: "agent", Thread: "t"}, now: time.Now()}
 	r.office = Office{Store: r.Store, Providers: provider.Set{r.agent}}
-	r.watcher = r.office.newWatcher("agent", board.Process{})
+	r.watcher = r.office.newWatcher("agent", proc.Process{})
 	r.ledger = r.Store.Ledger(store.Key("t"))
 	return r
 }
 
-func (r *rig) save(t *board.Task) {
+func (r *rig) save(t *ledger.Task) {
 	r.Check(r.ledger.Change(func() error { return r.ledger.SaveTask(t) }))
 }
 
 // start delegates a task. With a title, it is in the group g.
-func (r *rig) start(title string) *board.Task {
+func (r *rig) start(title string) *ledger.Task {
 	self, _ := proc.Lookup(os.Getpid())
 	r.seq++
 	r.now = r.now.Add(time.Millisecond)
-	t := &board.Task{
+	t := &ledger.Task{
 		ID: fmt.Sprintf("task-%s-%d", r.ledger.Key, r.seq), Seq: r.seq, Parent: r.parent, Title: title,
-		Status: board.TaskRunning, Supervisor: self.Process, CreatedAt: r.now, Preview: "the child's words",
+		Status: ledger.TaskRunning, Supervisor: self.Process, CreatedAt: r.now, Preview: "the child's words",
 	}
 	if title != "" {
-		t.Workflow = &board.Membership{ID: "g"}
+		t.Workflow = &ledger.Membership{ID: "g"}
 	}
 	r.save(t)
 	r.Check(r.office.Expect(r.parent, t.ID))
 	return t
 }
 
-func (r *rig) end(t *board.Task, status board.TaskStatus) *board.Task {
+func (r *rig) end(t *ledger.Task, status ledger.TaskStatus) *ledger.Task {
 	r.now = r.now.Add(time.Millisecond)
 	t.Status = status
 	t.EndedAt = r.now
@@ -87,7 +88,7 @@ func (r *rig) end(t *board.Task, status board.TaskStatus) *board.Task {
 	return t
 }
 
-func (r *rig) session(record board.Record) {
+func (r *rig) session(record session.Record) {
 	record.Provider = "agent"
 	record.Threads = []string{"t"}
 	r.Check(store.Write(r.Store, r.Store.Path(store.Sessions, "s"), &record))
@@ -118,24 +119,24 @@ func TestWhatWakes(t *testing.T) {
 		"a flat task, once": func(r *rig) {
 			task := r.start("")
 			r.hears()
-			r.end(task, board.TaskCompleted)
+			r.end(task, ledger.TaskCompleted)
 			r.hears("1 completed")
 			r.hears()
 		},
 		"a failure at once, and the rest with the group": func(r *rig) {
 			a, b, c := r.start("a"), r.start("b"), r.start("c")
-			r.end(a, board.TaskCompleted)
+			r.end(a, ledger.TaskCompleted)
 			r.hears()
-			r.end(b, board.TaskFailed)
+			r.end(b, ledger.TaskFailed)
 			r.hears("2 failed")
-			r.end(c, board.TaskCompleted)
+			r.end(c, ledger.TaskCompleted)
 			r.hears("1 completed, 3 completed")
 		},
 		"endings that come together": func(r *rig) {
 			a, b := r.start(""), r.start("")
-			r.end(a, board.TaskCompleted)
+			r.end(a, ledger.TaskCompleted)
 			r.watcher.look(context.Background(), r.now.Add(lull/2))
-			r.end(b, board.TaskFailed)
+			r.end(b, ledger.TaskFailed)
 			r.hears("2 failed, 1 completed")
 		},
 		"a lost supervisor": func(r *rig) {
@@ -147,8 +148,8 @@ func TestWhatWakes(t *testing.T) {
 		"not what a tool's result tells": func(r *rig) {
 			release, err := r.office.Hold("t")
 			r.Check(err)
-			told := r.end(r.start(""), board.TaskCompleted)
-			r.end(r.start(""), board.TaskCompleted)
+			told := r.end(r.start(""), ledger.TaskCompleted)
+			r.end(r.start(""), ledger.TaskCompleted)
 			r.hears()
 			r.Check(r.office.Told("t", told.ID))
 			r.Check(release())
@@ -156,72 +157,72 @@ func TestWhatWakes(t *testing.T) {
 		},
 		"not cancelled work, but what completed beside it": func(r *rig) {
 			a, b := r.start("a"), r.start("b")
-			r.end(a, board.TaskCompleted)
+			r.end(a, ledger.TaskCompleted)
 			r.hears()
-			r.end(b, board.TaskCancelled)
-			r.end(r.start(""), board.TaskCancelled)
+			r.end(b, ledger.TaskCancelled)
+			r.end(r.start(""), ledger.TaskCancelled)
 			r.hears("1 completed")
 		},
 		"nothing of a group that was cancelled": func(r *rig) {
-			r.end(r.start("a"), board.TaskCompleted)
-			cancelled := &board.GroupRecord{ID: "g", Status: board.GroupCancelled, After: 1}
+			r.end(r.start("a"), ledger.TaskCompleted)
+			cancelled := &ledger.GroupRecord{ID: "g", Status: ledger.GroupCancelled, After: 1}
 			r.Check(r.ledger.Change(func() error { return r.ledger.SaveGroup(cancelled) }))
 			r.hears()
 		},
 		"each failure of one wave": func(r *rig) {
-			var wave []*board.Task
+			var wave []*ledger.Task
 			for i := range 2 * mostFailures {
 				wave = append(wave, r.start(fmt.Sprint("task", i)))
 			}
 			for _, task := range wave {
-				r.hears(fmt.Sprint(r.end(task, board.TaskFailed).Seq, " failed"))
+				r.hears(fmt.Sprint(r.end(task, ledger.TaskFailed).Seq, " failed"))
 			}
 		},
 		"not a failure that was retried": func(r *rig) {
-			r.end(r.start("a"), board.TaskFailed)
-			r.end(r.start("a"), board.TaskCompleted)
+			r.end(r.start("a"), ledger.TaskFailed)
+			r.end(r.start("a"), ledger.TaskCompleted)
 			r.hears("2 completed")
 		},
 		"not a group that another thread has taken": func(r *rig) {
-			r.end(r.start("a"), board.TaskCompleted)
-			r.Check(r.ledger.Change(func() error { return r.ledger.SaveGroup(&board.GroupRecord{ID: "g", Holder: "other"}) }))
+			r.end(r.start("a"), ledger.TaskCompleted)
+			r.Check(r.ledger.Change(func() error { return r.ledger.SaveGroup(&ledger.GroupRecord{ID: "g", Owner: "other"}) }))
 			r.hears()
 		},
 		"a closed parent when it is back": func(r *rig) {
 			r.closed = true
-			r.end(r.start(""), board.TaskCompleted)
+			r.end(r.start(""), ledger.TaskCompleted)
 			r.hears()
 			r.closed = false
 			r.hears("1 completed")
 		},
 		"again after a fault": func(r *rig) {
 			r.fault = errors.New("no daemon")
-			r.end(r.start(""), board.TaskCompleted)
+			r.end(r.start(""), ledger.TaskCompleted)
 			r.hears()
 			r.fault = nil
 			r.hears("1 completed")
 		},
 		"after Esc, only with the next prompt": func(r *rig) {
-			var record board.Record
-			record.Apply(board.Event{Kind: board.Finished, State: board.Idle, At: r.now})
+			var record session.Record
+			record.Apply(session.Event{Kind: session.Finished, State: session.Idle, At: r.now})
 			r.session(record)
-			r.end(r.start(""), board.TaskCompleted)
+			r.end(r.start(""), ledger.TaskCompleted)
 			r.hears()
-			record.Apply(board.Event{Kind: board.Prompted, At: r.now})
+			record.Apply(session.Event{Kind: session.Prompted, At: r.now})
 			r.session(record)
 			r.hears("1 completed")
 		},
 		"after three failures, only with the next prompt": func(r *rig) {
 			for range mostFailures {
-				r.hears(fmt.Sprint(r.end(r.start(""), board.TaskFailed).Seq, " failed"))
+				r.hears(fmt.Sprint(r.end(r.start(""), ledger.TaskFailed).Seq, " failed"))
 			}
-			r.end(r.start(""), board.TaskFailed)
+			r.end(r.start(""), ledger.TaskFailed)
 			r.hears()
-			r.session(board.Record{PromptAt: time.Now()})
+			r.session(session.Record{PromptAt: time.Now()})
 			r.hears("4 failed")
 		},
 		"nothing when it is turned off": func(r *rig) {
-			r.end(r.start(""), board.TaskCompleted)
+			r.end(r.start(""), ledger.TaskCompleted)
 			r.Write(config.Path(), "[delegation]\nwake = false\n")
 			r.hears()
 		},
@@ -232,21 +233,21 @@ func TestWhatWakes(t *testing.T) {
 
 func TestAGroupWhoseParentIsNotWokenNeedsTheUser(t *testing.T) {
 	r := newRig(t)
-	state := func() board.State { return r.Store.Ledger(r.ledger.Key).Group("g").Group(r.ledger.Key).State }
+	state := func() session.State { return r.Store.Ledger(r.ledger.Key).Group("g").Drawn(r.ledger.Key).State }
 	for range mostFailures {
-		r.hears(fmt.Sprint(r.end(r.start("a"), board.TaskFailed).Seq, " failed"))
+		r.hears(fmt.Sprint(r.end(r.start("a"), ledger.TaskFailed).Seq, " failed"))
 	}
-	if state() != board.Failed || !r.office.HoldsFailures(r.parent) {
+	if state() != session.Failed || !r.office.HoldsFailures(r.parent) {
 		t.Errorf("the group is %s, and the next failure is held: %v", state(), r.office.HoldsFailures(r.parent))
 	}
-	r.end(r.start("a"), board.TaskFailed)
+	r.end(r.start("a"), ledger.TaskFailed)
 	r.hears()
-	if state() != board.Waiting {
+	if state() != session.Waiting {
 		t.Errorf("while its news is held, the group is %s", state())
 	}
-	r.session(board.Record{PromptAt: time.Now()})
+	r.session(session.Record{PromptAt: time.Now()})
 	r.hears("4 failed")
-	if state() != board.Failed {
+	if state() != session.Failed {
 		t.Errorf("once its news is told, the group is %s", state())
 	}
 }
@@ -257,7 +258,7 @@ type ringer struct {
 	provider.Listener
 }
 
-func (ringer) Name() board.Provider { return "agent" }
+func (ringer) Name() session.Provider { return "agent" }
 
 func TestABellIsLeftToSettle(t *testing.T) {
 	r := newRig(t)
@@ -273,7 +274,7 @@ func TestABellIsLeftToSettle(t *testing.T) {
 		t.Error("a parent that listens is out of reach")
 	}
 	r.Write(r.office.bell(l), "")
-	ended := r.end(r.start(""), board.TaskCompleted).EndedAt
+	ended := r.end(r.start(""), ledger.TaskCompleted).EndedAt
 	var rings []time.Duration
 	for last := ""; len(rings) < 2 && r.now.Sub(ended) < time.Minute; {
 		pause := r.watcher.look(context.Background(), r.now)
@@ -306,8 +307,8 @@ func TestAnEndingCutsTheWaitShort(t *testing.T) {
 		t.Error("a task that runs was announced as ended")
 	}
 	hearsOf("the folder's removal", func() { r.Check(os.Remove(r.Store.Dir(store.Endings))) })
-	hearsOf("an ending", func() { r.end(first, board.TaskCompleted) })
-	r.end(second, board.TaskCompleted)
+	hearsOf("an ending", func() { r.end(first, ledger.TaskCompleted) })
+	r.end(second, ledger.TaskCompleted)
 	r.hears("1 completed, 2 completed")
 	if r.watcher.endings.watcher != nil {
 		t.Error("a watch is held for a thread that is owed nothing")

@@ -9,9 +9,10 @@ import (
 	"slices"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/config"
+	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -33,10 +34,10 @@ const (
 // watcher follows the inboxes that one agent could be woken for.
 type watcher struct {
 	Office
-	name      board.Provider
-	agent     board.Process
-	inboxes   store.Folder[inbox]
-	listeners store.Folder[listener]
+	name      session.Provider
+	agent     proc.Process
+	inboxes   store.Mirror[inbox]
+	listeners store.Mirror[listener]
 	followed  map[string]*followed
 	endings   endings
 }
@@ -72,7 +73,7 @@ func (o Office) Watch(ctx context.Context) {
 	}
 }
 
-func (o Office) newWatcher(name board.Provider, agent board.Process) *watcher {
+func (o Office) newWatcher(name session.Provider, agent proc.Process) *watcher {
 	w := &watcher{Office: o, name: name, agent: agent, followed: map[string]*followed{}}
 	w.inboxes.Dir = o.Store.Dir(store.Inboxes)
 	w.listeners.Dir = o.Store.Dir(store.Listeners)
@@ -147,12 +148,12 @@ func (w *watcher) serve(ctx context.Context, key string, in *inbox, now time.Tim
 	if held, err := w.hold(in, provider.SessionRecord(w.Store, l.session()), n); held {
 		return err
 	}
-	f.nextTry = board.Latest(f.nextTry, now.Add(ringPause))
+	f.nextTry = session.Latest(f.nextTry, now.Add(ringPause))
 	return os.WriteFile(w.bell(l), []byte(now.String()), 0o600)
 }
 
 // hold reports whether some news must wait. If it waits for the user, its groups say so.
-func (w *watcher) hold(in *inbox, session *board.Record, n news) (bool, error) {
+func (w *watcher) hold(in *inbox, session *session.Record, n news) (bool, error) {
 	if inCall(in) {
 		return true, nil
 	}

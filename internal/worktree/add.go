@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/git"
+	"muster/internal/text"
 )
 
 // ResolveCommit returns the commit that a ref names in the checkout at top.
@@ -27,7 +27,7 @@ func ResolveCommit(top, ref string) (string, error) {
 		commit = r.CommitOf(object)
 	}
 	if commit == "" {
-		return "", fmt.Errorf("%q names no commit in %s", board.Text(ref), top)
+		return "", fmt.Errorf("%q names no commit in %s", text.Line(ref), top)
 	}
 	return commit, nil
 }

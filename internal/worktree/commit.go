@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/board"
+	"muster/internal/text"
 )
 
 // Work is what a worktree's branch holds, and what it does not.
@@ -218,7 +218,7 @@ func (p plan) whereHeadIs() string {
 	if p.headRef == "" {
 		return "detached at " + short(p.head)
 	}
-	return "on " + board.Text(strings.TrimPrefix(p.headRef, "refs/heads/"))
+	return "on " + text.Line(strings.TrimPrefix(p.headRef, "refs/heads/"))
 }
 
 // leftBehind returns what the worktree holds that its branch will not, and the other branches that have its commits.

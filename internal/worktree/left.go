@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/git"
+	"muster/internal/text"
 )
 
 // Left is a file, or a folder with a slash at its end, that is in a worktree and not on its branch.
@@ -218,7 +218,7 @@ func Named(paths []string) string {
 	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
 	var names []string
 	for _, path := range paths[:min(len(paths), most)] {
-		names = append(names, board.Text(path))
+		names = append(names, text.Line(path))
 	}
 	if len(paths) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(paths)-most)

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/git"
+	"muster/internal/text"
 )
 
 // madeFor begins a branch's reflog, before its worktree's name. A deleted branch's name can be given out again.
@@ -23,9 +23,9 @@ func (w Worktree) Locate(near ...string) (Worktree, error) {
 	}
 	switch {
 	case w.GitDir == "":
-		return w, fmt.Errorf("no repository knows the worktree %s", board.Text(w.Path))
+		return w, fmt.Errorf("no repository knows the worktree %s", text.Line(w.Path))
 	case !present(w.CommonDir()):
-		return w, fmt.Errorf("its repository is no longer at %s; if that was moved, run this from where it is now", board.Text(recorded))
+		return w, fmt.Errorf("its repository is no longer at %s; if that was moved, run this from where it is now", text.Line(recorded))
 	}
 	w.Source = w.findSource(near)
 	if w.Exists() && !present(git.DirOf(w.Path)) {

@@ -12,9 +12,9 @@ import (
 	"syscall"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/git"
+	"muster/internal/text"
 )
 
 // mostTrash is how many bytes of one worktree's files go to the trash. With more, the worktree stays.
@@ -230,7 +230,7 @@ func (w Worktree) DeleteBranch(tip string) error {
 		return err
 	}
 	if at = strings.TrimSpace(at); at != "" {
-		return fmt.Errorf("it is checked out in %s", board.Text(at))
+		return fmt.Errorf("it is checked out in %s", text.Line(at))
 	}
 	k, err := w.kept()
 	if err != nil {

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/git"
+	"muster/internal/text"
 )
 
 // Target is a working tree to merge into.
@@ -29,7 +29,7 @@ type Target struct {
 // checkReady refuses a place where `git merge` would refuse whatever it was given.
 func (t Target) checkReady() error {
 	r := git.At(t.Top)
-	top := board.Text(t.Top)
+	top := text.Line(t.Top)
 	if inside, err := r.Text("rev-parse", "--is-inside-work-tree"); err != nil || inside != "true" {
 		return cmp.Or(err, fmt.Errorf("%s is not a working tree; apply from one of this repository's", top))
 	}

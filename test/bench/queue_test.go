@@ -13,9 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/internal/wake"
 	"muster/test/stage"
@@ -39,13 +40,13 @@ func (r rig) delegate(thread string, args ...string) {
 }
 
 // fill takes a thread's four places and queues that many tasks more. It returns the process that waits for them.
-func (r rig) fill(thread string, queued int) board.Process {
+func (r rig) fill(thread string, queued int) proc.Process {
 	for _, title := range labels("task", 4+queued) {
 		r.delegate(thread, "--title", title, "wait")
 	}
 	waiting := r.Store.Ledger(store.Key(thread)).Tasks[4:]
 	for _, t := range waiting {
-		if t.Status != board.TaskPending || t.Supervisor != waiting[0].Supervisor {
+		if t.Status != ledger.TaskPending || t.Supervisor != waiting[0].Supervisor {
 			r.Fatalf("task %d is %s, with process %v", t.Seq, t.Status, t.Supervisor)
 		}
 	}
@@ -57,7 +58,7 @@ func (r rig) cancel(thread string) {
 }
 
 // server starts `muster mcp` under an agent, and returns both.
-func (r rig) server() (server dashboard, agent board.Process) {
+func (r rig) server() (server dashboard, agent proc.Process) {
 	// The last command keeps the shell from handing its process over.
 	shell := r.Spawn(exec.Command(r.Program("claude"), "-c", "muster mcp; true"))
 	r.Until("the server starts", func() bool {
@@ -76,12 +77,12 @@ func (r rig) server() (server dashboard, agent board.Process) {
 func (r rig) serverAwaiting(thread string) dashboard {
 	server, agent := r.server()
 	listener := map[string]any{"provider": stage.Claude, "process": agent, "thread": thread}
-	r.Check(store.Write(r.Store, r.Store.Path(store.Listeners, board.SessionID(stage.Claude, agent)), &listener))
+	r.Check(store.Write(r.Store, r.Store.Path(store.Listeners, session.SessionID(stage.Claude, agent)), &listener))
 	var ids []string
 	for _, t := range r.Store.Ledger(store.Key(thread)).Tasks {
 		ids = append(ids, t.ID)
 	}
-	r.Check(wake.Office{Store: r.Store, Providers: all.Providers()}.Expect(board.Parent{Provider: stage.Claude, Thread: thread}, ids...))
+	r.Check(wake.Office{Store: r.Store, Providers: all.Providers()}.Expect(ledger.Parent{Provider: stage.Claude, Thread: thread}, ids...))
 	return server
 }
 

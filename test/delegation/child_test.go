@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/delegate"
 	"muster/internal/disk"
+	"muster/internal/ledger"
 	"muster/test/rig"
 )
 
@@ -87,12 +87,12 @@ func TestOnlyAnAncestorOrAPersonCancels(t *testing.T) {
 	rig.Equal(t, "that a child was refused", strings.Contains(s.Read(s.Home+"/told"), "belongs to another thread"), true)
 	below := s.Store.Ledger(s.Store.LedgerKey(child.ID)).Tasks[0]
 	other.Refuses("task_cancel", cancelling(below.ID), "belongs to another thread")
-	rig.Equal(t, "a task below its own", rig.Call[delegate.TaskReport](p, "task_cancel", cancelling(below.ID)).Status, board.TaskCancelled)
+	rig.Equal(t, "a task below its own", rig.Call[delegate.TaskReport](p, "task_cancel", cancelling(below.ID)).Status, ledger.TaskCancelled)
 
-	status := func() board.TaskStatus {
+	status := func() ledger.TaskStatus {
 		return rig.Call[delegate.TaskReport](p, "task_status", cancelling(sibling.ID)).Status
 	}
-	rig.Equal(t, "the task after the refusals", status(), board.TaskRunning)
+	rig.Equal(t, "the task after the refusals", status(), ledger.TaskRunning)
 	s.Run("muster", "task", "cancel", sibling.ID)
-	rig.Equal(t, "the task that a person cancelled", status(), board.TaskCancelled)
+	rig.Equal(t, "the task that a person cancelled", status(), ledger.TaskCancelled)
 }

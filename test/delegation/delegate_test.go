@@ -16,9 +16,10 @@ import (
 	"time"
 
 	"muster/hookrecv"
-	"muster/internal/board"
 	"muster/internal/delegate"
+	"muster/internal/ledger"
 	"muster/internal/proc"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/test/rig"
 	"muster/test/stage"
@@ -86,7 +87,7 @@ func TestStatusProgressAndDismissal(t *testing.T) {
 	p.Delegate("await go; say ok", rig.In("a"))
 	s.Shows(live, "working [g:working a:working]")
 	g := rig.Call[delegate.GroupReport](p, "workflow_update", `{"id":"g","status":"waiting","progress":"Which?"}`)
-	rig.Equal(t, "the status while a task runs", g.Status, board.GroupRunning)
+	rig.Equal(t, "the status while a task runs", g.Status, ledger.GroupRunning)
 	s.Write(s.Home+"/go", "")
 	g = rig.Call[delegate.GroupReport](p, "workflow_status", `{"id":"g","timeoutMs":30000}`)
 	rig.Equal(t, "the status and progress", string(g.Status)+g.Progress, "waitingWhich?")
@@ -120,11 +121,11 @@ func TestTheQueueAndCancelling(t *testing.T) {
 		ids = append(ids, p.Delegate("await "+title+"; say ok", rig.In(title)).ID)
 	}
 	s.Shows(s.Board, "working [g:working a:working b:working c:working d:working e:queued f:queued g:queued]")
-	rig.Equal(t, "a queued task, cancelled", rig.Call[delegate.TaskReport](p, "task_cancel", `{"taskId":"`+ids[4]+`"}`).Status, board.TaskCancelled)
+	rig.Equal(t, "a queued task, cancelled", rig.Call[delegate.TaskReport](p, "task_cancel", `{"taskId":"`+ids[4]+`"}`).Status, ledger.TaskCancelled)
 	s.Write(s.Home+"/a", "")
 	s.Shows(s.Board, "working [g:working a:done b:working c:working d:working e:stopped f:working g:queued]")
 	g := rig.Call[delegate.GroupReport](p, "workflow_update", `{"id":"g","status":"cancelled"}`)
-	rig.Equal(t, "the group", g.Status, board.GroupCancelled)
+	rig.Equal(t, "the group", g.Status, ledger.GroupCancelled)
 	rig.Equal(t, "the task that had ended", g.Agents[0].State, "completed")
 	rig.Equal(t, "the task that was queued", g.Agents[6].State, "failed")
 	rig.Equal(t, "whether it never started", g.Agents[6].StartedAt.IsZero(), true)
@@ -142,7 +143,7 @@ func TestAWaitThatEndsLeavesTheChildRunning(t *testing.T) {
 	cancel()
 	calls.Wait()
 	// As opencode 1.x does when it leaves.
-	(&proc.Family{Known: []board.Process{p.Process}}).End(time.Second)
+	(&proc.Family{Known: []proc.Process{p.Process}}).End(time.Second)
 	s.Write(s.Home+"/go", "")
 	s.Shows(s.Board, "exited {await go; say ok:done await go; say ok:done}")
 	rig.Equal(t, "the first was active", first.Status.Active(), true)
@@ -177,7 +178,7 @@ func TestAWorktreeIsolatesAndIsKept(t *testing.T) {
 func TestTheThreadAndAccessOfEachClient(t *testing.T) {
 	s := rig.Delegating(t)
 	const onClaude = `"provider":"claude"`
-	access := func(p *rig.Parent, fields ...string) board.Access {
+	access := func(p *rig.Parent, fields ...string) session.Access {
 		return p.Delegate("say ok", append(fields, onClaude)...).Access
 	}
 
@@ -185,30 +186,30 @@ func TestTheThreadAndAccessOfEachClient(t *testing.T) {
 	claude := rig.Connect(s, stage.Claude, "claude-code")
 	claude.Refuses("delegate_task", `{"task":"x"}`, "thread is not known")
 	claude.Says("busy", "")
-	rig.Equal(t, "Claude without hooks", access(claude), board.Read)
+	rig.Equal(t, "Claude without hooks", access(claude), session.Read)
 	claude.Refuses("delegate_task", `{"task":"x","access":"edit"}`, "muster install mcp --access edit")
 	claude.Event("UserPromptSubmit", `"permission_mode":"bypassPermissions"`)
 	claude.Event("PreToolUse", `"permission_mode":"plan","agent_id":"a","tool_name":"mcp__muster__delegate_task","tool_use_id":"u1"`)
-	rig.Equal(t, "Claude's lead", access(claude), board.Full)
-	rig.Equal(t, "less, on request", access(claude, `"access":"edit"`), board.Edit)
+	rig.Equal(t, "Claude's lead", access(claude), session.Full)
+	rig.Equal(t, "less, on request", access(claude, `"access":"edit"`), session.Edit)
 	claude.Meta = `{"claudecode/toolUseId":"u1"}`
-	rig.Equal(t, "Claude's subagent", access(claude), board.Read)
+	rig.Equal(t, "Claude's subagent", access(claude), session.Read)
 
 	codex := rig.Connect(s, stage.Codex, "codex-mcp-client")
 	codex.Refuses("workflow_status", `{"id":"g"}`, "which thread")
 	codex.Meta = `{"threadId":"sub","sessionId":"` + codex.Thread + `",` +
 		`"x-codex-turn-metadata":{"turn_id":"t","sandbox_mode":"workspace-write"}}`
-	rig.Equal(t, "Codex", access(codex), board.Edit)
+	rig.Equal(t, "Codex", access(codex), session.Edit)
 	codex.Event("UserPromptSubmit")
 	s.Write(codex.Files()+".jsonl", `{"type":"turn_context","payload":{"turn_id":"t","collaboration_mode":{"mode":"plan"}}}`+"\n")
-	rig.Equal(t, "Codex in plan mode", access(codex), board.Read)
+	rig.Equal(t, "Codex in plan mode", access(codex), session.Read)
 
 	opencode := rig.Connect(s, stage.OpenCode, "opencode")
 	opencode.Refuses("delegate_task", `{"task":"x"}`, "muster install opencode")
-	rig.Equal(t, "opencode 1.x", access(opencode, `"caller":"one"`), board.Read)
+	rig.Equal(t, "opencode 1.x", access(opencode, `"caller":"one"`), session.Read)
 	opencode.Hook(`{"type":"muster.access","data":{"sessionID":"two"},"rules":[{"action":"edit","resource":"*","effect":"allow"}]}`)
 	opencode.Meta = `{"ai.opencode/sessionID":"two"}`
-	rig.Equal(t, "opencode 2.x", access(opencode, `"caller":"one"`), board.Edit)
+	rig.Equal(t, "opencode 2.x", access(opencode, `"caller":"one"`), session.Edit)
 
 	rig.Connect(s, stage.Claude, "cursor").Refuses("delegate_task", `{"task":"x"}`, `"cursor"`)
 	var threads []string
@@ -231,9 +232,9 @@ func TestOnlyAPersonRaisesAccess(t *testing.T) {
 	s.Tmux("send-keys", "-t", pane, "y", "Enter")
 	s.Screen(pane, "may ask for up to edit")
 	s.Screen(rig.InPane(s, agent), "access=edit")
-	rig.Equal(t, "the default", rig.ClaudeParent(s, "default").Delegate("say ok").Access, board.Read)
+	rig.Equal(t, "the default", rig.ClaudeParent(s, "default").Delegate("say ok").Access, session.Read)
 	s.Run("muster", "uninstall")
-	rig.Equal(t, "the ceiling after uninstall", s.Store.Granted(), board.Read)
+	rig.Equal(t, "the ceiling after uninstall", s.Store.Granted(), session.Read)
 }
 
 func TestAnUnreadableGroupIsReportedAndKept(t *testing.T) {
@@ -323,7 +324,7 @@ func TestKillsAtRandomPointsLoseNothing(t *testing.T) {
 		}
 	}
 	s.Until("no task is active", func() bool {
-		return !slices.ContainsFunc(rig.Tasks(s), func(task *board.Task) bool { return task.Status.Active() })
+		return !slices.ContainsFunc(rig.Tasks(s), func(task *ledger.Task) bool { return task.Status.Active() })
 	})
 	for _, id := range acknowledged {
 		if out := s.Run("muster", "task", "status", id); !strings.Contains(out, " completed") && !strings.Contains(out, " interrupted") {
@@ -356,7 +357,7 @@ func TestAChildWhoseBackgroundWorkWasCutOffHasFailed(t *testing.T) {
 	p := rig.ClaudeParent(rig.Delegating(t), "default")
 	const stopped = `{"type":"system","subtype":"task_notification","task_id":"a","status":"stopped","summary":"Audit"}`
 	task := p.Ended(p.Delegate("echo '" + stopped + "'; say It is running.").ID)
-	rig.Equal(t, "the status", task.Status, board.TaskFailed)
+	rig.Equal(t, "the status", task.Status, ledger.TaskFailed)
 	rig.Equal(t, "the error", task.Error, "the child exited and its background work was cut off: Audit")
 	rig.Equal(t, "the result", task.Result, "It is running.")
 }

@@ -10,16 +10,16 @@ import (
 	"syscall"
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/delegate"
 	"muster/internal/disk"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/store"
 	"muster/test/rig"
 	"muster/test/stage"
 )
 
-func awaitStray(s *stage.Stage, name string) board.Process {
+func awaitStray(s *stage.Stage, name string) proc.Process {
 	s.Until(name+" runs", func() bool { return s.Read(s.Home+"/"+name) != "" })
 	pid, _ := strconv.Atoi(strings.TrimSpace(s.Read(s.Home + "/" + name)))
 	info, alive := proc.Lookup(pid)
@@ -54,7 +54,7 @@ func TestALostSupervisorMeansInterrupted(t *testing.T) {
 	first, second := p.Delegate(strays+"await never"), p.Delegate("say ok")
 	orphan, unmarked := awaitStray(s, "orphan"), awaitStray(s, "unmarked")
 	s.Until("the child is recorded", func() bool { return rig.Tasks(s)[0].Child.PID != 0 })
-	rig.Equal(t, "the second task", rig.Tasks(s)[1].Status, board.TaskPending)
+	rig.Equal(t, "the second task", rig.Tasks(s)[1].Status, ledger.TaskPending)
 	proc.Signal(rig.Tasks(s)[0].Supervisor, syscall.SIGKILL)
 	rig.Equal(t, "the statuses", p.Ended(first.ID).Status+p.Ended(second.ID).Status, "interruptedcompleted")
 	s.Until("the task's processes end", func() bool {
@@ -68,7 +68,7 @@ func TestNothingOutlivesATaskThatCompletes(t *testing.T) {
 	task := p.Delegate("{ " + strays + "} > /dev/null 2>&1; await go; say ok")
 	orphan, unmarked := awaitStray(s, "orphan"), awaitStray(s, "unmarked")
 	s.Write(s.Home+"/go", "")
-	rig.Equal(t, "the status", p.Ended(task.ID).Status, board.TaskCompleted)
+	rig.Equal(t, "the status", p.Ended(task.ID).Status, ledger.TaskCompleted)
 	rig.Equal(t, "a command lives", proc.Alive(orphan) || proc.Alive(unmarked), false)
 }
 
@@ -112,7 +112,7 @@ func TestNoDirectoryStandsInForARemovedOne(t *testing.T) {
 	s.Check(os.Remove(dir))
 	p.Refuses("delegate_task", `{"task":"say ran"}`, "is gone")
 	s.Write(s.Home+"/go", "")
-	if task := p.Ended(queued.ID); task.Status != board.TaskFailed || !strings.Contains(task.Error, "is gone") {
+	if task := p.Ended(queued.ID); task.Status != ledger.TaskFailed || !strings.Contains(task.Error, "is gone") {
 		t.Errorf("%+v", task)
 	}
 }
@@ -142,7 +142,7 @@ func TestAnAnswerIsReadWhileTheLedgerIsBusy(t *testing.T) {
 	rig.Equal(t, "the result", p.Ended(task.ID).Result, "kept")
 }
 
-func holdsALedgersLockOpen(t *testing.T, process board.Process) bool {
+func holdsALedgersLockOpen(t *testing.T, process proc.Process) bool {
 	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", process.PID))
 	if len(files) == 0 {
 		t.Skip("the system does not list a process's files")

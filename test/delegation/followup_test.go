@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/board"
+	"muster/internal/session"
 	"muster/test/rig"
 )
 
@@ -30,12 +30,12 @@ func TestAFollowUpKeepsItsConversationDirectoryAndRow(t *testing.T) {
 		}
 	}
 	rig.Equal(t, "its branch", second.Branch, first.Branch)
-	rig.Equal(t, "its usage", second.Usage, board.Usage{Tokens: 30, CostUSD: 0.2})
+	rig.Equal(t, "its usage", second.Usage, session.Usage{Tokens: 30, CostUSD: 0.2})
 	rows := p.Group().Agents
 	rig.Equal(t, "the rows", fmt.Sprint(len(rows), rows[0].Attempt, rows[0].PhaseIndex), "1 2 2")
 
 	p.Event("Stop", `"permission_mode":"bypassPermissions"`)
-	rig.Equal(t, "the access after a read task", p.Delegate("say ok", rig.Waiting, rig.Continuing(second)).Access, board.Read)
+	rig.Equal(t, "the access after a read task", p.Delegate("say ok", rig.Waiting, rig.Continuing(second)).Access, session.Read)
 }
 
 func TestAFollowUpWithNoGroupKeepsItsRow(t *testing.T) {

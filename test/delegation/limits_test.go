@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/board"
+	"muster/internal/session"
 	"muster/test/rig"
 	"muster/test/stage"
 )
@@ -44,7 +44,7 @@ func limiting(t *testing.T) limited {
 }
 
 // start returns a child's command line, with what varies replaced by capitals, or the reason that it never started.
-func (s limited) start(provider board.Provider, access board.Access) string {
+func (s limited) start(provider session.Provider, access session.Access) string {
 	s.Write(s.Home+"/started", "")
 	choice := fmt.Sprintf(`"provider":%q,"access":%q`, provider, access)
 	task := rig.ClaudeParent(s.Stage, "bypassPermissions").Delegate("x", rig.Waiting, choice)
@@ -78,9 +78,9 @@ func TestWithoutHooksAClaudeEditChildIsRestricted(t *testing.T) {
 		`,"Read(.env)"]},"sandbox":{"enabled":true,"failIfUnavailable":true,`, `"denyWrite":["DIR/.git",`, "]}}} 7",
 	}
 	s.Write(s.Home+"/hooks", `{"type":"system","subtype":"hook_response","stdout":"a managed hook"}`)
-	holds(t, s.start(stage.Claude, board.Edit), want...)
+	holds(t, s.start(stage.Claude, session.Edit), want...)
 	s.Check(os.Remove(s.Home + "/hooks"))
-	holds(t, s.start(stage.Claude, board.Edit), want...)
+	holds(t, s.start(stage.Claude, session.Edit), want...)
 }
 
 func TestSettingsThatWidenClaudesSandboxAreLeftOut(t *testing.T) {
@@ -96,7 +96,7 @@ func TestSettingsThatWidenClaudesSandboxAreLeftOut(t *testing.T) {
 		`{"sandbox":{"filesystem":{"disabled":true}}}`:     true,
 	} {
 		s.Write(s.Repo+"/.claude/settings.local.json", settings)
-		line := s.start(stage.Claude, board.Edit)
+		line := s.start(stage.Claude, session.Edit)
 		if !strings.HasPrefix(line, "-p ") || strings.Contains(line, claudeRestricted) != widens {
 			t.Errorf("%s: %s", settings, line)
 		}
@@ -109,7 +109,7 @@ func TestWithoutASandboxAClaudeEditChildHasNoShell(t *testing.T) {
 	}
 	s := limiting(t)
 	s.Check(os.Remove(s.Root + "/bin/socat"))
-	line := s.start(stage.Claude, board.Edit)
+	line := s.start(stage.Claude, session.Edit)
 	holds(t, line, " --allowedTools mcp__muster ", " --tools Read,Grep,Glob,Edit,Write,NotebookEdit,", `"MUSTER confine DIR || exit 2"`)
 	if strings.Contains(line, "Bash") || strings.Contains(line, "Monitor") {
 		t.Error(line)
@@ -124,7 +124,7 @@ func TestAnOpencodeEditChildIsDeniedLinksThatLeadOut(t *testing.T) {
 	for link, target := range map[string]string{"alias": "src", "same": "file", "src/out": s.Home + "/new"} {
 		s.Check(os.Symlink(target, s.Repo+"/"+link))
 	}
-	line := s.start(stage.OpenCode, board.Edit)
+	line := s.start(stage.OpenCode, session.Edit)
 	holds(t, line, `"alias":"deny","alias/*":"deny",`+
 		`"src/node_modules":"deny","src/node_modules/*":"deny","src/out":"deny","src/out/*":"deny"`)
 	if strings.Contains(line, `"same"`) {
@@ -134,7 +134,7 @@ func TestAnOpencodeEditChildIsDeniedLinksThatLeadOut(t *testing.T) {
 
 func TestALevelThatCannotBeEnforcedIsRefused(t *testing.T) {
 	s := limiting(t)
-	refused := func(provider board.Provider, access board.Access, because string) {
+	refused := func(provider session.Provider, access session.Access, because string) {
 		t.Helper()
 		got := s.start(provider, access)
 		if !strings.Contains(got, "access cannot be enforced") || !strings.Contains(got, because) || strings.Contains(got, "secret") {
@@ -142,33 +142,33 @@ func TestALevelThatCannotBeEnforcedIsRefused(t *testing.T) {
 		}
 	}
 	s.Write(s.Repo+"/servers", `{"env":"secret"`)
-	refused(stage.Codex, board.Read, "no list of servers")
+	refused(stage.Codex, session.Read, "no list of servers")
 	s.Check(os.Remove(s.Repo + "/servers"))
-	refused(stage.Codex, board.Edit, "No such file")
+	refused(stage.Codex, session.Edit, "No such file")
 	s.Write(s.Home+"/.claude/settings.json", `{"permissions":`)
-	refused(stage.Claude, board.Edit, s.Home+"/.claude/settings.json")
+	refused(stage.Claude, session.Edit, s.Home+"/.claude/settings.json")
 	s.Write(s.Home+"/version", "1.19.5")
 	for i := range 300 {
 		s.Check(os.Symlink(s.Home, fmt.Sprintf("%s/%0200d", s.Repo, i)))
 	}
-	refused(stage.OpenCode, board.Edit, "too many symbolic links")
+	refused(stage.OpenCode, session.Edit, "too many symbolic links")
 }
 
 func TestAClaudeChildNeverUsesADeclinedKey(t *testing.T) {
 	const declined, other = "dummy-of-which-01234567890123456789", "dummy-never-asked-about"
 	s := limiting(t)
-	withheld := func(access board.Access) bool {
+	withheld := func(access session.Access) bool {
 		return strings.Contains(s.start(stage.Claude, access), `"env":{"ANTHROPIC_API_KEY":""}`)
 	}
 	s.Write(s.Home+"/.claude.json", `{"customApiKeyResponses":{"approved":[],"rejected":["01234567890123456789"]}}`)
 	t.Setenv("ANTHROPIC_API_KEY", declined)
-	for _, access := range board.AccessLevels() {
+	for _, access := range session.AccessLevels() {
 		rig.Equal(t, "a declined key withheld at "+string(access), withheld(access), true)
 	}
 	t.Setenv("ANTHROPIC_API_KEY", other)
-	rig.Equal(t, "another key withheld", withheld(board.Read), false)
+	rig.Equal(t, "another key withheld", withheld(session.Read), false)
 	s.Write(s.Home+"/.claude/settings.json", `{"env":{"ANTHROPIC_API_KEY":"`+declined+`"}}`)
-	rig.Equal(t, "a declined key from the settings withheld", withheld(board.Read), true)
+	rig.Equal(t, "a declined key from the settings withheld", withheld(session.Read), true)
 	t.Setenv("CLAUDE_CONFIG_DIR", s.Home+"/.claude")
-	rig.Equal(t, "a key that only another profile declined withheld", withheld(board.Read), false)
+	rig.Equal(t, "a key that only another profile declined withheld", withheld(session.Read), false)
 }

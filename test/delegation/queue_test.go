@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/delegate"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/store"
 	"muster/test/rig"
@@ -57,7 +57,7 @@ func TestALostWaiterCostsOnlyItsQueuedTasks(t *testing.T) {
 	p.Delegate("await go; say ok", rig.In("a"))
 	p.Delegate("say ok", rig.In("b"))
 	proc.Signal(rig.Tasks(s)[1].Supervisor, syscall.SIGKILL)
-	rig.Equal(t, "the queued task", p.Ended(rig.Tasks(s)[1].ID).Status, board.TaskInterrupted)
+	rig.Equal(t, "the queued task", p.Ended(rig.Tasks(s)[1].ID).Status, ledger.TaskInterrupted)
 	p.Delegate("say ok", rig.In("c"))
 	s.Shows(s.Board, "working [g:working a:working b:failed c:queued]")
 	// A supervisor that is killed frees its place too.
@@ -134,7 +134,7 @@ func TestAnUnreadableTaskCostsOnlyItsGroup(t *testing.T) {
 	p.Refuses("workflow_status", `{"id":"audit"}`, path)
 	p.Refuses("delegate_task", `{"task":"x",`+audit+"}", path)
 	rig.Equal(t, "another group's task", p.Delegate("say ok", rig.In("a"), rig.Waiting).Result, "ok")
-	rig.Equal(t, "that group", p.Group().Status, board.GroupCompleted)
+	rig.Equal(t, "that group", p.Group().Status, ledger.GroupCompleted)
 	rig.Equal(t, "the record", s.Read(path), "{")
 	s.Check(os.Truncate(path, 1<<30))
 	p.Refuses("task_status", rig.Naming(old), path)
@@ -147,6 +147,6 @@ func TestARaisedLimitStartsQueuedTasksInOrder(t *testing.T) {
 	p.Delegate("await never")
 	s.Write(s.Home+"/.config/muster/config.toml", "[delegation]\nmax_parallel = 2\n")
 	s.Run("muster", "delegate", "--thread", p.Thread, "await never")
-	s.Until("the queued task starts", func() bool { return rig.Tasks(s)[1].Status == board.TaskRunning })
-	rig.Equal(t, "the newest task", rig.Tasks(s)[2].Status, board.TaskPending)
+	s.Until("the queued task starts", func() bool { return rig.Tasks(s)[1].Status == ledger.TaskRunning })
+	rig.Equal(t, "the newest task", rig.Tasks(s)[2].Status, ledger.TaskPending)
 }

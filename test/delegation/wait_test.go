@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/ledger"
 	"muster/internal/store"
 	"muster/test/rig"
 	"muster/test/stage"
@@ -51,7 +51,7 @@ func TestWait(t *testing.T) {
 func TestWaitSeesTheEndOfADismissedTask(t *testing.T) {
 	s := rig.Delegating(t)
 	task := rig.ClaudeParent(s, "default").Delegate("await go; say ok")
-	s.Until("it runs", func() bool { return rig.Tasks(s)[0].Status == board.TaskRunning })
+	s.Until("it runs", func() bool { return rig.Tasks(s)[0].Status == ledger.TaskRunning })
 	s.Run("muster", "dismiss", task.ID)
 	// A feed that follows the board makes this folder.
 	s.Run("rm", "-rf", s.Store.Dir(store.Visits))

@@ -9,7 +9,9 @@ import (
 	"muster/internal/answer"
 	"muster/internal/board"
 	"muster/internal/delegate"
+	"muster/internal/ledger"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/test/rig"
 	"muster/test/stage"
@@ -24,7 +26,7 @@ func TestStatusAnswersInOneCall(t *testing.T) {
 	p.Delegate("await never", rig.In("slow"))
 	p.Delegate("sleep 1; say quick", rig.In("quick"))
 	g := rig.Call[delegate.GroupReport](p, "workflow_status", `{"id":"g","until":"any"}`)
-	rig.Equal(t, "the status", g.Status, board.GroupRunning)
+	rig.Equal(t, "the status", g.Status, ledger.GroupRunning)
 	rig.Equal(t, "the start of the long answer", g.Agents[0].Result, long[:599])
 	rig.Equal(t, "that it goes on", g.Agents[0].More, true)
 	rig.Equal(t, "that the error is given", strings.Contains(g.Agents[1].Error, "broken"), true)
@@ -93,7 +95,7 @@ func TestAReplySaysWhenNobodyWillBeWoken(t *testing.T) {
 	p.Event("SessionStart")
 	rig.Equal(t, "the warning to a parent that is woken", rig.HasNote(p.Delegate("await never").Notes, warning), false)
 	nested := p.Delegate(`muster delegate "await never" > $HOME/reply; say ok`, rig.Waiting)
-	rig.Equal(t, "the nested task", nested.Status, board.TaskCompleted)
+	rig.Equal(t, "the nested task", nested.Status, ledger.TaskCompleted)
 	rig.Equal(t, "the warning to a task", strings.Contains(s.Run("cat", s.Home+"/reply"), warning), true)
 	s.Write(s.Home+"/.config/muster/config.toml", "[delegation]\nwake = false\n")
 	rig.Equal(t, "the warning with waking off", rig.HasNote(p.Delegate("await never").Notes, warning), true)
@@ -126,7 +128,7 @@ func TestAWaitingGroupNeedsTheUser(t *testing.T) {
 	rig.Call[delegate.GroupReport](p, "workflow_update", `{"id":"g","status":"waiting"}`)
 	rig.Equal(t, "the need while a task runs", needs(), true)
 	_ = p.Session.Close()
-	rig.Equal(t, "the parent", rig.SessionsWithGroups(s)[0].State, board.Exited)
+	rig.Equal(t, "the parent", rig.SessionsWithGroups(s)[0].State, session.Exited)
 	rig.Equal(t, "the need after its exit", needs() && len(s.Board().Callers()) == 1, true)
 }
 
@@ -175,7 +177,7 @@ func TestTakingAGroupOver(t *testing.T) {
 	s.Run("muster", "workflow", "update", "g", "--thread", giver, "--from", heir.Thread)
 	var reply delegate.StatusReply
 	s.Check(json.Unmarshal([]byte(s.Run("muster", "workflow", "list", "--json")), &reply))
-	rig.Equal(t, "the group, taken back", reply.Groups[0], delegate.GroupEntry{ID: "g", Name: "g", Status: board.GroupCompleted, Thread: giver})
+	rig.Equal(t, "the group, taken back", reply.Groups[0], delegate.GroupEntry{ID: "g", Name: "g", Status: ledger.GroupCompleted, Thread: giver})
 }
 
 func TestRowsTellOfDenialsChangesAndEveryAttempt(t *testing.T) {
@@ -223,7 +225,7 @@ func TestANewConversationThatUsesAnOldIDCanStillTakeItOver(t *testing.T) {
 	rig.Equal(t, "a note of the ended thread's", rig.HasNote(own.Notes, namesake) && rig.HasNote(own.Notes, old.Thread), true)
 	rig.Call[delegate.GroupReport](heir, "workflow_update", `{"id":"g","from":"`+old.Thread+`"}`)
 	later := heir.Delegate("say later", rig.In("third"), rig.Waiting)
-	rig.Equal(t, "the status while its own task runs", heir.Group().Status, board.GroupRunning)
+	rig.Equal(t, "the status while its own task runs", heir.Group().Status, ledger.GroupRunning)
 	s.Write(s.Home+"/go", "")
 	results := map[string]string{}
 	for _, row := range rig.Call[delegate.GroupReport](heir, "workflow_status", `{"id":"g","until":"all"}`).Agents {
@@ -287,7 +289,7 @@ func TestInputsThatAModelHadToFillInMeanNothing(t *testing.T) {
 	rig.Call[delegate.GroupReport](p, "workflow_update", `{"id":"g","status":"unchanged"}`)
 	g := rig.Call[delegate.GroupReport](p, "workflow_status", `{"id":"g","until":"none","timeoutMs":0}`)
 	rig.Equal(t, "the task", g.Agents[0].State, "running")
-	rig.Equal(t, "the group", rig.SessionsWithGroups(s)[0].Groups[0].State, board.Waiting)
+	rig.Equal(t, "the group", rig.SessionsWithGroups(s)[0].Groups[0].State, session.Waiting)
 }
 
 func TestALongResultNamesItsFile(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/proc"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/test/rig"
 	"muster/test/stage"
@@ -97,7 +97,7 @@ func TestAHookKilledAtAnyPointHarmsNothing(t *testing.T) {
 func TestAStuckLockOrStdinCannotHoldAnAgent(t *testing.T) {
 	s := stage.New(t)
 	a := self(s)
-	unlock, err := s.Store.Lock(board.SessionID(stage.Claude, a.Process), 0)
+	unlock, err := s.Store.Lock(session.SessionID(stage.Claude, a.Process), 0)
 	s.Check(err)
 	silent(t, launchHook(a, 1))
 	rig.Equal(t, "launches while the lock is held", groupCount(s), 0)
@@ -118,9 +118,9 @@ func TestAStuckLockOrStdinCannotHoldAnAgent(t *testing.T) {
 	if log := s.Read(s.Store.FaultLog()); strings.Count(log, "in time") != 1 || s.Board().Cards[0].Sessions[0].Preview != "" {
 		t.Errorf("the log holds %q", log)
 	}
-	record, err := store.Read[board.Record](s.Store.Path(store.Sessions, board.SessionID(stage.Claude, a.Process)))
+	record, err := store.Read[session.Record](s.Store.Path(store.Sessions, session.SessionID(stage.Claude, a.Process)))
 	s.Check(err)
-	rig.Equal(t, "the whole event's effect", record.Turn, board.Failed)
+	rig.Equal(t, "the whole event's effect", record.Turn, session.Failed)
 }
 
 func TestAFullDiskCostsOnlyTheEvent(t *testing.T) {

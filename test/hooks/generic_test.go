@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/test/rig"
 	"muster/test/stage"
 )
@@ -15,14 +15,14 @@ import (
 func TestAGenericRowGoesFromAnyStateToAnyOther(t *testing.T) {
 	s := stage.New(t)
 	rig.ReportState(s, fmt.Sprintf(`{"provider":"aider","state":"idle","title":"Fix\u001b[2J it","model":"m","cwd":%q}`, s.Repo))
-	states := []board.State{board.Idle, board.Working, board.Blocked, board.Waiting, board.Done, board.Failed}
+	states := []session.State{session.Idle, session.Working, session.Blocked, session.Waiting, session.Done, session.Failed}
 	for _, from := range states {
 		for _, to := range states {
 			rig.ReportState(s, fmt.Sprintf(`{"provider":"aider","state":%q,"preview":"before"}`, from))
 			rig.ReportState(s, fmt.Sprintf(`{"provider":"aider","state":%q,"preview":"after"}`, to))
 			row := rig.OnlySession(s)
 			// No idle row has a preview.
-			previewed := row.Preview == "after" || to == board.Idle
+			previewed := row.Preview == "after" || to == session.Idle
 			if row.State != to || !previewed || row.Title != "Fix it" || row.Model != "m" || row.Provider != "aider" {
 				t.Errorf("%s to %s: %+v", from, to, row)
 			}
@@ -101,7 +101,7 @@ func TestTheGenericRecipeInTheDocs(t *testing.T) {
 	_, section, _ := strings.Cut(string(page), "## Any other agent")
 	_, recipe, _ := strings.Cut(section, "```sh\n")
 	recipe, _, _ = strings.Cut(recipe, "```")
-	for status, want := range []board.State{board.Done, board.Failed} {
+	for status, want := range []session.State{session.Done, session.Failed} {
 		t.Run(string(want), func(t *testing.T) {
 			s := stage.New(t)
 			s.Write(s.Root+"/with-row", recipe)
@@ -109,12 +109,12 @@ func TestTheGenericRecipeInTheDocs(t *testing.T) {
 			s.Check(os.Chmod(s.Root+"/with-row", 0o700))
 			s.Check(os.Chmod(s.Root+"/my.agent", 0o700))
 			pane := rig.InPane(s, fmt.Sprintf("%s/with-row %[1]s/my.agent; echo status $?; read line", s.Root))
-			if row := rig.OnlySession(s); row.State != board.Working || row.Pane != pane || row.Provider != "my-agent" {
+			if row := rig.OnlySession(s); row.State != session.Working || row.Pane != pane || row.Provider != "my-agent" {
 				t.Errorf("%+v", row)
 			}
 			s.Tmux("send-keys", "-t", pane, "Enter")
 			s.Screen(pane, fmt.Sprint("status ", status))
-			if row := rig.OnlySession(s); row.State != board.Exited || row.Outcome != want || row.Note != "" {
+			if row := rig.OnlySession(s); row.State != session.Exited || row.Outcome != want || row.Note != "" {
 				t.Errorf("%+v", row)
 			}
 		})

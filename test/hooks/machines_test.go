@@ -9,14 +9,14 @@ import (
 	"time"
 
 	"muster/hookrecv"
-	"muster/internal/board"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/store"
 	"muster/test/rig"
 	"muster/test/stage"
 )
 
-func otherMachine() board.Machine { return board.Machine{Host: "node7", Boot: "other"} }
+func otherMachine() proc.Machine { return proc.Machine{Host: "node7", Boot: "other"} }
 
 func TestAnotherMachinesSessionIsNeitherJudgedNorSwept(t *testing.T) {
 	s := stage.New(t)
@@ -49,22 +49,22 @@ func TestAnotherMachinesTaskHoldsNoPlaceAndIsCancelledAsARecord(t *testing.T) {
 	p := rig.ClaudeParent(s, "default")
 	// Here, the numbers of one far task name no process, and those of the other name a bystander.
 	bystander := s.Agent(stage.Codex)
-	ledger := s.Store.Ledger(s.Store.LedgerKey(p.Thread))
-	for _, process := range []board.Process{{PID: bystander.Process.PID, Start: 1}, bystander.Process} {
-		task := &board.Task{
-			Parent: board.Parent{Provider: stage.Claude, Thread: p.Thread}, Title: "far", Status: board.TaskRunning,
+	l := s.Store.Ledger(s.Store.LedgerKey(p.Thread))
+	for _, process := range []proc.Process{{PID: bystander.Process.PID, Start: 1}, bystander.Process} {
+		task := &ledger.Task{
+			Parent: ledger.Parent{Provider: stage.Claude, Thread: p.Thread}, Title: "far", Status: ledger.TaskRunning,
 			Machine: otherMachine(), Supervisor: process, Child: process, StartedAt: time.Now(), UpdatedAt: time.Now(),
 		}
-		s.Check(ledger.Change(func() error {
-			task.Seq, task.ID = ledger.Next()
-			return ledger.SaveTask(task)
+		s.Check(l.Change(func() error {
+			task.Seq, task.ID = l.Next()
+			return l.SaveTask(task)
 		}))
 	}
 	rig.Equal(t, "a task of this machine", p.Delegate("say ok", rig.Waiting, `"title":"near"`).Result, "ok")
 	s.Shows(s.Board, "working {far:working far:working near:done}")
 	rig.Equal(t, "the machine", s.Board().Cards[0].Sessions[0].Subagents[0].Machine, "node7")
 
-	s.Run("muster", "task", "cancel", ledger.Tasks[1].ID)
+	s.Run("muster", "task", "cancel", l.Tasks[1].ID)
 	s.Shows(s.Board, "working {far:working far:stopped near:done}")
 	rig.Equal(t, "the bystander lives", proc.Alive(bystander.Process), true)
 	bystander.Kill()
@@ -84,7 +84,7 @@ func TestFromAPidNamespaceATaskRunsAndCanBeCancelled(t *testing.T) {
 	}
 	s.Run("unshare", append(boxed, "muster", "task", "cancel", task.ID)...)
 	s.Until("the supervisor ends the child", func() bool { return !proc.Alive(rig.Tasks(s)[0].Child) })
-	rig.Equal(t, "its status", p.Ended(task.ID).Status, board.TaskCancelled)
+	rig.Equal(t, "its status", p.Ended(task.ID).Status, ledger.TaskCancelled)
 }
 
 func TestAReusedPidIsAnotherProcess(t *testing.T) {
@@ -96,10 +96,10 @@ func TestAReusedPidIsAnotherProcess(t *testing.T) {
 	earlier.Says("busy", "")
 	s.Shows(s.Board, "")
 
-	ledger := s.Store.Ledger(store.Key("t"))
-	task := &board.Task{Status: board.TaskRunning, Supervisor: earlier.Process, Child: earlier.Process, StartedAt: time.Now()}
-	task.Seq, task.ID = ledger.Next()
-	s.Check(ledger.SaveTask(task))
+	l := s.Store.Ledger(store.Key("t"))
+	task := &ledger.Task{Status: ledger.TaskRunning, Supervisor: earlier.Process, Child: earlier.Process, StartedAt: time.Now()}
+	task.Seq, task.ID = l.Next()
+	s.Check(l.SaveTask(task))
 	if out := s.Run("muster", "task", "cancel", task.ID); !strings.Contains(out, " interrupted") {
 		t.Error(out)
 	}

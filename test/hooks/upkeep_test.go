@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/config"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/test/rig"
 )
@@ -33,7 +33,7 @@ func TestAMistakeInTheSettingsStopsNoWork(t *testing.T) {
 	rig.Equal(t, "it waited for its place", rig.Tasks(s)[1].StartedAt.Before(rig.Tasks(s)[0].EndedAt), false)
 
 	s.Write(config.Path(), "")
-	rig.Equal(t, "a task after the correction", late.Delegate("say ok", rig.Waiting).Status, board.TaskCompleted)
+	rig.Equal(t, "a task after the correction", late.Delegate("say ok", rig.Waiting).Status, ledger.TaskCompleted)
 }
 
 func TestAnUpgradeUnderARunningServerBreaksNothing(t *testing.T) {

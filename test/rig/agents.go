@@ -71,7 +71,7 @@ func WithSSH(t *testing.T) *stage.Stage {
 }
 
 // SSHProcess returns the latest FakeSSH.
-func SSHProcess(s *stage.Stage) board.Process {
+func SSHProcess(s *stage.Stage) proc.Process {
 	pid, _ := strconv.Atoi(strings.TrimSpace(s.Read(s.Home + "/ssh-pid")))
 	info, _ := proc.Lookup(pid)
 	return info.Process

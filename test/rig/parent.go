@@ -14,7 +14,9 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/delegate"
+	"muster/internal/ledger"
 	"muster/internal/proc"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/test/stage"
 )
@@ -37,14 +39,14 @@ func Delegating(t *testing.T) *stage.Stage {
 		for _, task := range Tasks(s) {
 			proc.Signal(task.Supervisor, syscall.SIGTERM)
 		}
-		runs := func(task *board.Task) bool { return proc.Alive(task.Supervisor) || proc.Alive(task.Child) }
+		runs := func(task *ledger.Task) bool { return proc.Alive(task.Supervisor) || proc.Alive(task.Child) }
 		s.Until("the supervisors and their children end", func() bool { return !slices.ContainsFunc(Tasks(s), runs) })
 	})
 	return s
 }
 
 // Tasks returns every thread's tasks.
-func Tasks(s *stage.Stage) (all []*board.Task) {
+func Tasks(s *stage.Stage) (all []*ledger.Task) {
 	ledgers, _ := os.ReadDir(s.Store.Dir(store.Threads))
 	for _, entry := range ledgers {
 		if entry.IsDir() {
@@ -63,7 +65,7 @@ type Parent struct {
 }
 
 // Connect starts a parent, which runs the commands in first before its server.
-func Connect(s *stage.Stage, provider board.Provider, client string, first ...string) *Parent {
+func Connect(s *stage.Stage, provider session.Provider, client string, first ...string) *Parent {
 	cmd := exec.Command(s.Program(string(provider)), "-c", strings.Join(append(first, "muster mcp; true"), "; "))
 	cmd.Dir = s.Repo
 	mcpClient := mcp.NewClient(&mcp.Implementation{Name: client}, nil)

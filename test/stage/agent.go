@@ -13,10 +13,10 @@ import (
 
 	"muster/hookrecv"
 	"muster/internal/actor"
-	"muster/internal/board"
 	"muster/internal/proc"
 	"muster/internal/provider/all"
 	"muster/internal/provider/claude"
+	"muster/internal/session"
 )
 
 // Agent is a real process that stands for an agent, and does nothing.
@@ -38,7 +38,7 @@ func (s *Stage) Program(name string) string {
 }
 
 // Agent starts an agent outside tmux. args only show in its command line.
-func (s *Stage) Agent(provider board.Provider, args ...string) *Agent {
+func (s *Stage) Agent(provider session.Provider, args ...string) *Agent {
 	cmd := exec.Command(s.Program(string(provider)), append([]string{"-c", "read line"}, args...)...)
 	return s.Adopt(provider, s.Spawn(cmd).PID, "")
 }
@@ -59,7 +59,7 @@ func (s *Stage) CodexDaemon() *Agent {
 }
 
 // AgentInPane starts an agent under a shell, in a new window of a session. The pane outlives it.
-func (s *Stage) AgentInPane(provider board.Provider, session string, args ...string) *Agent {
+func (s *Stage) AgentInPane(provider session.Provider, session string, args ...string) *Agent {
 	window := []string{"new-window", "-d", "-t", session + ":", "-c", s.Repo, "-P", "-F", "#{pane_id}"}
 	shell := []string{"/bin/sh", "-c", `"$0" -c 'echo pid $$ up; read line' "$@"; exec cat`, s.Program(string(provider))}
 	pane := s.Tmux(slices.Concat(window, shell, args)...)
@@ -69,10 +69,10 @@ func (s *Stage) AgentInPane(provider board.Provider, session string, args ...str
 }
 
 // Adopt makes an agent of a running process.
-func (s *Stage) Adopt(provider board.Provider, pid int, pane string) *Agent {
+func (s *Stage) Adopt(provider session.Provider, pid int, pane string) *Agent {
 	info, _ := proc.Lookup(pid)
 	p, _ := all.Providers().Find(provider)
-	origin := board.Origin{Provider: provider, Process: info.Process, Machine: proc.Machine(), Socket: s.Socket, Home: p.Home().Dir()}
+	origin := session.Origin{Provider: provider, Process: info.Process, Machine: proc.Here(), Socket: s.Socket, Home: p.Home().Dir()}
 	lead := actor.Lead{Origin: origin, Thread: "thread-" + strconv.Itoa(pid), Dir: s.Repo}
 	return &Agent{Stage: s, Lead: lead, Pane: pane}
 }

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // Line is a line of a recording of a real agent; testdata/README.md has the format.
@@ -35,8 +35,8 @@ type Line struct {
 	Subagents []TrueAgent       `json:"subagents,omitempty"`
 	Workflows []TrueRun         `json:"workflows,omitempty"`
 	// Never are states that no row may have had since the last truth line, and Says is part of the session's preview.
-	Never []board.State `json:"never,omitempty"`
-	Says  string        `json:"says,omitempty"`
+	Never []session.State `json:"never,omitempty"`
+	Says  string          `json:"says,omitempty"`
 	// WithoutHooks replaces the fields that only a hook can tell.
 	WithoutHooks json.RawMessage `json:"without_hooks,omitempty"`
 	// Rows are all the sessions that have not exited, and Count is how many there are.
@@ -84,7 +84,7 @@ func (l Line) States() (states map[string]string) {
 }
 
 // Recordings lists a provider's recordings, given the path of testdata. It fails the test if there are none.
-func Recordings(t testing.TB, testdata string, provider board.Provider) []string {
+func Recordings(t testing.TB, testdata string, provider session.Provider) []string {
 	dir := filepath.Join(testdata, "recordings", string(provider))
 	paths, _ := filepath.Glob(dir + "/*.jsonl")
 	if len(paths) == 0 {

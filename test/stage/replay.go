@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // Replay acts out a recording, and holds an open dashboard and a cold start to each of its truth lines.
@@ -29,12 +30,12 @@ type Replay struct {
 	// Unhooked means that Hook delivers nothing, so that a truth line asks only what the files can tell.
 	Unhooked bool
 
-	provider         board.Provider
+	provider         session.Provider
 	processes, panes map[string]*Agent
 }
 
 // NewReplay returns a replay for one recording of a provider's.
-func (s *Stage) NewReplay(provider board.Provider) *Replay {
+func (s *Stage) NewReplay(provider session.Provider) *Replay {
 	return &Replay{
 		Stage:     s,
 		Start:     func() *Agent { return s.Agent(provider) },

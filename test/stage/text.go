@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"muster/internal/board"
+	"muster/internal/text"
 )
 
 // Hostile is text that would act if it reached a terminal, tmux or a shell as it is.
@@ -30,9 +30,9 @@ func Harmful(text string) string {
 
 // Harmless fails a test unless each text is a short line that cannot act on a terminal.
 func Harmless(t testing.TB, texts ...string) {
-	for _, text := range texts {
-		if Harmful(text) != "" || len([]rune(text)) > board.TextLimit {
-			t.Fatalf("%q", text)
+	for _, content := range texts {
+		if Harmful(content) != "" || len([]rune(content)) > text.LineLimit {
+			t.Fatalf("%q", content)
 		}
 	}
 }

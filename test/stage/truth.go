@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // differs returns how a board departs from a truth line, or "".
@@ -47,19 +48,19 @@ func (r *Replay) rowKey(pid int, thread string) string {
 // rowDiffers takes a missing row for an exited one.
 func (r *Replay) rowDiffers(row *board.Session, a *Agent, state string, subagents []TrueAgent) string {
 	if row == nil {
-		row = &board.Session{State: board.Exited, Pane: a.Pane}
+		row = &board.Session{State: session.Exited, Pane: a.Pane}
 	}
 	if !accepts(state, row.State) {
 		return "want " + state
 	}
-	if row.Pane != a.Pane && (row.State != board.Exited || row.Pane != "") {
+	if row.Pane != a.Pane && (row.State != session.Exited || row.Pane != "") {
 		return "the row offers the pane " + row.Pane
 	}
 	if !r.DropsSubagents {
 		return agentsDiffer(subagents, row.Subagents)
 	}
 	kept := slices.DeleteFunc(slices.Clone(subagents), func(want TrueAgent) bool {
-		mayHaveLeft := slices.ContainsFunc([]board.State{board.Done, board.Failed, board.Stopped}, func(end board.State) bool {
+		mayHaveLeft := slices.ContainsFunc([]session.State{session.Done, session.Failed, session.Stopped}, func(end session.State) bool {
 			return accepts(want.State, end)
 		})
 		return mayHaveLeft && !slices.ContainsFunc(row.Subagents, want.hasLabel)
@@ -143,6 +144,6 @@ func (a TrueAgent) matches(shown *board.Agent) bool {
 }
 
 // accepts reports whether a truth's "a|b" allows a state.
-func accepts(truth string, state board.State) bool {
+func accepts(truth string, state session.State) bool {
 	return slices.Contains(strings.Split(truth, "|"), string(state))
 }

@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // liveRowsDiffer holds the sessions that have not exited to a truth line's rows and count, where it has them.
 func (r *Replay) liveRowsDiffer(truth Line, b board.Snapshot) string {
 	var live []*board.Session
 	for _, row := range b.Sessions() {
-		if row.State != board.Exited {
+		if row.State != session.Exited {
 			live = append(live, row)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/feed"
 	"muster/internal/provider/all"
+	"muster/internal/session"
 )
 
 // Witness is an open dashboard that waits as long as a real one to be sure of a request, and remembers every state that it has shown.
@@ -15,7 +16,7 @@ type Witness struct {
 	Board func() board.Snapshot
 
 	mutex sync.Mutex
-	shown []board.State
+	shown []session.State
 }
 
 // Witness starts one.
@@ -42,7 +43,7 @@ func (w *Witness) note(b board.Snapshot) {
 }
 
 // Shown returns the states that any row has had since the last call.
-func (w *Witness) Shown() []board.State {
+func (w *Witness) Shown() []session.State {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	shown := w.shown

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/board"
+	"muster/internal/ledger"
 	"muster/test/rig"
 )
 
@@ -61,7 +61,7 @@ func TestSettingsAreCheckedAgainWhenANestedTaskLeavesTheQueue(t *testing.T) {
 	s.Write(s.Home+"/.config/muster/config.toml", "[delegation]\nmax_parallel = 1\n")
 	rig.ClaudeParent(s, "acceptEdits").Delegate(`muster delegate 'await go; echo {} > .mcp.json; say ok' > /dev/null
 		muster delegate --title second 'say ran' > /dev/null; touch "$HOME/go"; await end; say ok`, rig.OwnWorktree)
-	var second *board.Task
+	var second *ledger.Task
 	s.Until("the queued task ends", func() bool {
 		for _, task := range rig.Tasks(s) {
 			if task.Title == "second" {
@@ -71,7 +71,7 @@ func TestSettingsAreCheckedAgainWhenANestedTaskLeavesTheQueue(t *testing.T) {
 		return second != nil && !second.Status.Active()
 	})
 	s.Write(s.Home+"/end", "")
-	if second.Status != board.TaskFailed || !strings.Contains(second.Error, ".mcp.json") {
+	if second.Status != ledger.TaskFailed || !strings.Contains(second.Error, ".mcp.json") {
 		t.Errorf("%+v", second)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/delegate"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/store"
 	"muster/test/rig"
@@ -33,7 +34,7 @@ func diffstat(c *board.Changes) string {
 }
 
 // rewriteRecord stores a task as something other than this muster would have left it.
-func rewriteRecord(s *stage.Stage, id string, edit func(*board.Task)) {
+func rewriteRecord(s *stage.Stage, id string, edit func(*ledger.Task)) {
 	key, seq, _ := store.ParseTaskID(id)
 	l := s.Store.Ledger(key)
 	s.Until("the supervisor ends", func() bool { return !proc.Alive(l.Task(seq).Supervisor) })
@@ -46,16 +47,16 @@ func rewriteRecord(s *stage.Stage, id string, edit func(*board.Task)) {
 
 func TestWorkIsCommittedAtEveryEnding(t *testing.T) {
 	const work = `echo three > api/main.go; echo new > made; touch x.local.json; echo > "$HOME/worked"; `
-	for want, c := range map[board.TaskStatus]struct {
+	for want, c := range map[ledger.TaskStatus]struct {
 		script string
 		end    func(*stage.Stage, *rig.Parent, string)
 	}{
-		board.TaskCompleted: {"say ok", nil},
-		board.TaskFailed:    {"exit 3", nil},
-		board.TaskCancelled: {"await never", func(_ *stage.Stage, p *rig.Parent, id string) {
+		ledger.TaskCompleted: {"say ok", nil},
+		ledger.TaskFailed:    {"exit 3", nil},
+		ledger.TaskCancelled: {"await never", func(_ *stage.Stage, p *rig.Parent, id string) {
 			rig.Equal(p.T, "the reply", diffstat(rig.Call[delegate.TaskReport](p, "task_cancel", `{"taskId":"`+id+`"}`).Changes), "2 +2 -2")
 		}},
-		board.TaskInterrupted: {"await never", func(s *stage.Stage, _ *rig.Parent, _ string) {
+		ledger.TaskInterrupted: {"await never", func(s *stage.Stage, _ *rig.Parent, _ string) {
 			proc.Signal(rig.Tasks(s)[0].Supervisor, syscall.SIGKILL)
 			s.Until("the work is committed unasked", func() bool { return rig.Tasks(s)[0].Changes != nil })
 		}},
@@ -81,7 +82,7 @@ func TestWorkThatARebootLeftIsCommittedWhenAskedAbout(t *testing.T) {
 	abandon := func(title string) string {
 		task := p.Delegate("say ok", rig.Waiting, rig.OwnWorktree, rig.In(title))
 		s.Write(task.Worktree+"/made", "new\n")
-		rewriteRecord(s, task.ID, func(task *board.Task) { task.Status, task.Changes = board.TaskRunning, nil })
+		rewriteRecord(s, task.ID, func(task *ledger.Task) { task.Status, task.Changes = ledger.TaskRunning, nil })
 		return task.ID
 	}
 	rig.Equal(t, "a task's changes", diffstat(p.Ended(abandon("a")).Changes), "1 +1 -0")
@@ -181,7 +182,7 @@ func TestAWorktreeOfTheFirstReleaseIsJoinedAndCommitted(t *testing.T) {
 	path := filepath.Join(s.Store.Dir(store.Worktrees), "shop-abcdefgh")
 	s.Run("git", "worktree", "add", "-q", "-b", "muster/abcdefgh", path, "HEAD")
 	s.Write(path+"/left", "uncommitted\n")
-	rewriteRecord(s, old.ID, func(task *board.Task) { task.Dir, task.Worktree, task.Branch = path, path, "muster/abcdefgh" })
+	rewriteRecord(s, old.ID, func(task *ledger.Task) { task.Dir, task.Worktree, task.Branch = path, path, "muster/abcdefgh" })
 	s.Run("git", "commit", "-q", "--allow-empty", "-m", "Move on")
 	rig.Equal(t, "a follow-up's changes", diffstat(p.Delegate("say ok", rig.Waiting, rig.Continuing(old)).Changes), "1 +1 -0")
 	fix := p.Delegate("echo new > made; say ok", rig.Waiting, rig.InWorktreeOf(old))

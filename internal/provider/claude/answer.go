@@ -15,6 +15,7 @@ import (
 	"muster/internal/lenient"
 	"muster/internal/provider"
 	"muster/internal/provider/commandhook"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/internal/toolcall"
 )
@@ -33,7 +34,7 @@ type permissionRequest struct {
 }
 
 // Hold implements provider.Holder. A hook that waits hangs a run with no terminal, and holds back an ordinary subagent's dialog.
-func (Provider) Hold(data []byte, from board.Origin) (*provider.Held, error) {
+func (Provider) Hold(data []byte, from session.Origin) (*provider.Held, error) {
 	if os.Getenv("CLAUDE_CODE_ENTRYPOINT") != "cli" {
 		return nil, nil
 	}
@@ -63,12 +64,12 @@ func (Provider) Hold(data []byte, from board.Origin) (*provider.Held, error) {
 	asked.Request.State = e.State
 	decision := func(a board.Answer) ([]byte, error) { return p.decision(asked.Request.Questions, a) }
 	// While others ask, the session file goes on saying "waiting", so nothing else would take this request off the board.
-	settled := &board.Event{Kind: board.Progressed, Thread: e.Thread, Agent: e.Agent, InRun: e.Agent != ""}
+	settled := &session.Event{Kind: session.Progressed, Thread: e.Thread, Agent: e.Agent, InRun: e.Agent != ""}
 	return &provider.Held{Asked: asked, Thread: e.Thread, Open: watch.open, Decision: decision, Settled: settled}, nil
 }
 
 // runAgentTranscript returns "" for an agent that is in no run. Its type cannot tell.
-func runAgentTranscript(r *board.Record, agent string) string {
+func runAgentTranscript(r *session.Record, agent string) string {
 	for _, dir := range indexer.ClaudeSessionDirs(r) {
 		workflows := filepath.Join(dir, "subagents", "workflows")
 		runs, _ := os.ReadDir(workflows)

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/internal/toolcall"
 	"muster/internal/transcript"
@@ -15,8 +15,8 @@ import (
 // dialogWatch tells when a request has been answered in the pane, of which Claude does not tell its hook.
 type dialogWatch struct {
 	store      store.Store
-	from       board.Origin
-	asked      board.Event
+	from       session.Origin
+	asked      session.Event
 	began      time.Time
 	transcript string
 
@@ -40,23 +40,23 @@ func (w *dialogWatch) sessionWaits() bool {
 // askerMovedOn is needed while other dialogs keep the session waiting. Any event of the asker
 // takes a request off the record, though it be another call's, so the transcript has the last word.
 func (w *dialogWatch) askerMovedOn() bool {
-	session := w.from.SessionOf(w.asked.Thread)
-	if w.recordStamp.Changed(w.store.Path(store.Sessions, session)) {
-		w.listed = slices.ContainsFunc(provider.SessionRecord(w.store, session).Requests, w.isRequest)
+	s := w.from.SessionOf(w.asked.Thread)
+	if w.recordStamp.Changed(w.store.Path(store.Sessions, s)) {
+		w.listed = slices.ContainsFunc(provider.SessionRecord(w.store, s).Requests, w.isRequest)
 		w.recorded = w.recorded || w.listed
 	}
 	if w.listed || !w.recorded {
 		return false
 	}
 	if w.transcriptStamp.Changed(w.transcript) {
-		source := Provider{}.Transcript(provider.Conversation{Record: &board.Record{Transcripts: []string{w.transcript}}})
+		source := Provider{}.Transcript(provider.Conversation{Record: &session.Record{Transcripts: []string{w.transcript}}})
 		story := transcript.Read(source, transcript.Question{Task: w.asked.Agent != ""})
 		w.unanswered = slices.ContainsFunc(story.Open, w.isCall)
 	}
 	return !w.unanswered
 }
 
-func (w *dialogWatch) isRequest(r board.Request) bool {
+func (w *dialogWatch) isRequest(r session.Request) bool {
 	return r.Agent == w.asked.Agent && r.Text == w.asked.Text && r.At.Before(w.began.Add(requestLead))
 }
 

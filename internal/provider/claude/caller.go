@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -25,7 +25,7 @@ func (p Provider) Recognizes(process proc.Info) bool {
 
 // CommandCaller implements provider.Parent.
 func (p Provider) CommandCaller(s store.Store, agent proc.Info) (provider.Caller, error) {
-	return p.identify(s, agent, provider.SessionRecord(s, board.SessionID(Name, agent.Process)))
+	return p.identify(s, agent, provider.SessionRecord(s, session.SessionID(Name, agent.Process)))
 }
 
 // ToolCaller implements provider.Parent.
@@ -35,7 +35,7 @@ func (p Provider) ToolCaller(s store.Store, call provider.ToolCall) (provider.Ca
 	}
 	meta, _ := lenient.Decode[callMeta](call.Meta)
 	agent, _ := p.FindHost(os.Getppid())
-	record := provider.SessionRecord(s, board.SessionID(Name, agent.Process))
+	record := provider.SessionRecord(s, session.SessionID(Name, agent.Process))
 	caller, err := p.identify(s, agent, record)
 	if err != nil {
 		return caller, err
@@ -52,7 +52,7 @@ func (p Provider) ToolCaller(s store.Store, call provider.ToolCall) (provider.Ca
 }
 
 // identify never trusts CLAUDE_CODE_SESSION_ID for the present thread: in an MCP server it is stale after /clear.
-func (p Provider) identify(s store.Store, agent proc.Info, record *board.Record) (provider.Caller, error) {
+func (p Provider) identify(s store.Store, agent proc.Info, record *session.Record) (provider.Caller, error) {
 	file, _ := readSessionFile(cmp.Or(record.Home, p.Home().Dir()), agent.Process)
 	caller := provider.Caller{
 		Thread: cmp.Or(record.Thread, file.Thread),

@@ -13,8 +13,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"muster/internal/board"
 	"muster/internal/provider"
+	"muster/internal/session"
 )
 
 // hooksMarker is printed by a hook, to show that hooks run.
@@ -30,7 +30,7 @@ type accessLimits struct {
 }
 
 // ResumeArgs implements provider.Resumer.
-func (Provider) ResumeArgs(thread string, _ board.Access) []string {
+func (Provider) ResumeArgs(thread string, _ session.Access) []string {
 	return []string{"--resume", thread}
 }
 
@@ -39,9 +39,9 @@ func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.C
 	files, unreadable := readSettingsFiles(l.Dir)
 	var limits accessLimits
 	switch l.Access {
-	case board.Full:
+	case session.Full:
 		limits.flags = []string{"--permission-mode", "bypassPermissions"}
-	case board.Edit:
+	case session.Edit:
 		if unreadable != nil {
 			return provider.Command{}, l.Unenforceable(unreadable)
 		}
@@ -75,7 +75,7 @@ func (limits *accessLimits) chooseServers(l provider.Launch) []string {
 		servers := `{"mcpServers":{"muster":{"command":` + provider.Quote(l.Muster) + `,"args":["mcp"]}}}`
 		flags = append([]string{"--mcp-config", servers}, flags...)
 	}
-	if l.Access == board.Full {
+	if l.Access == session.Full {
 		return flags
 	}
 	limits.flags = append(limits.flags, noOtherServers()...)
@@ -184,7 +184,7 @@ func (limits *accessLimits) restrict(files settingsFiles) {
 }
 
 // Lacks implements provider.Limited.
-func (Provider) Lacks(access board.Access) (lacks []string) {
+func (Provider) Lacks(access session.Access) (lacks []string) {
 	if !canSandbox() {
 		lacks = provider.LacksShell(access)
 	}

@@ -11,20 +11,20 @@ import (
 	"strconv"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/homes"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 )
 
 // Name is Claude Code's command.
-const Name board.Provider = "claude"
+const Name session.Provider = "claude"
 
 // Provider is Claude Code.
 type Provider struct{}
 
 // Name implements provider.Provider.
-func (Provider) Name() board.Provider { return Name }
+func (Provider) Name() session.Provider { return Name }
 
 // ModelPrefix implements provider.ModelPrefixer.
 func (Provider) ModelPrefix() string { return "claude-" }

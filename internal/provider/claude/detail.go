@@ -11,6 +11,8 @@ import (
 	"muster/internal/disk"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/text"
 	"muster/internal/transcript"
 )
 
@@ -46,7 +48,7 @@ func (Provider) OutputFormat() transcript.Format {
 }
 
 // RunEnding implements provider.RunKeeper.
-func (Provider) RunEnding(r *board.Record, runID string) (provider.RunEnding, error) {
+func (Provider) RunEnding(r *session.Record, runID string) (provider.RunEnding, error) {
 	return indexer.ClaudeRunEnding(r, runID)
 }
 
@@ -54,8 +56,8 @@ func (Provider) RunEnding(r *board.Record, runID string) (provider.RunEnding, er
 func (Provider) RunAgent(c provider.Conversation) provider.RunAgent { return indexer.ClaudeRunAgent(c) }
 
 // Todos implements provider.TodoKeeper. Each entry is a file, named by its number.
-func (Provider) Todos(r *board.Record) []board.Todo {
-	if r.Home == "" || !board.SafeID(r.Thread) {
+func (Provider) Todos(r *session.Record) []board.Todo {
+	if r.Home == "" || !text.SafeID(r.Thread) {
 		return nil
 	}
 	dir := filepath.Join(r.Home, "tasks", r.Thread)

@@ -7,10 +7,11 @@ import (
 	"strconv"
 
 	"muster/indexer"
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/join"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -23,7 +24,7 @@ type discovery struct {
 	stamp     disk.Stamp
 	// rejected are the session files, by name, that gave no session as they then were.
 	rejected map[string]disk.Stamp
-	found    map[string]*board.Observed
+	found    map[string]*join.Observed
 }
 
 // NewDiscovery implements provider.Discoverable.
@@ -35,7 +36,7 @@ func (d *discovery) Dir() string { return filepath.Join(d.home, "sessions") }
 
 func (d *discovery) Forget(id string) { delete(d.found, id) }
 
-func (d *discovery) Refresh(hooked []board.Observed, changed bool) []board.Observed {
+func (d *discovery) Refresh(hooked []join.Observed, changed bool) []join.Observed {
 	known := make(map[string]bool, len(hooked))
 	for i := range hooked {
 		known[hooked[i].ID] = true
@@ -46,8 +47,8 @@ func (d *discovery) Refresh(hooked []board.Observed, changed bool) []board.Obser
 	if d.stamp.Changed(d.Dir()) || changed || !indexer.Settled(d.stamp.Time()) {
 		d.scan(known)
 	}
-	maps.DeleteFunc(d.found, func(id string, _ *board.Observed) bool { return known[id] })
-	var sessions []board.Observed
+	maps.DeleteFunc(d.found, func(id string, _ *join.Observed) bool { return known[id] })
+	var sessions []join.Observed
 	for _, id := range slices.Sorted(maps.Keys(d.found)) {
 		o := d.found[id]
 		o.Alive = o.Alive && proc.StillAlive(o.Process)
@@ -57,14 +58,14 @@ func (d *discovery) Refresh(hooked []board.Observed, changed bool) []board.Obser
 }
 
 func (d *discovery) recallExited(known map[string]bool) {
-	d.found = map[string]*board.Observed{}
+	d.found = map[string]*join.Observed{}
 	for _, id := range store.Names(d.store.Dir(store.Observed)) {
 		if known[id] {
 			continue
 		}
 		o, err := store.Read[store.Observation](d.store.Path(store.Observed, id))
 		if err == nil && proc.Elsewhere(o.Record.Machine) == "" && !proc.Alive(o.Record.Process) {
-			d.found[id] = &board.Observed{Record: d.record(o.Record.Process)}
+			d.found[id] = &join.Observed{Record: d.record(o.Record.Process)}
 		}
 	}
 }
@@ -74,7 +75,7 @@ func (d *discovery) scan(known map[string]bool) {
 	for _, name := range store.Names(d.Dir()) {
 		pid, _ := strconv.Atoi(name)
 		info, alive := proc.Lookup(pid)
-		id := board.SessionID(Name, info.Process)
+		id := session.SessionID(Name, info.Process)
 		if !alive || known[id] || d.found[id] != nil {
 			continue
 		}
@@ -83,18 +84,18 @@ func (d *discovery) scan(known map[string]bool) {
 			rejected[name] = stamp
 			continue
 		}
-		d.found[id] = &board.Observed{Record: d.record(info.Process), Alive: true, Ancestors: d.providers.Ancestors(info.Process)}
+		d.found[id] = &join.Observed{Record: d.record(info.Process), Alive: true, Ancestors: d.providers.Ancestors(info.Process)}
 	}
 	d.rejected = rejected
 }
 
 // isSession is false for a delegated child, whose supervisor reports on it.
-func (d *discovery) isSession(p board.Process) bool {
+func (d *discovery) isSession(p proc.Process) bool {
 	_, err := readSessionFile(d.home, p)
 	return err == nil && d.providers.TaskOf(p.PID) == ""
 }
 
-func (d *discovery) record(p board.Process) *board.Record {
-	origin := board.Origin{Provider: Name, Process: p, Machine: proc.Machine(), Home: d.home}
-	return &board.Record{ID: board.SessionID(Name, p), Origin: origin}
+func (d *discovery) record(p proc.Process) *session.Record {
+	origin := session.Origin{Provider: Name, Process: p, Machine: proc.Here(), Home: d.home}
+	return &session.Record{ID: session.SessionID(Name, p), Origin: origin}
 }

@@ -5,20 +5,21 @@ import (
 	"strings"
 
 	"muster/detector"
-	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider/commandhook"
+	"muster/internal/session"
+	"muster/internal/text"
 	"muster/internal/toolcall"
 )
 
 // Claude's own kinds of event.
 const (
 	// notified: the end of some background work began a turn.
-	notified board.Kind = "notified"
+	notified session.Kind = "notified"
 	// compacted: a compaction that a person asked for has ended.
-	compacted board.Kind = "compacted"
+	compacted session.Kind = "compacted"
 	// turnTimed: the transcript has closed a turn, and does not say how it ended.
-	turnTimed board.Kind = "turn-timed"
+	turnTimed session.Kind = "turn-timed"
 )
 
 // news is what an event of Claude's says beyond a board.Event.
@@ -28,7 +29,7 @@ type news struct {
 	// Early means that a request's hook ran before the session file said "waiting".
 	Early bool `json:"early,omitempty"`
 	// Spawn is a subagent that the lead asked for. It has an ID once it runs.
-	Spawn *board.Subagent `json:"spawn,omitempty"`
+	Spawn *session.Subagent `json:"spawn,omitempty"`
 	// Ended is the background work whose end the lead has heard of.
 	Ended *background `json:"ended,omitempty"`
 	// Waiting is a subagent that has ended its turn and waits for its own background work.
@@ -41,9 +42,9 @@ type news struct {
 
 // background is a run, a subagent or a command that goes on beside the lead. Only a subagent's has a State while it runs.
 type background struct {
-	ID    string      `json:"id"`
-	State board.State `json:"state,omitempty"`
-	Label string      `json:"label,omitempty"`
+	ID    string        `json:"id"`
+	State session.State `json:"state,omitempty"`
+	Label string        `json:"label,omitempty"`
 	// Teammate marks an entry whose ID is not the agent's, and which is listed at rest too.
 	Teammate bool `json:"teammate,omitempty"`
 }
@@ -94,7 +95,7 @@ type toolResult struct {
 }
 
 // Events implements provider.Provider.
-func (Provider) Events(data []byte, from board.Origin) ([]board.Event, error) {
+func (Provider) Events(data []byte, from session.Origin) ([]session.Event, error) {
 	p, err := lenient.Decode[payload](data)
 	if err != nil {
 		return nil, err
@@ -113,7 +114,7 @@ func (Provider) Events(data []byte, from board.Origin) ([]board.Event, error) {
 	if p.Name == "PreToolUse" && strings.HasSuffix(p.Tool, "__delegate_task") {
 		n.Call = lenient.ID(p.Call)
 	}
-	if e.Kind == board.Asked {
+	if e.Kind == session.Asked {
 		file, _ := readSessionFile(from.Home, from.Process)
 		n.Early = !file.status().State.NeedsUser()
 	}
@@ -123,51 +124,51 @@ func (Provider) Events(data []byte, from board.Origin) ([]board.Event, error) {
 	} else {
 		p.addOwnWork(&n)
 	}
-	e.Private = board.Pack(n)
-	return []board.Event{e}, nil
+	e.Private = session.Pack(n)
+	return []session.Event{e}, nil
 }
 
-func (p payload) classify(e *board.Event) bool {
+func (p payload) classify(e *session.Event) bool {
 	switch {
 	case p.Name == "SessionStart" && p.Source == "clear":
-		e.Kind = board.Cleared
+		e.Kind = session.Cleared
 	case p.Name == "SessionEnd" && (p.Reason == "clear" || p.Reason == "resume"):
 		// The process goes on, with another thread.
 	case p.Name == "PostCompact" && p.Trigger == "manual":
 		e.Kind = compacted
 	case p.Name == "Elicitation":
-		e.Kind = board.Asked
-		e.State = board.Waiting
-		e.Text = board.Text(strings.TrimPrefix(p.Server+": "+p.Message, ": "))
+		e.Kind = session.Asked
+		e.State = session.Waiting
+		e.Text = text.Line(strings.TrimPrefix(p.Server+": "+p.Message, ": "))
 	case p.Name == "StopFailure" && p.Agent != "" && p.Error == "rate_limit":
 		// It may only be paused, which its transcript tells.
-		e.Kind = board.Progressed
+		e.Kind = session.Progressed
 	case p.Name == "Notification" && p.Notice == "worker_permission_prompt":
 		return readTeammateRequest(p.Message, e)
 	case p.Name == "StopFailure":
-		e.Kind = board.Finished
-		e.State = board.Failed
-		e.Text = board.Prose(cmp.Or(p.LastMessage, p.Error))
+		e.Kind = session.Finished
+		e.State = session.Failed
+		e.Text = text.Prose(cmp.Or(p.LastMessage, p.Error))
 	default:
 		return p.Classify(e, questionTool)
 	}
 	return true
 }
 
-func accessOf(permissionMode string) board.Access {
+func accessOf(permissionMode string) session.Access {
 	switch permissionMode {
 	case "":
 		return ""
 	case "acceptEdits", "auto":
-		return board.Edit
+		return session.Edit
 	case "bypassPermissions":
-		return board.Full
+		return session.Full
 	}
-	return board.Read
+	return session.Read
 }
 
 // addBackgroundWork adds what the lead's hooks say about its runs and subagents.
-func (p payload) addBackgroundWork(e *board.Event, n *news) {
+func (p payload) addBackgroundWork(e *session.Event, n *news) {
 	spawns := p.Tool == "Agent" || p.Tool == "Task"
 	switch {
 	case p.Name == "UserPromptSubmit":
@@ -175,7 +176,7 @@ func (p payload) addBackgroundWork(e *board.Event, n *news) {
 	case p.Name == "PostToolUse" && p.Tool == "Workflow":
 		e.Launch = p.Response.Value().Launch(p.Input.WorkflowInput)
 	case p.Name == "PreToolUse" && spawns:
-		n.Spawn = &board.Subagent{Type: board.Text(cmp.Or(p.Input.SubagentType, "general-purpose")), Label: board.Text(p.Input.Description)}
+		n.Spawn = &session.Subagent{Type: text.Line(cmp.Or(p.Input.SubagentType, "general-purpose")), Label: text.Line(p.Input.Description)}
 	case p.Name == "PostToolUse" && spawns:
 		n.Spawn = p.Response.Value().subagent(p.Input.Description)
 	case p.Name == "Stop" && p.Background.Value() != nil:
@@ -188,9 +189,9 @@ func (p payload) stillRunning() []background {
 	for _, task := range p.Background.Value() {
 		live := task.Status == "" || task.Status == "running" || task.Status == "pending"
 		switch {
-		case !live || !board.SafeID(task.ID):
+		case !live || !text.SafeID(task.ID):
 		case task.Type == "subagent":
-			running = append(running, background{ID: task.ID, State: board.Working, Label: board.Text(task.Description)})
+			running = append(running, background{ID: task.ID, State: session.Working, Label: text.Line(task.Description)})
 		default:
 			running = append(running, background{ID: task.ID, Teammate: task.Type == "teammate"})
 		}
@@ -198,13 +199,13 @@ func (p payload) stillRunning() []background {
 	return running
 }
 
-func (r toolResult) subagent(askedAs string) *board.Subagent {
-	if !board.SafeID(r.AgentID) {
+func (r toolResult) subagent(askedAs string) *session.Subagent {
+	if !text.SafeID(r.AgentID) {
 		return nil
 	}
-	s := &board.Subagent{ID: r.AgentID, Label: board.Text(cmp.Or(r.Description, askedAs))}
+	s := &session.Subagent{ID: r.AgentID, Label: text.Line(cmp.Or(r.Description, askedAs))}
 	if r.Status == "completed" {
-		s.State = board.Done
+		s.State = session.Done
 	}
 	return s
 }

@@ -5,13 +5,13 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/board"
 	"muster/internal/provider/claude"
+	"muster/internal/session"
 )
 
 // outcome writes events as "kind state text; ...", or the error.
 func outcome(payload string) string {
-	events, err := claude.Provider{}.Events([]byte(payload), board.Origin{})
+	events, err := claude.Provider{}.Events([]byte(payload), session.Origin{})
 	if err != nil {
 		return err.Error()
 	}
@@ -56,11 +56,11 @@ func TestClaudeHooks(t *testing.T) {
 }
 
 func TestTheAccessOfEachPermissionMode(t *testing.T) {
-	for mode, want := range map[string]board.Access{
-		"default": board.Read, "plan": board.Read, "dontAsk": board.Read, "somethingNew": board.Read,
-		"acceptEdits": board.Edit, "auto": board.Edit, "bypassPermissions": board.Full,
+	for mode, want := range map[string]session.Access{
+		"default": session.Read, "plan": session.Read, "dontAsk": session.Read, "somethingNew": session.Read,
+		"acceptEdits": session.Edit, "auto": session.Edit, "bypassPermissions": session.Full,
 	} {
-		events, err := claude.Provider{}.Events([]byte(hook("PreToolUse", `,"permission_mode":"`+mode+`"`)), board.Origin{})
+		events, err := claude.Provider{}.Events([]byte(hook("PreToolUse", `,"permission_mode":"`+mode+`"`)), session.Origin{})
 		if err != nil || events[0].Access != want {
 			t.Errorf("%s: got %+v, %v; want %s", mode, events, err, want)
 		}

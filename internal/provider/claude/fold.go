@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // These keep a record small, since every hook reads and rewrites it.
@@ -21,42 +21,42 @@ type memory struct {
 	// SawStart means that the record has seen every event since the process began.
 	SawStart bool `json:"whole,omitempty"`
 	// TurnBeforePrompt is what a manual compaction goes back to.
-	TurnBeforePrompt board.State `json:"before,omitempty"`
+	TurnBeforePrompt session.State `json:"before,omitempty"`
 	// Calls are the latest calls of delegate_task, which a subagent may make with other access than the lead's.
 	Calls []toolCall `json:"calls,omitempty"`
 	// EarlyRequests are the times of the requests whose hook ran before the session file said "waiting".
 	EarlyRequests []time.Time `json:"early,omitempty"`
 	// Spawns are subagents that were asked for and have no id yet.
-	Spawns []board.Subagent `json:"spawns,omitempty"`
+	Spawns []session.Subagent `json:"spawns,omitempty"`
 	// Failures are the runs' agents that an API error ended.
 	Failures []string `json:"failures,omitempty"`
 	waits
 }
 
 type toolCall struct {
-	ID     string       `json:"id"`
-	Access board.Access `json:"access"`
+	ID     string         `json:"id"`
+	Access session.Access `json:"access"`
 }
 
 // Fold implements provider.Folder.
-func (Provider) Fold(r *board.Record, e board.Event) {
-	m := board.Unpack[memory](r.Private)
-	m.fold(r, e, board.Unpack[news](e.Private))
-	r.Private = board.Pack(m)
+func (Provider) Fold(r *session.Record, e session.Event) {
+	m := session.Unpack[memory](r.Private)
+	m.fold(r, e, session.Unpack[news](e.Private))
+	r.Private = session.Pack(m)
 }
 
-func (m *memory) fold(r *board.Record, e board.Event, n news) {
+func (m *memory) fold(r *session.Record, e session.Event, n news) {
 	if r.Turn == "" {
-		m.SawStart = e.Kind == board.Opened
+		m.SawStart = e.Kind == session.Opened
 	}
 	if n.Call != "" {
-		m.Calls = board.Newest(append(m.Calls, toolCall{n.Call, e.Access}), maxCalls)
+		m.Calls = session.Newest(append(m.Calls, toolCall{n.Call, e.Access}), maxCalls)
 	}
 	if len(r.Requests) == 0 {
 		m.EarlyRequests = nil
 	}
 	if n.Early {
-		m.EarlyRequests = board.Newest(append(m.EarlyRequests, e.At), maxEarlyRequests)
+		m.EarlyRequests = session.Newest(append(m.EarlyRequests, e.At), maxEarlyRequests)
 	}
 	if e.Agent != "" {
 		m.foldSubagent(r, m.foldOwnWork(r, e, n))
@@ -65,46 +65,46 @@ func (m *memory) fold(r *board.Record, e board.Event, n news) {
 	}
 }
 
-func (m *memory) foldSubagent(r *board.Record, e board.Event) {
+func (m *memory) foldSubagent(r *session.Record, e session.Event) {
 	known := r.Subagent(e.Agent)
 	mayBeInRun := known == nil || known.Label == ""
 	switch {
-	case e.Kind == board.Started, e.Kind == board.Progressed:
+	case e.Kind == session.Started, e.Kind == session.Progressed:
 		m.Failures = slices.DeleteFunc(m.Failures, func(id string) bool { return id == e.Agent })
-	case e.Kind == board.Finished && e.State == board.Failed && mayBeInRun:
-		m.Failures = board.Newest(append(m.Failures, e.Agent), maxFailures)
+	case e.Kind == session.Finished && e.State == session.Failed && mayBeInRun:
+		m.Failures = session.Newest(append(m.Failures, e.Agent), maxFailures)
 	}
 	if r.Introduces(e) {
-		e.Title = m.takeSpawn(func(s board.Subagent) bool { return s.Type == e.AgentType }).Label
+		e.Title = m.takeSpawn(func(s session.Subagent) bool { return s.Type == e.AgentType }).Label
 	}
 	r.Apply(e)
 }
 
-func (m *memory) foldLead(r *board.Record, e board.Event, n news) {
+func (m *memory) foldLead(r *session.Record, e session.Event, n news) {
 	if n.Spawn != nil {
 		m.spawn(r, *n.Spawn, e.At)
 	}
-	if board.Late(e.At, r.UpdatedAt) {
+	if session.Late(e.At, r.UpdatedAt) {
 		// Its launch, if any, still counts.
 		r.Apply(e)
 		return
 	}
 	compacts := e.Kind == compacted
 	switch e.Kind {
-	case board.Prompted:
+	case session.Prompted:
 		// Not every version submits /compact as a prompt. Any other turn that a compaction finds open was interrupted.
 		m.TurnBeforePrompt = ""
 		if strings.HasPrefix(e.Text, "/compact") {
 			m.TurnBeforePrompt = r.Turn
 		}
-	case board.Finished:
+	case session.Finished:
 		m.Spawns = nil
 	case notified:
-		e.Kind = board.Started
+		e.Kind = session.Started
 	case compacted:
-		e = endTurnSilently(r, e, cmp.Or(m.TurnBeforePrompt, board.Idle))
+		e = endTurnSilently(r, e, cmp.Or(m.TurnBeforePrompt, session.Idle))
 	case turnTimed:
-		e = endTurnSilently(r, e, board.Done)
+		e = endTurnSilently(r, e, session.Done)
 	}
 	r.Apply(e)
 	// A compaction may go back to idle, but nobody stopped it.
@@ -122,18 +122,18 @@ func (m *memory) foldLead(r *board.Record, e board.Event, n news) {
 }
 
 // endTurnSilently returns an event that ends the turn, if one is under way, and keeps its preview.
-func endTurnSilently(r *board.Record, e board.Event, state board.State) board.Event {
-	e.Kind = board.Noted
-	if r.Turn == board.Working {
-		e.Kind = board.Finished
+func endTurnSilently(r *session.Record, e session.Event, state session.State) session.Event {
+	e.Kind = session.Noted
+	if r.Turn == session.Working {
+		e.Kind = session.Finished
 		e.State = state
 		e.Text = r.Preview
 	}
 	return e
 }
 
-func endBackgroundWork(r *board.Record, work background, at time.Time) {
-	if i := slices.IndexFunc(r.Launches, func(l board.Launch) bool { return l.TaskID == work.ID }); i >= 0 {
+func endBackgroundWork(r *session.Record, work background, at time.Time) {
+	if i := slices.IndexFunc(r.Launches, func(l session.Launch) bool { return l.TaskID == work.ID }); i >= 0 {
 		r.Launches[i].Over = true
 	}
 	if s := r.Subagent(work.ID); s != nil {
@@ -142,7 +142,7 @@ func endBackgroundWork(r *board.Record, work background, at time.Time) {
 }
 
 // reconcile corrects the record from the lead's own list of what still runs.
-func (m *memory) reconcile(r *board.Record, running []background, at time.Time) {
+func (m *memory) reconcile(r *session.Record, running []background, at time.Time) {
 	listed := func(id string) bool {
 		return slices.ContainsFunc(running, func(work background) bool { return work.ID == id })
 	}
@@ -151,13 +151,13 @@ func (m *memory) reconcile(r *board.Record, running []background, at time.Time) 
 	runGoesOn := false
 	for i := range r.Launches {
 		l := &r.Launches[i]
-		l.Over = !listed(l.TaskID) && !board.Late(at, l.At)
+		l.Over = !listed(l.TaskID) && !session.Late(at, l.At)
 		runGoesOn = runGoesOn || !l.Over
 	}
 	for _, work := range running {
-		if work.State == board.Working {
-			m.spawn(r, board.Subagent{ID: work.ID, Label: work.Label}, at)
-			r.Subagent(work.ID).State = board.Working
+		if work.State == session.Working {
+			m.spawn(r, session.Subagent{ID: work.ID, Label: work.Label}, at)
+			r.Subagent(work.ID).State = session.Working
 		}
 	}
 	for i := range r.Subagents {
@@ -165,37 +165,37 @@ func (m *memory) reconcile(r *board.Record, running []background, at time.Time) 
 		mayBeInRun := s.Label == "" && runGoesOn
 		goesUnlisted := hasTeam && isTeammateID(s.ID) || slices.Contains(m.Waiting, s.ID)
 		if !listed(s.ID) && !mayBeInRun && !goesUnlisted {
-			s.End(board.Done, at)
+			s.End(session.Done, at)
 		}
 	}
 	if !runGoesOn && !hasTeam {
-		r.Requests = slices.DeleteFunc(r.Requests, func(q board.Request) bool { return !listed(q.Agent) })
+		r.Requests = slices.DeleteFunc(r.Requests, func(q session.Request) bool { return !listed(q.Agent) })
 	}
 }
 
 // spawn notes a subagent that the lead asked for, or that its call has now named.
-func (m *memory) spawn(r *board.Record, spawned board.Subagent, at time.Time) {
+func (m *memory) spawn(r *session.Record, spawned session.Subagent, at time.Time) {
 	if spawned.ID == "" {
-		m.Spawns = board.Newest(append(m.Spawns, spawned), board.MaxSubagents)
+		m.Spawns = session.Newest(append(m.Spawns, spawned), session.MaxSubagents)
 		return
 	}
 	s := r.Subagent(spawned.ID)
 	if s == nil {
-		m.takeSpawn(func(asked board.Subagent) bool { return asked.Label == spawned.Label })
+		m.takeSpawn(func(asked session.Subagent) bool { return asked.Label == spawned.Label })
 		s = r.AddSubagent(spawned, at)
 	}
 	s.Label = cmp.Or(spawned.Label, s.Label)
-	if spawned.State == board.Done {
-		s.End(board.Done, at)
+	if spawned.State == session.Done {
+		s.End(session.Done, at)
 	}
 }
 
 // takeSpawn removes and returns the oldest spawn that fits, if any. A subagent's start
 // names no call, and a foreground call names its subagent only at the end.
-func (m *memory) takeSpawn(fits func(board.Subagent) bool) board.Subagent {
+func (m *memory) takeSpawn(fits func(session.Subagent) bool) session.Subagent {
 	i := slices.IndexFunc(m.Spawns, fits)
 	if i < 0 {
-		return board.Subagent{}
+		return session.Subagent{}
 	}
 	taken := m.Spawns[i]
 	m.Spawns = slices.Delete(m.Spawns, i, i+1)
@@ -203,8 +203,8 @@ func (m *memory) takeSpawn(fits func(board.Subagent) bool) board.Subagent {
 }
 
 // accessOfCall returns the access of whoever made a call of delegate_task, if its hook has told.
-func accessOfCall(r *board.Record, id string) (board.Access, bool) {
-	for _, call := range board.Unpack[memory](r.Private).Calls {
+func accessOfCall(r *session.Record, id string) (session.Access, bool) {
+	for _, call := range session.Unpack[memory](r.Private).Calls {
 		if call.ID == id {
 			return call.Access, true
 		}

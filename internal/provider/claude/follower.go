@@ -5,8 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/join"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -22,14 +23,14 @@ type follower struct {
 	usage      leadUsage
 	// memory is unpacked from private, which is kept to tell when that changes.
 	memory  memory
-	private board.Private
+	private session.Private
 	// merged is made from those two records, which are kept to tell when they change.
-	merged, fromHooks, fromTranscript *board.Record
+	merged, fromHooks, fromTranscript *session.Record
 
-	record    *board.Record
+	record    *session.Record
 	subagents subagentReader
 	team      teamReader
-	activity  map[string]board.Activity
+	activity  map[string]join.Activity
 }
 
 // NewFollower implements provider.FileKeeper.
@@ -37,10 +38,10 @@ func (Provider) NewFollower(s store.Store) provider.Follower {
 	return &follower{transcript: transcriptReader{store: s}}
 }
 
-func (f *follower) Refresh(o board.Observed) provider.Following {
+func (f *follower) Refresh(o join.Observed) provider.Following {
 	if !bytes.Equal(f.private, o.Private) {
 		f.private = o.Private
-		f.memory = board.Unpack[memory](o.Private)
+		f.memory = session.Unpack[memory](o.Private)
 	}
 	if o.Alive {
 		f.file.read(o.Home, o.Process)
@@ -60,7 +61,7 @@ func (f *follower) Refresh(o board.Observed) provider.Following {
 	return provider.Following{Watch: f.watched(), Behind: f.transcript.Tail.Behind()}
 }
 
-func (f *follower) Describe(o *board.Observed) {
+func (f *follower) Describe(o *join.Observed) {
 	o.Record = f.record
 	o.Status = f.file.status
 	o.Pause = f.pause.current
@@ -71,7 +72,7 @@ func (f *follower) Describe(o *board.Observed) {
 }
 
 // wholeRecord returns all that the hooks and the transcript say.
-func (f *follower) wholeRecord(o board.Observed) *board.Record {
+func (f *follower) wholeRecord(o join.Observed) *session.Record {
 	read := f.transcript.record
 	switch {
 	case read == nil:
@@ -86,31 +87,31 @@ func (f *follower) wholeRecord(o board.Observed) *board.Record {
 }
 
 // withLastWord ends the turn of a process that was idle when it exited. No hook marks an interrupt.
-func (f *follower) withLastWord(r *board.Record) *board.Record {
+func (f *follower) withLastWord(r *session.Record) *session.Record {
 	last := f.file.last.status()
-	if !f.file.exited || r.Turn != board.Working || last.State != board.Idle || last.At.Before(r.TurnAt) {
+	if !f.file.exited || r.Turn != session.Working || last.State != session.Idle || last.At.Before(r.TurnAt) {
 		return r
 	}
 	r = new(*r)
-	r.Turn = board.Idle
+	r.Turn = session.Idle
 	r.Interrupted = true
 	return r
 }
 
 // withoutAnswered keeps only the requests of the session file's present wait, or else the newest. No hook marks an approval.
-func (f *follower) withoutAnswered(r *board.Record) *board.Record {
+func (f *follower) withoutAnswered(r *session.Record) *session.Record {
 	status := f.file.status
 	if status == nil || !status.State.NeedsUser() || len(r.Requests) == 0 {
 		return r
 	}
-	open := r.WithoutRequests(func(q board.Request) bool {
+	open := r.WithoutRequests(func(q session.Request) bool {
 		if slices.ContainsFunc(f.memory.EarlyRequests, q.At.Equal) {
 			return q.At.Add(requestLead).Before(status.At)
 		}
 		return q.At.Before(status.At)
 	})
 	if len(open.Requests) == 0 {
-		open.Requests = board.Newest(r.Requests, 1)
+		open.Requests = session.Newest(r.Requests, 1)
 	}
 	return open
 }

@@ -4,14 +4,15 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"muster/internal/board"
+	"muster/internal/join"
 	"muster/internal/proc"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 // threadBeforeJob returns the thread whose conversation a background process took over, or "".
 // Only the session file of the process that handed it over tells, so the answer must be kept.
-func threadBeforeJob(home string, job board.Process) string {
+func threadBeforeJob(home string, job proc.Process) string {
 	own, err := readSessionFile(home, job)
 	if err != nil || own.Job == "" {
 		return ""
@@ -23,7 +24,7 @@ func threadBeforeJob(home string, job board.Process) string {
 			continue
 		}
 		file, err := readSessionFile(home, info.Process)
-		if err == nil && file.ParkedJob == own.Job && board.SafeID(file.Thread) {
+		if err == nil && file.ParkedJob == own.Job && text.SafeID(file.Thread) {
 			return file.Thread
 		}
 	}
@@ -31,7 +32,7 @@ func threadBeforeJob(home string, job board.Process) string {
 }
 
 // noteFork does for a job without hooks what its SessionStart would have done. It looks once.
-func (t *transcriptReader) noteFork(o board.Observed, file sessionFile) {
+func (t *transcriptReader) noteFork(o join.Observed, file sessionFile) {
 	if t.soughtFork || t.Record.ForkedFrom != "" || file.Job == "" || file.Spare {
 		return
 	}

@@ -7,9 +7,10 @@ import (
 	"time"
 
 	"muster/detector"
-	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/text"
 	"muster/internal/toolcall"
 )
 
@@ -38,24 +39,24 @@ type modelUsage struct {
 }
 
 // ReadOutput implements provider.Child.
-func (Provider) ReadOutput(p *provider.Progress, text []byte) {
-	line, _ := lenient.Decode[outputLine](text)
+func (Provider) ReadOutput(p *provider.Progress, content []byte) {
+	line, _ := lenient.Decode[outputLine](content)
 	line.Dir = p.Dir
 	p.Thread = cmp.Or(lenient.ID(line.Thread), p.Thread)
 	p.CountResponse(line.Message.ID, line.Message.Usage.Total())
-	noteRetry(p, line, text)
+	noteRetry(p, line, content)
 	if line.Subagent != "" {
 		return
 	}
 	switch {
 	case line.Type == "system" && line.Subtype == "init":
-		p.Model = cmp.Or(board.Text(line.FirstModel), p.Model)
+		p.Model = cmp.Or(text.Line(line.FirstModel), p.Model)
 		p.Resting = false
 	case line.Type == "system":
-		followTasks(p, text)
+		followTasks(p, content)
 	case line.Type == "assistant":
 		forgetStoppedTasks(p)
-		noteCommands(p, text)
+		noteCommands(p, content)
 		p.Model = cmp.Or(line.Model(), p.Model)
 		p.Preview = cmp.Or(line.Preview(), p.Preview)
 		p.Tokens = cmp.Or(line.Message.Usage.Total(), p.Tokens)
@@ -63,7 +64,7 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 		p.Ended = false
 		p.Resting = false
 	case line.Type == "user":
-		noteRefusals(p, text)
+		noteRefusals(p, content)
 	case line.Type == "result":
 		line.endTurn(p)
 	}
@@ -76,7 +77,7 @@ func (line outputLine) endTurn(p *provider.Progress) {
 	line.countUsage(p)
 	if line.IsError || line.Subtype != "success" {
 		p.Answer = ""
-		p.Failure = board.Text(cmp.Or(strings.Join(line.Errors, "; "), line.Result, line.Subtype, "the turn failed"))
+		p.Failure = text.Line(cmp.Or(strings.Join(line.Errors, "; "), line.Result, line.Subtype, "the turn failed"))
 	} else {
 		p.Answer = line.Result
 		p.Failure = ""
@@ -87,7 +88,7 @@ func (line outputLine) endTurn(p *provider.Progress) {
 }
 
 func (line outputLine) countUsage(p *provider.Progress) {
-	total := board.Usage{CostUSD: line.Cost}
+	total := session.Usage{CostUSD: line.Cost}
 	for _, model := range line.ModelUsage {
 		total.Tokens += model.InputTokens + model.OutputTokens + model.CacheReadInputTokens + model.CacheCreationInputTokens
 	}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/text"
 )
 
 // outputTask is a workflow, a subagent, a shell, a monitor or any other task that a headless Claude reports on.
@@ -17,7 +17,7 @@ type outputTask struct {
 }
 
 func (t outputTask) work(stopped bool) provider.Work {
-	return provider.Work{ID: t.ID, Name: board.Text(cmp.Or(t.Description, t.Summary)), Stopped: stopped}
+	return provider.Work{ID: t.ID, Name: text.Line(cmp.Or(t.Description, t.Summary)), Stopped: stopped}
 }
 
 // followTasks reads a system line. When Claude tires of waiting for its background tasks, it kills them and reports success.

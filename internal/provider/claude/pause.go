@@ -4,9 +4,10 @@ import (
 	"time"
 
 	"muster/detector"
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/join"
 	"muster/internal/lenient"
+	"muster/internal/session"
 )
 
 // leadPause tells a lead that waits out a usage limit from one that has failed. Their hooks are alike; only the transcript differs.
@@ -14,12 +15,12 @@ type leadPause struct {
 	path string
 	tail disk.Tail
 	// last is what the transcript's last message says, and current the same while it holds.
-	last, current board.Pause
+	last, current session.Pause
 }
 
 // read returns the record with its turn at rest, and not failed, for as long as the lead is paused.
-func (p *leadPause) read(r *board.Record, alive bool) *board.Record {
-	if !alive || r.Turn != board.Failed {
+func (p *leadPause) read(r *session.Record, alive bool) *session.Record {
+	if !alive || r.Turn != session.Failed {
 		*p = leadPause{}
 		return r
 	}
@@ -27,13 +28,13 @@ func (p *leadPause) read(r *board.Record, alive bool) *board.Record {
 		*p = leadPause{path: r.Transcript()}
 	}
 	p.readLastMessage()
-	p.current = board.Pause{}
+	p.current = session.Pause{}
 	if !p.last.Holds(time.Now()) {
 		return r
 	}
 	p.current = p.last
 	resting := *r
-	resting.Turn = board.Idle
+	resting.Turn = session.Idle
 	return &resting
 }
 
@@ -54,12 +55,12 @@ func (p *leadPause) readLastMessage() {
 }
 
 // withPauseJudged takes a subagent's usage limit for a pause while it can still go on, and otherwise for its failure.
-func withPauseJudged(seen board.Activity, s board.Subagent, status *board.Status) board.Activity {
-	givenUp := status != nil && status.State == board.Idle && status.At.After(seen.Pause.Since)
+func withPauseJudged(seen join.Activity, s session.Subagent, status *join.Status) join.Activity {
+	givenUp := status != nil && status.State == session.Idle && status.At.After(seen.Pause.Since)
 	if s.State.Live() && !givenUp && seen.Pause.Holds(time.Now()) {
 		seen.End = ""
 	} else {
-		seen.Pause = board.Pause{}
+		seen.Pause = session.Pause{}
 	}
 	return seen
 }

@@ -3,15 +3,16 @@ package claude
 import (
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // readPrompt tells a person's prompt from the ones that Claude sends itself when background work ends.
-func readPrompt(prompt string, e *board.Event, n *news) {
+func readPrompt(prompt string, e *session.Event, n *news) {
 	if !strings.HasPrefix(strings.TrimSpace(prompt), "<task-notification>") {
-		e.Kind = board.Prompted
-		e.Text = board.Text(prompt)
+		e.Kind = session.Prompted
+		e.Text = text.Line(prompt)
 		return
 	}
 	e.Kind = notified
@@ -22,7 +23,7 @@ func readPrompt(prompt string, e *board.Event, n *news) {
 		n.Waiting = lenient.ID(tagged(head, "task-id"))
 		return
 	}
-	endings := map[string]board.State{"completed": board.Done, "failed": board.Failed, "killed": board.Stopped, "stopped": board.Stopped}
+	endings := map[string]session.State{"completed": session.Done, "failed": session.Failed, "killed": session.Stopped, "stopped": session.Stopped}
 	if state, ended := endings[tagged(head, "status")]; ended {
 		n.Ended = &background{ID: lenient.ID(tagged(head, "task-id")), State: state}
 	}

@@ -11,10 +11,12 @@ import (
 	"time"
 
 	"muster/indexer"
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/join"
 	"muster/internal/lenient"
 	"muster/internal/proc"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 const (
@@ -49,7 +51,7 @@ func SessionFilePath(home string, pid int) string {
 }
 
 // readSessionFile takes one left by a killed process that had the same pid for none.
-func readSessionFile(home string, p board.Process) (sessionFile, error) {
+func readSessionFile(home string, p proc.Process) (sessionFile, error) {
 	path := SessionFilePath(home, p.PID)
 	data, err := disk.ReadFile(path, maxSessionFile)
 	if err != nil {
@@ -63,7 +65,7 @@ func readSessionFile(home string, p board.Process) (sessionFile, error) {
 }
 
 // describes compares start times. On Linux the file holds the kernel's count of ticks, and on macOS the time as ps prints it.
-func (f sessionFile) describes(p board.Process) bool {
+func (f sessionFile) describes(p proc.Process) bool {
 	const slack = 2 * time.Second
 	if ticks, err := strconv.ParseUint(f.ProcStart, 10, 64); err == nil {
 		return ticks == p.Start
@@ -74,27 +76,27 @@ func (f sessionFile) describes(p board.Process) bool {
 	return true
 }
 
-func (f sessionFile) status() board.Status {
+func (f sessionFile) status() join.Status {
 	at := cmp.Or(f.StatusUpdatedAt, f.UpdatedAt).Time
-	status := board.Status{State: f.state(), At: at, UnsureUntil: at.Add(notificationGap), Detached: f.Kind == "bg"}
+	status := join.Status{State: f.state(), At: at, UnsureUntil: at.Add(notificationGap), Detached: f.Kind == "bg"}
 	status.Job, status.HandedTo = f.Job, f.ParkedJob
 	status.Spare, status.Unwatched = f.Spare, f.Unwatched
 	if f.NameSource != "derived" {
-		status.Title = board.Text(f.Name)
+		status.Title = text.Line(f.Name)
 	}
 	return status
 }
 
-func (f sessionFile) state() board.State {
+func (f sessionFile) state() session.State {
 	switch {
 	case f.State == "busy":
-		return board.Working
+		return session.Working
 	case f.State == "idle", f.State == "shell", f.showsPanel():
-		return board.Idle
+		return session.Idle
 	case f.State == "waiting" && f.WaitingFor == "permission prompt":
-		return board.Blocked
+		return session.Blocked
 	case f.State == "waiting":
-		return board.Waiting
+		return session.Waiting
 	}
 	return ""
 }
@@ -107,7 +109,7 @@ type sessionFileReader struct {
 	path  string
 	stamp disk.Stamp
 	// status is nil while there is no file.
-	status *board.Status
+	status *join.Status
 	last   sessionFile
 	// handedAt is when the file was first seen to name its parked job.
 	handedAt time.Time
@@ -116,7 +118,7 @@ type sessionFileReader struct {
 }
 
 // readLastWord reads, once, the file that a killed process leaves behind.
-func (r *sessionFileReader) readLastWord(home string, p board.Process) {
+func (r *sessionFileReader) readLastWord(home string, p proc.Process) {
 	if !r.exited {
 		r.read(home, p)
 	}
@@ -124,7 +126,7 @@ func (r *sessionFileReader) readLastWord(home string, p board.Process) {
 	r.status = nil
 }
 
-func (r *sessionFileReader) read(home string, p board.Process) {
+func (r *sessionFileReader) read(home string, p proc.Process) {
 	r.path = SessionFilePath(home, p.PID)
 	r.exited = false
 	// "busy" and "idle" are equally long, so two writes in one clock tick share a stamp.

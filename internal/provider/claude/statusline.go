@@ -8,11 +8,12 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"muster/internal/board"
 	"muster/internal/confedit"
 	"muster/internal/lenient"
 	"muster/internal/provider"
 	"muster/internal/provider/commandhook"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // The wrapper gives the same input first to muster and then to the user's own command, which stays
@@ -130,21 +131,21 @@ type statedLimit struct {
 }
 
 // ReadStatusLine implements provider.StatusLiner.
-func (Provider) ReadStatusLine(data []byte) (thread string, figures board.Figures, err error) {
+func (Provider) ReadStatusLine(data []byte) (thread string, figures session.Figures, err error) {
 	input, err := lenient.Decode[statusLineInput](data)
 	if err != nil {
 		return "", figures, err
 	}
-	if !board.SafeID(input.Thread) {
+	if !text.SafeID(input.Thread) {
 		return "", figures, errors.New("no usable session_id")
 	}
 	figures.Context.Window = max(input.Window.Size, 0)
-	figures.Usage = figures.Usage.Plus(board.Usage{CostUSD: max(input.Cost.USD, 0)})
+	figures.Usage = figures.Usage.Plus(session.Usage{CostUSD: max(input.Cost.USD, 0)})
 	if limit := input.Limits.FiveHour; limit != nil {
-		figures.RateLimits = append(figures.RateLimits, board.NewRateLimit(5*time.Hour, limit.Used, limit.ResetsAt))
+		figures.RateLimits = append(figures.RateLimits, session.NewRateLimit(5*time.Hour, limit.Used, limit.ResetsAt))
 	}
 	if limit := input.Limits.SevenDay; limit != nil {
-		figures.RateLimits = append(figures.RateLimits, board.NewRateLimit(7*24*time.Hour, limit.Used, limit.ResetsAt))
+		figures.RateLimits = append(figures.RateLimits, session.NewRateLimit(7*24*time.Hour, limit.Used, limit.ResetsAt))
 	}
 	return input.Thread, figures, nil
 }

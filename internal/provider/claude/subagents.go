@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"muster/indexer"
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/join"
+	"muster/internal/session"
 )
 
 // subagentReader follows the files of a session's subagents. They tell what the lead's record may not:
@@ -24,12 +25,12 @@ type subagentReader struct {
 }
 
 // read returns the record's subagents, corrected, with those that only the files know, oldest first.
-func (s *subagentReader) read(r *board.Record, file *sessionFileReader) []board.Subagent {
+func (s *subagentReader) read(r *session.Record, file *sessionFileReader) []session.Subagent {
 	if s.agents == nil {
 		s.agents = map[string]*indexer.ClaudeAgent{}
 		s.listed = map[string]disk.Stamp{}
 	}
-	if file.status != nil && file.status.State == board.Idle {
+	if file.status != nil && file.status.State == session.Idle {
 		s.idleAt = file.status.At
 	}
 	var dirs []string
@@ -37,12 +38,12 @@ func (s *subagentReader) read(r *board.Record, file *sessionFileReader) []board.
 		dirs = append(dirs, filepath.Join(dir, "subagents"))
 	}
 	s.list(dirs, r.StartedAt)
-	var all []board.Subagent
+	var all []session.Subagent
 	for _, known := range r.Subagents {
 		agent := s.agent(known.ID)
 		agent.Read(dirs, true)
 		if s.stopIsUndecided(known, agent, dirs) {
-			known.State = board.Working
+			known.State = session.Working
 			all = append(all, known)
 			continue
 		}
@@ -52,8 +53,8 @@ func (s *subagentReader) read(r *board.Record, file *sessionFileReader) []board.
 }
 
 // stopIsUndecided reports whether an agent has asked to stop, and the user's own hook may still refuse.
-func (s *subagentReader) stopIsUndecided(known board.Subagent, agent *indexer.ClaudeAgent, dirs []string) bool {
-	if known.State != board.Done || !agent.Unfinished || agent.End != board.Done || s.idleAt.After(known.UpdatedAt) {
+func (s *subagentReader) stopIsUndecided(known session.Subagent, agent *indexer.ClaudeAgent, dirs []string) bool {
+	if known.State != session.Done || !agent.Unfinished || agent.End != session.Done || s.idleAt.After(known.UpdatedAt) {
 		return false
 	}
 	agent.RereadSidecar(dirs)
@@ -86,15 +87,15 @@ func (s *subagentReader) list(dirs []string, since time.Time) {
 }
 
 // corrected believes a transcript that has gone on since the record's last word.
-func corrected(known board.Subagent, agent *indexer.ClaudeAgent) board.Subagent {
+func corrected(known session.Subagent, agent *indexer.ClaudeAgent) session.Subagent {
 	if !agent.Refused && !agent.UpdatedAt.After(known.UpdatedAt) {
 		return known
 	}
 	switch {
-	case known.State == board.Done && agent.End == "":
-		known.State = board.Working
-	case agent.Teammate && agent.End == board.Done:
-		known.State = board.Done
+	case known.State == session.Done && agent.End == "":
+		known.State = session.Working
+	case agent.Teammate && agent.End == session.Done:
+		known.State = session.Done
 	default:
 		return known
 	}
@@ -104,7 +105,7 @@ func corrected(known board.Subagent, agent *indexer.ClaudeAgent) board.Subagent 
 }
 
 // withUnrecorded adds the teammates and nested subagents that work or have worked since the last prompt, and their parents.
-func (s *subagentReader) withUnrecorded(all []board.Subagent, r *board.Record, dirs []string) []board.Subagent {
+func (s *subagentReader) withUnrecorded(all []session.Subagent, r *session.Record, dirs []string) []session.Subagent {
 	for id, agent := range s.agents {
 		if r.Subagent(id) != nil {
 			continue
@@ -119,11 +120,11 @@ func (s *subagentReader) withUnrecorded(all []board.Subagent, r *board.Record, d
 	}
 	for i := 0; i < len(all); i++ {
 		parent := s.agents[s.agents[all[i].ID].Parent]
-		if parent != nil && !slices.ContainsFunc(all, func(a board.Subagent) bool { return a.ID == parent.ID }) {
+		if parent != nil && !slices.ContainsFunc(all, func(a session.Subagent) bool { return a.ID == parent.ID }) {
 			all = append(all, s.subagent(parent))
 		}
 	}
-	slices.SortStableFunc(all, func(a, b board.Subagent) int {
+	slices.SortStableFunc(all, func(a, b session.Subagent) int {
 		return cmp.Or(cmp.Compare(s.depth(a.ID), s.depth(b.ID)), a.StartedAt.Compare(b.StartedAt), cmp.Compare(a.ID, b.ID))
 	})
 	return all
@@ -132,31 +133,31 @@ func (s *subagentReader) withUnrecorded(all []board.Subagent, r *board.Record, d
 // depth counts an agent's forebears. The bound ends a loop in damaged files.
 func (s *subagentReader) depth(id string) int {
 	depth := 0
-	for agent := s.agents[id]; agent != nil && depth < board.MaxSubagents; agent = s.agents[agent.Parent] {
+	for agent := s.agents[id]; agent != nil && depth < session.MaxSubagents; agent = s.agents[agent.Parent] {
 		depth++
 	}
 	return depth
 }
 
-func (s *subagentReader) subagent(agent *indexer.ClaudeAgent) board.Subagent {
-	return board.Subagent{ID: agent.ID, State: s.state(agent), StartedAt: agent.StartedAt, UpdatedAt: agent.UpdatedAt}
+func (s *subagentReader) subagent(agent *indexer.ClaudeAgent) session.Subagent {
+	return session.Subagent{ID: agent.ID, State: s.state(agent), StartedAt: agent.StartedAt, UpdatedAt: agent.UpdatedAt}
 }
 
-func (s *subagentReader) state(agent *indexer.ClaudeAgent) board.State {
+func (s *subagentReader) state(agent *indexer.ClaudeAgent) session.State {
 	if agent.UpdatedAt.Before(s.idleAt) {
-		return cmp.Or(agent.End, board.Stopped)
+		return cmp.Or(agent.End, session.Stopped)
 	}
-	return cmp.Or(agent.End, board.Working)
+	return cmp.Or(agent.End, session.Working)
 }
 
 // activity returns what the last read found.
-func (s *subagentReader) activity(r *board.Record, file *sessionFileReader) map[string]board.Activity {
+func (s *subagentReader) activity(r *session.Record, file *sessionFileReader) map[string]join.Activity {
 	var waiting []string
 	// While a background command runs, the file says "shell" in place of "idle".
 	if file.last.State != "idle" {
-		waiting = board.Unpack[memory](r.Private).Waiting
+		waiting = session.Unpack[memory](r.Private).Waiting
 	}
-	all := make(map[string]board.Activity, len(s.agents))
+	all := make(map[string]join.Activity, len(s.agents))
 	for id, agent := range s.agents {
 		activity := agent.Activity
 		known := r.Subagent(id)

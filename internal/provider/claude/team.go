@@ -11,10 +11,12 @@ import (
 	"time"
 
 	"muster/indexer"
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/join"
 	"muster/internal/lenient"
 	"muster/internal/proc"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 const (
@@ -46,26 +48,26 @@ type member struct {
 // teamReader follows the teammates that are processes of their own. Those in the lead's process are subagents.
 type teamReader struct {
 	// self is set if the session is such a teammate itself.
-	self     board.Teammate
+	self     join.Teammate
 	readSelf bool
 
 	path          string
 	folder, stamp disk.Stamp
 	members       []member
 	// processes are the members' live ones, by member id.
-	processes map[string]board.Process
+	processes map[string]proc.Process
 }
 
 func (t *teamReader) inPanes() bool { return len(t.members) > 0 }
 
-func (t *teamReader) read(o board.Observed) {
+func (t *teamReader) read(o join.Observed) {
 	if !o.Alive || o.Elsewhere != "" {
 		*t = teamReader{}
 		return
 	}
 	if !t.readSelf {
 		args := proc.Args(o.Process.PID)
-		t.self = board.Teammate{Lead: flagValue(args, "--parent-session-id"), ID: board.Text(flagValue(args, "--agent-name"))}
+		t.self = join.Teammate{Lead: flagValue(args, "--parent-session-id"), ID: text.Line(flagValue(args, "--agent-name"))}
 		t.readSelf = true
 	}
 	if !t.stamp.Exists() {
@@ -85,7 +87,7 @@ func (t *teamReader) read(o board.Observed) {
 }
 
 // find goes by the lead's process, since a team keeps its name when the thread changes.
-func (t *teamReader) find(o board.Observed) {
+func (t *teamReader) find(o join.Observed) {
 	dir := filepath.Join(o.Home, "teams")
 	if !t.folder.Changed(dir) && indexer.Settled(t.folder.Time()) {
 		return
@@ -121,7 +123,7 @@ func (t *teamReader) findProcesses(fileChanged bool) {
 	if !search {
 		return
 	}
-	t.processes = map[string]board.Process{}
+	t.processes = map[string]proc.Process{}
 	for _, process := range proc.All() {
 		if id := flagValue(proc.Args(process.PID), "--agent-id"); id != "" {
 			t.processes[id] = process.Process
@@ -134,45 +136,45 @@ func (m member) starting() bool {
 }
 
 // subagents returns the members as the lead's children, and adds their panes to activity.
-func (t *teamReader) subagents(activity map[string]board.Activity) []board.Subagent {
-	var all []board.Subagent
+func (t *teamReader) subagents(activity map[string]join.Activity) []session.Subagent {
+	var all []session.Subagent
 	for _, m := range t.members {
-		name := board.Text(m.Name)
+		name := text.Line(m.Name)
 		_, alive := t.processes[m.ID]
-		state := board.Stopped
+		state := session.Stopped
 		switch {
 		case m.Active != nil && !*m.Active:
-			state = board.Done
+			state = session.Done
 		case alive || m.starting():
-			state = board.Working
+			state = session.Working
 		}
 		if alive && isPaneID(m.Pane) {
-			activity[name] = board.Activity{Pane: m.Pane}
+			activity[name] = join.Activity{Pane: m.Pane}
 		}
 		at := m.JoinedAt.Time
-		all = append(all, board.Subagent{ID: name, Label: name, State: state, Model: board.Text(m.Model), StartedAt: at, UpdatedAt: at})
+		all = append(all, session.Subagent{ID: name, Label: name, State: state, Model: text.Line(m.Model), StartedAt: at, UpdatedAt: at})
 	}
 	return all
 }
 
 // describe corrects the session file, which says "busy" for as long as a teammate has a pane.
-func (t *teamReader) describe(o *board.Observed) {
+func (t *teamReader) describe(o *join.Observed) {
 	o.Teammate = t.self
-	if t.inPanes() && o.Status != nil && o.Status.State == board.Working && o.Turn != board.Working {
+	if t.inPanes() && o.Status != nil && o.Status.State == session.Working && o.Turn != session.Working {
 		o.Status = new(*o.Status)
-		o.Status.State = board.Idle
+		o.Status.State = session.Idle
 		// This says nothing of when the subagents last worked.
 		o.Status.At = time.Time{}
 	}
 }
 
 // readTeammateRequest reads the lead's notice of a prompt that it shows for a teammate, which has no other hook.
-func readTeammateRequest(message string, e *board.Event) bool {
+func readTeammateRequest(message string, e *session.Event) bool {
 	name, tool, found := strings.Cut(message, " needs permission for ")
-	e.Kind = board.Asked
-	e.State = board.Blocked
-	e.Agent = board.Text(name)
-	e.Text = board.Text("Allow: " + tool)
+	e.Kind = session.Asked
+	e.State = session.Blocked
+	e.Agent = text.Line(name)
+	e.Text = text.Line("Allow: " + tool)
 	return found && e.Agent != ""
 }
 

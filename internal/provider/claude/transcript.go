@@ -10,9 +10,11 @@ import (
 	"slices"
 
 	"muster/indexer"
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/join"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 const (
@@ -33,10 +35,10 @@ type transcriptReader struct {
 	soughtFork bool
 	saved      store.Observation
 	// record is Observation.Record as of the last read that reached the end.
-	record *board.Record
+	record *session.Record
 }
 
-func (t *transcriptReader) read(o board.Observed, file *sessionFileReader) {
+func (t *transcriptReader) read(o join.Observed, file *sessionFileReader) {
 	if !t.loaded {
 		t.load(o)
 	}
@@ -51,7 +53,7 @@ func (t *transcriptReader) read(o board.Observed, file *sessionFileReader) {
 	case t.Tail.Behind() && t.record == nil:
 		// Until the end is reached, what was launched may look as if it still ran.
 		t.record = t.Record.Clone()
-		t.record.Turn = board.Idle
+		t.record.Turn = session.Idle
 		t.record.Subagents, t.record.Launches = nil, nil
 	case t.Tail.Behind():
 	case !reflect.DeepEqual(t.record, &t.Record):
@@ -62,8 +64,8 @@ func (t *transcriptReader) read(o board.Observed, file *sessionFileReader) {
 	}
 }
 
-func (t *transcriptReader) load(o board.Observed) {
-	t.Record = board.Record{ID: o.ID, Origin: o.Origin, Turn: board.Idle}
+func (t *transcriptReader) load(o join.Observed) {
+	t.Record = session.Record{ID: o.ID, Origin: o.Origin, Turn: session.Idle}
 	if stored, err := store.Read[store.Observation](t.store.Path(store.Observed, o.ID)); err == nil {
 		t.Observation = *stored
 	}
@@ -83,11 +85,11 @@ func (t *transcriptReader) save() {
 }
 
 // followThread follows /clear and EnterWorktree.
-func (t *transcriptReader) followThread(o board.Observed, file *sessionFileReader) {
+func (t *transcriptReader) followThread(o join.Observed, file *sessionFileReader) {
 	r := &t.Record
 	was := r.Transcript()
-	e := board.Event{Kind: board.Noted, At: r.UpdatedAt, Thread: o.Thread, Transcript: o.Transcript()}
-	if board.SafeID(file.last.Thread) {
+	e := session.Event{Kind: session.Noted, At: r.UpdatedAt, Thread: o.Thread, Transcript: o.Transcript()}
+	if text.SafeID(file.last.Thread) {
 		e.Thread = file.last.Thread
 		e.Dir = file.last.Dir
 	}
@@ -96,7 +98,7 @@ func (t *transcriptReader) followThread(o board.Observed, file *sessionFileReade
 		e.Transcript = findTranscript(o.Home, e.Dir, e.Thread, switched || !indexer.Settled(file.stamp.Time()))
 	}
 	if switched && r.Thread != "" {
-		e.Kind = board.Cleared
+		e.Kind = session.Cleared
 	}
 	r.Apply(e)
 	if r.Transcript() == was {
@@ -145,13 +147,13 @@ func (t *transcriptReader) foldLine(line []byte) {
 	if !ok || !e.At.IsZero() && e.At.Before(t.Record.StartedAt) {
 		return
 	}
-	e.At = board.Latest(e.At, t.Record.UpdatedAt)
+	e.At = session.Latest(e.At, t.Record.UpdatedAt)
 	Provider{}.Fold(&t.Record, e)
 }
 
 // merge adds to the hooks' record what they missed. Unless the session file follows the lead's turns,
 // only the transcript tells of an interrupt, or of a turn that went on after its Stop.
-func merge(hooked, read *board.Record, fileFollowsTurns bool) *board.Record {
+func merge(hooked, read *session.Record, fileFollowsTurns bool) *session.Record {
 	r := hooked.Clone()
 	r.Dir = cmp.Or(r.Dir, read.Dir)
 	r.Thread = cmp.Or(r.Thread, read.Thread)
@@ -163,17 +165,17 @@ func merge(hooked, read *board.Record, fileFollowsTurns bool) *board.Record {
 	}
 	r.Threads = union(read.Threads, r.Threads)
 	r.Transcripts = union(read.Transcripts, r.Transcripts)
-	missed := slices.DeleteFunc(slices.Clone(read.Launches), func(l board.Launch) bool {
-		return slices.ContainsFunc(hooked.Launches, func(own board.Launch) bool { return own.RunID == l.RunID })
+	missed := slices.DeleteFunc(slices.Clone(read.Launches), func(l session.Launch) bool {
+		return slices.ContainsFunc(hooked.Launches, func(own session.Launch) bool { return own.RunID == l.RunID })
 	})
 	r.Launches = slices.Concat(missed, hooked.Launches)
-	interrupted := read.Turn == board.Idle && read.TurnAt.After(hooked.UpdatedAt)
-	if interrupted && !fileFollowsTurns && r.Turn == board.Working {
-		r.Apply(board.Event{Kind: board.Finished, State: board.Idle, At: read.TurnAt})
+	interrupted := read.Turn == session.Idle && read.TurnAt.After(hooked.UpdatedAt)
+	if interrupted && !fileFollowsTurns && r.Turn == session.Working {
+		r.Apply(session.Event{Kind: session.Finished, State: session.Idle, At: read.TurnAt})
 	}
-	resumed := read.Turn == board.Working && read.TurnAt.After(hooked.UpdatedAt)
-	if resumed && !fileFollowsTurns && r.Turn != board.Working {
-		r.Apply(board.Event{Kind: board.Started, At: read.TurnAt})
+	resumed := read.Turn == session.Working && read.TurnAt.After(hooked.UpdatedAt)
+	if resumed && !fileFollowsTurns && r.Turn != session.Working {
+		r.Apply(session.Event{Kind: session.Started, At: read.TurnAt})
 	}
 	return r
 }

@@ -5,8 +5,9 @@ import (
 	"strings"
 
 	"muster/detector"
-	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // transcriptRow is a line of a session's own transcript.
@@ -28,25 +29,25 @@ func mayConcernBackgroundWork(line []byte) bool {
 }
 
 // transcriptEvent returns the event that a line amounts to: the same that a hook would have brought. A title has no time.
-func transcriptEvent(line []byte) (board.Event, bool) {
+func transcriptEvent(line []byte) (session.Event, bool) {
 	row, _ := lenient.Decode[transcriptRow](line)
-	e := board.Event{Kind: board.Noted, At: row.At.Time}
+	e := session.Event{Kind: session.Noted, At: row.At.Time}
 	var n news
 	switch {
 	case row.Type == "ai-title":
-		e.Title = board.Text(row.Title)
+		e.Title = text.Line(row.Title)
 	case !row.Sidechain && !e.At.IsZero() && row.resumesLead():
-		e.Kind = board.Started
+		e.Kind = session.Started
 	case row.Sidechain || row.Meta || row.Summary || e.At.IsZero():
 		return e, false
 	case row.Type == "queue-operation" && row.Operation == "enqueue":
 		// A notification that comes in mid-turn never becomes a prompt, so only its news counts.
-		readPrompt(row.Queued, &board.Event{}, &n)
+		readPrompt(row.Queued, &session.Event{}, &n)
 	case row.Type == "system" && row.Subtype == "turn_duration":
 		e.Kind = turnTimed
-	case row.End() == board.Stopped:
-		e.Kind = board.Finished
-		e.State = board.Idle
+	case row.End() == session.Stopped:
+		e.Kind = session.Finished
+		e.State = session.Idle
 	case row.Type == "assistant":
 		row.readReply(&e)
 	case row.Type != "user":
@@ -62,16 +63,16 @@ func transcriptEvent(line []byte) (board.Event, bool) {
 	default:
 		readPrompt(row.Text(), &e, &n)
 	}
-	e.Private = board.Pack(n)
+	e.Private = session.Pack(n)
 	return e, true
 }
 
-func (row transcriptRow) readReply(e *board.Event) {
-	e.Kind = board.Progressed
+func (row transcriptRow) readReply(e *session.Event) {
+	e.Kind = session.Progressed
 	e.Text = row.Preview()
 	e.Model = row.Model()
 	if end := row.End(); end != "" {
-		e.Kind = board.Finished
+		e.Kind = session.Finished
 		e.State = end
 	}
 }

@@ -4,9 +4,9 @@ import (
 	"bytes"
 
 	"muster/indexer"
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/lenient"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -29,7 +29,7 @@ type leadUsage struct {
 	recent  disk.Tail
 	context int
 
-	stated      board.Figures
+	stated      session.Figures
 	statedStamp disk.Stamp
 }
 
@@ -48,7 +48,7 @@ func (f *follower) Count() (behind bool) {
 	return f.usage.read(f.transcript.store, f.record)
 }
 
-func (u *leadUsage) read(s store.Store, r *board.Record) (behind bool) {
+func (u *leadUsage) read(s store.Store, r *session.Record) (behind bool) {
 	isNew := u.thread != r.Thread || u.path != r.Transcript()
 	if isNew {
 		*u = leadUsage{thread: r.Thread, path: r.Transcript()}
@@ -84,7 +84,7 @@ func (u *leadUsage) readStated(s store.Store) {
 	if !u.statedStamp.Changed(path) {
 		return
 	}
-	if stated, err := store.Read[board.Figures](path); err == nil {
+	if stated, err := store.Read[session.Figures](path); err == nil {
 		u.stated = *stated
 	}
 }
@@ -108,7 +108,7 @@ func (u *leadUsage) readContext() {
 	}})
 }
 
-func (u *leadUsage) figures() board.Figures {
+func (u *leadUsage) figures() session.Figures {
 	figures := u.stated
 	figures.Context.Tokens = u.context
 	figures.Usage.Tokens = u.tokens

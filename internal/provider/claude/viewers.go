@@ -6,11 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/join"
 	"muster/internal/lenient"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/internal/tmux"
 )
@@ -20,7 +21,7 @@ const titleLag = 5 * time.Second
 
 // viewer is a terminal process that shows background jobs.
 type viewer struct {
-	process board.Process
+	process proc.Process
 	// job is the one that it handed over or was told to attach to. It may since have opened another.
 	job string
 	// opening names its entry in the attach journal. It is empty while the viewer only lists the jobs.
@@ -31,12 +32,12 @@ type viewer struct {
 type viewerFinder struct {
 	viewers   []viewer
 	changedAt time.Time
-	places    map[board.Process]viewerPlace
+	places    map[proc.Process]viewerPlace
 }
 
 type viewerPlace struct {
 	pane tmux.Pane
-	root board.Process
+	root proc.Process
 }
 
 // NewPaneFinder implements provider.PaneSeeker.
@@ -75,10 +76,10 @@ func (f *viewerFinder) FindPanes(sessions []provider.BoundSession, survey provid
 
 // locate finds each viewer's pane, on the server that its own environment names.
 func (f *viewerFinder) locate(survey provider.Survey) {
-	f.places = map[board.Process]viewerPlace{}
+	f.places = map[proc.Process]viewerPlace{}
 	for _, v := range f.viewers {
-		origin := board.Origin{Socket: tmux.ServerIn(proc.Environment(v.process.PID)).Socket}
-		panes, err := survey.Panes(&board.Observed{Record: &board.Record{Origin: origin}})
+		origin := session.Origin{Socket: tmux.ServerIn(proc.Environment(v.process.PID)).Socket}
+		panes, err := survey.Panes(&join.Observed{Record: &session.Record{Origin: origin}})
 		if err != nil {
 			// The next check asks again.
 			f.changedAt = time.Now()

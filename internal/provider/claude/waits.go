@@ -3,8 +3,8 @@ package claude
 import (
 	"slices"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/session"
 )
 
 // waits remembers the subagents whose stop was not their end.
@@ -31,17 +31,17 @@ func (p payload) addOwnWork(n *news) {
 }
 
 // foldOwnWork returns what a subagent's event comes to, given the work that it has left running.
-func (w *waits) foldOwnWork(r *board.Record, e board.Event, n news) board.Event {
+func (w *waits) foldOwnWork(r *session.Record, e session.Event, n news) session.Event {
 	s := r.Subagent(e.Agent)
-	if s == nil || board.Late(e.At, s.UpdatedAt) {
+	if s == nil || session.Late(e.At, s.UpdatedAt) {
 		return e
 	}
-	if s.State == board.Done && (e.Kind == board.Progressed || e.Kind == board.Asked) {
+	if s.State == session.Done && (e.Kind == session.Progressed || e.Kind == session.Asked) {
 		// Another hook refused its stop.
-		s.State = board.Working
+		s.State = session.Working
 	}
 	if n.Shell != "" {
-		w.Shells = board.Newest(append(w.Shells, shell{n.Shell, e.Agent}), board.MaxSubagents)
+		w.Shells = session.Newest(append(w.Shells, shell{n.Shell, e.Agent}), session.MaxSubagents)
 	}
 	w.stopWaiting(e.Agent)
 	if n.Running == nil {
@@ -50,16 +50,16 @@ func (w *waits) foldOwnWork(r *board.Record, e board.Event, n news) board.Event 
 	w.keepRunning(n.Running)
 	if slices.ContainsFunc(w.Shells, func(own shell) bool { return own.Agent == e.Agent }) && !isTeammateID(e.Agent) {
 		w.wait(r, e.Agent)
-		e.Kind = board.Progressed
+		e.Kind = session.Progressed
 	}
 	return e
 }
 
-func (w *waits) wait(r *board.Record, agent string) {
+func (w *waits) wait(r *session.Record, agent string) {
 	if s := r.Subagent(agent); s != nil {
-		s.State = board.Working
+		s.State = session.Working
 		w.stopWaiting(agent)
-		w.Waiting = board.Newest(append(w.Waiting, agent), board.MaxSubagents)
+		w.Waiting = session.Newest(append(w.Waiting, agent), session.MaxSubagents)
 	}
 }
 

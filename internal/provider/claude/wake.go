@@ -4,10 +4,10 @@ import (
 	"encoding/json"
 	"os"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/proc"
 	"muster/internal/provider/commandhook"
+	"muster/internal/session"
 )
 
 // Listening implements provider.Listener. Under -p the hooks run too, but the model never sees what they say.
@@ -31,7 +31,7 @@ func (Provider) BellReply(payload []byte, _, bell string) ([]byte, error) {
 
 // Interrupted implements provider.InterruptionReader. Esc fires no hook, so it leaves a turn open in the
 // record of a session that calls itself idle. Any other end of a turn is recorded before that.
-func (Provider) Interrupted(r *board.Record) bool {
+func (Provider) Interrupted(r *session.Record) bool {
 	file, err := readSessionFile(r.Home, r.Process)
-	return err == nil && r.Turn == board.Working && file.state() == board.Idle
+	return err == nil && r.Turn == session.Working && file.state() == session.Idle
 }

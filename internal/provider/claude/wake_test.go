@@ -4,15 +4,15 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/session"
 )
 
 func TestACompactionIsNoInterruption(t *testing.T) {
-	var r board.Record
-	for _, kind := range []board.Kind{board.Opened, board.Prompted, compacted} {
-		Provider{}.Fold(&r, board.Event{Kind: kind, At: time.Now()})
+	var r session.Record
+	for _, kind := range []session.Kind{session.Opened, session.Prompted, compacted} {
+		Provider{}.Fold(&r, session.Event{Kind: kind, At: time.Now()})
 	}
-	if r.Turn != board.Idle || r.Interrupted {
+	if r.Turn != session.Idle || r.Interrupted {
 		t.Errorf("the turn is %s, and interrupted is %v", r.Turn, r.Interrupted)
 	}
 }

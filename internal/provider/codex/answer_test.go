@@ -19,6 +19,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/provider"
+	"muster/internal/session"
 )
 
 // fakeDaemon acts as Codex's does: after each response to thread/resume, it repeats that thread's open requests.
@@ -46,7 +47,7 @@ func startDaemon(t *testing.T, open ...message) (*fakeDaemon, *board.Session) {
 	server := &http.Server{Handler: d}
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _ = server.Close() })
-	return d, &board.Session{Thread: "lead", Record: &board.Record{Origin: board.Origin{Shared: true, Home: home}, Dir: "/shop"}}
+	return d, &board.Session{Thread: "lead", Record: &session.Record{Origin: session.Origin{Shared: true, Home: home}, Dir: "/shop"}}
 }
 
 func must(t *testing.T, err error) {
@@ -222,7 +223,7 @@ func TestOnlyASessionsOwnLoadedThreadsAreJoined(t *testing.T) {
 		asking(10, "lead", commandApproval, `"command":"second"`),
 		asking(11, "stranger", commandApproval, `"command":"third"`),
 		asking(12, "lead", "item/tool/call", `"tool":"the pane's own"`))
-	s.Requests = []board.Request{{Agent: "fleeting"}, {Agent: "helper"}, {Agent: "unloaded"}}
+	s.Requests = []session.Request{{Agent: "fleeting"}, {Agent: "helper"}, {Agent: "unloaded"}}
 	pending := pendingOf(t, s, 2)
 	if pending[0].Agent != "helper" || pending[1].Agent != "" {
 		t.Errorf("got %+v", pending)

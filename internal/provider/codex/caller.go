@@ -8,11 +8,11 @@ import (
 	"os"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/lenient"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -84,7 +84,7 @@ func latestTurnContext(transcript string) transcriptRow {
 	return latest
 }
 
-func accessOfSandbox(sandbox string) board.Access {
+func accessOfSandbox(sandbox string) session.Access {
 	for access, name := range sandboxes() {
 		if name == sandbox {
 			return access

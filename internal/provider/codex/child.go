@@ -7,18 +7,18 @@ import (
 	"fmt"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/confedit"
 	"muster/internal/provider"
+	"muster/internal/session"
 )
 
-func sandboxes() map[board.Access]string {
-	return map[board.Access]string{board.Read: "read-only", board.Edit: "workspace-write", board.Full: "danger-full-access"}
+func sandboxes() map[session.Access]string {
+	return map[session.Access]string{session.Read: "read-only", session.Edit: "workspace-write", session.Full: "danger-full-access"}
 }
 
 // ResumeArgs names the sandbox, since an edit task's may have been a profile that only its run defined.
-func (Provider) ResumeArgs(thread string, access board.Access) []string {
-	if access == board.Edit {
+func (Provider) ResumeArgs(thread string, access session.Access) []string {
+	if access == session.Edit {
 		return []string{"resume", "-s", sandboxes()[access], thread}
 	}
 	return []string{"resume", thread}
@@ -36,7 +36,7 @@ func connectors() []string {
 // these keys have no flag, and a project's settings outrank a profile's.
 func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.Command, error) {
 	args := []string{"exec", "--json", "--skip-git-repo-check", "-C", l.Dir}
-	if l.Access == board.Edit {
+	if l.Access == session.Edit {
 		args = append(args, editSandbox(l)...)
 	} else {
 		args = append(args, "-s", sandboxes()[l.Access])
@@ -45,7 +45,7 @@ func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.C
 	variables, _ := json.Marshal(passedVariables(l.Providers))
 	const musterServer = `muster={command=%s,args=["mcp"],env_vars=%s,default_tools_approval_mode="approve"}`
 	servers := []string{fmt.Sprintf(musterServer, confedit.Quote(l.Muster), variables)}
-	if l.Access != board.Full {
+	if l.Access != session.Full {
 		// MCP servers, and the commands that rules allow, run outside the sandbox.
 		disabled, err := disabledServers(ctx, l)
 		if err != nil {

@@ -10,19 +10,19 @@ package codex
 import (
 	"slices"
 
-	"muster/internal/board"
 	"muster/internal/homes"
 	"muster/internal/proc"
+	"muster/internal/session"
 )
 
 // Name is Codex's command.
-const Name board.Provider = "codex"
+const Name session.Provider = "codex"
 
 // Provider is Codex.
 type Provider struct{}
 
 // Name implements provider.Provider.
-func (Provider) Name() board.Provider { return Name }
+func (Provider) Name() session.Provider { return Name }
 
 // Home implements provider.Provider.
 func (Provider) Home() homes.Home { return homes.InHome("CODEX_HOME", ".codex") }

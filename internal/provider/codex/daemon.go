@@ -16,8 +16,8 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/text"
 )
 
 // maxMessage bounds one message from the daemon. The largest holds a whole turn, with the output of its commands.
@@ -49,7 +49,7 @@ type refusal struct {
 	Message string `json:"message"`
 }
 
-func (r *refusal) Error() string { return board.Text(r.Message) }
+func (r *refusal) Error() string { return text.Line(r.Message) }
 
 // dialDaemon connects to the daemon of a Codex home. The caller must close the connection.
 func dialDaemon(ctx context.Context, home string) (*daemon, error) {

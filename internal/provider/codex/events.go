@@ -3,10 +3,10 @@ package codex
 import (
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
 	"muster/internal/provider/commandhook"
+	"muster/internal/session"
 )
 
 // hookNames lists the hooks to register.
@@ -23,7 +23,7 @@ type payload struct {
 }
 
 // Events implements provider.Provider.
-func (Provider) Events(data []byte, _ board.Origin) ([]board.Event, error) {
+func (Provider) Events(data []byte, _ session.Origin) ([]session.Event, error) {
 	p, err := lenient.Decode[payload](data)
 	if err != nil {
 		return nil, err
@@ -41,12 +41,12 @@ func (Provider) Events(data []byte, _ board.Origin) ([]board.Event, error) {
 	case "SubagentStop":
 		e.AgentTranscript = lenient.Path(p.AgentTranscript)
 	case "PermissionRequest":
-		if e.State == board.Blocked && reviewedByModel(e.Transcript, p.Turn) {
+		if e.State == session.Blocked && reviewedByModel(e.Transcript, p.Turn) {
 			e.Kind = sentToReview
 		}
 	}
 	if main := mainThreadOf(e.Transcript); main != "" {
 		return asSideChat(e, main), nil
 	}
-	return []board.Event{e}, nil
+	return []session.Event{e}, nil
 }

@@ -6,11 +6,13 @@ import (
 	"path/filepath"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/join"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/text"
 )
 
 // tailRows bounds the search for a transcript's latest turn.
@@ -27,14 +29,14 @@ type follower struct {
 	index     disk.Tail
 	name      string
 
-	record   *board.Record
-	activity map[string]board.Activity
+	record   *session.Record
+	activity map[string]join.Activity
 }
 
 // NewFollower implements provider.FileKeeper.
 func (Provider) NewFollower(s store.Store) provider.Follower { return &follower{store: s} }
 
-func (f *follower) Refresh(o board.Observed) provider.Following {
+func (f *follower) Refresh(o join.Observed) provider.Following {
 	if !o.Alive || o.Thread != f.thread {
 		*f = follower{store: f.store, thread: o.Thread}
 	}
@@ -54,7 +56,7 @@ func (f *follower) Refresh(o board.Observed) provider.Following {
 // openTranscripts lists those of the turns under way, whose endings are written just after their last hooks.
 func (f *follower) openTranscripts() []string {
 	var paths []string
-	if f.record.Turn == board.Working && f.lead.open {
+	if f.record.Turn == session.Working && f.lead.open {
 		paths = append(paths, f.record.Transcript())
 	}
 	for _, s := range f.record.Subagents {
@@ -65,45 +67,45 @@ func (f *follower) openTranscripts() []string {
 	return paths
 }
 
-func (f *follower) Describe(o *board.Observed) {
+func (f *follower) Describe(o *join.Observed) {
 	o.Record = f.record
 	o.Activity = f.activity
 	o.Name = f.name
-	o.Figures = board.Figures{Context: f.lead.Context, Usage: f.lead.Usage, RateLimits: f.lead.limits}
+	o.Figures = session.Figures{Context: f.lead.Context, Usage: f.lead.Usage, RateLimits: f.lead.limits}
 	o.Terminal = f.lead.terminal
 }
 
-func (f *follower) readLead(r *board.Record) {
+func (f *follower) readLead(r *session.Record) {
 	f.lead.read(r.Transcript())
-	if r.Turn == board.Done && f.lead.goesOn(r.TurnID) {
+	if r.Turn == session.Done && f.lead.goesOn(r.TurnID) {
 		f.record = r.Clone()
-		f.record.Turn = board.Working
+		f.record.Turn = session.Working
 		f.record.Preview = ""
 		return
 	}
-	endedUnheard := r.Turn == board.Working && f.lead.ended(r.TurnID, r.UpdatedAt)
-	brokeAfterStop := r.Turn == board.Done && f.lead.turn == r.TurnID && (f.lead.End == board.Failed || f.lead.End == board.Stopped)
+	endedUnheard := r.Turn == session.Working && f.lead.ended(r.TurnID, r.UpdatedAt)
+	brokeAfterStop := r.Turn == session.Done && f.lead.turn == r.TurnID && (f.lead.End == session.Failed || f.lead.End == session.Stopped)
 	if !endedUnheard && !brokeAfterStop {
 		return
 	}
-	ending := board.Event{Kind: board.Finished, State: f.lead.End, Text: f.lead.Preview, At: board.Latest(f.lead.UpdatedAt, r.UpdatedAt)}
-	if ending.State == board.Stopped {
-		ending.State = board.Idle
+	ending := session.Event{Kind: session.Finished, State: f.lead.End, Text: f.lead.Preview, At: session.Latest(f.lead.UpdatedAt, r.UpdatedAt)}
+	if ending.State == session.Stopped {
+		ending.State = session.Idle
 	}
 	f.record = r.Clone()
 	f.record.Apply(ending)
 }
 
-func (f *follower) readSubagents(subagents []board.Subagent) {
+func (f *follower) readSubagents(subagents []session.Subagent) {
 	known := f.subagents
 	f.subagents = make(map[string]*transcriptReader, len(subagents))
-	f.activity = make(map[string]board.Activity, len(subagents))
+	f.activity = make(map[string]join.Activity, len(subagents))
 	for i, s := range subagents {
 		t := cmp.Or(known[s.ID], &transcriptReader{})
 		t.read(s.Transcript)
-		if s.State == board.Done && t.goesOn(s.TurnID) {
+		if s.State == session.Done && t.goesOn(s.TurnID) {
 			f.record = f.record.Clone()
-			f.record.Subagents[i].State = board.Working
+			f.record.Subagents[i].State = session.Working
 		}
 		seen := t.Activity
 		seen.Final = t.ended(s.TurnID, s.UpdatedAt)
@@ -127,7 +129,7 @@ func (f *follower) readName(path string) {
 		}
 		e, _ := lenient.Decode[entry](line)
 		if e.ID == f.thread {
-			f.name = board.Text(e.Name)
+			f.name = text.Line(e.Name)
 		}
 		return e.ID != f.thread
 	}})
@@ -135,11 +137,11 @@ func (f *follower) readName(path string) {
 
 // transcriptReader knows a transcript's first row and its latest turn.
 type transcriptReader struct {
-	board.Activity
+	join.Activity
 	tail              disk.Tail
 	turn              string
 	hasHead, terminal bool
-	limits            []board.RateLimit
+	limits            []session.RateLimit
 	// open means that a turn is under way. turn is empty if that began too far back to be read.
 	open bool
 }
@@ -206,7 +208,7 @@ func (t *transcriptReader) noteTurn(row transcriptRow) bool {
 	t.Preview = text
 	t.UpdatedAt = row.At.Time
 	t.End = state
-	t.open = state == board.Working
+	t.open = state == session.Working
 	if t.open {
 		t.End = ""
 	}

@@ -8,9 +8,10 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/text"
 	"muster/internal/toolcall"
 )
 
@@ -51,7 +52,7 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 	case line.Type == "turn.completed":
 		p.Ended = true
 		p.Tokens = max(p.Tokens, line.Usage.Input+line.Usage.Output)
-		p.StateTotal(board.Usage{Tokens: line.Usage.Input + line.Usage.Output}, 1)
+		p.StateTotal(session.Usage{Tokens: line.Usage.Input + line.Usage.Output}, 1)
 		rest(p)
 	case line.Type == "turn.failed":
 		rest(p)
@@ -85,7 +86,7 @@ func (line outputLine) noteToolCall(p *provider.Progress) {
 	if call == "" {
 		return
 	}
-	p.Preview = board.Text(call)
+	p.Preview = text.Line(call)
 	if line.Type == "item.started" {
 		// Words before a tool call are not the answer.
 		p.Answer = ""

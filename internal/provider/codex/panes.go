@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/tmux"
 )
 
@@ -32,17 +32,17 @@ type search struct {
 	asked     bool
 	lastEvent time.Time
 	// terminal is a program that could be showing the thread, while its pane is not known.
-	terminal board.Process
+	terminal proc.Process
 	// noTerminalAt is the time of the thread's latest event when no such program was left.
 	noTerminalAt time.Time
 	// handedOver is the request that the automatic review had left to the user at the last check.
-	handedOver board.Request
+	handedOver session.Request
 }
 
 // terminalPane is a pane in which a Codex terminal program runs.
 type terminalPane struct {
 	tmux.Pane
-	root, client board.Process
+	root, client proc.Process
 }
 
 // NewPaneFinder implements provider.PaneSeeker.
@@ -101,7 +101,9 @@ func noticeApproval(s provider.BoundSession, survey provider.Survey, now time.Ti
 		}
 		return
 	}
-	unseen := func(q board.Request) bool { return !q.At.Before(s.Binding.AnsweredBy) && !shown.speaksFor(s.Record, q) }
+	unseen := func(q session.Request) bool {
+		return !q.At.Before(s.Binding.AnsweredBy) && !shown.speaksFor(s.Record, q)
+	}
 	if shown.busy() && !slices.ContainsFunc(s.Requests, unseen) {
 		s.Binding.AnsweredBy = request.At.Add(time.Nanosecond)
 	}
@@ -142,7 +144,7 @@ func bindByTitle(s provider.BoundSession, sessions []provider.BoundSession, surv
 // findByName returns the one terminal whose title and directory fit the thread, or
 // -1. Names are not unique, so it must also be the one thread that fits.
 func findByName(s provider.BoundSession, sessions []provider.BoundSession, terminals []terminalPane) int {
-	taken := map[board.Process]bool{}
+	taken := map[proc.Process]bool{}
 	for _, namesake := range sessions {
 		if namesake == s || namesake.Name != s.Name || namesake.Dir != s.Dir || namesake.Binding.Left {
 			continue

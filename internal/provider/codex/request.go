@@ -12,6 +12,8 @@ import (
 	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/text"
 	"muster/internal/toolcall"
 )
 
@@ -89,7 +91,7 @@ func readRequest(m message, sessionDir string, edits map[string][]change) (r req
 	r.ID = p.Thread + "/" + p.Item + "/" + string(m.ID)
 	r.Agent = p.Thread
 	r.NoReason = true
-	r.Request.State = cmp.Or(r.Request.State, board.Blocked)
+	r.Request.State = cmp.Or(r.Request.State, session.Blocked)
 	r.Request.At = p.Started.Time
 	return r, true
 }
@@ -153,20 +155,20 @@ func verdict(a board.Answer) string {
 
 func (p requestParams) edit(changes []change) request {
 	r := request{result: decision}
-	text, whole := diffOf(changes)
+	content, whole := diffOf(changes)
 	if p.Reason != "" {
-		text += "\n\nreason: " + p.Reason
+		content += "\n\nreason: " + p.Reason
 	}
 	if p.GrantRoot != "" {
-		r.Why = "Codex would also keep the right to write under " + board.Text(p.GrantRoot) + "."
+		r.Why = "Codex would also keep the right to write under " + text.Line(p.GrantRoot) + "."
 	}
-	r.Request = board.OpenRequest{Tool: "apply_patch", Text: text, Partial: !whole}
+	r.Request = board.OpenRequest{Tool: "apply_patch", Text: content, Partial: !whole}
 	return r
 }
 
 func (p requestParams) questions() request {
 	var r request
-	r.Request = board.OpenRequest{State: board.Waiting, Tool: "request_user_input", Partial: len(p.Questions) == 0}
+	r.Request = board.OpenRequest{State: session.Waiting, Tool: "request_user_input", Partial: len(p.Questions) == 0}
 	for _, q := range p.Questions {
 		shown := board.Question{Header: q.Header, Text: q.Question, Options: q.Options, OptionsOnly: !q.IsOther && len(q.Options) > 0}
 		r.Request.Questions = append(r.Request.Questions, shown)

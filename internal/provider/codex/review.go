@@ -3,17 +3,17 @@ package codex
 import (
 	"slices"
 
-	"muster/internal/board"
 	"muster/internal/provider"
+	"muster/internal/session"
 )
 
 // sentToReview is a request for permission that a model answers in the user's place.
-const sentToReview board.Kind = "sent-to-review"
+const sentToReview session.Kind = "sent-to-review"
 
 // memory is what a record keeps for Codex alone.
 type memory struct {
 	// InReview holds each agent's request of that kind until its next event. It needs nobody unless the pane says so.
-	InReview []board.Request `json:"in_review,omitempty"`
+	InReview []session.Request `json:"in_review,omitempty"`
 }
 
 // reviewedByModel reports whether a turn's requests go to the automatic review.
@@ -23,33 +23,33 @@ func reviewedByModel(transcript, turn string) bool {
 }
 
 // Fold implements provider.Folder.
-func (Provider) Fold(r *board.Record, e board.Event) {
-	m := board.Unpack[memory](r.Private)
-	if e.Kind != board.Noted {
-		m.InReview = slices.DeleteFunc(m.InReview, func(q board.Request) bool { return q.Agent == e.Agent })
+func (Provider) Fold(r *session.Record, e session.Event) {
+	m := session.Unpack[memory](r.Private)
+	if e.Kind != session.Noted {
+		m.InReview = slices.DeleteFunc(m.InReview, func(q session.Request) bool { return q.Agent == e.Agent })
 	}
 	if e.Kind == sentToReview {
-		request := board.Request{Agent: e.Agent, State: e.State, Text: e.Text, At: e.At}
-		m.InReview = board.Newest(append(m.InReview, request), board.MaxSubagents)
-		e.Kind = board.Progressed
+		request := session.Request{Agent: e.Agent, State: e.State, Text: e.Text, At: e.At}
+		m.InReview = session.Newest(append(m.InReview, request), session.MaxSubagents)
+		e.Kind = session.Progressed
 		e.Text = ""
 	}
 	r.Apply(e)
-	r.Private = board.Pack(m)
+	r.Private = session.Pack(m)
 }
 
 // noticeHandover opens a request that the review has passed on to the user, for as long as the pane's title asks for them.
 func (progress *search) noticeHandover(s provider.BoundSession, survey provider.Survey, check bool) {
-	inReview := slices.DeleteFunc(board.Unpack[memory](s.Private).InReview, func(q board.Request) bool {
-		return q.Agent == "" && s.Turn != board.Working || s.Activity[q.Agent].Final
+	inReview := slices.DeleteFunc(session.Unpack[memory](s.Private).InReview, func(q session.Request) bool {
+		return q.Agent == "" && s.Turn != session.Working || s.Activity[q.Agent].Final
 	})
 	if len(inReview) == 0 || len(s.Requests) > 0 {
-		progress.handedOver = board.Request{}
+		progress.handedOver = session.Request{}
 		return
 	}
 	request := inReview[len(inReview)-1]
 	if check {
-		progress.handedOver = board.Request{}
+		progress.handedOver = session.Request{}
 		if title(s.PaneTitle(survey)).asks() {
 			progress.handedOver = request
 		}

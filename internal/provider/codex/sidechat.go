@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"slices"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/lenient"
+	"muster/internal/session"
 )
 
 const (
@@ -35,38 +35,38 @@ func mainThreadOf(transcript string) string {
 }
 
 // asSideChat makes an event of a side chat into those of a subagent of the main thread, which keeps its row and its pane.
-func asSideChat(e board.Event, main string) []board.Event {
+func asSideChat(e session.Event, main string) []session.Event {
 	if e.Agent == "" {
 		e.Agent = e.Thread
 		e.AgentTranscript = e.Transcript
 	}
 	e.Thread = main
 	switch e.Kind {
-	case board.Opened:
+	case session.Opened:
 		return nil
-	case board.Prompted:
-		e.Kind = board.Started
+	case session.Prompted:
+		e.Kind = session.Started
 		e.AgentType = sideChat
 		// A main thread that was only resumed has fired no hook of its own.
-		return []board.Event{{Kind: board.Noted, Thread: main, Dir: e.Dir}, e}
-	case board.Closed:
-		e.Kind = board.Finished
-		e.State = board.Idle
+		return []session.Event{{Kind: session.Noted, Thread: main, Dir: e.Dir}, e}
+	case session.Closed:
+		e.Kind = session.Finished
+		e.State = session.Idle
 	}
-	return []board.Event{e}
+	return []session.Event{e}
 }
 
-func isSideChat(r *board.Record, thread string) bool {
+func isSideChat(r *session.Record, thread string) bool {
 	s := r.Subagent(thread)
 	return s != nil && s.Type == sideChat
 }
 
 // threadInFront returns the session's thread, or the side chat of it, whose id the title holds. It returns "" for neither.
-func (t title) threadInFront(r *board.Record) string {
+func (t title) threadInFront(r *session.Record) string {
 	if t.namesID(r.Thread) {
 		return r.Thread
 	}
-	i := slices.IndexFunc(r.Subagents, func(s board.Subagent) bool { return s.Type == sideChat && t.namesID(s.ID) })
+	i := slices.IndexFunc(r.Subagents, func(s session.Subagent) bool { return s.Type == sideChat && t.namesID(s.ID) })
 	if i < 0 {
 		return ""
 	}
@@ -74,7 +74,7 @@ func (t title) threadInFront(r *board.Record) string {
 }
 
 // speaksFor reports whether the title's activity may be that of a request's thread: it shows only the thread in front.
-func (t title) speaksFor(r *board.Record, request board.Request) bool {
+func (t title) speaksFor(r *session.Record, request session.Request) bool {
 	asker := r.Thread
 	if isSideChat(r, request.Agent) {
 		asker = request.Agent

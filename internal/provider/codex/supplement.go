@@ -8,10 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // childTranscript is read beside a child's output, which never names the model and counts tokens only at the end.
@@ -42,17 +43,17 @@ func (c *childTranscript) supplement(p *provider.Progress) {
 		c.path = findTranscript(p.Thread, recentDays)
 	}
 	if c.path == "" {
-		p.Model = cmp.Or(p.Model, board.Text(readModelSettings().Model))
+		p.Model = cmp.Or(p.Model, text.Line(readModelSettings().Model))
 		return
 	}
 	_ = c.tail.Forward(c.path, disk.Reader{Line: func(line []byte) bool {
 		row, _ := lenient.Decode[transcriptRow](line)
 		if row.Type == "turn_context" {
-			p.Model = cmp.Or(board.Text(row.Payload.Model), p.Model)
+			p.Model = cmp.Or(text.Line(row.Payload.Model), p.Model)
 		}
 		p.Tokens = max(p.Tokens, row.Payload.Info.Total.Tokens)
 		p.Context = row.Context().Or(p.Context)
-		p.StateTotal(board.Usage{Tokens: row.Payload.Info.Total.Tokens}, 0)
+		p.StateTotal(session.Usage{Tokens: row.Payload.Info.Total.Tokens}, 0)
 		for _, refusal := range c.refusals.read(row, line) {
 			p.Deny(refusal)
 		}
@@ -62,7 +63,7 @@ func (c *childTranscript) supplement(p *provider.Progress) {
 
 // findTranscript finds a thread's transcript among those of the last days, newest first. It returns "" for none.
 func findTranscript(thread string, daysSearched int) string {
-	if !board.SafeID(thread) {
+	if !text.SafeID(thread) {
 		return ""
 	}
 	dir := filepath.Join(Provider{}.Home().Dir(), "sessions")

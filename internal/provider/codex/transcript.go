@@ -6,8 +6,9 @@ import (
 	"path"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // transcriptRow is a line of a Codex transcript.
@@ -60,49 +61,49 @@ type transcriptRow struct {
 
 // Turn returns what the row says of its turn, if anything: Working when it
 // begins, then Done, Failed or Stopped, with the last words or the error.
-func (r transcriptRow) Turn() (state board.State, text string) {
+func (r transcriptRow) Turn() (state session.State, content string) {
 	switch p := r.Payload; {
 	case r.Type != "event_msg":
 	case p.Type == "task_started":
-		return board.Working, ""
+		return session.Working, ""
 	case p.Type == "turn_aborted":
-		return board.Stopped, ""
+		return session.Stopped, ""
 	case p.Type == "task_complete" && p.Error != nil:
-		return board.Failed, errorText(p.Error.Message)
+		return session.Failed, errorText(p.Error.Message)
 	case p.Type == "task_complete":
-		return board.Done, board.Prose(p.LastMessage)
+		return session.Done, text.Prose(p.LastMessage)
 	}
 	return "", ""
 }
 
 // Access returns what a turn_context row lets its turn do, or "" if it does not say.
-func (r transcriptRow) Access() board.Access {
+func (r transcriptRow) Access() session.Access {
 	p := r.Payload
 	switch {
 	case p.Mode.Mode == "plan":
-		return board.Read
+		return session.Read
 	case p.Profile.Type == "disabled":
-		return board.Full
+		return session.Full
 	case p.Profile.Files.Type != "restricted":
 		return ""
 	}
 	for _, entry := range p.Profile.Files.Entries {
 		if entry.Access == "write" && entry.Path.Path != "" && strings.HasPrefix(p.Dir+"/", strings.TrimSuffix(entry.Path.Path, "/")+"/") {
-			return board.Edit
+			return session.Edit
 		}
 	}
-	return board.Read
+	return session.Read
 }
 
 // Label returns the name of a subagent, from its transcript's first row.
 func (r transcriptRow) Label() string {
 	if r.Payload.AgentPath != "" {
-		return board.Text(path.Base(r.Payload.AgentPath))
+		return text.Line(path.Base(r.Payload.AgentPath))
 	}
-	return board.Text(r.Payload.Nickname)
+	return text.Line(r.Payload.Nickname)
 }
 
-func errorText(message string) string { return board.Text(wholeError(message)) }
+func errorText(message string) string { return text.Line(wholeError(message)) }
 
 // wholeError unwraps a message that is an API's whole JSON reply.
 func wholeError(message string) string {

@@ -3,7 +3,7 @@ package codex
 import (
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // rateLimits are those of a token_count row. An account with an API key has none.
@@ -24,16 +24,16 @@ type rateLimit struct {
 }
 
 // Context returns the size of the conversation after the response that a token_count row reports.
-func (r transcriptRow) Context() board.Context {
-	return board.Context{Tokens: r.Payload.Info.Last.Tokens, Window: r.Payload.Info.Window}
+func (r transcriptRow) Context() session.Context {
+	return session.Context{Tokens: r.Payload.Info.Last.Tokens, Window: r.Payload.Info.Window}
 }
 
 // RateLimits returns those that a token_count row states.
-func (r transcriptRow) RateLimits() []board.RateLimit {
-	var limits []board.RateLimit
+func (r transcriptRow) RateLimits() []session.RateLimit {
+	var limits []session.RateLimit
 	for _, limit := range []*rateLimit{r.Payload.Limits.Primary, r.Payload.Limits.Secondary} {
 		if limit != nil {
-			limits = append(limits, board.NewRateLimit(time.Duration(limit.Minutes)*time.Minute, limit.Used, limit.ResetsAt))
+			limits = append(limits, session.NewRateLimit(time.Duration(limit.Minutes)*time.Minute, limit.Used, limit.ResetsAt))
 		}
 	}
 	return limits

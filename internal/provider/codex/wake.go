@@ -9,21 +9,22 @@ import (
 	"slices"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/lenient"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/text"
 	"muster/internal/tmux"
 )
 
 // Reachable implements provider.Messenger. The daemon would run a message with no pane to show it,
 // and one that is queued behind a turn stalls if the user stops that turn.
-func (p Provider) Reachable(thread string, r *board.Record) bool {
+func (p Provider) Reachable(thread string, r *session.Record) bool {
 	switch latestTurn(cmp.Or(r.Transcript(), findTranscript(thread, recentDays))) {
-	case board.Stopped:
+	case session.Stopped:
 		return false
-	case board.Working:
+	case session.Working:
 		if proc.Alive(r.Process) {
 			return false
 		}
@@ -33,13 +34,13 @@ func (p Provider) Reachable(thread string, r *board.Record) bool {
 }
 
 // Shown implements provider.Messenger.
-func (p Provider) Shown(thread string, r *board.Record) bool {
+func (p Provider) Shown(thread string, r *session.Record) bool {
 	_, inPane := p.paneTitle(thread, r)
 	return inPane
 }
 
 // paneTitle returns the title of the pane that shows a thread.
-func (p Provider) paneTitle(thread string, r *board.Record) (shown title, found bool) {
+func (p Provider) paneTitle(thread string, r *session.Record) (shown title, found bool) {
 	for _, process := range proc.All() {
 		if !provider.Named(p, process) || process.Stopped || headlessCommand(proc.Args(process.PID)) != "" {
 			continue
@@ -70,7 +71,7 @@ func titleAbove(process proc.Info) (shown title, found bool) {
 }
 
 // latestTurn returns how a transcript's last turn stands, or "" if that cannot be read.
-func latestTurn(transcript string) (state board.State) {
+func latestTurn(transcript string) (state session.State) {
 	var tail disk.Tail
 	_ = tail.Backward(transcript, disk.Reader{Line: func(line []byte) bool {
 		if bytes.Contains(line, []byte(`"event_msg"`)) {
@@ -87,7 +88,7 @@ func (Provider) Send(ctx context.Context, thread, message string) error {
 	cmd := exec.CommandContext(ctx, string(Name), "queue", "--thread="+thread, "--message="+message)
 	cmd.WaitDelay = time.Second
 	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("codex queue: %w: %s", err, board.Text(string(out)))
+		return fmt.Errorf("codex queue: %w: %s", err, text.Line(string(out)))
 	}
 	return nil
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"muster/internal/board"
 	"muster/internal/provider"
+	"muster/internal/session"
 )
 
 // guard keeps a muster that is missing or crashes from reaching the agent, to which exit code 2 means "block"
@@ -27,7 +27,7 @@ const (
 )
 
 // Command is the shell command that install writes for a binary.
-func Command(binary string, name board.Provider) string {
+func Command(binary string, name session.Provider) string {
 	return shellCommand{program: shellMention(binary), provider: name, suffix: guard}.String()
 }
 
@@ -51,7 +51,7 @@ func ReadCall(call string) (program provider.Mention, ok bool) {
 type shellCommand struct {
 	prefix   string
 	program  provider.Mention
-	provider board.Provider
+	provider session.Provider
 	suffix   string
 }
 
@@ -60,7 +60,7 @@ func (c shellCommand) String() string {
 }
 
 // parseCommand finds the call of a provider's hook in a shell command, whichever program it names.
-func parseCommand(text string, name board.Provider) (shellCommand, bool) {
+func parseCommand(text string, name session.Provider) (shellCommand, bool) {
 	word := string(name)
 	quotedOrNot := `(?:'` + word + `'|"` + word + `"|` + word + `)`
 	call := regexp.MustCompile(`(` + shellWord + `)\s+['"]?hook['"]?\s+` + quotedOrNot + `($|[\s;&|<>)'"])`)

@@ -6,16 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/confedit"
 	"muster/internal/provider"
+	"muster/internal/session"
 )
 
 // File is a file of the form {"hooks": {EVENT: [{"hooks": [HANDLER]}]}}, and the hooks that muster wants in it.
 type File struct {
 	Path     string
 	Muster   provider.Binary
-	Provider board.Provider
+	Provider session.Provider
 	Events   []string
 	// Timeout is in the agent's own unit. Zero leaves the agent's default.
 	Timeout int

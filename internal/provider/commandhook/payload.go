@@ -6,8 +6,9 @@ package commandhook
 import (
 	"errors"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/session"
+	"muster/internal/text"
 	"muster/internal/toolcall"
 )
 
@@ -30,51 +31,51 @@ type Payload struct {
 }
 
 // Event returns what any hook says, as a Noted event.
-func (p Payload) Event() (board.Event, error) {
+func (p Payload) Event() (session.Event, error) {
 	switch {
 	case p.Name == "":
-		return board.Event{}, errors.New("no hook_event_name")
-	case !board.SafeID(p.Session):
-		return board.Event{}, errors.New("no usable session_id")
-	case p.Agent != "" && !board.SafeID(p.Agent):
-		return board.Event{}, errors.New("no usable agent_id")
+		return session.Event{}, errors.New("no hook_event_name")
+	case !text.SafeID(p.Session):
+		return session.Event{}, errors.New("no usable session_id")
+	case p.Agent != "" && !text.SafeID(p.Agent):
+		return session.Event{}, errors.New("no usable agent_id")
 	}
-	return board.Event{
-		Kind: board.Noted, Thread: p.Session, Dir: lenient.Path(p.Dir), Transcript: lenient.Path(p.Transcript),
-		Model: board.Text(p.Model), Agent: p.Agent, AgentType: board.Text(p.AgentType),
+	return session.Event{
+		Kind: session.Noted, Thread: p.Session, Dir: lenient.Path(p.Dir), Transcript: lenient.Path(p.Transcript),
+		Model: text.Line(p.Model), Agent: p.Agent, AgentType: text.Line(p.AgentType),
 	}, nil
 }
 
 // Classify fills in an event that the agents have in common, and reports whether
 // this is one. questionTool is the tool with which the agent asks the user.
-func (p Payload) Classify(e *board.Event, questionTool string) bool {
+func (p Payload) Classify(e *session.Event, questionTool string) bool {
 	switch p.Name {
 	case "SessionStart":
 		if p.Source != "compact" {
-			e.Kind = board.Opened
+			e.Kind = session.Opened
 		}
 	case "UserPromptSubmit":
-		e.Kind = board.Prompted
-		e.Text = board.Text(p.Prompt)
+		e.Kind = session.Prompted
+		e.Text = text.Line(p.Prompt)
 	case "PreToolUse", "PermissionRequest":
 		e.Kind, e.State, e.Text = p.call(questionTool)
 	case "PostToolUse", "PostToolUseFailure":
-		e.Kind = board.Progressed
+		e.Kind = session.Progressed
 		e.Returned = true
 		e.Call = p.Input.Preview(p.Tool, p.Dir)
 	case "SubagentStart":
-		e.Kind = board.Started
+		e.Kind = session.Started
 		return p.Agent != ""
 	case "Stop", "SubagentStop":
-		e.Kind = board.Finished
-		e.State = board.Done
-		e.Text = board.Prose(p.LastMessage)
+		e.Kind = session.Finished
+		e.State = session.Done
+		e.Text = text.Prose(p.LastMessage)
 		return p.Agent != "" || p.Name == "Stop"
 	case "Interrupt":
-		e.Kind = board.Finished
-		e.State = board.Idle
+		e.Kind = session.Finished
+		e.State = session.Idle
 	case "SessionEnd":
-		e.Kind = board.Closed
+		e.Kind = session.Closed
 		// "other" is a signal, or the end of a run without a terminal.
 		e.Quit = p.Reason != "other"
 	default:
@@ -83,12 +84,12 @@ func (p Payload) Classify(e *board.Event, questionTool string) bool {
 	return true
 }
 
-func (p Payload) call(questionTool string) (board.Kind, board.State, string) {
+func (p Payload) call(questionTool string) (session.Kind, session.State, string) {
 	switch {
 	case p.Tool == questionTool:
-		return board.Asked, board.Waiting, board.Prose(p.Input.Subject(p.Dir))
+		return session.Asked, session.Waiting, text.Prose(p.Input.Subject(p.Dir))
 	case p.Name == "PermissionRequest":
-		return board.Asked, board.Blocked, p.Input.Permission(p.Tool, p.Dir)
+		return session.Asked, session.Blocked, p.Input.Permission(p.Tool, p.Dir)
 	}
-	return board.Progressed, "", p.Input.Preview(p.Tool, p.Dir)
+	return session.Progressed, "", p.Input.Preview(p.Tool, p.Dir)
 }

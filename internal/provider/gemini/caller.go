@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -43,7 +43,7 @@ func (p Provider) CommandCaller(s store.Store, agent proc.Info) (provider.Caller
 // callerAt leaves the access unknown: no hook tells the approval mode, and a key can change the one on the command line.
 func (p Provider) callerAt(s store.Store, pid int) (provider.Caller, error) {
 	host, _ := provider.Host(p, pid)
-	record := provider.SessionRecord(s, board.SessionID(Name, host.Process))
+	record := provider.SessionRecord(s, session.SessionID(Name, host.Process))
 	if record.Thread == "" {
 		return provider.Caller{}, errors.New("only muster's hooks say which session of Gemini CLI is calling; " +
 			"ask the user to run `muster install gemini`, trust this folder and restart Gemini CLI")

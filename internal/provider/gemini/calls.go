@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/text"
 	"muster/internal/toolcall"
 )
 
@@ -43,12 +43,12 @@ type openCall struct {
 }
 
 func (a arguments) call(tool, dir string) openCall {
-	c := openCall{Key: a.key(tool, dir), Target: board.Text(tool), Request: a.Permission(shortName(tool), dir)}
+	c := openCall{Key: a.key(tool, dir), Target: text.Line(tool), Request: a.Permission(shortName(tool), dir)}
 	if a.FilePath != "" && !strings.HasPrefix(tool, "mcp_") {
-		c.Target = board.Text(filepath.Base(a.FilePath))
+		c.Target = text.Line(filepath.Base(a.FilePath))
 	}
 	if tool == questionTool {
-		c.Request = board.Prose(a.Subject(dir))
+		c.Request = text.Prose(a.Subject(dir))
 	}
 	return c
 }

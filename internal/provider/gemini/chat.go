@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/lenient"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // chatWindow is the most that is read of what a transcript has gained. It is only the end that tells the state.
@@ -54,7 +55,7 @@ func (c *chat) read(path, dir string) {
 }
 
 func (c *chat) note(m message, dir string) {
-	c.updatedAt = board.Latest(c.updatedAt, m.At.Time)
+	c.updatedAt = session.Latest(c.updatedAt, m.At.Time)
 	if end := m.ending(); end.certain || end.state != "" && !c.ending.certain {
 		c.ending = end
 		c.endingOffset = c.tail.Offset
@@ -76,7 +77,7 @@ func (c *chat) noteResponse(m message, dir string) {
 	}
 	c.response = m.ID
 	c.respondedAt = m.At.Time
-	c.model = board.Text(m.Model)
+	c.model = text.Line(m.Model)
 	c.context = cmp.Or(max(m.Tokens.Input, 0), c.context)
 	c.calls = make(map[string]callStatus, len(m.ToolCalls))
 	for _, call := range m.ToolCalls {
@@ -93,10 +94,10 @@ func (c *chat) noteResponse(m message, dir string) {
 }
 
 // settles reports whether the call that a request is about has ended since, as a refused one does without a hook.
-func (c *chat) settles(q board.Request) bool { return c.calls[q.ID].endedAt.After(q.At) }
+func (c *chat) settles(q session.Request) bool { return c.calls[q.ID].endedAt.After(q.At) }
 
 // awaits reports whether the call that a request is about is one of this conversation's, and open.
-func (c *chat) awaits(q board.Request) bool {
+func (c *chat) awaits(q session.Request) bool {
 	status, made := c.calls[q.ID]
 	return made && status.endedAt.IsZero()
 }

@@ -4,17 +4,17 @@ import (
 	"context"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/provider"
+	"muster/internal/session"
 )
 
 // ResumeArgs implements provider.Resumer.
-func (Provider) ResumeArgs(thread string, _ board.Access) []string {
+func (Provider) ResumeArgs(thread string, _ session.Access) []string {
 	return []string{"--resume", thread}
 }
 
 // Lacks implements provider.Limited.
-func (Provider) Lacks(access board.Access) []string { return provider.LacksShell(access) }
+func (Provider) Lacks(access session.Access) []string { return provider.LacksShell(access) }
 
 // ProjectSettings lists the folder of settings, hooks, servers, agents and commands, and the file of variables.
 // In a trusted folder, Gemini takes nearly any variable from that file, and one such as BASH_ENV runs code.
@@ -35,7 +35,7 @@ func (p Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider
 	if l.Resume != "" {
 		command.Args = append(command.Args, p.ResumeArgs(l.Resume, l.Access)...)
 	}
-	if l.Access == board.Full {
+	if l.Access == session.Full {
 		command.Args = append(command.Args, "--approval-mode", "yolo")
 		return command, nil
 	}

@@ -7,10 +7,11 @@ import (
 	"path/filepath"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // childSpending follows a child's transcript. Its output gives usage only at a proper end, and never the context.
@@ -47,8 +48,8 @@ func (s *childSpending) count(p *provider.Progress, line []byte) {
 	if r.Tokens.Total <= 0 || r.At.Before(s.since) {
 		return
 	}
-	p.Model = cmp.Or(board.Text(r.Model), p.Model)
-	p.Context = board.Context{Tokens: max(r.Tokens.Input, 0)}.Or(p.Context)
+	p.Model = cmp.Or(text.Line(r.Model), p.Model)
+	p.Context = session.Context{Tokens: max(r.Tokens.Input, 0)}.Or(p.Context)
 	if !p.Ended {
 		p.CountResponse(r.ID, r.Tokens.Total)
 		p.Tokens = p.Usage.Tokens

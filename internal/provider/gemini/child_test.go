@@ -11,9 +11,9 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -110,8 +110,8 @@ func TestLevelsThatCannotBeEnforced(t *testing.T) {
 		t.Error("a system policy, and only that, sets muster's aside")
 	}
 	for want, launch := range map[string]provider.Launch{
-		"comma":          {Access: board.Read, Dir: root, Store: store.Store{Root: root + "/a,b"}},
-		"too many links": {Access: board.Edit, Dir: root, Store: store.Store{Root: root + "/state"}},
+		"comma":          {Access: session.Read, Dir: root, Store: store.Store{Root: root + "/a,b"}},
+		"too many links": {Access: session.Edit, Dir: root, Store: store.Store{Root: root + "/state"}},
 	} {
 		if _, err := (Provider{}).ChildCommand(t.Context(), launch); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

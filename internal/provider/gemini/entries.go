@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"encoding/json"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/transcript"
 )
 
@@ -40,7 +40,7 @@ func (m message) entries(dir string) []transcript.Entry {
 		return []transcript.Entry{{Kind: transcript.Prompted, At: m.At.Time, Text: string(cmp.Or(m.Typed, m.Content))}}
 	}
 	if end := m.ending(); end.state != "" {
-		failed := end.state == board.Failed
+		failed := end.state == session.Failed
 		return []transcript.Entry{{Kind: transcript.Ended, At: m.At.Time, Failed: failed, Text: plainError(string(m.Content))}}
 	}
 	if m.Type != "gemini" {

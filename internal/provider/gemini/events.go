@@ -5,9 +5,10 @@ import (
 	"encoding/json"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider/commandhook"
+	"muster/internal/session"
+	"muster/internal/text"
 	"muster/internal/toolcall"
 )
 
@@ -55,12 +56,12 @@ type news struct {
 type childNews struct {
 	// Task is the digest of its prompt, which is all that ties its hooks to each other and to its transcript.
 	Task, Type, Label string
-	State             board.State
+	State             session.State
 	Text              string
 }
 
 // Events implements provider.Provider.
-func (Provider) Events(payload []byte, _ board.Origin) ([]board.Event, error) {
+func (Provider) Events(payload []byte, _ session.Origin) ([]session.Event, error) {
 	p, err := lenient.Decode[hookPayload](payload)
 	if err != nil {
 		return nil, err
@@ -69,41 +70,41 @@ func (Provider) Events(payload []byte, _ board.Origin) ([]board.Event, error) {
 	if err != nil || !p.classify(&e) {
 		return nil, err
 	}
-	return []board.Event{e}, nil
+	return []session.Event{e}, nil
 }
 
 // classify fills in an event, and reports whether muster has a use for it.
-func (p hookPayload) classify(e *board.Event) bool {
+func (p hookPayload) classify(e *session.Event) bool {
 	switch p.Name {
 	case "SessionStart":
-		e.Kind = board.Opened
+		e.Kind = session.Opened
 		if p.Source == "clear" {
-			e.Kind = board.Cleared
+			e.Kind = session.Cleared
 		}
 	case "BeforeAgent":
-		e.Kind = board.Prompted
-		e.Text = board.Text(p.Prompt)
+		e.Kind = session.Prompted
+		e.Text = text.Line(p.Prompt)
 	case "BeforeTool":
-		e.Kind = board.Progressed
+		e.Kind = session.Progressed
 		e.Text = p.Input.preview(p.Tool, p.Dir)
-		e.Private = board.Pack(p.callNews())
+		e.Private = session.Pack(p.callNews())
 	case "AfterTool":
-		e.Kind = board.Progressed
+		e.Kind = session.Progressed
 		e.Returned = true
 		e.Call = p.Input.preview(p.Tool, p.Dir)
-		e.Private = board.Pack(p.callNews())
+		e.Private = session.Pack(p.callNews())
 	case "Notification":
-		e.Kind = board.Asked
-		e.Private = board.Pack(news{Call: p.Dialog.call(p.Dir)})
+		e.Kind = session.Asked
+		e.Private = session.Pack(news{Call: p.Dialog.call(p.Dir)})
 		return p.Notification == "ToolPermission"
 	case "AfterAgent":
-		e.Kind = board.Finished
-		e.State = board.Done
+		e.Kind = session.Finished
+		e.State = session.Done
 		if p.Answer != noResponse {
-			e.Text = board.Prose(p.Answer)
+			e.Text = text.Prose(p.Answer)
 		}
 	case "SessionEnd":
-		e.Kind = board.Closed
+		e.Kind = session.Closed
 		e.Quit = true
 		return p.Reason != "clear"
 	default:
@@ -117,7 +118,7 @@ func (p hookPayload) callNews() news {
 	if p.Tool != agentTool {
 		return n
 	}
-	n.Child = &childNews{Task: taskDigest(p.Input.Prompt), Type: board.Text(p.Input.AgentName), Label: board.Gist(p.Input.Prompt)}
+	n.Child = &childNews{Task: taskDigest(p.Input.Prompt), Type: text.Line(p.Input.AgentName), Label: text.Gist(p.Input.Prompt)}
 	if p.Name == "AfterTool" {
 		n.Child.State, n.Child.Text = p.Outcome.ending()
 	}
@@ -132,19 +133,19 @@ func (d dialogDetails) call(dir string) openCall {
 	case d.Command != "":
 		return arguments{Input: toolcall.Input{Command: d.Command}}.call(shellTool, dir)
 	}
-	target := board.Text(cmp.Or(d.FileName, d.ToolName))
+	target := text.Line(cmp.Or(d.FileName, d.ToolName))
 	if d.Type == planTool {
 		target = planTool
 	}
-	return openCall{Target: target, Request: board.Excerpt("Allow: " + cmp.Or(target, d.Title, "a tool call"))}
+	return openCall{Target: target, Request: text.Excerpt("Allow: " + cmp.Or(target, d.Title, "a tool call"))}
 }
 
 // ending says how a subagent ended, and with what words.
-func (o toolOutcome) ending() (board.State, string) {
+func (o toolOutcome) ending() (session.State, string) {
 	shown := o.ReturnDisplay
 	switch {
 	case shown.State == "cancelled" || shown.TerminateReason == "ABORTED":
-		return board.Stopped, ""
+		return session.Stopped, ""
 	case shown.State == "error" || o.Error.Message != "":
 		reason := o.Error.Message
 		for _, activity := range shown.RecentActivity {
@@ -152,9 +153,9 @@ func (o toolOutcome) ending() (board.State, string) {
 				reason = strings.TrimPrefix(activity.Content, "Error: ")
 			}
 		}
-		return board.Failed, board.Text(plainError(reason))
+		return session.Failed, text.Line(plainError(reason))
 	case shown.TerminateReason != "" && shown.TerminateReason != "GOAL":
-		return board.Failed, board.Text("Ended early: " + shown.TerminateReason)
+		return session.Failed, text.Line("Ended early: " + shown.TerminateReason)
 	}
-	return board.Done, board.Prose(plainResult(json.RawMessage(shown.Result)))
+	return session.Done, text.Prose(plainResult(json.RawMessage(shown.Result)))
 }

@@ -5,9 +5,10 @@ import (
 	"maps"
 	"slices"
 
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/join"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -15,7 +16,7 @@ import (
 type follower struct {
 	store store.Store
 	// heard is the record as the hooks left it, and record what the transcripts make of that.
-	heard, record *board.Record
+	heard, record *session.Record
 
 	lead conversation
 	// childPaths and children are by the subagents' ids.
@@ -35,10 +36,10 @@ func (Provider) NewFollower(s store.Store) provider.Follower {
 	return &follower{store: s, childPaths: map[string]string{}, children: map[string]*conversation{}}
 }
 
-func (f *follower) Refresh(o board.Observed) provider.Following {
+func (f *follower) Refresh(o join.Observed) provider.Following {
 	changed := f.heard != o.Record
 	f.heard = o.Record
-	if !o.Alive && o.Turn != board.Working {
+	if !o.Alive && o.Turn != session.Working {
 		f.record = o.Record
 		return provider.Following{}
 	}
@@ -57,13 +58,13 @@ func (f *follower) Refresh(o board.Observed) provider.Following {
 }
 
 // withEnding applies an ending that the hooks have not told of.
-func (f *follower) withEnding(r *board.Record) *board.Record {
+func (f *follower) withEnding(r *session.Record) *session.Record {
 	end := f.lead.ending
-	if !end.certain || f.lead.endingOffset <= board.Unpack[turnMemory](r.Private).Start {
+	if !end.certain || f.lead.endingOffset <= session.Unpack[turnMemory](r.Private).Start {
 		return r
 	}
-	onlySeemedDone := r.Turn == board.Done && (end.state == board.Failed || r.Preview == "")
-	if r.Turn != board.Working && !onlySeemedDone {
+	onlySeemedDone := r.Turn == session.Done && (end.state == session.Failed || r.Preview == "")
+	if r.Turn != session.Working && !onlySeemedDone {
 		return r
 	}
 	return endedUnheard(r, end.state, end.text, f.lead.endedAt)
@@ -80,7 +81,7 @@ func (f *follower) readChildren() {
 }
 
 // withTrueRequests drops the requests that are over, and gives a subagent those that are its own.
-func (f *follower) withTrueRequests(r *board.Record) *board.Record {
+func (f *follower) withTrueRequests(r *session.Record) *session.Record {
 	if len(r.Requests) == 0 {
 		return r
 	}
@@ -97,7 +98,7 @@ func (f *follower) withTrueRequests(r *board.Record) *board.Record {
 	return r
 }
 
-func (f *follower) isOver(q board.Request) bool {
+func (f *follower) isOver(q session.Request) bool {
 	for _, child := range f.children {
 		if child.settles(q) {
 			return true
@@ -109,7 +110,7 @@ func (f *follower) isOver(q board.Request) bool {
 
 // openPaths lists the transcripts of the turn under way.
 func (f *follower) openPaths() []string {
-	if f.record.Turn != board.Working || f.lead.path == "" {
+	if f.record.Turn != session.Working || f.lead.path == "" {
 		return nil
 	}
 	paths := []string{f.lead.path}
@@ -135,18 +136,18 @@ func (f *follower) Count() (behind bool) {
 	return behind
 }
 
-func (f *follower) Describe(o *board.Observed) {
+func (f *follower) Describe(o *join.Observed) {
 	if f.lead.model != "" && f.lead.model != f.record.Model {
 		f.record = f.record.Clone()
 		f.record.Model = f.lead.model
 	}
 	o.Record = f.record
-	o.Figures = board.Figures{Context: board.Context{Tokens: f.lead.context}, Usage: board.Usage{Tokens: f.lead.tokens}}
-	o.Activity = make(map[string]board.Activity, len(f.children))
+	o.Figures = session.Figures{Context: session.Context{Tokens: f.lead.context}, Usage: session.Usage{Tokens: f.lead.tokens}}
+	o.Activity = make(map[string]join.Activity, len(f.children))
 	for id, child := range f.children {
-		o.Activity[id] = board.Activity{
+		o.Activity[id] = join.Activity{
 			Preview: child.preview, Model: child.model, UpdatedAt: child.updatedAt,
-			Tokens: child.tokens, Context: board.Context{Tokens: child.context}, Usage: board.Usage{Tokens: child.tokens},
+			Tokens: child.tokens, Context: session.Context{Tokens: child.context}, Usage: session.Usage{Tokens: child.tokens},
 		}
 	}
 }

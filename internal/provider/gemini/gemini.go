@@ -6,18 +6,18 @@
 package gemini
 
 import (
-	"muster/internal/board"
 	"muster/internal/homes"
+	"muster/internal/session"
 )
 
 // Name is Gemini CLI's command.
-const Name board.Provider = "gemini"
+const Name session.Provider = "gemini"
 
 // Provider is Gemini CLI.
 type Provider struct{}
 
 // Name implements provider.Provider.
-func (Provider) Name() board.Provider { return Name }
+func (Provider) Name() session.Provider { return Name }
 
 // Home implements provider.Provider.
 func (Provider) Home() homes.Home { return homes.InMovableHome("GEMINI_CLI_HOME", ".gemini") }

@@ -4,8 +4,9 @@ import (
 	"encoding/json"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // contextID is the id of the user message that Gemini CLI itself puts first.
@@ -78,19 +79,19 @@ func (m message) isPrompt() bool {
 // turnEnding is a message that ends a turn early.
 type turnEnding struct {
 	// state is Idle for Esc, Failed for an error, and empty for any other message.
-	state board.State
+	state session.State
 	text  string
 	// certain is false for an error that may only be a notice, such as a command's or an MCP server's.
 	certain bool
 }
 
 func (m message) ending() turnEnding {
-	text := string(m.Content)
+	content := string(m.Content)
 	switch {
 	case m.Type == "error":
-		return turnEnding{state: board.Failed, text: board.Text(plainError(text)), certain: strings.HasPrefix(text, "[API Error")}
-	case m.Type == "info" && (strings.HasPrefix(text, "Request cancelled") || strings.HasPrefix(text, "User cancelled the request")):
-		return turnEnding{state: board.Idle, certain: true}
+		return turnEnding{state: session.Failed, text: text.Line(plainError(content)), certain: strings.HasPrefix(content, "[API Error")}
+	case m.Type == "info" && (strings.HasPrefix(content, "Request cancelled") || strings.HasPrefix(content, "User cancelled the request")):
+		return turnEnding{state: session.Idle, certain: true}
 	}
 	return turnEnding{}
 }

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/text"
 	"muster/internal/transcript"
 )
 
@@ -34,14 +34,14 @@ type outputTokens struct {
 }
 
 // ReadOutput implements provider.Child.
-func (Provider) ReadOutput(p *provider.Progress, text []byte) {
-	line, _ := lenient.Decode[outputLine](text)
+func (Provider) ReadOutput(p *provider.Progress, content []byte) {
+	line, _ := lenient.Decode[outputLine](content)
 	switch line.Type {
 	case "init":
 		p.Thread = cmp.Or(p.Thread, lenient.ID(line.Thread))
 		// Under "auto", Gemini has yet to choose.
 		if !strings.HasPrefix(line.Model, "auto") {
-			p.Model = cmp.Or(board.Text(line.Model), p.Model)
+			p.Model = cmp.Or(text.Line(line.Model), p.Model)
 		}
 	case "message":
 		if line.Role == "assistant" {
@@ -59,7 +59,7 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 	case "error":
 		// Gemini reports success after it has broken off a loop.
 		if line.Severity == "error" || strings.HasPrefix(line.Message, "Loop detected") {
-			p.Failure = board.Text(line.Message)
+			p.Failure = text.Line(line.Message)
 		}
 	case "result":
 		readResult(p, line)
@@ -80,12 +80,12 @@ func readResult(p *provider.Progress, line outputLine) {
 	p.Ended = true
 	p.Resting = true
 	if line.Status != "success" {
-		p.Failure = cmp.Or(board.Text(plainError(line.Error.Message)), p.Failure, "the turn failed")
+		p.Failure = cmp.Or(text.Line(plainError(line.Error.Message)), p.Failure, "the turn failed")
 	}
 	// These are the run's own, even in a follow-up, and include its subagents'.
 	p.Usage.Tokens = max(p.Usage.Tokens, line.Stats.Total)
 	p.Tokens = p.Usage.Tokens
-	p.Model = cmp.Or(p.Model, board.Text(line.busiestModel()))
+	p.Model = cmp.Or(p.Model, text.Line(line.busiestModel()))
 }
 
 // busiestModel passes over the small model that only chose which one would work.

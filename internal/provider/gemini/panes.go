@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/provider"
+	"muster/internal/session"
 )
 
 const (
@@ -17,14 +17,14 @@ const (
 )
 
 // titleState returns what a pane's title says: Working, Blocked or Idle, or "" if it is not Gemini CLI's.
-func titleState(title string) board.State {
+func titleState(title string) session.State {
 	switch {
 	case strings.HasPrefix(title, "✦ "), strings.HasPrefix(title, "⏲ "):
-		return board.Working
+		return session.Working
 	case strings.HasPrefix(title, "✋ "):
-		return board.Blocked
+		return session.Blocked
 	case strings.HasPrefix(title, "◇ "):
-		return board.Idle
+		return session.Idle
 	}
 	return ""
 }
@@ -36,7 +36,7 @@ type titleReader struct {
 
 // titleLook is what a title said at a time, when the session's latest event was at lastEvent.
 type titleLook struct {
-	state         board.State
+	state         session.State
 	at, lastEvent time.Time
 }
 
@@ -67,32 +67,32 @@ func (t *titleReader) FindPanes(sessions []provider.BoundSession, survey provide
 // due spares tmux: a session at rest costs one look.
 func (l titleLook) due(s provider.BoundSession, now time.Time) bool {
 	switch {
-	case s.Turn == board.Idle || now.Sub(s.UpdatedAt).Abs() <= titleLag:
+	case s.Turn == session.Idle || now.Sub(s.UpdatedAt).Abs() <= titleLag:
 		return false
-	case s.Turn != board.Working:
-		return l.at.IsZero() || l.state == board.Working
-	case len(s.Requests) > 0 || l.state == board.Blocked || l.state == board.Idle:
+	case s.Turn != session.Working:
+		return l.at.IsZero() || l.state == session.Working
+	case len(s.Requests) > 0 || l.state == session.Blocked || l.state == session.Idle:
 		return true
 	}
 	return now.Sub(l.at).Abs() >= quietLook
 }
 
 func (l titleLook) correct(s provider.BoundSession) {
-	unanswered := func(q board.Request) bool { return !q.At.Before(s.Binding.AnsweredBy) }
+	unanswered := func(q session.Request) bool { return !q.At.Before(s.Binding.AnsweredBy) }
 	switch {
-	case s.Turn == board.Done && l.state == board.Working:
+	case s.Turn == session.Done && l.state == session.Working:
 		// One of the user's own hooks has refused the turn's end, or has yet to decide.
 		s.Record = s.Clone()
-		s.Turn = board.Working
+		s.Turn = session.Working
 		s.Preview = ""
-	case s.Turn != board.Working:
-	case l.state == board.Idle:
-		s.Record = endedUnheard(s.Record, board.Idle, "", s.UpdatedAt)
-	case l.state == board.Working && len(s.Requests) > 0:
+	case s.Turn != session.Working:
+	case l.state == session.Idle:
+		s.Record = endedUnheard(s.Record, session.Idle, "", s.UpdatedAt)
+	case l.state == session.Working && len(s.Requests) > 0:
 		s.Binding.AnsweredBy = s.Requests[len(s.Requests)-1].At.Add(time.Nanosecond)
-	case l.state == board.Blocked && !slices.ContainsFunc(s.Requests, unanswered):
-		at := board.Latest(s.UpdatedAt, s.Binding.AnsweredBy)
+	case l.state == session.Blocked && !slices.ContainsFunc(s.Requests, unanswered):
+		at := session.Latest(s.UpdatedAt, s.Binding.AnsweredBy)
 		s.Record = s.Clone()
-		s.Requests = append(s.Requests, board.Request{State: board.Blocked, Text: "Action required in its pane", At: at})
+		s.Requests = append(s.Requests, session.Request{State: session.Blocked, Text: "Action required in its pane", At: at})
 	}
 }

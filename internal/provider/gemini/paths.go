@@ -8,13 +8,13 @@ import (
 	"slices"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/lenient"
+	"muster/internal/session"
 )
 
 // leadPath returns a session's transcript. On resuming, the hook names one that is deleted at once; the real one lies beside it.
-func leadPath(r *board.Record) string {
+func leadPath(r *session.Record) string {
 	// A transcript's name ends with so much of its session's id.
 	const idPart = 8
 	named := r.Transcript()
@@ -38,8 +38,8 @@ type childFile struct {
 }
 
 // findChildPaths adds the transcripts of a record's subagents to paths, by id. Only its prompt ties one to a subagent.
-func findChildPaths(r *board.Record, paths map[string]string) {
-	lost := slices.DeleteFunc(slices.Clone(r.Subagents), func(s board.Subagent) bool { return paths[s.ID] != "" })
+func findChildPaths(r *session.Record, paths map[string]string) {
+	lost := slices.DeleteFunc(slices.Clone(r.Subagents), func(s session.Subagent) bool { return paths[s.ID] != "" })
 	if len(lost) == 0 || r.Transcript() == "" {
 		return
 	}

@@ -8,8 +8,8 @@ import (
 	"runtime"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -41,7 +41,7 @@ func savePolicy(ctx context.Context, l provider.Launch) (string, error) {
 		return "", err
 	}
 	policy := readPolicy
-	if l.Access == board.Edit {
+	if l.Access == session.Edit {
 		edits, err := editPolicy(ctx, l.Dir, l.Bounds)
 		if err != nil {
 			return "", err

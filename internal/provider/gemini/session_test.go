@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/join"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/internal/tmux"
 )
@@ -29,12 +31,12 @@ type play struct {
 	t      *testing.T
 	dir    string
 	now    time.Time
-	record *board.Record
+	record *session.Record
 	title  string
 }
 
 func newPlay(t *testing.T) *play {
-	p := &play{t: t, dir: t.TempDir(), now: time.Now().UTC().Add(-time.Minute), record: &board.Record{ID: "s"}}
+	p := &play{t: t, dir: t.TempDir(), now: time.Now().UTC().Add(-time.Minute), record: &session.Record{ID: "s"}}
 	p.write(`"type":"user","content":"Go"`)
 	p.hook("BeforeAgent", `"prompt":"Go"`)
 	return p
@@ -50,7 +52,7 @@ func (p *play) tick() time.Time {
 func (p *play) hook(name, fields string) {
 	const form = `{"session_id":%q,"transcript_path":%q,"cwd":"/r","hook_event_name":%q,%s}`
 	payload := fmt.Sprintf(form, testThread, p.leadFile(), name, fields)
-	events, err := Provider{}.Events([]byte(payload), board.Origin{})
+	events, err := Provider{}.Events([]byte(payload), session.Origin{})
 	if err != nil {
 		p.t.Fatal(err)
 	}
@@ -82,13 +84,13 @@ type titledPane struct {
 	title string
 }
 
-func (s titledPane) Panes(*board.Observed) ([]tmux.Pane, error) {
+func (s titledPane) Panes(*join.Observed) ([]tmux.Pane, error) {
 	return []tmux.Pane{{Pane: board.Pane{ID: "%1"}, Title: s.title}}, nil
 }
 
 // row returns the session as a cold start shows it.
 func (p *play) row() *board.Session {
-	o := board.Observed{Record: p.record, Alive: true, Hooked: true}
+	o := join.Observed{Record: p.record, Alive: true, Hooked: true}
 	f := Provider{}.NewFollower(store.Store{Root: p.t.TempDir()})
 	f.Refresh(o)
 	for f.(provider.Counter).Count() {
@@ -96,8 +98,8 @@ func (p *play) row() *board.Session {
 	f.Describe(&o)
 	binding := &provider.Binding{Pane: board.Pane{ID: "%1"}}
 	Provider{}.NewPaneFinder().FindPanes([]provider.BoundSession{{Observed: &o, Binding: binding}}, titledPane{title: p.title}, true)
-	o.Record = o.WithoutRequests(func(q board.Request) bool { return q.At.Before(binding.AnsweredBy) })
-	for _, s := range board.Join(board.Facts{Sessions: []board.Observed{o}}, p.now).Sessions() {
+	o.Record = o.WithoutRequests(func(q session.Request) bool { return q.At.Before(binding.AnsweredBy) })
+	for _, s := range join.Snapshot(join.Facts{Sessions: []join.Observed{o}}, p.now).Sessions() {
 		return s
 	}
 	p.t.Fatal("no row")
@@ -194,7 +196,7 @@ func TestAnErrorIsInTheRecordForAlerts(t *testing.T) {
 	p := newPlay(t)
 	p.write(errorLine)
 	p.hook("AfterAgent", `"prompt_response":"[no response text]"`)
-	if p.record.Turn != board.Failed {
+	if p.record.Turn != session.Failed {
 		t.Errorf("the turn is %s", p.record.Turn)
 	}
 }

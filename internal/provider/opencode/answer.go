@@ -11,6 +11,7 @@ import (
 	"muster/internal/lenient"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 )
 
 // offered is the event that opened a request, with what the plugin adds to it.
@@ -35,7 +36,7 @@ type decision struct {
 }
 
 // Hold implements provider.Holder. The plugin ends the wait when opencode says that the request has closed.
-func (Provider) Hold(payload []byte, from board.Origin) (*provider.Held, error) {
+func (Provider) Hold(payload []byte, from session.Origin) (*provider.Held, error) {
 	event, err := lenient.Decode[offered](payload)
 	if err != nil {
 		return nil, err
@@ -60,11 +61,11 @@ func (Provider) Hold(payload []byte, from board.Origin) (*provider.Held, error) 
 		held.Request = d.permission(event.Call)
 		decide = decidePermission
 	case "question.asked":
-		held.Request = board.OpenRequest{State: board.Waiting, Questions: d.questions(), Partial: len(d.Questions) == 0}
+		held.Request = board.OpenRequest{State: session.Waiting, Questions: d.questions(), Partial: len(d.Questions) == 0}
 		held.NoReason = true
 		decide = d.decideQuestions
 	case "form.created":
-		held.Request = board.OpenRequest{State: board.Waiting, Questions: d.questions()}
+		held.Request = board.OpenRequest{State: session.Waiting, Questions: d.questions()}
 		if !d.Form.isQuestions() {
 			held.Why = "This form is not one of opencode's own questions, and only its pane can fill it in."
 		}

@@ -6,11 +6,13 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 func hold(t *testing.T, payload string) *provider.Held {
 	t.Helper()
-	held, err := Provider{}.Hold([]byte(payload), board.Origin{})
+	held, err := Provider{}.Hold([]byte(payload), session.Origin{})
 	if err != nil || held == nil {
 		t.Fatalf("got %v, %v", held, err)
 	}
@@ -76,12 +78,12 @@ func TestPermissionShowsAllThatItAllows(t *testing.T) {
 		"a server's tool whose argument is named like a question tool's": {
 			members: `"permission":"poll_send","patterns":["*"]`,
 			call:    `{"name":"poll_send","input":{"questions":[{"question":"Q"}]}}`,
-			text:    board.Indented([]byte(`{"questions":[{"question":"Q"}]}`)),
+			text:    text.Indented([]byte(`{"questions":[{"question":"Q"}]}`)),
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := hold(t, permissionAsked(c.members, c.call)).Request
-			if got.Text != c.text || got.Partial != c.partial || got.State != board.Blocked {
+			if got.Text != c.text || got.Partial != c.partial || got.State != session.Blocked {
 				t.Errorf("got %+v, want %q, partial %v", got, c.text, c.partial)
 			}
 		})
@@ -100,7 +102,7 @@ const (
 )
 
 func TestASubagentsQuestionsReadAlikeOnBothLines(t *testing.T) {
-	want := provider.Asked{ID: "que_1", Agent: "ses_2", Request: board.OpenRequest{State: board.Waiting, Questions: []board.Question{
+	want := provider.Asked{ID: "que_1", Agent: "ses_2", Request: board.OpenRequest{State: session.Waiting, Questions: []board.Question{
 		{Text: "Colour?", OptionsOnly: true, Options: []board.Option{{Label: "Red"}, {Label: "Blue"}}},
 		{Text: "Sizes?", Multiple: true, Options: []board.Option{{Label: "S"}, {Label: "L"}}},
 	}}}
@@ -151,7 +153,7 @@ func TestWhatIsNoRequestIsNotHeld(t *testing.T) {
 		`[]`, `{}`, `{"type":"permission.asked","data":{"id":"../x","sessionID":"s"}}`,
 		`{"type":"session.idle","data":{"id":"x","sessionID":"s"}}`,
 	} {
-		if held, err := (Provider{}).Hold([]byte(payload), board.Origin{}); held != nil || err == nil {
+		if held, err := (Provider{}).Hold([]byte(payload), session.Origin{}); held != nil || err == nil {
 			t.Errorf("%s: got %v, %v", payload, held, err)
 		}
 	}

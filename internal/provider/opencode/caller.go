@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -27,7 +27,7 @@ func (Provider) CommandCaller(s store.Store, agent proc.Info) (provider.Caller, 
 	if thread := os.Getenv("OPENCODE_SESSION_ID"); thread != "" {
 		return identify(s, thread, accessWait)
 	}
-	record := provider.SessionRecord(s, board.SessionID(Name, agent.Process))
+	record := provider.SessionRecord(s, session.SessionID(Name, agent.Process))
 	return identify(s, record.Thread, 0)
 }
 
@@ -59,7 +59,7 @@ func identify(s store.Store, thread string, timeout time.Duration) (provider.Cal
 	switch {
 	case record.Thread == thread:
 		caller.Access = record.Access
-	case slices.ContainsFunc(record.Subagents, func(a board.Subagent) bool { return a.ID == thread && a.Type == "" }):
+	case slices.ContainsFunc(record.Subagents, func(a session.Subagent) bool { return a.ID == thread && a.Type == "" }):
 		// A subagent's work belongs to its lead. Its own agent's rules are not known.
 		caller.Thread = record.Thread
 	}

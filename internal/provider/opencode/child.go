@@ -14,18 +14,19 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/git"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // inlineVariable holds settings that outrank the files.
 const inlineVariable = "OPENCODE_CONFIG_CONTENT"
 
 // ResumeArgs implements provider.Resumer.
-func (Provider) ResumeArgs(thread string, _ board.Access) []string {
+func (Provider) ResumeArgs(thread string, _ session.Access) []string {
 	return []string{"--session", thread}
 }
 
@@ -46,7 +47,7 @@ func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.C
 	} else {
 		// The shared service would ignore the settings below, and outlive a cancel.
 		args = append(args, "--standalone")
-		if l.Access != board.Full {
+		if l.Access != session.Full {
 			// By default 2.x offers a server's tools only inside execute, which these levels lack.
 			server += `,"codemode":false`
 		}
@@ -60,7 +61,7 @@ func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.C
 	// The user's own inline settings stay, but for the two keys set here.
 	settings := inlineSettings()
 	settings["mcp"] = json.RawMessage(`{"muster":{` + server + `}}`)
-	if l.Access == board.Full {
+	if l.Access == session.Full {
 		args = append(args, "--auto")
 	} else {
 		rules, err := childRules(ctx, l)
@@ -94,7 +95,7 @@ func childRules(ctx context.Context, l provider.Launch) (string, error) {
 		`"read":{"*":"allow","*.env":"deny","*.env.*":"deny","*.env.example":"allow"}`,
 		`"grep":"allow"`, `"glob":"allow"`, `"muster_*":"allow"`,
 	}
-	if l.Access == board.Edit {
+	if l.Access == session.Edit {
 		links, err := pathRules(ctx, l.Dir, l.Bounds.Unnamed())
 		if err != nil {
 			return "", err
@@ -126,7 +127,7 @@ func chosenModel(dir string, inline []byte) string {
 	model := ""
 	for _, data := range append(sources, inline) {
 		settings := decodeWithComments[struct{ Model string }](data)
-		model = cmp.Or(board.Text(settings.Model), model)
+		model = cmp.Or(text.Line(settings.Model), model)
 	}
 	return model
 }
@@ -139,4 +140,4 @@ func decodeWithComments[T any](jsonc []byte) T {
 }
 
 // Lacks implements provider.Limited.
-func (Provider) Lacks(access board.Access) []string { return provider.LacksShell(access) }
+func (Provider) Lacks(access session.Access) []string { return provider.LacksShell(access) }

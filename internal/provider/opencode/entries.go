@@ -10,6 +10,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/text"
 	"muster/internal/toolcall"
 	"muster/internal/transcript"
 )
@@ -80,7 +81,7 @@ func worthKeeping(args json.RawMessage, dir string) json.RawMessage {
 	if in, _ := lenient.Decode[toolcall.Input](args); in.Command != "" && !wasCut(in.Command) {
 		return json.RawMessage(`{"command":` + provider.Quote(in.Command) + `}`)
 	}
-	return json.RawMessage(`{"description":` + provider.Quote(board.ShortBody(toolcall.Argument(args, dir))) + `}`)
+	return json.RawMessage(`{"description":` + provider.Quote(text.ShortBody(toolcall.Argument(args, dir))) + `}`)
 }
 
 func (d *wholeData) entries(kind string) []transcript.Entry {

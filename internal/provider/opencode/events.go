@@ -9,27 +9,28 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // fellIdle is 1.x's one event for the end of a turn. It follows success, a rejection, an error and Esc alike.
-const fellIdle board.Kind = "fell-idle"
+const fellIdle session.Kind = "fell-idle"
 
 // news is what an event of opencode's says beyond a board.Event.
 type news struct {
 	// IdleMeans is what fellIdle would mean from now on: Done, or Idle for a turn cut short.
-	IdleMeans board.State `json:"idle_means,omitempty"`
+	IdleMeans session.State `json:"idle_means,omitempty"`
 }
 
 type event struct {
-	board.Event
+	session.Event
 	news
 }
 
 // Events takes one event of the plugin's, or a list of them.
-func (Provider) Events(payload []byte, _ board.Origin) ([]board.Event, error) {
+func (Provider) Events(payload []byte, _ session.Origin) ([]session.Event, error) {
 	batch := []json.RawMessage{payload}
 	if bytes.HasPrefix(bytes.TrimSpace(payload), []byte("[")) {
 		batch = nil
@@ -37,7 +38,7 @@ func (Provider) Events(payload []byte, _ board.Origin) ([]board.Event, error) {
 			return nil, err
 		}
 	}
-	var events []board.Event
+	var events []session.Event
 	var faults error
 	for _, raw := range batch {
 		forwarded, err := lenient.Decode[pluginEvent](raw)
@@ -46,7 +47,7 @@ func (Provider) Events(payload []byte, _ board.Origin) ([]board.Event, error) {
 		}
 		faults = errors.Join(faults, err)
 		if e, ok := forwarded.event(); ok {
-			e.Private = board.Pack(e.news)
+			e.Private = session.Pack(e.news)
 			events = append(events, e.Event)
 		}
 	}
@@ -59,11 +60,11 @@ func (Provider) Events(payload []byte, _ board.Origin) ([]board.Event, error) {
 
 func (p pluginEvent) event() (e event, ok bool) {
 	d := cmp.Or(p.Properties, p.Data, &eventData{})
-	e.Kind = board.Noted
+	e.Kind = session.Noted
 	e.Thread = lenient.ID(cmp.Or(d.Session, d.Form.Session, d.Part.Session, d.Info.ID))
 	switch {
 	case p.Type == "muster.started":
-		e.Kind = board.Opened
+		e.Kind = session.Opened
 		e.Dir = lenient.Path(p.Dir)
 		return e, true
 	case e.Thread == "":
@@ -76,8 +77,8 @@ func (p pluginEvent) event() (e event, ok bool) {
 	if parent := lenient.ID(cmp.Or(p.Parent, d.Info.Parent, d.Parent)); parent != "" {
 		e.Agent = e.Thread
 		e.Thread = parent
-		if e.Kind == board.Switched {
-			e.Kind = board.Started
+		if e.Kind == session.Switched {
+			e.Kind = session.Started
 		}
 	}
 	return e, known
@@ -86,7 +87,7 @@ func (p pluginEvent) event() (e event, ok bool) {
 func (d *eventData) readThread(kind string, e *event) bool {
 	switch kind {
 	case "session.created":
-		e.Kind = board.Switched
+		e.Kind = session.Switched
 	case "session.updated", "session.renamed", "session.usage.updated":
 	default:
 		return false
@@ -96,42 +97,42 @@ func (d *eventData) readThread(kind string, e *event) bool {
 		info = d.Info
 	}
 	e.Dir = lenient.Path(cmp.Or(info.Dir, info.Location.Dir))
-	e.Model = board.Text(info.Model.ID)
+	e.Model = text.Line(info.Model.ID)
 	e.Tokens = info.Tokens.Total()
-	e.Usage = board.Usage{Tokens: e.Tokens, CostUSD: max(info.Cost, 0)}
+	e.Usage = session.Usage{Tokens: e.Tokens, CostUSD: max(info.Cost, 0)}
 	// A new thread is named for the time until the model has named it.
-	e.Title = board.Text(regexp.MustCompile(`^(New|Child) session - .*| \(@\S+ subagent\)$`).ReplaceAllString(info.Title, ""))
+	e.Title = text.Line(regexp.MustCompile(`^(New|Child) session - .*| \(@\S+ subagent\)$`).ReplaceAllString(info.Title, ""))
 	return true
 }
 
 func (d *eventData) readTurn(kind string, e *event) bool {
 	switch {
 	case kind == "message.part.updated" && d.Part.Type == "text" && d.Part.Time == nil && !d.Part.Synthetic && !d.Part.Ignored:
-		e.Kind = board.Prompted
-		e.Text = board.Text(d.Part.Text)
-		e.IdleMeans = board.Idle
+		e.Kind = session.Prompted
+		e.Text = text.Line(d.Part.Text)
+		e.IdleMeans = session.Idle
 	case kind == "session.inbox.enqueued" && d.Item.Type == "user":
-		e.Kind = board.Prompted
-		e.Text = board.Text(d.Item.Payload.Text)
+		e.Kind = session.Prompted
+		e.Text = text.Line(d.Item.Payload.Text)
 	case kind == "session.status" && d.Status.Type == "busy", kind == "session.execution.started":
-		e.Kind = board.Started
+		e.Kind = session.Started
 	case kind == "session.step.started":
-		e.Kind = board.Started
-		e.Model = board.Text(d.Model.ID)
+		e.Kind = session.Started
+		e.Model = text.Line(d.Model.ID)
 		// A step begins once the calls of the last have ended.
 		e.Returned = true
 	case kind == "session.status" && d.Status.Type == "retry", kind == "session.retry.scheduled":
-		e.Kind = board.Started
-		e.Text = board.Text("Retrying: " + cmp.Or(d.Status.Message, d.Error.Text()))
-		e.IdleMeans = board.Idle
+		e.Kind = session.Started
+		e.Text = text.Line("Retrying: " + cmp.Or(d.Status.Message, d.Error.Text()))
+		e.IdleMeans = session.Idle
 	case kind == "session.status" && d.Status.Type == "idle", kind == "session.idle":
 		e.Kind = fellIdle
 	case kind == "session.execution.succeeded":
-		e.Kind, e.State = board.Finished, board.Done
+		e.Kind, e.State = session.Finished, session.Done
 	case kind == "session.execution.interrupted", kind == "session.error" && d.Error.Name == "MessageAbortedError":
-		e.Kind, e.State = board.Finished, board.Idle
+		e.Kind, e.State = session.Finished, session.Idle
 	case kind == "session.execution.failed", kind == "session.error":
-		e.Kind, e.State = board.Finished, board.Failed
+		e.Kind, e.State = session.Finished, session.Failed
 		e.Text = d.Error.Text()
 	default:
 		return false
@@ -146,22 +147,22 @@ func (d *eventData) readProgress(kind, dir string, e *event) bool {
 	switch {
 	case part && d.Part.Type == "step-start":
 		e.Returned = true
-		e.IdleMeans = board.Done
+		e.IdleMeans = session.Done
 	case part && d.Part.Type == "text" && d.Part.Time != nil:
-		e.Text = board.Prose(d.Part.Text)
-		e.IdleMeans = board.Done
+		e.Text = text.Prose(d.Part.Text)
+		e.IdleMeans = session.Done
 	case part && d.Part.Type == "tool" && d.Part.State.Status == "running":
 		e.Text = d.Part.State.Input.Preview(d.Part.Tool, dir)
 	case part && d.Part.Type == "step-finish":
 		e.Context = d.Part.Tokens.Context()
 		if d.Part.Reason == "tool-calls" {
 			// Esc before the next request is sent brings no error.
-			e.IdleMeans = board.Idle
+			e.IdleMeans = session.Idle
 		}
 	case kind == "session.step.ended":
 		e.Context = d.Tokens.Context()
 	case kind == "session.text.ended":
-		e.Text = board.Prose(d.Text)
+		e.Text = text.Prose(d.Text)
 	case kind == "session.tool.called":
 		e.Text = d.Input.Preview(d.Name, dir)
 	default:
@@ -173,15 +174,15 @@ func (d *eventData) readProgress(kind, dir string, e *event) bool {
 func (d *eventData) readRequest(kind string, e *event) bool {
 	switch kind {
 	case "permission.asked":
-		e.Kind, e.State = board.Asked, board.Blocked
+		e.Kind, e.State = session.Asked, session.Blocked
 		e.Text = d.permission()
 	case "question.asked", "form.created":
-		e.Kind, e.State = board.Asked, board.Waiting
+		e.Kind, e.State = session.Asked, session.Waiting
 		e.Text = d.question()
 	case "permission.replied", "question.replied", "question.rejected", "form.replied", "form.cancelled":
-		e.Kind = board.Answered
+		e.Kind = session.Answered
 		if d.Reply == "reject" || kind == "question.rejected" {
-			e.IdleMeans = board.Idle
+			e.IdleMeans = session.Idle
 		}
 	default:
 		return false
@@ -195,15 +196,15 @@ func (d *eventData) permission() string {
 	if tool := cmp.Or(d.Permission, d.Action); tool != "bash" && tool != "shell" {
 		what = tool + " " + what
 	}
-	return board.Excerpt("Allow: " + what)
+	return text.Excerpt("Allow: " + what)
 }
 
 func (d *eventData) question() string {
 	switch {
 	case len(d.Questions) > 0:
-		return board.Prose(d.Questions[0].Question)
+		return text.Prose(d.Questions[0].Question)
 	case len(d.Form.Fields) > 0:
-		return cmp.Or(board.Prose(d.Form.Fields[0].Description), board.Text(d.Form.Title))
+		return cmp.Or(text.Prose(d.Form.Fields[0].Description), text.Line(d.Form.Title))
 	}
-	return board.Text(d.Form.Title)
+	return text.Line(d.Form.Title)
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"maps"
 
-	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // leftWorking is the type of a subagent that is really a thread of its own, which the user left working.
@@ -12,44 +12,44 @@ const leftWorking = "thread"
 
 // memory is what a record keeps for opencode alone: what fellIdle would mean now, for the lead and for each subagent.
 type memory struct {
-	Lead      board.State            `json:"rest,omitempty"`
-	Subagents map[string]board.State `json:"subagent_rest,omitempty"`
+	Lead      session.State            `json:"rest,omitempty"`
+	Subagents map[string]session.State `json:"subagent_rest,omitempty"`
 }
 
 // Fold implements provider.Folder.
-func (Provider) Fold(r *board.Record, e board.Event) {
-	m := board.Unpack[memory](r.Private)
+func (Provider) Fold(r *session.Record, e session.Event) {
+	m := session.Unpack[memory](r.Private)
 	if m.Subagents == nil {
-		m.Subagents = map[string]board.State{}
+		m.Subagents = map[string]session.State{}
 	}
 	if m.route(r, &e) {
-		m.fold(r, e, board.Unpack[news](e.Private))
+		m.fold(r, e, session.Unpack[news](e.Private))
 	}
-	maps.DeleteFunc(m.Subagents, func(id string, state board.State) bool { return state == "" || r.Subagent(id) == nil })
-	r.Private = board.Pack(m)
+	maps.DeleteFunc(m.Subagents, func(id string, state session.State) bool { return state == "" || r.Subagent(id) == nil })
+	r.Private = session.Pack(m)
 }
 
-func (m *memory) fold(r *board.Record, e board.Event, n news) {
+func (m *memory) fold(r *session.Record, e session.Event, n news) {
 	if e.Agent != "" {
 		m.Subagents[e.Agent] = cmp.Or(n.IdleMeans, m.Subagents[e.Agent])
 		if e.Kind == fellIdle {
-			e.Kind = board.Finished
-			e.State = cmp.Or(m.Subagents[e.Agent], board.Done)
+			e.Kind = session.Finished
+			e.State = cmp.Or(m.Subagents[e.Agent], session.Done)
 		}
 		r.Apply(e)
 		return
 	}
-	if !board.Late(e.At, r.UpdatedAt) {
+	if !session.Late(e.At, r.UpdatedAt) {
 		m.Lead = cmp.Or(n.IdleMeans, m.Lead)
 	}
 	switch {
-	case e.Kind == fellIdle && r.Turn == board.Working:
-		e.Kind = board.Finished
-		e.State = cmp.Or(m.Lead, board.Done)
+	case e.Kind == fellIdle && r.Turn == session.Working:
+		e.Kind = session.Finished
+		e.State = cmp.Or(m.Lead, session.Done)
 	case e.Kind == fellIdle:
-		e.Kind = board.Noted
+		e.Kind = session.Noted
 	}
-	if e.Kind == board.Finished {
+	if e.Kind == session.Finished {
 		// The last words came in an event of their own.
 		e.Text = cmp.Or(e.Text, r.Preview)
 	}
@@ -59,16 +59,16 @@ func (m *memory) fold(r *board.Record, e board.Event, n news) {
 // route decides whose event it is, since one process runs several threads. The one
 // that was prompted last leads, and the others count as its subagents while they
 // work. It reports false for news of a thread that is not on the board.
-func (m *memory) route(r *board.Record, e *board.Event) bool {
+func (m *memory) route(r *session.Record, e *session.Event) bool {
 	if e.Agent != "" || e.Thread == "" || e.Thread == r.Thread {
 		return true
 	}
 	subagent := r.Subagent(e.Thread)
-	chosenByUser := e.Kind == board.Prompted || e.Kind == board.Switched
+	chosenByUser := e.Kind == session.Prompted || e.Kind == session.Switched
 	switch {
 	case subagent != nil && (subagent.Type != leftWorking || !chosenByUser):
 		e.Agent = e.Thread
-	case chosenByUser || e.Kind == board.Started || e.Kind == board.Asked || r.Thread == "":
+	case chosenByUser || e.Kind == session.Started || e.Kind == session.Asked || r.Thread == "":
 		m.changeLead(r, e)
 	default:
 		return false
@@ -77,7 +77,7 @@ func (m *memory) route(r *board.Record, e *board.Event) bool {
 }
 
 // changeLead makes the event's thread the lead, and the old lead a subagent if it still works.
-func (m *memory) changeLead(r *board.Record, e *board.Event) {
+func (m *memory) changeLead(r *session.Record, e *session.Event) {
 	for i := range r.Requests {
 		switch request := &r.Requests[i]; request.Agent {
 		case "":
@@ -90,12 +90,12 @@ func (m *memory) changeLead(r *board.Record, e *board.Event) {
 		e.Title = s.Label
 		r.RemoveSubagent(e.Thread)
 	}
-	if r.Turn == board.Working {
-		r.AddSubagent(board.Subagent{ID: r.Thread, Type: leftWorking, Label: cmp.Or(r.Title, "another session")}, r.TurnAt)
+	if r.Turn == session.Working {
+		r.AddSubagent(session.Subagent{ID: r.Thread, Type: leftWorking, Label: cmp.Or(r.Title, "another session")}, r.TurnAt)
 		m.Subagents[r.Thread] = m.Lead
 	}
 	if r.Turn != "" {
-		r.Turn = board.Idle
+		r.Turn = session.Idle
 	}
 	m.Lead = ""
 }

@@ -3,7 +3,8 @@ package opencode
 import (
 	"cmp"
 
-	"muster/internal/board"
+	"muster/internal/session"
+	"muster/internal/text"
 	"muster/internal/toolcall"
 )
 
@@ -82,8 +83,8 @@ type tokenCount struct {
 }
 
 // Context is what one step's request held.
-func (t tokenCount) Context() board.Context {
-	return board.Context{Tokens: t.Input + t.Cache.Read + t.Cache.Write}
+func (t tokenCount) Context() session.Context {
+	return session.Context{Tokens: t.Input + t.Cache.Read + t.Cache.Write}
 }
 
 // Total adds the kinds up.
@@ -98,7 +99,7 @@ type failure struct {
 }
 
 // Text says what went wrong.
-func (e failure) Text() string { return board.Text(e.whole()) }
+func (e failure) Text() string { return text.Line(e.whole()) }
 
 func (e failure) whole() string { return cmp.Or(e.Data.Message, e.Message, e.Name, e.Type) }
 

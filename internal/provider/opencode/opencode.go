@@ -8,19 +8,19 @@ package opencode
 import (
 	"slices"
 
-	"muster/internal/board"
 	"muster/internal/homes"
 	"muster/internal/proc"
+	"muster/internal/session"
 )
 
 // Name is opencode's command.
-const Name board.Provider = "opencode"
+const Name session.Provider = "opencode"
 
 // Provider is opencode.
 type Provider struct{}
 
 // Name implements provider.Provider.
-func (Provider) Name() board.Provider { return Name }
+func (Provider) Name() session.Provider { return Name }
 
 // Home implements provider.Provider.
 func (Provider) Home() homes.Home { return homes.InConfig("opencode") }

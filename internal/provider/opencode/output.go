@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/session"
 )
 
 // outputLine is a line that `opencode run --format json` prints.
@@ -45,7 +45,7 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 	case "step_finish":
 		p.Tokens += part.Tokens.Total()
 		p.Context = part.Tokens.Context().Or(p.Context)
-		p.Usage = p.Usage.Plus(board.Usage{Tokens: part.Tokens.Total(), CostUSD: part.Cost})
+		p.Usage = p.Usage.Plus(session.Usage{Tokens: part.Tokens.Total(), CostUSD: part.Cost})
 		p.Ended = part.Reason != "tool-calls"
 	case "error":
 		p.Failure = cmp.Or(line.Error.Text(), "the turn failed")

@@ -5,9 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/text"
 	"muster/internal/tmux"
 )
 
@@ -46,15 +47,15 @@ func (f *paneFinder) FindPanes(sessions []provider.BoundSession, survey provider
 		if !atRest(s) {
 			// The server goes on with a thread that its terminal has left.
 			s.Binding.Left = false
-		} else if s.Binding.Pane.ID == "" && s.PromptAt.IsZero() && s.Turn == board.Idle {
+		} else if s.Binding.Pane.ID == "" && s.PromptAt.IsZero() && s.Turn == session.Idle {
 			s.Alive = false
 		}
 	}
 }
 
 func atRest(s provider.BoundSession) bool {
-	subagentWorks := slices.ContainsFunc(s.Subagents, func(a board.Subagent) bool { return a.State.Live() })
-	return s.Turn != board.Working && len(s.Requests) == 0 && !subagentWorks
+	subagentWorks := slices.ContainsFunc(s.Subagents, func(a session.Subagent) bool { return a.State.Live() })
+	return s.Turn != session.Working && len(s.Requests) == 0 && !subagentWorks
 }
 
 // rebind keeps a thread's pane while that shows it, and otherwise looks for another.
@@ -100,7 +101,7 @@ func competes(other provider.BoundSession, pane tmux.Pane, client commandLine) b
 
 // showsTitle reports whether a pane's title is that of a thread, whole or cut short.
 func showsTitle(paneTitle, threadTitle string) bool {
-	shown, found := strings.CutPrefix(board.Text(paneTitle), "OC | ")
+	shown, found := strings.CutPrefix(text.Line(paneTitle), "OC | ")
 	if !found {
 		return false
 	}

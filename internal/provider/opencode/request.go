@@ -9,6 +9,8 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/session"
+	"muster/internal/text"
 	"muster/internal/toolcall"
 )
 
@@ -125,7 +127,7 @@ func (r wholeRequest) permissionTexts() []string {
 
 // permission returns all that allowing would let happen. call is nil if the plugin did not see it begin.
 func (r wholeRequest) permission(call *toolCall) board.OpenRequest {
-	request := board.OpenRequest{State: board.Blocked, Tool: r.tool()}
+	request := board.OpenRequest{State: session.Blocked, Tool: r.tool()}
 	m := r.metadata()
 	if m.diff() != "" {
 		request.Text = strings.TrimSuffix(strings.Join(r.permissionTexts(), "\n"), "\n")
@@ -155,7 +157,7 @@ func arguments(input json.RawMessage) string {
 	described := toolcall.Request("", input)
 	if described.Plan != "" || len(described.Questions) > 0 {
 		// Here they are only arguments that happen to have those names.
-		return board.Indented(input)
+		return text.Indented(input)
 	}
 	return described.Text
 }

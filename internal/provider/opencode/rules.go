@@ -5,7 +5,7 @@ import (
 	"path"
 	"slices"
 
-	"muster/internal/board"
+	"muster/internal/session"
 )
 
 // rule is a permission rule. 1.x has permission, pattern and action;
@@ -14,14 +14,14 @@ type rule struct {
 	Permission, Pattern, Action, Resource, Effect string
 }
 
-func accessOf(rules []rule) board.Access {
+func accessOf(rules []rule) session.Access {
 	if edit, _ := allows(rules, "edit"); !edit {
-		return board.Read
+		return session.Read
 	}
 	if shell, except := allows(rules, "bash", "shell"); !shell || except {
-		return board.Edit
+		return session.Edit
 	}
-	return board.Full
+	return session.Full
 }
 
 // allows reports whether a tool runs without asking, and whether some

@@ -5,9 +5,9 @@ import (
 	"os"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -30,7 +30,7 @@ func (Provider) ToolCaller(s store.Store, _ provider.ToolCall) (provider.Caller,
 // CommandCaller implements provider.Parent.
 func (Provider) CommandCaller(s store.Store, agent proc.Info) (provider.Caller, error) {
 	// A subagent's work belongs to its lead, which only the record is sure to name.
-	if record := provider.SessionRecord(s, board.SessionID(Name, agent.Process)); record.Thread != "" {
+	if record := provider.SessionRecord(s, session.SessionID(Name, agent.Process)); record.Thread != "" {
 		return provider.Caller{Thread: record.Thread, Dir: record.Dir}, nil
 	}
 	for _, variable := range []string{"PI_SUBAGENT_PARENT_SESSION", "PI_SESSION_ID"} {
@@ -45,7 +45,7 @@ func (Provider) CommandCaller(s store.Store, agent proc.Info) (provider.Caller, 
 func callerAbove(s store.Store, pid int) (provider.Caller, error) {
 	for deadline := time.Now().Add(recordWait); time.Now().Before(deadline); time.Sleep(recordPoll) {
 		for process := range proc.Lineage(pid) {
-			if record := provider.SessionRecord(s, board.SessionID(Name, process.Process)); record.Thread != "" {
+			if record := provider.SessionRecord(s, session.SessionID(Name, process.Process)); record.Thread != "" {
 				return provider.Caller{Thread: record.Thread, Dir: record.Dir}, nil
 			}
 		}

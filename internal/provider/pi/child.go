@@ -6,8 +6,8 @@ import (
 	"encoding/json"
 	"path/filepath"
 
-	"muster/internal/board"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -32,7 +32,7 @@ type confinement struct {
 }
 
 // ResumeArgs implements provider.Resumer.
-func (Provider) ResumeArgs(thread string, _ board.Access) []string {
+func (Provider) ResumeArgs(thread string, _ session.Access) []string {
 	return []string{"--session", thread}
 }
 
@@ -40,7 +40,7 @@ func (Provider) ResumeArgs(thread string, _ board.Access) []string {
 func (Provider) ModelForm() string { return "PROVIDER/MODEL" }
 
 // Lacks implements provider.Limited.
-func (Provider) Lacks(access board.Access) []string { return provider.LacksShell(access) }
+func (Provider) Lacks(access session.Access) []string { return provider.LacksShell(access) }
 
 // ProjectSettings implements provider.Configurable. pi-subagents finds agents anywhere in .agents.
 // The rest of .pi is where add-ons leave their own files.
@@ -65,10 +65,10 @@ func (p Provider) ChildCommand(_ context.Context, l provider.Launch) (provider.C
 		args = append(args, p.ResumeArgs(l.Resume, l.Access)...)
 	}
 	orders := childOrders{Muster: l.Muster}
-	if l.Access != board.Full {
+	if l.Access != session.Full {
 		// Only a list of what is allowed holds: any extension's tool may write, as subagent does.
 		tools := "read,grep,find,ls,mcp__muster__*"
-		if l.Access == board.Edit {
+		if l.Access == session.Edit {
 			tools += ",edit,write"
 			orders.Confinement = &confinement{
 				Dir: l.Dir, Names: append([]string{".pi", ".agents"}, l.Bounds.Names...),

@@ -4,9 +4,9 @@ import (
 	"bytes"
 
 	"muster/indexer"
-	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/transcript"
 )
 
@@ -80,7 +80,7 @@ func (m message) answerEntries() []transcript.Entry {
 		}
 	}
 	switch end := ending(m.StopReason); {
-	case end == board.Failed:
+	case end == session.Failed:
 		entries = append(entries, transcript.Entry{Kind: transcript.Ended, Failed: true, Text: m.failure()})
 	case end != "" && m.StopReason != "toolUse":
 		entries = append(entries, transcript.Entry{Kind: transcript.Ended})

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // maxOpenCalls bounds the tool calls that a record remembers.
@@ -19,8 +20,8 @@ type memory struct {
 	Typed    string `json:"typed,omitempty"`
 	Scripted bool   `json:"scripted,omitempty"`
 	// Ending is how the turn would end if it settled now. An error may yet be retried.
-	Ending board.State `json:"ending,omitempty"`
-	Open   []call      `json:"open,omitempty"`
+	Ending session.State `json:"ending,omitempty"`
+	Open   []call        `json:"open,omitempty"`
 	// Before is how the row stood when a compaction began.
 	Before *standing `json:"before,omitempty"`
 	// Gist is that of the turn's prompt, and RunName what its latest call has named a run. Either names the next run.
@@ -31,10 +32,10 @@ type memory struct {
 }
 
 type standing struct {
-	Turn    board.State `json:"turn"`
-	TurnAt  time.Time   `json:"turn_at"`
-	WorkAt  time.Time   `json:"work_at"`
-	Preview string      `json:"preview,omitempty"`
+	Turn    session.State `json:"turn"`
+	TurnAt  time.Time     `json:"turn_at"`
+	WorkAt  time.Time     `json:"work_at"`
+	Preview string        `json:"preview,omitempty"`
 }
 
 // child is a subagent inside the tool call Call, or in the background with its files in RunDir.
@@ -46,25 +47,25 @@ type child struct {
 }
 
 // Fold implements provider.Folder.
-func (Provider) Fold(r *board.Record, e board.Event) {
-	m := board.Unpack[memory](r.Private)
-	n := board.Unpack[news](e.Private)
+func (Provider) Fold(r *session.Record, e session.Event) {
+	m := session.Unpack[memory](r.Private)
+	n := session.Unpack[news](e.Private)
 	switch {
 	case e.Kind == ran:
 		m.foldRun(r, e)
 	case e.Agent != "":
 		m.foldSubagent(r, e, n)
-	case board.Late(e.At, r.UpdatedAt):
+	case session.Late(e.At, r.UpdatedAt):
 		r.Apply(e)
 	default:
 		m.foldLead(r, e, n)
 	}
 	maps.DeleteFunc(m.Children, func(id string, _ child) bool { return r.Subagent(id) == nil })
-	r.Private = board.Pack(m)
+	r.Private = session.Pack(m)
 }
 
-func (m *memory) foldSubagent(r *board.Record, e board.Event, n news) {
-	if e.Kind == board.Started {
+func (m *memory) foldSubagent(r *session.Record, e session.Event, n news) {
+	if e.Kind == session.Started {
 		if m.Children == nil {
 			m.Children = map[string]child{}
 		}
@@ -80,27 +81,27 @@ func (m *memory) foldSubagent(r *board.Record, e board.Event, n news) {
 	r.Apply(e)
 }
 
-func (m *memory) foldLead(r *board.Record, e board.Event, n news) {
+func (m *memory) foldLead(r *session.Record, e session.Event, n news) {
 	m.Ending = cmp.Or(n.Ending, m.Ending)
 	switch e.Kind {
-	case board.Opened, board.Switched, board.Cleared:
+	case session.Opened, session.Switched, session.Cleared:
 		m.endTurn(r, e.At)
 	case typed:
 		// Text that is typed into a running turn joins that turn, and begins none.
-		if r.Turn != board.Working {
+		if r.Turn != session.Working {
 			m.Typed, m.Scripted = e.Text, n.Scripted
 		}
-		e.Kind, e.Text = board.Noted, ""
-	case board.Prompted:
+		e.Kind, e.Text = session.Noted, ""
+	case session.Prompted:
 		e.Text = cmp.Or(m.Typed, e.Text)
-		m.Gist = board.Gist(e.Text)
+		m.Gist = text.Gist(e.Text)
 		if m.Scripted {
-			e.Kind, e.Text = board.Started, ""
+			e.Kind, e.Text = session.Started, ""
 		}
 		m.beginTurn(r)
-	case board.Started:
+	case session.Started:
 		m.beginTurn(r)
-	case board.Progressed:
+	case session.Progressed:
 		m.noteCall(r, &e, n.Call)
 	case dialogOpened:
 		m.openDialog(r, e, n.Dialog)
@@ -109,43 +110,43 @@ func (m *memory) foldLead(r *board.Record, e board.Event, n news) {
 		m.settle(r, e)
 		return
 	case compacting:
-		m.Before = &standing{Turn: cmp.Or(r.Turn, board.Idle), TurnAt: r.TurnAt, WorkAt: r.WorkAt, Preview: r.Preview}
-		e.Kind, e.Text = board.Started, "Compacting the conversation"
+		m.Before = &standing{Turn: cmp.Or(r.Turn, session.Idle), TurnAt: r.TurnAt, WorkAt: r.WorkAt, Preview: r.Preview}
+		e.Kind, e.Text = session.Started, "Compacting the conversation"
 	case compacted:
 		m.endCompaction(r, &e, n.Shrunk)
 	}
 	r.Apply(e)
 }
 
-func (m *memory) beginTurn(r *board.Record) {
-	if r.Turn != board.Working || m.Before != nil {
+func (m *memory) beginTurn(r *session.Record) {
+	if r.Turn != session.Working || m.Before != nil {
 		r.Preview = ""
 	}
 	m.Typed, m.Scripted, m.Before = "", false, nil
 }
 
-func (m *memory) endTurn(r *board.Record, at time.Time) {
+func (m *memory) endTurn(r *session.Record, at time.Time) {
 	m.stopSubagents(r, at, func(c child) bool { return c.Call != "" })
 	stopForegroundRuns(r, at)
 	*m = memory{Children: m.Children}
 }
 
-func (m *memory) stopSubagents(r *board.Record, at time.Time, which func(child) bool) {
+func (m *memory) stopSubagents(r *session.Record, at time.Time, which func(child) bool) {
 	for i := range r.Subagents {
 		if s := &r.Subagents[i]; which(m.Children[s.ID]) {
-			s.End(board.Stopped, at)
+			s.End(session.Stopped, at)
 		}
 	}
 }
 
-func (m *memory) noteCall(r *board.Record, e *board.Event, c call) {
+func (m *memory) noteCall(r *session.Record, e *session.Event, c call) {
 	// pi-subagents reports each launch of a run's step as a tool call, even while the lead rests.
-	if r.Turn != board.Working || c.Tool == "subagent_launch" {
-		e.Kind, e.Text, e.Returned = board.Noted, "", false
+	if r.Turn != session.Working || c.Tool == "subagent_launch" {
+		e.Kind, e.Text, e.Returned = session.Noted, "", false
 		return
 	}
 	if !e.Returned {
-		m.Open = board.Newest(append(m.Open, c), maxOpenCalls)
+		m.Open = session.Newest(append(m.Open, c), maxOpenCalls)
 		return
 	}
 	// An interrupted call does not tell what became of its subagents.
@@ -160,21 +161,21 @@ func (m *memory) noteCall(r *board.Record, e *board.Event, c call) {
 }
 
 // openDialog leaves the turn as it is: an extension can ask at any time.
-func (m *memory) openDialog(r *board.Record, e board.Event, kind string) {
+func (m *memory) openDialog(r *session.Record, e session.Event, kind string) {
 	var during call
 	if len(m.Open) > 0 {
 		during = m.Open[len(m.Open)-1]
 	}
-	request := board.Request{ID: dialogID, State: board.Waiting, Text: cmp.Or(e.Text, during.Preview), At: e.At}
+	request := session.Request{ID: dialogID, State: session.Waiting, Text: cmp.Or(e.Text, during.Preview), At: e.At}
 	switch {
 	case kind == "confirm":
-		request.State = board.Blocked
+		request.State = session.Blocked
 		request.Text = cmp.Or(during.Permission, e.Text)
 	case kind == "custom" && !asksUser(during.Tool):
 		// The user has opened a screen.
 		return
 	}
-	e.Kind, e.Text, e.RequestID = board.Answered, "", dialogID
+	e.Kind, e.Text, e.RequestID = session.Answered, "", dialogID
 	r.Apply(e)
 	r.Requests = append(r.Requests, request)
 }
@@ -186,14 +187,14 @@ func asksUser(tool string) bool {
 }
 
 // settle leaves a dialog open, unless the turn was stopped: the turn need not have waited for it.
-func (m *memory) settle(r *board.Record, e board.Event) {
-	if r.Turn != board.Working {
-		e.Kind = board.Noted
+func (m *memory) settle(r *session.Record, e session.Event) {
+	if r.Turn != session.Working {
+		e.Kind = session.Noted
 		r.Apply(e)
 		return
 	}
-	e.Kind = board.Finished
-	e.State = cmp.Or(e.State, m.Ending, board.Done)
+	e.Kind = session.Finished
+	e.State = cmp.Or(e.State, m.Ending, session.Done)
 	// The last words, or the error, came in an event of their own.
 	e.Text = r.Preview
 	if m.Before != nil {
@@ -202,13 +203,13 @@ func (m *memory) settle(r *board.Record, e board.Event) {
 	m.endTurn(r, e.At)
 	dialogs := slices.Clone(r.Requests)
 	r.Apply(e)
-	if e.State != board.Idle {
+	if e.State != session.Idle {
 		r.Requests = dialogs
 	}
 }
 
-func (m *memory) endCompaction(r *board.Record, e *board.Event, shrunk bool) {
-	e.Kind = board.Noted
+func (m *memory) endCompaction(r *session.Record, e *session.Event, shrunk bool) {
+	e.Kind = session.Noted
 	if shrunk {
 		// Its size is unknown until the next answer.
 		r.Context.Tokens = 0

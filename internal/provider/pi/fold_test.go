@@ -8,7 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/board"
+	"muster/internal/join"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -37,13 +38,13 @@ func childEnds(result string) string {
 		`"result":{"details":{"runId":"r","results":[` + result + `]}}}`
 }
 
-func folded(t *testing.T, events ...string) *board.Record {
+func folded(t *testing.T, events ...string) *session.Record {
 	t.Helper()
-	all, err := Provider{}.Events([]byte("["+strings.Join(events, ",")+"]"), board.Origin{})
+	all, err := Provider{}.Events([]byte("["+strings.Join(events, ",")+"]"), session.Origin{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	var r board.Record
+	var r session.Record
 	for i, e := range all {
 		e.At = time.Unix(int64(i+1), 0)
 		Provider{}.Fold(&r, e)
@@ -100,13 +101,13 @@ func TestABackgroundChildEndsWithItsFileOrItsProcess(t *testing.T) {
 	for _, c := range []struct {
 		file, event string
 		age         time.Duration
-		want        board.State
+		want        session.State
 	}{
 		{`{"state":"running"}`, "{}", time.Minute, ""},
 		{`{"state":"comp`, "{}", time.Minute, ""},
-		{`{"state":"failed"}`, "{}", time.Minute, board.Failed},
-		{`{"state":"running"}`, exits, time.Minute, board.Stopped},
-		{`{"state":"complete"}`, exits, time.Minute, board.Done},
+		{`{"state":"failed"}`, "{}", time.Minute, session.Failed},
+		{`{"state":"running"}`, exits, time.Minute, session.Stopped},
+		{`{"state":"complete"}`, exits, time.Minute, session.Done},
 		{`{"state":"complete"}`, exits, 0, ""},
 	} {
 		dir := t.TempDir()
@@ -114,7 +115,7 @@ func TestABackgroundChildEndsWithItsFileOrItsProcess(t *testing.T) {
 		if err := os.Chtimes(subagentStatusPath(dir), time.Time{}, time.Now().Add(-c.age)); err != nil {
 			t.Fatal(err)
 		}
-		o := board.Observed{Record: folded(t, prompt, strings.Replace(childStarts, "DIR", dir, 1), c.event), Alive: true}
+		o := join.Observed{Record: folded(t, prompt, strings.Replace(childStarts, "DIR", dir, 1), c.event), Alive: true}
 		f := Provider{}.NewFollower(store.Store{Root: t.TempDir()})
 		f.Refresh(o)
 		f.Describe(&o)
@@ -136,7 +137,7 @@ func TestUsageIsTheWholeTranscripts(t *testing.T) {
 	// The first is longer than one pass, and the second takes its place.
 	for _, requests := range []int{20_000, 3} {
 		write(t, path, others+strings.Repeat(request, requests))
-		want := board.Usage{Tokens: 1250 * (requests + 1), CostUSD: 0.25 * float64(requests+1)}
+		want := session.Usage{Tokens: 1250 * (requests + 1), CostUSD: 0.25 * float64(requests+1)}
 		for _, c := range []*usageCounter{&counter, {}} {
 			for behind := true; behind; {
 				behind = c.count(s, path)

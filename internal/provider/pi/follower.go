@@ -3,30 +3,31 @@ package pi
 import (
 	"cmp"
 
-	"muster/internal/board"
+	"muster/internal/join"
 	"muster/internal/provider"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
 // follower adds what no event tells: a thread's usage, and how its background subagents fare.
 type follower struct {
 	store  store.Store
-	record *board.Record
+	record *session.Record
 
 	usage     usageCounter
 	subagents map[string]*subagentStatus
-	activity  map[string]board.Activity
+	activity  map[string]join.Activity
 }
 
 // NewFollower implements provider.FileKeeper.
 func (Provider) NewFollower(s store.Store) provider.Follower { return &follower{store: s} }
 
-func (f *follower) Refresh(o board.Observed) provider.Following {
+func (f *follower) Refresh(o join.Observed) provider.Following {
 	f.record = o.Record
 	return provider.Following{Watch: f.readSubagents(o)}
 }
 
-func (f *follower) Describe(o *board.Observed) {
+func (f *follower) Describe(o *join.Observed) {
 	o.Activity = f.activity
 	o.Figures.Usage = f.usage.whole
 }
@@ -35,15 +36,15 @@ func (f *follower) Describe(o *board.Observed) {
 func (f *follower) Count() (behind bool) { return f.usage.count(f.store, f.record.Transcript()) }
 
 // readSubagents returns the files of those that still run.
-func (f *follower) readSubagents(o board.Observed) (watch []string) {
+func (f *follower) readSubagents(o join.Observed) (watch []string) {
 	known := f.subagents
 	f.subagents, f.activity = nil, nil
 	if !o.Alive || len(o.Subagents) == 0 {
 		return nil
 	}
 	f.subagents = map[string]*subagentStatus{}
-	f.activity = map[string]board.Activity{}
-	children := board.Unpack[memory](o.Private).Children
+	f.activity = map[string]join.Activity{}
+	children := session.Unpack[memory](o.Private).Children
 	for _, s := range o.Subagents {
 		runDir := children[s.ID].RunDir
 		if runDir == "" || !s.State.Live() {

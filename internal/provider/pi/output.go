@@ -5,9 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/text"
 	"muster/internal/toolcall"
 	"muster/internal/transcript"
 )
@@ -73,15 +74,15 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 
 // readAnswer lets each answer replace the last, since Pi retries after an error.
 func readAnswer(p *provider.Progress, m message) {
-	p.Model = cmp.Or(board.Text(m.Model), p.Model)
+	p.Model = cmp.Or(text.Line(m.Model), p.Model)
 	if tokens := m.Usage.usage().Tokens; tokens > 0 {
 		p.Tokens += tokens
-		p.Context = board.Context{Tokens: tokens}
+		p.Context = session.Context{Tokens: tokens}
 	}
 	p.Say(m.Content.text())
 	p.Failure = ""
-	if end := ending(m.StopReason); end == board.Failed || end == board.Idle {
-		p.Failure = cmp.Or(board.Text(m.failure()), "the turn failed")
+	if end := ending(m.StopReason); end == session.Failed || end == session.Idle {
+		p.Failure = cmp.Or(text.Line(m.failure()), "the turn failed")
 	}
 }
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"muster/detector"
-	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/session"
 )
 
 // payload is one of Pi's events as the extension sends it: with `ctx` added, or with `bus` if it came over pi.events.
@@ -127,8 +127,8 @@ type spent struct {
 	Cost       dollars `json:"cost"`
 }
 
-func (s spent) usage() board.Usage {
-	return board.Usage{Tokens: count(s.Input + s.Output + s.CacheRead + s.CacheWrite), CostUSD: float64(s.Cost)}
+func (s spent) usage() session.Usage {
+	return session.Usage{Tokens: count(s.Input + s.Output + s.CacheRead + s.CacheWrite), CostUSD: float64(s.Cost)}
 }
 
 // dollars is a cost, which Pi breaks down under a total and pi-subagents writes as one number.

@@ -5,18 +5,18 @@
 package pi
 
 import (
-	"muster/internal/board"
 	"muster/internal/homes"
+	"muster/internal/session"
 )
 
 // Name is Pi's command.
-const Name board.Provider = "pi"
+const Name session.Provider = "pi"
 
 // Provider is Pi.
 type Provider struct{}
 
 // Name implements provider.Provider.
-func (Provider) Name() board.Provider { return Name }
+func (Provider) Name() session.Provider { return Name }
 
 // Home implements provider.Provider.
 func (Provider) Home() homes.Home { return homes.InHome("PI_CODING_AGENT_DIR", ".pi/agent") }

@@ -10,13 +10,14 @@ import (
 
 	"muster/detector"
 	"muster/indexer"
-	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // ran is news of a workflow. It says nothing of the lead's turn.
-const ran board.Kind = "ran"
+const ran session.Kind = "ran"
 
 // maxForegroundRuns bounds how many runs a record holds the steps of.
 const maxForegroundRuns = 8
@@ -39,7 +40,7 @@ type runNews struct {
 }
 
 // runEvents tells of workflows.
-func (p payload) runEvents() []board.Event {
+func (p payload) runEvents() []session.Event {
 	var n runNews
 	switch {
 	case p.Bus != "":
@@ -53,7 +54,7 @@ func (p payload) runEvents() []board.Event {
 	if n.ID == "" && n.Name == "" {
 		return nil
 	}
-	return []board.Event{{Kind: ran, Private: board.Pack(n)}}
+	return []session.Event{{Kind: ran, Private: session.Pack(n)}}
 }
 
 // runName returns the name of the saved workflow or the script's file that a call asks for.
@@ -65,7 +66,7 @@ func (p payload) runName() string {
 	if args.Workflow == "" {
 		return ""
 	}
-	return board.Text(strings.TrimSuffix(filepath.Base(args.Workflow), ".js"))
+	return text.Line(strings.TrimSuffix(filepath.Base(args.Workflow), ".js"))
 }
 
 func (p payload) runNewsOnBus() runNews {
@@ -88,7 +89,7 @@ func (p payload) runNewsOnBus() runNews {
 		step := detector.PiStep{Key: a.Key, Status: "started", Child: a.ID, Transcript: childTranscript(a.Root, 0)}
 		return runNews{ID: detector.PiCallRunID(a.Parent), Children: filepath.Dir(dir), Steps: []detector.PiStep{step}}
 	case p.Bus == "subagent:async-complete" && a.Mode == "workflow":
-		return runNews{ID: lenient.ID(a.ID), End: board.Text(a.State), StopCause: board.Text(a.Workflow.StopCause)}
+		return runNews{ID: lenient.ID(a.ID), End: text.Line(a.State), StopCause: text.Line(a.Workflow.StopCause)}
 	}
 	return runNews{}
 }
@@ -117,21 +118,21 @@ func (p payload) runNewsInResult() runNews {
 	case p.IsError, details.Inventory.State == "failed":
 		n.End = "failed"
 		first, _, _ := strings.Cut(told.Content.text(), "\n")
-		n.Error = board.Text(detector.PiFailure(first))
+		n.Error = text.Line(detector.PiFailure(first))
 	default:
 		n.End = "complete"
 	}
 	return n
 }
 
-func (m *memory) foldRun(r *board.Record, e board.Event) {
-	n := board.Unpack[runNews](e.Private)
+func (m *memory) foldRun(r *session.Record, e session.Event) {
+	n := session.Unpack[runNews](e.Private)
 	if n.ID == "" {
 		m.RunName = n.Name
 		return
 	}
 	find := func() int {
-		return slices.IndexFunc(r.Launches, func(l board.Launch) bool { return l.RunID == n.ID })
+		return slices.IndexFunc(r.Launches, func(l session.Launch) bool { return l.RunID == n.ID })
 	}
 	// Some models use a call's id again.
 	if i := find(); n.Begins && (i < 0 || n.Dir == "" && n.End == "" && r.Launches[i].Over) {
@@ -143,14 +144,14 @@ func (m *memory) foldRun(r *board.Record, e board.Event) {
 }
 
 // launch names a run after the prompt that led to it, unless its call has a name for it. Pi gives it none.
-func (m *memory) launch(r *board.Record, n runNews, at time.Time) {
-	l := board.Launch{RunID: n.ID, TaskID: n.ID, Dir: n.Dir, Name: cmp.Or(m.RunName, m.Gist), At: at}
+func (m *memory) launch(r *session.Record, n runNews, at time.Time) {
+	l := session.Launch{RunID: n.ID, TaskID: n.ID, Dir: n.Dir, Name: cmp.Or(m.RunName, m.Gist), At: at}
 	if n.Dir == "" {
 		l.TaskID = strconv.FormatInt(at.UnixNano(), 36)
 	}
-	l.Report = board.Pack(detector.PiReport{PiStatus: detector.PiStatus{State: "running"}})
+	l.Report = session.Pack(detector.PiReport{PiStatus: detector.PiStatus{State: "running"}})
 	m.RunName = ""
-	r.Apply(board.Event{Kind: board.Noted, At: at, Launch: &l})
+	r.Apply(session.Event{Kind: session.Noted, At: at, Launch: &l})
 
 	inForeground := 0
 	for i, l := range slices.Backward(r.Launches) {
@@ -163,8 +164,8 @@ func (m *memory) launch(r *board.Record, n runNews, at time.Time) {
 	}
 }
 
-func (n runNews) addTo(l *board.Launch, at time.Time) {
-	report := board.Unpack[detector.PiReport](l.Report)
+func (n runNews) addTo(l *session.Launch, at time.Time) {
+	report := session.Unpack[detector.PiReport](l.Report)
 	if l.Dir == "" {
 		report.Add(n.Steps, at)
 		report.Children = cmp.Or(n.Children, report.Children)
@@ -174,11 +175,11 @@ func (n runNews) addTo(l *board.Launch, at time.Time) {
 		report.State, report.Error, report.Workflow.StopCause = n.End, n.Error, n.StopCause
 		report.Updated.Time = at
 	}
-	l.Report = board.Pack(report)
+	l.Report = session.Pack(report)
 }
 
 // stopForegroundRuns is for the end of a turn, which no such run outlasts.
-func stopForegroundRuns(r *board.Record, at time.Time) {
+func stopForegroundRuns(r *session.Record, at time.Time) {
 	for i := range r.Launches {
 		if l := &r.Launches[i]; l.Dir == "" && !l.Over {
 			runNews{End: "stopped"}.addTo(l, at)
@@ -187,7 +188,7 @@ func stopForegroundRuns(r *board.Record, at time.Time) {
 }
 
 // RunEnding implements provider.RunKeeper.
-func (Provider) RunEnding(r *board.Record, runID string) (provider.RunEnding, error) {
+func (Provider) RunEnding(r *session.Record, runID string) (provider.RunEnding, error) {
 	return indexer.PiRunEnding(r, runID)
 }
 

@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"muster/detector"
-	"muster/internal/board"
 	"muster/internal/disk"
+	"muster/internal/join"
 	"muster/internal/lenient"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // maxSubagentStatus is far above the few kilobytes of one child's status file.
@@ -20,19 +22,19 @@ const noticeDelay = 2 * time.Second
 // subagentStatus follows the status file of a background subagent, which fires no event between its start and its end.
 type subagentStatus struct {
 	stamp    disk.Stamp
-	activity board.Activity
+	activity join.Activity
 }
 
 func subagentStatusPath(runDir string) string { return filepath.Join(runDir, "status.json") }
 
 // read takes a child that has exited without writing its ending for stopped.
-func (s *subagentStatus) read(path string, exited bool) board.Activity {
+func (s *subagentStatus) read(path string, exited bool) join.Activity {
 	if s.stamp.Changed(path) {
 		s.parse(path)
 	}
 	seen := s.activity
 	if exited && seen.End == "" {
-		seen.End, seen.Final = board.Stopped, true
+		seen.End, seen.Final = session.Stopped, true
 	}
 	if seen.Final && time.Since(s.stamp.Time()).Abs() < noticeDelay {
 		seen.End, seen.Final = "", false
@@ -62,11 +64,11 @@ func (s *subagentStatus) parse(path string) {
 		return
 	}
 	end := subagentEnd(file.State)
-	s.activity = board.Activity{End: end, Final: end != "", UpdatedAt: file.At.Time}
+	s.activity = join.Activity{End: end, Final: end != "", UpdatedAt: file.At.Time}
 	if len(file.Steps) > 0 {
 		only := file.Steps[0]
 		s.activity.Model = detector.PiModel(only.Model)
-		s.activity.Preview = cmp.Or(board.Excerpt(only.Error), only.preview())
-		s.activity.Context = board.Context{Tokens: count(only.Tokens.Context), Window: count(only.Window)}
+		s.activity.Preview = cmp.Or(text.Excerpt(only.Error), only.preview())
+		s.activity.Context = session.Context{Tokens: count(only.Tokens.Context), Window: count(only.Window)}
 	}
 }

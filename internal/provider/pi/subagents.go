@@ -7,8 +7,9 @@ import (
 	"strings"
 
 	"muster/detector"
-	"muster/internal/board"
 	"muster/internal/lenient"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // subagentReport is what pi-subagents says of one child, in a tool's result, a bus event or a status file.
@@ -35,11 +36,11 @@ type subagentProgress struct {
 }
 
 func (p subagentProgress) preview() string {
-	return board.Excerpt(strings.TrimSpace(p.Tool + " " + p.Args))
+	return text.Excerpt(strings.TrimSpace(p.Tool + " " + p.Args))
 }
 
 // subagentEvents tells of the children that run outside any workflow.
-func (p payload) subagentEvents() []board.Event {
+func (p payload) subagentEvents() []session.Event {
 	switch {
 	case p.Bus != "":
 		return p.backgroundSubagent()
@@ -49,7 +50,7 @@ func (p payload) subagentEvents() []board.Event {
 	return nil
 }
 
-func (p payload) foregroundSubagents() []board.Event {
+func (p payload) foregroundSubagents() []session.Event {
 	type result struct {
 		Details struct {
 			Mode    string           `json:"mode"`
@@ -62,19 +63,19 @@ func (p payload) foregroundSubagents() []board.Event {
 	if details.Mode == "workflow" || details.Mode == "management" || lenient.ID(details.RunID) == "" {
 		return nil
 	}
-	var events []board.Event
-	for _, report := range board.Newest(details.Results, board.MaxSubagents) {
+	var events []session.Event
+	for _, report := range session.Newest(details.Results, session.MaxSubagents) {
 		id := foregroundID(details.RunID, report.Index)
-		began := report.describe(board.Event{Kind: board.Started, Agent: id, Title: board.Text(cmp.Or(report.Agent, "subagent"))})
+		began := report.describe(session.Event{Kind: session.Started, Agent: id, Title: text.Line(cmp.Or(report.Agent, "subagent"))})
 		began.AgentTranscript = cmp.Or(began.AgentTranscript, childTranscript(p.runRoot(details.RunID), report.Index))
 		if !report.Detached {
-			began.Private = board.Pack(news{Call: call{ID: board.Text(p.CallID)}})
+			began.Private = session.Pack(news{Call: call{ID: text.Line(p.CallID)}})
 		}
-		next := board.Event{Kind: board.Progressed, Agent: id, Text: report.Progress.preview()}
+		next := session.Event{Kind: session.Progressed, Agent: id, Text: report.Progress.preview()}
 		if ended && !report.Detached {
-			next.Kind = board.Finished
+			next.Kind = session.Finished
 			next.State = report.ending(p.IsError)
-			next.Text = cmp.Or(board.Excerpt(report.Error), board.Prose(report.Output))
+			next.Text = cmp.Or(text.Excerpt(report.Error), text.Prose(report.Output))
 		}
 		events = append(events, began, next)
 	}
@@ -92,7 +93,7 @@ func childTranscript(root string, index int) string {
 	return lenient.Path(filepath.Join(root, fmt.Sprintf("run-%d", index), "session.jsonl"))
 }
 
-func (r subagentReport) describe(e board.Event) board.Event {
+func (r subagentReport) describe(e session.Event) session.Event {
 	e.Model = detector.PiModel(r.Model)
 	e.AgentTranscript = lenient.Path(r.Transcript)
 	e.Usage = r.Usage.usage()
@@ -101,17 +102,17 @@ func (r subagentReport) describe(e board.Event) board.Event {
 	return e
 }
 
-func (r subagentReport) ending(callFailed bool) board.State {
+func (r subagentReport) ending(callFailed bool) session.State {
 	switch {
 	case r.Interrupted || r.Stopped:
-		return board.Stopped
+		return session.Stopped
 	case r.Error != "", r.ExitCode == nil && callFailed, r.ExitCode != nil && *r.ExitCode != 0:
-		return board.Failed
+		return session.Failed
 	}
-	return board.Done
+	return session.Done
 }
 
-func (p payload) backgroundSubagent() []board.Event {
+func (p payload) backgroundSubagent() []session.Event {
 	type announcement struct {
 		ID       string           `json:"id"`
 		RunID    string           `json:"runId"`
@@ -126,7 +127,7 @@ func (p payload) backgroundSubagent() []board.Event {
 		Results  []subagentReport `json:"results"`
 	}
 	a, _ := lenient.Decode[announcement](p.raw)
-	e := board.Event{Agent: lenient.ID(cmp.Or(a.ID, a.RunID))}
+	e := session.Event{Agent: lenient.ID(cmp.Or(a.ID, a.RunID))}
 	if p.Bus == "subagent:foreground-complete" {
 		e.Agent = lenient.ID(foregroundID(a.RunID, a.Index))
 	}
@@ -135,32 +136,32 @@ func (p payload) backgroundSubagent() []board.Event {
 	}
 	switch p.Bus {
 	case "subagent:async-started":
-		e.Kind = board.Started
-		e.Title = board.Text(cmp.Or(a.Agent, "subagent"))
+		e.Kind = session.Started
+		e.Title = text.Line(cmp.Or(a.Agent, "subagent"))
 		e.AgentTranscript = childTranscript(a.Root, 0)
-		e.Private = board.Pack(news{RunDir: lenient.Path(a.RunDir)})
+		e.Private = session.Pack(news{RunDir: lenient.Path(a.RunDir)})
 	case "subagent:process-terminal":
 		if a.State != "observed" {
 			return nil
 		}
 		e.Kind = runnerExited
 	case "subagent:async-complete", "subagent:foreground-complete":
-		e.Kind = board.Finished
-		e.State = cmp.Or(subagentEnd(a.State), board.Stopped)
-		e.Text = board.Prose(strings.TrimPrefix(a.Summary, a.Agent+":\n"))
+		e.Kind = session.Finished
+		e.State = cmp.Or(subagentEnd(a.State), session.Stopped)
+		e.Text = text.Prose(strings.TrimPrefix(a.Summary, a.Agent+":\n"))
 		if len(a.Results) > 0 {
 			e = a.Results[0].describe(e)
-			e.Text = cmp.Or(board.Excerpt(a.Results[0].Error), e.Text)
+			e.Text = cmp.Or(text.Excerpt(a.Results[0].Error), e.Text)
 		}
 	default:
 		return nil
 	}
-	return []board.Event{e}
+	return []session.Event{e}
 }
 
 // subagentEnd reads the state of a background child. It is empty for one that has not ended.
-func subagentEnd(state string) board.State {
-	if end := detector.PiState(state); !end.Live() && end != board.Unknown {
+func subagentEnd(state string) session.State {
+	if end := detector.PiState(state); !end.Live() && end != session.Unknown {
 		return end
 	}
 	return ""

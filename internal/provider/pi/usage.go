@@ -3,9 +3,9 @@ package pi
 import (
 	"bytes"
 
-	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/lenient"
+	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -22,13 +22,13 @@ type usageCounter struct {
 	tally   tally
 	savedAt int64
 	// whole is the tally as of the last pass that reached the end.
-	whole board.Usage
+	whole session.Usage
 }
 
 // tally is the usage up to a place in a transcript. It is stored.
 type tally struct {
-	Tail  disk.Tail   `json:"tail"`
-	Usage board.Usage `json:"usage"`
+	Tail  disk.Tail     `json:"tail"`
+	Usage session.Usage `json:"usage"`
 }
 
 func (u *usageCounter) count(s store.Store, path string) (behind bool) {
@@ -41,7 +41,7 @@ func (u *usageCounter) count(s store.Store, path string) (behind bool) {
 	}
 	budget := countBudget
 	err := u.tally.Tail.Forward(path, disk.Reader{
-		Restart: func() { u.tally.Usage = board.Usage{} },
+		Restart: func() { u.tally.Usage = session.Usage{} },
 		Line: func(line []byte) bool {
 			u.tally.add(line)
 			budget -= len(line) + 1

@@ -3,9 +3,9 @@ package pi
 import (
 	"encoding/json"
 
-	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/proc"
+	"muster/internal/text"
 )
 
 // Listening implements provider.Listener. Pi erases its arguments, so the extension says how it was started.
@@ -18,7 +18,7 @@ func (Provider) Listening(payload []byte, _ proc.Info) string {
 	if asked.Mode != "tui" {
 		return ""
 	}
-	return board.Text(asked.Thread)
+	return text.Line(asked.Thread)
 }
 
 // BellReply implements provider.Listener.

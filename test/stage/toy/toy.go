@@ -9,28 +9,29 @@ import (
 	"path/filepath"
 	"strings"
 
-	"muster/internal/board"
 	"muster/internal/confedit"
 	"muster/internal/homes"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // Provider is an agent that runs the program named in ~/.toy/hook, and answers in plain lines.
 type Provider struct{}
 
 // Name implements provider.Provider.
-func (Provider) Name() board.Provider { return "toy" }
+func (Provider) Name() session.Provider { return "toy" }
 
 // Home implements provider.Provider.
 func (Provider) Home() homes.Home { return homes.InHome("TOY_HOME", ".toy") }
 
 // Events implements provider.Provider.
-func (Provider) Events(payload []byte, _ board.Origin) ([]board.Event, error) {
+func (Provider) Events(payload []byte, _ session.Origin) ([]session.Event, error) {
 	var hook struct{ Thread, Dir, Prompt string }
 	if err := json.Unmarshal(payload, &hook); err != nil {
 		return nil, err
 	}
-	return []board.Event{{Kind: board.Prompted, Thread: hook.Thread, Dir: hook.Dir, Text: board.Text(hook.Prompt)}}, nil
+	return []session.Event{{Kind: session.Prompted, Thread: hook.Thread, Dir: hook.Dir, Text: text.Line(hook.Prompt)}}, nil
 }
 
 func (p Provider) hookFile() string { return filepath.Join(p.Home().Dir(), "hook") }
@@ -53,7 +54,7 @@ func (p Provider) InspectHooks(provider.Binary) provider.HookStatus {
 
 // ChildCommand implements provider.Child.
 func (Provider) ChildCommand(_ context.Context, l provider.Launch) (provider.Command, error) {
-	if l.Access != board.Read {
+	if l.Access != session.Read {
 		return provider.Command{}, l.Unenforceable(errors.New("a toy only reads"))
 	}
 	return provider.Command{Args: []string{"--read-only"}}, nil
