@@ -152,3 +152,9 @@ func onBoard(r *session.Record, age time.Duration) bool {
 	// A run can go on for a day after the last event that changed its record.
 	return proc.Alive(r.Process) || len(r.Launches) > 0 && age < 2*session.Linger
 }
+
+// idleThread is how long a shared server's thread is kept with no event.
+const idleThread = 7 * 24 * time.Hour
+
+// abandoned is how long another machine's record is kept with no event.
+const abandoned = 90 * 24 * time.Hour

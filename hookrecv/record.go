@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"muster/internal/disk"
+	"muster/internal/ledger"
 	"muster/internal/provider"
 	"muster/internal/session"
 	"muster/internal/store"
@@ -138,11 +139,11 @@ func (r Recorder) apply(record *session.Record, id string, d *delivery) error {
 	record.Origin = d.Origin
 	for _, e := range d.Events {
 		if e.Kind == session.Cleared && record.Thread != "" {
-			err = r.Store.Continue(record.Thread, e.Thread)
+			err = ledger.Continue(r.Store, record.Thread, e.Thread)
 		}
 		if e.ForkedFrom != "" {
 			record.ForkedFrom = e.ForkedFrom
-			err = r.Store.Continue(e.ForkedFrom, e.Thread)
+			err = ledger.Continue(r.Store, e.ForkedFrom, e.Thread)
 		}
 		fold(record, e)
 	}

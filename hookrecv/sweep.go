@@ -5,52 +5,37 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/session"
 	"muster/internal/store"
 )
-
-// grace keeps a sweep away from what is being written just now.
-const grace = 10 * time.Minute
-
-// idleThread is how long a shared server's thread is kept with no event.
-const idleThread = 7 * 24 * time.Hour
-
-// abandoned is how long another machine's record is kept with no event.
-const abandoned = 90 * 24 * time.Hour
 
 // Sweep removes what can no longer appear on the board: old sessions, with
 // their locks, dismissals and cached summaries.
 func Sweep(s store.Store, now time.Time) {
 	kept := namesInUse(s, now)
 	keep := func(name string) bool { return kept[name] }
-	recent := now.Add(-grace)
 	old := now.Add(-session.Linger)
-	for _, area := range []store.Area{store.Sessions, store.Observed, store.Panes, store.Transcripts, store.Answered} {
-		s.Prune(area, recent, keep)
+	for _, area := range []store.Area{
+		store.Sessions, store.Observed, store.Panes, store.Transcripts, store.Answered, store.Runs, store.Alerts, store.Undo, store.Trails,
+	} {
+		s.Prune(area, now, keep)
 	}
-	s.PruneLocks(recent, keep)
-	s.Prune(store.Sockets, recent, func(name string) bool {
+	s.PruneLocks(now, keep)
+	s.Prune(store.Sockets, now, func(name string) bool {
 		session, _, _ := strings.Cut(name, "-")
 		return kept[session]
 	})
-	s.Prune(store.Pending, recent, func(name string) bool { return kept[parkedFor(name)] })
-	for _, area := range []store.Area{store.Runs, store.Alerts, store.Undo, store.Trails} {
-		s.Prune(area, old, keep)
-	}
-	s.Prune(store.Visits, old, func(name string) bool { return visitMatters(s.Path(store.Visits, name)) })
-	s.Prune(store.Dismissed, old, func(name string) bool { return kept[name] || dismissalLasts(s, name, kept, old) })
+	s.Prune(store.Pending, now, func(name string) bool { return kept[parkedFor(name)] })
+	s.Prune(store.Visits, now, func(name string) bool { return visitMatters(s.Path(store.Visits, name)) })
+	s.Prune(store.Dismissed, now, func(name string) bool { return kept[name] || dismissalLasts(s, name, kept, old) })
 	// Archiving a ledger is dropping its mark. The ledger itself stays where it is.
-	s.Prune(store.Active, old, func(key string) bool { return !s.Ledger(key).IdleSince(old) })
+	s.Prune(store.Active, now, func(key string) bool { return !ledger.Open(s, key).IdleSince(old) })
 	s.PruneLeftovers(now)
-	s.Prune(store.Inboxes, now.Add(-abandoned), func(string) bool { return false })
 	for _, area := range []store.Area{store.Listeners, store.Bells} {
-		s.Prune(area, old, func(name string) bool { return kept[name] || stillListens(s.Path(store.Listeners, name)) })
+		s.Prune(area, now, func(name string) bool { return kept[name] || stillListens(s.Path(store.Listeners, name)) })
 	}
-	for _, area := range []store.Area{store.Meters, store.Figures} {
-		s.Prune(area, now.Add(-idleThread), func(string) bool { return false })
-	}
-	s.PruneScratch(recent)
 }
 
 // visitMatters reports whether a visit's tmux server may still run.
@@ -73,7 +58,7 @@ func dismissalLasts(s store.Store, name string, kept names, old time.Time) bool 
 	if board.IsRunGroupID(d.ID) {
 		return kept[launchName(d.Revision)]
 	}
-	if _, t := s.Task(d.ID); t != nil {
+	if _, t := ledger.Lookup(s, d.ID); t != nil {
 		return t.BusySince(old)
 	}
 	return d.Revision != "" && d.ID != d.Session

@@ -48,7 +48,7 @@ func TestATasksDismissalLastsAsLongAsItsRow(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := store.Store{Root: t.TempDir()}
-			l := s.Ledger(store.Key("thread"))
+			l := ledger.Open(s, store.Key("thread"))
 			c.task.Seq, c.task.ID = l.Next()
 			d := board.Dismissal{ID: c.task.ID}
 			if err := errors.Join(l.SaveTask(&c.task), s.Dismiss([]board.Dismissal{d})); err != nil {

@@ -21,16 +21,16 @@ const maxFinishedRows = 10
 // and those of live sessions, so that a resumed thread gets its groups back.
 type ledgers struct {
 	store store.Store
-	marks store.Mirror[store.Mark]
+	marks store.Mirror[ledger.Mark]
 	open  map[string]*openLedger
 	// keys has the key of each thread's ledger, or "" if it has none.
 	keys map[string]string
 	// taken has, by a key, the ledgers in which that thread has taken groups over.
-	taken map[string][]*store.Takeover
+	taken map[string][]*ledger.Takeover
 }
 
 type openLedger struct {
-	*store.Ledger
+	*ledger.Ledger
 	began time.Time
 	parts []part
 }
@@ -42,7 +42,7 @@ type part struct {
 }
 
 func newLedgers(s store.Store) ledgers {
-	return ledgers{store: s, marks: store.Mirror[store.Mark]{Dir: s.Dir(store.Active)}}
+	return ledgers{store: s, marks: store.Mirror[ledger.Mark]{Dir: s.Dir(store.Active)}}
 }
 
 // attach puts each ledger under the session that last held its thread, or under a new exited one.
@@ -51,11 +51,11 @@ func (x *ledgers) attach(facts *join.Facts, changed changes) {
 	marksChanged := reread && x.marks.Refresh()
 	if marksChanged || x.keys == nil {
 		x.keys = map[string]string{}
-		x.taken = map[string][]*store.Takeover{}
+		x.taken = map[string][]*ledger.Takeover{}
 	}
 	holders := x.holders(facts.Sessions)
 	for _, l := range x.follow(x.wanted(facts.Sessions), reread) {
-		for _, fault := range l.Faults {
+		for _, fault := range l.Faults() {
 			facts.Notices = append(slices.Clip(facts.Notices), fault.Error())
 		}
 		for _, part := range l.parts {
@@ -144,11 +144,11 @@ func outlasts(a, b join.Observed) bool {
 func (x *ledgers) keyOf(thread string) string {
 	key, known := x.keys[thread]
 	if !known {
-		key = x.store.LedgerKey(thread)
-		if !x.store.HasLedger(key) {
+		key = ledger.KeyOf(x.store, thread)
+		if !ledger.Exists(x.store, key) {
 			key = ""
 		} else {
-			x.taken[key] = x.store.Takeovers(key)
+			x.taken[key] = ledger.Takeovers(x.store, key)
 		}
 		x.keys[thread] = key
 	}
@@ -158,29 +158,29 @@ func (x *ledgers) keyOf(thread string) string {
 // read brings a ledger's summary up to date. l is nil if it is not open yet.
 func (x *ledgers) read(l *openLedger, key string, reread bool) *openLedger {
 	if l == nil {
-		l = &openLedger{Ledger: x.store.Ledger(key)}
+		l = &openLedger{Ledger: ledger.Open(x.store, key)}
 	} else if !reread || !l.Refresh() {
 		return l
 	}
 	l.parts = nil
-	own := part{Delegated: join.Delegated{Tasks: ungroupedRows(l.Tasks)}}
-	for _, g := range l.Groups {
+	own := part{Delegated: join.Delegated{Tasks: ungroupedRows(l.Tasks())}}
+	for _, g := range l.Groups() {
 		l.began = cmp.Or(l.began, g.CreatedAt)
-		if l.Holder(g) == key {
+		if l.Owner(g) == key {
 			own.parent = g.Parent
 			own.Groups = append(own.Groups, g.Drawn(key))
 		} else {
 			l.parts = append(l.parts, part{join.Delegated{Groups: []*board.Group{g.Drawn(key)}}, g.Parent})
 		}
 	}
-	for _, t := range slices.Backward(l.Tasks) {
-		if l.TaskHolder(t) == key {
+	for _, t := range slices.Backward(l.Tasks()) {
+		if l.TaskOwner(t) == key {
 			own.parent = t.Parent
 			break
 		}
 	}
-	if len(l.Tasks) > 0 {
-		l.began = l.Tasks[0].CreatedAt
+	if len(l.Tasks()) > 0 {
+		l.began = l.Tasks()[0].CreatedAt
 	}
 	if own.parent.Thread != "" {
 		l.parts = append(l.parts, own)

@@ -18,7 +18,7 @@ func TestATasksOwnTasksComeAfterIt(t *testing.T) {
 	// Each task is delegated by the one before. The ledgers' keys are hashes, in no order.
 	delegator := "top"
 	for i := range 8 {
-		l := s.Ledger(s.LedgerKey(delegator))
+		l := ledger.Open(s, ledger.KeyOf(s, delegator))
 		task := &ledger.Task{
 			Title: fmt.Sprint("task ", i), Status: ledger.TaskCompleted, CreatedAt: began.Add(time.Duration(i) * time.Second),
 			Parent: ledger.Parent{Provider: claude, Thread: "top", Dir: fmt.Sprint("/dir", i)},

@@ -14,12 +14,15 @@ import (
 	"muster/hookrecv"
 	"muster/internal/config"
 	"muster/internal/delegate"
+	"muster/internal/delegate/mcp"
+	"muster/internal/delegate/run"
 	"muster/internal/proc"
 	"muster/internal/provider"
 )
 
 func (a *app) service() delegate.Service {
-	return delegate.Service{Providers: a.providers, Store: a.store, Binary: a.binary, Limits: config.ReadLimits(), Announce: announceTasks}
+	runner := run.Runner{Providers: a.providers, Store: a.store, Binary: a.binary}
+	return delegate.Service{Runner: runner, Limits: config.ReadLimits(), Announce: announceTasks}
 }
 
 // announceTasks starts the announcer that all tasks and groups share, since no hook need follow their news.
@@ -35,7 +38,7 @@ func numbered(titles []string) (phases []delegate.Phase) {
 func (a *app) delegateCommand() *cobra.Command {
 	var (
 		out    = reply{service: a.service}
-		r      delegate.Request
+		r      delegate.Order
 		w      delegate.Workflow
 		phase  string
 		phases []string
@@ -125,7 +128,7 @@ func (a *app) mcpCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			runtime.GOMAXPROCS(1) // More threads only add wake-ups.
-			return a.service().ServeMCP(cmd.Context(), cmd.Root().Version)
+			return mcp.Serve(cmd.Context(), a.service(), cmd.Root().Version)
 		},
 	}
 }
@@ -133,8 +136,8 @@ func (a *app) mcpCommand() *cobra.Command {
 // hiddenTaskCommands are the hidden ones that muster, or a child, runs for a task.
 func (a *app) hiddenTaskCommands() []*cobra.Command {
 	commands := []*cobra.Command{
-		internal(delegate.DetachCommand, func(cmd *cobra.Command, id string) error { return a.service().Detach(id, cmd.OutOrStdout()) }),
-		internal(delegate.ReapCommand, func(_ *cobra.Command, id string) error { return a.service().Reap(id) }),
+		internal(run.DetachCommand, func(cmd *cobra.Command, id string) error { return a.service().Detach(id, cmd.OutOrStdout()) }),
+		internal(run.ReapCommand, func(_ *cobra.Command, id string) error { return a.service().Reap(id) }),
 		internal(proc.SuperviseCommand, func(cmd *cobra.Command, id string) error {
 			err := a.service().Supervise(cmd.Context(), id)
 			err = errors.Join(err, announceTasks())

@@ -22,7 +22,7 @@ type reply struct {
 }
 
 // printed keeps an agent from being woken for what a command has told it.
-func (r *reply) printed(report any, err error) {
+func (r *reply) printed(report delegate.Report, err error) {
 	if r.service != nil && err == nil {
 		r.service().Printed(r.thread, report)
 	}

@@ -10,14 +10,14 @@ import (
 	"time"
 
 	"muster/internal/config"
+	"muster/internal/delegate/run"
 	"muster/internal/ledger"
 	"muster/internal/proc"
-	"muster/internal/store"
 	"muster/internal/text"
 )
 
 // Delegate commits a task and starts its supervisor. With mode wait, it waits at most longest.
-func (s Service) Delegate(ctx context.Context, c Caller, r Request, longest time.Duration) (TaskReport, error) {
+func (s Service) Delegate(ctx context.Context, c Caller, r Order, longest time.Duration) (TaskReport, error) {
 	if r.Workflow != nil && r.Workflow.isBlank() {
 		r.Workflow = nil
 	}
@@ -52,29 +52,29 @@ func (s Service) Delegate(ctx context.Context, c Caller, r Request, longest time
 		s.expect(c, t.ID)
 	}
 	if r.Mode == ModeWait {
-		await(ctx, l, min(cmp.Or(Millis(r.TimeoutMs), longest), longest), func() bool { return !active(l, t.Seq) })
+		l.Await(ctx, min(cmp.Or(Millis(r.TimeoutMs), longest), longest), func() bool { return !l.IsActive(t.Seq) })
 	}
-	keepAbandonedWork(l, l.Task(t.Seq))
+	run.KeepAbandonedWork(l, l.Task(t.Seq))
 	report, err := taskReport(l, cmp.Or(l.Task(t.Seq), t))
 	report.Notes = slices.Concat(s.notes(ctx, c, r, report), namesakes, report.Notes)
 	return report, err
 }
 
 // place returns the ledger that a request goes into, and the request as it applies there.
-func (s Service) place(c Caller, r Request) (*store.Ledger, Request, error) {
+func (s Service) place(c Caller, r Order) (*ledger.Ledger, Order, error) {
 	r, err := s.onItsRow(r)
 	if err != nil {
 		return nil, r, err
 	}
 	w := *cmp.Or(r.Workflow, &Workflow{})
-	l := s.Store.LedgerPart(s.Store.GroupLedgerKey(s.keyOf(c), w.ID))
+	l := ledger.Open(s.Store, ledger.KeyOfGroup(s.Store, s.keyOf(c), w.ID))
 	// Only the row is read, however large the group is.
 	newcomer := &ledger.Task{Title: text.Line(r.Title), Workflow: r.Workflow.membership(), Continues: r.Continue}
-	g := l.FollowRow(newcomer)
+	g := l.GroupOfRow(newcomer)
 	if err := l.RowFaults(newcomer); err != nil {
 		return nil, r, unreadable(err)
 	}
-	if err := s.checkHolder(c, l, g); err != nil {
+	if err := s.checkOwner(c, l, g); err != nil {
 		return nil, r, err
 	}
 	if own := s.keyOf(c); l.Key != own && r.RequestID != "" {
@@ -91,7 +91,7 @@ func (s Service) place(c Caller, r Request) (*store.Ledger, Request, error) {
 }
 
 // admit applies the limits, and returns the task that the request comes to.
-func (s Service) admit(c Caller, r Request) (*ledger.Task, error) {
+func (s Service) admit(c Caller, r Order) (*ledger.Task, error) {
 	limits, err := s.Limits.Get()
 	if err != nil {
 		return nil, fmt.Errorf("the limits on delegation are in doubt, so no task starts until the user corrects %w", err)
@@ -115,10 +115,10 @@ func (s Service) admit(c Caller, r Request) (*ledger.Task, error) {
 	case t.Provider == "":
 		return nil, errors.New("name a provider: this thread's is not known")
 	}
-	if err := checkDir(t.Dir); err != nil {
+	if err := run.CheckDir(t.Dir); err != nil {
 		return nil, err
 	}
-	if _, err := s.childOf(t.Provider); err != nil {
+	if _, err := s.ChildOf(t.Provider); err != nil {
 		return nil, err
 	}
 	if _, err := exec.LookPath(string(t.Provider)); err != nil {
@@ -129,7 +129,7 @@ func (s Service) admit(c Caller, r Request) (*ledger.Task, error) {
 }
 
 // commit makes a task's worktree and record, and starts or queues it. If its request was a repeat, it returns the earlier task.
-func (s Service) commit(l *store.Ledger, t *ledger.Task, r Request) (*ledger.Task, error) {
+func (s Service) commit(l *ledger.Ledger, t *ledger.Task, r Order) (*ledger.Task, error) {
 	s.discardAbandonedWorktrees()
 	settle := func(bool) error { return nil }
 	if r.isolated() {
@@ -150,12 +150,12 @@ func (s Service) commit(l *store.Ledger, t *ledger.Task, r Request) (*ledger.Tas
 			return nil
 		}
 		t.Seq, t.ID = l.Next()
-		if err := l.SaveSideFile(t.Seq, store.PromptFile, r.Task); err != nil {
+		if err := l.SaveSideFile(t.Seq, ledger.PromptFile, r.Task); err != nil {
 			return err
 		}
 		t.CreatedAt = time.Now().UTC()
 		t.UpdatedAt = t.CreatedAt
-		return s.assign(l, t)
+		return s.Assign(l, t)
 	})
 	recorded := committed == t && (err == nil || l.Task(t.Seq) != nil)
 	return committed, errors.Join(err, settle(recorded))

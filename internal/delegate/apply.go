@@ -4,14 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 
+	"muster/internal/delegate/run"
 	"muster/internal/disk"
 	"muster/internal/git"
 	"muster/internal/ledger"
 	"muster/internal/session"
-	"muster/internal/store"
 	"muster/internal/text"
 	"muster/internal/worktree"
 )
@@ -54,8 +53,8 @@ func (s Service) Apply(c Caller, id string, o ApplyOptions) (ApplyReport, error)
 	return report, err
 }
 
-func (s Service) apply(c Caller, l *store.Ledger, t *ledger.Task, o ApplyOptions) (ApplyReport, error) {
-	w, err := worktreeOf(lastCommitted(l, t), c.dir)
+func (s Service) apply(c Caller, l *ledger.Ledger, t *ledger.Task, o ApplyOptions) (ApplyReport, error) {
+	w, err := run.WorktreeOf(run.LastCommitted(l, t), c.dir)
 	if err != nil {
 		return ApplyReport{}, fmt.Errorf("task %s cannot be applied: %w", t.ID, err)
 	}
@@ -63,18 +62,18 @@ func (s Service) apply(c Caller, l *store.Ledger, t *ledger.Task, o ApplyOptions
 	if err != nil {
 		return ApplyReport{}, err
 	}
-	unlock, err := s.lockRepository(w)
+	unlock, err := s.LockRepository(w)
 	if err != nil {
 		return ApplyReport{}, err
 	}
 	defer unlock()
-	for _, other := range s.Store.ActiveTasks() {
-		if s.worktreeWrittenBy(other) == t.Worktree {
+	for _, other := range ledger.ActiveTasks(s.Store) {
+		if s.WorktreeWrittenBy(other) == t.Worktree {
 			return ApplyReport{}, fmt.Errorf("task %s is still %s in that worktree; wait for its end, or cancel it, and then apply",
 				other.ID, other.Status)
 		}
 	}
-	work, err := commitLate(l, t, w)
+	work, err := run.CommitLate(l, t, w)
 	if err != nil {
 		return ApplyReport{}, err
 	}
@@ -89,7 +88,7 @@ func (s Service) apply(c Caller, l *store.Ledger, t *ledger.Task, o ApplyOptions
 	if o.Again {
 		earlier = nil
 	}
-	tasks := sharingWorktree(l, t)
+	tasks := l.InWorktree(t)
 	applied, err := w.Apply(target, work, earlier)
 	if isConflict(err) {
 		record.Conflict = target.Top
@@ -132,8 +131,8 @@ func lastWriter(t *ledger.Task, tasks []*ledger.Task) *ledger.Task {
 }
 
 // ownWorktree returns a task that has a worktree, and is the caller's. Every task is a person's.
-func (s Service) ownWorktree(c Caller, id string) (*store.Ledger, *ledger.Task, error) {
-	l, t, err := s.find(id)
+func (s Service) ownWorktree(c Caller, id string) (*ledger.Ledger, *ledger.Task, error) {
+	l, t, err := ledger.Find(s.Store, id)
 	switch {
 	case err != nil:
 		return nil, nil, err
@@ -142,7 +141,7 @@ func (s Service) ownWorktree(c Caller, id string) (*store.Ledger, *ledger.Task, 
 	case t.Worktree == "":
 		return nil, nil, noWorktree(t)
 	}
-	keepAbandonedWork(l, t)
+	run.KeepAbandonedWork(l, t)
 	return l, t, nil
 }
 
@@ -160,30 +159,17 @@ func (s Service) targetOf(c Caller, w worktree.Worktree) (worktree.Target, error
 	case top == disk.Resolve(w.Path):
 		return worktree.Target{}, errors.New("this is that task's own worktree; apply from the working tree that should get its changes")
 	}
-	target := s.target(top)
+	target := s.Target(top)
 	target.Dir = disk.Resolve(c.dir)
 	if !c.person {
 		// A link or a rename here can turn a plain file of the child's into a setting, and so can undoing what a person applied.
 		target.Allow = func(paths []string) error {
-			named := s.nameSettings(worktree.WithLinks(top, paths))
+			named := s.NameSettings(worktree.WithLinks(top, paths))
 			return require(named == "", "applying would change "+named+", and agents' settings are a person's to change; "+
 				"ask the user to look, and to run `muster task apply` in their own terminal")
 		}
 	}
 	return target, nil
-}
-
-func (s Service) target(top string) worktree.Target {
-	return worktree.Target{Top: top, Scratch: filepath.Join(s.Store.Dir(store.Merges), store.Key(top))}
-}
-
-// lockRepository lets one process at a time apply or clean in a repository.
-func (s Service) lockRepository(w worktree.Worktree) (unlock func(), err error) {
-	unlock, err = s.Store.LockRepository(disk.Resolve(w.CommonDir()))
-	if errors.Is(err, store.ErrBusy) {
-		return nil, errors.New("another muster is still applying or cleaning in this repository; try again when it has finished")
-	}
-	return unlock, err
 }
 
 func applyNotes(t *ledger.Task, work worktree.Work, applied worktree.Applied, earlier []string) (notes []string) {
@@ -227,14 +213,14 @@ func shortList(paths []string) (first []string, more int) {
 // Diff writes a task's own work, as a patch for `git apply` or, within limits, for a person. It commits nothing.
 // The notes say what the patch lacks.
 func (s Service) Diff(id string, out io.Writer, forPerson bool) (notes []string, err error) {
-	l, t, err := s.find(id)
+	l, t, err := ledger.Find(s.Store, id)
 	if err != nil {
 		return nil, err
 	}
 	if t.Worktree == "" {
 		return nil, noWorktree(t)
 	}
-	w, err := worktreeOf(lastCommitted(l, t))
+	w, err := run.WorktreeOf(run.LastCommitted(l, t))
 	if err != nil {
 		return nil, err
 	}
@@ -243,5 +229,23 @@ func (s Service) Diff(id string, out io.Writer, forPerson bool) (notes []string,
 		write = w.Review
 	}
 	notes, err = write(out)
-	return append(notes, ledger.WorkEvents(t, sharingWorktree(l, t))...), err
+	return append(notes, ledger.WorkEvents(t, l.InWorktree(t))...), err
+}
+
+// explainRefusal adds to the error of an apply what can be done about it.
+func explainRefusal(err error, w worktree.Worktree, work worktree.Work, writer *ledger.Task) error {
+	followUp := fmt.Sprintf("a follow-up (continue: %q)", writer.ID)
+	if !text.SafeID(writer.Thread) {
+		followUp = fmt.Sprintf("a task with edit access (worktreeOf: %q)", writer.ID)
+	}
+	switch {
+	case isConflict(err) && w.Exists():
+		return fmt.Errorf("%w. To settle that, send %s: muster first merges this working tree into the worktree, "+
+			"and tells the child which files to settle. Then apply again", err, followUp)
+	case isConflict(err):
+		return fmt.Errorf("%w. The worktree has gone, so commit your own changes, and settle that in `git merge %.12s`", err, work.Tip)
+	case work.Unfinished != "" && w.Exists() && errors.Is(err, worktree.ErrUnfinished):
+		return fmt.Errorf("%w. Have %s finish that, or do so yourself in %s, and apply again", err, followUp, text.Line(w.Path))
+	}
+	return err
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
+	"time"
 
 	"muster/internal/ledger"
 	"muster/internal/proc"
@@ -59,7 +61,7 @@ func (s Service) threadCaller(name session.Provider, account provider.Caller) (C
 // taskCaller is the caller for anything that runs inside a delegated task,
 // whatever it says of itself. The process tree survives a filtered environment.
 func (s Service) taskCaller(id string) (Caller, error) {
-	_, t, err := s.findAlone(id)
+	_, t, err := ledger.Find(s.Store, id)
 	if err != nil {
 		return Caller{}, err
 	}
@@ -112,7 +114,7 @@ func (s Service) personCaller(thread string) (Caller, error) {
 }
 
 func (s Service) providerOf(thread string) session.Provider {
-	if t := s.Store.LedgerPart(s.Store.LedgerKey(thread)).Latest(); t != nil {
+	if t := ledger.Open(s.Store, ledger.KeyOf(s.Store, thread)).Latest(); t != nil {
 		return t.Parent.Provider
 	}
 	return provider.ThreadRecord(s.Store, "", thread).Provider
@@ -136,4 +138,40 @@ func (c Caller) mayEdit(action string) error {
 	}
 	return fmt.Errorf(`%s needs "edit" access, and yours is %q%s; ask the user to change this session's permission mode, `+
 		"or to do it in their own terminal", action, c.ceiling, c.caveat)
+}
+
+// ToolCaller is the caller of one of the MCP tools, through a client with a name.
+func (s Service) ToolCaller(client string, call provider.ToolCall) (Caller, error) {
+	if id := s.Providers.TaskOf(os.Getppid()); id != "" {
+		return s.taskCaller(id)
+	}
+	name, parent, known := s.parentOf(client)
+	if !known {
+		return Caller{}, fmt.Errorf("muster cannot tell which thread of the client %q is calling; it knows %s. "+
+			"From a shell, use `muster delegate --thread ID`", client, provider.List(s.Providers.Parents(), "and"))
+	}
+	account, err := parent.ToolCaller(s.Store, call)
+	if err != nil {
+		return Caller{}, err
+	}
+	return s.threadCaller(name, account)
+}
+
+// LongestWait is how long a tool may wait before the client with a name gives up on it.
+func (s Service) LongestWait(client string) time.Duration {
+	if _, parent, known := s.parentOf(client); known {
+		return parent.LongestWait()
+	}
+	// Many give up at a minute.
+	return 50 * time.Second
+}
+
+// parentOf returns the provider whose MCP client has a name.
+func (s Service) parentOf(client string) (session.Provider, provider.Parent, bool) {
+	for _, p := range s.Providers {
+		if parent, ok := p.(provider.Parent); ok && strings.HasPrefix(client, string(p.Name())) {
+			return p.Name(), parent, true
+		}
+	}
+	return "", nil, false
 }

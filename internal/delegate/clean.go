@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"muster/internal/delegate/run"
 	"muster/internal/disk"
 	"muster/internal/feed"
 	"muster/internal/git"
@@ -63,13 +64,13 @@ func (s Service) CleanTask(c Caller, id string) (*Cleaning, error) {
 }
 
 // cleanGroup tidies the worktrees that a group's tasks made. One that they only joined is another task's.
-func (s Service) cleanGroup(c Caller, ledgers []*store.Ledger, id string) *Cleaning {
+func (s Service) cleanGroup(c Caller, ledgers []*ledger.Ledger, id string) *Cleaning {
 	var makers []*ledger.Task
 	made := map[string]bool{"": true}
 	for _, part := range ledgers {
-		l := s.Store.Ledger(part.Key)
+		l := ledger.Open(s.Store, part.Key)
 		var members []*ledger.Task
-		for _, t := range l.Tasks {
+		for _, t := range l.Tasks() {
 			if t.Workflow != nil && t.Workflow.ID == id {
 				members = append(members, t)
 				if !made[t.Worktree] {
@@ -78,7 +79,7 @@ func (s Service) cleanGroup(c Caller, ledgers []*store.Ledger, id string) *Clean
 			}
 			made[t.Worktree] = true
 		}
-		keepAbandonedWork(l, members...)
+		run.KeepAbandonedWork(l, members...)
 	}
 	return s.clean(c, makers)
 }
@@ -106,18 +107,18 @@ func (s Service) clean(c Caller, tasks []*ledger.Task) *Cleaning {
 
 // cleanWorktree returns why a task's worktree stays, or adds what it did to a report.
 func (s Service) cleanWorktree(c Caller, id string, users folderUsers, report *Cleaning) (worktree.Worktree, error) {
-	l, t, err := s.find(id)
+	l, t, err := ledger.Find(s.Store, id)
 	if err != nil {
 		return worktree.Worktree{}, err
 	}
-	w, err := worktreeOf(lastCommitted(l, t), c.dir)
+	w, err := run.WorktreeOf(run.LastCommitted(l, t), c.dir)
 	if err != nil {
 		if _, missing := os.Lstat(t.Worktree); missing != nil {
 			err = nil
 		}
 		return worktree.Worktree{}, err
 	}
-	unlock, err := s.lockRepository(w)
+	unlock, err := s.LockRepository(w)
 	if err != nil {
 		return w, err
 	}
@@ -148,11 +149,11 @@ func (s Service) cleanWorktree(c Caller, id string, users folderUsers, report *C
 }
 
 // removeWorktree commits what a worktree holds and takes it away. It returns the files that went to the trash.
-func removeWorktree(l *store.Ledger, t *ledger.Task, w worktree.Worktree, users folderUsers, trash string) ([]string, error) {
+func removeWorktree(l *ledger.Ledger, t *ledger.Task, w worktree.Worktree, users folderUsers, trash string) ([]string, error) {
 	if err := users.checkUnused(w.Path); err != nil {
 		return nil, err
 	}
-	work, err := commitLate(l, t, w)
+	work, err := run.CommitLate(l, t, w)
 	if err != nil {
 		return nil, err
 	}
@@ -163,7 +164,7 @@ func removeWorktree(l *store.Ledger, t *ledger.Task, w worktree.Worktree, users 
 	return w.Remove(work, trash, func(retire func() error) error {
 		return l.Change(func() error {
 			late := folderUsers{}
-			late.addTasks(l.Tasks)
+			late.addTasks(l.InWorktree(t))
 			if err := late.checkUnused(w.Path); err != nil {
 				return err
 			}
@@ -184,7 +185,7 @@ func (s Service) deleteBranch(c Caller, w worktree.Worktree) (string, error) {
 	}
 	var targets []worktree.Target
 	for _, top := range append(applied.Tops, git.Find(c.dir).Place.Path, w.Source) {
-		if target := s.target(top); top != "" && w.Shares(top) && !slices.ContainsFunc(targets, sameTop(top)) {
+		if target := s.Target(top); top != "" && w.Shares(top) && !slices.ContainsFunc(targets, sameTop(top)) {
 			targets = append(targets, target)
 		}
 	}
@@ -221,7 +222,7 @@ func (s Service) folderUsers(c Caller) folderUsers {
 			users[disk.Resolve(card.Path)] = "a session of " + string(lead.Provider)
 		}
 	}
-	users.addTasks(s.Store.ActiveTasks())
+	users.addTasks(ledger.ActiveTasks(s.Store))
 	users[disk.Resolve(c.dir)] = "you"
 	return users
 }

@@ -8,25 +8,25 @@ import (
 	"strings"
 	"time"
 
+	"muster/internal/delegate/run"
 	"muster/internal/ledger"
-	"muster/internal/store"
 	"muster/internal/text"
 )
 
 // maxProgress is the most bytes kept of a group's progress or question.
 const maxProgress = 4000
 
-// ledgersOf returns the parts of the ledgers that have the caller's group with an id. The first gets its new tasks, and any
+// ledgersOf returns the ledgers that have the caller's group with an id. The first gets its new tasks, and any
 // others have those that the caller delegated before it took the first over.
 // It refuses a group with unreadable records: its rows and status could come out wrong.
-func (s Service) ledgersOf(c Caller, group string) ([]*store.Ledger, error) {
-	l := s.Store.LedgerPart(s.Store.GroupLedgerKey(s.keyOf(c), group))
+func (s Service) ledgersOf(c Caller, group string) ([]*ledger.Ledger, error) {
+	l := ledger.Open(s.Store, ledger.KeyOfGroup(s.Store, s.keyOf(c), group))
 	if err := l.GroupFaults(group); err != nil {
 		return nil, unreadable(err)
 	}
-	ledgers := []*store.Ledger{l}
+	ledgers := []*ledger.Ledger{l}
 	for _, key := range cmp.Or(l.Group(group), &ledger.Group{}).Joined {
-		joined := s.Store.LedgerPart(key)
+		joined := ledger.Open(s.Store, key)
 		if err := joined.GroupFaults(group); err != nil {
 			return nil, unreadable(err)
 		}
@@ -34,12 +34,12 @@ func (s Service) ledgersOf(c Caller, group string) ([]*store.Ledger, error) {
 			ledgers = append(ledgers, joined)
 		}
 	}
-	return ledgers, s.checkHolder(c, l, l.Group(group))
+	return ledgers, s.checkOwner(c, l, l.Group(group))
 }
 
 // Group reports on one of the caller's groups, after waiting until all, or any, of its active tasks have ended.
 func (s Service) Group(ctx context.Context, c Caller, id string, w Wait) (GroupReport, error) {
-	if err := oneOf("until", w.Until, untilAll, untilAny, untilNone); err != nil {
+	if err := oneOf("until", w.Until, UntilAll, UntilAny, UntilNone); err != nil {
 		return GroupReport{}, err
 	}
 	ledgers, err := s.ledgersOf(c, id)
@@ -48,15 +48,15 @@ func (s Service) Group(ctx context.Context, c Caller, id string, w Wait) (GroupR
 	}
 	l, joined := ledgers[0], ledgers[1:]
 	atFirst := activeIn(ledgers, id)
-	await(ctx, l, w.duration(), func() bool {
+	l.Await(ctx, w.duration(), func() bool {
 		for _, other := range joined {
 			other.Refresh()
 		}
 		now := activeIn(ledgers, id)
-		return len(now) == 0 || w.Until == untilAny && !containsAll(now, atFirst)
+		return len(now) == 0 || w.Until == UntilAny && !containsAll(now, atFirst)
 	})
 	for _, l := range ledgers {
-		keepAbandonedRows(l, id)
+		run.KeepAbandonedRows(l, id)
 	}
 	if l.Group(id) == nil {
 		err := fmt.Errorf("this thread has no workflow %q; workflow_status with no id lists every thread's", text.Line(id))
@@ -75,7 +75,7 @@ func (s Service) Group(ctx context.Context, c Caller, id string, w Wait) (GroupR
 }
 
 // activeIn returns the set of a group's active tasks.
-func activeIn(ledgers []*store.Ledger, id string) map[string]bool {
+func activeIn(ledgers []*ledger.Ledger, id string) map[string]bool {
 	set := map[string]bool{}
 	for _, l := range ledgers {
 		for _, task := range cmp.Or(l.Group(id), &ledger.Group{}).Active() {
@@ -152,7 +152,7 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 }
 
 // saveUpdate runs under the ledger's lock.
-func saveUpdate(l *store.Ledger, c Caller, u Update) error {
+func saveUpdate(l *ledger.Ledger, c Caller, u Update) error {
 	now := time.Now().UTC()
 	g := cmp.Or(l.Group(u.ID), &ledger.Group{GroupRecord: ledger.GroupRecord{ID: u.ID, Parent: c.Parent, CreatedAt: now}})
 	r := g.GroupRecord

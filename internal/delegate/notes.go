@@ -12,7 +12,7 @@ import (
 )
 
 // notes says what a model would otherwise get wrong about the task that it has just delegated.
-func (s Service) notes(ctx context.Context, c Caller, r Request, t TaskReport) []string {
+func (s Service) notes(ctx context.Context, c Caller, r Order, t TaskReport) []string {
 	var notes []string
 	if t.Replaces != "" && r.Continue == "" {
 		notes = append(notes, "This is a retry: it takes the row of the task in replaces, which is not stopped. "+
@@ -35,9 +35,9 @@ func (s Service) notes(ctx context.Context, c Caller, r Request, t TaskReport) [
 	}
 	switch {
 	case !t.Status.Active() || c.person:
-	case c.depth > 0 || !s.office().Reaches(c.Parent):
+	case c.depth > 0 || !s.Waker().Reaches(c.Parent):
 		notes = append(notes, "You will not be woken when it ends: wait for it with task_status or workflow_status.")
-	case s.office().HoldsFailures(c.Parent):
+	case s.Waker().HoldsFailures(c.Parent):
 		notes = append(notes, "Your tasks have failed three times running, "+
 			"so you will not be woken if this one fails too. The user will be told.")
 	}
@@ -47,7 +47,7 @@ func (s Service) notes(ctx context.Context, c Caller, r Request, t TaskReport) [
 // writerBeside returns the id of an active task that may write in a task's worktree, or "".
 // It looks at that task and its group, and so never reads a thread's whole history.
 func (s Service) writerBeside(id string) string {
-	l, host, err := s.find(id)
+	l, host, err := ledger.Find(s.Store, id)
 	if err != nil {
 		return ""
 	}

@@ -11,8 +11,10 @@ import (
 	"os/exec"
 	"syscall"
 
+	"muster/internal/delegate/run"
 	"muster/internal/disk"
 	"muster/internal/git"
+	"muster/internal/ledger"
 	"muster/internal/provider"
 	"muster/internal/store"
 	"muster/internal/text"
@@ -20,11 +22,11 @@ import (
 
 // Follow prints what a task's child does, as harmless text, until the task ends, and then its result.
 func (s Service) Follow(ctx context.Context, id string, out io.Writer) error {
-	l, t, err := s.find(id)
+	l, t, err := ledger.Find(s.Store, id)
 	if err != nil {
 		return err
 	}
-	child, err := s.childOf(t.Provider)
+	child, err := s.ChildOf(t.Provider)
 	if err != nil {
 		return err
 	}
@@ -35,8 +37,8 @@ func (s Service) Follow(ctx context.Context, id string, out io.Writer) error {
 	}
 	say(fmt.Sprintf("%s (%s, %s access)", cmp.Or(t.Title, t.Gist), t.Provider, t.Access))
 	var tail disk.Tail
-	progress := provider.Progress{Dir: t.Dir}
-	await(ctx, l, math.MaxInt64, func() bool {
+	progress := provider.Output{Dir: t.Dir}
+	l.Await(ctx, math.MaxInt64, func() bool {
 		// There is no output while the task is queued, nor once it has been pruned.
 		_ = tail.Forward(s.Store.Output(id), disk.Reader{Line: func(line []byte) bool {
 			before := progress.Preview
@@ -46,11 +48,11 @@ func (s Service) Follow(ctx context.Context, id string, out io.Writer) error {
 			}
 			return true
 		}})
-		return err != nil || !active(l, t.Seq)
+		return err != nil || !l.IsActive(t.Seq)
 	})
 	t = cmp.Or(l.Task(t.Seq), t)
 	say(fmt.Sprintf("[%s] %s", t.Status, t.Error))
-	if checkDir(t.Dir) != nil {
+	if run.CheckDir(t.Dir) != nil {
 		say(fmt.Sprintf("Its directory %s is gone, so its conversation cannot be resumed.", t.Dir))
 	}
 	report, reportErr := taskReport(l, t)
@@ -63,16 +65,16 @@ func (s Service) Follow(ctx context.Context, id string, out io.Writer) error {
 // Resume runs the provider's own resume of an ended task's thread in this terminal. It returns false, and does
 // nothing, if there is no thread yet, its directory is gone or the provider has no resume.
 func (s Service) Resume(ctx context.Context, id string) (bool, error) {
-	l, t, err := s.find(id)
+	l, t, err := ledger.Find(s.Store, id)
 	if err != nil {
 		return false, err
 	}
-	resumable := !t.Status.Active() && text.SafeID(t.Thread) && checkDir(t.Dir) == nil
+	resumable := !t.Status.Active() && text.SafeID(t.Thread) && run.CheckDir(t.Dir) == nil
 	resumer, ok := provider.As[provider.Resumer](s.Providers, t.Provider)
 	if !ok || !resumable {
 		return false, nil
 	}
-	unlock, err := s.Store.LockConversation(t)
+	unlock, err := ledger.LockConversation(s.Store, t)
 	if errors.Is(err, store.ErrBusy) {
 		return false, errors.New("this conversation is already open in another terminal")
 	}
@@ -81,7 +83,7 @@ func (s Service) Resume(ctx context.Context, id string) (bool, error) {
 	}
 	defer unlock()
 	l.Refresh()
-	if followUp := holderOfThread(l, t); followUp != nil {
+	if followUp := activeInConversation(l, t); followUp != nil {
 		return false, fmt.Errorf("a follow-up has this conversation; to watch it, run `muster task open %s`", followUp.ID)
 	}
 	cmd := exec.CommandContext(ctx, string(t.Provider), resumer.ResumeArgs(t.Thread, t.Access)...)
@@ -90,7 +92,7 @@ func (s Service) Resume(ctx context.Context, id string) (bool, error) {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	// When its window closes, only muster hears of it.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGHUP) }
-	cmd.WaitDelay = killGrace
+	cmd.WaitDelay = run.KillGrace
 	if err := cmd.Run(); err != nil {
 		return true, fmt.Errorf("%s: %w", t.Provider, err)
 	}

@@ -13,11 +13,16 @@ import (
 	"muster/internal/disk"
 	"muster/internal/ledger"
 	"muster/internal/session"
-	"muster/internal/store"
 )
 
 // longResult is below the size at which any client is known to cut a tool's result.
 const longResult = 8 << 10
+
+// Report is a reply to a caller.
+type Report interface {
+	// endedTasks returns the ids of the tasks whose ends it tells of.
+	endedTasks() []string
+}
 
 // TaskReport is what a caller is told of a task.
 type TaskReport struct {
@@ -61,7 +66,28 @@ type GroupReport struct {
 	// Created is set by the update that made the group.
 	Created bool     `json:"created,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
+
+	// ended has the rows' earlier attempts too, of whose ends it tells by no longer listing them as active.
+	ended []string
 }
+
+// StatusReply is one group, or the list of them.
+type StatusReply struct {
+	*GroupReport
+	Groups []GroupEntry `json:"groups,omitzero"`
+}
+
+func (r TaskReport) endedTasks() []string {
+	if r.Status.Active() {
+		return nil
+	}
+	return []string{r.ID}
+}
+
+func (r GroupReport) endedTasks() []string { return r.ended }
+func (r StatusReply) endedTasks() []string { return cmp.Or(r.GroupReport, &GroupReport{}).ended }
+func (ApplyReport) endedTasks() []string   { return nil }
+func (*Cleaning) endedTasks() []string     { return nil }
 
 // AgentReport is a row of a GroupReport.
 type AgentReport struct {
@@ -92,40 +118,44 @@ type AgentReport struct {
 	Notes     []string      `json:"notes,omitempty"`
 }
 
-func taskReport(l *store.Ledger, t *ledger.Task) (TaskReport, error) {
+func taskReport(l *ledger.Ledger, t *ledger.Task) (TaskReport, error) {
 	r := TaskReport{
 		ID: t.ID, Status: t.Status, Provider: t.Provider, Model: t.Model, Access: t.Access, Thread: t.Thread, Error: t.Error,
 		Denied: append([]string{}, t.Denied...), Worktree: t.Worktree, Branch: t.Branch, Tokens: t.Tokens,
 		StartedAt: t.StartedAt, EndedAt: t.EndedAt, Usage: t.Usage, Changes: t.Changes,
 	}
-	r.Attempt = 1
-	if g := l.FollowRow(t); g != nil {
-		r.Attempt, r.Replaces = g.Attempt(t.ID)
-	} else if t.Continues != "" {
-		r.Attempt, r.Replaces = ungroupedAttempt(l, t)
+	attempts := l.Attempts(t)
+	r.Attempt = len(attempts)
+	if r.Attempt > 1 {
+		r.Replaces = attempts[r.Attempt-2].ID
 	}
-	r.Notes = ledger.TaskNotes(t, ledger.ByWorktree(l.Tasks)[t.Worktree])
+	r.Notes = ledger.TaskNotes(t, l.InWorktree(t))
 	if t.Status.Active() {
 		return r, nil
 	}
 	// After another ending there is one only if the child was stopped after it had answered, or its background work was cut off.
-	result, err := disk.ReadFile(l.SideFile(t.Seq, store.ResultFile), disk.MaxLine)
+	result, err := disk.ReadFile(l.SideFile(t.Seq, ledger.ResultFile), disk.MaxLine)
 	if err != nil && t.Status == ledger.TaskCompleted {
 		return r, fmt.Errorf("the task completed, but its result cannot be read: %w", err)
 	}
 	r.Result = string(result)
 	if len(result) > longResult {
-		r.ResultFile = l.SideFile(t.Seq, store.ResultFile)
+		r.ResultFile = l.SideFile(t.Seq, ledger.ResultFile)
 	}
 	return r, nil
 }
 
-func groupReport(l *store.Ledger, g *ledger.Group) GroupReport {
+func groupReport(l *ledger.Ledger, g *ledger.Group) GroupReport {
 	r := GroupReport{
 		ID: g.ID, Name: cmp.Or(g.Name, g.ID), Status: g.Standing(), Progress: g.Progress,
 		Phases: g.TitledPhases(), Agents: []AgentReport{}, Usage: g.Usage(),
 	}
-	byWorktree := ledger.ByWorktree(l.Tasks)
+	for _, t := range g.Tasks() {
+		if !t.Status.Active() {
+			r.ended = append(r.ended, t.ID)
+		}
+	}
+	byWorktree := l.InWorktrees(g.Tasks()...)
 	for i, m := range g.Rows {
 		attempt := func(t *ledger.Task) AgentReport {
 			a := attemptReport(l, t)
@@ -148,7 +178,7 @@ func groupReport(l *store.Ledger, g *ledger.Group) GroupReport {
 	return r
 }
 
-func attemptReport(l *store.Ledger, t *ledger.Task) AgentReport {
+func attemptReport(l *ledger.Ledger, t *ledger.Task) AgentReport {
 	states := map[ledger.TaskStatus]string{ledger.TaskPending: "queued", ledger.TaskRunning: "running", ledger.TaskCompleted: "completed"}
 	a := AgentReport{
 		State: cmp.Or(states[t.Status], "failed"), PhaseIndex: t.Workflow.Phase.Index,
@@ -172,6 +202,7 @@ func (r *GroupReport) add(joined GroupReport, statusIsSet bool) {
 		row.Index = len(r.Agents)
 		r.Agents = append(r.Agents, row)
 	}
+	r.ended = append(r.ended, joined.ended...)
 	r.Usage = r.Usage.Plus(joined.Usage)
 	if joined.Status == ledger.GroupRunning || joined.Status == ledger.GroupFailed && r.Status == ledger.GroupCompleted && !statusIsSet {
 		r.Status = joined.Status
@@ -179,12 +210,12 @@ func (r *GroupReport) add(joined GroupReport, statusIsSet bool) {
 }
 
 // resultStart returns as much of an ended task's answer as a verdict or a short summary takes.
-func resultStart(l *store.Ledger, t *ledger.Task) (start string, more bool, err error) {
+func resultStart(l *ledger.Ledger, t *ledger.Task) (start string, more bool, err error) {
 	const most = 600
 	if t.Status.Active() {
 		return "", false, nil
 	}
-	file, err := os.Open(l.SideFile(t.Seq, store.ResultFile))
+	file, err := os.Open(l.SideFile(t.Seq, ledger.ResultFile))
 	if err != nil {
 		return "", false, err
 	}

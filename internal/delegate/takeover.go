@@ -9,11 +9,11 @@ import (
 	"sync"
 	"time"
 
+	"muster/internal/delegate/run"
 	"muster/internal/feed"
 	"muster/internal/git"
 	"muster/internal/ledger"
 	"muster/internal/session"
-	"muster/internal/store"
 	"muster/internal/text"
 )
 
@@ -27,16 +27,16 @@ type GroupEntry struct {
 }
 
 // keyOf returns the key of the caller's own ledger.
-func (s Service) keyOf(c Caller) string { return s.Store.LedgerKey(c.ledger) }
+func (s Service) keyOf(c Caller) string { return ledger.KeyOf(s.Store, c.ledger) }
 
 // owns reports whether a task is the caller's: it delegated it, or has taken its group over.
-func (s Service) owns(c Caller, l *store.Ledger, t *ledger.Task) bool {
-	return l.TaskHolder(t) == s.keyOf(c)
+func (s Service) owns(c Caller, l *ledger.Ledger, t *ledger.Task) bool {
+	return l.TaskOwner(t) == s.keyOf(c)
 }
 
-// checkHolder refuses a group that another thread has taken over.
-func (s Service) checkHolder(c Caller, l *store.Ledger, g *ledger.Group) error {
-	if g == nil || l.Holder(g) == s.keyOf(c) {
+// checkOwner refuses a group that another thread has taken over.
+func (s Service) checkOwner(c Caller, l *ledger.Ledger, g *ledger.Group) error {
+	if g == nil || l.Owner(g) == s.keyOf(c) {
 		return nil
 	}
 	return fmt.Errorf("workflow %q now belongs to thread %q; use another id, or take it over with workflow_update and from: %[2]q",
@@ -48,7 +48,7 @@ func (s Service) liveThreads() map[string]bool {
 	live := map[string]bool{}
 	for _, lead := range feed.New(s.Store, s.Providers).Brief().Once().Sessions() {
 		if lead.State != session.Exited && lead.Thread != "" {
-			live[s.Store.LedgerKey(lead.Thread)] = true
+			live[ledger.KeyOf(s.Store, lead.Thread)] = true
 		}
 	}
 	return live
@@ -59,19 +59,19 @@ func (s Service) liveThreads() map[string]bool {
 func (s Service) Groups(c Caller) []GroupEntry {
 	here, _ := os.Getwd()
 	here = cmp.Or(c.dir, here)
-	repository := repositoryOf(here)
+	repository := run.RepositoryOf(here)
 	own := s.keyOf(c)
 	live := s.liveThreads()
 	live[own] = live[own] || !c.person
 	var groups []*ledger.Group
-	holders := map[*ledger.Group]string{}
-	for _, key := range s.Store.LedgerKeys() {
-		l := s.Store.Ledger(key)
-		for _, g := range l.Groups {
-			holders[g] = l.Holder(g)
+	owners := map[*ledger.Group]string{}
+	for _, key := range ledger.Keys(s.Store) {
+		l := ledger.Open(s.Store, key)
+		for _, g := range l.Groups() {
+			owners[g] = l.Owner(g)
 			// A task's own groups are no thread's to take.
-			ofThread := holders[g] == s.Store.LedgerKey(g.Parent.Thread)
-			if holders[g] == own || ofThread && (repositoryOf(g.Parent.Dir) == repository || movedTo(g, here)) {
+			ofThread := owners[g] == ledger.KeyOf(s.Store, g.Parent.Thread)
+			if owners[g] == own || ofThread && (run.RepositoryOf(g.Parent.Dir) == repository || movedTo(g, here)) {
 				groups = append(groups, g)
 			}
 		}
@@ -80,7 +80,7 @@ func (s Service) Groups(c Caller) []GroupEntry {
 	entries := []GroupEntry{}
 	for _, g := range groups {
 		entries = append(entries, GroupEntry{
-			ID: g.ID, Name: cmp.Or(g.Name, g.ID), Status: g.Standing(), Thread: g.Parent.Thread, Live: live[holders[g]],
+			ID: g.ID, Name: cmp.Or(g.Name, g.ID), Status: g.Standing(), Thread: g.Parent.Thread, Live: live[owners[g]],
 		})
 	}
 	return entries
@@ -88,33 +88,27 @@ func (s Service) Groups(c Caller) []GroupEntry {
 
 // movedTo reports whether a group's folder has gone, and its worktrees are of the repository that holds dir.
 func movedTo(g *ledger.Group, dir string) bool {
-	if checkDir(g.Parent.Dir) == nil {
+	if run.CheckDir(g.Parent.Dir) == nil {
 		return false
 	}
 	i := slices.IndexFunc(g.Rows, func(m *ledger.Row) bool { return m.Task().Worktree != "" })
 	if i < 0 {
 		return false
 	}
-	w, err := worktreeOf(g.Rows[i].Task(), dir)
+	w, err := run.WorktreeOf(g.Rows[i].Task(), dir)
 	return err == nil && w.Shares(git.Find(dir).Place.Path)
 }
 
-// repositoryOf is the same for all the worktrees of a repository. Outside git, it is dir.
-func repositoryOf(dir string) string {
-	place := git.Find(dir).Place
-	return cmp.Or(place.Repo, place.Path)
-}
-
-// takeOver makes the caller the holder of another thread's group. The way to the group is
+// takeOver makes the caller the owner of another thread's group. The way to the group is
 // saved first, and the group's record is the commit: cut short, it is simply done again.
 func (s Service) takeOver(c Caller, id, from string) error {
 	if c.depth > 0 {
 		return errors.New("a delegated task cannot take over a workflow; say in your answer that it is needed")
 	}
 	own := s.keyOf(c)
-	giver := s.Store.LedgerKey(from)
+	giver := ledger.KeyOf(s.Store, from)
 	missing := fmt.Errorf("thread %q has no workflow %q; workflow_status with no id lists them", text.Line(from), id)
-	l := s.Store.Ledger(s.Store.GroupLedgerKey(giver, id))
+	l := ledger.Open(s.Store, ledger.KeyOfGroup(s.Store, giver, id))
 	if l.Group(id) == nil {
 		return missing
 	}
@@ -125,28 +119,28 @@ func (s Service) takeOver(c Caller, id, from string) error {
 		switch {
 		case g == nil:
 			return missing
-		case l.Holder(g) == own:
+		case l.Owner(g) == own:
 			joined = g.Joined
 			return nil
-		case l.Holder(g) != giver:
-			return s.checkHolder(c, l, g)
+		case l.Owner(g) != giver:
+			return s.checkOwner(c, l, g)
 		case giverIsLive:
 			return fmt.Errorf("thread %q is still live; go on there, or ask the user to close it first", from)
 		}
 		r := g.GroupRecord
-		r.Joined = slices.Concat(r.Joined, s.heldUnder(own, id))
+		r.Joined = slices.Concat(r.Joined, s.ownedUnder(own, id))
 		r.Joined = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(r.Joined))), func(key string) bool { return key == l.Key })
 		joined = r.Joined
-		if err := s.Store.Ledger(own).SaveTakeover(store.Takeover{Group: id, Ledger: l.Key}); err != nil {
+		if err := ledger.Open(s.Store, own).SaveTakeover(ledger.Takeover{Group: id, Ledger: l.Key}); err != nil {
 			return err
 		}
-		return s.hold(c, l, g, r)
+		return s.adopt(c, l, g, r)
 	})
 	for _, key := range joined {
-		other := s.Store.LedgerPart(key)
+		other := ledger.Open(s.Store, key)
 		err = errors.Join(err, other.Change(func() error {
-			if g := other.Group(id); g != nil && other.Holder(g) != own {
-				return s.hold(c, other, g, g.GroupRecord)
+			if g := other.Group(id); g != nil && other.Owner(g) != own {
+				return s.adopt(c, other, g, g.GroupRecord)
 			}
 			return nil
 		}))
@@ -154,20 +148,20 @@ func (s Service) takeOver(c Caller, id, from string) error {
 	return err
 }
 
-// heldUnder returns the keys of the ledgers in which the thread with a key holds a group with an id.
-func (s Service) heldUnder(own, id string) (keys []string) {
+// ownedUnder returns the keys of the ledgers in which the thread with a key holds a group with an id.
+func (s Service) ownedUnder(own, id string) (keys []string) {
 	// A takeover that was cut short may have hidden the thread's own.
-	for _, key := range []string{s.Store.GroupLedgerKey(own, id), own} {
-		l := s.Store.LedgerPart(key)
-		if g := l.Group(id); g != nil && l.Holder(g) == own {
+	for _, key := range []string{ledger.KeyOfGroup(s.Store, own, id), own} {
+		l := ledger.Open(s.Store, key)
+		if g := l.Group(id); g != nil && l.Owner(g) == own {
 			keys = slices.Concat(keys, []string{key}, g.Joined)
 		}
 	}
 	return keys
 }
 
-// hold saves a group's record with the caller as its holder. It runs under the ledger's lock.
-func (s Service) hold(c Caller, l *store.Ledger, g *ledger.Group, r ledger.GroupRecord) error {
+// adopt saves a group's record with the caller as its owner. It runs under the ledger's lock.
+func (s Service) adopt(c Caller, l *ledger.Ledger, g *ledger.Group, r ledger.GroupRecord) error {
 	r.Owner = s.keyOf(c)
 	r.Parent = c.Parent
 	r.Parent.Provider = cmp.Or(c.Provider, g.Parent.Provider)
@@ -189,15 +183,15 @@ func (s Service) namesakeNotes(c Caller, id string) (notes []string) {
 	}
 	var latest *ledger.Group
 	live := sync.OnceValue(s.liveThreads)
-	for _, key := range s.Store.LedgerKeys() {
-		l := s.Store.LedgerPart(key)
+	for _, key := range ledger.Keys(s.Store) {
+		l := ledger.Open(s.Store, key)
 		g := l.Group(id)
 		if g == nil || latest != nil && latest.UpdatedAt.After(g.UpdatedAt) {
 			continue
 		}
-		holder := l.Holder(g)
-		ofThread := holder != s.keyOf(c) && holder == s.Store.LedgerKey(g.Parent.Thread)
-		if ofThread && repositoryOf(g.Parent.Dir) == repositoryOf(c.dir) && !live()[holder] {
+		owner := l.Owner(g)
+		ofThread := owner != s.keyOf(c) && owner == ledger.KeyOf(s.Store, g.Parent.Thread)
+		if ofThread && run.RepositoryOf(g.Parent.Dir) == run.RepositoryOf(c.dir) && !live()[owner] {
 			latest = g
 		}
 	}
@@ -206,4 +200,45 @@ func (s Service) namesakeNotes(c Caller, id string) (notes []string) {
 	}
 	return []string{fmt.Sprintf("An ended conversation has another workflow %q in this repository. "+
 		"If that is your feature, take it over with workflow_update and from: %q. Your own tasks stay in it.", id, latest.Parent.Thread)}
+}
+
+// CancelOwn is Cancel for a caller who may stop only what it, or a task of its own, has delegated. Every task is a person's.
+func (s Service) CancelOwn(c Caller, id string) error {
+	l, t, err := ledger.Find(s.Store, id)
+	if err != nil {
+		return err
+	}
+	if !c.person && !s.owns(c, l, t) && !s.delegatedBelow(s.tasksOf(s.keyOf(c)), l.Key, map[string]bool{}) {
+		return fmt.Errorf("task %s belongs to another thread; only its parent or the user can cancel it", id)
+	}
+	return s.Cancel(id)
+}
+
+// tasksOf returns the tasks that the thread with a key holds: its own, and those that it has taken over.
+func (s Service) tasksOf(owner string) (tasks []*ledger.Task) {
+	keys := []string{owner}
+	for _, takeover := range ledger.Takeovers(s.Store, owner) {
+		keys = append(keys, takeover.Ledger)
+	}
+	for _, key := range keys {
+		l := ledger.Open(s.Store, key)
+		for _, t := range l.Tasks() {
+			if l.TaskOwner(t) == owner {
+				tasks = append(tasks, t)
+			}
+		}
+	}
+	return tasks
+}
+
+// delegatedBelow reports whether the ledger with a key is that of one of some tasks, or of a task below them.
+func (s Service) delegatedBelow(tasks []*ledger.Task, key string, visited map[string]bool) bool {
+	return slices.ContainsFunc(tasks, func(t *ledger.Task) bool {
+		own := ledger.KeyOf(s.Store, t.ID)
+		if visited[own] || !ledger.Exists(s.Store, own) {
+			return false
+		}
+		visited[own] = true
+		return own == key || s.delegatedBelow(ledger.Open(s.Store, own).Tasks(), key, visited)
+	})
 }

@@ -11,11 +11,11 @@ import (
 	"strings"
 	"unicode"
 
+	"muster/internal/delegate/run"
 	"muster/internal/disk"
 	"muster/internal/git"
 	"muster/internal/ledger"
 	"muster/internal/proc"
-	"muster/internal/session"
 	"muster/internal/store"
 	"muster/internal/worktree"
 )
@@ -27,21 +27,21 @@ const (
 )
 
 // isolated reports whether the task gets a new worktree. Naming a base asks for one.
-func (r Request) isolated() bool {
-	return r.WorktreeOf == "" && (r.Isolation == isolationWorktree || r.Base != "")
+func (r Order) isolated() bool {
+	return r.WorktreeOf == "" && (r.Isolation == IsolationWorktree || r.Base != "")
 }
 
-func (r Request) validatePlace() error {
+func (r Order) validatePlace() error {
 	return errors.Join(
 		require(r.WorktreeOf == "" || r.Base == "",
 			"base is where a new worktree starts, and worktreeOf names one that exists; give only one"),
-		require(r.WorktreeOf == "" || r.Isolation != isolationWorktree,
+		require(r.WorktreeOf == "" || r.Isolation != IsolationWorktree,
 			`isolation "worktree" makes a new worktree, and worktreeOf names one that exists; give only one`),
-		require(r.Base == "" || r.Isolation != isolationShared, `base is where a new worktree starts, so it needs isolation "worktree"`))
+		require(r.Base == "" || r.Isolation != IsolationShared, `base is where a new worktree starts, so it needs isolation "worktree"`))
 }
 
 // locate settles which worktree a task joins, or at which commit its own will start. It makes nothing.
-func (s Service) locate(c Caller, r Request, t *ledger.Task) error {
+func (s Service) locate(c Caller, r Order, t *ledger.Task) error {
 	if err := s.checkOwnSettings(c, r, t); err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (s Service) locate(c Caller, r Request, t *ledger.Task) error {
 		return nil
 	}
 	byChildren, err := worktree.ChangedOnlyOn(from.Path, branchPrefix+"*", t.Base)
-	if named := s.nameSettings(byChildren); named != "" {
+	if named := s.NameSettings(byChildren); named != "" {
 		return fmt.Errorf("a child changed %s in that base, and agents' settings are a person's to change; "+
 			"choose another base, or ask the user to merge it", named)
 	}
@@ -77,7 +77,7 @@ func (s Service) locate(c Caller, r Request, t *ledger.Task) error {
 
 // joinWorktree puts a task where an earlier one of the caller's ran.
 func (s Service) joinWorktree(c Caller, id string, t *ledger.Task) error {
-	l, host, err := s.find(id)
+	l, host, err := ledger.Find(s.Store, id)
 	if err != nil {
 		return err
 	}
@@ -101,47 +101,15 @@ func (s Service) joinWorktree(c Caller, id string, t *ledger.Task) error {
 
 // presentWorktree returns a task's worktree, unless it has been removed.
 func presentWorktree(t *ledger.Task, near string) (worktree.Worktree, error) {
-	w, err := worktreeOf(t, near)
+	w, err := run.WorktreeOf(t, near)
 	if _, missing := os.Lstat(t.Worktree); missing != nil || err == nil && !w.Exists() {
 		return w, fmt.Errorf("the worktree of %s is gone; if its branch is left, start a new task with base %q", t.ID, t.Branch)
 	}
 	return w, err
 }
 
-// checkWorktree looks again at a task's worktree as it starts, since other children may have worked there while it was queued.
-func (s Service) checkWorktree(t *ledger.Task) error {
-	if t.Worktree != "" && !within(t.Worktree, t.Dir) {
-		return fmt.Errorf("%s now leads out of its worktree, and the task may run nowhere else; start a new task with base %q",
-			t.Dir, t.Branch)
-	}
-	if !t.Guarded {
-		return nil
-	}
-	return s.checkSettingsOnDisk(Caller{}, t)
-}
-
-// within reports whether a folder is top or below it. A link in the folder's place could lead anywhere.
-func within(top, dir string) bool {
-	return strings.HasPrefix(disk.Resolve(dir)+"/", disk.Resolve(top)+"/")
-}
-
-// worktreeWrittenBy returns the worktree of muster's that a task may change, or "". A task that was delegated
-// from inside one has none in its record.
-func (s Service) worktreeWrittenBy(t *ledger.Task) string {
-	if !t.Access.Exceeds(session.Read) {
-		return ""
-	}
-	all := s.Store.Dir(store.Worktrees)
-	below, inside := strings.CutPrefix(disk.Resolve(t.Dir), disk.Resolve(all)+"/")
-	if t.Worktree != "" || !inside {
-		return t.Worktree
-	}
-	name, _, _ := strings.Cut(below, "/")
-	return filepath.Join(all, name)
-}
-
 // isolate gives a task a worktree and branch of its own, and notes that until settle is told whether the task was committed.
-func (s Service) isolate(l *store.Ledger, t *ledger.Task) (settle func(committed bool) error, err error) {
+func (s Service) isolate(l *ledger.Ledger, t *ledger.Task) (settle func(committed bool) error, err error) {
 	from := git.Find(t.Dir).Place
 	name := filepath.Base(from.Repo) + "-" + strings.ToLower(rand.Text()[:8])
 	path := filepath.Join(s.Store.Dir(store.Worktrees), name)
@@ -173,9 +141,9 @@ func (s Service) discardAbandonedWorktrees() {
 		if proc.Elsewhere(n.Machine) != "" || proc.Alive(n.Maker) {
 			continue
 		}
-		l := s.Store.Ledger(n.Ledger)
-		taken := slices.ContainsFunc(l.Tasks, func(t *ledger.Task) bool { return t.Worktree == n.Path })
-		if taken || len(l.Faults) == 0 && worktree.Abandon(n.From, n.Path) == nil {
+		l := ledger.Open(s.Store, n.Ledger)
+		taken := slices.ContainsFunc(l.Tasks(), func(t *ledger.Task) bool { return t.Worktree == n.Path })
+		if taken || len(l.Faults()) == 0 && worktree.Abandon(n.From, n.Path) == nil {
 			s.Store.ForgetNewWorktree(n.Path)
 		}
 	}
@@ -189,7 +157,7 @@ func enter(t *ledger.Task, w worktree.Worktree, below string) {
 	t.GitDir = w.GitDir
 	t.Dir = w.Path
 	dir := filepath.Join(w.Path, below)
-	if info, err := os.Stat(dir); err == nil && info.IsDir() && within(w.Path, dir) {
+	if info, err := os.Stat(dir); err == nil && info.IsDir() && run.Within(w.Path, dir) {
 		t.Dir = dir
 	}
 }
@@ -208,4 +176,42 @@ func slug(text string) string {
 	words := strings.FieldsFunc(strings.ToLower(text), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
 	letters := []rune(strings.Join(words, "-"))
 	return strings.TrimSuffix(string(letters[:min(len(letters), maxSlug)]), "-")
+}
+
+// checkSettings refuses an agent while a child has changed an agent's settings in a task's worktree.
+// A person passes, and so does a task that runs in no worktree.
+func (s Service) checkSettings(c Caller, t *ledger.Task) error {
+	if c.person {
+		return nil
+	}
+	return s.CheckSettingsAmong(worktree.Worktree.Touched, t, c.dir)
+}
+
+// checkSettingsOnDisk is for a child that is to run in the worktree. It loads nothing from the branch.
+func (s Service) checkSettingsOnDisk(c Caller, t *ledger.Task) error {
+	if c.person {
+		return nil
+	}
+	return s.CheckSettingsAmong(worktree.Worktree.TouchedOnDisk, t, c.dir)
+}
+
+// checkOwnSettings refuses a calling task whose own children would load settings that were changed in its worktree.
+// If the new task t is to run there, it is marked to be checked again when it starts.
+func (s Service) checkOwnSettings(c Caller, r Order, t *ledger.Task) error {
+	if c.depth == 0 {
+		return nil
+	}
+	_, own, err := ledger.Find(s.Store, c.ledger)
+	if err != nil {
+		return err
+	}
+	if r.isolated() {
+		// A new worktree gets what the branch holds.
+		return s.checkSettings(c, own)
+	}
+	if r.WorktreeOf == "" {
+		t.Host = run.HostOf(own)
+		t.Guarded = t.Host != "" && !c.person
+	}
+	return s.checkSettingsOnDisk(c, own)
 }

@@ -5,7 +5,6 @@ import (
 	"muster/internal/board"
 	"muster/internal/ledger"
 	"muster/internal/session"
-	"muster/internal/store"
 	"muster/internal/text"
 )
 
@@ -30,7 +29,7 @@ func (l lead) delegate(name string, phases []string, t task) {
 		Parent: ledger.Parent{Provider: l.Provider, Thread: l.Thread, Dir: l.Dir}, Title: t.title, Workflow: member,
 		Provider: t.provider, Model: t.model, Access: t.access, Dir: l.Dir, Status: ledger.TaskRunning,
 	}
-	key := func() *store.Ledger { return l.store.Ledger(l.store.LedgerKey(l.Thread)) }
+	key := func() *ledger.Ledger { return ledger.Open(l.store, ledger.KeyOf(l.store, l.Thread)) }
 	save := func() {
 		record.Tokens = contextAfter(l.now.Sub(record.StartedAt))
 		record.Context.Tokens = record.Tokens
@@ -42,7 +41,7 @@ func (l lead) delegate(name string, phases []string, t task) {
 		record.Supervisor = l.process()
 		record.CreatedAt = l.now
 		record.StartedAt = l.now
-		l.check(actor.Write(key().SideFile(record.Seq, store.PromptFile), t.prompt))
+		l.check(actor.Write(key().SideFile(record.Seq, ledger.PromptFile), t.prompt))
 		l.append(l.store.Output(record.ID), "")
 		save()
 	})
@@ -64,7 +63,7 @@ func (l lead) delegate(name string, phases []string, t task) {
 		step(share(t.from, t.to, i+1, len(t.calls)), func() { l.append(l.store.Output(record.ID), ended+"\n") })
 	}
 	step(t.to, func() {
-		l.check(actor.Write(key().SideFile(record.Seq, store.ResultFile), t.result))
+		l.check(actor.Write(key().SideFile(record.Seq, ledger.ResultFile), t.result))
 		record.Preview = text.Prose(t.result)
 		record.Status = ledger.TaskCompleted
 		record.EndedAt = l.now

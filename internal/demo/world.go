@@ -69,7 +69,7 @@ func (w World) Send(s board.Subject, ask board.Ask, answer board.Answer) error {
 func (w World) Stop(tasks []string) error {
 	return w.cue(func(p *player) (faults error) {
 		for _, id := range tasks {
-			if l, t := p.store.Task(id); t != nil && t.Status.Active() {
+			if l, t := ledger.Lookup(p.store, id); t != nil && t.Status.Active() {
 				t.Status = ledger.TaskCancelled
 				t.UpdatedAt = p.now
 				t.EndedAt = p.now

@@ -166,7 +166,7 @@ func TestFind(t *testing.T) {
 
 func TestATaskTellsItsRecordAndOutput(t *testing.T) {
 	s := stage.New(t)
-	l := s.Store.Ledger(s.Store.LedgerKey("parent"))
+	l := ledger.Open(s.Store, ledger.KeyOf(s.Store, "parent"))
 	failure := strings.Repeat("The request was refused. ", 20) + "Top up your balance."
 	var ids []string
 	for range 2 {
@@ -177,7 +177,7 @@ func TestATaskTellsItsRecordAndOutput(t *testing.T) {
 			Changes: &board.Changes{Files: 2}, Usage: session.Usage{Tokens: 7}, StartedAt: time.Now(), UpdatedAt: time.Now(),
 		}
 		task.Seq, task.ID = l.Next()
-		s.Check(l.SaveSideFile(task.Seq, store.PromptFile, "Fix\nit"))
+		s.Check(l.SaveSideFile(task.Seq, ledger.PromptFile, "Fix\nit"))
 		s.Check(l.SaveTask(task))
 		s.Write(s.Store.Output(task.ID), `{"type":"item.started","item":{"id":"1","type":"command_execution","command":"make"}}`+"\n"+
 			actor.JSON(`{"type":"turn.failed","error":{"message":%s}}`, failure))

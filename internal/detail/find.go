@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"muster/internal/board"
+	"muster/internal/ledger"
 	"muster/internal/text"
 )
 
@@ -30,7 +31,7 @@ func (r Reader) Find(snapshot board.Snapshot, id string) (board.Subject, error) 
 	if len(named) > 1 {
 		return board.Subject{}, ambiguity(id, named)
 	}
-	if _, t := r.Store.Task(id); t != nil {
+	if _, t := ledger.Lookup(r.Store, id); t != nil {
 		return board.Subject{Card: &board.Card{}, Session: &board.Session{}, Agent: t.Agent()}, nil
 	}
 	return board.Subject{}, fmt.Errorf("nothing on the board has the id %q; `muster status --json` lists the ids", id)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"muster/internal/board"
@@ -18,7 +17,7 @@ import (
 )
 
 func (r Reader) addTask(d *board.Detail) {
-	l, t := r.Store.Task(d.Task)
+	l, t := ledger.Lookup(r.Store, d.Task)
 	if t == nil {
 		d.Notes = append(d.Notes, "the task's record is missing or unreadable")
 		return
@@ -30,16 +29,16 @@ func (r Reader) addTask(d *board.Detail) {
 	output.Fault = nil
 	output.Error = wholeError(t, output.Error)
 	tell(d, output)
-	d.Prompt = sideFile(d, l.SideFile(t.Seq, store.PromptFile), "prompt", true)
-	d.Result = cmp.Or(sideFile(d, l.SideFile(t.Seq, store.ResultFile), "result", t.Status == ledger.TaskCompleted), d.Result)
+	d.Prompt = sideFile(d, l.SideFile(t.Seq, ledger.PromptFile), "prompt", true)
+	d.Result = cmp.Or(sideFile(d, l.SideFile(t.Seq, ledger.ResultFile), "result", t.Status == ledger.TaskCompleted), d.Result)
 	d.Access = t.Access
 	d.Worktree = text.Lines(t.Worktree)
 	d.Changes = t.Changes
 	for _, denial := range t.Denied {
 		d.Denied = append(d.Denied, text.Line(denial))
 	}
-	addAttempts(d, attemptsAt(l, t))
-	for _, note := range ledger.TaskNotes(t, ledger.ByWorktree(l.Tasks)[t.Worktree]) {
+	addAttempts(d, l.Attempts(t))
+	for _, note := range ledger.TaskNotes(t, l.InWorktree(t)) {
 		d.Notes = append(d.Notes, text.Lines(note))
 	}
 }
@@ -85,22 +84,6 @@ func sideFile(d *board.Detail, path, what string, expected bool) string {
 		d.Notes = append(d.Notes, "the task's "+what+" is missing, unreadable or too large")
 	}
 	return text.Body(string(data))
-}
-
-// attemptsAt returns the attempts on a task's row, up to the task itself.
-func attemptsAt(l *store.Ledger, t *ledger.Task) []*ledger.Task {
-	var rows []*ledger.Row
-	if group := l.FollowRow(t); group != nil {
-		rows = group.Rows
-	} else {
-		rows = ledger.UngroupedRows(l.Tasks)
-	}
-	for _, row := range rows {
-		if i := slices.IndexFunc(row.Attempts, func(attempt *ledger.Task) bool { return attempt.ID == t.ID }); i >= 0 {
-			return row.Attempts[:i+1]
-		}
-	}
-	return []*ledger.Task{t}
 }
 
 func addAttempts(d *board.Detail, tasks []*ledger.Task) {

@@ -44,7 +44,7 @@ func TestAPauseHoldsUntilSoonAfterItsReset(t *testing.T) {
 		"Paused until 21:00 by the usage limit":       since.Add(5 * time.Hour),
 		"Paused until Mar 4 16:00 by the usage limit": since.AddDate(0, 0, 2),
 	} {
-		pause := session.Pause{since, until}
+		pause := session.Pause{Since: since, Until: until}
 		end := session.Latest(since, until)
 		if pause.Preview() != want || !pause.Holds(end.Add(2*time.Minute)) || pause.Holds(end.Add(time.Hour)) {
 			t.Errorf("%q, which should be %q, does not end soon after %v", pause.Preview(), want, end)

@@ -121,6 +121,13 @@ type Task struct {
 	AskedModel string `json:"asked_model,omitempty"`
 }
 
+// End gives the task its final status.
+func (t *Task) End(status TaskStatus) {
+	t.Status = status
+	t.EndedAt = time.Now().UTC()
+	t.UpdatedAt = t.EndedAt
+}
+
 // BusySince reports whether the task has yet to end, or has changed since a time.
 func (t *Task) BusySince(since time.Time) bool { return t.Status.Active() || t.UpdatedAt.After(since) }
 
@@ -151,7 +158,7 @@ type GroupRecord struct {
 	Parent Parent `json:"parent"`
 	// Owner is the key of the ledger of the thread that has taken the group over, which is then its Parent.
 	// The group and its tasks, later ones too, stay in the ledger where it began.
-	Owner string `json:"holder,omitempty"`
+	Owner string `json:"owner,omitempty"`
 	// After is the Seq of the thread's latest task at the time.
 	After     int           `json:"after"`
 	Name      string        `json:"name,omitempty"`
@@ -162,7 +169,7 @@ type GroupRecord struct {
 	UpdatedAt time.Time     `json:"updated_at"`
 	// Held says why its parent is not woken for its tasks' ends, while that waits for the user.
 	Held string `json:"held,omitempty"`
-	// Joined are the keys of the ledgers with groups of this id that its holder had before it took this one over.
+	// Joined are the keys of the ledgers with groups of this id that its owner had before it took this one over.
 	Joined []string `json:"joined,omitempty"`
 }
 
@@ -225,15 +232,4 @@ func WorkEvents(t *Task, tasks []*Task) (events []string) {
 			writer.ID, writer.Status))
 	}
 	return slices.Compact(events)
-}
-
-// ByWorktree groups the tasks that have a worktree by its path.
-func ByWorktree(tasks []*Task) map[string][]*Task {
-	groups := map[string][]*Task{}
-	for _, t := range tasks {
-		if t.Worktree != "" {
-			groups[t.Worktree] = append(groups[t.Worktree], t)
-		}
-	}
-	return groups
 }

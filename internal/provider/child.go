@@ -17,13 +17,13 @@ import (
 type Child interface {
 	// ChildCommand says how to run a task, whose prompt will be on stdin.
 	// It returns an error if the task's access cannot be enforced.
-	ChildCommand(ctx context.Context, l Launch) (Command, error)
+	ChildCommand(ctx context.Context, l ChildTask) (Command, error)
 	// ReadOutput takes in one line of what the child prints. A line that makes no sense changes nothing.
-	ReadOutput(p *Progress, line []byte)
+	ReadOutput(p *Output, line []byte)
 }
 
-// Launch is a task that is about to start.
-type Launch struct {
+// ChildTask is a task that is about to start.
+type ChildTask struct {
 	Provider session.Provider
 	Dir      string
 	// Access is one of board.AccessLevels.
@@ -38,14 +38,14 @@ type Launch struct {
 	// Muster is this binary, for the child to delegate in turn, and Providers are those that it knows.
 	Muster    string
 	Providers Set
-	// Store has room, in store.Launches, for the files that a command names.
+	// Store has room, in store.ChildFiles, for the files that a command names.
 	Store store.Store
 	// Ask runs the agent's program where the child will run, with no prompt, and returns what it prints.
 	Ask func(ctx context.Context, args ...string) ([]byte, error)
 }
 
 // Unenforceable returns the refusal of a task whose level of access cannot be held.
-func (l Launch) Unenforceable(reason error) error {
+func (l ChildTask) Unenforceable(reason error) error {
 	return fmt.Errorf("%s was not started, because %q access cannot be enforced: %w", l.Provider, l.Access, reason)
 }
 
@@ -57,7 +57,7 @@ type Command struct {
 	// Prompt, if set, rewrites a task that the agent would take for something other than a prompt.
 	Prompt func(task string) string
 	// Supplement, if set, adds what the child's output leaves out. It is called as the output grows, and at its end.
-	Supplement func(p *Progress)
+	Supplement func(p *Output)
 }
 
 // PlainPrompt is a Command's Prompt for an agent that would run a leading slash as a command of its own, which no access limits.

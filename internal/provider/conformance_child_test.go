@@ -202,7 +202,7 @@ func TestTheCommandOfEachLevel(t *testing.T) {
 					t.Errorf("version %s at %s: no follow-up is pinned", pin.version, access)
 				}
 				for thread, want := range map[string]string{"": want[access], "THREAD": followUp} {
-					command, err := child.ChildCommand(t.Context(), provider.Launch{
+					command, err := child.ChildCommand(t.Context(), provider.ChildTask{
 						Provider: name, Dir: s.Repo, Access: access, Title: "x", Resume: thread,
 						Muster: "MUSTER", Providers: all.Providers(), Store: store.Store{Root: s.Repo + "/state"}, Ask: pin.ask,
 						Bounds: map[session.Access]provider.Bounds{session.Edit: pinnedBounds(s.Repo)}[access],
@@ -255,15 +255,15 @@ func resultPins() map[string]string {
 	}
 }
 
-func readChildOutput(child provider.Child, output []byte) provider.Progress {
-	var progress provider.Progress
+func readChildOutput(child provider.Child, output []byte) provider.Output {
+	var progress provider.Output
 	for line := range bytes.Lines(output) {
 		child.ReadOutput(&progress, line)
 	}
 	return progress
 }
 
-func resultOf(p provider.Progress) string {
+func resultOf(p provider.Output) string {
 	result := "no answer"
 	if p.Failure != "" {
 		result = "failure " + p.Failure

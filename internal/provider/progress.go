@@ -14,8 +14,8 @@ import (
 // maxDenied bounds the refused tool calls that are kept for one task.
 const maxDenied = 50
 
-// Progress is what a child has shown so far.
-type Progress struct {
+// Output is what a child has shown so far.
+type Output struct {
 	// Dir is where the child runs, for short paths.
 	Dir     string
 	Thread  string
@@ -50,7 +50,7 @@ type Work struct {
 }
 
 // Leave notes unfinished work. It keeps the name that the work had.
-func (p *Progress) Leave(work Work) {
+func (p *Output) Leave(work Work) {
 	i := slices.IndexFunc(p.Unfinished, func(known Work) bool { return known.ID == work.ID })
 	if i < 0 {
 		p.Unfinished = append(p.Unfinished, work)
@@ -62,18 +62,18 @@ func (p *Progress) Leave(work Work) {
 }
 
 // Finish notes that background work has come to its own end.
-func (p *Progress) Finish(id string) {
+func (p *Output) Finish(id string) {
 	p.Unfinished = slices.DeleteFunc(p.Unfinished, func(work Work) bool { return work.ID == id })
 }
 
 // Begin notes a tool call, for output that does not describe it again when it ends.
-func (p *Progress) Begin(id, call string) {
+func (p *Output) Begin(id, call string) {
 	p.Remember(id, call)
 	p.Preview = cmp.Or(call, p.Preview)
 }
 
 // Remember is Begin without the preview.
-func (p *Progress) Remember(id, call string) {
+func (p *Output) Remember(id, call string) {
 	if p.calls == nil {
 		p.calls = map[string]string{}
 	}
@@ -81,14 +81,14 @@ func (p *Progress) Remember(id, call string) {
 }
 
 // End forgets a tool call, and returns what Begin was told of it.
-func (p *Progress) End(id string) string {
+func (p *Output) End(id string) string {
 	call := p.calls[id]
 	delete(p.calls, id)
 	return call
 }
 
 // Deny notes a refused tool call, once.
-func (p *Progress) Deny(call string) {
+func (p *Output) Deny(call string) {
 	call = text.Line(call)
 	if call != "" && len(p.Denied) < maxDenied && !slices.Contains(p.Denied, call) {
 		p.Denied = append(p.Denied, call)
@@ -96,7 +96,7 @@ func (p *Progress) Deny(call string) {
 }
 
 // Retrying notes that a request to the model failed, and that the child will make it again. delay is 0 if it does not say when.
-func (p *Progress) Retrying(reason string, attempt, most int, delay time.Duration) {
+func (p *Output) Retrying(reason string, attempt, most int, delay time.Duration) {
 	when := ""
 	if delay >= time.Second {
 		when = " in " + delay.Round(time.Second).String()
@@ -108,7 +108,7 @@ func (p *Progress) Retrying(reason string, attempt, most int, delay time.Duratio
 }
 
 // Say notes the child's latest words.
-func (p *Progress) Say(content string) {
+func (p *Output) Say(content string) {
 	p.Answer = content
 	p.Preview = cmp.Or(text.Prose(content), p.Preview)
 }

@@ -44,7 +44,7 @@ func TestARunsUsageIsItsOwn(t *testing.T) {
 
 func usageOf(name session.Provider, output []byte, earlier session.Usage) provider.Meter {
 	child, _ := provider.As[provider.Child](all.Providers(), name)
-	progress := provider.Progress{Meter: provider.Meter{Earlier: earlier}}
+	progress := provider.Output{Meter: provider.Meter{Earlier: earlier}}
 	for line := range bytes.Lines(output) {
 		child.ReadOutput(&progress, line)
 	}
@@ -62,7 +62,7 @@ func TestAChildRestsOnlyAtTheEndOfItsOutput(t *testing.T) {
 			t.Fatal(err)
 		}
 		child, _ := provider.As[provider.Child](all.Providers(), name)
-		var progress provider.Progress
+		var progress provider.Output
 		for line := range bytes.Lines(output) {
 			if progress.Resting {
 				t.Errorf("%s rests before %s", recording, line)

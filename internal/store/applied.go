@@ -66,11 +66,11 @@ func (s Store) SaveApplied(worktree string, a *Application) error {
 }
 
 // ForgetApplied removes the record for the worktree at a path.
-func (s Store) ForgetApplied(worktree string) error { return remove(s.Path(Applied, Key(worktree))) }
+func (s Store) ForgetApplied(worktree string) error { return Remove(s.Path(Applied, Key(worktree))) }
 
 // LockRepository takes the lock for applying and cleaning in the repository with a git directory. No sweep removes it.
 func (s Store) LockRepository(gitDir string) (unlock func(), err error) {
-	return lockFile(filepath.Join(s.Dir(Merges), Key(gitDir)+".lock"), ledgerWait)
+	return LockFile(filepath.Join(s.Dir(Merges), Key(gitDir)+".lock"), LongWait)
 }
 
 // NewWorktree is a worktree that is being made, from before git hears of it until its task's record names it.
@@ -89,4 +89,4 @@ func (s Store) NoteNewWorktree(n NewWorktree) error {
 }
 
 // ForgetNewWorktree ends what NoteNewWorktree began. A record that is left is looked at again once its maker has gone.
-func (s Store) ForgetNewWorktree(path string) { _ = remove(s.Path(NewWorktrees, Key(path))) }
+func (s Store) ForgetNewWorktree(path string) { _ = Remove(s.Path(NewWorktrees, Key(path))) }

@@ -1,6 +1,13 @@
 package store
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
 	"muster/internal/board"
 )
 
@@ -17,7 +24,7 @@ func (s Store) Dismiss(all []board.Dismissal) error {
 // Restore undoes Dismiss.
 func (s Store) Restore(all []board.Dismissal) error {
 	for _, d := range all {
-		if err := remove(s.Path(Dismissed, Key(d.ID))); err != nil {
+		if err := Remove(s.Path(Dismissed, Key(d.ID))); err != nil {
 			return err
 		}
 	}
@@ -40,4 +47,27 @@ func (s Store) DismissalsNamed(id string) []board.Dismissal {
 		}
 	}
 	return named
+}
+
+// PushUndo remembers the dismissals of one action, for any dashboard to undo.
+func (s Store) PushUndo(step []board.Dismissal) error {
+	return Write(s, s.Path(Undo, fmt.Sprintf("%020d", time.Now().UnixNano())), &step)
+}
+
+// PopUndo returns the latest step and forgets it, or nil if there is none. No two callers get the same step.
+func (s Store) PopUndo() ([]board.Dismissal, error) {
+	for _, name := range slices.Backward(Names(s.Dir(Undo))) {
+		path := s.Path(Undo, name)
+		step, err := Read[[]board.Dismissal](path)
+		if err == nil {
+			err = os.Remove(path)
+		}
+		switch {
+		case err == nil && len(*step) > 0:
+			return *step, nil
+		case err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, ErrCorrupt):
+			return nil, err
+		}
+	}
+	return nil, nil
 }

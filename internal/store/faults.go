@@ -23,7 +23,7 @@ func (s Store) LogFault(fault error) {
 	if disk.Stat(path).Size > maxLog {
 		_ = os.Rename(path, path+".old")
 	}
-	_ = inDir(s.Root, func() error {
+	_ = InDir(s.Root, func() error {
 		f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, 0o600)
 		if err != nil {
 			return err

@@ -22,5 +22,5 @@ func (s Store) Grant(access session.Access) error {
 	if access.Exceeds(session.Read) {
 		return Write(s, path, &grant{access})
 	}
-	return remove(path)
+	return Remove(path)
 }

@@ -22,12 +22,13 @@ var ErrBusy = errors.New("another process holds it")
 
 // Lock takes the lock called name. The system frees it if its holder dies.
 func (s Store) Lock(name string, wait time.Duration) (unlock func(), err error) {
-	return lockFile(filepath.Join(s.Dir(Locks), name), wait)
+	return LockFile(filepath.Join(s.Dir(Locks), name), wait)
 }
 
-func lockFile(path string, wait time.Duration) (unlock func(), err error) {
+// LockFile takes the lock that is the file at path.
+func LockFile(path string, wait time.Duration) (unlock func(), err error) {
 	lock := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR))
-	if err := inDir(filepath.Dir(path), func() error { return take(lock, wait) }); err != nil {
+	if err := InDir(filepath.Dir(path), func() error { return take(lock, wait) }); err != nil {
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
 	return func() { _ = lock.Unlock() }, nil
@@ -55,3 +56,6 @@ func take(lock *flock.Flock, wait time.Duration) error {
 		return ErrBusy
 	}
 }
+
+// LongWait is far longer than any change holds a lock, even behind dozens of others.
+const LongWait = 40 * time.Second

@@ -9,21 +9,22 @@ import (
 	"muster/internal/disk"
 )
 
-// Prune removes the entries of an area that were last written before cutoff,
+// Prune removes the entries of an area that have been kept for its time,
 // but for those whose name keep accepts. What resists is left for next time.
-func (s Store) Prune(area Area, cutoff time.Time, keep func(name string) bool) {
+func (s Store) Prune(area Area, now time.Time, keep func(name string) bool) {
+	cutoff := now.Add(-area.kept)
 	entries, _ := os.ReadDir(s.Dir(area))
 	for _, e := range entries {
 		info, err := e.Info()
-		if err == nil && info.ModTime().Before(cutoff) && !keep(strings.TrimSuffix(e.Name(), extension)) {
+		if err == nil && info.ModTime().Before(cutoff) && !keep(strings.TrimSuffix(e.Name(), Extension)) {
 			_ = disk.RemoveAll(filepath.Join(s.Dir(area), e.Name()))
 		}
 	}
 }
 
 // PruneLocks is Prune for the locks. One that is held stays: a new file of its name would be a second lock.
-func (s Store) PruneLocks(cutoff time.Time, keep func(name string) bool) {
-	s.Prune(Locks, cutoff, func(name string) bool {
+func (s Store) PruneLocks(now time.Time, keep func(name string) bool) {
+	s.Prune(Locks, now, func(name string) bool {
 		if keep(name) {
 			return true
 		}
@@ -35,20 +36,9 @@ func (s Store) PruneLocks(cutoff time.Time, keep func(name string) bool) {
 	})
 }
 
-// PruneScratch removes what writers that were killed have left behind.
-func (s Store) PruneScratch(cutoff time.Time) {
-	s.Prune(scratch, cutoff, func(string) bool { return false })
-}
-
-// How long what tasks leave behind is kept.
-const (
-	outputKept = 30 * 24 * time.Hour
-	trashKept  = 7 * 24 * time.Hour
-)
-
-// PruneLeftovers removes tasks' old output, and empties the old trash.
+// PruneLeftovers prunes the areas whose entries go by their age alone.
 func (s Store) PruneLeftovers(now time.Time) {
-	for area, kept := range map[Area]time.Duration{Outputs: outputKept, Launches: outputKept, Trash: trashKept} {
-		s.Prune(area, now.Add(-kept), func(string) bool { return false })
+	for _, area := range []Area{Outputs, ChildFiles, Trash, Inboxes, Meters, Figures, scratch} {
+		s.Prune(area, now, func(string) bool { return false })
 	}
 }

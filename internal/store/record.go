@@ -6,8 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
+	"maps"
 	"path/filepath"
+	"slices"
+
+	"github.com/google/renameio/v2"
+	"golang.org/x/sync/errgroup"
 
 	"muster/internal/disk"
 )
@@ -17,7 +21,8 @@ const (
 	version = 1
 	// maxRecord is several times the summary of the largest run that an agent allows.
 	maxRecord = 16 << 20
-	extension = ".json"
+	// Extension ends the name of every record.
+	Extension = ".json"
 )
 
 // Errors for records that cannot be read.
@@ -59,26 +64,71 @@ func Write[T any](s Store, path string, record *T) error {
 	if err != nil {
 		return err
 	}
-	return s.replace(path, data, os.Rename)
+	return s.WriteFile(path, data)
+}
+
+// WriteDurably is Write for the user's data.
+func WriteDurably[T any](s Store, path string, record *T) error {
+	data, err := encode(record)
+	if err != nil {
+		return err
+	}
+	return s.WriteFileDurably(path, data)
+}
+
+// WriteAllDurably replaces records of one folder, at far less cost than WriteDurably for each.
+// One that cannot be written stays as it was, and keeps no other back.
+func WriteAllDurably[T any](dir string, records map[string]*T) error {
+	paths := slices.Sorted(maps.Keys(records))
+	drafts := make([]*renameio.PendingFile, len(paths))
+	faults := make([]error, len(paths))
+	var writers errgroup.Group
+	writers.SetLimit(syncsAtOnce)
+	for i, path := range paths {
+		writers.Go(func() error {
+			drafts[i], faults[i] = draft(path, records[path])
+			return nil
+		})
+	}
+	_ = writers.Wait() // Each has left its own fault.
+	// No record is replaced until all are written: ext4 without a journal searches past every file just removed to make a new one.
+	for i, draft := range drafts {
+		if draft != nil {
+			faults[i] = errors.Join(draft.CloseAtomicallyReplace(), draft.Cleanup())
+		}
+	}
+	return errors.Join(append(faults, syncDir(dir))...)
+}
+
+// draft writes and syncs the file that is to replace a record.
+func draft[T any](path string, record *T) (*renameio.PendingFile, error) {
+	data, err := encode(record)
+	if err != nil {
+		return nil, err
+	}
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o600))
+	if err != nil {
+		return nil, err
+	}
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Sync()); err != nil {
+		return nil, errors.Join(err, file.Cleanup())
+	}
+	return file, nil
 }
 
 // Update rewrites the record at path, unless change leaves it as it was. A
 // missing or corrupt record starts empty. The caller holds the record's lock.
 func Update[T any](s Store, path string, change func(*T)) error {
-	return update(s, path, change, swapIntoPlace)
+	return update(path, change, func(path string, data []byte) error { return s.replace(path, data, swapIntoPlace) })
 }
 
 // UpdateDurably is Update for a record that nothing could rebuild. After a power cut it is the old one or the new, and never empty.
 func UpdateDurably[T any](s Store, path string, change func(*T)) error {
-	return update(s, path, change, func(from, to string) error {
-		if err := syncPath(from); err != nil {
-			return err
-		}
-		return os.Rename(from, to)
-	})
+	return update(path, change, s.WriteFileDurably)
 }
 
-func update[T any](s Store, path string, change func(*T), rename func(from, to string) error) error {
+func update[T any](path string, change func(*T), write func(path string, data []byte) error) error {
 	record, err := Read[T](path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrCorrupt) {
 		record = new(T)
@@ -94,42 +144,8 @@ func update[T any](s Store, path string, change func(*T), rename func(from, to s
 	if err != nil || bytes.Equal(before, after) {
 		return err
 	}
-	return s.replace(path, after, rename)
+	return write(path, after)
 }
 
-// swapIntoPlace has the effect of os.Rename, at less cost where the system can exchange two files.
-func swapIntoPlace(from, to string) error {
-	if swap(from, to) != nil {
-		return os.Rename(from, to)
-	}
-	return os.RemoveAll(from)
-}
-
-// replace writes outside the watched folders, so that watchers see one event.
-func (s Store) replace(path string, data []byte, rename func(from, to string) error) error {
-	var f *os.File
-	err := inDir(s.Dir(scratch), func() (err error) {
-		f, err = os.CreateTemp(s.Dir(scratch), "")
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	err = errors.Join(err, f.Close())
-	if err == nil {
-		err = inDir(filepath.Dir(path), func() error { return rename(f.Name(), path) })
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(f.Name()))
-	}
-	return nil
-}
-
-// remove deletes the record at path, if there is one.
-func remove(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
+// syncsAtOnce lets a disk take several records in one flush.
+const syncsAtOnce = 16

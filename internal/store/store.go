@@ -2,58 +2,77 @@
 // under a lock and replaced by rename, so that a reader needs no lock.
 //
 // A Store is the state directory, divided into Areas. Read, Write and Update handle
-// one record, and a Folder follows many. A Ledger holds what one thread has delegated.
+// one record, and a Mirror follows many.
 package store
 
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
+	"time"
+
+	"muster/internal/session"
 )
 
 // Area is a folder of the state directory.
-type Area string
+type Area struct {
+	folder string
+	// kept is how long an entry stays after it was last written, once nothing uses it.
+	kept time.Duration
+}
 
-// The areas. Those from Runs on hold only what an observer can work out again.
+// How long entries are kept. No sweep looks at an area that is kept untilRemoved: its entries' owners remove them, or the user does.
 const (
-	Sessions     Area = "sessions"
-	Pending      Area = "pending"
-	Dismissed    Area = "dismissed"
-	Locks        Area = "locks"
-	Threads      Area = "threads"
-	Active       Area = "active"
-	Places       Area = "places"
-	Queues       Area = "queues"
-	Outputs      Area = "output"
-	Launches     Area = "launch"
-	Worktrees    Area = "worktrees"
-	NewWorktrees Area = "making"
-	Trash        Area = "trash"
-	Applied      Area = "applied"
-	Merges       Area = "merges"
-	Transcripts  Area = "transcripts"
-	Receipts     Area = "receipts"
-	Inboxes      Area = "wake/inboxes"
-	Listeners    Area = "wake/listeners"
-	Bells        Area = "wake/bells"
-	Endings      Area = "wake/endings"
-	Answered     Area = "answered"
-	Sockets      Area = "ask"
-	scratch      Area = "tmp"
-	Runs         Area = "cache/runs"
-	Observed     Area = "cache/observed"
-	Visits       Area = "cache/visits"
-	Alerts       Area = "cache/alerts"
-	Undo         Area = "cache/undo"
-	Trails       Area = "cache/trails"
-	Meters       Area = "cache/meters"
-	Figures      Area = "cache/figures"
-	ToolCaches   Area = "cache/tools"
-	Panes        Area = "cache/panes"
+	untilRemoved = time.Duration(math.MaxInt64)
+	// briefly keeps a sweep away from what is being written just now.
+	briefly = 10 * time.Minute
+	day     = 24 * time.Hour
+)
+
+// The areas. Those in cache/ hold only what can be worked out again.
+var (
+	Threads      = Area{"threads", untilRemoved}
+	Worktrees    = Area{"worktrees", untilRemoved}
+	NewWorktrees = Area{"making", untilRemoved}
+	Applied      = Area{"applied", untilRemoved}
+	Merges       = Area{"merges", untilRemoved}
+	Receipts     = Area{"receipts", untilRemoved}
+	Places       = Area{"places", untilRemoved}
+	Queues       = Area{"queues", untilRemoved}
+	// Conversations holds locks, one of which may be held for days.
+	Conversations = Area{"conversations", untilRemoved}
+	Endings       = Area{"wake/endings", untilRemoved}
+	ToolCaches    = Area{"cache/tools", untilRemoved}
+
+	Inboxes    = Area{"wake/inboxes", 90 * day}
+	Outputs    = Area{"output", 30 * day}
+	ChildFiles = Area{"launch", 30 * day}
+	Trash      = Area{"trash", 7 * day}
+	Meters     = Area{"cache/meters", 7 * day}
+	Figures    = Area{"cache/figures", 7 * day}
+
+	Active    = Area{"active", session.Linger}
+	Dismissed = Area{"dismissed", session.Linger}
+	Listeners = Area{"wake/listeners", session.Linger}
+	Bells     = Area{"wake/bells", session.Linger}
+	Runs      = Area{"cache/runs", session.Linger}
+	Visits    = Area{"cache/visits", session.Linger}
+	Alerts    = Area{"cache/alerts", session.Linger}
+	Undo      = Area{"cache/undo", session.Linger}
+	Trails    = Area{"cache/trails", session.Linger}
+
+	Sessions    = Area{"sessions", briefly}
+	Pending     = Area{"pending", briefly}
+	Locks       = Area{"locks", briefly}
+	Transcripts = Area{"transcripts", briefly}
+	Answered    = Area{"answered", briefly}
+	Sockets     = Area{"ask", briefly}
+	Observed    = Area{"cache/observed", briefly}
+	Panes       = Area{"cache/panes", briefly}
+	scratch     = Area{"tmp", briefly}
 )
 
 // Store is a state directory. It is made when first written to.
@@ -73,10 +92,10 @@ func Default() (Store, error) {
 }
 
 // Dir returns an area's folder.
-func (s Store) Dir(area Area) string { return filepath.Join(s.Root, string(area)) }
+func (s Store) Dir(area Area) string { return filepath.Join(s.Root, area.folder) }
 
 // Path returns where the record called name lies.
-func (s Store) Path(area Area, name string) string { return filepath.Join(s.Dir(area), name+extension) }
+func (s Store) Path(area Area, name string) string { return filepath.Join(s.Dir(area), name+Extension) }
 
 // Transcript returns where the hook keeps the end of a thread's conversation, for an agent that has no transcript of its own.
 func (s Store) Transcript(thread string) string {
@@ -89,22 +108,20 @@ func Key(text string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// inDir runs an operation that needs dir, and makes dir only if that is what it lacked.
-func inDir(dir string, operation func() error) error {
-	if err := operation(); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	return operation()
-}
-
 // Probe checks that records can be written.
 func (s Store) Probe() error {
 	path := s.Path(Sessions, "probe") + ".tmp"
-	if err := s.replace(path, []byte("probe"), os.Rename); err != nil {
+	if err := s.WriteFile(path, []byte("probe")); err != nil {
 		return err
 	}
 	return os.Remove(path)
 }
+
+// Output returns the path of a task's raw output.
+func (s Store) Output(taskID string) string { return filepath.Join(s.Dir(Outputs), taskID) }
+
+// MaxOutput caps the raw output that is kept of a task.
+const MaxOutput = 8 << 20
+
+// OutputIsFull reports whether a raw output of a size has probably lost lines to MaxOutput.
+func OutputIsFull(size int64) bool { return size > MaxOutput-MaxOutput/64 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/google/renameio/v2"
+
 	"muster/internal/disk"
 	"muster/internal/lenient"
 )
@@ -76,9 +78,5 @@ func cutBack(path string) error {
 		return err
 	}
 	slices.Reverse(lines)
-	next := path + ".next"
-	if err := os.WriteFile(next, slices.Concat(lines...), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(next, path)
+	return renameio.WriteFile(path, slices.Concat(lines...), 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }

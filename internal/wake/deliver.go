@@ -31,12 +31,12 @@ type listener struct {
 func (l *listener) session() string { return session.SessionID(l.Provider, l.Process) }
 
 // bell has a folder to itself, which is what the agent really watches.
-func (o Office) bell(l *listener) string {
+func (o Waker) bell(l *listener) string {
 	return filepath.Join(o.Store.Dir(store.Bells), l.session(), "bell")
 }
 
 // listen notes which thread the agent that ran this process has open. It returns nil for one that is not to be woken.
-func (o Office) listen(name session.Provider, payload []byte) (*listener, error) {
+func (o Waker) listen(name session.Provider, payload []byte) (*listener, error) {
 	p, _ := o.Providers.Find(name)
 	ears, ok := p.(provider.Listener)
 	if !ok {
@@ -57,25 +57,25 @@ func (o Office) listen(name session.Provider, payload []byte) (*listener, error)
 }
 
 // Reaches reports whether a parent can count on being woken: it is not headless, and waking is set up for it.
-func (o Office) Reaches(parent ledger.Parent) bool {
+func (o Waker) Reaches(parent ledger.Parent) bool {
 	if !o.Wakes(parent.Provider) {
 		return false
 	}
 	if messenger, ok := provider.As[provider.Messenger](o.Providers, parent.Provider); ok {
 		return messenger.Shown(parent.Thread, provider.ThreadRecord(o.Store, parent.Provider, parent.Thread))
 	}
-	key := o.Store.LedgerKey(parent.Thread)
+	key := ledger.KeyOf(o.Store, parent.Thread)
 	listeners, _ := store.Load[listener](o.Store.Dir(store.Listeners))
 	return slices.ContainsFunc(listeners, func(l *listener) bool { return o.hasOpen(l, parent.Provider, key) })
 }
 
 // hasOpen reports whether a listener lives, and has the thread of a provider's ledger open.
-func (o Office) hasOpen(l *listener, name session.Provider, key string) bool {
-	return l.Provider == name && o.Store.LedgerKey(l.Thread) == key && proc.Alive(l.Process)
+func (o Waker) hasOpen(l *listener, name session.Provider, key string) bool {
+	return l.Provider == name && ledger.KeyOf(o.Store, l.Thread) == key && proc.Alive(l.Process)
 }
 
 // Bell is provider.BellCommand. It returns what to print.
-func (o Office) Bell(name session.Provider, payload []byte) ([]byte, error) {
+func (o Waker) Bell(name session.Provider, payload []byte) ([]byte, error) {
 	l, err := o.listen(name, payload)
 	if l == nil || err != nil {
 		return nil, err
@@ -85,12 +85,12 @@ func (o Office) Bell(name session.Provider, payload []byte) ([]byte, error) {
 }
 
 // Fetch is provider.WakeCommand. It returns what to print.
-func (o Office) Fetch(name session.Provider, payload []byte) ([]byte, error) {
+func (o Waker) Fetch(name session.Provider, payload []byte) ([]byte, error) {
 	l, err := o.listen(name, payload)
 	if l == nil || err != nil {
 		return nil, err
 	}
-	n, err := o.take(o.Store.LedgerKey(l.Thread), provider.SessionRecord(o.Store, l.session()))
+	n, err := o.take(ledger.KeyOf(o.Store, l.Thread), provider.SessionRecord(o.Store, l.session()))
 	if len(n.due) == 0 || err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func (o Office) Fetch(name session.Provider, payload []byte) ([]byte, error) {
 }
 
 // take removes from an inbox what is due, unless it must wait. Of several callers, only one gets it.
-func (o Office) take(key string, session *session.Record) (taken news, err error) {
+func (o Waker) take(key string, session *session.Record) (taken news, err error) {
 	if !disk.Stat(o.path(key)).Exists() {
 		return news{}, nil
 	}
@@ -138,13 +138,13 @@ func (in *inbox) looping(session *session.Record) bool {
 }
 
 // HoldsFailures reports whether a parent would not be woken for the failure of a task that it delegates now.
-func (o Office) HoldsFailures(parent ledger.Parent) bool {
-	in, err := store.Read[inbox](o.path(o.Store.LedgerKey(parent.Thread)))
+func (o Waker) HoldsFailures(parent ledger.Parent) bool {
+	in, err := store.Read[inbox](o.path(ledger.KeyOf(o.Store, parent.Thread)))
 	return err == nil && in.looping(provider.ThreadRecord(o.Store, parent.Provider, parent.Thread))
 }
 
 // putBack undoes take, for a message that could not be sent.
-func (o Office) putBack(key string, parent ledger.Parent, taken news) error {
+func (o Waker) putBack(key string, parent ledger.Parent, taken news) error {
 	return o.change(key, func(in *inbox) {
 		in.Parent = parent
 		in.Tasks = append(taken.ids(), in.Tasks...)
@@ -156,7 +156,7 @@ func (o Office) putBack(key string, parent ledger.Parent, taken news) error {
 func inCall(in *inbox) bool { return slices.ContainsFunc(in.Calls, proc.Alive) }
 
 // whyHeld tells the user why some news waits for their next prompt, or returns "".
-func (o Office) whyHeld(in *inbox, session *session.Record, n news) string {
+func (o Waker) whyHeld(in *inbox, session *session.Record, n news) string {
 	failedAgain := func(t *ledger.Task) bool { return failed(t) && t.CreatedAt.After(in.SentAt) }
 	if in.looping(session) && slices.ContainsFunc(n.due, failedAgain) {
 		return "Its tasks keep failing, so the parent was not woken. Give it a prompt."
@@ -169,13 +169,13 @@ func (o Office) whyHeld(in *inbox, session *session.Record, n news) string {
 }
 
 // markHeld has the groups of some news need the user for a reason or, with none, need them no longer.
-func (o Office) markHeld(n news, why string) (faults error) {
+func (o Waker) markHeld(n news, why string) (faults error) {
 	marked := map[[2]string]bool{}
 	for _, t := range n.due {
 		if t.Workflow == nil {
 			continue
 		}
-		key, _, _ := store.ParseTaskID(t.ID)
+		key, _, _ := ledger.ParseTaskID(t.ID)
 		if group := [2]string{key, t.Workflow.ID}; !marked[group] {
 			marked[group] = true
 			faults = errors.Join(faults, o.markGroup(key, t.Workflow.ID, why))
@@ -184,8 +184,8 @@ func (o Office) markHeld(n news, why string) (faults error) {
 	return faults
 }
 
-func (o Office) markGroup(key, id, why string) error {
-	l := o.Store.LedgerPart(key)
+func (o Waker) markGroup(key, id, why string) error {
+	l := ledger.Open(o.Store, key)
 	if g := l.Group(id); g == nil || g.Held == why {
 		return nil
 	}

@@ -25,8 +25,8 @@ import (
 // lockWait is far longer than any change of an inbox takes.
 const lockWait = 5 * time.Second
 
-// Office keeps the inboxes of a state directory. An inbox goes by its ledger's key.
-type Office struct {
+// Waker keeps the inboxes of a state directory. An inbox goes by its ledger's key.
+type Waker struct {
 	Store     store.Store
 	Providers provider.Set
 }
@@ -43,10 +43,10 @@ type inbox struct {
 	SentAt   time.Time `json:"sent_at,omitzero"`
 }
 
-func (o Office) path(key string) string { return o.Store.Path(store.Inboxes, key) }
+func (o Waker) path(key string) string { return o.Store.Path(store.Inboxes, key) }
 
 // change edits an inbox, and removes one that is left with nothing to remember.
-func (o Office) change(key string, edit func(*inbox)) error {
+func (o Waker) change(key string, edit func(*inbox)) error {
 	unlock, err := o.Store.Lock(store.InboxLock, lockWait)
 	if err != nil {
 		return err
@@ -67,18 +67,18 @@ func (o Office) change(key string, edit func(*inbox)) error {
 }
 
 // Wakes reports whether muster can wake a provider's agent, and is allowed to.
-func (o Office) Wakes(name session.Provider) bool {
+func (o Waker) Wakes(name session.Provider) bool {
 	_, listens := provider.As[provider.Listener](o.Providers, name)
 	_, isSentTo := provider.As[provider.Messenger](o.Providers, name)
 	return (listens || isSentTo) && config.Wakes()
 }
 
 // Expect notes that a parent is to hear of the end of some tasks.
-func (o Office) Expect(parent ledger.Parent, ids ...string) error {
+func (o Waker) Expect(parent ledger.Parent, ids ...string) error {
 	if !o.Wakes(parent.Provider) {
 		return nil
 	}
-	return o.change(o.Store.LedgerKey(parent.Thread), func(in *inbox) {
+	return o.change(ledger.KeyOf(o.Store, parent.Thread), func(in *inbox) {
 		in.Parent = parent
 		for _, id := range ids {
 			if !slices.Contains(in.Tasks, id) {
@@ -89,8 +89,8 @@ func (o Office) Expect(parent ledger.Parent, ids ...string) error {
 }
 
 // Told notes that a thread has heard of the end of some tasks.
-func (o Office) Told(thread string, ids ...string) error {
-	key := o.Store.LedgerKey(thread)
+func (o Waker) Told(thread string, ids ...string) error {
+	key := ledger.KeyOf(o.Store, thread)
 	if len(ids) == 0 || !disk.Stat(o.path(key)).Exists() {
 		return nil
 	}
@@ -102,8 +102,8 @@ func (o Office) Told(thread string, ids ...string) error {
 }
 
 // Hold keeps messages from a thread until release, since the result of a tool call under way may say the same.
-func (o Office) Hold(thread string) (release func() error, err error) {
-	key := o.Store.LedgerKey(thread)
+func (o Waker) Hold(thread string) (release func() error, err error) {
+	key := ledger.KeyOf(o.Store, thread)
 	self, _ := proc.Lookup(os.Getpid())
 	release = func() error {
 		return o.change(key, func(in *inbox) {

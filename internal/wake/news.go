@@ -34,10 +34,12 @@ func failed(t *ledger.Task) bool { return t.Status.State() == session.Failed }
 // ledgers follows the tasks of one inbox. Those of a group that was taken over lie in another thread's ledger.
 type ledgers struct {
 	store store.Store
-	byKey map[string]*store.Ledger
+	byKey map[string]*ledger.Ledger
 }
 
-func newLedgers(s store.Store) *ledgers { return &ledgers{store: s, byKey: map[string]*store.Ledger{}} }
+func newLedgers(s store.Store) *ledgers {
+	return &ledgers{store: s, byKey: map[string]*ledger.Ledger{}}
+}
 
 // refresh brings what has been read up to date, and reports whether anything changed.
 func (ls *ledgers) refresh() (changed bool) {
@@ -51,25 +53,25 @@ func (ls *ledgers) refresh() (changed bool) {
 func (ls *ledgers) follow(ids []string) {
 	seqs := map[string][]int{}
 	for _, id := range ids {
-		key, seq, _ := store.ParseTaskID(id)
+		key, seq, _ := ledger.ParseTaskID(id)
 		seqs[key] = append(seqs[key], seq)
 	}
 	for key := range seqs {
 		if ls.byKey[key] == nil {
-			ls.byKey[key] = ls.store.LedgerPart(key)
+			ls.byKey[key] = ledger.Open(ls.store, key)
 		}
 		ls.byKey[key].Load(seqs[key]...)
 	}
 }
 
 // newsFor sorts the tasks that the thread with a key has not heard of. One that is neither due nor moot is still to come.
-func (ls *ledgers) newsFor(holder string, ids []string) news {
+func (ls *ledgers) newsFor(owner string, ids []string) news {
 	ls.follow(ids)
 	var n news
 	var completed []*ledger.Task
 	groups := map[string]groupNews{}
 	for _, id := range ids {
-		key, seq, _ := store.ParseTaskID(id)
+		key, seq, _ := ledger.ParseTaskID(id)
 		l := ls.byKey[key]
 		t := l.Task(seq)
 		if t == nil || t.Status.Active() {
@@ -84,7 +86,7 @@ func (ls *ledgers) newsFor(holder string, ids []string) news {
 			group = groups[name]
 		}
 		switch {
-		case t.Status == ledger.TaskCancelled, group.cancelled, cmp.Or(group.holder, key) != holder, t.EndedAt.Before(group.retriedAt[id]):
+		case t.Status == ledger.TaskCancelled, group.cancelled, cmp.Or(group.owner, key) != owner, t.EndedAt.Before(group.retriedAt[id]):
 			n.moot = append(n.moot, id)
 		case failed(t):
 			n.due = append(n.due, t)
@@ -99,8 +101,8 @@ func (ls *ledgers) newsFor(holder string, ids []string) news {
 // groupNews is what a group means for the endings of its tasks.
 type groupNews struct {
 	active bool
-	// holder is the key of the thread that has taken it over, if any.
-	holder    string
+	// owner is the key of the thread that has taken it over, if any.
+	owner     string
 	cancelled bool
 	// retriedAt is when each earlier attempt was replaced. If it had ended by then, the parent knew.
 	retriedAt map[string]time.Time
@@ -110,7 +112,7 @@ func newsOfGroup(g *ledger.Group) groupNews {
 	if g == nil {
 		return groupNews{}
 	}
-	n := groupNews{active: len(g.Active()) > 0, holder: g.Owner, retriedAt: map[string]time.Time{}}
+	n := groupNews{active: len(g.Active()) > 0, owner: g.Owner, retriedAt: map[string]time.Time{}}
 	n.cancelled = g.Status == ledger.GroupCancelled
 	for _, m := range g.Rows {
 		for i, t := range m.Attempts[1:] {

@@ -43,9 +43,9 @@ func (a *agent) Send(_ context.Context, _, message string) error {
 type rig struct {
 	*stage.Stage
 	*agent
-	office  Office
+	office  Waker
 	watcher *watcher
-	ledger  *store.Ledger
+	ledger  *ledger.Ledger
 	parent  ledger.Parent
 	now     time.Time
 	seq     int
@@ -53,9 +53,9 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	r := &rig{Stage: stage.New(t), agent: &agent{}, parent: ledger.Parent{Provider: "agent", Thread: "t"}, now: time.Now()}
-	r.office = Office{Store: r.Store, Providers: provider.Set{r.agent}}
+	r.office = Waker{Store: r.Store, Providers: provider.Set{r.agent}}
 	r.watcher = r.office.newWatcher("agent", proc.Process{})
-	r.ledger = r.Store.Ledger(store.Key("t"))
+	r.ledger = ledger.Open(r.Store, store.Key("t"))
 	return r
 }
 
@@ -233,7 +233,7 @@ func TestWhatWakes(t *testing.T) {
 
 func TestAGroupWhoseParentIsNotWokenNeedsTheUser(t *testing.T) {
 	r := newRig(t)
-	state := func() session.State { return r.Store.Ledger(r.ledger.Key).Group("g").Drawn(r.ledger.Key).State }
+	state := func() session.State { return ledger.Open(r.Store, r.ledger.Key).Group("g").Drawn(r.ledger.Key).State }
 	for range mostFailures {
 		r.hears(fmt.Sprint(r.end(r.start("a"), ledger.TaskFailed).Seq, " failed"))
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"muster/internal/config"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/provider"
 	"muster/internal/session"
@@ -33,7 +34,7 @@ const (
 
 // watcher follows the inboxes that one agent could be woken for.
 type watcher struct {
-	Office
+	Waker
 	name      session.Provider
 	agent     proc.Process
 	inboxes   store.Mirror[inbox]
@@ -55,7 +56,7 @@ type followed struct {
 }
 
 // Watch wakes the threads of the agent that started this process, until ctx ends. Several may watch one inbox.
-func (o Office) Watch(ctx context.Context) {
+func (o Waker) Watch(ctx context.Context) {
 	agent, name, found := o.Providers.NearestAgent(os.Getppid(), o.Store)
 	if !found || o.Providers.TaskOf(os.Getppid()) != "" || !o.Wakes(name) {
 		return
@@ -73,8 +74,8 @@ func (o Office) Watch(ctx context.Context) {
 	}
 }
 
-func (o Office) newWatcher(name session.Provider, agent proc.Process) *watcher {
-	w := &watcher{Office: o, name: name, agent: agent, followed: map[string]*followed{}}
+func (o Waker) newWatcher(name session.Provider, agent proc.Process) *watcher {
+	w := &watcher{Waker: o, name: name, agent: agent, followed: map[string]*followed{}}
 	w.inboxes.Dir = o.Store.Dir(store.Inboxes)
 	w.listeners.Dir = o.Store.Dir(store.Listeners)
 	w.endings.dir = o.Store.Dir(store.Endings)
@@ -95,7 +96,7 @@ func (w *watcher) look(ctx context.Context, now time.Time) (pause time.Duration)
 		if len(open) == 0 {
 			w.endings.heed()
 		}
-		key := w.Store.LedgerKey(in.Parent.Thread)
+		key := ledger.KeyOf(w.Store, in.Parent.Thread)
 		open[key] = true
 		if w.followed[key] == nil {
 			w.followed[key] = &followed{}

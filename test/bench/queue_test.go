@@ -44,7 +44,7 @@ func (r rig) fill(thread string, queued int) proc.Process {
 	for _, title := range labels("task", 4+queued) {
 		r.delegate(thread, "--title", title, "wait")
 	}
-	waiting := r.Store.Ledger(store.Key(thread)).Tasks[4:]
+	waiting := ledger.Open(r.Store, store.Key(thread)).Tasks()[4:]
 	for _, t := range waiting {
 		if t.Status != ledger.TaskPending || t.Supervisor != waiting[0].Supervisor {
 			r.Fatalf("task %d is %s, with process %v", t.Seq, t.Status, t.Supervisor)
@@ -79,10 +79,10 @@ func (r rig) serverAwaiting(thread string) dashboard {
 	listener := map[string]any{"provider": stage.Claude, "process": agent, "thread": thread}
 	r.Check(store.Write(r.Store, r.Store.Path(store.Listeners, session.SessionID(stage.Claude, agent)), &listener))
 	var ids []string
-	for _, t := range r.Store.Ledger(store.Key(thread)).Tasks {
+	for _, t := range ledger.Open(r.Store, store.Key(thread)).Tasks() {
 		ids = append(ids, t.ID)
 	}
-	r.Check(wake.Office{Store: r.Store, Providers: all.Providers()}.Expect(ledger.Parent{Provider: stage.Claude, Thread: thread}, ids...))
+	r.Check(wake.Waker{Store: r.Store, Providers: all.Providers()}.Expect(ledger.Parent{Provider: stage.Claude, Thread: thread}, ids...))
 	return server
 }
 
@@ -128,8 +128,8 @@ func BenchmarkQueue(b *testing.B) {
 func BenchmarkHistory(b *testing.B) {
 	r := delegatingRig(b)
 	r.delegate("old", "--wait", "answer")
-	l := r.Store.Ledger(store.Key("old"))
-	past := *l.Tasks[0]
+	l := ledger.Open(r.Store, store.Key("old"))
+	past := *l.Tasks()[0]
 	for i, title := range labels("past", 9999) {
 		past.Seq = i + 2
 		past.ID = fmt.Sprintf("task-%s-%d", l.Key, past.Seq)

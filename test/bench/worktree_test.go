@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"muster/internal/ledger"
 	"muster/internal/store"
 )
 
@@ -57,8 +58,8 @@ func (c *counter) Write(p []byte) (int, error) {
 func cleaning(b *testing.B, worktrees, past int) time.Duration {
 	r := worktreeRig(b)
 	r.delegate("lead", "--wait", "true")
-	l := r.Store.Ledger(store.Key("lead"))
-	old := *l.Tasks[0]
+	l := ledger.Open(r.Store, store.Key("lead"))
+	old := *l.Tasks()[0]
 	for i, title := range labels("past", past-1) {
 		old.Seq = i + 2
 		old.ID = fmt.Sprintf("task-%s-%d", l.Key, old.Seq)

@@ -85,7 +85,7 @@ func TestOnlyAnAncestorOrAPersonCancels(t *testing.T) {
 		muster delegate --title below 'await never' > /dev/null; touch "$HOME/delegated"; await never`)
 	s.Until("the child has delegated", func() bool { return disk.Stat(s.Home + "/delegated").Exists() })
 	rig.Equal(t, "that a child was refused", strings.Contains(s.Read(s.Home+"/told"), "belongs to another thread"), true)
-	below := s.Store.Ledger(s.Store.LedgerKey(child.ID)).Tasks[0]
+	below := ledger.Open(s.Store, ledger.KeyOf(s.Store, child.ID)).Tasks()[0]
 	other.Refuses("task_cancel", cancelling(below.ID), "belongs to another thread")
 	rig.Equal(t, "a task below its own", rig.Call[delegate.TaskReport](p, "task_cancel", cancelling(below.ID)).Status, ledger.TaskCancelled)
 

@@ -93,8 +93,8 @@ func TestAnInterruptedTaskEndsAtItsLastSignOfLife(t *testing.T) {
 	task := p.Delegate("await never")
 	s.Until("the child is recorded", func() bool { return rig.Tasks(s)[0].Child.PID != 0 })
 	lastWrite := rig.Tasks(s)[0].UpdatedAt
-	key, seq, _ := store.ParseTaskID(task.ID)
-	sign := s.Store.Ledger(key).SideFile(seq, "alive")
+	key, seq, _ := ledger.ParseTaskID(task.ID)
+	sign := ledger.Open(s.Store, key).SideFile(seq, "alive")
 	s.Until("a later sign of life", func() bool { return disk.Stat(sign).Time().After(lastWrite) })
 	proc.Signal(rig.Tasks(s)[0].Supervisor, syscall.SIGKILL)
 	rig.Equal(t, "it ends after its last write", p.Ended(task.ID).EndedAt.After(lastWrite), true)
@@ -133,7 +133,7 @@ func TestAnAnswerIsReadWhileTheLedgerIsBusy(t *testing.T) {
 	task := p.Delegate(`while [ ! -e "$HOME/go" ]; do echo {}; sleep 0.02; done
 		seq 30000; say kept; echo > "$HOME/answered"`)
 	s.Until("the child is recorded", func() bool { return rig.Tasks(s)[0].Child.PID != 0 })
-	s.Check(s.Store.Ledger(store.Key(p.Thread)).Change(func() error {
+	s.Check(ledger.Open(s.Store, store.Key(p.Thread)).Change(func() error {
 		s.Until("the supervisor waits for the lock", func() bool { return holdsALedgersLockOpen(t, rig.Tasks(s)[0].Supervisor) })
 		s.Write(s.Home+"/go", "")
 		s.Until("the child has been heard out", func() bool { return s.Read(s.Home+"/answered") != "" })

@@ -129,7 +129,7 @@ func TestAnUnreadableTaskCostsOnlyItsGroup(t *testing.T) {
 	p := rig.ClaudeParent(s, "default")
 	const audit = `"title":"old","workflow":{"id":"audit"}`
 	old := p.Delegate("say ok", audit, rig.Waiting)
-	path := s.Store.Ledger(store.Key(p.Thread)).TaskPath(1)
+	path := ledger.Open(s.Store, store.Key(p.Thread)).TaskPath(1)
 	s.Write(path, "{")
 	p.Refuses("workflow_status", `{"id":"audit"}`, path)
 	p.Refuses("delegate_task", `{"task":"x",`+audit+"}", path)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"muster/internal/ledger"
 	"muster/test/rig"
 )
 
@@ -40,7 +41,7 @@ func TestADaemonIsNoPartOfTheTaskThatStartedIt(t *testing.T) {
 			script := fmt.Sprintf(`%s -c '. "$HOME/tools"; true' %s; say ok`, s.Program(program), args)
 			rig.ClaudeParent(s, "default").Delegate(script, rig.Waiting)
 
-			rig.Equal(t, "the tasks of the daemon's thread", len(s.Store.Ledger(s.Store.LedgerKey("own")).Tasks), 1)
+			rig.Equal(t, "the tasks of the daemon's thread", len(ledger.Open(s.Store, ledger.KeyOf(s.Store, "own")).Tasks()), 1)
 		})
 	}
 }

@@ -150,8 +150,8 @@ func TestTakingAGroupOver(t *testing.T) {
 	_ = old.Session.Close()
 
 	// A takeover that was cut short before its commit has taken nothing.
-	own := s.Store.Ledger(s.Store.LedgerKey(heir.Thread))
-	s.Check(own.SaveTakeover(store.Takeover{Group: "g", Ledger: s.Store.LedgerKey(giver)}))
+	own := ledger.Open(s.Store, ledger.KeyOf(s.Store, heir.Thread))
+	s.Check(own.SaveTakeover(ledger.Takeover{Group: "g", Ledger: ledger.KeyOf(s.Store, giver)}))
 	heir.Refuses("workflow_status", `{"id":"g"}`, "belongs to thread")
 
 	for range 2 {

@@ -49,7 +49,7 @@ func TestAnotherMachinesTaskHoldsNoPlaceAndIsCancelledAsARecord(t *testing.T) {
 	p := rig.ClaudeParent(s, "default")
 	// Here, the numbers of one far task name no process, and those of the other name a bystander.
 	bystander := s.Agent(stage.Codex)
-	l := s.Store.Ledger(s.Store.LedgerKey(p.Thread))
+	l := ledger.Open(s.Store, ledger.KeyOf(s.Store, p.Thread))
 	for _, process := range []proc.Process{{PID: bystander.Process.PID, Start: 1}, bystander.Process} {
 		task := &ledger.Task{
 			Parent: ledger.Parent{Provider: stage.Claude, Thread: p.Thread}, Title: "far", Status: ledger.TaskRunning,
@@ -64,7 +64,7 @@ func TestAnotherMachinesTaskHoldsNoPlaceAndIsCancelledAsARecord(t *testing.T) {
 	s.Shows(s.Board, "working {far:working far:working near:done}")
 	rig.Equal(t, "the machine", s.Board().Cards[0].Sessions[0].Subagents[0].Machine, "node7")
 
-	s.Run("muster", "task", "cancel", l.Tasks[1].ID)
+	s.Run("muster", "task", "cancel", l.Tasks()[1].ID)
 	s.Shows(s.Board, "working {far:working far:stopped near:done}")
 	rig.Equal(t, "the bystander lives", proc.Alive(bystander.Process), true)
 	bystander.Kill()
@@ -96,7 +96,7 @@ func TestAReusedPidIsAnotherProcess(t *testing.T) {
 	earlier.Says("busy", "")
 	s.Shows(s.Board, "")
 
-	l := s.Store.Ledger(store.Key("t"))
+	l := ledger.Open(s.Store, store.Key("t"))
 	task := &ledger.Task{Status: ledger.TaskRunning, Supervisor: earlier.Process, Child: earlier.Process, StartedAt: time.Now()}
 	task.Seq, task.ID = l.Next()
 	s.Check(l.SaveTask(task))

@@ -50,7 +50,7 @@ func Tasks(s *stage.Stage) (all []*ledger.Task) {
 	ledgers, _ := os.ReadDir(s.Store.Dir(store.Threads))
 	for _, entry := range ledgers {
 		if entry.IsDir() {
-			all = append(all, s.Store.Ledger(entry.Name()).Tasks...)
+			all = append(all, ledger.Open(s.Store, entry.Name()).Tasks()...)
 		}
 	}
 	return all

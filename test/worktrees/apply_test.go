@@ -10,6 +10,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/delegate"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/store"
 	"muster/test/rig"
@@ -144,7 +145,7 @@ func TestTheFirstReleasesWorktreesComeHome(t *testing.T) {
 	record.Worktree = path
 	record.Dir = path
 	record.Branch = "muster/old"
-	s.Check(s.Store.Ledger(s.Store.LedgerKey(p.Thread)).SaveTask(record))
+	s.Check(ledger.Open(s.Store, ledger.KeyOf(s.Store, p.Thread)).SaveTask(record))
 	sh(`muster task diff ` + task.ID + ` | git apply --check`)
 	report := rig.Call[delegate.ApplyReport](p, "task_apply", `{"taskId":"`+task.ID+`","clean":true}`)
 	rig.Equal(t, "n", sh(`cat n`), "old")

@@ -35,8 +35,8 @@ func diffstat(c *board.Changes) string {
 
 // rewriteRecord stores a task as something other than this muster would have left it.
 func rewriteRecord(s *stage.Stage, id string, edit func(*ledger.Task)) {
-	key, seq, _ := store.ParseTaskID(id)
-	l := s.Store.Ledger(key)
+	key, seq, _ := ledger.ParseTaskID(id)
+	l := ledger.Open(s.Store, key)
 	s.Until("the supervisor ends", func() bool { return !proc.Alive(l.Task(seq).Supervisor) })
 	s.Check(l.Change(func() error {
 		task := *l.Task(seq)

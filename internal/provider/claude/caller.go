@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"muster/internal/ledger"
 	"muster/internal/lenient"
 	"muster/internal/proc"
 	"muster/internal/provider"
@@ -46,7 +47,7 @@ func (p Provider) ToolCaller(s store.Store, call provider.ToolCall) (provider.Ca
 	firstThread := os.Getenv("CLAUDE_CODE_SESSION_ID")
 	if firstThread != "" && record.Thread == "" {
 		// No hook has seen a /clear, but the environment still names the thread from before it.
-		return caller, s.Continue(firstThread, caller.Thread)
+		return caller, ledger.Continue(s, firstThread, caller.Thread)
 	}
 	return caller, nil
 }

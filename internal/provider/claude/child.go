@@ -35,7 +35,7 @@ func (Provider) ResumeArgs(thread string, _ session.Access) []string {
 }
 
 // ChildCommand implements provider.Child.
-func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.Command, error) {
+func (Provider) ChildCommand(ctx context.Context, l provider.ChildTask) (provider.Command, error) {
 	files, unreadable := readSettingsFiles(l.Dir)
 	var limits accessLimits
 	switch l.Access {
@@ -67,7 +67,7 @@ func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.C
 
 // chooseServers gives the child muster's MCP server and, below full access, no other: those can write anywhere.
 // It returns the flags that come before the level's own.
-func (limits *accessLimits) chooseServers(l provider.Launch) []string {
+func (limits *accessLimits) chooseServers(l provider.ChildTask) []string {
 	allowed := append([]string{"mcp__muster"}, limits.allowed...)
 	flags := []string{"--allowedTools", strings.Join(allowed, ",")}
 	managed, areManaged := managedServers()
@@ -107,7 +107,7 @@ const (
 
 // editLimits keeps the user's settings in force wherever a hook can
 // confine the edit tools and the sandbox can confine commands.
-func editLimits(ctx context.Context, l provider.Launch, files settingsFiles) accessLimits {
+func editLimits(ctx context.Context, l provider.ChildTask, files settingsFiles) accessLimits {
 	limits := accessLimits{flags: []string{"--permission-mode", "acceptEdits"}}
 	limits.settings.Permissions.Deny = denyRules(l.Bounds)
 	// With no sandbox, a command could write anywhere.
@@ -203,7 +203,7 @@ func canSandbox() bool {
 
 // runsHooks starts Claude with no prompt, so that no model can act before the answer is known.
 // Safe mode and managed settings turn hooks off without a word. Any doubt counts as off.
-func runsHooks(ctx context.Context, l provider.Launch) bool {
+func runsHooks(ctx context.Context, l provider.ChildTask) bool {
 	settings := childSettings{
 		DisableAllHooks: new(false),
 		Hooks:           map[string][]childHooks{"SessionStart": childHookOn("", "echo "+hooksMarker)},

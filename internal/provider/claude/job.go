@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"muster/internal/join"
+	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/store"
 	"muster/internal/text"
@@ -39,7 +40,7 @@ func (t *transcriptReader) noteFork(o join.Observed, file sessionFile) {
 	t.soughtFork = true
 	t.Record.ForkedFrom = threadBeforeJob(o.Home, o.Process)
 	if t.Record.ForkedFrom != "" {
-		_ = t.store.Continue(t.Record.ForkedFrom, file.Thread) // The job's first call tries again, and reports a fault.
+		_ = ledger.Continue(t.store, t.Record.ForkedFrom, file.Thread) // The job's first call tries again, and reports a fault.
 	}
 }
 
@@ -49,5 +50,5 @@ func (p Provider) continueFork(s store.Store, agent proc.Info, thread string) er
 	if earlier == "" {
 		return nil
 	}
-	return s.Continue(earlier, thread)
+	return ledger.Continue(s, earlier, thread)
 }

@@ -39,7 +39,7 @@ type modelUsage struct {
 }
 
 // ReadOutput implements provider.Child.
-func (Provider) ReadOutput(p *provider.Progress, content []byte) {
+func (Provider) ReadOutput(p *provider.Output, content []byte) {
 	line, _ := lenient.Decode[outputLine](content)
 	line.Dir = p.Dir
 	p.Thread = cmp.Or(lenient.ID(line.Thread), p.Thread)
@@ -71,7 +71,7 @@ func (Provider) ReadOutput(p *provider.Progress, content []byte) {
 }
 
 // endTurn replaces any earlier result: with a workflow there are two, and the last one counts.
-func (line outputLine) endTurn(p *provider.Progress) {
+func (line outputLine) endTurn(p *provider.Output) {
 	p.Ended = true
 	p.Resting = true
 	line.countUsage(p)
@@ -87,7 +87,7 @@ func (line outputLine) endTurn(p *provider.Progress) {
 	}
 }
 
-func (line outputLine) countUsage(p *provider.Progress) {
+func (line outputLine) countUsage(p *provider.Output) {
 	total := session.Usage{CostUSD: line.Cost}
 	for _, model := range line.ModelUsage {
 		total.Tokens += model.InputTokens + model.OutputTokens + model.CacheReadInputTokens + model.CacheCreationInputTokens
@@ -100,7 +100,7 @@ func (line outputLine) countUsage(p *provider.Progress) {
 }
 
 // noteRetry follows a request that Claude will make again, until the model answers.
-func noteRetry(p *provider.Progress, line outputLine, text []byte) {
+func noteRetry(p *provider.Output, line outputLine, text []byte) {
 	if line.Type == "assistant" || line.Type == "result" {
 		p.Retry = ""
 	}
@@ -131,7 +131,7 @@ func toolBlocks(text []byte) []toolBlock {
 }
 
 // noteCommands remembers each command until its result comes.
-func noteCommands(p *provider.Progress, text []byte) {
+func noteCommands(p *provider.Output, text []byte) {
 	for _, block := range toolBlocks(text) {
 		if block.Input.Command != "" {
 			p.Remember(block.ID, block.Input.Command)
@@ -140,7 +140,7 @@ func noteCommands(p *provider.Progress, text []byte) {
 }
 
 // noteRefusals finds those that a turn's permission_denials leave out: of the sandbox, and of a tool that the access level lacks.
-func noteRefusals(p *provider.Progress, text []byte) {
+func noteRefusals(p *provider.Output, text []byte) {
 	for _, block := range toolBlocks(text) {
 		output, _ := lenient.Decode[string](block.Content)
 		if command := p.End(block.Call); command != "" {

@@ -21,7 +21,7 @@ func (t outputTask) work(stopped bool) provider.Work {
 }
 
 // followTasks reads a system line. When Claude tires of waiting for its background tasks, it kills them and reports success.
-func followTasks(p *provider.Progress, text []byte) {
+func followTasks(p *provider.Output, text []byte) {
 	type taskLine struct {
 		outputTask
 		Subtype, Status string
@@ -47,6 +47,6 @@ func followTasks(p *provider.Progress, text []byte) {
 }
 
 // forgetStoppedTasks is for when the lead speaks: it stopped them itself, or has gone on without them.
-func forgetStoppedTasks(p *provider.Progress) {
+func forgetStoppedTasks(p *provider.Output) {
 	p.Unfinished = slices.DeleteFunc(p.Unfinished, func(work provider.Work) bool { return work.Stopped })
 }

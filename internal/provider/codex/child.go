@@ -34,7 +34,7 @@ func connectors() []string {
 
 // ChildCommand implements provider.Child. It uses -c though Codex calls that deprecated:
 // these keys have no flag, and a project's settings outrank a profile's.
-func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.Command, error) {
+func (Provider) ChildCommand(ctx context.Context, l provider.ChildTask) (provider.Command, error) {
 	args := []string{"exec", "--json", "--skip-git-repo-check", "-C", l.Dir}
 	if l.Access == session.Edit {
 		args = append(args, editSandbox(l)...)
@@ -73,7 +73,7 @@ func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.C
 
 // disabledServers returns the TOML members that turn off every MCP server but muster.
 // Only Codex knows which of the system's, the user's and the project's it will load.
-func disabledServers(ctx context.Context, l provider.Launch) ([]string, error) {
+func disabledServers(ctx context.Context, l provider.ChildTask) ([]string, error) {
 	listing, err := l.Ask(ctx, "mcp", "list", "--json")
 	if err != nil {
 		return nil, fmt.Errorf("`codex mcp list` failed: %w", err)

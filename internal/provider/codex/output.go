@@ -39,7 +39,7 @@ type outputItem struct {
 }
 
 // ReadOutput implements provider.Child.
-func (Provider) ReadOutput(p *provider.Progress, text []byte) {
+func (Provider) ReadOutput(p *provider.Output, text []byte) {
 	line, _ := lenient.Decode[outputLine](text)
 	if strings.HasPrefix(line.Type, "item.") || strings.HasPrefix(line.Type, "turn.") {
 		p.Retry = ""
@@ -65,7 +65,7 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 }
 
 // noteRetry reads an error such as "Reconnecting... 1/5 (the reason)".
-func noteRetry(p *provider.Progress, message string) {
+func noteRetry(p *provider.Output, message string) {
 	var attempt, most int
 	if _, err := fmt.Sscanf(message, "Reconnecting... %d/%d", &attempt, &most); err == nil {
 		_, reason, _ := strings.Cut(message, "(")
@@ -74,14 +74,14 @@ func noteRetry(p *provider.Progress, message string) {
 }
 
 // rest notes the end of the only turn. Codex waits for no command after that.
-func rest(p *provider.Progress) {
+func rest(p *provider.Output) {
 	p.Resting = true
 	for i := range p.Unfinished {
 		p.Unfinished[i].Stopped = true
 	}
 }
 
-func (line outputLine) noteToolCall(p *provider.Progress) {
+func (line outputLine) noteToolCall(p *provider.Output) {
 	call, refused := line.Item.toolCall(p.Dir)
 	if call == "" {
 		return

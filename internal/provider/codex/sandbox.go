@@ -27,7 +27,7 @@ type workspaceSettings struct {
 //
 // Only a permission profile can close a path inside a writable folder. A thread that had one cannot be resumed
 // without naming a sandbox, so there is none where the plain sandbox does as well, as in a worktree of muster's.
-func editSandbox(l provider.Launch) []string {
+func editSandbox(l provider.ChildTask) []string {
 	roots, _ := json.Marshal(append([]string{}, l.Bounds.Writable...))
 	flags := []string{"-c", "sandbox_workspace_write.writable_roots=" + string(roots)}
 	for _, entry := range l.Bounds.Env {
@@ -46,7 +46,7 @@ func editSandbox(l provider.Launch) []string {
 }
 
 // exposed returns the closed paths that lie in a writable folder, but for the directory's own .git, which Codex closes itself.
-func exposed(l provider.Launch, user workspaceSettings) []string {
+func exposed(l provider.ChildTask, user workspaceSettings) []string {
 	dir := disk.Resolve(l.Dir)
 	writable := append([]string{dir}, l.Bounds.Writable...)
 	if !user.NoSlashTmp {

@@ -37,7 +37,7 @@ func (c *childTranscript) skipEarlierRuns(thread string) {
 	}})
 }
 
-func (c *childTranscript) supplement(p *provider.Progress) {
+func (c *childTranscript) supplement(p *provider.Output) {
 	p.Earlier.Tokens = cmp.Or(c.earlier, p.Earlier.Tokens)
 	if c.path == "" {
 		c.path = findTranscript(p.Thread, recentDays)

@@ -21,7 +21,7 @@ func (Provider) Lacks(access session.Access) []string { return provider.LacksShe
 func (Provider) ProjectSettings() []string { return []string{projectFolder, ".env"} }
 
 // ChildCommand implements provider.Child.
-func (p Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.Command, error) {
+func (p Provider) ChildCommand(ctx context.Context, l provider.ChildTask) (provider.Command, error) {
 	spending := childSpending{home: p.Home().Dir(), since: time.Now()}
 	command := provider.Command{
 		// A new worktree is not trusted yet. The flag lets the child run there, but not the project's hooks.

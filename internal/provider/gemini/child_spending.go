@@ -22,7 +22,7 @@ type childSpending struct {
 	tails map[string]*disk.Tail
 }
 
-func (s *childSpending) supplement(p *provider.Progress) {
+func (s *childSpending) supplement(p *provider.Output) {
 	// A transcript's name ends with so much of its session's id.
 	const idPart = 8
 	if len(p.Thread) < idPart {
@@ -43,7 +43,7 @@ func (s *childSpending) supplement(p *provider.Progress) {
 	}
 }
 
-func (s *childSpending) count(p *provider.Progress, line []byte) {
+func (s *childSpending) count(p *provider.Output, line []byte) {
 	r, _ := lenient.Decode[message](line)
 	if r.Tokens.Total <= 0 || r.At.Before(s.since) {
 		return

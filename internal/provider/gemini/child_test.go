@@ -109,7 +109,7 @@ func TestLevelsThatCannotBeEnforced(t *testing.T) {
 	if checkSystemPolicies(root+"/policies") == nil || checkSystemPolicies(root+"/links") != nil {
 		t.Error("a system policy, and only that, sets muster's aside")
 	}
-	for want, launch := range map[string]provider.Launch{
+	for want, launch := range map[string]provider.ChildTask{
 		"comma":          {Access: session.Read, Dir: root, Store: store.Store{Root: root + "/a,b"}},
 		"too many links": {Access: session.Edit, Dir: root, Store: store.Store{Root: root + "/state"}},
 	} {
@@ -134,7 +134,7 @@ func TestChildOutput(t *testing.T) {
 			`{"type":"tool_result","tool_id":"2","error":{"type":"file_not_found"}}`,
 		},
 	} {
-		var p provider.Progress
+		var p provider.Output
 		for _, line := range lines {
 			Provider{}.ReadOutput(&p, []byte(line))
 		}
@@ -150,7 +150,7 @@ func TestARunningChildCountsEachOfItsOwnResponsesOnce(t *testing.T) {
 		"tmp/shop/chats/session-x-12345678.jsonl": fmt.Sprintf(strings.Repeat(response, 4), "a", 2020, "b", 2022, "b", 2022, "c", 2022),
 	})
 	spending := childSpending{home: home, since: time.Date(2021, 1, 1, 0, 0, 0, 0, time.UTC)}
-	p := provider.Progress{Thread: "12345678-9"}
+	p := provider.Output{Thread: "12345678-9"}
 	spending.supplement(&p)
 	if p.Usage.Tokens != 200 || p.Context.Tokens != 90 || p.Model != "pro" {
 		t.Errorf("%+v", p)

@@ -34,7 +34,7 @@ type outputTokens struct {
 }
 
 // ReadOutput implements provider.Child.
-func (Provider) ReadOutput(p *provider.Progress, content []byte) {
+func (Provider) ReadOutput(p *provider.Output, content []byte) {
 	line, _ := lenient.Decode[outputLine](content)
 	switch line.Type {
 	case "init":
@@ -67,7 +67,7 @@ func (Provider) ReadOutput(p *provider.Progress, content []byte) {
 }
 
 // readPiece adds to the answer, which comes in pieces. The preview does not change with each.
-func readPiece(p *provider.Progress, piece string) {
+func readPiece(p *provider.Output, piece string) {
 	if p.Answer == "" {
 		p.Say(piece)
 		return
@@ -75,7 +75,7 @@ func readPiece(p *provider.Progress, piece string) {
 	p.Answer += piece
 }
 
-func readResult(p *provider.Progress, line outputLine) {
+func readResult(p *provider.Output, line outputLine) {
 	p.Say(p.Answer)
 	p.Ended = true
 	p.Resting = true

@@ -36,7 +36,7 @@ priority = 901
 `
 
 // savePolicy writes the policy for a task with read or edit access, and returns its path.
-func savePolicy(ctx context.Context, l provider.Launch) (string, error) {
+func savePolicy(ctx context.Context, l provider.ChildTask) (string, error) {
 	if err := checkSystemPolicies(filepath.Join(systemFolder(), "policies")); err != nil {
 		return "", err
 	}
@@ -49,11 +49,11 @@ func savePolicy(ctx context.Context, l provider.Launch) (string, error) {
 		policy += edits
 	}
 	// In a folder of that name, it is safe even from a child whose directory holds muster's state.
-	path := filepath.Join(l.Store.Dir(store.Launches), projectFolder, store.Key(policy)+".toml")
+	path := filepath.Join(l.Store.Dir(store.ChildFiles), projectFolder, store.Key(policy)+".toml")
 	if strings.Contains(path, ",") {
 		return "", fmt.Errorf("its policy's path, %s, would be split at the comma; set XDG_STATE_HOME to a path without one", path)
 	}
-	return path, l.Store.SaveLaunchFile(path, policy)
+	return path, l.Store.WriteFile(path, []byte(policy))
 }
 
 // systemFolder holds an administrator's settings.

@@ -34,7 +34,7 @@ func (Provider) ResumeArgs(thread string, _ session.Access) []string {
 func (Provider) ModelForm() string { return "PROVIDER/MODEL" }
 
 // ChildCommand implements provider.Child.
-func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.Command, error) {
+func (Provider) ChildCommand(ctx context.Context, l provider.ChildTask) (provider.Command, error) {
 	version, err := l.Ask(ctx, "--version")
 	if err != nil {
 		return provider.Command{}, fmt.Errorf("opencode --version: %w", err)
@@ -83,13 +83,13 @@ func (Provider) ChildCommand(ctx context.Context, l provider.Launch) (provider.C
 	return provider.Command{
 		Args:       args,
 		Env:        []string{inlineVariable + "=" + string(inline)},
-		Supplement: func(p *provider.Progress) { p.Model = cmp.Or(p.Model, model) },
+		Supplement: func(p *provider.Output) { p.Model = cmp.Or(p.Model, model) },
 	}, nil
 }
 
 // childRules is written as text because order counts: the last rule that matches wins.
 // It must never allow 2.x's execute, whose scripts can fetch any URL without asking.
-func childRules(ctx context.Context, l provider.Launch) (string, error) {
+func childRules(ctx context.Context, l provider.ChildTask) (string, error) {
 	rules := []string{
 		`"*":"deny"`,
 		`"read":{"*":"allow","*.env":"deny","*.env.*":"deny","*.env.example":"allow"}`,

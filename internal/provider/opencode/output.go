@@ -19,7 +19,7 @@ type outputLine struct {
 }
 
 // ReadOutput implements provider.Child.
-func (Provider) ReadOutput(p *provider.Progress, text []byte) {
+func (Provider) ReadOutput(p *provider.Output, text []byte) {
 	line, _ := lenient.Decode[outputLine](text)
 	part := line.Part
 	p.Thread = cmp.Or(p.Thread, lenient.ID(line.Thread))

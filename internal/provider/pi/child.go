@@ -52,9 +52,9 @@ func (Provider) ProjectSettings() []string {
 }
 
 // ChildCommand implements provider.Child. Pi does not start if an extension fails to load, so no child runs without its guard.
-func (p Provider) ChildCommand(_ context.Context, l provider.Launch) (provider.Command, error) {
-	extension := filepath.Join(l.Store.Dir(store.Launches), "pi-"+store.Key(childSource)+".js")
-	if err := l.Store.SaveLaunchFile(extension, childSource); err != nil {
+func (p Provider) ChildCommand(_ context.Context, l provider.ChildTask) (provider.Command, error) {
+	extension := filepath.Join(l.Store.Dir(store.ChildFiles), "pi-"+store.Key(childSource)+".js")
+	if err := l.Store.WriteFile(extension, []byte(childSource)); err != nil {
 		return provider.Command{}, l.Unenforceable(err)
 	}
 	args := []string{"--mode", "json", "--extension", extension}

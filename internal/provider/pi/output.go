@@ -38,7 +38,7 @@ type outputLine struct {
 }
 
 // ReadOutput implements provider.Child.
-func (Provider) ReadOutput(p *provider.Progress, text []byte) {
+func (Provider) ReadOutput(p *provider.Output, text []byte) {
 	line, _ := lenient.Decode[outputLine](text)
 	switch line.Type {
 	case "session":
@@ -73,7 +73,7 @@ func (Provider) ReadOutput(p *provider.Progress, text []byte) {
 }
 
 // readAnswer lets each answer replace the last, since Pi retries after an error.
-func readAnswer(p *provider.Progress, m message) {
+func readAnswer(p *provider.Output, m message) {
 	p.Model = cmp.Or(text.Line(m.Model), p.Model)
 	if tokens := m.Usage.usage().Tokens; tokens > 0 {
 		p.Tokens += tokens

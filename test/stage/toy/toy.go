@@ -53,7 +53,7 @@ func (p Provider) InspectHooks(provider.Binary) provider.HookStatus {
 }
 
 // ChildCommand implements provider.Child.
-func (Provider) ChildCommand(_ context.Context, l provider.Launch) (provider.Command, error) {
+func (Provider) ChildCommand(_ context.Context, l provider.ChildTask) (provider.Command, error) {
 	if l.Access != session.Read {
 		return provider.Command{}, l.Unenforceable(errors.New("a toy only reads"))
 	}
@@ -61,7 +61,7 @@ func (Provider) ChildCommand(_ context.Context, l provider.Launch) (provider.Com
 }
 
 // ReadOutput implements provider.Child.
-func (Provider) ReadOutput(p *provider.Progress, line []byte) {
+func (Provider) ReadOutput(p *provider.Output, line []byte) {
 	if answer, found := strings.CutPrefix(string(line), "answer: "); found {
 		p.Say(strings.TrimSpace(answer))
 		p.Ended = true

@@ -1,0 +1,52 @@
+package delegate
+
+import (
+	"fmt"
+	"os"
+
+	"muster/internal/wake"
+)
+
+// Waker returns what wakes this state directory's parents.
+func (s Service) Waker() wake.Waker { return wake.Waker{Store: s.Store, Providers: s.Providers} }
+
+// logWakeFault keeps a fault in waking from failing a call that has done its work.
+func (s Service) logWakeFault(err error) {
+	if err != nil {
+		s.Store.LogFault(fmt.Errorf("wake: %w", err))
+	}
+}
+
+// expect has a caller woken when a task ends, unless it is a task itself.
+func (s Service) expect(c Caller, ids ...string) {
+	if c.depth == 0 {
+		s.logWakeFault(s.Waker().Expect(c.Parent, ids...))
+	}
+}
+
+// Told notes the endings in a report that a caller is being given, so that it is not woken for them.
+func (s Service) Told(c Caller, report Report) {
+	if c.depth == 0 {
+		s.logWakeFault(s.Waker().Told(c.Thread, report.endedTasks()...))
+	}
+}
+
+// HoldMessages keeps a caller from being woken until release, since the reply to its call may say the same.
+func (s Service) HoldMessages(c Caller) (release func()) {
+	if c.depth > 0 || !s.Waker().Wakes(c.Provider) {
+		return func() {}
+	}
+	end, err := s.Waker().Hold(c.Thread)
+	s.logWakeFault(err)
+	return func() { s.logWakeFault(end()) }
+}
+
+// Printed notes that a command has printed a report. Only an agent above the command has been told by that.
+func (s Service) Printed(thread string, report Report) {
+	if _, _, found := s.Providers.NearestAgent(os.Getppid(), s.Store); !found {
+		return
+	}
+	if c, err := s.CommandCaller(thread); err == nil {
+		s.Told(c, report)
+	}
+}
