@@ -19,17 +19,26 @@ type ClaudeRow struct {
 	Dir      string       `json:"cwd"`
 	APIError bool         `json:"isApiErrorMessage"`
 	Cause    string       `json:"apiError"`
-	Quota    struct {
+	// Meta and Summary mark a user's row that Claude has written itself.
+	Meta    bool `json:"isMeta"`
+	Summary bool `json:"isCompactSummary"`
+	Quota   struct {
 		// ResetsAt is in seconds.
 		ResetsAt int64 `json:"resetsAt"`
 	} `json:"quotaLimits"`
 	Message struct {
-		ID         string        `json:"id"`
-		Model      string        `json:"model"`
-		StopReason string        `json:"stop_reason"`
-		Content    claudeContent `json:"content"`
-		Usage      ClaudeUsage   `json:"usage"`
+		ID         string      `json:"id"`
+		Model      string      `json:"model"`
+		StopReason string      `json:"stop_reason"`
+		Content    Content     `json:"content"`
+		Usage      ClaudeUsage `json:"usage"`
 	} `json:"message"`
+
+	// The rest is the headless output's.
+	Subagent string   `json:"parent_tool_use_id"`
+	IsError  bool     `json:"is_error"`
+	Result   string   `json:"result"`
+	Errors   []string `json:"errors"`
 }
 
 // ClaudeUsage is the token count of one response.
@@ -46,24 +55,38 @@ func (u ClaudeUsage) Context() int { return u.Input + u.CacheWrite + u.CacheRead
 // Total is the size of the context after the response: the measure that Claude itself shows.
 func (u ClaudeUsage) Total() int { return u.Input + u.CacheWrite + u.CacheRead + u.Output }
 
-type claudeBlock struct {
-	Type  string         `json:"type"`
-	Text  string         `json:"text"`
-	Name  string         `json:"name"`
-	Input toolcall.Input `json:"input"`
+// Block is a part of a message: words, a tool call or its result.
+type Block struct {
+	Type, Text, ID, Name string
+	Input                json.RawMessage
+	Call                 string `json:"tool_use_id"`
+	IsError              bool   `json:"is_error"`
+	Content              json.RawMessage
 }
 
-// claudeContent is written as a string or as a list of blocks.
-type claudeContent []claudeBlock
+// Content is written as a string or as a list of blocks.
+type Content []Block
 
-func (c *claudeContent) UnmarshalJSON(data []byte) error {
+// UnmarshalJSON implements json.Unmarshaler.
+func (c *Content) UnmarshalJSON(data []byte) error {
 	var text string
 	if data[0] == '"' && json.Unmarshal(data, &text) == nil {
-		*c = claudeContent{{Type: "text", Text: text}}
+		*c = Content{{Type: "text", Text: text}}
 	} else {
-		*c, _ = lenient.Decode[[]claudeBlock](data)
+		*c, _ = lenient.Decode[[]Block](data)
 	}
 	return nil
+}
+
+// Words joins the words of the blocks, apart from the reminders that Claude adds for the model.
+func (c Content) Words() string {
+	var parts []string
+	for _, part := range c {
+		if part.Type == "text" && !strings.HasPrefix(part.Text, "<system-reminder>") {
+			parts = append(parts, part.Text)
+		}
+	}
+	return strings.Join(parts, "\n\n")
 }
 
 // Text returns the row's last words, uncut.
@@ -79,7 +102,7 @@ func (r ClaudeRow) Text() string {
 
 // HasToolResult reports whether the row answers a tool call.
 func (r ClaudeRow) HasToolResult() bool {
-	return slices.ContainsFunc(r.Message.Content, func(b claudeBlock) bool { return b.Type == "tool_result" })
+	return slices.ContainsFunc(r.Message.Content, func(b Block) bool { return b.Type == "tool_result" })
 }
 
 // Preview returns the row's last tool call or words, whichever came later.
@@ -90,7 +113,8 @@ func (r ClaudeRow) Preview() string {
 		case "text":
 			preview = text.Prose(b.Text)
 		case "tool_use":
-			preview = b.Input.Preview(b.Name, r.Dir)
+			input, _ := lenient.Decode[toolcall.Input](b.Input)
+			preview = input.Preview(b.Name, r.Dir)
 		}
 	}
 	return preview

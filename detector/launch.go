@@ -1,9 +1,3 @@
-// Package detector recognises workflow runs in what agents say and write. It does no I/O.
-//
-// WorkflowResult.Launch is the evidence that a run began, ParseMeta reads what its
-// script declares, and ClaudeRow is a line of the transcript of one of its agents.
-// ParseJournalLine reads what a run writes as it goes, and ParseRunRecord what it writes at its end.
-// Those are Claude's. PiStatus and PiReport are a run of Pi's, from its files and from its events.
 package detector
 
 import (

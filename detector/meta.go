@@ -9,8 +9,6 @@ import (
 const (
 	// MaxScript is how far into a script its meta is looked for. The longest script seen is 28 KB.
 	MaxScript = 1 << 20
-	// MaxPhases is the most phases that a group shows.
-	MaxPhases = 100
 )
 
 // Meta is what a workflow script declares about itself.

@@ -109,14 +109,14 @@ func (r Recorder) OriginOf(name session.Provider, parent int) (session.Origin, e
 	if err != nil {
 		return session.Origin{}, err
 	}
-	host, alive := provider.Host(p, parent)
+	host, alive := p.Host(parent)
 	if !alive {
 		return session.Origin{}, errOrphaned
 	}
 	// The hook says whose process this is, whatever its name.
-	server, canServe := p.(provider.Server)
+	serves := p.Serves
 	return session.Origin{
 		Provider: name, Process: host.Process, Machine: proc.Here(),
-		Shared: canServe && server.Serves(host), Socket: tmux.Enclosing().Socket, Home: p.Home().Dir(),
+		Shared: serves != nil && serves(host), Socket: tmux.Enclosing().Socket, Home: p.Home.Dir(),
 	}, nil
 }

@@ -32,7 +32,7 @@ type delivery struct {
 	Events []session.Event `json:"events"`
 }
 
-func (r Recorder) provider(name session.Provider) (provider.Provider, error) {
+func (r Recorder) provider(name session.Provider) (*provider.Spec, error) {
 	p, known := r.Providers.Find(name)
 	if !known {
 		return nil, fmt.Errorf("unknown provider %q", name)
@@ -156,7 +156,7 @@ func (r Recorder) folderOf(d *delivery) (func(*session.Record, session.Event), e
 		return foldStatement, nil
 	}
 	p, err := r.provider(d.Origin.Provider)
-	return func(record *session.Record, e session.Event) { provider.Fold(p, record, e) }, err
+	return func(record *session.Record, e session.Event) { p.Apply(record, e) }, err
 }
 
 // parked returns a session's parked deliveries, and the paths of all, readable or not.

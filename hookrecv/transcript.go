@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"muster/internal/provider"
 	"muster/internal/session"
 	"muster/internal/transcript"
 )
@@ -13,12 +12,12 @@ import (
 // Transcribe adds a payload to the transcripts that are kept for an agent with none of its own.
 // It comes before the record changes, so that whoever sees a request there finds it whole here.
 func (r Recorder) Transcribe(name session.Provider, payload []byte, at time.Time) error {
-	reporter, ok := provider.As[provider.Reporter](r.Providers, name)
-	if !ok {
+	reportOf := r.Providers.Get(name).Report
+	if reportOf == nil {
 		return nil
 	}
 	var faults error
-	for thread, entries := range reporter.Report(payload) {
+	for thread, entries := range reportOf(payload) {
 		for i := range entries {
 			entries[i].At = cmp.Or(entries[i].At, at)
 		}

@@ -21,7 +21,7 @@ func TestATasksOwnTasksComeAfterIt(t *testing.T) {
 		l := ledger.Open(s, ledger.KeyOf(s, delegator))
 		task := &ledger.Task{
 			Title: fmt.Sprint("task ", i), Status: ledger.TaskCompleted, CreatedAt: began.Add(time.Duration(i) * time.Second),
-			Parent: ledger.Parent{Provider: claude, Thread: "top", Dir: fmt.Sprint("/dir", i)},
+			Parent: ledger.Parent{Provider: "claude", Thread: "top", Dir: fmt.Sprint("/dir", i)},
 		}
 		task.Seq, task.ID = l.Next()
 		if err := l.SaveTask(task); err != nil {

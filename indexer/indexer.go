@@ -3,7 +3,7 @@
 // of that only the new bytes.
 //
 // Run and Index are the entry points. Each session's own files are its provider's
-// to read; the files of runs, and of delegated tasks, are read here.
+// to read, and so are its runs'. Their summaries are cached here, and the ledgers are read here.
 package indexer
 
 import (
@@ -21,12 +21,7 @@ import (
 const (
 	// debounce is the least time between two reports of file changes. The first change is reported at once.
 	debounce = 20 * time.Millisecond
-	// settleAfter is how long after an ending its files may still be written.
-	settleAfter = 10 * time.Second
 )
-
-// Settled reports whether something ended long enough ago that its files have stopped changing.
-func Settled(ended time.Time) bool { return time.Since(ended).Abs() > settleAfter }
 
 // Indexer remembers how far it has read. One goroutine owns it.
 type Indexer struct {
@@ -41,7 +36,7 @@ type Indexer struct {
 	providers   provider.Set
 	discoveries []*discovery
 	sessions    map[string]*followed
-	runs        map[runKey]runFollower
+	runs        map[runKey]*run
 	ledgers     ledgers
 	// paths are those last given to the watcher.
 	paths map[string]bool
@@ -125,6 +120,13 @@ func (x *Indexer) Index(facts join.Facts) join.Facts {
 	return indexed
 }
 
+// Sessions returns facts with only what the sessions' own files add: no runs, and no delegated work.
+func (x *Indexer) Sessions(facts join.Facts) join.Facts {
+	facts.Sessions = x.withDiscovered(facts, nil)
+	x.readSessions(facts, nil)
+	return facts
+}
+
 // index reports on every session, but reads only the files that may have changed.
 func (x *Indexer) index(facts join.Facts, changed changes) join.Facts {
 	facts.Sessions = x.withDiscovered(facts, changed)
@@ -153,7 +155,7 @@ func (x *Indexer) watched() map[string]bool {
 		}
 	}
 	for _, r := range x.runs {
-		for _, path := range r.watches() {
+		for _, path := range r.watch {
 			paths[path] = true
 		}
 	}

@@ -17,6 +17,8 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/join"
+	"muster/internal/provider"
+	"muster/internal/provider/claude"
 	"muster/internal/session"
 	"muster/internal/store"
 	"muster/internal/text"
@@ -33,7 +35,7 @@ func newFixture(t testing.TB) fixture {
 	dir := t.TempDir()
 	record := &session.Record{
 		ID:          "s",
-		Origin:      session.Origin{Provider: claude},
+		Origin:      session.Origin{Provider: claude.Name},
 		Turn:        session.Working,
 		Transcripts: []string{dir + "/s.jsonl"},
 		Launches:    []session.Launch{{RunID: "wf", TaskID: "t", At: time.Now().Add(time.Hour)}},
@@ -66,7 +68,7 @@ func (f fixture) put(name, text string, mode int) {
 
 // indexer keeps nothing on disk, so each starts cold.
 func (f fixture) indexer() *Indexer {
-	x := New(store.Store{Root: os.DevNull}, nil)
+	x := New(store.Store{Root: os.DevNull}, provider.Set{{Name: claude.Name, Runs: claude.Spec().Runs}})
 	x.HooksOnly = true
 	return x
 }

@@ -1,11 +1,15 @@
 package indexer
 
 import (
+	"reflect"
 	"slices"
 	"time"
 
+	"muster/detector"
 	"muster/internal/board"
+	"muster/internal/disk"
 	"muster/internal/join"
+	"muster/internal/provider"
 	"muster/internal/session"
 	"muster/internal/store"
 )
@@ -13,79 +17,116 @@ import (
 // runKey tells the launches of one run apart: a resume starts afresh.
 type runKey struct{ run, task string }
 
-// owner is a session as its runs need it.
-type owner struct {
-	*session.Record
-	alive bool
-}
-
-// runFollower follows one launch of a run, in its provider's format.
-type runFollower interface {
-	shared() *runState
-	// refresh brings the summary up to date, and reports whether the run needs other watches.
-	refresh(check bool) (rewatch bool)
-	watches() []string
-	touchedBy(changed changes) bool
-}
-
-// runState is what the followers of every format have.
-type runState struct {
-	// brief means that nobody asks for usage.
-	brief   bool
-	store   store.Store
-	launch  session.Launch
-	owner   owner
-	summary join.Run
-	// cached is set once the run has ended and its files have settled. All else is then let go.
-	cached *cachedRun
+// run is one launch of a run, with its summary.
+type run struct {
+	store    store.Store
+	provider *provider.Spec
+	query    detector.Query
+	// follower is nil while the summary is the cached one.
+	follower detector.Follower
+	cached   *cachedRun
+	summary  join.Run
+	watch    []string
 	// renamed is renamedFrom under the name of the launch that it resumes.
 	renamed, renamedFrom *board.Group
 }
 
-func (r *runState) shared() *runState { return r }
-
-func runCachePath(s store.Store, provider session.Provider, l session.Launch) string {
-	return s.Path(store.Runs, store.Key(board.RunGroupID(provider, l.RunID)))
+// cachedRun is the summary of a run that has ended, and whose files have settled.
+type cachedRun struct {
+	Group *board.Group `json:"workflow"`
+	// Final is as in detector.Reading. Without it, Stamps tells when the run's files change.
+	Final  bool         `json:"final"`
+	Stamps []disk.Stamp `json:"stamps,omitempty"`
 }
 
-// newRunFollower returns nil for a provider without a format of runs.
-func (x *Indexer) newRunFollower(o *join.Observed, l session.Launch) runFollower {
-	switch o.Provider {
-	case claude:
-		return openRun(x.store, l)
-	case pi:
-		return openPiRun(x.store, l)
+func (x *Indexer) openRun(p *provider.Spec, l session.Launch) *run {
+	r := &run{store: x.store, provider: p, query: detector.Query{Launch: l}}
+	cached, err := store.Read[cachedRun](r.cachePath())
+	if err == nil && cached.Group != nil && cached.Group.Revision == l.TaskID && !slices.Contains(cached.Group.Agents, nil) {
+		r.cached = cached
+		r.summary = join.Run{Group: cached.Group, Ended: true}
 	}
-	return nil
+	return r
+}
+
+func (r *run) cachePath() string {
+	return r.store.Path(store.Runs, store.Key(board.RunGroupID(r.provider.Name, r.query.Launch.RunID)))
+}
+
+// refresh brings the summary up to date, and reports whether the run needs other watches.
+func (r *run) refresh(check bool) (rewatch bool) {
+	if r.cached != nil && r.cached.Final {
+		return false
+	}
+	// The stamps come first, so that a change during the reading is seen the next time.
+	var stamps []disk.Stamp
+	if r.query.Abandoned() {
+		for _, path := range r.provider.Runs.RunFiles(r.query.Launch, r.query.Owner) {
+			stamps = append(stamps, disk.Stat(path))
+		}
+		if r.cached != nil && slices.Equal(r.cached.Stamps, stamps) {
+			return false
+		}
+	}
+	r.cached = nil
+	if r.follower == nil {
+		r.follower = r.provider.Runs.FollowRun()
+	}
+	r.query.Check = check
+	reading := r.follower.Read(r.query)
+	r.summary = join.Run{Group: keepUnchanged(r.summary.Group, reading.Group), Ended: reading.Ended}
+	if reading.Settled {
+		r.cached = &cachedRun{Group: r.summary.Group, Final: reading.Final, Stamps: stamps}
+		r.follower = nil
+		_ = store.Write(r.store, r.cachePath(), r.cached) // Without it the next start is only slower.
+	}
+	rewatch = reading.Replaced || !slices.Equal(r.watch, reading.Watch)
+	r.watch = reading.Watch
+	return rewatch
+}
+
+// keepUnchanged gives a group, and each agent in it, its last pointer unless it has changed, so that it is not drawn again.
+func keepUnchanged(last, group *board.Group) *board.Group {
+	if last == nil {
+		return group
+	}
+	for i := range min(len(last.Agents), len(group.Agents)) {
+		if last.Agents[i] != group.Agents[i] && reflect.DeepEqual(last.Agents[i], group.Agents[i]) {
+			group.Agents[i] = last.Agents[i]
+		}
+	}
+	if !slices.Equal(last.Agents, group.Agents) {
+		return group
+	}
+	group.Agents = last.Agents
+	if reflect.DeepEqual(last, group) {
+		return last
+	}
+	return group
 }
 
 // assignRuns gives each session the runs that it launched last.
 func (x *Indexer) assignRuns(observed []join.Observed, sessions []*followed) {
 	owners := latestLaunchers(observed)
 	known := x.runs
-	x.runs = make(map[runKey]runFollower, len(owners))
+	x.runs = make(map[runKey]*run, len(owners))
 	for i, s := range sessions {
 		o := &observed[i]
+		p := x.providers.Get(o.Provider)
 		before := s.runs
 		s.runs = nil
 		for _, l := range o.Launches {
 			// A run without files is no other session's, whatever its id.
 			inEvents := l.Dir == "" && l.Report != nil
-			if owners[l.RunID] != o.ID && !inEvents || x.Brief && l.Over {
+			if p.Runs == nil || owners[l.RunID] != o.ID && !inEvents || x.Brief && l.Over {
 				continue
 			}
 			key := runKey{l.RunID, l.TaskID}
 			r := known[key]
 			if r == nil {
-				r = x.newRunFollower(o, l)
+				r = x.openRun(p, l)
 			}
-			if r == nil {
-				continue
-			}
-			state := r.shared()
-			state.launch = l
-			state.brief = x.Brief
-			state.owner = owner{o.Record, o.Alive && !o.OnlyViews(time.Now())}
+			r.query = detector.Query{Launch: l, Owner: o.Record, OwnerAlive: o.Alive && !o.Vacated, Brief: x.Brief}
 			x.runs[key] = r
 			s.runs = append(s.runs, r)
 		}
@@ -118,7 +159,7 @@ func latestLaunchers(observed []join.Observed) map[string]string {
 func (s *followed) readRuns(changed changes, check bool) (rewatch bool) {
 	anyRead := s.reread
 	for _, r := range s.runs {
-		if !s.reread && !r.touchedBy(changed) {
+		if !s.reread && !changed.touch(r.watch) {
 			continue
 		}
 		rewatch = r.refresh(check) || rewatch
@@ -128,8 +169,57 @@ func (s *followed) readRuns(changed changes, check bool) (rewatch bool) {
 		// The last slice is in a report that others are still reading.
 		s.summaries = make([]join.Run, len(s.runs))
 		for i, r := range s.runs {
-			s.summaries[i] = r.shared().summary
+			s.summaries[i] = r.summary
 		}
 	}
 	return rewatch
+}
+
+// joinResumes leaves one group of a run that was resumed under a new id: the latest launch, with the name of the first.
+func (x *Indexer) joinResumes(observed []join.Observed) {
+	if !x.hasResumes() {
+		return
+	}
+	launches := map[string][]*run{}
+	for _, r := range x.runs {
+		launches[r.summary.ID] = append(launches[r.summary.ID], r)
+	}
+	shown := map[*board.Group]*board.Group{}
+	for _, all := range launches {
+		slices.SortFunc(all, func(a, b *run) int { return a.query.Launch.At.Compare(b.query.Launch.At) })
+		latest := all[len(all)-1]
+		shown[latest.summary.Group] = latest.named(all[0].summary.Name)
+	}
+	for i := range observed {
+		var runs []join.Run
+		for _, r := range observed[i].Runs {
+			if group := shown[r.Group]; group != nil {
+				runs = append(runs, join.Run{Group: group, Ended: r.Ended})
+			}
+		}
+		observed[i].Runs = runs
+	}
+}
+
+// hasResumes reports whether some run has been resumed under a new id.
+func (x *Indexer) hasResumes() bool {
+	for _, r := range x.runs {
+		if r.summary.Group != nil && r.summary.RunID != r.query.Launch.RunID {
+			return true
+		}
+	}
+	return false
+}
+
+// named returns the run's group under a name. It is the same pointer for as long as neither changes.
+func (r *run) named(name string) *board.Group {
+	if r.summary.Name == name {
+		return r.summary.Group
+	}
+	if r.renamedFrom != r.summary.Group || r.renamed.Name != name {
+		r.renamedFrom = r.summary.Group
+		r.renamed = new(*r.summary.Group)
+		r.renamed.Name = name
+	}
+	return r.renamed
 }

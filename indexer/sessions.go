@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"muster/internal/disk"
 	"muster/internal/join"
 	"muster/internal/provider"
 	"muster/internal/session"
@@ -17,8 +18,8 @@ const restingEvery = 4 * time.Second
 type followed struct {
 	// follower is nil for a provider whose events say it all.
 	follower provider.Follower
-	// counter is the follower, if it has usage to count and that is wanted.
-	counter   provider.Counter
+	// counts means that its usage is wanted.
+	counts    bool
 	uncounted bool
 	following provider.Following
 	// record and alive are the session as it was given, and reread means that this pass read its files.
@@ -28,7 +29,7 @@ type followed struct {
 	// busyAt is when the session last changed or had work under way, as of readAt.
 	readAt, busyAt time.Time
 
-	runs      []runFollower
+	runs      []*run
 	summaries []join.Run
 }
 
@@ -64,19 +65,16 @@ func (x *Indexer) readSessions(facts join.Facts, changed changes) (sessions []*f
 }
 
 func (x *Indexer) newSession(name session.Provider) *followed {
-	s := &followed{}
-	if keeper, ok := provider.As[provider.FileKeeper](x.providers, name); ok {
-		s.follower = keeper.NewFollower(x.store)
-	}
-	if !x.Brief {
-		s.counter, _ = s.follower.(provider.Counter)
+	s := &followed{counts: !x.Brief}
+	if newFollower := x.providers.Get(name).NewFollower; newFollower != nil {
+		s.follower = newFollower(x.store)
 	}
 	return s
 }
 
 func (s *followed) read(o *join.Observed, changed changes, check bool) {
 	stirred := s.following.Behind || s.uncounted || s.record != o.Record || s.alive != o.Alive || changed.touch(s.following.Watch)
-	s.reread = stirred || check && (!Settled(s.busyAt) || time.Since(s.readAt) >= restingEvery)
+	s.reread = stirred || check && (!disk.Settled(s.busyAt) || time.Since(s.readAt) >= restingEvery)
 	s.record = o.Record
 	s.alive = o.Alive
 	if s.follower != nil {
@@ -95,7 +93,7 @@ func (s *followed) read(o *join.Observed, changed changes, check bool) {
 func (s *followed) follow(o *join.Observed) {
 	if s.reread {
 		s.following = s.follower.Refresh(*o)
-		s.uncounted = s.counter != nil && s.counter.Count()
+		s.uncounted = s.counts && s.follower.Count()
 	}
 	if !o.Alive {
 		s.following.Watch = nil
@@ -137,8 +135,8 @@ func (d *discovery) isOvertaken(hooked []join.Observed) bool {
 func discoveries(s store.Store, providers provider.Set) []*discovery {
 	var all []*discovery
 	for _, p := range providers {
-		if discoverable, ok := p.(provider.Discoverable); ok {
-			all = append(all, &discovery{Discovery: discoverable.NewDiscovery(s, providers)})
+		if newDiscovery := p.NewDiscovery; newDiscovery != nil {
+			all = append(all, &discovery{Discovery: newDiscovery(s, providers)})
 		}
 	}
 	return all

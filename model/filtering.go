@@ -16,8 +16,8 @@ func (m *Model) startFiltering() tea.Cmd {
 }
 
 func (filtering) update(m *Model, msg tea.Msg) tea.Cmd {
-	if content, edits := editLine(m.screen.Filter, msg); edits {
-		letters := []rune(content)
+	if line, edits := (typed{text: m.screen.Filter}).edit(msg, false); edits {
+		letters := []rune(line.text)
 		m.setFilter(string(letters[:min(len(letters), text.LineLimit)]))
 		return nil
 	}

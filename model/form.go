@@ -23,6 +23,8 @@ type form struct {
 	number int
 	// typing means that keys go into Reply.Text, which is a denial's reason if no question is asked.
 	typing bool
+	// afterCursor counts the typed characters after the cursor.
+	afterCursor int
 	// gone means that the request left while the user typed.
 	gone  bool
 	guard guard
@@ -44,6 +46,7 @@ func (f *form) begin(m *Model, question int) tea.Cmd {
 	f.replies[f.Question] = f.Reply
 	*f = form{Form: view.Form{Ask: f.Ask, Question: question, Reply: f.replies[question]}, replies: f.replies}
 	f.typing = f.Reply.Text != ""
+	f.afterCursor = 0
 	f.layOut(m)
 	// Laying out a long request takes time, in which it was not yet on the screen.
 	return f.guard.raise(m.now(), guardLasts)
@@ -203,11 +206,12 @@ func (a *answering) reply(m *Model) tea.Cmd {
 // write takes input while a reason or an answer is typed. Keys that do not edit still scroll.
 func (a *answering) write(m *Model, msg tea.Msg) tea.Cmd {
 	f := a.form
-	if text, edits := editLine(f.Reply.Text, msg); edits {
-		if utf8.RuneCountInString(text) > longestAnswer {
+	if line, edits := (typed{f.Reply.Text, f.afterCursor}).edit(msg, true); edits {
+		if utf8.RuneCountInString(line.text) > longestAnswer {
 			m.say("That is too long for here. Give it in the pane.")
 		} else {
-			f.Reply.Text = text
+			f.Reply.Text = line.text
+			f.afterCursor = line.after
 		}
 		return nil
 	}

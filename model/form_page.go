@@ -57,7 +57,7 @@ func (a *answering) foot(m *Model, read bool) []string {
 		if _, asked := f.question(); asked {
 			label = "Answer"
 		}
-		lines = append(lines, m.theme.FormInput(label, f.Reply.Text, f.width)...)
+		lines = append(lines, m.theme.FormInput(label, f.Reply.Text, f.afterCursor, f.width)...)
 	}
 	armed := !f.guard.isUp(m.screen.Now) && a.sending == nil
 	return append(lines, m.theme.FormChoices(a.choices(read), armed, f.width)...)

@@ -1,42 +1,22 @@
 package view
 
 import (
-	"strconv"
 	"strings"
-	"unicode"
+
+	"muster/internal/text"
 )
 
 // exactLines returns the lines of a text that a person is to approve. Unlike textLines it drops nothing that counts.
-func exactLines(text string) []string {
-	if text == "" {
-		return nil
-	}
-	var lines []string
-	for text := range strings.Lines(text) {
-		text = strings.TrimSuffix(text, "\n")
+func exactLines(content string) (lines []string) {
+	for l := range strings.Lines(content) {
+		l = strings.TrimSuffix(l, "\n")
 		// To a shell, a backslash and a blank are not a backslash that continues the line.
-		if bare := strings.TrimRight(text, " \t"); bare != text && strings.HasSuffix(bare, `\`) {
-			text = bare + strings.NewReplacer(" ", `\x20`, "\t", `\t`).Replace(text[len(bare):])
+		if bare := strings.TrimRight(l, " \t"); bare != l && strings.HasSuffix(bare, `\`) {
+			l = bare + strings.NewReplacer(" ", `\x20`, "\t", `\t`).Replace(l[len(bare):])
 		}
-		lines = append(lines, escaped(strings.ReplaceAll(text, "\t", "    ")))
+		lines = append(lines, text.Shaped(strings.ReplaceAll(l, "\t", "    ")))
 	}
 	return lines
-}
-
-// escaped writes out each character that has no shape of its own, or could pass for a blank.
-func escaped(text string) string {
-	const brailleBlank, firstTone, lastTone = '\u2800', '\U0001F3FB', '\U0001F3FF'
-	var out strings.Builder
-	for _, r := range text {
-		shapeless := r > unicode.MaxASCII && (r == brailleBlank || r >= firstTone && r <= lastTone ||
-			unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point))
-		if shapeless || !strconv.IsPrint(r) {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
 }
 
 // exactProse wraps words that a person is to read before deciding.

@@ -11,6 +11,7 @@ import (
 	"charm.land/bubbles/v2/key"
 
 	"muster/internal/board"
+	"muster/internal/text"
 )
 
 // Form is a request, as far as the user has come in answering it.
@@ -128,10 +129,15 @@ func (t *Theme) FormChoices(choices []key.Binding, armed bool, width int) []stri
 	return p.renderAll(behind(line{blanks(gutterCells)}, p.flow("  ", parts)))
 }
 
-// FormInput draws the end of what the user has typed.
-func (t *Theme) FormInput(label, text string, width int) []string {
+// FormInput draws what the user has typed, around a cursor that has so many characters after it.
+func (t *Theme) FormInput(label, typed string, afterCursor, width int) []string {
 	const mostInputLines = 4
 	p := t.painter(width, time.Time{})
-	lines := wrap(line{{label + ": ", p.accent}, plain(escaped(text)), {"_", p.accent}}, p.proseWidth())
-	return p.renderAll(behind(line{blanks(gutterCells)}, lines[max(len(lines)-mostInputLines, 0):]))
+	letters := []rune(typed)
+	cursor := max(len(letters)-afterCursor, 0)
+	before := line{{label + ": ", p.accent}, plain(text.Shaped(string(letters[:cursor]))), {"_", p.accent}}
+	lines := wrap(slices.Concat(before, line{plain(text.Shaped(string(letters[cursor:])))}), p.proseWidth())
+	// The cursor's word may have gone on to the next line.
+	last := min(max(len(wrap(before, p.proseWidth()))+1, mostInputLines), len(lines))
+	return p.renderAll(behind(line{blanks(gutterCells)}, lines[max(last-mostInputLines, 0):last]))
 }

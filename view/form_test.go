@@ -61,7 +61,17 @@ func TestOnlyAnEditIsColoured(t *testing.T) {
 }
 
 func TestWhatIsTypedIsSpelledOutToo(t *testing.T) {
-	if got := view.NewTheme(false).FormInput("Reason", "a\u202eb", 40); !strings.Contains(got[0], `a\u202eb`) {
+	if got := view.NewTheme(false).FormInput("Reason", "a\u202eb", 0, 40); !strings.Contains(got[0], `a\u202eb`) {
 		t.Errorf("%q", got)
+	}
+}
+
+func TestTheCursorStaysInSight(t *testing.T) {
+	typed := "start " + strings.Repeat("word ", 100) + "end"
+	for afterCursor, want := range map[int]string{0: "end_", 1: "en_d", len(typed) - 2: "st_art"} {
+		lines := view.NewTheme(false).FormInput("Reason", typed, afterCursor, 40)
+		if got := ansi.Strip(strings.Join(lines, "\n")); len(lines) != 4 || !strings.Contains(got, want) {
+			t.Errorf("no %s in\n%s", want, got)
+		}
 	}
 }

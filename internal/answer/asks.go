@@ -8,7 +8,6 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/detail"
-	"muster/internal/provider"
 	"muster/internal/session"
 	"muster/internal/store"
 	"muster/internal/text"
@@ -122,7 +121,7 @@ func mayBe(request session.Request, agent, id string) bool {
 }
 
 func (d Desk) whyNotLive(session *board.Session, agent string) string {
-	if holder, ok := provider.As[provider.Holder](d.Providers, session.Provider); ok {
+	if holder := d.Providers.Get(session.Provider).Holder; holder != nil {
 		return holder.WhyNotHeld(session, agent)
 	}
 	return "The agent does not offer this request outside its pane, or it has been answered there."

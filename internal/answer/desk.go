@@ -73,7 +73,7 @@ func (d Desk) Send(s board.Subject, ask board.Ask, a board.Answer) error {
 	}
 	// What the agent asks after this moment is another request.
 	at := time.Now().UTC()
-	if server, ok := provider.As[provider.Answerer](d.Providers, s.Session.Provider); ok {
+	if server := d.Providers.Get(s.Session.Provider).Answerer; server != nil {
 		err = server.Answer(ctx, s.Session, request.Asked, a)
 	} else {
 		err = deliver(ctx, request.socket, verdict{request.token, a})
@@ -93,8 +93,8 @@ func (d Desk) Reaches(s board.Subject) bool { return s.Session != nil && d.whyNe
 
 // whyNever is the part of whyNot that the row alone tells.
 func (d Desk) whyNever(s board.Subject) string {
-	_, serves := provider.As[provider.Answerer](d.Providers, s.Session.Provider)
-	_, holds := provider.As[provider.Holder](d.Providers, s.Session.Provider)
+	serves := d.Providers.Get(s.Session.Provider).Answerer != nil
+	holds := d.Providers.Get(s.Session.Provider).Holder != nil
 	switch {
 	case s.Card.Host != "":
 		return "This agent runs on " + s.Card.Host + ": answer it there."
@@ -121,8 +121,8 @@ func (d Desk) whyNot(s board.Subject) string {
 
 // live returns the requests that can be reached, oldest first.
 func (d Desk) live(ctx context.Context, session *board.Session) ([]live, error) {
-	server, ok := provider.As[provider.Answerer](d.Providers, session.Provider)
-	if !ok {
+	server := d.Providers.Get(session.Provider).Answerer
+	if server == nil {
 		return withAskers(d.held(ctx, session.ID), session), nil
 	}
 	pending, err := server.Pending(ctx, session)

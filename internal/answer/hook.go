@@ -33,8 +33,8 @@ type Hook struct {
 // It returns with nothing written when ctx, the request, the agent or this process's parent ends.
 func (h Hook) Wait(ctx context.Context, from session.Origin, payload []byte, decision io.Writer) error {
 	parent := os.Getppid()
-	holder, ok := provider.As[provider.Holder](h.Providers, from.Provider)
-	if !ok {
+	holder := h.Providers.Get(from.Provider).Holder
+	if holder == nil {
 		return fmt.Errorf("%s has no waiting hook", from.Provider)
 	}
 	if !config.Answers() || h.Providers.TaskOf(from.Process.PID) != "" {

@@ -148,11 +148,7 @@ func (a *app) hiddenTaskCommands() []*cobra.Command {
 		}),
 	}
 	for _, p := range a.providers {
-		commander, ok := p.(provider.Commander)
-		if !ok {
-			continue
-		}
-		for _, hidden := range commander.HiddenCommands() {
+		for _, hidden := range p.HiddenCommands {
 			run := func(cmd *cobra.Command, arg string) error { return hidden.Run(arg, cmd.InOrStdin()) }
 			commands = append(commands, internal(hidden.Name, run))
 		}

@@ -18,8 +18,8 @@ const maxStatusLineInput = 1 << 20
 func (a *app) statusLineCommand() *cobra.Command {
 	return internal(provider.StatusLineCommand, func(cmd *cobra.Command, arg string) error {
 		name := session.Provider(arg)
-		liner, ok := provider.As[provider.StatusLiner](a.providers, name)
-		if !ok {
+		liner := a.providers.Get(name).StatusLiner
+		if liner == nil {
 			return fmt.Errorf("%q has no status line that muster can read", arg)
 		}
 		input, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), maxStatusLineInput))

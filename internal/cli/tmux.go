@@ -22,7 +22,7 @@ func (a *app) clientFlag(cmd *cobra.Command) *cobra.Command {
 func (a *app) tmuxEnvironment() tmux.Environment {
 	var variables []string
 	for _, p := range a.providers {
-		variables = append(variables, p.Home().Variable)
+		variables = append(variables, p.Home.Variable)
 	}
 	return tmux.CurrentEnvironment(variables)
 }

@@ -95,8 +95,8 @@ func (s Service) CommandCaller(thread string) (Caller, error) {
 }
 
 func (s Service) commandAccount(name session.Provider, agent proc.Info) (provider.Caller, error) {
-	parent, ok := provider.As[provider.Parent](s.Providers, name)
-	if !ok {
+	parent := s.Providers.Get(name).Delegator
+	if parent == nil {
 		return provider.Caller{}, fmt.Errorf("muster cannot tell which thread of %s is calling; name one with --thread ID", name)
 	}
 	return parent.CommandCaller(s.Store, agent)
@@ -145,33 +145,33 @@ func (s Service) ToolCaller(client string, call provider.ToolCall) (Caller, erro
 	if id := s.Providers.TaskOf(os.Getppid()); id != "" {
 		return s.taskCaller(id)
 	}
-	name, parent, known := s.parentOf(client)
-	if !known {
+	parent := s.parentOf(client)
+	if parent == nil {
 		return Caller{}, fmt.Errorf("muster cannot tell which thread of the client %q is calling; it knows %s. "+
 			"From a shell, use `muster delegate --thread ID`", client, provider.List(s.Providers.Parents(), "and"))
 	}
-	account, err := parent.ToolCaller(s.Store, call)
+	account, err := parent.Delegator.ToolCaller(s.Store, call)
 	if err != nil {
 		return Caller{}, err
 	}
-	return s.threadCaller(name, account)
+	return s.threadCaller(parent.Name, account)
 }
 
 // LongestWait is how long a tool may wait before the client with a name gives up on it.
 func (s Service) LongestWait(client string) time.Duration {
-	if _, parent, known := s.parentOf(client); known {
-		return parent.LongestWait()
+	if parent := s.parentOf(client); parent != nil {
+		return parent.LongestWait
 	}
 	// Many give up at a minute.
 	return 50 * time.Second
 }
 
-// parentOf returns the provider whose MCP client has a name.
-func (s Service) parentOf(client string) (session.Provider, provider.Parent, bool) {
+// parentOf returns the provider whose MCP client has a name, or nil.
+func (s Service) parentOf(client string) *provider.Spec {
 	for _, p := range s.Providers {
-		if parent, ok := p.(provider.Parent); ok && strings.HasPrefix(client, string(p.Name())) {
-			return p.Name(), parent, true
+		if p.Delegator != nil && strings.HasPrefix(client, string(p.Name)) {
+			return p
 		}
 	}
-	return "", nil, false
+	return nil
 }

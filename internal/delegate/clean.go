@@ -10,13 +10,12 @@ import (
 	"strings"
 	"time"
 
+	"muster/internal/alive"
 	"muster/internal/delegate/run"
 	"muster/internal/disk"
-	"muster/internal/feed"
 	"muster/internal/git"
 	"muster/internal/ledger"
 	"muster/internal/proc"
-	"muster/internal/session"
 	"muster/internal/store"
 	"muster/internal/text"
 	"muster/internal/worktree"
@@ -217,10 +216,8 @@ func (s Service) folderUsers(c Caller) folderUsers {
 	for _, pid := range proc.PIDs() {
 		users[proc.Dir(pid)] = fmt.Sprint("process ", pid)
 	}
-	for card, lead := range feed.New(s.Store, s.Providers).Brief().Once().Sessions() {
-		if lead.State != session.Exited {
-			users[disk.Resolve(card.Path)] = "a session of " + string(lead.Provider)
-		}
+	for _, lead := range alive.Sessions(s.Store, s.Providers) {
+		users[disk.Resolve(lead.Dir)] = "a session of " + string(lead.Provider)
 	}
 	users.addTasks(ledger.ActiveTasks(s.Store))
 	users[disk.Resolve(c.dir)] = "you"

@@ -7,7 +7,6 @@ import (
 
 	"muster/internal/git"
 	"muster/internal/ledger"
-	"muster/internal/provider"
 	"muster/internal/session"
 )
 
@@ -22,8 +21,8 @@ func (s Service) notes(ctx context.Context, c Caller, r Order, t TaskReport) []s
 	if t.Access == session.Read && (isolated || r.Access == "") {
 		notes = append(notes, "This task has only read access: it cannot change files.")
 	}
-	if limited, ok := provider.As[provider.Limited](s.Providers, t.Provider); ok {
-		for _, lack := range limited.Lacks(t.Access) {
+	if lacks := s.Providers.Get(t.Provider).Lacks; lacks != nil {
+		for _, lack := range lacks(t.Access) {
 			notes = append(notes, fmt.Sprintf("%s %s.", t.Provider, lack))
 		}
 	}

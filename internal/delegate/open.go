@@ -70,8 +70,8 @@ func (s Service) Resume(ctx context.Context, id string) (bool, error) {
 		return false, err
 	}
 	resumable := !t.Status.Active() && text.SafeID(t.Thread) && run.CheckDir(t.Dir) == nil
-	resumer, ok := provider.As[provider.Resumer](s.Providers, t.Provider)
-	if !ok || !resumable {
+	resumeArgs := s.Providers.Get(t.Provider).ResumeArgs
+	if resumeArgs == nil || !resumable {
 		return false, nil
 	}
 	unlock, err := ledger.LockConversation(s.Store, t)
@@ -86,7 +86,7 @@ func (s Service) Resume(ctx context.Context, id string) (bool, error) {
 	if followUp := activeInConversation(l, t); followUp != nil {
 		return false, fmt.Errorf("a follow-up has this conversation; to watch it, run `muster task open %s`", followUp.ID)
 	}
-	cmd := exec.CommandContext(ctx, string(t.Provider), resumer.ResumeArgs(t.Thread, t.Access)...)
+	cmd := exec.CommandContext(ctx, string(t.Provider), resumeArgs(t.Thread, t.Access)...)
 	cmd.Dir = t.Dir
 	cmd.Env = git.WithoutRepository(cmd.Environ())
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr

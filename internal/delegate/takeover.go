@@ -9,11 +9,10 @@ import (
 	"sync"
 	"time"
 
+	"muster/internal/alive"
 	"muster/internal/delegate/run"
-	"muster/internal/feed"
 	"muster/internal/git"
 	"muster/internal/ledger"
-	"muster/internal/session"
 	"muster/internal/text"
 )
 
@@ -46,8 +45,8 @@ func (s Service) checkOwner(c Caller, l *ledger.Ledger, g *ledger.Group) error {
 // liveThreads returns the keys of the threads that are open in an agent.
 func (s Service) liveThreads() map[string]bool {
 	live := map[string]bool{}
-	for _, lead := range feed.New(s.Store, s.Providers).Brief().Once().Sessions() {
-		if lead.State != session.Exited && lead.Thread != "" {
+	for _, lead := range alive.Sessions(s.Store, s.Providers) {
+		if lead.Thread != "" {
 			live[ledger.KeyOf(s.Store, lead.Thread)] = true
 		}
 	}

@@ -49,7 +49,7 @@ func (r Reader) addAgent(d *board.Detail, ending provider.RunEnding) {
 			d.Requests = append(d.Requests, inFull(request, story)...)
 		}
 	}
-	if keeper, ok := provider.As[provider.RunKeeper](r.Providers, c.Record.Provider); ok && c.Run != "" {
+	if keeper := r.Providers.Get(c.Record.Provider).Runs; keeper != nil && c.Run != "" {
 		noted := keeper.RunAgent(c)
 		d.SetResult(noted.Result)
 		if len(noted.Earlier) > 0 {

@@ -50,10 +50,10 @@ func (r Reader) Read(s board.Subject) board.Detail {
 // story reads a conversation's transcript: the agent's own, or the one that the hook keeps for it.
 func (r Reader) story(c provider.Conversation) transcript.Story {
 	var source transcript.Source
-	switch p, _ := r.Providers.Find(c.Record.Provider); p := p.(type) {
-	case provider.Transcriber:
+	switch p := r.Providers.Get(c.Record.Provider); {
+	case p.Transcript != nil:
 		source = p.Transcript(c)
-	case provider.Reporter:
+	case p.Report != nil:
 		source = transcript.Kept(r.Store.Transcript(cmp.Or(c.Agent, c.Record.Thread)))
 	default:
 		return transcript.Story{Fault: fmt.Errorf("muster cannot read the conversations of %s", text.Line(string(c.Record.Provider)))}
@@ -81,8 +81,8 @@ func (r Reader) addSession(d *board.Detail) {
 	if !d.State.Live() && !d.StartedAt.IsZero() {
 		d.EndedAt = session.Latest(s.Since, d.StartedAt)
 	}
-	if keeper, ok := provider.As[provider.TodoKeeper](r.Providers, record.Provider); ok {
-		if todos := keeper.Todos(record); len(todos) > 0 {
+	if todos := r.Providers.Get(record.Provider).Todos; todos != nil {
+		if todos := todos(record); len(todos) > 0 {
 			d.Todos = todos
 		}
 	}

@@ -16,8 +16,8 @@ const maxLogs = 1000
 
 // runEnding returns what a group left when it ended. It is empty for one that goes on, or that is no run.
 func (r Reader) runEnding(s board.Subject) (provider.RunEnding, error) {
-	keeper, ok := provider.As[provider.RunKeeper](r.Providers, session.Provider(s.Group.Source))
-	if !ok || s.Group.State.Live() || s.Group.Note == board.NoteSuspended || s.Session.Record == nil {
+	keeper := r.Providers.Get(session.Provider(s.Group.Source)).Runs
+	if keeper == nil || s.Group.State.Live() || s.Group.Note == board.NoteSuspended || s.Session.Record == nil {
 		return provider.RunEnding{}, nil
 	}
 	return keeper.RunEnding(s.Session.Record, s.Group.RunID)

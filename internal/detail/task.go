@@ -9,7 +9,6 @@ import (
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/ledger"
-	"muster/internal/provider"
 	"muster/internal/session"
 	"muster/internal/store"
 	"muster/internal/text"
@@ -45,12 +44,12 @@ func (r Reader) addTask(d *board.Detail) {
 
 // output reads the copy of what a task's child printed.
 func (r Reader) output(t *ledger.Task) transcript.Story {
-	p, ok := provider.As[provider.OutputTranscriber](r.Providers, t.Provider)
-	if !ok {
+	outputFormat := r.Providers.Get(t.Provider).OutputFormat
+	if outputFormat == nil {
 		return transcript.Story{}
 	}
 	path := r.Store.Output(t.ID)
-	story := transcript.Read(transcript.Source{Format: p.OutputFormat(), Paths: []string{path}}, transcript.Question{Task: true})
+	story := transcript.Read(transcript.Source{Format: outputFormat(), Paths: []string{path}}, transcript.Question{Task: true})
 	switch {
 	case store.OutputIsFull(disk.Stat(path).Size):
 		story = transcript.Story{Fault: errors.New("the task printed more than is kept, so its latest tool calls are unknown")}

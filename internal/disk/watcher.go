@@ -1,6 +1,8 @@
 package disk
 
 import (
+	"time"
+
 	"github.com/fsnotify/fsnotify"
 )
 
@@ -75,3 +77,6 @@ func (w *Watcher) Close() error {
 	}
 	return w.inner.Close()
 }
+
+// Settled reports whether something ended long enough ago that its files have stopped changing.
+func Settled(ended time.Time) bool { return time.Since(ended).Abs() > 10*time.Second }

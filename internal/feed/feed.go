@@ -17,6 +17,7 @@ import (
 	"muster/internal/board"
 	"muster/internal/git"
 	"muster/internal/join"
+	"muster/internal/panes"
 	"muster/internal/provider"
 	"muster/internal/remote"
 	"muster/internal/store"
@@ -37,10 +38,12 @@ type Feed struct {
 	// Hosts are the remote hosts whose cards are added.
 	Hosts []remote.Host
 
-	receiver *hookrecv.Receiver
-	indexer  *indexer.Indexer
-	binder   binder
-	joiner   join.Joiner
+	store     store.Store
+	providers provider.Set
+	receiver  *hookrecv.Receiver
+	indexer   *indexer.Indexer
+	binder    panes.Binder
+	joiner    join.Joiner
 	// seating is nil unless the user is followed.
 	seating     *seating
 	checkouts   map[string]*git.Checkout
@@ -57,7 +60,8 @@ type Feed struct {
 // New returns a feed of what s holds.
 func New(s store.Store, providers provider.Set) *Feed {
 	return &Feed{
-		receiver: hookrecv.NewReceiver(s, providers), indexer: indexer.New(s, providers), binder: newBinder(s, providers),
+		store: s, providers: providers,
+		receiver: hookrecv.NewReceiver(s, providers), indexer: indexer.New(s, providers), binder: panes.NewBinder(s, providers),
 		doubt: join.RequestDoubt,
 	}
 }

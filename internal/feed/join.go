@@ -8,13 +8,15 @@ import (
 	"muster/internal/board"
 	"muster/internal/git"
 	"muster/internal/join"
+	"muster/internal/proc"
 )
 
 // take adds cards and panes to the facts, and keeps them.
 func (f *Feed) take(facts join.Facts) {
-	f.place(facts)
-	f.markSuspended(facts)
-	if err := f.binder.bind(facts); err != nil {
+	facts = f.withPlaces(facts)
+	facts = f.withSuspensions(facts)
+	facts, err := f.binder.Bind(facts)
+	if err != nil {
 		facts.Notices = append(slices.Clip(facts.Notices), err.Error())
 	}
 	if f.Hints != nil {
@@ -23,8 +25,7 @@ func (f *Feed) take(facts join.Facts) {
 	if f.seating != nil {
 		facts.Seats = f.seating.seats(facts)
 	}
-	facts.MarkNested()
-	f.facts = facts
+	f.facts = facts.WithNesting()
 }
 
 // joinWhatIsSure leaves out the requests that a hook may yet answer. If there are any, the channel says when to join again.
@@ -42,11 +43,12 @@ func (f *Feed) joinWhatIsSure() <-chan time.Time {
 func (f *Feed) askPanesAgain() {
 	facts := f.facts
 	facts.Check = true
-	_ = f.binder.bind(facts) // The next take reports a fault that lasts.
+	f.facts, _ = f.binder.Bind(facts) // The next take reports a fault that lasts.
 }
 
 // join makes facts the local board.
 func (f *Feed) join(facts join.Facts, now time.Time) {
+	facts.Sessions = f.providers.Conclude(facts.Sessions, now)
 	joined := f.joiner.Join(facts, now)
 	f.git.describe(joined.Cards)
 	keepUnchanged(joined.Cards, f.local.Cards)
@@ -75,8 +77,9 @@ func keepUnchanged(cards, old []*board.Card) {
 	}
 }
 
-// place finds each session's card. The periodic check also follows checkouts, and forgets the directories that nobody is in.
-func (f *Feed) place(facts join.Facts) {
+// withPlaces finds each session's card. The periodic check also follows checkouts, and forgets the directories that nobody is in.
+func (f *Feed) withPlaces(facts join.Facts) join.Facts {
+	facts = facts.Clone()
 	known := f.checkouts
 	before := len(known)
 	if facts.Check || known == nil {
@@ -94,6 +97,7 @@ func (f *Feed) place(facts join.Facts) {
 	if facts.Check || len(f.checkouts) != before {
 		f.git.noteHistories(f.checkouts)
 	}
+	return facts
 }
 
 func refreshed(checkout *git.Checkout, dir string) *git.Checkout {
@@ -102,4 +106,34 @@ func refreshed(checkout *git.Checkout, dir string) *git.Checkout {
 	}
 	checkout.Refresh()
 	return checkout
+}
+
+// suspension is whether a session's process was stopped, at a count of the session's readings.
+type suspension struct {
+	stopped  bool
+	readings int
+}
+
+// withSuspensions marks the sessions whose process is stopped. That raises no event, so it is asked again
+// in each periodic check that has read the session's files.
+func (f *Feed) withSuspensions(facts join.Facts) join.Facts {
+	facts = facts.Clone()
+	known := f.suspensions
+	if facts.Check || known == nil {
+		f.suspensions = make(map[string]suspension, len(known))
+	}
+	for i := range facts.Sessions {
+		o := &facts.Sessions[i]
+		if !o.Alive || o.Elsewhere != "" {
+			continue
+		}
+		last, asked := known[o.ID]
+		if !asked || facts.Check && (last.stopped || last.readings != o.Readings) {
+			info, _ := proc.Lookup(o.Process.PID)
+			last = suspension{info.Stopped, o.Readings}
+		}
+		f.suspensions[o.ID] = last
+		o.Suspended = last.stopped
+	}
+	return facts
 }

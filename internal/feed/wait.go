@@ -65,7 +65,7 @@ func (f *Feed) outcome(row board.Subject, state session.State) session.State {
 	if state != session.Exited || row.Session.Died() {
 		return state
 	}
-	s := f.binder.store
+	s := f.store
 	record, err := store.Read[session.Record](s.Path(store.Sessions, row.Session.ID))
 	if err == nil && (record.Turn == session.Done || record.Turn == session.Failed) {
 		return record.Turn

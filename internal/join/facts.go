@@ -3,6 +3,7 @@
 package join
 
 import (
+	"slices"
 	"time"
 
 	"muster/internal/board"
@@ -10,8 +11,8 @@ import (
 	"muster/internal/session"
 )
 
-// Facts is what the sources know. The receiver begins it, the indexer and the
-// feed add to it, and Join turns it into a Snapshot.
+// Facts is what the sources know. The receiver begins it, and a Joiner turns it into a snapshot.
+// Each stage between them returns new facts, and leaves those that it was given as they were.
 type Facts struct {
 	// Check asks each later source to look at all that it follows, since not every change raises an event.
 	Check     bool
@@ -24,6 +25,12 @@ type Facts struct {
 	Seats map[board.Pane]board.Seat
 }
 
+// Clone returns facts whose sessions can be amended without touching the original's.
+func (f Facts) Clone() Facts {
+	f.Sessions = slices.Clone(f.Sessions)
+	return f
+}
+
 // Observed is a session's record with all that was found out about it.
 type Observed struct {
 	*session.Record
@@ -32,6 +39,10 @@ type Observed struct {
 	Elsewhere string
 	// Suspended means that its process is stopped, as by Ctrl-Z.
 	Suspended bool
+	// Vacated means that its process lives on without a conversation, so that nothing which it launched still runs there.
+	Vacated bool
+	// BetweenTurns means that it calls itself idle only for the moment before its next turn.
+	BetweenTurns bool
 	// Hooked means that hooks wrote the record.
 	Hooked bool
 	// Ancestors are the processes above Record.Process, nearest first.
@@ -55,8 +66,6 @@ type Observed struct {
 	// Activity is what each subagent's files say, by its id.
 	Activity map[string]Activity
 	Runs     []Run
-	// FailedInRuns are the threads of runs' agents that the hooks saw fail, which a run's files may not show.
-	FailedInRuns []string
 	Delegated
 
 	Place board.Place
@@ -73,17 +82,14 @@ type Status struct {
 	State session.State
 	At    time.Time
 	Title string
-	// UnsureUntil ends the moment in which Idle may be only the gap before the lead hears that a run has ended.
-	UnsureUntil time.Time
 	// Detached means that a background daemon hosts the session, outside any pane.
 	Detached bool
-	// Job is the daemon's id for such a session. Spare means that it waits for a conversation, and Unwatched that no terminal has it open.
-	Job              string
-	Spare, Unwatched bool
-	// HandedTo is the job that has taken over the conversation, at HandedAt or before. The process stays, as a viewer.
-	HandedTo string
-	HandedAt time.Time
+	// Private is what else the provider needs of it.
+	Private session.Private
 }
+
+// Detached reports whether a background daemon hosts the session, outside any pane.
+func (o *Observed) Detached() bool { return o.Status != nil && o.Status.Detached }
 
 // Activity is what a transcript says of its agent.
 type Activity struct {

@@ -9,8 +9,9 @@ import (
 	"muster/internal/session"
 )
 
-// MarkNested marks the sessions that run under another. A launcher with an agent's name is no session, and nests nothing.
-func (f Facts) MarkNested() {
+// WithNesting marks the sessions that run under another. A launcher with an agent's name is no session, and nests nothing.
+func (f Facts) WithNesting() Facts {
+	f = f.Clone()
 	leads := make(map[proc.Process]bool, len(f.Sessions))
 	for i := range f.Sessions {
 		o := &f.Sessions[i]
@@ -26,11 +27,23 @@ func (f Facts) MarkNested() {
 		}
 		o.Nested = f.leadOf(o) != nil || !o.Detached() && slices.ContainsFunc(o.Ancestors, nests)
 	}
+	return f
 }
 
 // Snapshot turns facts into a snapshot. Order never depends on state: cards go by
 // repository and path, and sessions by age.
 func Snapshot(f Facts, now time.Time) board.Snapshot { return new(Joiner).Join(f, now) }
+
+// Live returns the sessions that have not exited, whether or not they have a row.
+// Another machine's counts only while its row stays, since that machine may be gone.
+func (f Facts) Live(now time.Time) (live []Observed) {
+	for _, o := range f.Sessions {
+		if o.Alive && (o.Elsewhere == "" || f.row(&o, now) != nil) {
+			live = append(live, o)
+		}
+	}
+	return live
+}
 
 // row returns a session's row, or nil if it is hidden.
 func (f Facts) row(o *Observed, now time.Time) *board.Session {

@@ -30,9 +30,8 @@ type joined struct {
 	facts   *Observed
 }
 
-// Join is the function Join, for facts that follow those of the last call.
+// Join is Snapshot, for facts that follow those of the last call.
 func (j *Joiner) Join(f Facts, now time.Time) board.Snapshot {
-	f.Sessions = conversations(f.Sessions, now)
 	hadTeams := j.teams
 	j.teams = f.hasTeammates()
 	allAgain := hadTeams || j.teams || !maps.Equal(f.Dismissed, j.dismissed)
@@ -80,7 +79,7 @@ func (f Facts) stillGive(row joined, o *Observed) bool {
 		return false
 	}
 	sameFiles := was.Readings == o.Readings && was.Record == o.Record && was.Status == o.Status
-	sameProcess := was.Suspended == o.Suspended && was.Nested == o.Nested && was.Client == o.Client
+	sameProcess := was.Suspended == o.Suspended && was.Nested == o.Nested && was.Client == o.Client && was.BetweenTurns == o.BetweenTurns
 	samePane := was.Pane == o.Pane && s.Seat == f.Seats[s.Location()] && s.Visit == f.Visits[s.Location()]
 	sameWork := slices.Equal(was.Runs, o.Runs) && slices.Equal(was.Groups, o.Groups) && slices.Equal(was.Tasks, o.Tasks)
 	return sameFiles && sameProcess && samePane && sameWork

@@ -36,7 +36,7 @@ func (o *Observed) userQuit() bool { return o.Ended && (o.Quit || o.Terminal) }
 
 // wasAtWork reports whether the lead, or anything that ran in its process, had yet to end.
 func (o *Observed) wasAtWork() bool {
-	cutOff := func(run Run) bool { return run.State == session.Stopped && o.hasYetToHearOf(run) }
+	cutOff := func(run Run) bool { return run.State == session.Stopped && o.HasYetToHearOf(run) }
 	// A subagent without a label may be a run's, whose end no hook need tell.
 	works := func(s session.Subagent) bool { return s.Label != "" && s.State.Live() }
 	return o.Turn == session.Working || slices.ContainsFunc(o.Runs, cutOff) || !o.Interrupted && slices.ContainsFunc(o.Subagents, works)

@@ -24,7 +24,7 @@ func (o *Observed) session(now time.Time) *board.Session {
 	requests := o.openRequests()
 	s.Record, s.Requests = o.Record, requests
 	for _, run := range o.Runs {
-		s.Groups = append(s.Groups, withHookNews(run.Group, requests, o.FailedInRuns))
+		s.Groups = append(s.Groups, withRequests(run.Group, requests))
 	}
 	s.Groups = append(s.Groups, o.Groups...)
 	if !o.Alive {
@@ -37,7 +37,7 @@ func (o *Observed) session(now time.Time) *board.Session {
 	}
 	s.Pane, s.Server = o.Pane.ID, o.Pane.Server
 	s.Subagents = append(o.subagents(requests), o.Tasks...)
-	othersWork := o.hasLiveRun() || o.hasWorkingGroup() || board.Count(s.Subagents).Live() > 0 || o.aboutToHearOfRun(now)
+	othersWork := o.hasLiveRun() || o.hasWorkingGroup() || board.Count(s.Subagents).Live() > 0 || o.BetweenTurns
 	s.State, s.Since = o.state(requests, othersWork)
 	switch {
 	case o.Suspended:
@@ -70,19 +70,8 @@ func (o *Observed) hasWorkingGroup() bool {
 	return slices.ContainsFunc(o.Groups, func(g *board.Group) bool { return g.State == session.Working || len(g.Active) > 0 })
 }
 
-// aboutToHearOfRun reports whether a run has ended and is about to begin the lead's next turn.
-func (o *Observed) aboutToHearOfRun(now time.Time) bool {
-	// A clock that was set back must not draw the moment out.
-	if o.status() != session.Idle || !now.Before(o.Status.UnsureUntil) || o.Status.UnsureUntil.Sub(now) > time.Second {
-		return false
-	}
-	return slices.ContainsFunc(o.Runs, func(run Run) bool {
-		return (run.State == session.Done || run.State == session.Failed) && o.hasYetToHearOf(run)
-	})
-}
-
-// hasYetToHearOf reports whether the lead has not said that a run is over. A resume may have another run id than its group.
-func (o *Observed) hasYetToHearOf(run Run) bool {
+// HasYetToHearOf reports whether the lead has not said that a run is over. A resume may have another run id than its group.
+func (o *Observed) HasYetToHearOf(run Run) bool {
 	return slices.ContainsFunc(o.Launches, func(l session.Launch) bool { return l.TaskID == run.Revision && !l.Over })
 }
 

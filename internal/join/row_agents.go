@@ -83,35 +83,26 @@ func (o *Observed) agentOfRun(thread string) *board.Agent {
 	return nil
 }
 
-// withHookNews adds what only hooks know of a run's agents. It returns the same pointer when they add nothing.
-func withHookNews(g *board.Group, requests []session.Request, failures []string) *board.Group {
-	if len(requests) == 0 && len(failures) == 0 {
+// withRequests adds the open requests of a run's agents, which only hooks know of.
+func withRequests(g *board.Group, requests []session.Request) *board.Group {
+	if len(requests) == 0 {
 		return g
-	}
-	failed := make(map[string]bool, len(failures))
-	for _, thread := range failures {
-		failed[thread] = true
 	}
 	amended := g
 	for i, a := range g.Agents {
 		request, asked := requestOf(requests, a.Thread)
-		asking := asked && a.State == session.Working
-		newlyFailed := failed[a.Thread] && a.State != session.Failed
-		if !asking && !newlyFailed {
+		if !asked || a.State != session.Working {
 			continue
 		}
 		if amended == g {
 			amended = new(*g)
 			amended.Agents = slices.Clone(g.Agents)
 		}
-		agent := new(*a)
-		agent.State = session.Failed
-		if asking {
-			agent.State = request.State
-			agent.Preview = request.Text
-			amended.State = request.State
-		}
-		amended.Agents[i] = agent
+		asker := *a
+		asker.State = request.State
+		asker.Preview = request.Text
+		amended.Agents[i] = &asker
+		amended.State = request.State
 	}
 	return amended
 }

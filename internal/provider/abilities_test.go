@@ -1,28 +1,27 @@
 package provider_test
 
 import (
+	"fmt"
 	"os"
+	"reflect"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/charmbracelet/x/exp/golden"
 
 	"muster/internal/provider"
 	"muster/internal/provider/all"
+	"muster/test/stage"
 )
 
-func has[T any](p provider.Provider) bool {
-	_, able := p.(T)
-	return able
+func editHasShell(p *provider.Spec) bool {
+	return all.Providers().EditHasShell(p.Name)
 }
 
-func hasEither[A, B any](p provider.Provider) bool { return has[A](p) || has[B](p) }
-
-func editHasShell(p provider.Provider) bool {
-	return p != nil && all.Providers().EditHasShell(p.Name())
-}
-
-// abilityTable writes what works for each agent, as its interfaces have it. The generic hook has no provider, and so none of them.
+// abilityTable writes what works for each agent, as its spec has it. The generic hook has no provider, and so none of them.
 func abilityTable() string {
-	providers := append(all.Providers(), nil)
+	providers := append(all.Providers(), &provider.Spec{})
 	table := "| |"
 	for _, name := range all.Providers().Names() {
 		table += " `" + string(name) + "` |"
@@ -30,18 +29,18 @@ func abilityTable() string {
 	table += " [Any other](#any-other-agent) |\n|---|" + strings.Repeat("---|", len(providers)) + "\n"
 	for _, ability := range []struct {
 		name  string
-		works func(provider.Provider) bool
+		works func(*provider.Spec) bool
 	}{
-		{"`muster install` sets it up", has[provider.Installer]},
-		{"Has a row without hooks", has[provider.Discoverable]},
-		{"Its own workflows are groups", has[provider.RunKeeper]},
-		{"[Detail](detail.md) shows its conversation", hasEither[provider.Transcriber, provider.Reporter]},
-		{"`a` [answers](answering.md) it", hasEither[provider.Answerer, provider.Holder]},
-		{"Takes [delegated](delegation.md) tasks", has[provider.Child]},
+		{"`muster install` sets it up", func(p *provider.Spec) bool { return p.Installer != nil }},
+		{"Has a row without hooks", func(p *provider.Spec) bool { return p.NewDiscovery != nil }},
+		{"Its own workflows are groups", func(p *provider.Spec) bool { return p.Runs != nil }},
+		{"[Detail](detail.md) shows its conversation", func(p *provider.Spec) bool { return p.Transcript != nil || p.Report != nil }},
+		{"`a` [answers](answering.md) it", func(p *provider.Spec) bool { return p.Answerer != nil || p.Holder != nil }},
+		{"Takes [delegated](delegation.md) tasks", func(p *provider.Spec) bool { return p.Child != nil }},
 		{"Has a shell at `edit` access", editHasShell},
-		{"`task open` resumes its conversation", has[provider.Resumer]},
-		{"Delegates", func(p provider.Provider) bool { return has[provider.Parent](p) && has[provider.Registrar](p) }},
-		{"Is [woken](#waking-a-parent) when its tasks end", hasEither[provider.Listener, provider.Messenger]},
+		{"`task open` resumes its conversation", func(p *provider.Spec) bool { return p.ResumeArgs != nil }},
+		{"Delegates", func(p *provider.Spec) bool { return p.Delegator != nil && p.Registrar != nil }},
+		{"Is [woken](#waking-a-parent) when its tasks end", func(p *provider.Spec) bool { return p.Listener != nil || p.Messenger != nil }},
 	} {
 		table += "| " + ability.name + " |"
 		for _, p := range providers {
@@ -64,4 +63,26 @@ func TestTheDocsSayWhatWorksForEachAgent(t *testing.T) {
 	if table := abilityTable(); !strings.Contains(string(page), "\n\n"+table+"\n") {
 		t.Errorf("the table in docs/providers.md should be:\n%s", table)
 	}
+}
+
+// A misspelt method does not compile. This catches an ability or a name that is left out of a spec.
+func TestEachSpecKeepsItsAbilities(t *testing.T) {
+	stage.New(t) // Gemini's ParentVariables depend on the environment.
+	var specs strings.Builder
+	for _, p := range all.Providers() {
+		fmt.Fprintln(&specs, p.Name)
+		for field, value := range reflect.ValueOf(*p).Fields() {
+			switch constant := value.Interface().(type) {
+			case string, []string, time.Duration:
+				if !value.IsZero() {
+					fmt.Fprintf(&specs, "\t%s: %v\n", field.Name, constant)
+				}
+			default:
+				if !value.IsZero() {
+					fmt.Fprintf(&specs, "\t%s\n", field.Name)
+				}
+			}
+		}
+	}
+	golden.RequireEqual(t, specs.String())
 }

@@ -34,12 +34,6 @@ type Answerer interface {
 	Answer(ctx context.Context, s *board.Session, asked Asked, a board.Answer) error
 }
 
-// AnswerChecker is a provider whose answers depend on more than its install.
-type AnswerChecker interface {
-	// CheckAnswers is doctor's line on whether a dashboard could answer.
-	CheckAnswers(ctx context.Context) Finding
-}
-
 // Holder is a provider whose agent runs `muster ask PROVIDER` for each request, with a payload on stdin.
 // That waits for a dashboard's answer, and prints the decision. With no answer it prints nothing.
 // It ends on SIGTERM, with its agent, and when the request is no longer open.

@@ -130,3 +130,30 @@ func (b Bounds) Unnamed() []string {
 		return slices.ContainsFunc(b.Names, func(name string) bool { return strings.HasSuffix(path, "/"+name) })
 	})
 }
+
+// ProjectSettings lists those of every provider.
+func (s Set) ProjectSettings() (all []string) {
+	for _, p := range s {
+		all = append(all, p.ProjectSettings...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(all)))
+}
+
+// IsProjectSetting reports whether a file, by its path in a project, is or could stand for some agent's settings.
+// Letter case is ignored, as some file systems ignore it.
+func (s Set) IsProjectSetting(path string) bool {
+	path = "/" + folded(path) + "/"
+	for _, p := range s {
+		for _, setting := range p.ProjectSettings {
+			// A file in the place of the settings' folder is a link to another.
+			folder, _, _ := strings.Cut(setting, "/")
+			if strings.Contains(path, "/"+strings.ToLower(setting)+"/") || strings.HasSuffix(path, "/"+folder+"/") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// folded goes by way of upper case, so that letters such as the long s fold as they do in a file system.
+func folded(name string) string { return strings.ToLower(strings.ToUpper(name)) }

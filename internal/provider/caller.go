@@ -4,22 +4,19 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"time"
 
 	"muster/internal/proc"
 	"muster/internal/session"
 	"muster/internal/store"
 )
 
-// Parent is a provider whose agent can delegate. Its MCP client's name begins with the provider's.
-type Parent interface {
+// Delegator tells who calls, for an agent that can delegate. Its MCP client's name begins with the provider's.
+type Delegator interface {
 	// ToolCaller says who is calling one of muster's MCP tools.
 	ToolCaller(s store.Store, call ToolCall) (Caller, error)
 	// CommandCaller says who ran this process, which descends from agent.
 	// With an error, it still returns what it could learn.
 	CommandCaller(s store.Store, agent proc.Info) (Caller, error)
-	// LongestWait is how long a tool may take to answer before the agent gives up on it.
-	LongestWait() time.Duration
 }
 
 // ToolCall is what a call of an MCP tool says of its caller.
@@ -38,28 +35,25 @@ type Caller struct {
 	Access session.Access
 }
 
-// Recognizer is a provider whose processes do not always go by its name.
-type Recognizer interface {
-	Recognizes(process proc.Info) bool
-}
-
 // Parents lists the providers that can delegate.
-func (s Set) Parents() []session.Provider { return NamesWith[Parent](s) }
+func (s Set) Parents() []session.Provider {
+	return s.With(func(p *Spec) bool { return p.Delegator != nil }).Names()
+}
 
 // NearestAgent returns the first agent among pid and the processes above it.
 // One under a name of the user's own is known by the record that its hooks keep in records.
 func (s Set) NearestAgent(pid int, records store.Store) (proc.Info, session.Provider, bool) {
 	for process := range proc.Lineage(pid) {
 		if p, named := s.Of(process); named {
-			return process, p.Name(), true
+			return process, p.Name, true
 		}
 		for _, p := range s {
-			id := session.SessionID(p.Name(), process.Process)
+			id := session.SessionID(p.Name, process.Process)
 			if SessionRecord(records, id).ID != "" {
-				return process, p.Name(), true
+				return process, p.Name, true
 			}
-			if recognizer, ok := p.(Recognizer); ok && recognizer.Recognizes(process) {
-				return process, p.Name(), true
+			if p.Recognizes != nil && p.Recognizes(process) {
+				return process, p.Name, true
 			}
 		}
 	}
@@ -104,4 +98,19 @@ func ThreadRecord(s store.Store, name session.Provider, thread string) *session.
 		}
 	}
 	return latest
+}
+
+// ParentVariables describe the agent or pane that a process was started from, and would mislead a child.
+func (s Set) ParentVariables() []string {
+	names := []string{"TMUX", "TMUX_PANE"}
+	for _, p := range s {
+		names = append(names, p.ParentVariables...)
+	}
+	return names
+}
+
+// RecordedCaller returns the session that a provider's process is, if its hooks have named a thread. Its access is left unknown.
+func RecordedCaller(s store.Store, name session.Provider, agent proc.Process) (Caller, bool) {
+	record := SessionRecord(s, session.SessionID(name, agent))
+	return Caller{Thread: record.Thread, Dir: record.Dir}, record.Thread != ""
 }

@@ -70,19 +70,7 @@ func PlainPrompt(task string) string {
 	return task
 }
 
-// Resumer is a provider that can reopen a thread in a terminal.
-type Resumer interface {
-	// ResumeArgs is also given the access of the thread's last task.
-	ResumeArgs(thread string, access session.Access) []string
-}
-
-// Limited is a provider whose child may lack something that its parent would expect.
-type Limited interface {
-	// Lacks completes sentences that start with the agent's name, for a child with some access.
-	Lacks(access session.Access) []string
-}
-
-// LacksShell is Limited.Lacks for an agent that has no sandbox to run commands in.
+// LacksShell is Spec.Lacks for an agent that has no sandbox to run commands in.
 func LacksShell(access session.Access) []string {
 	if access != session.Edit {
 		return nil
@@ -94,22 +82,8 @@ const noShell = "has no shell here with edit access: it cannot build or run test
 
 // EditHasShell reports whether a provider's child can run commands with edit access.
 func (s Set) EditHasShell(name session.Provider) bool {
-	if limited, ok := As[Limited](s, name); ok {
-		return !slices.Contains(limited.Lacks(session.Edit), noShell)
-	}
-	_, isChild := As[Child](s, name)
-	return isChild
-}
-
-// ModelNamer is a provider whose models go by more than their plain names.
-type ModelNamer interface {
-	// ModelForm shows a caller the form of such a name.
-	ModelForm() string
-}
-
-// Commander is a provider that has its agent run commands of muster's that no other provider needs.
-type Commander interface {
-	HiddenCommands() []HiddenCommand
+	p := s.Get(name)
+	return p.Child != nil && (p.Lacks == nil || !slices.Contains(p.Lacks(session.Edit), noShell))
 }
 
 // HiddenCommand is a subcommand of one argument, which the help leaves out.
@@ -119,7 +93,9 @@ type HiddenCommand struct {
 }
 
 // Children lists the providers that can take a task.
-func (s Set) Children() []session.Provider { return NamesWith[Child](s) }
+func (s Set) Children() []session.Provider {
+	return s.With(func(p *Spec) bool { return p.Child != nil }).Names()
+}
 
 // Quote returns a string of JSON, for settings that are given on a command line.
 func Quote(text string) string {

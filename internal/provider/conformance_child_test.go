@@ -178,7 +178,7 @@ func commandLine(command provider.Command, dir string) string {
 
 func eachChild(t *testing.T, test func(t *testing.T, name session.Provider, child provider.Child)) {
 	for _, name := range all.Providers().Children() {
-		child, _ := provider.As[provider.Child](all.Providers(), name)
+		child := all.Providers().Get(name).Child
 		t.Run(string(name), func(t *testing.T) { test(t, name, child) })
 	}
 }
@@ -313,8 +313,8 @@ func FuzzStream(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, output []byte) {
 		for _, p := range all.Providers() {
-			child, ok := p.(provider.Child)
-			if !ok {
+			child := p.Child
+			if child == nil {
 				continue
 			}
 			progress := readChildOutput(child, output)

@@ -133,11 +133,11 @@ func TestDetailOfRecordings(t *testing.T) {
 }
 
 func TestEveryProviderTellsItsDetail(t *testing.T) {
-	eachProvider(t, func(t *testing.T, p provider.Provider) {
-		_, transcribes := p.(provider.Transcriber)
-		_, reports := p.(provider.Reporter)
-		_, takesTasks := p.(provider.Child)
-		_, tellsOfTasks := p.(provider.OutputTranscriber)
+	eachProvider(t, func(t *testing.T, p *provider.Spec) {
+		transcribes := p.Transcript != nil
+		reports := p.Report != nil
+		takesTasks := p.Child != nil
+		tellsOfTasks := p.OutputFormat != nil
 		if transcribes == reports || takesTasks != tellsOfTasks {
 			t.Error("a provider is a Transcriber or a Reporter, and a Child is an OutputTranscriber too")
 		}
@@ -158,8 +158,8 @@ func TestCallsInRecordedOutput(t *testing.T) {
 		"opencode-v2-exec-permission": "sleep 4 failed|",
 	} {
 		agent, _, _ := strings.Cut(name, "-")
-		p, _ := provider.As[provider.OutputTranscriber](all.Providers(), session.Provider(agent))
-		source := transcript.Source{Format: p.OutputFormat(), Paths: []string{testdata + "/headless/" + name + ".ndjson"}}
+		outputFormat := all.Providers().Get(session.Provider(agent)).OutputFormat
+		source := transcript.Source{Format: outputFormat(), Paths: []string{testdata + "/headless/" + name + ".ndjson"}}
 		if got := accountLine(transcript.Read(source, transcript.Question{Task: true}).Account); !strings.Contains(got, want) {
 			t.Errorf("%s: %q lacks %q", name, got, want)
 		}

@@ -30,19 +30,19 @@ func startingFiles() map[string]usersFiles {
 }
 
 // installTargets lists the targets that a provider's abilities give it.
-func installTargets(p provider.Provider) []string {
+func installTargets(p *provider.Spec) []string {
 	var targets []string
-	if _, ok := p.(provider.Installer); ok {
-		targets = append(targets, string(p.Name()))
+	if ok := p.Installer != nil; ok {
+		targets = append(targets, string(p.Name))
 	}
-	if _, ok := p.(provider.Registrar); ok {
+	if ok := p.Registrar != nil; ok {
 		targets = append(targets, setup.MCP)
 	}
 	return targets
 }
 
 // machineWithOnly keeps the other providers out of `install mcp`.
-func machineWithOnly(t *testing.T, p provider.Provider) *installtest.Machine {
+func machineWithOnly(t *testing.T, p *provider.Spec) *installtest.Machine {
 	m := installtest.New(t)
 	m.Setup.Providers = provider.Set{p}
 	return m
@@ -88,7 +88,7 @@ func TestInstallingTwiceChangesNothingAndUninstallingRestoresTheBytes(t *testing
 			continue
 		}
 		for name, contents := range startingFiles() {
-			t.Run(string(p.Name())+"/"+name, func(t *testing.T) {
+			t.Run(string(p.Name)+"/"+name, func(t *testing.T) {
 				m := machineWithOnly(t, p)
 				fillInstallsFiles(m, targets, contents)
 				original := filesInHome(m)
@@ -113,7 +113,7 @@ func TestInstallingTwiceChangesNothingAndUninstallingRestoresTheBytes(t *testing
 
 func TestInspectionSeesAnInstallAndAMovedBinary(t *testing.T) {
 	for _, p := range all.Providers() {
-		t.Run(string(p.Name()), func(t *testing.T) {
+		t.Run(string(p.Name), func(t *testing.T) {
 			m := machineWithOnly(t, p)
 			m.Check(os.Remove(m.Setup.Binary))
 			checkInstallRuns(m, p)
@@ -129,16 +129,16 @@ func TestInspectionSeesAnInstallAndAMovedBinary(t *testing.T) {
 }
 
 // checkInstallRuns checks that the hooks and the server run just these binaries, and that an install is whole.
-func checkInstallRuns(m *installtest.Machine, p provider.Provider, want ...string) {
+func checkInstallRuns(m *installtest.Machine, p *provider.Spec, want ...string) {
 	m.T.Helper()
-	if installer, ok := p.(provider.Installer); ok {
+	if installer := p.Installer; installer != nil {
 		hooks := installer.InspectHooks(provider.Binary(m.Setup.Binary))
 		whole := len(hooks.Missing) == 0 && hooks.Outdated == ""
 		if !slices.Equal(slices.Compact(hooks.Binaries), want) || hooks.Fault != nil || (hooks.Installed() && !whole) {
 			m.T.Errorf("the hooks should run %q: %+v", want, hooks)
 		}
 	}
-	if registrar, ok := p.(provider.Registrar); ok {
+	if registrar := p.Registrar; registrar != nil {
 		server := registrar.InspectServer(m.Setup.Providers)
 		if !slices.Equal(server.Binaries, want) || server.Fault != nil {
 			m.T.Errorf("the server should run %q: %+v", want, server)

@@ -15,17 +15,17 @@ import (
 
 const testdata = "../../testdata"
 
-func eachProvider(t *testing.T, test func(*testing.T, provider.Provider)) {
+func eachProvider(t *testing.T, test func(*testing.T, *provider.Spec)) {
 	for _, p := range all.Providers() {
-		t.Run(string(p.Name()), func(t *testing.T) { test(t, p) })
+		t.Run(string(p.Name), func(t *testing.T) { test(t, p) })
 	}
 }
 
 // TestRecordings plays every file in testdata/recordings/NAME.
 func TestRecordings(t *testing.T) {
-	eachProvider(t, func(t *testing.T, p provider.Provider) {
-		for _, path := range stage.Recordings(t, testdata, p.Name()) {
-			t.Run(filepath.Base(path), func(t *testing.T) { replayFor(t, p.Name(), path).Play(path) })
+	eachProvider(t, func(t *testing.T, p *provider.Spec) {
+		for _, path := range stage.Recordings(t, testdata, p.Name) {
+			t.Run(filepath.Base(path), func(t *testing.T) { replayFor(t, p.Name, path).Play(path) })
 		}
 	})
 }
@@ -53,9 +53,9 @@ func TestClaudeRecordingsWithoutHooks(t *testing.T) {
 
 // TestOddInputEndsNoTurn follows each recording to the start of its first turn, and then sends what no agent should.
 func TestOddInputEndsNoTurn(t *testing.T) {
-	eachProvider(t, func(t *testing.T, p provider.Provider) {
+	eachProvider(t, func(t *testing.T, p *provider.Spec) {
 		turns := 0
-		for _, path := range stage.Recordings(t, testdata, p.Name()) {
+		for _, path := range stage.Recordings(t, testdata, p.Name) {
 			payloads := stage.Payloads(t, path)
 			var record session.Record
 			for _, payload := range payloads {
@@ -81,14 +81,14 @@ func TestOddInputEndsNoTurn(t *testing.T) {
 }
 
 // fold takes a payload that gives an error as the hook does: it changes nothing.
-func fold(p provider.Provider, record *session.Record, payload []byte) {
+func fold(p *provider.Spec, record *session.Record, payload []byte) {
 	events, err := p.Events(payload, session.Origin{})
 	if err != nil {
 		return
 	}
 	for _, e := range events {
 		e.At = time.Now()
-		provider.Fold(p, record, e)
+		p.Apply(record, e)
 	}
 }
 

@@ -1,28 +1,21 @@
 package provider
 
 import (
-	"muster/internal/join"
-	"muster/internal/store"
-)
+	"encoding/json"
 
-// FileKeeper is a provider whose own files know more than its hooks tell.
-type FileKeeper interface {
-	// NewFollower returns a follower of one session, which may cache what it has read in s.
-	NewFollower(s store.Store) Follower
-}
+	"muster/detector"
+	"muster/internal/join"
+	"muster/internal/session"
+)
 
 // Follower reads one session's files. One goroutine owns it.
 type Follower interface {
 	// Refresh brings the follower up to date with the files, or as far as is quick.
 	Refresh(o join.Observed) Following
+	// Count follows a Refresh, unless only states are wanted. It adds up usage as far as is quick, and reports whether there is more.
+	Count() (behind bool)
 	// Describe adds to o what the last Refresh found. It does no I/O.
 	Describe(o *join.Observed)
-}
-
-// Counter is a Follower that has to add up usage, which a caller that wants only states can do without.
-type Counter interface {
-	// Count follows a Refresh. It counts as far as is quick, and reports whether there is more.
-	Count() (behind bool)
 }
 
 // Following says when a follower next needs a Refresh, besides the periodic check.
@@ -33,11 +26,6 @@ type Following struct {
 	Behind bool
 }
 
-// Discoverable is a provider whose sessions can be found without hooks.
-type Discoverable interface {
-	NewDiscovery(s store.Store, providers Set) Discovery
-}
-
 // Discovery finds the sessions that no hook has reported. One goroutine owns it.
 type Discovery interface {
 	// Dir is the folder whose changes can mean a new session.
@@ -46,4 +34,39 @@ type Discovery interface {
 	Refresh(known []join.Observed, changed bool) []join.Observed
 	// Forget drops an exited session that has nothing left on the board.
 	Forget(id string)
+}
+
+// Conversation is a session's lead, or one of its agents.
+type Conversation struct {
+	Record *session.Record
+	// Agent is the thread of a subagent or of a run's agent, or empty for the lead. Run is the id of that run.
+	Agent, Run string
+}
+
+// Runs reads the workflows that an agent runs by itself.
+type Runs interface {
+	// FollowRun returns a follower of one launch, which has read nothing yet.
+	FollowRun() detector.Follower
+	// RunFiles lists those whose change is news of a run that was left without a final word.
+	RunFiles(l session.Launch, owner *session.Record) []string
+	// RunEnding returns what a run left when it ended, or why that cannot be read.
+	RunEnding(r *session.Record, runID string) (RunEnding, error)
+	// RunAgent returns what a run has noted of one of its agents so far.
+	RunAgent(c Conversation) RunAgent
+}
+
+// RunEnding is how a run ended. Its texts are not yet harmless.
+type RunEnding struct {
+	Result json.RawMessage
+	Error  string
+	Logs   []string
+	// Errors are the agents', by thread.
+	Errors map[string]string
+}
+
+// RunAgent is what a run has noted of an agent.
+type RunAgent struct {
+	Result json.RawMessage
+	// Earlier are the threads of the attempts before the current one, oldest first.
+	Earlier []string
 }

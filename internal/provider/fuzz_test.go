@@ -13,7 +13,6 @@ import (
 	"muster/internal/board"
 	"muster/internal/join"
 	"muster/internal/lenient"
-	"muster/internal/provider"
 	"muster/internal/provider/all"
 	"muster/internal/session"
 	"muster/internal/store"
@@ -91,8 +90,8 @@ func FuzzStatusLine(f *testing.F) {
 	f.Add([]byte(`{"session_id":"s","cost":{"total_cost_usd":1e300}}`))
 	f.Fuzz(func(t *testing.T, input []byte) {
 		for _, p := range all.Providers() {
-			liner, ok := p.(provider.StatusLiner)
-			if !ok {
+			liner := p.StatusLiner
+			if liner == nil {
 				continue
 			}
 			thread, figures, err := liner.ReadStatusLine(input)
@@ -128,8 +127,8 @@ func FuzzAnswer(f *testing.F) {
 	f.Fuzz(func(t *testing.T, request, answerText []byte) {
 		answer, _ := lenient.Decode[board.Answer](answerText)
 		for _, p := range all.Providers() {
-			holder, ok := p.(provider.Holder)
-			if !ok {
+			holder := p.Holder
+			if holder == nil {
 				continue
 			}
 			held, _ := holder.Hold(request, session.Origin{})

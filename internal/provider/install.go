@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"muster/internal/confedit"
+	"muster/internal/session"
 )
 
 // Installer is a provider whose hooks muster can install. It gets `muster install NAME`, and its lines in `muster doctor`.
@@ -79,3 +80,43 @@ func (p *InstallPlan) NoteAnswers(settings string) {
 
 // AnswersWork is doctor's line for an install that lets dashboards answer.
 func AnswersWork() Finding { return Fine.Finding("its prompts can be answered from the dashboard") }
+
+// StatusLineCommand is the subcommand that a wrapped status line runs, with the provider's name.
+const StatusLineCommand = "statusline"
+
+// StatusLiner is a provider that states some figures only to the command that draws its status line.
+// It is part of `muster install statusline`, after which the user's own command prints what it did before.
+type StatusLiner interface {
+	WrapStatusLine(plan *InstallPlan) error
+	UnwrapStatusLine(plan *InstallPlan) error
+	// StatusLineBinary returns the muster that the status line runs, or "".
+	StatusLineBinary() string
+	// ReadStatusLine reads the command's input. The provider's follower finds the figures at Store.FiguresPath.
+	ReadStatusLine(input []byte) (thread string, figures session.Figures, err error)
+}
+
+// Level is how much a finding matters.
+type Level int
+
+// The levels. Only something that is installed can be Broken.
+const (
+	Fine Level = iota
+	Absent
+	Advice
+	// Pending is a sound install that waits for a step that only the user can take.
+	Pending
+	Broken
+)
+
+// Finding is one line of `muster doctor`. A problem comes with its fix.
+type Finding struct {
+	Level Level
+	Text  string
+	Fix   string
+}
+
+// Finding returns a finding of this level that needs no fix.
+func (l Level) Finding(text string) Finding { return Finding{Level: l, Text: text} }
+
+// WithFix returns a finding of this level, and what to do about it.
+func (l Level) WithFix(text, fix string) Finding { return Finding{Level: l, Text: text, Fix: fix} }

@@ -17,7 +17,7 @@ func TestAgentsAreKnownUnderTheirOtherNames(t *testing.T) {
 	} {
 		var got session.Provider
 		if p, found := all.Providers().Of(proc.Info{Name: name}); found {
-			got = p.Name()
+			got = p.Name
 		}
 		if got != want {
 			t.Errorf("%s is %q, want %q", name, got, want)

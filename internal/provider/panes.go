@@ -7,13 +7,9 @@ import (
 	"muster/internal/board"
 	"muster/internal/join"
 	"muster/internal/proc"
+	"muster/internal/session"
 	"muster/internal/tmux"
 )
-
-// PaneSeeker is a provider for which a session's own process does not tell all about its pane.
-type PaneSeeker interface {
-	NewPaneFinder() PaneFinder
-}
 
 // PaneFinder is given all its provider's live sessions on each change. One goroutine owns it.
 type PaneFinder interface {
@@ -63,5 +59,5 @@ type Survey interface {
 	// PaneAbove returns the pane whose first process p is or descends from, and that process.
 	PaneAbove(panes []tmux.Pane, p proc.Process) (pane tmux.Pane, root proc.Process, found bool)
 	// Clients lists a provider's processes that are not shared servers.
-	Clients(p Provider) []proc.Info
+	Clients(name session.Provider) []proc.Info
 }

@@ -1,52 +1,41 @@
 package provider
 
 import (
+	"slices"
+	"strings"
+
 	"muster/internal/proc"
+	"muster/internal/session"
 )
 
-// Server is a provider that can run many threads in one shared process.
-type Server interface {
-	// Serves reports whether one of the provider's processes is such a server.
-	Serves(process proc.Info) bool
-	// IsDaemon reports whether one of them is the server that all of a user's terminals find by themselves.
-	IsDaemon(process proc.Info) bool
-}
-
-// HostFinder is a provider whose hooks need not be the children of its own process.
-type HostFinder interface {
-	FindHost(pid int) (proc.Info, bool)
-}
-
 // Of returns the provider that a process is by its name.
-func (s Set) Of(process proc.Info) (Provider, bool) {
+func (s Set) Of(process proc.Info) (*Spec, bool) {
 	for _, p := range s {
-		if Named(p, process) {
+		if Named(p.Name, process) {
 			return p, true
 		}
 	}
-	return nil, false
+	return &Spec{}, false
 }
 
 // Serves reports whether a process is some provider's shared server.
 func (s Set) Serves(process proc.Info) bool {
 	p, _ := s.Of(process)
-	server, ok := p.(Server)
-	return ok && server.Serves(process)
+	return p.Serves != nil && p.Serves(process)
 }
 
 func (s Set) isDaemon(process proc.Info) bool {
 	p, _ := s.Of(process)
-	server, ok := p.(Server)
-	return ok && server.IsDaemon(process)
+	return p.IsDaemon != nil && p.IsDaemon(process)
 }
 
 // Host finds the agent that ran pid, a hook's or an MCP server's parent: the nearest process that is no shell.
-func Host(p Provider, pid int) (proc.Info, bool) {
-	if finder, ok := p.(HostFinder); ok {
-		return finder.FindHost(pid)
+func (p *Spec) Host(pid int) (proc.Info, bool) {
+	if p.FindHost != nil {
+		return p.FindHost(pid)
 	}
 	for process := range proc.Lineage(pid) {
-		if Named(p, process) || CanHost(process) {
+		if Named(p.Name, process) || CanHost(process) {
 			return process, true
 		}
 	}
@@ -83,4 +72,38 @@ func (s Set) TaskOf(pid int) string {
 		}
 	}
 	return ""
+}
+
+// keptOfName is how many bytes of a command's name Linux keeps.
+const keptOfName = 15
+
+// Named reports whether a process goes by a provider's name, alone or as releases and packagers extend it:
+// NAME-x86_64-unknown-linux-musl, NAME-1.2.3, NAME.exe, .NAME-wrapped. Any other word makes it another
+// program, such as a sandbox helper or a third party's tool.
+func Named(name session.Provider, process proc.Info) bool {
+	rest, found := strings.CutPrefix(strings.TrimLeft(process.Name, "."), string(name))
+	if !found {
+		return false
+	}
+	words := strings.FieldsFunc(rest, func(r rune) bool { return strings.ContainsRune("-_.@+", r) })
+	for i, word := range words {
+		mayBeCut := i == len(words)-1 && len(process.Name) >= keptOfName
+		if !describesBuild(word, mayBeCut) {
+			return false
+		}
+	}
+	return true
+}
+
+// describesBuild reports whether a word is part of a version, or names a platform, a channel or a wrapped program.
+func describesBuild(word string, mayBeCut bool) bool {
+	if strings.Trim(word, "v0123456789") == "" {
+		return true
+	}
+	known := []string{
+		"x86", "x64", "amd64", "aarch64", "arm64", "unknown", "linux", "apple", "darwin", "musl", "gnu", "baseline",
+		"alpha", "beta", "rc", "dev", "nightly", "latest", "stable", "old", "new",
+		"exe", "bin", "cli", "real", "orig", "raw", "wrapped", "unwrapped",
+	}
+	return slices.ContainsFunc(known, func(k string) bool { return k == word || mayBeCut && strings.HasPrefix(k, word) })
 }

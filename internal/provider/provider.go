@@ -2,39 +2,120 @@
 // All that is particular to one lies in its own package below this one, and
 // package all lists them.
 //
-// Provider is what every agent must supply, and gives it a row. Every other
-// ability is a small interface of its own, which a provider that lacks the
-// ability does not implement. Callers hold a Set, and ask it with As.
+// Each agent has one Spec. What it lacks is nil there, so a caller asks Set.Get(name).Ability != nil.
 package provider
 
 import (
+	"context"
+	"slices"
 	"strings"
+	"time"
 
+	"muster/internal/board"
 	"muster/internal/homes"
+	"muster/internal/join"
+	"muster/internal/proc"
 	"muster/internal/session"
+	"muster/internal/store"
+	"muster/internal/transcript"
 )
 
-// Provider is one kind of agent.
-type Provider interface {
+// Spec is all that muster knows of one kind of agent. Name, Home and Events give it a row. The rest may be left out.
+type Spec struct {
 	// Name is also the agent's command.
-	Name() session.Provider
+	Name session.Provider
 	// Home says where the agent keeps its configuration.
-	Home() homes.Home
+	Home homes.Home
 	// Events turns one hook payload into events, whose times the caller fills in.
 	// A payload that muster has no use for gives none, and no error.
-	Events(payload []byte, from session.Origin) ([]session.Event, error)
+	Events func(payload []byte, from session.Origin) ([]session.Event, error)
+	// Fold takes the place of Record.Apply where events depend on those before them. It keeps
+	// what it must remember in Record.Private, and calls Apply with what an event comes to.
+	Fold func(r *session.Record, e session.Event)
+	// ModelPrefix is how all its models' ids start. The dashboard leaves that off, in every provider's rows.
+	ModelPrefix string
+
+	// Its processes.
+
+	// FindHost is for hooks that need not be the children of the agent's own process.
+	FindHost func(pid int) (proc.Info, bool)
+	// Recognizes knows those of its processes that do not go by its name.
+	Recognizes func(process proc.Info) bool
+	// Serves reports whether one of its processes is a server of many threads, and IsDaemon whether
+	// that is the server which all of a user's terminals find by themselves.
+	Serves, IsDaemon func(process proc.Info) bool
+
+	// What its files and panes add to its hooks.
+
+	// NewFollower returns a follower of one session, which may cache what it has read in s.
+	NewFollower func(s store.Store) Follower
+	// NewDiscovery is for sessions that can be found without hooks.
+	NewDiscovery func(s store.Store, providers Set) Discovery
+	// NewPaneFinder is for sessions whose own process does not tell all about their pane.
+	NewPaneFinder func() PaneFinder
+	// Runs is set if it runs workflows by itself.
+	Runs Runs
+	// Conclude has the last word before the join, once all else is known. It is given every provider's sessions, and changes none.
+	Conclude func(sessions []join.Observed, now time.Time) []join.Observed
+
+	// The detail of a row.
+
+	// Transcript says where a conversation is written, and in what format.
+	Transcript func(c Conversation) transcript.Source
+	// Report is for an agent without such transcripts, for which the hook keeps a capped one.
+	// It returns what a payload adds to those, by thread. The caller fills in the times.
+	Report func(payload []byte) map[string][]transcript.Entry
+	// Todos reads a task list that is kept outside the transcript.
+	Todos func(r *session.Record) []board.Todo
+
+	// Installing.
+
+	Installer   Installer
+	Registrar   Registrar
+	StatusLiner StatusLiner
+
+	// Answering its requests from a dashboard: through its server, or through a hook that waits.
+
+	Answerer Answerer
+	Holder   Holder
+	// CheckAnswers is doctor's line on whether a dashboard could answer, where that depends on more than the install.
+	CheckAnswers func(ctx context.Context) Finding
+
+	// As a child.
+
+	Child Child
+	// OutputFormat is that in which its output tells of its tool calls.
+	OutputFormat func() transcript.Format
+	// ResumeArgs reopen a thread in a terminal. It is also given the access of the thread's last task.
+	ResumeArgs func(thread string, access session.Access) []string
+	// Lacks names what a parent would expect of a child with some access, and not get. Each completes a sentence that starts with Name.
+	Lacks func(access session.Access) []string
+	// ModelForm shows a caller how its models are named, if not plainly.
+	ModelForm string
+	// ProjectSettings are the files and folders of a project that can run code or widen access, as NAME or FOLDER/NAME.
+	// Each counts in any folder of the project.
+	ProjectSettings []string
+	// HiddenCommands are commands of muster's that only this agent runs.
+	HiddenCommands []HiddenCommand
+
+	// As a parent.
+
+	Delegator Delegator
+	// LongestWait is how long a tool may take to answer before the agent gives up on it.
+	LongestWait time.Duration
+	// ParentVariables describe its session in the environment of what it runs.
+	ParentVariables []string
+	// Listener wakes it from within, and Messenger from outside.
+	Listener  Listener
+	Messenger Messenger
+	// Interrupted is for an agent whose events do not tell when the user stops a turn.
+	Interrupted func(r *session.Record) bool
 }
 
-// Folder is a provider whose events depend on those before them. It keeps what
-// it must remember in Record.Private, and calls Record.Apply with what an event comes to.
-type Folder interface {
-	Fold(r *session.Record, e session.Event)
-}
-
-// Fold adds one of a provider's events to a record.
-func Fold(p Provider, r *session.Record, e session.Event) {
-	if folder, ok := p.(Folder); ok {
-		folder.Fold(r, e)
+// Apply adds one of the provider's events to a record.
+func (p *Spec) Apply(r *session.Record, e session.Event) {
+	if p.Fold != nil {
+		p.Fold(r, e)
 		return
 	}
 	r.Apply(e)
@@ -42,41 +123,52 @@ func Fold(p Provider, r *session.Record, e session.Event) {
 }
 
 // Set is the providers that a muster knows.
-type Set []Provider
+type Set []*Spec
 
 // Find returns the provider with a name.
-func (s Set) Find(name session.Provider) (Provider, bool) {
+func (s Set) Find(name session.Provider) (*Spec, bool) {
+	if i := slices.IndexFunc(s, func(p *Spec) bool { return p.Name == name }); i >= 0 {
+		return s[i], true
+	}
+	return &Spec{}, false
+}
+
+// Get is Find for a caller that wants one ability. A provider that is not known has none.
+func (s Set) Get(name session.Provider) *Spec {
+	p, _ := s.Find(name)
+	return p
+}
+
+// With returns the providers that pass a test.
+func (s Set) With(able func(*Spec) bool) Set {
+	return slices.DeleteFunc(slices.Clone(s), func(p *Spec) bool { return !able(p) })
+}
+
+// Conclude gives each provider its last word on some sessions.
+func (s Set) Conclude(sessions []join.Observed, now time.Time) []join.Observed {
 	for _, p := range s {
-		if p.Name() == name {
-			return p, true
+		if p.Conclude != nil {
+			sessions = p.Conclude(sessions, now)
 		}
 	}
-	return nil, false
+	return sessions
+}
+
+// ModelPrefixes lists the prefixes of the providers that have one.
+func (s Set) ModelPrefixes() (prefixes []string) {
+	for _, p := range s {
+		if p.ModelPrefix != "" {
+			prefixes = append(prefixes, p.ModelPrefix)
+		}
+	}
+	return prefixes
 }
 
 // Names lists the providers' names.
 func (s Set) Names() []session.Provider {
 	names := make([]session.Provider, len(s))
 	for i, p := range s {
-		names[i] = p.Name()
-	}
-	return names
-}
-
-// As returns the provider with a name, if there is one and it has the ability T.
-func As[T any](s Set, name session.Provider) (T, bool) {
-	p, _ := s.Find(name)
-	ability, ok := p.(T)
-	return ability, ok
-}
-
-// NamesWith lists the providers that have the ability T.
-func NamesWith[T any](s Set) []session.Provider {
-	var names []session.Provider
-	for _, p := range s {
-		if _, able := p.(T); able {
-			names = append(names, p.Name())
-		}
+		names[i] = p.Name
 	}
 	return names
 }

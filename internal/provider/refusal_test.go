@@ -56,7 +56,7 @@ func TestWhatAChildWasDenied(t *testing.T) {
 		"a rule":                      {"opencode", opencodeError("The user has specified a rule which prevents you"), "read"},
 		"a path with the word":        {"opencode", opencodeError("File not found: /repo/permissions.go"), ""},
 	} {
-		child, _ := provider.As[provider.Child](all.Providers(), c.provider)
+		child := all.Providers().Get(c.provider).Child
 		if got := strings.Join(readChildOutput(child, []byte(c.output)).Denied, "|"); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
@@ -78,7 +78,7 @@ func TestARetryIsKnownUntilTheModelAnswers(t *testing.T) {
 			"retry 2/3 in 4s: rate limit", `{"type":"auto_retry_end"}`,
 		},
 	} {
-		child, _ := provider.As[provider.Child](all.Providers(), name)
+		child := all.Providers().Get(name).Child
 		during, after := readChildOutput(child, []byte(c.retry)), readChildOutput(child, []byte(c.retry+"\n"+c.answer))
 		if during.Retry != c.want || after.Retry != "" {
 			t.Errorf("%s: %q, and then %q", name, during.Retry, after.Retry)

@@ -35,7 +35,7 @@ func TestWhatAChildLeavesUnfinished(t *testing.T) {
 		"a command left running":      {"codex", []string{started}, "Bash make"},
 		"a command that ended":        {"codex", []string{started, ran}, ""},
 	} {
-		child, _ := provider.As[provider.Child](all.Providers(), c.provider)
+		child := all.Providers().Get(c.provider).Child
 		got := ""
 		for _, work := range readChildOutput(child, []byte(strings.Join(c.lines, "\n"))).Unfinished {
 			got += work.Name

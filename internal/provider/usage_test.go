@@ -42,13 +42,13 @@ func TestARunsUsageIsItsOwn(t *testing.T) {
 	}
 }
 
-func usageOf(name session.Provider, output []byte, earlier session.Usage) provider.Meter {
-	child, _ := provider.As[provider.Child](all.Providers(), name)
-	progress := provider.Output{Meter: provider.Meter{Earlier: earlier}}
+func usageOf(name session.Provider, output []byte, earlier session.Usage) provider.Spending {
+	child := all.Providers().Get(name).Child
+	progress := provider.Output{Spending: provider.Spending{Earlier: earlier}}
 	for line := range bytes.Lines(output) {
 		child.ReadOutput(&progress, line)
 	}
-	return progress.Meter
+	return progress.Spending
 }
 
 // opencode shows a tool call only when it ends, so its words alone never mean that it has finished.
@@ -61,7 +61,7 @@ func TestAChildRestsOnlyAtTheEndOfItsOutput(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		child, _ := provider.As[provider.Child](all.Providers(), name)
+		child := all.Providers().Get(name).Child
 		var progress provider.Output
 		for line := range bytes.Lines(output) {
 			if progress.Resting {

@@ -44,8 +44,3 @@ type Messenger interface {
 	Reachable(thread string, r *session.Record) bool
 	Send(ctx context.Context, thread, message string) error
 }
-
-// InterruptionReader is a provider whose events do not tell when the user stops a turn.
-type InterruptionReader interface {
-	Interrupted(r *session.Record) bool
-}

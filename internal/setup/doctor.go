@@ -37,7 +37,7 @@ func (s Setup) Doctor(ctx context.Context) []Section {
 	sections := make([]Section, len(s.Providers))
 	var checks sync.WaitGroup
 	for i, p := range s.Providers {
-		checks.Go(func() { sections[i] = Section{Name: string(p.Name()), Findings: s.checkAgent(ctx, p, records)} })
+		checks.Go(func() { sections[i] = Section{Name: string(p.Name), Findings: s.checkAgent(ctx, p, records)} })
 	}
 	checks.Wait()
 	return append(sections,
@@ -48,10 +48,10 @@ func (s Setup) Doctor(ctx context.Context) []Section {
 	)
 }
 
-func (s Setup) checkAgent(ctx context.Context, p provider.Provider, records []*session.Record) []provider.Finding {
+func (s Setup) checkAgent(ctx context.Context, p *provider.Spec, records []*session.Record) []provider.Finding {
 	hooks, installable := s.inspectHooks(p)
 	program := provider.Absent.Finding("not found on PATH")
-	path, err := exec.LookPath(string(p.Name()))
+	path, err := exec.LookPath(string(p.Name))
 	onPath := err == nil
 	if onPath {
 		program = checkVersion(ctx, path)
@@ -61,15 +61,15 @@ func (s Setup) checkAgent(ctx context.Context, p provider.Provider, records []*s
 		return findings
 	}
 	if !installable {
-		return append(findings, provider.Absent.Finding("muster cannot install hooks for it"), checkLastEvent(p.Name(), records))
+		return append(findings, provider.Absent.Finding("muster cannot install hooks for it"), checkLastEvent(p.Name, records))
 	}
-	findings = append(findings, checkHooks(p.Name(), hooks)...)
+	findings = append(findings, checkHooks(p.Name, hooks)...)
 	findings = append(findings, checkStatusLine(p)...)
-	if checker, ok := p.(provider.AnswerChecker); ok && hooks.Installed() && config.Answers() {
-		findings = append(findings, checker.CheckAnswers(ctx))
+	if checkAnswers := p.CheckAnswers; checkAnswers != nil && hooks.Installed() && config.Answers() {
+		findings = append(findings, checkAnswers(ctx))
 	}
 	if hooks.Installed() {
-		findings = append(findings, checkLastEvent(p.Name(), records))
+		findings = append(findings, checkLastEvent(p.Name, records))
 	}
 	return findings
 }

@@ -44,7 +44,7 @@ func (h *Hinter) Installed() bool {
 	some := false
 	for _, p := range h.Setup.Providers {
 		hooks, installable := h.Setup.inspectHooks(p)
-		if installable && !hooks.Installed() && isOnPath(string(p.Name())) {
+		if installable && !hooks.Installed() && isOnPath(string(p.Name)) {
 			return false
 		}
 		some = some || hooks.Installed()
@@ -75,11 +75,11 @@ func (h *Hinter) Hints(facts join.Facts) []string {
 }
 
 // hasUnreportedAgent reports whether one of a provider's processes has no session from hooks.
-func (h *Hinter) hasUnreportedAgent(p provider.Provider, sessions []join.Observed) bool {
+func (h *Hinter) hasUnreportedAgent(p *provider.Spec, sessions []join.Observed) bool {
 	reported := map[proc.Process]bool{}
 	for i := range sessions {
 		o := &sessions[i]
-		if o.Provider != p.Name() || !o.Alive || !o.Hooked {
+		if o.Provider != p.Name || !o.Alive || !o.Hooked {
 			continue
 		}
 		if o.Shared {
@@ -87,20 +87,20 @@ func (h *Hinter) hasUnreportedAgent(p provider.Provider, sessions []join.Observe
 		}
 		reported[o.Process] = true
 	}
-	return slices.ContainsFunc(h.agents, func(agent proc.Info) bool { return !reported[agent.Process] && provider.Named(p, agent) })
+	return slices.ContainsFunc(h.agents, func(agent proc.Info) bool { return !reported[agent.Process] && provider.Named(p.Name, agent) })
 }
 
 // hintFor returns "" if nothing is known to be wrong with a provider's hooks.
-func (h *Hinter) hintFor(p provider.Provider) string {
+func (h *Hinter) hintFor(p *provider.Spec) string {
 	hooks, installable := h.Setup.inspectHooks(p)
 	stopsHooks := func(f provider.Finding) bool { return f.Level == provider.Broken || f.Level == provider.Pending }
 	switch {
 	case !installable:
 		return ""
 	case !hooks.Installed() && hooks.Fault == nil:
-		return "no hooks: " + installCommand(p.Name())
-	case slices.ContainsFunc(checkHooks(p.Name(), hooks), stopsHooks):
-		return string(p.Name()) + " hooks: see muster doctor"
+		return "no hooks: " + installCommand(p.Name)
+	case slices.ContainsFunc(checkHooks(p.Name, hooks), stopsHooks):
+		return string(p.Name) + " hooks: see muster doctor"
 	}
 	return ""
 }

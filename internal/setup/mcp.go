@@ -10,23 +10,23 @@ const MCP = "mcp"
 
 // registerServer registers it with each agent on PATH.
 func (s Setup) registerServer(plan *provider.InstallPlan) error {
-	if _, err := findOnPath(provider.NamesWith[provider.Registrar](s.Providers)); err != nil {
+	if _, err := findOnPath(s.Providers.With(hasRegistrar).Names()); err != nil {
 		return err
 	}
 	for _, p := range s.Providers {
-		if !isOnPath(string(p.Name())) {
+		if !isOnPath(string(p.Name)) {
 			continue
 		}
-		registrar, ok := p.(provider.Registrar)
-		if !ok {
-			plan.Note("muster cannot give %s the tools", p.Name())
+		registrar := p.Registrar
+		if registrar == nil {
+			plan.Note("muster cannot give %s the tools", p.Name)
 			continue
 		}
 		if err := registrar.RegisterServer(plan); err != nil {
 			return err
 		}
 		if s.lacksHooks(p) {
-			plan.Note("also run `%s`: muster learns a parent's thread and access from its hooks", installCommand(p.Name()))
+			plan.Note("also run `%s`: muster learns a parent's thread and access from its hooks", installCommand(p.Name))
 		}
 	}
 	plan.Note("restart the agents to load the tools")
@@ -36,8 +36,8 @@ func (s Setup) registerServer(plan *provider.InstallPlan) error {
 // unregisterServer also takes it from agents that have left PATH.
 func (s Setup) unregisterServer(plan *provider.InstallPlan) error {
 	for _, p := range s.Providers {
-		registrar, ok := p.(provider.Registrar)
-		if !ok {
+		registrar := p.Registrar
+		if registrar == nil {
 			continue
 		}
 		if err := registrar.UnregisterServer(plan); err != nil {
@@ -48,7 +48,7 @@ func (s Setup) unregisterServer(plan *provider.InstallPlan) error {
 }
 
 // lacksHooks reports whether a provider has hooks that muster could install, and has not.
-func (s Setup) lacksHooks(p provider.Provider) bool {
+func (s Setup) lacksHooks(p *provider.Spec) bool {
 	hooks, installable := s.inspectHooks(p)
 	return installable && !hooks.Installed()
 }
@@ -64,12 +64,12 @@ func (s Setup) checkServer() []provider.Finding {
 	return append(findings, provider.Fine.Finding(DescribeAccess(s.Store.Granted())))
 }
 
-func (s Setup) checkRegistration(p provider.Provider) []provider.Finding {
-	registrar, ok := p.(provider.Registrar)
-	if !ok {
+func (s Setup) checkRegistration(p *provider.Spec) []provider.Finding {
+	registrar := p.Registrar
+	if registrar == nil {
 		return nil
 	}
-	name := string(p.Name())
+	name := string(p.Name)
 	server := registrar.InspectServer(s.Providers)
 	var findings []provider.Finding
 	if server.Fault != nil {
@@ -79,7 +79,7 @@ func (s Setup) checkRegistration(p provider.Provider) []provider.Finding {
 	findings = append(findings, server.Findings...)
 	if len(server.Binaries) > 0 && s.lacksHooks(p) {
 		problem := name + " has no hooks, so muster may not know a parent's thread or access"
-		findings = append(findings, provider.Advice.WithFix(problem, installCommand(p.Name())))
+		findings = append(findings, provider.Advice.WithFix(problem, installCommand(p.Name)))
 	}
 	return findings
 }

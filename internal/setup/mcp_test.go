@@ -22,13 +22,13 @@ func TestMCPIsRegisteredAndTakenBack(t *testing.T) {
 	}
 	m.Install("mcp")
 	for _, p := range m.Setup.Providers {
-		registrar, ok := p.(provider.Registrar)
-		if !ok {
+		registrar := p.Registrar
+		if registrar == nil {
 			continue
 		}
 		server := registrar.InspectServer(m.Setup.Providers)
 		if len(server.Binaries) != 1 || server.Binaries[0] != m.Setup.Binary {
-			t.Errorf("%s: %+v", p.Name(), server)
+			t.Errorf("%s: %+v", p.Name, server)
 		}
 	}
 	again, err := m.Setup.PlanInstall("mcp")

@@ -32,7 +32,7 @@ type Setup struct {
 // Targets lists what can be installed.
 func (s Setup) Targets() []string {
 	var agents []string
-	for _, name := range provider.NamesWith[provider.Installer](s.Providers) {
+	for _, name := range s.Providers.With(hasInstaller).Names() {
 		agents = append(agents, string(name))
 	}
 	return append(agents, MCP, Tmux, StatusLine)
@@ -40,7 +40,7 @@ func (s Setup) Targets() []string {
 
 // DefaultTargets lists the agents on PATH whose hooks can be installed. It is an error if there is none.
 func (s Setup) DefaultTargets() ([]string, error) {
-	return findOnPath(provider.NamesWith[provider.Installer](s.Providers))
+	return findOnPath(s.Providers.With(hasInstaller).Names())
 }
 
 // PlanInstall works out how to install a target.
@@ -87,23 +87,23 @@ func (s Setup) newPlan() *provider.InstallPlan {
 }
 
 func (s Setup) installer(target string) (provider.Installer, error) {
-	installer, ok := provider.As[provider.Installer](s.Providers, session.Provider(target))
-	if !ok {
+	installer := s.Providers.Get(session.Provider(target)).Installer
+	if installer == nil {
 		return nil, fmt.Errorf("unknown target %q; choose from %s", target, strings.Join(s.Targets(), ", "))
 	}
 	return installer, nil
 }
 
 // inspectHooks reads how a provider's hooks stand, if it has any that muster can install.
-func (s Setup) inspectHooks(p provider.Provider) (provider.HookStatus, bool) {
-	installer, ok := p.(provider.Installer)
-	if !ok {
+func (s Setup) inspectHooks(p *provider.Spec) (provider.HookStatus, bool) {
+	installer := p.Installer
+	if installer == nil {
 		return provider.HookStatus{}, false
 	}
 	return installer.InspectHooks(provider.Binary(s.Binary)), true
 }
 
-func (s Setup) hasHooks(p provider.Provider) bool {
+func (s Setup) hasHooks(p *provider.Spec) bool {
 	hooks, _ := s.inspectHooks(p)
 	return hooks.Installed()
 }
@@ -148,3 +148,6 @@ func Binary() (string, error) {
 	}
 	return self, nil
 }
+
+func hasInstaller(p *provider.Spec) bool { return p.Installer != nil }
+func hasRegistrar(p *provider.Spec) bool { return p.Registrar != nil }

@@ -6,9 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/homes"
 	"muster/internal/provider"
-	"muster/internal/session"
 	"muster/test/stage/installtest"
 )
 
@@ -69,15 +67,9 @@ func TestTheFirstReleasesInstallIsRenewedAndRemoved(t *testing.T) {
 	}
 }
 
-// rowOnly is a provider with no ability beyond giving a row.
-type rowOnly struct{ provider.Provider }
-
-func (rowOnly) Name() session.Provider { return "plain" }
-func (rowOnly) Home() homes.Home       { return homes.Home{} }
-
 func TestTheUserIsToldOfAProviderThatCannotBeInstalled(t *testing.T) {
 	m := installtest.New(t)
-	m.Setup.Providers = append(m.Setup.Providers, rowOnly{})
+	m.Setup.Providers = append(m.Setup.Providers, &provider.Spec{Name: "plain"})
 	m.WriteProgram(m.Home+"/.local/bin/plain", "#!/bin/sh\n")
 	if _, err := m.Setup.PlanInstall("plain"); err == nil || slices.Contains(m.Setup.Targets(), "plain") {
 		t.Errorf("it is a target: %v", m.Setup.Targets())

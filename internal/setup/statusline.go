@@ -8,7 +8,7 @@ const StatusLine = "statusline"
 // changeStatusLines makes a change for each provider that has a status line.
 func (s Setup) changeStatusLines(plan *provider.InstallPlan, change func(provider.StatusLiner, *provider.InstallPlan) error) error {
 	for _, p := range s.Providers {
-		if liner, ok := p.(provider.StatusLiner); ok {
+		if liner := p.StatusLiner; liner != nil {
 			if err := change(liner, plan); err != nil {
 				return err
 			}
@@ -18,9 +18,9 @@ func (s Setup) changeStatusLines(plan *provider.InstallPlan, change func(provide
 }
 
 // checkStatusLine has nothing to say of a status line that is not wrapped, which is the usual case.
-func checkStatusLine(p provider.Provider) []provider.Finding {
-	liner, ok := p.(provider.StatusLiner)
-	if !ok {
+func checkStatusLine(p *provider.Spec) []provider.Finding {
+	liner := p.StatusLiner
+	if liner == nil {
 		return nil
 	}
 	binary := liner.StatusLineBinary()

@@ -37,18 +37,7 @@ func withoutMiddle(s string, limit int) string {
 // Verbatim makes a text harmless to print and hides nothing of it, for a person who is to approve it.
 // What would control a terminal, or hide or reorder text, is written as an escape. whole is false past BodyLimit.
 func Verbatim(s string) (text string, whole bool) {
-	var out strings.Builder
-	for rest := withoutMiddle(s, BodyLimit); rest != ""; {
-		r, size := utf8.DecodeRuneInString(rest)
-		hidden := invisible(r) || unicode.In(r, unicode.Zl, unicode.Zp) || r == utf8.RuneError && size == 1
-		if hidden && r != '\n' && r != '\t' {
-			out.WriteString(strings.Trim(strconv.QuoteToASCII(rest[:size]), `"`))
-		} else {
-			out.WriteString(rest[:size])
-		}
-		rest = rest[size:]
-	}
-	return out.String(), len(s) <= BodyLimit
+	return spell(withoutMiddle(s, BodyLimit), hides, goEscape), len(s) <= BodyLimit
 }
 
 // Indented lays JSON out on lines, unless it is too large or too deep for that to help.
@@ -78,22 +67,49 @@ func depth(value json.RawMessage) (deepest int) {
 	}
 }
 
-// Spelled makes a text harmless to print and drops none of it: controls, and
-// characters that hide or reorder text, are written out, as ^[ or <U+202E>.
+// Spelled is Verbatim for a patch. It has no limit, and writes characters as a pager does: ^[ or <U+202E>.
 func Spelled(s string) string {
+	return spell(s, hides, func(character string) string {
+		r, _ := utf8.DecodeRuneInString(character)
+		switch {
+		case r <= unicode.MaxASCII:
+			return "^" + string(r^'@')
+		case r == utf8.RuneError:
+			return string(r)
+		}
+		return fmt.Sprintf("<%U>", r)
+	})
+}
+
+// Shaped writes as an escape each character that has no shape of its own on a screen, or could pass for a blank.
+func Shaped(s string) string {
+	const brailleBlank, firstTone, lastTone = '\u2800', '\U0001F3FB', '\U0001F3FF'
+	shapeless := func(r rune) bool {
+		return !strconv.IsPrint(r) || r == brailleBlank || r >= firstTone && r <= lastTone ||
+			unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+	}
+	return spell(s, shapeless, goEscape)
+}
+
+func hides(r rune) bool {
+	return r != '\n' && r != '\t' && (invisible(r) || unicode.In(r, unicode.Zl, unicode.Zp))
+}
+
+func goEscape(character string) string { return strings.Trim(strconv.QuoteToASCII(character), `"`) }
+
+// spell writes out the characters that hidden accepts, and the bytes that are not UTF-8.
+func spell(s string, hidden func(rune) bool, notation func(character string) string) string {
 	var out strings.Builder
 	out.Grow(len(s))
-	for _, r := range s {
-		switch {
-		case r == '\n', r == '\t', r >= ' ' && r <= '~':
-			out.WriteByte(byte(r))
-		case r <= unicode.MaxASCII:
-			out.WriteString("^" + string(r^'@'))
-		case invisible(r), unicode.In(r, unicode.Zl, unicode.Zp):
-			fmt.Fprintf(&out, "<%U>", r)
-		default:
-			out.WriteRune(r)
+	for s != "" {
+		r, size := utf8.DecodeRuneInString(s)
+		isPlain := r >= ' ' && r <= '~'
+		if !isPlain && (hidden(r) || r == utf8.RuneError && size == 1) {
+			out.WriteString(notation(s[:size]))
+		} else {
+			out.WriteString(s[:size])
 		}
+		s = s[size:]
 	}
 	return out.String()
 }

@@ -1,4 +1,4 @@
-// Package text makes anybody's words harmless to print, and shortens and wraps them.
+// Package text makes anybody's words harmless to print, and shortens them.
 package text
 
 import (
@@ -150,7 +150,8 @@ func Prose(s string) string {
 		return Excerpt(withoutMarkdown(s, false))
 	}
 	split := len(s) - endBytes
-	inCode := strings.Count(s[:split], "\n```")%2 == 1 != strings.HasPrefix(s, "```")
+	fences := strings.Count("\n"+s[:split], "\n```")
+	inCode := fences%2 == 1
 	return Excerpt(withoutMarkdown(s[:endBytes], false) + Gap + withoutMarkdown(s[split:], inCode))
 }
 

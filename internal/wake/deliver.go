@@ -38,11 +38,11 @@ func (o Waker) bell(l *listener) string {
 // listen notes which thread the agent that ran this process has open. It returns nil for one that is not to be woken.
 func (o Waker) listen(name session.Provider, payload []byte) (*listener, error) {
 	p, _ := o.Providers.Find(name)
-	ears, ok := p.(provider.Listener)
-	if !ok {
+	ears := p.Listener
+	if ears == nil {
 		return nil, errors.New("muster cannot wake " + text.Line(string(name)) + " through a bell")
 	}
-	agent, alive := provider.Host(p, os.Getppid())
+	agent, alive := p.Host(os.Getppid())
 	if !alive || !config.Wakes() || o.Providers.TaskOf(agent.PID) != "" {
 		return nil, nil
 	}
@@ -61,7 +61,7 @@ func (o Waker) Reaches(parent ledger.Parent) bool {
 	if !o.Wakes(parent.Provider) {
 		return false
 	}
-	if messenger, ok := provider.As[provider.Messenger](o.Providers, parent.Provider); ok {
+	if messenger := o.Providers.Get(parent.Provider).Messenger; messenger != nil {
 		return messenger.Shown(parent.Thread, provider.ThreadRecord(o.Store, parent.Provider, parent.Thread))
 	}
 	key := ledger.KeyOf(o.Store, parent.Thread)
@@ -80,7 +80,7 @@ func (o Waker) Bell(name session.Provider, payload []byte) ([]byte, error) {
 	if l == nil || err != nil {
 		return nil, err
 	}
-	ears, _ := provider.As[provider.Listener](o.Providers, name)
+	ears := o.Providers.Get(name).Listener
 	return ears.BellReply(payload, l.Thread, o.bell(l))
 }
 
@@ -161,8 +161,8 @@ func (o Waker) whyHeld(in *inbox, session *session.Record, n news) string {
 	if in.looping(session) && slices.ContainsFunc(n.due, failedAgain) {
 		return "Its tasks keep failing, so the parent was not woken. Give it a prompt."
 	}
-	reader, ok := provider.As[provider.InterruptionReader](o.Providers, session.Provider)
-	if session.Interrupted || ok && reader.Interrupted(session) {
+	interrupted := o.Providers.Get(session.Provider).Interrupted
+	if session.Interrupted || interrupted != nil && interrupted(session) {
 		return "The parent was interrupted, and has yet to hear of these results. Give it a prompt."
 	}
 	return ""

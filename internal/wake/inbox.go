@@ -68,8 +68,8 @@ func (o Waker) change(key string, edit func(*inbox)) error {
 
 // Wakes reports whether muster can wake a provider's agent, and is allowed to.
 func (o Waker) Wakes(name session.Provider) bool {
-	_, listens := provider.As[provider.Listener](o.Providers, name)
-	_, isSentTo := provider.As[provider.Messenger](o.Providers, name)
+	listens := o.Providers.Get(name).Listener != nil
+	isSentTo := o.Providers.Get(name).Messenger != nil
 	return (listens || isSentTo) && config.Wakes()
 }
 

@@ -22,13 +22,11 @@ import (
 
 // agent is a provider.Messenger that keeps what it is sent.
 type agent struct {
-	provider.Provider
 	closed bool
 	fault  error
 	heard  []string
 }
 
-func (*agent) Name() session.Provider                   { return "agent" }
 func (a *agent) Shown(string, *session.Record) bool     { return !a.closed }
 func (a *agent) Reachable(string, *session.Record) bool { return !a.closed }
 
@@ -53,7 +51,7 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	r := &rig{Stage: stage.New(t), agent: &agent{}, parent: ledger.Parent{Provider: "agent", Thread: "t"}, now: time.Now()}
-	r.office = Waker{Store: r.Store, Providers: provider.Set{r.agent}}
+	r.office = Waker{Store: r.Store, Providers: provider.Set{{Name: "agent", Messenger: r.agent}}}
 	r.watcher = r.office.newWatcher("agent", proc.Process{})
 	r.ledger = ledger.Open(r.Store, store.Key("t"))
 	return r
@@ -252,17 +250,9 @@ func TestAGroupWhoseParentIsNotWokenNeedsTheUser(t *testing.T) {
 	}
 }
 
-// ringer is a provider.Listener.
-type ringer struct {
-	provider.Provider
-	provider.Listener
-}
-
-func (ringer) Name() session.Provider { return "agent" }
-
 func TestABellIsLeftToSettle(t *testing.T) {
 	r := newRig(t)
-	r.office.Providers = provider.Set{ringer{}}
+	r.office.Providers = provider.Set{{Name: "agent", Listener: struct{ provider.Listener }{}}}
 	self, _ := proc.Lookup(os.Getpid())
 	r.watcher = r.office.newWatcher("agent", self.Process)
 	if r.office.Reaches(r.parent) {

@@ -118,9 +118,9 @@ func (w *watcher) look(ctx context.Context, now time.Time) (pause time.Duration)
 
 func (w *watcher) serve(ctx context.Context, key string, in *inbox, now time.Time) error {
 	f := w.followed[key]
-	messenger, isSentTo := provider.As[provider.Messenger](w.Providers, w.name)
+	messenger := w.Providers.Get(w.name).Messenger
 	var l *listener
-	if !isSentTo {
+	if messenger == nil {
 		l = w.listenerOf(key)
 		if l == nil {
 			*f = followed{}
@@ -143,7 +143,7 @@ func (w *watcher) serve(ctx context.Context, key string, in *inbox, now time.Tim
 	if !f.timeToOffer(n, now) || !config.Wakes() {
 		return nil
 	}
-	if isSentTo {
+	if messenger != nil {
 		return w.send(ctx, messenger, key, in)
 	}
 	if held, err := w.hold(in, provider.SessionRecord(w.Store, l.session()), n); held {

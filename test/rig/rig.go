@@ -25,7 +25,7 @@ func Main(m *testing.M) {
 	}
 	testscript.Main(m, map[string]func(){
 		"muster":     func() { os.Exit(cli.Main("dev", all.Providers())) },
-		"muster-toy": func() { os.Exit(cli.Main("dev", append(all.Providers(), toy.Provider{}))) },
+		"muster-toy": func() { os.Exit(cli.Main("dev", append(all.Providers(), toy.Spec()))) },
 		"stray":      stray,
 	})
 }

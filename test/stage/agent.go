@@ -72,7 +72,7 @@ func (s *Stage) AgentInPane(provider session.Provider, session string, args ...s
 func (s *Stage) Adopt(provider session.Provider, pid int, pane string) *Agent {
 	info, _ := proc.Lookup(pid)
 	p, _ := all.Providers().Find(provider)
-	origin := session.Origin{Provider: provider, Process: info.Process, Machine: proc.Here(), Socket: s.Socket, Home: p.Home().Dir()}
+	origin := session.Origin{Provider: provider, Process: info.Process, Machine: proc.Here(), Socket: s.Socket, Home: p.Home.Dir()}
 	lead := actor.Lead{Origin: origin, Thread: "thread-" + strconv.Itoa(pid), Dir: s.Repo}
 	return &Agent{Stage: s, Lead: lead, Pane: pane}
 }

@@ -87,8 +87,8 @@ func delegateTaskTool(providers provider.Set) tool {
 func modelForms(providers provider.Set) string {
 	forms := ""
 	for _, p := range providers {
-		if namer, ok := p.(provider.ModelNamer); ok {
-			forms += fmt.Sprintf(" (%s: %s)", p.Name(), namer.ModelForm())
+		if p.ModelForm != "" {
+			forms += fmt.Sprintf(" (%s: %s)", p.Name, p.ModelForm)
 		}
 	}
 	return forms

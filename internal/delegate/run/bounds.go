@@ -83,7 +83,7 @@ func (r Runner) sumSettings(b provider.Bounds) settingsSums {
 	const largest = 1 << 20
 	var homes []string
 	for _, p := range r.Providers {
-		homes = append(homes, disk.Resolve(p.Home().Dir()))
+		homes = append(homes, disk.Resolve(p.Home.Dir()))
 	}
 	sums := settingsSums{}
 	for _, setting := range b.Settings {

@@ -33,8 +33,8 @@ type launcher struct {
 
 // ChildOf returns the provider with a name, if it can take a task.
 func (r Runner) ChildOf(name session.Provider) (provider.Child, error) {
-	child, ok := provider.As[provider.Child](r.Providers, name)
-	if !ok {
+	child := r.Providers.Get(name).Child
+	if child == nil {
 		return nil, fmt.Errorf("muster cannot run a task on %s; choose one of %v", name, r.Providers.Children())
 	}
 	return child, nil

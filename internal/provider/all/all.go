@@ -13,10 +13,10 @@ import (
 // Providers returns every provider, in the order in which they are shown.
 func Providers() provider.Set {
 	return provider.Set{
-		claude.Provider{},
-		codex.Provider{},
-		opencode.Provider{},
-		pi.Provider{},
-		gemini.Provider{},
+		claude.Spec(),
+		codex.Spec(),
+		opencode.Spec(),
+		pi.Spec(),
+		gemini.Spec(),
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"muster/indexer"
 	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
@@ -70,7 +69,7 @@ func (Provider) Hold(data []byte, from session.Origin) (*provider.Held, error) {
 
 // runAgentTranscript returns "" for an agent that is in no run. Its type cannot tell.
 func runAgentTranscript(r *session.Record, agent string) string {
-	for _, dir := range indexer.ClaudeSessionDirs(r) {
+	for _, dir := range sessionDirs(r) {
 		workflows := filepath.Join(dir, "subagents", "workflows")
 		runs, _ := os.ReadDir(workflows)
 		for _, run := range runs {

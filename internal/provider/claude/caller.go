@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"time"
 
 	"muster/internal/ledger"
 	"muster/internal/lenient"
@@ -15,21 +14,18 @@ import (
 	"muster/internal/store"
 )
 
-// LongestWait implements provider.Parent. Claude moves a call to the background at 120 s.
-func (Provider) LongestWait() time.Duration { return 110 * time.Second }
-
-// Recognizes implements provider.Recognizer, by the session file.
+// Recognizes implements Spec.Recognizes, by the session file.
 func (p Provider) Recognizes(process proc.Info) bool {
 	_, err := readSessionFile(p.Home().Dir(), process.Process)
 	return err == nil
 }
 
-// CommandCaller implements provider.Parent.
+// CommandCaller implements provider.Delegator.
 func (p Provider) CommandCaller(s store.Store, agent proc.Info) (provider.Caller, error) {
 	return p.identify(s, agent, provider.SessionRecord(s, session.SessionID(Name, agent.Process)))
 }
 
-// ToolCaller implements provider.Parent.
+// ToolCaller implements provider.Delegator.
 func (p Provider) ToolCaller(s store.Store, call provider.ToolCall) (provider.Caller, error) {
 	type callMeta struct {
 		ID string `json:"claudecode/toolUseId"`

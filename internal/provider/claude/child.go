@@ -29,7 +29,7 @@ type accessLimits struct {
 	env      []string
 }
 
-// ResumeArgs implements provider.Resumer.
+// ResumeArgs implements Spec.ResumeArgs.
 func (Provider) ResumeArgs(thread string, _ session.Access) []string {
 	return []string{"--resume", thread}
 }
@@ -183,7 +183,7 @@ func (limits *accessLimits) restrict(files settingsFiles) {
 	}
 }
 
-// Lacks implements provider.Limited.
+// Lacks implements Spec.Lacks.
 func (Provider) Lacks(access session.Access) (lacks []string) {
 	if !canSandbox() {
 		lacks = provider.LacksShell(access)

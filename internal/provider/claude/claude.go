@@ -1,15 +1,15 @@
-// Package claude is all that muster knows of Claude Code, apart from the files of
-// its workflow runs, which are the detector's and the indexer's.
+// Package claude is all that muster knows of Claude Code, apart from the formats in detector/claude.
 //
 // A session is a process. Its hooks are read in events.go and folded in fold.go.
 // follower.go adds what its session file and transcripts say, and discovery.go
-// finds the sessions that have no hooks.
+// finds the sessions that have no hooks. run.go follows a workflow run.
 package claude
 
 import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"muster/internal/homes"
 	"muster/internal/proc"
@@ -23,13 +23,57 @@ const Name session.Provider = "claude"
 // Provider is Claude Code.
 type Provider struct{}
 
-// Name implements provider.Provider.
-func (Provider) Name() session.Provider { return Name }
+// Spec returns what muster knows of the agent.
+func Spec() *provider.Spec {
+	var p Provider
+	return &provider.Spec{
+		Name:        Name,
+		Home:        p.Home(),
+		Events:      p.Events,
+		Fold:        p.Fold,
+		ModelPrefix: "claude-",
 
-// ModelPrefix implements provider.ModelPrefixer.
-func (Provider) ModelPrefix() string { return "claude-" }
+		FindHost:   p.FindHost,
+		Recognizes: p.Recognizes,
 
-// Home implements provider.Provider.
+		NewFollower:   p.NewFollower,
+		NewDiscovery:  p.NewDiscovery,
+		NewPaneFinder: p.NewPaneFinder,
+		Runs:          p,
+		Conclude:      conclude,
+		Transcript:    p.Transcript,
+		Todos:         p.Todos,
+
+		Installer:   p,
+		Registrar:   p,
+		StatusLiner: p,
+		Holder:      p,
+
+		Child:        p,
+		OutputFormat: p.OutputFormat,
+		ResumeArgs:   p.ResumeArgs,
+		Lacks:        p.Lacks,
+		// These are settings and servers, and the definitions that can carry hooks or allow tools.
+		ProjectSettings: []string{
+			".mcp.json", ".claude/settings.json", ".claude/settings.local.json", ".claude/hooks",
+			".claude/agents", ".claude/commands", ".claude/skills", ".claude/workflows",
+		},
+		HiddenCommands: []provider.HiddenCommand{{Name: confineCommand, Run: confine}},
+
+		Delegator: p,
+		// Claude moves a call to the background at 120 s.
+		LongestWait: 110 * time.Second,
+		ParentVariables: []string{
+			"CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID",
+			"CLAUDE_CODE_LAUNCHED_BY_SESSION_IDS", "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN",
+			"CLAUDE_CODE_CHILD_NOTES_DIR",
+		},
+		Listener:    p,
+		Interrupted: p.Interrupted,
+	}
+}
+
+// Home implements Spec.Home.
 func (Provider) Home() homes.Home { return homes.InHome("CLAUDE_CONFIG_DIR", ".claude") }
 
 // FindHost takes the nearest process that is no shell, unless it is a wrapper with Claude above it.
@@ -37,7 +81,7 @@ func (Provider) Home() homes.Home { return homes.InHome("CLAUDE_CONFIG_DIR", ".c
 func (p Provider) FindHost(pid int) (proc.Info, bool) {
 	var nearest proc.Info
 	for process := range proc.Lineage(pid) {
-		if provider.Named(p, process) || os.Getenv("CLAUDE_PID") == strconv.Itoa(process.PID) {
+		if provider.Named(Name, process) || os.Getenv("CLAUDE_PID") == strconv.Itoa(process.PID) {
 			return process, true
 		}
 		if nearest.PID != 0 || !provider.CanHost(process) {

@@ -9,16 +9,10 @@ import (
 	"strings"
 
 	"muster/internal/disk"
-	"muster/internal/provider"
 )
 
 // confineCommand is the argument that makes muster check a child's edit.
 const confineCommand = "confine"
-
-// HiddenCommands implements provider.Commander.
-func (Provider) HiddenCommands() []provider.HiddenCommand {
-	return []provider.HiddenCommand{{Name: confineCommand, Run: confine}}
-}
 
 // confine reads a PreToolUse payload, and returns an error unless its file lies under dir.
 func confine(dir string, payload io.Reader) error {

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"muster/indexer"
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/lenient"
@@ -22,7 +21,7 @@ const (
 	maxTodoFile = 256 << 10
 )
 
-// Transcript implements provider.Transcriber.
+// Transcript implements Spec.Transcript.
 func (Provider) Transcript(c provider.Conversation) transcript.Source {
 	source := transcript.Source{Format: transcript.Format{Entries: entries, MayHold: mayHold}}
 	if c.Agent == "" {
@@ -30,11 +29,11 @@ func (Provider) Transcript(c provider.Conversation) transcript.Source {
 		return source
 	}
 	var dirs []string
-	for _, dir := range indexer.ClaudeSessionDirs(c.Record) {
+	for _, dir := range sessionDirs(c.Record) {
 		dirs = append(dirs, filepath.Join(dir, "subagents"))
 	}
 	if c.Run != "" {
-		dirs = indexer.ClaudeRunDirs(c.Record, c.Run)
+		dirs = dirsOfRun(c.Record, c.Run)
 	}
 	for _, dir := range dirs {
 		source.Paths = append(source.Paths, filepath.Join(dir, "agent-"+lenient.ID(c.Agent)+".jsonl"))
@@ -42,20 +41,12 @@ func (Provider) Transcript(c provider.Conversation) transcript.Source {
 	return source
 }
 
-// OutputFormat implements provider.OutputTranscriber.
+// OutputFormat implements Spec.OutputFormat.
 func (Provider) OutputFormat() transcript.Format {
 	return transcript.Format{Entries: entries, MayHold: mayHold}
 }
 
-// RunEnding implements provider.RunKeeper.
-func (Provider) RunEnding(r *session.Record, runID string) (provider.RunEnding, error) {
-	return indexer.ClaudeRunEnding(r, runID)
-}
-
-// RunAgent implements provider.RunKeeper.
-func (Provider) RunAgent(c provider.Conversation) provider.RunAgent { return indexer.ClaudeRunAgent(c) }
-
-// Todos implements provider.TodoKeeper. Each entry is a file, named by its number.
+// Todos implements Spec.Todos. Each entry is a file, named by its number.
 func (Provider) Todos(r *session.Record) []board.Todo {
 	if r.Home == "" || !text.SafeID(r.Thread) {
 		return nil

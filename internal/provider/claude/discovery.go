@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"muster/indexer"
 	"muster/internal/disk"
 	"muster/internal/join"
 	"muster/internal/proc"
@@ -27,7 +26,7 @@ type discovery struct {
 	found    map[string]*join.Observed
 }
 
-// NewDiscovery implements provider.Discoverable.
+// NewDiscovery implements Spec.NewDiscovery.
 func (p Provider) NewDiscovery(s store.Store, providers provider.Set) provider.Discovery {
 	return &discovery{store: s, providers: providers, home: p.Home().Dir()}
 }
@@ -44,7 +43,7 @@ func (d *discovery) Refresh(hooked []join.Observed, changed bool) []join.Observe
 	if d.found == nil {
 		d.recallExited(known)
 	}
-	if d.stamp.Changed(d.Dir()) || changed || !indexer.Settled(d.stamp.Time()) {
+	if d.stamp.Changed(d.Dir()) || changed || !disk.Settled(d.stamp.Time()) {
 		d.scan(known)
 	}
 	maps.DeleteFunc(d.found, func(id string, _ *join.Observed) bool { return known[id] })

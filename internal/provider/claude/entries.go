@@ -3,63 +3,14 @@ package claude
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 
+	"muster/detector"
 	"muster/internal/lenient"
+	"muster/internal/session"
 	"muster/internal/transcript"
 )
-
-// wholeRow is a line of a transcript or of headless output, with nothing cut.
-type wholeRow struct {
-	Type     string       `json:"type"`
-	At       lenient.Time `json:"timestamp"`
-	Dir      string       `json:"cwd"`
-	APIError bool         `json:"isApiErrorMessage"`
-	Meta     bool         `json:"isMeta"`
-	Summary  bool         `json:"isCompactSummary"`
-	Message  struct {
-		Content blocks `json:"content"`
-	} `json:"message"`
-	// The rest is the headless output's.
-	Subagent string   `json:"parent_tool_use_id"`
-	IsError  bool     `json:"is_error"`
-	Result   string   `json:"result"`
-	Errors   []string `json:"errors"`
-}
-
-type block struct {
-	Type, Text, ID, Name string
-	Input                json.RawMessage
-	Call                 string `json:"tool_use_id"`
-	IsError              bool   `json:"is_error"`
-	Content              json.RawMessage
-}
-
-// blocks are written as a list, or as a string.
-type blocks []block
-
-func (b *blocks) UnmarshalJSON(data []byte) error {
-	var text string
-	if data[0] == '"' && json.Unmarshal(data, &text) == nil {
-		*b = blocks{{Type: "text", Text: text}}
-	} else {
-		*b, _ = lenient.Decode[[]block](data)
-	}
-	return nil
-}
-
-// text joins the words of the blocks, apart from the reminders that Claude adds for the model.
-func (b blocks) text() string {
-	var parts []string
-	for _, part := range b {
-		if part.Type == "text" && !strings.HasPrefix(part.Text, "<system-reminder>") {
-			parts = append(parts, part.Text)
-		}
-	}
-	return strings.Join(parts, "\n\n")
-}
 
 func mayHold(line []byte, kind transcript.Kind) bool {
 	if kind == transcript.Listed {
@@ -69,7 +20,7 @@ func mayHold(line []byte, kind transcript.Kind) bool {
 }
 
 func entries(line []byte) []transcript.Entry {
-	row, _ := lenient.Decode[wholeRow](line)
+	row, _ := lenient.Decode[detector.ClaudeRow](line)
 	var found []transcript.Entry
 	switch {
 	case row.Subagent != "":
@@ -77,11 +28,11 @@ func entries(line []byte) []transcript.Entry {
 		text := cmp.Or(strings.Join(row.Errors, "\n"), row.Result)
 		found = []transcript.Entry{{Kind: transcript.Ended, Failed: row.IsError, Text: text}}
 	case row.Type == "assistant" && row.APIError:
-		found = []transcript.Entry{{Kind: transcript.Ended, Failed: true, Text: row.Message.Content.text()}}
+		found = []transcript.Entry{{Kind: transcript.Ended, Failed: true, Text: row.Message.Content.Words()}}
 	case row.Type == "assistant":
-		found = row.assistantEntries()
+		found = assistantEntries(row)
 	case row.Type == "user":
-		found = row.userEntries()
+		found = userEntries(row)
 	}
 	for i := range found {
 		found[i].At = row.At.Time
@@ -90,8 +41,8 @@ func entries(line []byte) []transcript.Entry {
 	return found
 }
 
-func (r wholeRow) assistantEntries() (found []transcript.Entry) {
-	if text := r.Message.Content.text(); text != "" {
+func assistantEntries(r detector.ClaudeRow) (found []transcript.Entry) {
+	if text := r.Message.Content.Words(); text != "" {
 		found = append(found, transcript.Entry{Kind: transcript.Said, Text: text})
 	}
 	for _, b := range r.Message.Content {
@@ -106,20 +57,20 @@ func (r wholeRow) assistantEntries() (found []transcript.Entry) {
 	return found
 }
 
-func (r wholeRow) userEntries() (found []transcript.Entry) {
+func userEntries(r detector.ClaudeRow) (found []transcript.Entry) {
 	for _, b := range r.Message.Content {
 		if b.Type != "tool_result" {
 			continue
 		}
 		e := transcript.Entry{Kind: transcript.Returned, ID: b.Call, Failed: b.IsError}
 		if b.IsError {
-			content, _ := lenient.Decode[blocks](b.Content)
-			e.Text = cmp.Or(tagged(content.text(), "tool_use_error"), content.text())
+			content, _ := lenient.Decode[detector.Content](b.Content)
+			e.Text = cmp.Or(tagged(content.Words(), "tool_use_error"), content.Words())
 		}
 		found = append(found, e)
 	}
-	text := r.Message.Content.text()
-	if strings.HasPrefix(text, "[Request interrupted by user") {
+	text := r.Message.Content.Words()
+	if r.End() == session.Stopped {
 		return append(found, transcript.Entry{Kind: transcript.Ended})
 	}
 	if prompt := promptIn(text); prompt != "" && found == nil && !r.Meta && !r.Summary {

@@ -38,7 +38,7 @@ type toolCall struct {
 	Access session.Access `json:"access"`
 }
 
-// Fold implements provider.Folder.
+// Fold implements Spec.Fold.
 func (Provider) Fold(r *session.Record, e session.Event) {
 	m := session.Unpack[memory](r.Private)
 	m.fold(r, e, session.Unpack[news](e.Private))

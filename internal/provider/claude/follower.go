@@ -33,7 +33,7 @@ type follower struct {
 	activity  map[string]join.Activity
 }
 
-// NewFollower implements provider.FileKeeper.
+// NewFollower implements Spec.NewFollower.
 func (Provider) NewFollower(s store.Store) provider.Follower {
 	return &follower{transcript: transcriptReader{store: s}}
 }
@@ -68,7 +68,7 @@ func (f *follower) Describe(o *join.Observed) {
 	o.Activity = f.activity
 	o.Figures = f.usage.figures()
 	f.team.describe(o)
-	o.FailedInRuns = f.memory.Failures
+	o.Vacated = f.file.status != nil && f.file.last.ParkedJob != "" && time.Since(f.file.handedAt) > handoverTime
 }
 
 // wholeRecord returns all that the hooks and the transcript say.

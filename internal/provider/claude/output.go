@@ -2,7 +2,7 @@ package claude
 
 import (
 	"cmp"
-	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,13 +17,9 @@ import (
 // outputLine is a line that `claude -p --output-format stream-json` prints.
 type outputLine struct {
 	detector.ClaudeRow
-	Subtype    string   `json:"subtype"`
-	Thread     string   `json:"session_id"`
-	FirstModel string   `json:"model"`
-	Subagent   string   `json:"parent_tool_use_id"`
-	IsError    bool     `json:"is_error"`
-	Result     string   `json:"result"`
-	Errors     []string `json:"errors"`
+	Subtype    string `json:"subtype"`
+	Thread     string `json:"session_id"`
+	FirstModel string `json:"model"`
 	Denials    []struct {
 		Tool  string         `json:"tool_name"`
 		Input toolcall.Input `json:"tool_input"`
@@ -56,7 +52,7 @@ func (Provider) ReadOutput(p *provider.Output, content []byte) {
 		followTasks(p, content)
 	case line.Type == "assistant":
 		forgetStoppedTasks(p)
-		noteCommands(p, content)
+		noteCommands(p, line.Message.Content)
 		p.Model = cmp.Or(line.Model(), p.Model)
 		p.Preview = cmp.Or(line.Preview(), p.Preview)
 		p.Tokens = cmp.Or(line.Message.Usage.Total(), p.Tokens)
@@ -64,7 +60,7 @@ func (Provider) ReadOutput(p *provider.Output, content []byte) {
 		p.Ended = false
 		p.Resting = false
 	case line.Type == "user":
-		noteRefusals(p, content)
+		noteRefusals(p, line.Message.Content)
 	case line.Type == "result":
 		line.endTurn(p)
 	}
@@ -116,32 +112,18 @@ func noteRetry(p *provider.Output, line outputLine, text []byte) {
 	p.Retrying(retry.Error, retry.Attempt, retry.Most, time.Duration(retry.DelayMs)*time.Millisecond)
 }
 
-// toolBlock is a tool call, or its result, in a message.
-type toolBlock struct {
-	ID      string
-	Input   struct{ Command string }
-	Call    string `json:"tool_use_id"`
-	IsError bool   `json:"is_error"`
-	Content json.RawMessage
-}
-
-func toolBlocks(text []byte) []toolBlock {
-	line, _ := lenient.Decode[struct{ Message struct{ Content []toolBlock } }](text)
-	return line.Message.Content
-}
-
 // noteCommands remembers each command until its result comes.
-func noteCommands(p *provider.Output, text []byte) {
-	for _, block := range toolBlocks(text) {
-		if block.Input.Command != "" {
-			p.Remember(block.ID, block.Input.Command)
+func noteCommands(p *provider.Output, blocks detector.Content) {
+	for _, block := range blocks {
+		if input, _ := lenient.Decode[struct{ Command string }](block.Input); input.Command != "" {
+			p.Remember(block.ID, input.Command)
 		}
 	}
 }
 
 // noteRefusals finds those that a turn's permission_denials leave out: of the sandbox, and of a tool that the access level lacks.
-func noteRefusals(p *provider.Output, text []byte) {
-	for _, block := range toolBlocks(text) {
+func noteRefusals(p *provider.Output, blocks detector.Content) {
+	for _, block := range blocks {
 		output, _ := lenient.Decode[string](block.Content)
 		if command := p.End(block.Call); command != "" {
 			for _, refusal := range provider.SandboxRefusals(command, output, block.IsError) {
@@ -162,4 +144,46 @@ func hookOutput(text []byte) string {
 		return ""
 	}
 	return strings.TrimSpace(line.Stdout)
+}
+
+// outputTask is a workflow, a subagent, a shell, a monitor or any other task that a headless Claude reports on.
+type outputTask struct {
+	ID          string `json:"task_id"`
+	Description string `json:"description"`
+	Summary     string `json:"summary"`
+}
+
+func (t outputTask) work(stopped bool) provider.Work {
+	return provider.Work{ID: t.ID, Name: text.Line(cmp.Or(t.Description, t.Summary)), Stopped: stopped}
+}
+
+// followTasks reads a system line. When Claude tires of waiting for its background tasks, it kills them and reports success.
+func followTasks(p *provider.Output, text []byte) {
+	type taskLine struct {
+		outputTask
+		Subtype, Status string
+		Patch           struct{ Status string }
+		Tasks           []outputTask
+	}
+	line, _ := lenient.Decode[taskLine](text)
+	switch line.Subtype {
+	case "background_tasks_changed":
+		p.Unfinished = slices.DeleteFunc(p.Unfinished, func(work provider.Work) bool { return !work.Stopped })
+		for _, task := range line.Tasks {
+			p.Leave(task.work(false))
+			p.MayWake = true
+		}
+	case "task_updated", "task_notification":
+		switch cmp.Or(line.Patch.Status, line.Status) {
+		case "killed", "stopped":
+			p.Leave(line.work(true))
+		case "completed", "failed":
+			p.Finish(line.ID)
+		}
+	}
+}
+
+// forgetStoppedTasks is for when the lead speaks: it stopped them itself, or has gone on without them.
+func forgetStoppedTasks(p *provider.Output) {
+	p.Unfinished = slices.DeleteFunc(p.Unfinished, func(work provider.Work) bool { return work.Stopped })
 }

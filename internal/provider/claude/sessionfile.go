@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"muster/indexer"
 	"muster/internal/disk"
 	"muster/internal/join"
 	"muster/internal/lenient"
@@ -22,8 +21,6 @@ import (
 const (
 	// maxSessionFile is many times the size of any session file.
 	maxSessionFile = 64 << 10
-	// notificationGap covers the moment for which Claude calls itself idle between a run's end and the turn that hears of it.
-	notificationGap = 250 * time.Millisecond
 )
 
 // sessionFile is the file in which a Claude process says how it is doing.
@@ -78,9 +75,10 @@ func (f sessionFile) describes(p proc.Process) bool {
 
 func (f sessionFile) status() join.Status {
 	at := cmp.Or(f.StatusUpdatedAt, f.UpdatedAt).Time
-	status := join.Status{State: f.state(), At: at, UnsureUntil: at.Add(notificationGap), Detached: f.Kind == "bg"}
-	status.Job, status.HandedTo = f.Job, f.ParkedJob
-	status.Spare, status.Unwatched = f.Spare, f.Unwatched
+	status := join.Status{State: f.state(), At: at, Detached: f.Kind == "bg"}
+	if job := (jobStatus{Job: f.Job, Spare: f.Spare, Unwatched: f.Unwatched, HandedTo: f.ParkedJob}); job != (jobStatus{}) {
+		status.Private = session.Pack(job)
+	}
 	if f.NameSource != "derived" {
 		status.Title = text.Line(f.Name)
 	}
@@ -130,7 +128,7 @@ func (r *sessionFileReader) read(home string, p proc.Process) {
 	r.path = SessionFilePath(home, p.PID)
 	r.exited = false
 	// "busy" and "idle" are equally long, so two writes in one clock tick share a stamp.
-	if !r.stamp.Changed(r.path) && indexer.Settled(r.stamp.Time()) {
+	if !r.stamp.Changed(r.path) && disk.Settled(r.stamp.Time()) {
 		return
 	}
 	file, err := readSessionFile(home, p)
@@ -139,7 +137,6 @@ func (r *sessionFileReader) read(home string, p proc.Process) {
 			r.handedAt = r.stamp.Time()
 		}
 		r.status = new(file.status())
-		r.status.HandedAt = r.handedAt
 		r.last = file
 	} else if errors.Is(err, fs.ErrNotExist) {
 		r.status = nil

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"muster/indexer"
 	"muster/internal/disk"
 	"muster/internal/join"
 	"muster/internal/session"
@@ -17,7 +16,7 @@ import (
 // subagentReader follows the files of a session's subagents. They tell what the lead's record may not:
 // of nested subagents, of teammates that wake, and of stops that a hook refused.
 type subagentReader struct {
-	agents map[string]*indexer.ClaudeAgent
+	agents map[string]*agentFiles
 	// listed has each folder as it was when it was last listed.
 	listed map[string]disk.Stamp
 	// idleAt is when the session last said that nothing worked.
@@ -27,14 +26,14 @@ type subagentReader struct {
 // read returns the record's subagents, corrected, with those that only the files know, oldest first.
 func (s *subagentReader) read(r *session.Record, file *sessionFileReader) []session.Subagent {
 	if s.agents == nil {
-		s.agents = map[string]*indexer.ClaudeAgent{}
+		s.agents = map[string]*agentFiles{}
 		s.listed = map[string]disk.Stamp{}
 	}
 	if file.status != nil && file.status.State == session.Idle {
 		s.idleAt = file.status.At
 	}
 	var dirs []string
-	for _, dir := range indexer.ClaudeSessionDirs(r) {
+	for _, dir := range sessionDirs(r) {
 		dirs = append(dirs, filepath.Join(dir, "subagents"))
 	}
 	s.list(dirs, r.StartedAt)
@@ -53,7 +52,7 @@ func (s *subagentReader) read(r *session.Record, file *sessionFileReader) []sess
 }
 
 // stopIsUndecided reports whether an agent has asked to stop, and the user's own hook may still refuse.
-func (s *subagentReader) stopIsUndecided(known session.Subagent, agent *indexer.ClaudeAgent, dirs []string) bool {
+func (s *subagentReader) stopIsUndecided(known session.Subagent, agent *agentFiles, dirs []string) bool {
 	if known.State != session.Done || !agent.Unfinished || agent.End != session.Done || s.idleAt.After(known.UpdatedAt) {
 		return false
 	}
@@ -61,9 +60,9 @@ func (s *subagentReader) stopIsUndecided(known session.Subagent, agent *indexer.
 	return agent.Unfinished
 }
 
-func (s *subagentReader) agent(id string) *indexer.ClaudeAgent {
+func (s *subagentReader) agent(id string) *agentFiles {
 	if s.agents[id] == nil {
-		s.agents[id] = &indexer.ClaudeAgent{ID: id}
+		s.agents[id] = &agentFiles{ID: id}
 	}
 	return s.agents[id]
 }
@@ -72,7 +71,7 @@ func (s *subagentReader) agent(id string) *indexer.ClaudeAgent {
 func (s *subagentReader) list(dirs []string, since time.Time) {
 	for _, dir := range dirs {
 		stamp := disk.Stat(dir)
-		if !stamp.Exists() || stamp == s.listed[dir] && indexer.Settled(stamp.Time()) {
+		if !stamp.Exists() || stamp == s.listed[dir] && disk.Settled(stamp.Time()) {
 			continue
 		}
 		s.listed[dir] = stamp
@@ -87,7 +86,7 @@ func (s *subagentReader) list(dirs []string, since time.Time) {
 }
 
 // corrected believes a transcript that has gone on since the record's last word.
-func corrected(known session.Subagent, agent *indexer.ClaudeAgent) session.Subagent {
+func corrected(known session.Subagent, agent *agentFiles) session.Subagent {
 	if !agent.Refused && !agent.UpdatedAt.After(known.UpdatedAt) {
 		return known
 	}
@@ -139,11 +138,11 @@ func (s *subagentReader) depth(id string) int {
 	return depth
 }
 
-func (s *subagentReader) subagent(agent *indexer.ClaudeAgent) session.Subagent {
+func (s *subagentReader) subagent(agent *agentFiles) session.Subagent {
 	return session.Subagent{ID: agent.ID, State: s.state(agent), StartedAt: agent.StartedAt, UpdatedAt: agent.UpdatedAt}
 }
 
-func (s *subagentReader) state(agent *indexer.ClaudeAgent) session.State {
+func (s *subagentReader) state(agent *agentFiles) session.State {
 	if agent.UpdatedAt.Before(s.idleAt) {
 		return cmp.Or(agent.End, session.Stopped)
 	}

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"muster/indexer"
 	"muster/internal/disk"
 	"muster/internal/join"
 	"muster/internal/lenient"
@@ -77,7 +76,7 @@ func (t *teamReader) read(o join.Observed) {
 		return
 	}
 	changed := t.stamp.Changed(t.path)
-	if changed || !indexer.Settled(t.stamp.Time()) {
+	if changed || !disk.Settled(t.stamp.Time()) {
 		// The file is rewritten in place, so a bad reading keeps the last.
 		if file, err := readTeamFile(t.path); err == nil || errors.Is(err, fs.ErrNotExist) {
 			t.members = slices.DeleteFunc(file.Members, func(m member) bool { return m.Backend == "in-process" || m.Backend == "" })
@@ -89,7 +88,7 @@ func (t *teamReader) read(o join.Observed) {
 // find goes by the lead's process, since a team keeps its name when the thread changes.
 func (t *teamReader) find(o join.Observed) {
 	dir := filepath.Join(o.Home, "teams")
-	if !t.folder.Changed(dir) && indexer.Settled(t.folder.Time()) {
+	if !t.folder.Changed(dir) && disk.Settled(t.folder.Time()) {
 		return
 	}
 	entries, _ := os.ReadDir(dir)

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 
-	"muster/indexer"
 	"muster/internal/disk"
 	"muster/internal/join"
 	"muster/internal/session"
@@ -95,7 +94,7 @@ func (t *transcriptReader) followThread(o join.Observed, file *sessionFileReader
 	}
 	switched := e.Thread != r.Thread
 	if e.Transcript == "" && e.Thread != "" && (switched || filepath.Base(was) != e.Thread+".jsonl" || !disk.Stat(was).Exists()) {
-		e.Transcript = findTranscript(o.Home, e.Dir, e.Thread, switched || !indexer.Settled(file.stamp.Time()))
+		e.Transcript = findTranscript(o.Home, e.Dir, e.Thread, switched || !disk.Settled(file.stamp.Time()))
 	}
 	if switched && r.Thread != "" {
 		e.Kind = session.Cleared

@@ -14,10 +14,8 @@ import (
 type transcriptRow struct {
 	detector.ClaudeRow
 	Subtype   string     `json:"subtype"`
-	Meta      bool       `json:"isMeta"`
-	Summary   bool       `json:"isCompactSummary"`
 	Sidechain bool       `json:"isSidechain"`
-	Result    toolResult `json:"toolUseResult"`
+	Outcome   toolResult `json:"toolUseResult"`
 	Title     string     `json:"aiTitle"`
 	Operation string     `json:"operation"`
 	Queued    string     `json:"content"`
@@ -54,9 +52,9 @@ func transcriptEvent(line []byte) (session.Event, bool) {
 		return e, false
 	case row.HasToolResult():
 		e.Returned = true
-		n.Spawn = row.Result.subagent("")
-		if row.Result.Status == "async_launched" {
-			e.Launch = row.Result.Launch(detector.WorkflowInput{})
+		n.Spawn = row.Outcome.subagent("")
+		if row.Outcome.Status == "async_launched" {
+			e.Launch = row.Outcome.Launch(detector.WorkflowInput{})
 		}
 	case isLocalCommand(row.Text()):
 		return e, false

@@ -2,29 +2,22 @@ package claude
 
 import (
 	"bytes"
+	"math"
+	"path/filepath"
 
-	"muster/indexer"
+	"muster/detector"
 	"muster/internal/disk"
 	"muster/internal/lenient"
+	"muster/internal/provider"
 	"muster/internal/session"
 	"muster/internal/store"
-)
-
-const (
-	// countBudget is how much of a transcript one pass counts.
-	countBudget = 1 << 20
-	// saveCountEvery is the most that a later start has to count again.
-	saveCountEvery = 128 << 10
 )
 
 // leadUsage follows a thread's context and usage: tokens from its transcript, and the rest from its status line.
 type leadUsage struct {
 	thread, path string
 
-	meter   indexer.ClaudeMeter
-	savedAt int64
-	// tokens is the meter's count as of the last read that reached the end.
-	tokens int
+	meter provider.Meter
 
 	recent  disk.Tail
 	context int
@@ -33,7 +26,7 @@ type leadUsage struct {
 	statedStamp disk.Stamp
 }
 
-// Count implements provider.Counter.
+// Count implements provider.Follower.
 func (f *follower) Count() (behind bool) {
 	if f.record.Thread == "" {
 		return false
@@ -49,35 +42,13 @@ func (f *follower) Count() (behind bool) {
 }
 
 func (u *leadUsage) read(s store.Store, r *session.Record) (behind bool) {
-	isNew := u.thread != r.Thread || u.path != r.Transcript()
-	if isNew {
+	if u.thread != r.Thread || u.path != r.Transcript() {
 		*u = leadUsage{thread: r.Thread, path: r.Transcript()}
-		if saved, err := store.Read[indexer.ClaudeMeter](u.meterPath(s)); err == nil {
-			u.meter = *saved
-			u.savedAt = saved.Tail.Offset
-		}
 	}
 	u.readStated(s)
-	if !isNew && disk.Stat(u.path) == u.meter.Tail.Stamp && !u.meter.Tail.Behind() {
-		return false
-	}
 	u.readContext()
-	if isNew && u.recent.Stamp.Size-u.meter.Tail.Offset > countBudget {
-		// The first pass is a first frame or a command's only one, and must not pay for a count that it cannot finish.
-		return true
-	}
-	whole := u.meter.Read(u.path, countBudget)
-	if whole {
-		u.tokens = u.meter.Tokens
-	}
-	if offset := u.meter.Tail.Offset; offset-u.savedAt >= saveCountEvery || offset < u.savedAt {
-		u.savedAt = offset
-		_ = store.Write(s, u.meterPath(s), &u.meter) // Without it the next start counts more.
-	}
-	return !whole
+	return u.meter.Count(s, u.path, countLine)
 }
-
-func (u *leadUsage) meterPath(s store.Store) string { return s.Path(store.Meters, store.Key(u.path)) }
 
 func (u *leadUsage) readStated(s store.Store) {
 	path := s.FiguresPath(Name, u.thread)
@@ -111,6 +82,43 @@ func (u *leadUsage) readContext() {
 func (u *leadUsage) figures() session.Figures {
 	figures := u.stated
 	figures.Context.Tokens = u.context
-	figures.Usage.Tokens = u.tokens
+	figures.Usage.Tokens = u.meter.Usage.Tokens
 	return figures
+}
+
+// countLine is a provider.CountLine.
+func countLine(t *provider.Tally, line []byte) {
+	// Most of a transcript is tools' results, which need no decoding.
+	if !bytes.Contains(line, []byte(`"usage"`)) {
+		return
+	}
+	type response struct {
+		Message struct {
+			ID    string               `json:"id"`
+			Usage detector.ClaudeUsage `json:"usage"`
+		} `json:"message"`
+	}
+	row, _ := lenient.Decode[response](line)
+	if tokens := row.Message.Usage.Total(); tokens > 0 {
+		t.AddResponse(row.Message.ID, tokens)
+	}
+}
+
+// Count brings Usage up to where Read has come, and reports whether it changed.
+func (a *agentFiles) Count() bool {
+	tokens := 0
+	for dir, transcript := range a.transcripts {
+		if transcript.tail.Offset > provider.MaxCountedAtOnce {
+			tokens = 0
+			break
+		}
+		meter := &transcript.meter
+		if meter.Tail.Stamp != transcript.tail.Stamp {
+			meter.Read(filepath.Join(dir, "agent-"+a.ID+".jsonl"), math.MaxInt, countLine)
+		}
+		tokens += meter.Usage.Tokens
+	}
+	changed := tokens != a.Usage.Tokens
+	a.Usage.Tokens = tokens
+	return changed
 }

@@ -40,13 +40,13 @@ type viewerPlace struct {
 	root proc.Process
 }
 
-// NewPaneFinder implements provider.PaneSeeker.
+// NewPaneFinder implements Spec.NewPaneFinder.
 func (Provider) NewPaneFinder() provider.PaneFinder { return &viewerFinder{} }
 
 func (f *viewerFinder) FindPanes(sessions []provider.BoundSession, survey provider.Survey, check bool) {
 	var jobs []provider.BoundSession
 	for _, s := range sessions {
-		if s.Detached() && !s.Status.Spare {
+		if s.Detached() && !jobOf(s.Observed).Spare {
 			*s.Binding = provider.Binding{}
 			jobs = append(jobs, s)
 		}
@@ -94,10 +94,10 @@ func (f *viewerFinder) locate(survey provider.Survey) {
 func (v viewer) shown(jobs []provider.BoundSession, title string) *provider.Binding {
 	var own, watched, named []*provider.Binding
 	for _, job := range jobs {
-		if v.job != "" && (job.Status.Job == v.job || job.Thread == v.job) {
+		if v.job != "" && (jobOf(job.Observed).Job == v.job || job.Thread == v.job) {
 			own = append(own, job.Binding)
 		}
-		if v.opening == "" || job.Status.Unwatched {
+		if v.opening == "" || jobOf(job.Observed).Unwatched {
 			continue
 		}
 		watched = append(watched, job.Binding)
@@ -134,13 +134,14 @@ func findViewers(sessions, jobs []provider.BoundSession) []viewer {
 		}
 	}
 	for _, s := range sessions {
-		if s.Status == nil || s.Status.HandedTo == "" {
+		handedTo := jobOf(s.Observed).HandedTo
+		if handedTo == "" {
 			continue
 		}
 		if i := slices.IndexFunc(viewers, func(v viewer) bool { return v.process == s.Process }); i >= 0 {
-			viewers[i].job = s.Status.HandedTo
+			viewers[i].job = handedTo
 		} else {
-			viewers = append(viewers, viewer{process: s.Process, job: s.Status.HandedTo})
+			viewers = append(viewers, viewer{process: s.Process, job: handedTo})
 		}
 	}
 	return viewers

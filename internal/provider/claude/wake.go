@@ -29,7 +29,7 @@ func (Provider) BellReply(payload []byte, _, bell string) ([]byte, error) {
 	return json.Marshal(map[string]output{"hookSpecificOutput": {Event: hook.Name, Paths: []string{bell}}})
 }
 
-// Interrupted implements provider.InterruptionReader. Esc fires no hook, so it leaves a turn open in the
+// Interrupted implements Spec.Interrupted. Esc fires no hook, so it leaves a turn open in the
 // record of a session that calls itself idle. Any other end of a turn is recorded before that.
 func (Provider) Interrupted(r *session.Record) bool {
 	file, err := readSessionFile(r.Home, r.Process)

@@ -8,7 +8,7 @@ import (
 	"muster/internal/provider"
 )
 
-// CheckAnswers implements provider.AnswerChecker. It only knocks: a daemon takes its name from the first client that introduces itself.
+// CheckAnswers implements Spec.CheckAnswers. It only knocks: a daemon takes its name from the first client that introduces itself.
 func (p Provider) CheckAnswers(ctx context.Context) provider.Finding {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"time"
 
 	"muster/internal/disk"
 	"muster/internal/lenient"
@@ -16,17 +15,14 @@ import (
 	"muster/internal/store"
 )
 
-// LongestWait implements provider.Parent. Codex drops a call at 300 s.
-func (Provider) LongestWait() time.Duration { return 280 * time.Second }
-
-// CommandCaller implements provider.Parent. A command is not told its turn, so the latest counts.
+// CommandCaller implements provider.Delegator. A command is not told its turn, so the latest counts.
 func (Provider) CommandCaller(s store.Store, _ proc.Info) (provider.Caller, error) {
 	caller, latest, err := identify(s, cmp.Or(os.Getenv("CODEX_SESSION_ID"), os.Getenv("CODEX_THREAD_ID")))
 	caller.Access = latest.Access()
 	return caller, err
 }
 
-// ToolCaller implements provider.Parent. It believes the lower of the sandbox that the call
+// ToolCaller implements provider.Delegator. It believes the lower of the sandbox that the call
 // names and the one in the turn's own context: the name overstates plan mode and narrow profiles.
 func (Provider) ToolCaller(s store.Store, call provider.ToolCall) (provider.Caller, error) {
 	type callMeta struct {

@@ -9,9 +9,11 @@ package codex
 
 import (
 	"slices"
+	"time"
 
 	"muster/internal/homes"
 	"muster/internal/proc"
+	"muster/internal/provider"
 	"muster/internal/session"
 )
 
@@ -21,18 +23,52 @@ const Name session.Provider = "codex"
 // Provider is Codex.
 type Provider struct{}
 
-// Name implements provider.Provider.
-func (Provider) Name() session.Provider { return Name }
+// Spec returns what muster knows of the agent.
+func Spec() *provider.Spec {
+	var p Provider
+	return &provider.Spec{
+		Name:   Name,
+		Home:   p.Home(),
+		Events: p.Events,
+		Fold:   p.Fold,
 
-// Home implements provider.Provider.
+		Serves:   p.Serves,
+		IsDaemon: p.IsDaemon,
+
+		NewFollower:   p.NewFollower,
+		NewPaneFinder: p.NewPaneFinder,
+		Transcript:    p.Transcript,
+
+		Installer:    p,
+		Registrar:    p,
+		Answerer:     p,
+		CheckAnswers: p.CheckAnswers,
+
+		Child:        p,
+		OutputFormat: p.OutputFormat,
+		ResumeArgs:   p.ResumeArgs,
+		// These are the folder of a project's configuration, hooks and rules, and its skills and plugins.
+		ProjectSettings: []string{
+			".codex", ".agents/skills", ".agents/plugins",
+		},
+
+		Delegator: p,
+		// Codex drops a call at 300 s.
+		LongestWait:     280 * time.Second,
+		ParentVariables: []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_CI", "CODEX_SANDBOX_NETWORK_DISABLED"},
+		Messenger:       p,
+	}
+}
+
+// Home implements Spec.Home.
 func (Provider) Home() homes.Home { return homes.InHome("CODEX_HOME", ".codex") }
 
-// Serves implements provider.Server.
+// Serves implements Spec.Serves.
 func (Provider) Serves(process proc.Info) bool {
 	return headlessCommand(proc.Args(process.PID)) == "app-server"
 }
 
-// IsDaemon implements provider.Server.
+// IsDaemon implements Spec.IsDaemon.
 func (p Provider) IsDaemon(process proc.Info) bool {
 	return p.Serves(process) && slices.Contains(proc.Args(process.PID), "--managed-daemon")
 }

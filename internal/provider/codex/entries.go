@@ -14,7 +14,7 @@ import (
 	"muster/internal/transcript"
 )
 
-// Transcript implements provider.Transcriber.
+// Transcript implements Spec.Transcript.
 func (Provider) Transcript(c provider.Conversation) transcript.Source {
 	source := transcript.Source{Format: transcript.Format{Entries: entries, MayHold: mayHold}}
 	if c.Agent == "" {
@@ -23,27 +23,6 @@ func (Provider) Transcript(c provider.Conversation) transcript.Source {
 		source.Paths = []string{s.Transcript}
 	}
 	return source
-}
-
-// wholeRow is a line of a transcript, with nothing cut.
-type wholeRow struct {
-	At      lenient.Time `json:"timestamp"`
-	Payload wholePayload `json:"payload"`
-}
-
-type wholePayload struct {
-	Type, Role, Name, Message string
-	Call                      string `json:"call_id"`
-	// A function has Arguments, which are JSON. Any other tool has an Input of free text.
-	Arguments, Input string
-	Output           json.RawMessage
-	Content          parts
-	LastMessage      string `json:"last_agent_message"`
-	Error            *struct{ Message string }
-	Item             struct {
-		Type    string
-		Content parts
-	}
 }
 
 type parts []struct {
@@ -67,7 +46,7 @@ func mayHold(line []byte, kind transcript.Kind) bool {
 }
 
 func entries(line []byte) []transcript.Entry {
-	row, _ := lenient.Decode[wholeRow](line)
+	row, _ := lenient.Decode[transcriptRow](line)
 	e := row.Payload.entry()
 	if e.Kind == "" {
 		return nil
@@ -82,7 +61,7 @@ func entries(line []byte) []transcript.Entry {
 	return []transcript.Entry{e}
 }
 
-func (p wholePayload) entry() transcript.Entry {
+func (p rowPayload) entry() transcript.Entry {
 	switch {
 	case p.Type == "user_message", p.Item.Type == "UserMessage":
 		return transcript.Entry{Kind: transcript.Prompted, Text: cmp.Or(p.Message, p.Item.Content.text())}
@@ -106,7 +85,7 @@ func (p wholePayload) entry() transcript.Entry {
 }
 
 // task returns what a subagent was told to do. Some models encrypt that, and a cipher has no blanks.
-func (p wholePayload) task() string {
+func (p rowPayload) task() string {
 	_, task, _ := strings.Cut(p.Content.text(), "Payload:\n")
 	for _, part := range p.Content {
 		if strings.Contains(part.Encrypted, " ") {
@@ -141,7 +120,7 @@ var (
 )
 
 // customCall unwraps the script through which most models call a tool. One that calls more is shown as it is.
-func (p wholePayload) customCall() transcript.Entry {
+func (p rowPayload) customCall() transcript.Entry {
 	if p.Name == "apply_patch" {
 		return call(p.Call, p.Name, `{"command":`+provider.Quote(p.Input)+`}`)
 	}

@@ -22,7 +22,7 @@ type payload struct {
 	Turn string `json:"turn_id"`
 }
 
-// Events implements provider.Provider.
+// Events implements Spec.Events.
 func (Provider) Events(data []byte, _ session.Origin) ([]session.Event, error) {
 	p, err := lenient.Decode[payload](data)
 	if err != nil {

@@ -33,7 +33,7 @@ type follower struct {
 	activity map[string]join.Activity
 }
 
-// NewFollower implements provider.FileKeeper.
+// NewFollower implements Spec.NewFollower.
 func (Provider) NewFollower(s store.Store) provider.Follower { return &follower{store: s} }
 
 func (f *follower) Refresh(o join.Observed) provider.Following {
@@ -66,6 +66,9 @@ func (f *follower) openTranscripts() []string {
 	}
 	return paths
 }
+
+// Count has nothing to do, since Codex states its totals.
+func (*follower) Count() (behind bool) { return false }
 
 func (f *follower) Describe(o *join.Observed) {
 	o.Record = f.record

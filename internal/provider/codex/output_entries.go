@@ -10,7 +10,7 @@ import (
 	"muster/internal/transcript"
 )
 
-// OutputFormat implements provider.OutputTranscriber.
+// OutputFormat implements Spec.OutputFormat.
 func (Provider) OutputFormat() transcript.Format { return transcript.Format{Entries: outputEntries} }
 
 func outputEntries(text []byte) []transcript.Entry {

@@ -45,7 +45,7 @@ type terminalPane struct {
 	root, client proc.Process
 }
 
-// NewPaneFinder implements provider.PaneSeeker.
+// NewPaneFinder implements Spec.NewPaneFinder.
 func (Provider) NewPaneFinder() provider.PaneFinder { return &paneFinder{} }
 
 func (f *paneFinder) FindPanes(sessions []provider.BoundSession, survey provider.Survey, check bool) {
@@ -115,7 +115,7 @@ func bindByTitle(s provider.BoundSession, sessions []provider.BoundSession, surv
 		return err
 	}
 	var terminals []terminalPane
-	for _, client := range survey.Clients(Provider{}) {
+	for _, client := range survey.Clients(Name) {
 		if pane, root, found := survey.PaneAbove(panes, client.Process); found {
 			terminals = append(terminals, terminalPane{pane, root, client.Process})
 		}
@@ -181,7 +181,7 @@ func (progress *search) anyTerminalLeft(s provider.BoundSession, survey provider
 	if progress.noTerminalAt.Equal(s.UpdatedAt) {
 		return false
 	}
-	for _, client := range survey.Clients(Provider{}) {
+	for _, client := range survey.Clients(Name) {
 		home := Provider{}.Home().DirIn(proc.Environment(client.PID))
 		// A process whose environment is hidden gets the benefit of the doubt.
 		if !filepath.IsAbs(home) || disk.Resolve(home) == disk.Resolve(s.Home) {

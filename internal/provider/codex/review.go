@@ -22,7 +22,7 @@ func reviewedByModel(transcript, turn string) bool {
 	return context.Turn == turn && slices.Contains([]string{"auto_review", "guardian_subagent"}, context.Reviewer)
 }
 
-// Fold implements provider.Folder.
+// Fold implements Spec.Fold.
 func (Provider) Fold(r *session.Record, e session.Event) {
 	m := session.Unpack[memory](r.Private)
 	if e.Kind != session.Noted {

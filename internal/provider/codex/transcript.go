@@ -15,48 +15,61 @@ import (
 type transcriptRow struct {
 	Type    string       `json:"type"`
 	At      lenient.Time `json:"timestamp"`
-	Payload struct {
-		Type        string `json:"type"`
-		Turn        string `json:"turn_id"`
-		LastMessage string `json:"last_agent_message"`
-		Error       *struct {
-			Message string `json:"message"`
-		} `json:"error"`
-		Info struct {
-			Total struct {
-				Tokens int `json:"total_tokens"`
-			} `json:"total_token_usage"`
-			Last struct {
-				Tokens int `json:"total_tokens"`
-			} `json:"last_token_usage"`
-			Window int `json:"model_context_window"`
-		} `json:"info"`
-		Limits rateLimits `json:"rate_limits"`
-		Mode   struct {
-			Mode string `json:"mode"`
-		} `json:"collaboration_mode"`
-		Dir     string `json:"cwd"`
-		Profile struct {
-			Type  string `json:"type"`
-			Files struct {
-				Type    string `json:"type"`
-				Entries []struct {
-					Access string `json:"access"`
-					Path   struct {
-						Path string `json:"path"`
-					} `json:"path"`
-				} `json:"entries"`
-			} `json:"file_system"`
-		} `json:"permission_profile"`
-		Model      string          `json:"model"`
-		Output     json.RawMessage `json:"output"`
-		Originator string          `json:"originator"`
-		Source     string          `json:"thread_source"`
-		ForkedFrom string          `json:"forked_from_id"`
-		Reviewer   string          `json:"approvals_reviewer"`
-		AgentPath  string          `json:"agent_path"`
-		Nickname   string          `json:"agent_nickname"`
-	} `json:"payload"`
+	Payload rowPayload   `json:"payload"`
+}
+
+type rowPayload struct {
+	Type        string `json:"type"`
+	Turn        string `json:"turn_id"`
+	LastMessage string `json:"last_agent_message"`
+	Error       *struct {
+		Message string `json:"message"`
+	} `json:"error"`
+	Info struct {
+		Total struct {
+			Tokens int `json:"total_tokens"`
+		} `json:"total_token_usage"`
+		Last struct {
+			Tokens int `json:"total_tokens"`
+		} `json:"last_token_usage"`
+		Window int `json:"model_context_window"`
+	} `json:"info"`
+	Limits rateLimits `json:"rate_limits"`
+	Mode   struct {
+		Mode string `json:"mode"`
+	} `json:"collaboration_mode"`
+	Dir     string `json:"cwd"`
+	Profile struct {
+		Type  string `json:"type"`
+		Files struct {
+			Type    string `json:"type"`
+			Entries []struct {
+				Access string `json:"access"`
+				Path   struct {
+					Path string `json:"path"`
+				} `json:"path"`
+			} `json:"entries"`
+		} `json:"file_system"`
+	} `json:"permission_profile"`
+	Model      string          `json:"model"`
+	Output     json.RawMessage `json:"output"`
+	Originator string          `json:"originator"`
+	Source     string          `json:"thread_source"`
+	ForkedFrom string          `json:"forked_from_id"`
+	Reviewer   string          `json:"approvals_reviewer"`
+	AgentPath  string          `json:"agent_path"`
+	Nickname   string          `json:"agent_nickname"`
+
+	// The rest is a message, a tool call or an item.
+	Role, Name, Message string
+	Call                string `json:"call_id"`
+	// A function has Arguments, which are JSON. Any other tool has an Input of free text.
+	Arguments, Input string
+	Content          parts
+	Item             struct {
+		Type    string
+		Content parts
+	}
 }
 
 // Turn returns what the row says of its turn, if anything: Working when it

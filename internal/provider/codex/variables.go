@@ -27,7 +27,7 @@ func passedVariables(providers provider.Set) []string {
 		SSH_AUTH_SOCK DBUS_SESSION_BUS_ADDRESS GH_TOKEN GITHUB_TOKEN
 		VIRTUAL_ENV CONDA_PREFIX GOPATH GOROOT CARGO_HOME RUSTUP_HOME JAVA_HOME`)
 	for _, p := range providers {
-		names = append(names, p.Home().Variable)
+		names = append(names, p.Home.Variable)
 	}
 	families := regexp.MustCompile(
 		`^(ANTHROPIC|CLAUDE|OPENAI|OPENCODE|AWS|AZURE|GOOGLE|GEMINI|VERTEX|CLOUDSDK)_\w+$|^\w+_API_KEY$|^DISABLE_AUTOUPDATER$`)

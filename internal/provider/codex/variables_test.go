@@ -18,7 +18,7 @@ func TestCodexIsAskedToPassOnWhatChildrenNeed(t *testing.T) {
 	for _, name := range slices.Concat(set, withheld) {
 		t.Setenv(name, "x")
 	}
-	passed := passedVariables(provider.Set{claude.Provider{}, Provider{}})
+	passed := passedVariables(provider.Set{claude.Spec(), Spec()})
 	for _, name := range slices.Concat(set, unset) {
 		if !slices.Contains(passed, name) {
 			t.Errorf("%s is not passed", name)

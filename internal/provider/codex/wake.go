@@ -42,7 +42,7 @@ func (p Provider) Shown(thread string, r *session.Record) bool {
 // paneTitle returns the title of the pane that shows a thread.
 func (p Provider) paneTitle(thread string, r *session.Record) (shown title, found bool) {
 	for _, process := range proc.All() {
-		if !provider.Named(p, process) || process.Stopped || headlessCommand(proc.Args(process.PID)) != "" {
+		if !provider.Named(Name, process) || process.Stopped || headlessCommand(proc.Args(process.PID)) != "" {
 			continue
 		}
 		shown, inPane := titleAbove(process)

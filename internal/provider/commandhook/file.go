@@ -37,16 +37,11 @@ func (f File) AddTo(edit *confedit.JSONEdit, moved ...Handler) error {
 			groupOf(edit, handler).Elements()[handler.Index].Get("command").SetText(handler.Renewed)
 		}
 	}
-	group, err := f.newGroup(f.NewCommand(slices.Concat(list.Ours, moved)))
-	if err != nil {
-		return err
-	}
+	entry := Entry{Name: f.Name, Command: f.NewCommand(slices.Concat(list.Ours, moved)), Timeout: f.Timeout}
 	for _, event := range list.Lacks(f.Events) {
-		groups, err := edit.Open("[]", "hooks", event)
-		if err != nil {
+		if err := Append(edit, event, "", entry); err != nil {
 			return err
 		}
-		groups.Append(bytes.Clone(group))
 	}
 	return nil
 }
@@ -67,12 +62,7 @@ func (f File) RemoveFrom(edit *confedit.JSONEdit, plan *provider.InstallPlan) {
 			list.NoteLeft(plan, handler)
 			continue
 		}
-		group := groupOf(edit, handler)
-		group.DeleteAt(handler.Index)
-		if group.Empty() {
-			edit.At("hooks", handler.Event).DeleteAt(handler.Group)
-		}
-		edit.Tidy("hooks", handler.Event)
+		Delete(edit, handler.Event, handler.Group, handler.Index)
 	}
 }
 
@@ -101,17 +91,45 @@ func groupOf(edit *confedit.JSONEdit, handler Handler) confedit.Node {
 	return edit.At("hooks", handler.Event).Elements()[handler.Group].Get("hooks")
 }
 
-// newGroup returns the JSON of a group with one handler.
-func (f File) newGroup(command string) (json.RawMessage, error) {
-	type handler struct {
-		Type    string `json:"type"`
-		Name    string `json:"name,omitempty"`
-		Command string `json:"command"`
-		Timeout int    `json:"timeout,omitempty"`
+// Entry is a handler as it is written.
+type Entry struct {
+	Type    string `json:"type"`
+	Name    string `json:"name,omitempty"`
+	Command string `json:"command"`
+	Timeout int    `json:"timeout,omitempty"`
+	// Rewake has the handler start a turn. Without the other two, the user and the model are told of a blocking error.
+	Rewake  bool   `json:"asyncRewake,omitempty"`
+	Summary string `json:"rewakeSummary,omitempty"`
+	Message string `json:"rewakeMessage,omitempty"`
+}
+
+// Append gives an event a new group, with one handler.
+func Append(edit *confedit.JSONEdit, event, matcher string, entry Entry) error {
+	type group struct {
+		Matcher string  `json:"matcher,omitempty"`
+		Hooks   []Entry `json:"hooks"`
 	}
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
+	entry.Type = "command"
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false) // The guard's > and & stay readable.
-	err := encoder.Encode(map[string][]handler{"hooks": {{Type: "command", Name: f.Name, Command: command, Timeout: f.Timeout}}})
-	return bytes.TrimSpace(text.Bytes()), err
+	if err := encoder.Encode(group{matcher, []Entry{entry}}); err != nil {
+		return err
+	}
+	groups, err := edit.Open("[]", "hooks", event)
+	if err != nil {
+		return err
+	}
+	groups.Append(bytes.TrimSpace(encoded.Bytes()))
+	return nil
+}
+
+// Delete takes out one handler, with the group and the event that it leaves empty.
+func Delete(edit *confedit.JSONEdit, event string, group, index int) {
+	handlers := edit.At("hooks", event).Elements()[group].Get("hooks")
+	handlers.DeleteAt(index)
+	if handlers.Empty() {
+		edit.At("hooks", event).DeleteAt(group)
+	}
+	edit.Tidy("hooks", event)
 }

@@ -8,17 +8,13 @@ import (
 	"muster/internal/session"
 )
 
-// ResumeArgs implements provider.Resumer.
+// ResumeArgs implements Spec.ResumeArgs.
 func (Provider) ResumeArgs(thread string, _ session.Access) []string {
 	return []string{"--resume", thread}
 }
 
-// Lacks implements provider.Limited.
+// Lacks implements Spec.Lacks.
 func (Provider) Lacks(access session.Access) []string { return provider.LacksShell(access) }
-
-// ProjectSettings lists the folder of settings, hooks, servers, agents and commands, and the file of variables.
-// In a trusted folder, Gemini takes nearly any variable from that file, and one such as BASH_ENV runs code.
-func (Provider) ProjectSettings() []string { return []string{projectFolder, ".env"} }
 
 // ChildCommand implements provider.Child.
 func (p Provider) ChildCommand(ctx context.Context, l provider.ChildTask) (provider.Command, error) {

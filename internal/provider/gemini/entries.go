@@ -11,7 +11,7 @@ import (
 	"muster/internal/transcript"
 )
 
-// Transcript implements provider.Transcriber.
+// Transcript implements Spec.Transcript.
 func (Provider) Transcript(c provider.Conversation) transcript.Source {
 	entries := func(line []byte) []transcript.Entry {
 		m, _ := lenient.Decode[message](line)

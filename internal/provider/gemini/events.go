@@ -60,7 +60,7 @@ type childNews struct {
 	Text              string
 }
 
-// Events implements provider.Provider.
+// Events implements Spec.Events.
 func (Provider) Events(payload []byte, _ session.Origin) ([]session.Event, error) {
 	p, err := lenient.Decode[hookPayload](payload)
 	if err != nil {

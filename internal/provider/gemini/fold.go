@@ -20,7 +20,7 @@ type turnMemory struct {
 	Calls []openCall `json:"calls,omitempty"`
 }
 
-// Fold implements provider.Folder.
+// Fold implements Spec.Fold.
 func (Provider) Fold(r *session.Record, e session.Event) {
 	memory := session.Unpack[turnMemory](r.Private)
 	n := session.Unpack[news](e.Private)

@@ -28,10 +28,10 @@ type follower struct {
 type conversation struct {
 	path string
 	chat
-	meter
+	meter provider.Meter
 }
 
-// NewFollower implements provider.FileKeeper.
+// NewFollower implements Spec.NewFollower.
 func (Provider) NewFollower(s store.Store) provider.Follower {
 	return &follower{store: s, childPaths: map[string]string{}, children: map[string]*conversation{}}
 }
@@ -122,15 +122,15 @@ func (f *follower) openPaths() []string {
 	return paths
 }
 
-// Count implements provider.Counter.
+// Count implements provider.Follower.
 func (f *follower) Count() (behind bool) {
 	if f.lead.path == "" {
 		return false
 	}
-	behind = f.lead.count(f.store, f.lead.path)
+	behind = f.lead.meter.Count(f.store, f.lead.path, countLine)
 	for _, child := range f.children {
-		if child.tally.Tail.Stamp != child.tail.Stamp || child.tally.Tail.Behind() {
-			behind = child.count(f.store, child.path) || behind
+		if child.meter.Behind(child.tail.Stamp) {
+			behind = child.meter.Count(f.store, child.path, countLine) || behind
 		}
 	}
 	return behind
@@ -142,12 +142,12 @@ func (f *follower) Describe(o *join.Observed) {
 		f.record.Model = f.lead.model
 	}
 	o.Record = f.record
-	o.Figures = session.Figures{Context: session.Context{Tokens: f.lead.context}, Usage: session.Usage{Tokens: f.lead.tokens}}
+	o.Figures = session.Figures{Context: session.Context{Tokens: f.lead.context}, Usage: f.lead.meter.Usage}
 	o.Activity = make(map[string]join.Activity, len(f.children))
 	for id, child := range f.children {
 		o.Activity[id] = join.Activity{
 			Preview: child.preview, Model: child.model, UpdatedAt: child.updatedAt,
-			Tokens: child.tokens, Context: session.Context{Tokens: child.context}, Usage: session.Usage{Tokens: child.tokens},
+			Tokens: child.meter.Usage.Tokens, Context: session.Context{Tokens: child.context}, Usage: child.meter.Usage,
 		}
 	}
 }

@@ -6,7 +6,10 @@
 package gemini
 
 import (
+	"time"
+
 	"muster/internal/homes"
+	"muster/internal/provider"
 	"muster/internal/session"
 )
 
@@ -16,8 +19,37 @@ const Name session.Provider = "gemini"
 // Provider is Gemini CLI.
 type Provider struct{}
 
-// Name implements provider.Provider.
-func (Provider) Name() session.Provider { return Name }
+// Spec returns what muster knows of the agent.
+func Spec() *provider.Spec {
+	var p Provider
+	return &provider.Spec{
+		Name:   Name,
+		Home:   p.Home(),
+		Events: p.Events,
+		Fold:   p.Fold,
 
-// Home implements provider.Provider.
+		Recognizes: p.Recognizes,
+
+		NewFollower:   p.NewFollower,
+		NewPaneFinder: p.NewPaneFinder,
+		Transcript:    p.Transcript,
+
+		Installer: p,
+		Registrar: p,
+
+		Child:        p,
+		OutputFormat: p.OutputFormat,
+		ResumeArgs:   p.ResumeArgs,
+		Lacks:        p.Lacks,
+		// These are the folder of settings, hooks, servers, agents and commands, and the file of variables. In a trusted folder, Gemini takes nearly any variable from that file, and one such as BASH_ENV runs code.
+		ProjectSettings: []string{projectFolder, ".env"},
+
+		Delegator: p,
+		// Gemini drops a call at 600 s.
+		LongestWait:     580 * time.Second,
+		ParentVariables: parentVariables(),
+	}
+}
+
+// Home implements Spec.Home.
 func (Provider) Home() homes.Home { return homes.InMovableHome("GEMINI_CLI_HOME", ".gemini") }

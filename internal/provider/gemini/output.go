@@ -105,7 +105,7 @@ func (l outputLine) wasDenied() bool {
 	return slices.Contains(refusals, l.Error.Type) || strings.Contains(l.Error.Message, "Path not in workspace")
 }
 
-// OutputFormat implements provider.OutputTranscriber.
+// OutputFormat implements Spec.OutputFormat.
 func (Provider) OutputFormat() transcript.Format { return transcript.Format{Entries: outputEntries} }
 
 // outputEntries leaves out the child's words, of which a line holds only a piece.

@@ -40,7 +40,7 @@ type titleLook struct {
 	at, lastEvent time.Time
 }
 
-// NewPaneFinder implements provider.PaneSeeker.
+// NewPaneFinder implements Spec.NewPaneFinder.
 func (Provider) NewPaneFinder() provider.PaneFinder { return &titleReader{} }
 
 func (t *titleReader) FindPanes(sessions []provider.BoundSession, survey provider.Survey, check bool) {

@@ -8,7 +8,7 @@ import (
 	"muster/internal/proc"
 )
 
-// Recognizes implements provider.Recognizer. Gemini CLI is a script, so its processes go by their runtime's name.
+// Recognizes implements Spec.Recognizes. Gemini CLI is a script, so its processes go by their runtime's name.
 func (Provider) Recognizes(process proc.Info) bool {
 	runtimes := []string{"node", "MainThread", "bun"}
 	isRuntime := slices.ContainsFunc(runtimes, func(name string) bool { return strings.HasPrefix(process.Name, name) })

@@ -93,7 +93,7 @@ func (p *play) row() *board.Session {
 	o := join.Observed{Record: p.record, Alive: true, Hooked: true}
 	f := Provider{}.NewFollower(store.Store{Root: p.t.TempDir()})
 	f.Refresh(o)
-	for f.(provider.Counter).Count() {
+	for f.Count() {
 	}
 	f.Describe(&o)
 	binding := &provider.Binding{Pane: board.Pane{ID: "%1"}}
@@ -206,7 +206,7 @@ func TestEachResponseCountsOnce(t *testing.T) {
 	first := `"id":"a","timestamp":"2026-01-01T00:00:01Z","type":"gemini","model":"m","tokens":{"input":100,"total":110}`
 	p.write(first)
 	p.write(first)
-	p.write(`"type":"user","content":"` + strings.Repeat("x", 2*countBudget) + `"`)
+	p.write(`"type":"user","content":"` + strings.Repeat("x", 2*(1<<20)) + `"`)
 	p.write(`"type":"gemini","model":"m","tokens":{"input":200,"total":220}`)
 	p.write(first)
 	if row := p.row(); row.Usage.Tokens != 330 || row.Context.Tokens != 200 || row.Model != "m" {

@@ -17,7 +17,7 @@ import (
 // offered is the event that opened a request, with what the plugin adds to it.
 type offered struct {
 	Type             string
-	Properties, Data *wholeData
+	Properties, Data *eventData
 	// Lead is the thread above the one that asks, or that one itself.
 	Lead string
 	Call *toolCall
@@ -45,7 +45,7 @@ func (Provider) Hold(payload []byte, from session.Origin) (*provider.Held, error
 		// A headless run settles its requests by itself.
 		return nil, nil
 	}
-	d := cmp.Or(event.Properties, event.Data, &wholeData{})
+	d := cmp.Or(event.Properties, event.Data, &eventData{})
 	thread := lenient.ID(cmp.Or(d.Form.Session, d.Session))
 	held := &provider.Held{Thread: cmp.Or(lenient.ID(event.Lead), thread)}
 	held.ID = lenient.ID(cmp.Or(d.Form.ID, d.ID))
@@ -92,7 +92,7 @@ func decidePermission(a board.Answer) decision {
 	return decision{Reply: "reject", Message: a.Reason}
 }
 
-func (r wholeRequest) decideQuestions(a board.Answer) decision {
+func (r requestData) decideQuestions(a board.Answer) decision {
 	if !a.Allow {
 		return decision{Reject: true}
 	}

@@ -19,19 +19,16 @@ const (
 	accessPoll = 100 * time.Millisecond
 )
 
-// LongestWait implements provider.Parent. 1.x drops a call at 60 s.
-func (Provider) LongestWait() time.Duration { return 50 * time.Second }
-
-// CommandCaller implements provider.Parent.
+// CommandCaller implements provider.Delegator.
 func (Provider) CommandCaller(s store.Store, agent proc.Info) (provider.Caller, error) {
 	if thread := os.Getenv("OPENCODE_SESSION_ID"); thread != "" {
 		return identify(s, thread, accessWait)
 	}
-	record := provider.SessionRecord(s, session.SessionID(Name, agent.Process))
-	return identify(s, record.Thread, 0)
+	recorded, _ := provider.RecordedCaller(s, Name, agent.Process)
+	return identify(s, recorded.Thread, 0)
 }
 
-// ToolCaller implements provider.Parent. 2.x names the thread itself, and in 1.x the plugin does.
+// ToolCaller implements provider.Delegator. 2.x names the thread itself, and in 1.x the plugin does.
 func (Provider) ToolCaller(s store.Store, call provider.ToolCall) (provider.Caller, error) {
 	type callMeta struct {
 		Thread string `json:"ai.opencode/sessionID"`

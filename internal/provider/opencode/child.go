@@ -25,13 +25,10 @@ import (
 // inlineVariable holds settings that outrank the files.
 const inlineVariable = "OPENCODE_CONFIG_CONTENT"
 
-// ResumeArgs implements provider.Resumer.
+// ResumeArgs implements Spec.ResumeArgs.
 func (Provider) ResumeArgs(thread string, _ session.Access) []string {
 	return []string{"--session", thread}
 }
-
-// ModelForm implements provider.ModelNamer.
-func (Provider) ModelForm() string { return "PROVIDER/MODEL" }
 
 // ChildCommand implements provider.Child.
 func (Provider) ChildCommand(ctx context.Context, l provider.ChildTask) (provider.Command, error) {
@@ -139,5 +136,5 @@ func decodeWithComments[T any](jsonc []byte) T {
 	return settings
 }
 
-// Lacks implements provider.Limited.
+// Lacks implements Spec.Lacks.
 func (Provider) Lacks(access session.Access) []string { return provider.LacksShell(access) }

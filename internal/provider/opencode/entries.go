@@ -18,42 +18,7 @@ import (
 // The plugin puts cutMark where it has shortened a text.
 const cutMark = "[… cut by muster's plugin …]"
 
-// wholeEvent is an event of the plugin's, with nothing cut.
-type wholeEvent struct {
-	Type             string
-	Properties, Data *wholeData
-	Dir              string `json:"directory"`
-}
-
-type wholeData struct {
-	Session        string `json:"sessionID"`
-	ID, Name, Text string
-	Input          json.RawMessage
-	Error          failure
-	Part           wholePart
-	Item           struct {
-		Type    string
-		Payload struct{ Text string }
-	}
-	wholeRequest
-}
-
-type wholePart struct {
-	Type, Text, Tool string
-	ID               string
-	Call             string `json:"callID"`
-	Session          string `json:"sessionID"`
-	Synthetic        bool
-	Ignored          bool
-	Time             *struct{}
-	State            struct {
-		Status, Error string
-		Input         json.RawMessage
-		Time          struct{ Start, End lenient.Time }
-	}
-}
-
-// Report implements provider.Reporter. opencode keeps its conversations in a database.
+// Report implements Spec.Report. opencode keeps its conversations in a database.
 func (Provider) Report(payload []byte) map[string][]transcript.Entry {
 	batch := []json.RawMessage{payload}
 	if bytes.HasPrefix(bytes.TrimSpace(payload), []byte("[")) {
@@ -61,8 +26,8 @@ func (Provider) Report(payload []byte) map[string][]transcript.Entry {
 	}
 	byThread := map[string][]transcript.Entry{}
 	for _, raw := range batch {
-		event, _ := lenient.Decode[wholeEvent](raw)
-		d := cmp.Or(event.Properties, event.Data, &wholeData{})
+		event, _ := lenient.Decode[pluginEvent](raw)
+		d := cmp.Or(event.Properties, event.Data, &eventData{})
 		thread := lenient.ID(cmp.Or(d.Session, d.Form.Session, d.Part.Session))
 		for _, e := range d.entries(event.Type) {
 			if e.Kind == transcript.Called {
@@ -84,7 +49,7 @@ func worthKeeping(args json.RawMessage, dir string) json.RawMessage {
 	return json.RawMessage(`{"description":` + provider.Quote(text.ShortBody(toolcall.Argument(args, dir))) + `}`)
 }
 
-func (d *wholeData) entries(kind string) []transcript.Entry {
+func (d *eventData) entries(kind string) []transcript.Entry {
 	var e transcript.Entry
 	switch kind {
 	case "message.part.updated":
@@ -118,7 +83,7 @@ func (d *wholeData) entries(kind string) []transcript.Entry {
 	return []transcript.Entry{e}
 }
 
-func (p wholePart) entries() []transcript.Entry {
+func (p messagePart) entries() []transcript.Entry {
 	switch {
 	case p.Type == "text" && p.Time != nil:
 		return []transcript.Entry{{Kind: transcript.Said, Text: p.Text}}
@@ -149,13 +114,13 @@ func wasCut(text string) bool {
 	return strings.Contains(text, cutMark)
 }
 
-// OutputFormat implements provider.OutputTranscriber.
+// OutputFormat implements Spec.OutputFormat.
 func (Provider) OutputFormat() transcript.Format { return transcript.Format{Entries: outputEntries} }
 
 func outputEntries(text []byte) []transcript.Entry {
 	line, _ := lenient.Decode[struct {
 		Type  string
-		Part  wholePart
+		Part  messagePart
 		Error failure
 	}](text)
 	switch line.Type {

@@ -152,7 +152,7 @@ func (d *eventData) readProgress(kind, dir string, e *event) bool {
 		e.Text = text.Prose(d.Part.Text)
 		e.IdleMeans = session.Done
 	case part && d.Part.Type == "tool" && d.Part.State.Status == "running":
-		e.Text = d.Part.State.Input.Preview(d.Part.Tool, dir)
+		e.Text = preview(d.Part.Tool, d.Part.State.Input, dir)
 	case part && d.Part.Type == "step-finish":
 		e.Context = d.Part.Tokens.Context()
 		if d.Part.Reason == "tool-calls" {
@@ -164,7 +164,7 @@ func (d *eventData) readProgress(kind, dir string, e *event) bool {
 	case kind == "session.text.ended":
 		e.Text = text.Prose(d.Text)
 	case kind == "session.tool.called":
-		e.Text = d.Input.Preview(d.Name, dir)
+		e.Text = preview(d.Name, d.Input, dir)
 	default:
 		return false
 	}
@@ -175,7 +175,7 @@ func (d *eventData) readRequest(kind string, e *event) bool {
 	switch kind {
 	case "permission.asked":
 		e.Kind, e.State = session.Asked, session.Blocked
-		e.Text = d.permission()
+		e.Text = d.permissionPreview()
 	case "question.asked", "form.created":
 		e.Kind, e.State = session.Asked, session.Waiting
 		e.Text = d.question()
@@ -191,7 +191,7 @@ func (d *eventData) readRequest(kind string, e *event) bool {
 	return true
 }
 
-func (d *eventData) permission() string {
+func (d *eventData) permissionPreview() string {
 	what := strings.Join(slices.Concat(d.Patterns, d.Resources), "; ")
 	if tool := cmp.Or(d.Permission, d.Action); tool != "bash" && tool != "shell" {
 		what = tool + " " + what

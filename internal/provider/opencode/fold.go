@@ -16,7 +16,7 @@ type memory struct {
 	Subagents map[string]session.State `json:"subagent_rest,omitempty"`
 }
 
-// Fold implements provider.Folder.
+// Fold implements Spec.Fold.
 func (Provider) Fold(r *session.Record, e session.Event) {
 	m := session.Unpack[memory](r.Private)
 	if m.Subagents == nil {

@@ -2,7 +2,9 @@ package opencode
 
 import (
 	"cmp"
+	"encoding/json"
 
+	"muster/internal/lenient"
 	"muster/internal/session"
 	"muster/internal/text"
 	"muster/internal/toolcall"
@@ -37,27 +39,13 @@ type eventData struct {
 			Text string `json:"text"`
 		} `json:"payload"`
 	} `json:"item"`
-	Text  string         `json:"text"`
-	Name  string         `json:"name"`
-	Input toolcall.Input `json:"input"`
+	Text  string          `json:"text"`
+	Name  string          `json:"name"`
+	Input json.RawMessage `json:"input"`
 
-	Request    string   `json:"requestID"`
-	Reply      string   `json:"reply"`
-	Permission string   `json:"permission"`
-	Action     string   `json:"action"`
-	Patterns   []string `json:"patterns"`
-	Resources  []string `json:"resources"`
-	Questions  []struct {
-		Question string `json:"question"`
-	} `json:"questions"`
-	Form struct {
-		ID      string `json:"id"`
-		Session string `json:"sessionID"`
-		Title   string `json:"title"`
-		Fields  []struct {
-			Description string `json:"description"`
-		} `json:"fields"`
-	} `json:"form"`
+	Request string `json:"requestID"`
+	Reply   string `json:"reply"`
+	requestData
 }
 
 // threadInfo is under "info" in 1.x, and is the event's own data in 2.x.
@@ -105,8 +93,9 @@ func (e failure) whole() string { return cmp.Or(e.Data.Message, e.Message, e.Nam
 
 // messagePart is a piece of a message.
 type messagePart struct {
-	Type, Text, Tool, Reason string
-	Session                  string `json:"sessionID"`
+	ID, Type, Text, Tool, Reason string
+	Call                         string `json:"callID"`
+	Session                      string `json:"sessionID"`
 	// Synthetic text is opencode's own. Ignored text is a plugin's notice to the user, which begins no turn.
 	Synthetic, Ignored bool
 	// Only the assistant's text has a Time.
@@ -115,6 +104,17 @@ type messagePart struct {
 	Cost   float64
 	State  struct {
 		Status, Error string
-		Input         toolcall.Input
+		Input         json.RawMessage
+		Time          struct{ Start, End lenient.Time }
 	}
+}
+
+// preview describes a tool call in a line.
+func preview(tool string, args json.RawMessage, dir string) string {
+	input, _ := lenient.Decode[toolcall.Input](args)
+	// 1.x turns the call of a tool that the agent lacks into one of "invalid", which names it.
+	if tool == "invalid" {
+		tool = cmp.Or(input.Tool, tool)
+	}
+	return input.Preview(tool, dir)
 }

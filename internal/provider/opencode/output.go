@@ -37,7 +37,7 @@ func (Provider) ReadOutput(p *provider.Output, text []byte) {
 		// 2.x may exit before its last step_finish.
 		p.Ended = true
 	case "tool_use":
-		p.Preview = part.State.Input.Preview(cmp.Or(part.State.Input.Tool, part.Tool), p.Dir)
+		p.Preview = preview(part.Tool, part.State.Input, p.Dir)
 		p.Ended = false
 		if wasDenied(part) {
 			p.Deny(p.Preview)

@@ -23,7 +23,7 @@ type paneFinder struct {
 	lookedAt map[string]time.Time
 }
 
-// NewPaneFinder implements provider.PaneSeeker.
+// NewPaneFinder implements Spec.NewPaneFinder.
 func (Provider) NewPaneFinder() provider.PaneFinder { return &paneFinder{} }
 
 func (f *paneFinder) FindPanes(sessions []provider.BoundSession, survey provider.Survey, check bool) {
@@ -75,7 +75,7 @@ func rebind(s provider.BoundSession, threads []provider.BoundSession, survey pro
 		return
 	}
 	server := commandLine(proc.Args(s.Process.PID))
-	for _, client := range survey.Clients(Provider{}) {
+	for _, client := range survey.Clients(Name) {
 		pane, root, found := survey.PaneAbove(titled, client.Process)
 		if !found {
 			continue

@@ -14,8 +14,8 @@ import (
 	"muster/internal/toolcall"
 )
 
-// wholeRequest is a request for permission, or questions, of either line.
-type wholeRequest struct {
+// requestData is a request for permission, or questions, of either line.
+type requestData struct {
 	// Of each pair, the first is 1.x's and the second 2.x's.
 	Permission, Action  string
 	Patterns, Resources []string
@@ -50,6 +50,7 @@ type question struct {
 
 // form is how 2.x asks questions. MCP servers and plugins can make other kinds.
 type form struct {
+	Title    string
 	ID       string
 	Session  string `json:"sessionID"`
 	Metadata struct{ Kind string }
@@ -68,12 +69,12 @@ type toolCall struct {
 	Input json.RawMessage
 }
 
-func (r wholeRequest) tool() string { return cmp.Or(r.Permission, r.Action) }
+func (r requestData) tool() string { return cmp.Or(r.Permission, r.Action) }
 
 // subjects are what opencode's rules match: the pieces of a command, files, folders or addresses.
-func (r wholeRequest) subjects() []string { return slices.Concat(r.Patterns, r.Resources) }
+func (r requestData) subjects() []string { return slices.Concat(r.Patterns, r.Resources) }
 
-func (r wholeRequest) metadata() metadata {
+func (r requestData) metadata() metadata {
 	m, _ := lenient.Decode[metadata](r.Metadata)
 	return m
 }
@@ -100,7 +101,7 @@ func cutHeader(diff string) (path, hunks string, ok bool) {
 }
 
 // permissionTexts returns what a request for permission says by itself, a line or more to each text.
-func (r wholeRequest) permissionTexts() []string {
+func (r requestData) permissionTexts() []string {
 	m := r.metadata()
 	texts := r.subjects()
 	if m.Command != "" {
@@ -126,7 +127,7 @@ func (r wholeRequest) permissionTexts() []string {
 }
 
 // permission returns all that allowing would let happen. call is nil if the plugin did not see it begin.
-func (r wholeRequest) permission(call *toolCall) board.OpenRequest {
+func (r requestData) permission(call *toolCall) board.OpenRequest {
 	request := board.OpenRequest{State: session.Blocked, Tool: r.tool()}
 	m := r.metadata()
 	if m.diff() != "" {
@@ -162,7 +163,7 @@ func arguments(input json.RawMessage) string {
 	return described.Text
 }
 
-func (r wholeRequest) questions() []board.Question {
+func (r requestData) questions() []board.Question {
 	var questions []board.Question
 	for _, q := range r.Questions {
 		optionsOnly := q.Custom != nil && !*q.Custom

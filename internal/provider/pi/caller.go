@@ -7,7 +7,6 @@ import (
 
 	"muster/internal/proc"
 	"muster/internal/provider"
-	"muster/internal/session"
 	"muster/internal/store"
 )
 
@@ -17,21 +16,18 @@ const (
 	recordPoll = 100 * time.Millisecond
 )
 
-// LongestWait implements provider.Parent. Pi drops a call at 60 s.
-func (Provider) LongestWait() time.Duration { return 50 * time.Second }
-
-// ToolCaller implements provider.Parent. Pi tells an MCP server nothing of its caller, but has one thread open at a time.
+// ToolCaller implements provider.Delegator. Pi tells an MCP server nothing of its caller, but has one thread open at a time.
 //
 // A caller's access is never known: Pi leaves permissions to extensions, and does not say which of them guard a tool.
 func (Provider) ToolCaller(s store.Store, _ provider.ToolCall) (provider.Caller, error) {
 	return callerAbove(s, os.Getppid())
 }
 
-// CommandCaller implements provider.Parent.
+// CommandCaller implements provider.Delegator.
 func (Provider) CommandCaller(s store.Store, agent proc.Info) (provider.Caller, error) {
 	// A subagent's work belongs to its lead, which only the record is sure to name.
-	if record := provider.SessionRecord(s, session.SessionID(Name, agent.Process)); record.Thread != "" {
-		return provider.Caller{Thread: record.Thread, Dir: record.Dir}, nil
+	if caller, known := provider.RecordedCaller(s, Name, agent.Process); known {
+		return caller, nil
 	}
 	for _, variable := range []string{"PI_SUBAGENT_PARENT_SESSION", "PI_SESSION_ID"} {
 		if thread := os.Getenv(variable); thread != "" {
@@ -45,8 +41,8 @@ func (Provider) CommandCaller(s store.Store, agent proc.Info) (provider.Caller, 
 func callerAbove(s store.Store, pid int) (provider.Caller, error) {
 	for deadline := time.Now().Add(recordWait); time.Now().Before(deadline); time.Sleep(recordPoll) {
 		for process := range proc.Lineage(pid) {
-			if record := provider.SessionRecord(s, session.SessionID(Name, process.Process)); record.Thread != "" {
-				return provider.Caller{Thread: record.Thread, Dir: record.Dir}, nil
+			if caller, known := provider.RecordedCaller(s, Name, process.Process); known {
+				return caller, nil
 			}
 		}
 	}

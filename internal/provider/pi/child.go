@@ -31,25 +31,13 @@ type confinement struct {
 	Closed []string `json:"closed"`
 }
 
-// ResumeArgs implements provider.Resumer.
+// ResumeArgs implements Spec.ResumeArgs.
 func (Provider) ResumeArgs(thread string, _ session.Access) []string {
 	return []string{"--session", thread}
 }
 
-// ModelForm implements provider.ModelNamer.
-func (Provider) ModelForm() string { return "PROVIDER/MODEL" }
-
-// Lacks implements provider.Limited.
+// Lacks implements Spec.Lacks.
 func (Provider) Lacks(access session.Access) []string { return provider.LacksShell(access) }
-
-// ProjectSettings implements provider.Configurable. pi-subagents finds agents anywhere in .agents.
-// The rest of .pi is where add-ons leave their own files.
-func (Provider) ProjectSettings() []string {
-	return []string{
-		".pi/settings.json", ".pi/mcp.json", ".pi/SYSTEM.md", ".pi/APPEND_SYSTEM.md", ".pi/extensions",
-		".pi/skills", ".pi/prompts", ".pi/agents", ".pi/chains", ".pi/npm", ".pi/git", ".agents",
-	}
-}
 
 // ChildCommand implements provider.Child. Pi does not start if an extension fails to load, so no child runs without its guard.
 func (p Provider) ChildCommand(_ context.Context, l provider.ChildTask) (provider.Command, error) {

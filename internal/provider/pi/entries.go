@@ -3,7 +3,6 @@ package pi
 import (
 	"bytes"
 
-	"muster/indexer"
 	"muster/internal/lenient"
 	"muster/internal/provider"
 	"muster/internal/session"
@@ -18,11 +17,11 @@ type transcriptRow struct {
 	Usage   spent        `json:"usage"`
 }
 
-// Transcript implements provider.Transcriber.
+// Transcript implements Spec.Transcript.
 func (Provider) Transcript(c provider.Conversation) transcript.Source {
 	path := c.Record.Transcript()
 	if c.Run != "" {
-		path = indexer.PiRunTranscript(c)
+		path = runTranscript(c)
 	} else if c.Agent != "" {
 		path = ""
 		if s := c.Record.Subagent(c.Agent); s != nil {

@@ -52,7 +52,7 @@ type call struct {
 	Permission string `json:"permission,omitempty"`
 }
 
-// Events implements provider.Provider.
+// Events implements Spec.Events.
 func (Provider) Events(data []byte, _ session.Origin) ([]session.Event, error) {
 	batch, err := payloads(data)
 	if err != nil {

@@ -46,7 +46,7 @@ type child struct {
 	Exited bool `json:"exited,omitempty"`
 }
 
-// Fold implements provider.Folder.
+// Fold implements Spec.Fold.
 func (Provider) Fold(r *session.Record, e session.Event) {
 	m := session.Unpack[memory](r.Private)
 	n := session.Unpack[news](e.Private)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"muster/internal/join"
+	"muster/internal/provider"
 	"muster/internal/session"
 	"muster/internal/store"
 )
@@ -133,17 +134,17 @@ func TestUsageIsTheWholeTranscripts(t *testing.T) {
 	)
 	s := store.Store{Root: t.TempDir()}
 	path := filepath.Join(t.TempDir(), "session.jsonl")
-	var counter usageCounter
+	var counter provider.Meter
 	// The first is longer than one pass, and the second takes its place.
 	for _, requests := range []int{20_000, 3} {
 		write(t, path, others+strings.Repeat(request, requests))
 		want := session.Usage{Tokens: 1250 * (requests + 1), CostUSD: 0.25 * float64(requests+1)}
-		for _, c := range []*usageCounter{&counter, {}} {
+		for _, c := range []*provider.Meter{&counter, {}} {
 			for behind := true; behind; {
-				behind = c.count(s, path)
+				behind = c.Count(s, path, countLine)
 			}
-			if c.whole != want {
-				t.Errorf("got %v, want %v", c.whole, want)
+			if c.Usage != want {
+				t.Errorf("got %v, want %v", c.Usage, want)
 			}
 		}
 	}

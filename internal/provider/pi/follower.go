@@ -14,12 +14,12 @@ type follower struct {
 	store  store.Store
 	record *session.Record
 
-	usage     usageCounter
+	usage     provider.Meter
 	subagents map[string]*subagentStatus
 	activity  map[string]join.Activity
 }
 
-// NewFollower implements provider.FileKeeper.
+// NewFollower implements Spec.NewFollower.
 func (Provider) NewFollower(s store.Store) provider.Follower { return &follower{store: s} }
 
 func (f *follower) Refresh(o join.Observed) provider.Following {
@@ -29,11 +29,13 @@ func (f *follower) Refresh(o join.Observed) provider.Following {
 
 func (f *follower) Describe(o *join.Observed) {
 	o.Activity = f.activity
-	o.Figures.Usage = f.usage.whole
+	o.Figures.Usage = f.usage.Usage
 }
 
-// Count implements provider.Counter.
-func (f *follower) Count() (behind bool) { return f.usage.count(f.store, f.record.Transcript()) }
+// Count implements provider.Follower.
+func (f *follower) Count() (behind bool) {
+	return f.usage.Count(f.store, f.record.Transcript(), countLine)
+}
 
 // readSubagents returns the files of those that still run.
 func (f *follower) readSubagents(o join.Observed) (watch []string) {

@@ -97,7 +97,7 @@ func (l outputLine) wasDenied() bool {
 	return l.IsError && l.Duration == nil
 }
 
-// OutputFormat implements provider.OutputTranscriber.
+// OutputFormat implements Spec.OutputFormat.
 func (Provider) OutputFormat() transcript.Format {
 	return transcript.Format{Entries: func(text []byte) []transcript.Entry {
 		line, _ := lenient.Decode[outputLine](text)

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"muster/detector"
-	"muster/indexer"
 	"muster/internal/lenient"
 	"muster/internal/provider"
 	"muster/internal/session"
@@ -187,10 +186,5 @@ func stopForegroundRuns(r *session.Record, at time.Time) {
 	}
 }
 
-// RunEnding implements provider.RunKeeper.
-func (Provider) RunEnding(r *session.Record, runID string) (provider.RunEnding, error) {
-	return indexer.PiRunEnding(r, runID)
-}
-
-// RunAgent implements provider.RunKeeper. A step's result is its last words, and it has one attempt.
+// RunAgent implements provider.Runs. A step's result is its last words, and it has one attempt.
 func (Provider) RunAgent(provider.Conversation) provider.RunAgent { return provider.RunAgent{} }

@@ -19,13 +19,24 @@ import (
 // Provider is an agent that runs the program named in ~/.toy/hook, and answers in plain lines.
 type Provider struct{}
 
-// Name implements provider.Provider.
-func (Provider) Name() session.Provider { return "toy" }
+// Spec returns what muster knows of the agent.
+func Spec() *provider.Spec {
+	var p Provider
+	return &provider.Spec{
+		Name:   "toy",
+		Home:   p.Home(),
+		Events: p.Events,
 
-// Home implements provider.Provider.
+		Installer: p,
+
+		Child: p,
+	}
+}
+
+// Home implements Spec.Home.
 func (Provider) Home() homes.Home { return homes.InHome("TOY_HOME", ".toy") }
 
-// Events implements provider.Provider.
+// Events implements Spec.Events.
 func (Provider) Events(payload []byte, _ session.Origin) ([]session.Event, error) {
 	var hook struct{ Thread, Dir, Prompt string }
 	if err := json.Unmarshal(payload, &hook); err != nil {

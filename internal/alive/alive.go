@@ -1,0 +1,26 @@
+// Package alive says which sessions are open just now. It reads no run, no ledger and nothing of git.
+package alive
+
+import (
+	"time"
+
+	"muster/hookrecv"
+	"muster/indexer"
+	"muster/internal/join"
+	"muster/internal/panes"
+	"muster/internal/provider"
+	"muster/internal/store"
+)
+
+// Sessions returns the sessions that have not exited, with or without hooks.
+func Sessions(s store.Store, providers provider.Set) []join.Observed {
+	files := indexer.New(s, providers)
+	files.Brief = true
+	facts := files.Sessions(hookrecv.NewReceiver(s, providers).Check())
+	// A shared server outlives its threads, and only the panes tell which are still open. If tmux cannot say, they all count.
+	binder := panes.NewBinder(s, providers)
+	facts, _ = binder.Bind(facts)
+	now := time.Now()
+	facts.Sessions = providers.Conclude(facts.Sessions, now)
+	return facts.Live(now)
+}
