@@ -55,10 +55,10 @@ lint: $(GOLANGCI)
 	$(GOLANGCI) run
 
 e2e: muster agents
-	MUSTER_BIN=$(CURDIR)/muster go test -tags e2e -count=1 -timeout 90m -v -run '$(RUN)' ./e2e
+	MUSTER_BIN=$(CURDIR)/muster go test -tags e2e -count=1 -timeout 90m -v -run '$(RUN)' ./test/e2e
 
 agents:
-	e2e/agents.sh $(AGENTS)
+	test/e2e/agents.sh $(AGENTS)
 
 # Prints each performance target with its measurement, and fails if one is missed. Linux only.
 bench: muster

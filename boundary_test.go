@@ -33,7 +33,7 @@ func productSources(t *testing.T) []source {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && (within(name, "e2e", "test", "internal/tools") || name != "." && name[0] == '.'):
+		case entry.IsDir() && (within(name, "test", "internal/tools") || name != "." && name[0] == '.'):
 			return fs.SkipDir
 		case !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go"):
 			return nil
@@ -75,7 +75,8 @@ func (s source) withoutHelp() string {
 }
 
 func TestOnlyProvidersNameAnAgent(t *testing.T) {
-	exempt := append(providerDirs(), "internal/provider/all", "detector", "indexer", "internal/demo", "internal/actor", "view/help.go")
+	exempt := append(providerDirs(), "internal/provider/all", "detector/claude", "detector/pi")
+	exempt = append(exempt, "internal/demo", "internal/actor", "view/help.go")
 	for _, s := range productSources(t) {
 		if within(s.path, exempt...) {
 			continue
@@ -108,36 +109,53 @@ func wordsOf(line string) []string {
 	return words
 }
 
-func TestImportsRunOneWay(t *testing.T) {
-	// Each package may import those on earlier lines. One that is on no line counts as plumbing, which imports little.
-	const plumbing = 1
-	layers := [][]string{
+// layers lists every package of the product. Each may import only those on earlier lines.
+func layers() [][]string {
+	return [][]string{
+		{"internal/disk", "internal/homes", "internal/text"},
+		{"internal/config", "internal/lenient", "internal/proc"},
+		{"internal/session"},
 		{"internal/board"},
-		plumbing: nil,
-		{"detector", "view"},
-		{"internal/provider", "model"},
-		{"internal/provider/commandhook", "hookrecv", "indexer", "internal/detail"},
-		{"internal/feed", "internal/delegate", "internal/setup", "internal/wake", "internal/attention", "internal/answer"},
+		{"internal/git", "internal/join", "internal/remote", "internal/store", "internal/tmux", "internal/toolcall"},
+		{"detector", "internal/confedit", "internal/ledger", "internal/transcript", "internal/worktree"},
+		{"detector/claude", "detector/pi", "internal/provider"},
+		{"internal/provider/commandhook"},
 		providerDirs(),
 		{"internal/provider/all"},
-		{"internal/actor", "internal/demo"},
+		{"hookrecv", "indexer", "internal/panes", "internal/detail", "internal/setup", "internal/wake", "internal/delegate/run"},
+		{"internal/alive", "internal/answer"},
+		{"internal/delegate", "internal/actor"},
+		{"internal/delegate/mcp", "internal/feed", "internal/demo"},
+		{"internal/attention", "view"},
+		{"model"},
 		{"internal/cli"},
 		{"."},
 	}
+}
+
+func TestImportsRunOneWay(t *testing.T) {
 	layerOf := func(dir string) int {
-		if layer := slices.IndexFunc(layers, func(dirs []string) bool { return slices.Contains(dirs, dir) }); layer >= 0 {
-			return layer
-		}
-		return plumbing
+		return slices.IndexFunc(layers(), func(dirs []string) bool { return slices.Contains(dirs, dir) })
 	}
+	particular := append(providerDirs(), "internal/provider/all", "detector/claude", "detector/pi")
+	mayPick := append(providerDirs(), ".", "internal/provider/all", "internal/demo", "internal/actor")
 	for _, s := range productSources(t) {
 		from := path.Dir(s.path)
+		if layerOf(from) < 0 {
+			t.Errorf("%s is in a package that has no layer", s.path)
+			continue
+		}
 		for _, spec := range s.tree.Imports {
 			quoted, _ := strconv.Unquote(spec.Path.Value)
 			to, ours := strings.CutPrefix(quoted, "muster/")
-			particular := within(to, append(providerDirs(), "internal/provider/all")...)
-			mayPick := within(from, ".", "internal/provider/all", "internal/demo", "internal/actor")
-			if ours && (layerOf(to) > layerOf(from) || particular && !mayPick) {
+			if !ours {
+				continue
+			}
+			upwards := layerOf(to) < 0 || layerOf(to) >= layerOf(from)
+			picks := within(to, particular...) && !within(from, mayPick...)
+			// The screen is drawn from a snapshot alone.
+			reachesOut := within(from, "model", "view") && !within(to, "view", "internal/board", "internal/session", "internal/text")
+			if upwards || picks || reachesOut {
 				t.Errorf("%s imports %s", s.path, to)
 			}
 		}

@@ -75,7 +75,8 @@ func (g gist) isNewsAfter(before gist) bool {
 // mayBeNews is for events that could not be folded yet.
 func mayBeNews(events []session.Event) bool {
 	return slices.ContainsFunc(events, func(e session.Event) bool {
-		return e.Kind == session.Asked || e.Kind == session.Finished || e.Kind == session.Closed || e.Kind == stated && e.State != session.Working
+		return e.Kind == session.Asked || e.Kind == session.Finished || e.Kind == session.Closed || e.Kind == stated &&
+			e.State != session.Working
 	})
 }
 

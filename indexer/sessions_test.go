@@ -19,11 +19,13 @@ func TestOnlyASessionAtRestIsReadLessOften(t *testing.T) {
 		hooks    bool
 		readings int
 	}{
-		"at rest":        {record: session.Record{Turn: session.Done}, readings: 5},
-		"working":        {record: session.Record{Turn: session.Working}, readings: 20},
-		"asking":         {record: session.Record{Turn: session.Done, Requests: []session.Request{{}}}, readings: 20},
-		"with subagents": {record: session.Record{Turn: session.Done, Subagents: []session.Subagent{{State: session.Working}}}, readings: 20},
-		"heard from":     {record: session.Record{Turn: session.Done}, hooks: true, readings: 20},
+		"at rest": {record: session.Record{Turn: session.Done}, readings: 5},
+		"working": {record: session.Record{Turn: session.Working}, readings: 20},
+		"asking":  {record: session.Record{Turn: session.Done, Requests: []session.Request{{}}}, readings: 20},
+		"with subagents": {
+			record: session.Record{Turn: session.Done, Subagents: []session.Subagent{{State: session.Working}}}, readings: 20,
+		},
+		"heard from": {record: session.Record{Turn: session.Done}, hooks: true, readings: 20},
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {

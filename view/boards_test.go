@@ -150,9 +150,10 @@ func checkout() *board.Group {
 
 // afterLunch is a board on which much has happened.
 func afterLunch() []*board.Card {
-	answered := newSession(stage.Claude, "Fix refund rounding", session.Done, text.Prose("I've made the change you asked for.\n\n## Details\n"+
-		strings.Repeat("- Rounding now uses `decimal.Round`\n", 9)+
-		"\n**2 tests still fail** (TestJPY) and I left `refund_test.go`. Want me to go on?"))
+	answered := newSession(stage.Claude, "Fix refund rounding", session.Done,
+		text.Prose("I've made the change you asked for.\n\n## Details\n"+
+			strings.Repeat("- Rounding now uses `decimal.Round`\n", 9)+
+			"\n**2 tests still fail** (TestJPY) and I left `refund_test.go`. Want me to go on?"))
 	answered.Unseen, answered.PromptAt, answered.Since = true, ago(754), ago(720)
 	answered.Seat = board.Seat{Window: "work:3", Name: "refunds"}
 	answered.Context = session.Context{Tokens: 82_000, Window: 200_000}

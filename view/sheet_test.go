@@ -54,11 +54,13 @@ func details() map[string]board.Detail {
 	lead.RateLimits = []session.RateLimit{
 		{Window: "5h", UsedPercent: 37, ResetsAt: ago(-7300)}, {Window: "7d", UsedPercent: 99, ResetsAt: ago(5)},
 	}
-	lead.Subagents = []*board.Agent{agent("", "Find callers", session.Done, 750, 738, ""), agent("", "Find tests", session.Done, 748, 730, "")}
+	lead.Subagents = []*board.Agent{agent("", "Find callers", session.Done, 750, 738, ""),
+		agent("", "Find tests", session.Done, 748, 730, "")}
 	calls := []board.Call{
 		{Tool: "Read", Input: "checkout/fraud.go", State: session.Done},
 		{Tool: "Bash", Input: "cat >rates.csv <<END\nEUR,2\nJPY,0\nKWD,3\nUSD,2\nEND\ngit add rates.csv", State: session.Done},
-		{Tool: "Bash", Input: "go test ./checkout/...", State: session.Failed, Error: "Exit code 1", StartedAt: ago(349), EndedAt: ago(345)},
+		{Tool: "Bash", Input: "go test ./checkout/...", State: session.Failed, Error: "Exit code 1", StartedAt: ago(349),
+			EndedAt: ago(345)},
 	}
 
 	finished := summaryOf(lead, nil, nil)

@@ -77,7 +77,8 @@ func sessionAlert(card *board.Card, s *board.Session) (alert, bool) {
 	detail := cmp.Or(s.Preview, s.Title)
 	occasion, words := config.Failed, "failed"
 	switch {
-	case state == session.Waiting && slices.ContainsFunc(s.Groups, func(g *board.Group) bool { return g.Asks() && g.UpdatedAt.Equal(since) }):
+	case state == session.Waiting && slices.ContainsFunc(s.Groups,
+		func(g *board.Group) bool { return g.Asks() && g.UpdatedAt.Equal(since) }):
 		// It waits only because the group does, which has an alert of its own.
 		return alert{}, false
 	case state.NeedsUser():

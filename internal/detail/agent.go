@@ -67,7 +67,8 @@ func (r Reader) attempts(c provider.Conversation, earlier []string) []board.Atte
 		if len(earlier)-i <= maxRead {
 			story = r.story(provider.Conversation{Record: c.Record, Agent: thread, Run: c.Run})
 		}
-		attempt := board.Attempt{ID: thread, State: session.Stopped, Error: story.Error, StartedAt: story.StartedAt, EndedAt: story.UpdatedAt}
+		attempt := board.Attempt{ID: thread, State: session.Stopped, Error: story.Error, StartedAt: story.StartedAt,
+			EndedAt: story.UpdatedAt}
 		if story.Error != "" {
 			attempt.State = session.Failed
 		}

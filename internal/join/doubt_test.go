@@ -23,7 +23,8 @@ func TestARequestShowsOnceItIsBeyondDoubt(t *testing.T) {
 		"an old wait, its hook later": {young, &Status{State: session.Blocked, At: old}, session.Blocked, time.Time{}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			record := &session.Record{Turn: session.Working, Requests: []session.Request{{State: session.Blocked, Text: "Allow: rm", At: c.asked}}}
+			record := &session.Record{Turn: session.Working,
+				Requests: []session.Request{{State: session.Blocked, Text: "Allow: rm", At: c.asked}}}
 			facts := Facts{Sessions: []Observed{{Record: record, Alive: true, Status: c.status}}}
 			sure, next := facts.WithoutDoubtfulRequests(now, RequestDoubt)
 			got := sure.Sessions[0].session(now)

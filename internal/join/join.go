@@ -101,7 +101,10 @@ func waitForGroups(s *board.Session, o *Observed) {
 
 // longSilent is false while delegated work, which outlives its parent, still runs or waits.
 func longSilent(s *board.Session, now time.Time) bool {
-	liveGroup := slices.ContainsFunc(s.Groups, func(g *board.Group) bool { return g.State == session.Working || g.State == session.Waiting })
+	liveGroup := slices.ContainsFunc(s.Groups, func(g *board.Group) bool {
+		return g.State == session.Working ||
+			g.State == session.Waiting
+	})
 	return !liveGroup && board.Count(s.Subagents).Live() == 0 && now.Sub(s.LastSignOfLife()) > session.Linger
 }
 

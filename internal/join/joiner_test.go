@@ -35,10 +35,12 @@ func TestAJoinerGivesWhatAFreshJoinDoes(t *testing.T) {
 	}
 	for name, change := range changes {
 		t.Run(name, func(t *testing.T) {
-			one := Observed{Record: &session.Record{ID: "one", Turn: session.Done, TurnAt: now}, Alive: true, Pane: pane, Place: board.Place{Path: "/b"}}
+			one := Observed{Record: &session.Record{ID: "one", Turn: session.Done, TurnAt: now}, Alive: true, Pane: pane,
+				Place: board.Place{Path: "/b"}}
 			one.Shared = true
 			one.Groups = []*board.Group{{ID: "ended", State: session.Done}}
-			other := Observed{Record: &session.Record{ID: "other", Turn: session.Done, TurnAt: now}, Alive: true, Place: board.Place{Path: "/a"}}
+			other := Observed{Record: &session.Record{ID: "other", Turn: session.Done, TurnAt: now}, Alive: true,
+				Place: board.Place{Path: "/a"}}
 			var joiner Joiner
 			before := joiner.Join(Facts{Sessions: []Observed{one, other}}, now)
 			facts := Facts{Sessions: []Observed{one, other}}

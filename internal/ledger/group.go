@@ -220,9 +220,11 @@ func (g *Group) Standing() GroupStatus {
 // Drawn returns the group as the board draws it. ledger tells threads apart.
 func (g *Group) Drawn(ledger string) *board.Group {
 	drawn := &board.Group{
-		ID: "delegated:" + ledger + ":" + text.Slug(g.ID), Source: board.SourceDelegated, RunID: text.Line(g.ID), Revision: strconv.Itoa(g.Seq),
-		Name: text.Line(cmp.Or(g.Name, g.ID)), Progress: text.Prose(cmp.Or(g.Held, g.Progress)), StartedAt: g.CreatedAt, UpdatedAt: g.UpdatedAt,
-		Phases: g.TitledPhases(), Active: g.Active(), Tasks: g.TaskIDs(), Usage: g.Usage(),
+		ID: "delegated:" + ledger + ":" + text.Slug(g.ID), Source: board.SourceDelegated, RunID: text.Line(g.ID),
+		Revision: strconv.Itoa(g.Seq),
+		Name:     text.Line(cmp.Or(g.Name, g.ID)), Progress: text.Prose(cmp.Or(g.Held, g.Progress)), StartedAt: g.CreatedAt,
+		UpdatedAt: g.UpdatedAt,
+		Phases:    g.TitledPhases(), Active: g.Active(), Tasks: g.TaskIDs(), Usage: g.Usage(),
 	}
 	drawn.WholeProgress = text.Lines(cmp.Or(g.Held, g.Progress))
 	place := func(a *board.Agent, t *Task) {
@@ -273,8 +275,9 @@ func (row *Row) agent(id string) *board.Agent {
 	t := row.Task()
 	a := &board.Agent{
 		ID: id, Label: row.Label, State: t.Status.State(), Attempt: len(row.Attempts), Provider: t.Provider, Model: t.Model,
-		Tokens: t.Tokens, Preview: text.Line(cmp.Or(t.Error, t.Warning(), t.Delay(), t.Preview)), StartedAt: t.StartedAt, UpdatedAt: t.UpdatedAt,
-		Thread: t.Thread, Task: t.ID, Active: row.active(), Denied: len(t.Denied), Branch: text.Line(t.Branch),
+		Tokens: t.Tokens, Preview: text.Line(cmp.Or(t.Error, t.Warning(), t.Delay(), t.Preview)), StartedAt: t.StartedAt,
+		UpdatedAt: t.UpdatedAt,
+		Thread:    t.Thread, Task: t.ID, Active: row.active(), Denied: len(t.Denied), Branch: text.Line(t.Branch),
 		Context: t.Context, Usage: row.usage(), Warning: text.Line(t.Warning()),
 	}
 	if t.Changes != nil {

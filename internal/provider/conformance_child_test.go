@@ -31,7 +31,7 @@ type pinnedCommands struct {
 	anchor, resume string
 }
 
-// Each of these commands has been tried on the real program, in e2e/limits_test.go. Try a change there first.
+// Each of these commands has been tried on the real program, in test/e2e/limits_test.go. Try a change there first.
 func commandPins() map[session.Provider][]pinnedCommands {
 	return map[session.Provider][]pinnedCommands{
 		"claude": claudeCommands(), "codex": codexCommands(), "opencode": opencodeCommands(),

@@ -121,7 +121,8 @@ func TestTheQueueAndCancelling(t *testing.T) {
 		ids = append(ids, p.Delegate("await "+title+"; say ok", rig.In(title)).ID)
 	}
 	s.Shows(s.Board, "working [g:working a:working b:working c:working d:working e:queued f:queued g:queued]")
-	rig.Equal(t, "a queued task, cancelled", rig.Call[delegate.TaskReport](p, "task_cancel", `{"taskId":"`+ids[4]+`"}`).Status, ledger.TaskCancelled)
+	rig.Equal(t, "a queued task, cancelled", rig.Call[delegate.TaskReport](p, "task_cancel", `{"taskId":"`+ids[4]+`"}`).Status,
+		ledger.TaskCancelled)
 	s.Write(s.Home+"/a", "")
 	s.Shows(s.Board, "working [g:working a:done b:working c:working d:working e:stopped f:working g:queued]")
 	g := rig.Call[delegate.GroupReport](p, "workflow_update", `{"id":"g","status":"cancelled"}`)

@@ -177,7 +177,8 @@ func TestTakingAGroupOver(t *testing.T) {
 	s.Run("muster", "workflow", "update", "g", "--thread", giver, "--from", heir.Thread)
 	var reply delegate.StatusReply
 	s.Check(json.Unmarshal([]byte(s.Run("muster", "workflow", "list", "--json")), &reply))
-	rig.Equal(t, "the group, taken back", reply.Groups[0], delegate.GroupEntry{ID: "g", Name: "g", Status: ledger.GroupCompleted, Thread: giver})
+	rig.Equal(t, "the group, taken back", reply.Groups[0],
+		delegate.GroupEntry{ID: "g", Name: "g", Status: ledger.GroupCompleted, Thread: giver})
 }
 
 func TestRowsTellOfDenialsChangesAndEveryAttempt(t *testing.T) {
@@ -216,7 +217,8 @@ func TestANewConversationThatUsesAnOldIDCanStillTakeItOver(t *testing.T) {
 	old := rig.ClaudeParent(s, "default")
 	first := old.Delegate("say old", rig.In("first"), rig.Waiting)
 	const namesake = "An ended conversation has another workflow"
-	rig.Equal(t, "a note of a live thread's", rig.HasNote(rig.ClaudeParent(s, "default").Delegate("say", rig.In("x"), rig.Waiting).Notes, namesake), false)
+	rig.Equal(t, "a note of a live thread's", rig.HasNote(rig.ClaudeParent(s, "default").Delegate("say", rig.In("x"), rig.Waiting).Notes,
+		namesake), false)
 	_ = old.Session.Close()
 
 	heir := rig.ClaudeParent(s, "default")

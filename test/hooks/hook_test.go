@@ -50,7 +50,8 @@ func TestAnAgentThatDoesNotGoByItsName(t *testing.T) {
 	for _, name := range []string{"node", "2.1.165"} {
 		s := stage.New(t)
 		inner := rig.AgentScript(s, name, "inner", rig.HookLine(s, "claude", "inner", "Stop")+rig.Waits)
-		rig.InPane(s, rig.AgentScript(s, "claude", "outer", "export CLAUDE_PID=$$\n"+rig.HookLine(s, "claude", "outer", "UserPromptSubmit")+inner+"\n"))
+		rig.InPane(s, rig.AgentScript(s, "claude", "outer",
+			"export CLAUDE_PID=$$\n"+rig.HookLine(s, "claude", "outer", "UserPromptSubmit")+inner+"\n"))
 		s.Shows(s.Board, "working")
 	}
 }

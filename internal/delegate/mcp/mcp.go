@@ -93,14 +93,16 @@ func Serve(ctx context.Context, s delegate.Service, version string) error {
 }
 
 // addTool leaves Content empty, so that the SDK copies the result there for clients that read only text.
-func addTool[In input, Out delegate.Report](server *sdk.Server, s delegate.Service, t tool, handle func(call, context.Context, In) (Out, error)) error {
+func addTool[In input, Out delegate.Report](server *sdk.Server, s delegate.Service, t tool,
+	handle func(call, context.Context, In) (Out, error)) error {
 	described, err := describe[In](t)
 	if err != nil {
 		return err
 	}
 	// Some clients put a result's schema before the model, to which the result itself says as much.
 	described.OutputSchema = &jsonschema.Schema{Type: "object"}
-	sdk.AddTool(server, described, func(ctx context.Context, request *sdk.CallToolRequest, in In) (_ *sdk.CallToolResult, out Out, err error) {
+	sdk.AddTool(server, described, func(ctx context.Context, request *sdk.CallToolRequest, in In) (_ *sdk.CallToolResult, out Out,
+		err error) {
 		c := newCall(s, request, in)
 		if c.unknown != nil && !t.forAnyone {
 			return nil, out, c.unknown

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 
-	"muster/detector"
+	format "muster/detector/claude"
 	"muster/internal/disk"
 	"muster/internal/join"
 	"muster/internal/lenient"
@@ -119,7 +119,7 @@ func (a *agentFiles) readSidecar(path string) {
 // readHead finds the agent's task, and when it was given.
 func (a *agentFiles) readHead(transcript *agentTranscript, path string) {
 	_ = transcript.head.Forward(path, disk.Reader{Line: func(line []byte) bool {
-		row, _ := lenient.Decode[detector.ClaudeRow](line)
+		row, _ := lenient.Decode[format.Row](line)
 		task, found := row.Task()
 		if found {
 			a.task = task
@@ -139,7 +139,7 @@ func (a *agentFiles) readTail(transcript *agentTranscript, path string) {
 	sawMessage := false
 	// A transcript that is missing or unreadable only leaves its row plainer.
 	_ = transcript.tail.Backward(path, disk.Reader{Restart: transcript.forgetHead, Line: func(line []byte) bool {
-		row, _ := lenient.Decode[detector.ClaudeRow](line)
+		row, _ := lenient.Decode[format.Row](line)
 		if row.Type == "user" || row.Type == "assistant" {
 			news.UpdatedAt = cmp.Or(news.UpdatedAt, row.At.Time)
 			if !sawMessage {

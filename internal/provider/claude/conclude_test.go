@@ -30,7 +30,8 @@ func TestRowsOfHandedOverAndSuspendedSessions(t *testing.T) {
 		Record: &session.Record{ID: "job", Thread: "second", ForkedFrom: "first"},
 		Alive:  true, Status: &join.Status{State: session.Working, Detached: true, Private: session.Pack(jobStatus{Job: "j"})},
 	}
-	spare := join.Observed{Record: &session.Record{ID: "spare"}, Alive: true, Status: &join.Status{Detached: true, Private: session.Pack(jobStatus{Job: "s", Spare: true})}}
+	spare := join.Observed{Record: &session.Record{ID: "spare"}, Alive: true,
+		Status: &join.Status{Detached: true, Private: session.Pack(jobStatus{Job: "s", Spare: true})}}
 	gone := join.Observed{Record: &session.Record{ID: "gone", Thread: "first"}, Runs: ended}
 	resumed := join.Observed{Record: &session.Record{ID: "resumed", Thread: "first", Turn: session.Idle}, Alive: true}
 	suspended := join.Observed{
@@ -62,7 +63,8 @@ func TestAConversationHandedOverTwiceIsOneRowInAnyOrder(t *testing.T) {
 	now := time.Now()
 	holder := func(thread, from string) join.Observed {
 		run := join.Run{Group: &board.Group{ID: thread, State: session.Done, UpdatedAt: now}, Ended: true}
-		return join.Observed{Record: &session.Record{ID: thread, Thread: thread, ForkedFrom: from, Turn: session.Idle}, Runs: []join.Run{run}}
+		return join.Observed{Record: &session.Record{ID: thread, Thread: thread, ForkedFrom: from, Turn: session.Idle},
+			Runs: []join.Run{run}}
 	}
 	a, b, c := holder("a", ""), holder("b", "a"), holder("c", "b")
 	c.Alive = true

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/detector"
+	format "muster/detector/claude"
 	"muster/internal/lenient"
 	"muster/internal/session"
 	"muster/internal/transcript"
@@ -20,7 +20,7 @@ func mayHold(line []byte, kind transcript.Kind) bool {
 }
 
 func entries(line []byte) []transcript.Entry {
-	row, _ := lenient.Decode[detector.ClaudeRow](line)
+	row, _ := lenient.Decode[format.Row](line)
 	var found []transcript.Entry
 	switch {
 	case row.Subagent != "":
@@ -41,7 +41,7 @@ func entries(line []byte) []transcript.Entry {
 	return found
 }
 
-func assistantEntries(r detector.ClaudeRow) (found []transcript.Entry) {
+func assistantEntries(r format.Row) (found []transcript.Entry) {
 	if text := r.Message.Content.Words(); text != "" {
 		found = append(found, transcript.Entry{Kind: transcript.Said, Text: text})
 	}
@@ -57,14 +57,14 @@ func assistantEntries(r detector.ClaudeRow) (found []transcript.Entry) {
 	return found
 }
 
-func userEntries(r detector.ClaudeRow) (found []transcript.Entry) {
+func userEntries(r format.Row) (found []transcript.Entry) {
 	for _, b := range r.Message.Content {
 		if b.Type != "tool_result" {
 			continue
 		}
 		e := transcript.Entry{Kind: transcript.Returned, ID: b.Call, Failed: b.IsError}
 		if b.IsError {
-			content, _ := lenient.Decode[detector.Content](b.Content)
+			content, _ := lenient.Decode[format.Content](b.Content)
 			e.Text = cmp.Or(tagged(content.Words(), "tool_use_error"), content.Words())
 		}
 		found = append(found, e)

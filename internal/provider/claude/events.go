@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"muster/detector"
+	format "muster/detector/claude"
 	"muster/internal/lenient"
 	"muster/internal/provider/commandhook"
 	"muster/internal/session"
@@ -63,7 +63,7 @@ type payload struct {
 	// Input takes the place of the common one in decoding.
 	Input struct {
 		toolcall.Input
-		detector.WorkflowInput
+		format.WorkflowInput
 		SubagentType string `json:"subagent_type"`
 	} `json:"tool_input"`
 	Mode       string                          `json:"permission_mode"`
@@ -87,7 +87,7 @@ type backgroundTask struct {
 
 // toolResult is the result of a tool that can start background work.
 type toolResult struct {
-	detector.WorkflowResult
+	format.WorkflowResult
 	Status      string `json:"status"`
 	AgentID     string `json:"agentId"`
 	Shell       string `json:"backgroundTaskId"`
@@ -225,7 +225,8 @@ func readPrompt(prompt string, e *session.Event, n *news) {
 		n.Waiting = lenient.ID(tagged(head, "task-id"))
 		return
 	}
-	endings := map[string]session.State{"completed": session.Done, "failed": session.Failed, "killed": session.Stopped, "stopped": session.Stopped}
+	endings := map[string]session.State{"completed": session.Done, "failed": session.Failed, "killed": session.Stopped,
+		"stopped": session.Stopped}
 	if state, ended := endings[tagged(head, "status")]; ended {
 		n.Ended = &background{ID: lenient.ID(tagged(head, "task-id")), State: state}
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"muster/detector"
+	format "muster/detector/claude"
 	"muster/internal/lenient"
 	"muster/internal/provider"
 	"muster/internal/session"
@@ -16,7 +16,7 @@ import (
 
 // outputLine is a line that `claude -p --output-format stream-json` prints.
 type outputLine struct {
-	detector.ClaudeRow
+	format.Row
 	Subtype    string `json:"subtype"`
 	Thread     string `json:"session_id"`
 	FirstModel string `json:"model"`
@@ -25,7 +25,7 @@ type outputLine struct {
 		Input toolcall.Input `json:"tool_input"`
 	} `json:"permission_denials"`
 	// TurnUsage is the lead's in one turn. ModelUsage and Cost cover subagents and the whole conversation.
-	TurnUsage  detector.ClaudeUsage  `json:"usage"`
+	TurnUsage  format.Usage          `json:"usage"`
 	ModelUsage map[string]modelUsage `json:"modelUsage"`
 	Cost       float64               `json:"total_cost_usd"`
 }
@@ -113,7 +113,7 @@ func noteRetry(p *provider.Output, line outputLine, text []byte) {
 }
 
 // noteCommands remembers each command until its result comes.
-func noteCommands(p *provider.Output, blocks detector.Content) {
+func noteCommands(p *provider.Output, blocks format.Content) {
 	for _, block := range blocks {
 		if input, _ := lenient.Decode[struct{ Command string }](block.Input); input.Command != "" {
 			p.Remember(block.ID, input.Command)
@@ -122,7 +122,7 @@ func noteCommands(p *provider.Output, blocks detector.Content) {
 }
 
 // noteRefusals finds those that a turn's permission_denials leave out: of the sandbox, and of a tool that the access level lacks.
-func noteRefusals(p *provider.Output, blocks detector.Content) {
+func noteRefusals(p *provider.Output, blocks format.Content) {
 	for _, block := range blocks {
 		output, _ := lenient.Decode[string](block.Content)
 		if command := p.End(block.Call); command != "" {

@@ -3,7 +3,7 @@ package claude
 import (
 	"time"
 
-	"muster/detector"
+	format "muster/detector/claude"
 	"muster/internal/disk"
 	"muster/internal/join"
 	"muster/internal/lenient"
@@ -43,7 +43,7 @@ func (p *leadPause) readLastMessage() {
 	rows := 0
 	// Without a transcript, the failure stands.
 	_ = p.tail.Backward(p.path, disk.Reader{Line: func(line []byte) bool {
-		row, _ := lenient.Decode[detector.ClaudeRow](line)
+		row, _ := lenient.Decode[format.Row](line)
 		// A user's row may be a local command, such as /usage. A real prompt ends the failed turn by itself.
 		if row.Type == "assistant" {
 			p.last = row.Pause()

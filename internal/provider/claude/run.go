@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"muster/detector"
+	format "muster/detector/claude"
 	"muster/internal/disk"
 	"muster/internal/join"
 	"muster/internal/session"
@@ -22,7 +23,7 @@ type run struct {
 	journal      journal
 	journalFault error
 	record       recordFile
-	meta         *detector.Meta
+	meta         *format.Meta
 	rows         []*row
 	// following are the rows whose transcripts may yet change.
 	following map[*row]bool
@@ -180,17 +181,17 @@ func locate(l session.Launch, owner *session.Record) runDirs {
 }
 
 // readMeta returns nil while there is a script to wait for.
-func readMeta(l session.Launch, sessionDirs []string) *detector.Meta {
+func readMeta(l session.Launch, sessionDirs []string) *format.Meta {
 	if len(l.Phases) > 0 || l.Script == "" {
-		return &detector.Meta{Name: l.Name, Phases: l.Phases}
+		return &format.Meta{Name: l.Name, Phases: l.Phases}
 	}
 	paths := []string{l.Script}
 	for _, dir := range sessionDirs {
 		paths = append(paths, filepath.Join(dir, "workflows", "scripts", filepath.Base(l.Script)))
 	}
 	for _, path := range paths {
-		if script, _ := disk.ReadFile(path, detector.MaxScript); len(script) > 0 {
-			meta := detector.ParseMeta(string(script))
+		if script, _ := disk.ReadFile(path, format.MaxScript); len(script) > 0 {
+			meta := format.ParseMeta(string(script))
 			return &meta
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"muster/detector"
+	format "muster/detector/claude"
 	"muster/internal/disk"
 	"muster/internal/lenient"
 	"muster/internal/provider"
@@ -34,7 +34,7 @@ func dirsOfRun(r *session.Record, runID string) []string {
 // RunEnding implements provider.Runs. It reads the whole of what a run's record says of its end.
 func (Provider) RunEnding(r *session.Record, runID string) (provider.RunEnding, error) {
 	type wholeRecord struct {
-		detector.RunRecord
+		format.RunRecord
 		Result json.RawMessage `json:"result"`
 		Logs   []string        `json:"logs"`
 	}
@@ -63,7 +63,7 @@ func (Provider) RunEnding(r *session.Record, runID string) (provider.RunEnding, 
 // RunAgent implements provider.Runs. It finds an agent's whole result, and its earlier attempts, in its run's journal.
 func (Provider) RunAgent(c provider.Conversation) provider.RunAgent {
 	type wholeLine struct {
-		detector.JournalLine
+		format.JournalLine
 		Result json.RawMessage `json:"result"`
 	}
 	var found provider.RunAgent

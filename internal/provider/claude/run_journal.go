@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"muster/detector"
+	format "muster/detector/claude"
 	"muster/internal/disk"
 	"muster/internal/session"
 	"muster/internal/text"
@@ -37,7 +38,7 @@ func (j *journal) add(text []byte) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return
 	}
-	line, err := detector.ParseJournalLine(text, len(text) == disk.HeadBytes)
+	line, err := format.ParseJournalLine(text, len(text) == disk.HeadBytes)
 	switch {
 	case err != nil:
 		j.broken++
@@ -51,7 +52,7 @@ func (j *journal) add(text []byte) {
 	}
 }
 
-func (j *journal) apply(line detector.JournalLine) {
+func (j *journal) apply(line format.JournalLine) {
 	r := j.rowOf(line)
 	if r == nil {
 		return
@@ -81,7 +82,7 @@ func (j *journal) apply(line detector.JournalLine) {
 }
 
 // rowOf matches by key, then by agent id, and otherwise adds a row.
-func (j *journal) rowOf(line detector.JournalLine) *row {
+func (j *journal) rowOf(line format.JournalLine) *row {
 	if j.byKey == nil {
 		j.byKey = map[string]*row{}
 		j.byAgent = map[string]*row{}

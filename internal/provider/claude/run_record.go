@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"muster/detector"
+	format "muster/detector/claude"
 	"muster/internal/disk"
 	"muster/internal/session"
 )
@@ -18,7 +19,7 @@ const maxRunRecord = 64 << 20
 type recordFile struct {
 	stamps map[string]disk.Stamp
 	// good outlasts a later write that is torn.
-	good  *detector.RunRecord
+	good  *format.RunRecord
 	fault error
 }
 
@@ -57,17 +58,17 @@ func (f *recordFile) read(sessionDirs []string, l session.Launch) (changed bool)
 	return changed
 }
 
-func readRecord(path string) (*detector.RunRecord, error) {
+func readRecord(path string) (*format.RunRecord, error) {
 	data, err := disk.ReadFile(path, maxRunRecord)
 	if err != nil {
 		return nil, err
 	}
-	return detector.ParseRunRecord(data)
+	return format.ParseRunRecord(data)
 }
 
 // finalRows returns the rows of an ended run: those that the record lists, in the
 // journal's order so that none moves, then those that only the record has.
-func finalRows(record *detector.RunRecord, j *journal) []*row {
+func finalRows(record *format.RunRecord, j *journal) []*row {
 	listed := map[*row]bool{}
 	var recordOnly []*row
 	for i := range record.Entries {

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"muster/detector"
+	format "muster/detector/claude"
 	"muster/internal/board"
 	"muster/internal/session"
 	"muster/internal/text"
@@ -20,7 +20,7 @@ type row struct {
 	result       string
 	attempts     []*agentFiles
 	// final is its entry in the run's record, once there is one.
-	final *detector.RecordEntry
+	final *format.RecordEntry
 	// restarted means that the latest attempt kept the id of the one before, as on a resume.
 	restarted bool
 	// endedAt is when the line or record that closed the row was written.

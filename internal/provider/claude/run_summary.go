@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"muster/detector"
+	format "muster/detector/claude"
 	"muster/internal/board"
 	"muster/internal/session"
 	"muster/internal/text"
@@ -59,7 +60,7 @@ func (r *run) fileTrouble(l session.Launch) string {
 
 // summarise describes again only the rows that have changed.
 func (r *run) summarise(l session.Launch, state session.State, note string) *board.Group {
-	meta := cmp.Or(r.meta, &detector.Meta{})
+	meta := cmp.Or(r.meta, &format.Meta{})
 	group := &board.Group{
 		ID: board.RunGroupID(Name, l.RunID), Source: board.Source(Name), RunID: l.RunID, Revision: l.TaskID,
 		State: state, Note: note, StartedAt: l.At, Agents: make([]*board.Agent, len(r.rows)),

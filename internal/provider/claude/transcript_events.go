@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"muster/detector"
+	format "muster/detector/claude"
 	"muster/internal/lenient"
 	"muster/internal/session"
 	"muster/internal/text"
@@ -12,7 +12,7 @@ import (
 
 // transcriptRow is a line of a session's own transcript.
 type transcriptRow struct {
-	detector.ClaudeRow
+	format.Row
 	Subtype   string     `json:"subtype"`
 	Sidechain bool       `json:"isSidechain"`
 	Outcome   toolResult `json:"toolUseResult"`
@@ -54,7 +54,7 @@ func transcriptEvent(line []byte) (session.Event, bool) {
 		e.Returned = true
 		n.Spawn = row.Outcome.subagent("")
 		if row.Outcome.Status == "async_launched" {
-			e.Launch = row.Outcome.Launch(detector.WorkflowInput{})
+			e.Launch = row.Outcome.Launch(format.WorkflowInput{})
 		}
 	case isLocalCommand(row.Text()):
 		return e, false

@@ -5,7 +5,7 @@ import (
 	"math"
 	"path/filepath"
 
-	"muster/detector"
+	format "muster/detector/claude"
 	"muster/internal/disk"
 	"muster/internal/lenient"
 	"muster/internal/provider"
@@ -94,8 +94,8 @@ func countLine(t *provider.Tally, line []byte) {
 	}
 	type response struct {
 		Message struct {
-			ID    string               `json:"id"`
-			Usage detector.ClaudeUsage `json:"usage"`
+			ID    string       `json:"id"`
+			Usage format.Usage `json:"usage"`
 		} `json:"message"`
 	}
 	row, _ := lenient.Decode[response](line)

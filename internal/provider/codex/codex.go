@@ -54,9 +54,10 @@ func Spec() *provider.Spec {
 
 		Delegator: p,
 		// Codex drops a call at 300 s.
-		LongestWait:     280 * time.Second,
-		ParentVariables: []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_CI", "CODEX_SANDBOX_NETWORK_DISABLED"},
-		Messenger:       p,
+		LongestWait: 280 * time.Second,
+		ParentVariables: []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_CI",
+			"CODEX_SANDBOX_NETWORK_DISABLED"},
+		Messenger: p,
 	}
 }
 

@@ -91,7 +91,8 @@ func (f *follower) readLead(r *session.Record) {
 	if !endedUnheard && !brokeAfterStop {
 		return
 	}
-	ending := session.Event{Kind: session.Finished, State: f.lead.End, Text: f.lead.Preview, At: session.Latest(f.lead.UpdatedAt, r.UpdatedAt)}
+	ending := session.Event{Kind: session.Finished, State: f.lead.End, Text: f.lead.Preview,
+		At: session.Latest(f.lead.UpdatedAt, r.UpdatedAt)}
 	if ending.State == session.Stopped {
 		ending.State = session.Idle
 	}

@@ -31,7 +31,8 @@ func callerAt(s store.Store, pid int) (provider.Caller, error) {
 	return caller, nil
 }
 
-// parentVariables implements Spec.ParentVariables. The last three would give a child its parent's trust and its editor's folders. It includes the keys that muster's entry has turned from unset into empty, which some programs would try to sign in with.
+// parentVariables implements Spec.ParentVariables. The last three would give a child its parent's trust and its editor's folders. It
+// includes the keys that muster's entry has turned from unset into empty, which some programs would try to sign in with.
 func parentVariables() []string {
 	var emptied []string
 	for name := range strings.FieldsSeq(passedKeys) {

@@ -41,7 +41,8 @@ func Spec() *provider.Spec {
 		OutputFormat: p.OutputFormat,
 		ResumeArgs:   p.ResumeArgs,
 		Lacks:        p.Lacks,
-		// These are the folder of settings, hooks, servers, agents and commands, and the file of variables. In a trusted folder, Gemini takes nearly any variable from that file, and one such as BASH_ENV runs code.
+		// These are the folder of settings, hooks, servers, agents and commands, and the file of variables. In a trusted folder,
+		// Gemini takes nearly any variable from that file, and one such as BASH_ENV runs code.
 		ProjectSettings: []string{projectFolder, ".env"},
 
 		Delegator: p,

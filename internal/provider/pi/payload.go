@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"muster/detector"
+	format "muster/detector/pi"
 	"muster/internal/lenient"
 	"muster/internal/session"
 )
@@ -116,7 +116,7 @@ func (c content) text() string {
 }
 
 // failure returns the error of an answer.
-func (m message) failure() string { return detector.PiFailure(m.Error) }
+func (m message) failure() string { return format.Failure(m.Error) }
 
 // spent is the usage of one request. Input leaves out what came from the cache.
 type spent struct {

@@ -48,9 +48,10 @@ func Spec() *provider.Spec {
 
 		Delegator: p,
 		// Pi drops a call at 60 s.
-		LongestWait:     50 * time.Second,
-		ParentVariables: []string{"PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE", "PI_MODEL", "PI_SUBAGENT_CHILD", "PI_SUBAGENT_PARENT_SESSION"},
-		Listener:        p,
+		LongestWait: 50 * time.Second,
+		ParentVariables: []string{"PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE", "PI_MODEL", "PI_SUBAGENT_CHILD",
+			"PI_SUBAGENT_PARENT_SESSION"},
+		Listener: p,
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"muster/detector"
+	format "muster/detector/pi"
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/join"
@@ -30,8 +31,8 @@ type run struct {
 func (r *run) Read(q detector.Query) detector.Reading {
 	r.query = q
 	l := q.Launch
-	report := session.Unpack[detector.PiReport](l.Report)
-	status := &report.PiStatus
+	report := session.Unpack[format.Report](l.Report)
+	status := &report.Status
 	if l.Dir != "" {
 		r.file.read(l.Dir)
 		status = cmp.Or(r.file.good, status)
@@ -53,7 +54,7 @@ func (r *run) Read(q detector.Query) detector.Reading {
 	return reading
 }
 
-func (r *run) newGroup(status *detector.PiStatus) *board.Group {
+func (r *run) newGroup(status *format.Status) *board.Group {
 	const shortID = 8
 	l := r.query.Launch
 	id := cmp.Or(r.first, l.RunID)
@@ -70,7 +71,7 @@ func (r *run) newGroup(status *detector.PiStatus) *board.Group {
 }
 
 // outcome ends a run only on its own word, its owner's, or its owner's exit.
-func (r *run) outcome(status *detector.PiStatus, report detector.PiReport) (state session.State, note string, ended bool) {
+func (r *run) outcome(status *format.Status, report format.Report) (state session.State, note string, ended bool) {
 	state, note = status.Outcome()
 	if state != session.Working && state != session.Unknown {
 		return state, cmp.Or(note, r.trouble(status, report)), true
@@ -92,11 +93,12 @@ func (r *run) outcome(status *detector.PiStatus, report detector.PiReport) (stat
 }
 
 // trouble says what is missing from the picture, without any path.
-func (r *run) trouble(status *detector.PiStatus, report detector.PiReport) string {
+func (r *run) trouble(status *format.Status, report format.Report) string {
 	switch {
 	case r.file.broken:
 		return "the run's status is unreadable"
-	case r.query.Launch.Dir != "" && r.file.stamp == (disk.Stamp{}) && (r.file.good != nil || time.Since(r.query.Launch.At).Abs() > detector.FileGrace):
+	case r.query.Launch.Dir != "" && r.file.stamp == (disk.Stamp{}) &&
+		(r.file.good != nil || time.Since(r.query.Launch.At).Abs() > detector.FileGrace):
 		return "the run's status is missing"
 	case report.Overflow || len(status.Steps) > detector.MaxAgents:
 		return fmt.Sprintf("only the first %d agents are shown", min(len(status.Steps), detector.MaxAgents))
@@ -105,7 +107,7 @@ func (r *run) trouble(status *detector.PiStatus, report detector.PiReport) strin
 }
 
 // addAgents reports whether every child has come to its end.
-func (r *run) addAgents(group *board.Group, steps []detector.PiStep, report detector.PiReport, ended bool) (settled bool) {
+func (r *run) addAgents(group *board.Group, steps []format.Step, report format.Report, ended bool) (settled bool) {
 	known := r.children
 	r.children = make(map[string]*stepChild, len(steps))
 	r.open = nil
@@ -135,7 +137,7 @@ func (r *run) addAgents(group *board.Group, steps []detector.PiStep, report dete
 	return settled
 }
 
-func (r *run) describe(step detector.PiStep, child *stepChild, ended bool) *board.Agent {
+func (r *run) describe(step format.Step, child *stepChild, ended bool) *board.Agent {
 	if !child.finished {
 		child.readStatus()
 		// An ended run's summary is cached for every reader.

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"slices"
 
-	"muster/detector"
+	format "muster/detector/pi"
 	"muster/internal/disk"
 	"muster/internal/lenient"
 	"muster/internal/provider"
@@ -31,9 +31,9 @@ func (o scriptOutput) ending(failure string) provider.RunEnding {
 }
 
 // launchOf returns a session's latest launch of a run, and its steps.
-func launchOf(r *session.Record, runID string) (session.Launch, []detector.PiStep) {
+func launchOf(r *session.Record, runID string) (session.Launch, []format.Step) {
 	for _, l := range slices.Backward(r.Launches) {
-		status := new(session.Unpack[detector.PiReport](l.Report).PiStatus)
+		status := new(session.Unpack[format.Report](l.Report).Status)
 		if l.Dir != "" {
 			onDisk, _ := readStatus(l.Dir)
 			status = cmp.Or(onDisk, status)
@@ -48,11 +48,11 @@ func launchOf(r *session.Record, runID string) (session.Launch, []detector.PiSte
 // runTranscript returns the path of the transcript of a run's agent, or "".
 func runTranscript(c provider.Conversation) string {
 	l, steps := launchOf(c.Record, c.Run)
-	i := slices.IndexFunc(steps, func(step detector.PiStep) bool { return cmp.Or(step.Child, step.Key) == c.Agent })
+	i := slices.IndexFunc(steps, func(step format.Step) bool { return cmp.Or(step.Child, step.Key) == c.Agent })
 	if i < 0 {
 		return ""
 	}
-	child := stepChild{dir: stepDir(l, session.Unpack[detector.PiReport](l.Report), steps[i])}
+	child := stepChild{dir: stepDir(l, session.Unpack[format.Report](l.Report), steps[i])}
 	child.readStatus()
 	return child.transcript(steps[i])
 }
@@ -71,8 +71,8 @@ func (Provider) RunEnding(r *session.Record, runID string) (provider.RunEnding, 
 		return ending, errors.New("the run left no readable ending, so its logs and result are unknown")
 	}
 	for _, step := range steps {
-		if detector.PiState(step.Status) == session.Failed {
-			ending.Errors[cmp.Or(step.Child, step.Key)] = detector.PiFailure(step.Error)
+		if format.State(step.Status) == session.Failed {
+			ending.Errors[cmp.Or(step.Child, step.Key)] = format.Failure(step.Error)
 		}
 	}
 	return ending, nil
@@ -86,7 +86,7 @@ func endingInStatus(dir string) (ending provider.RunEnding, found bool) {
 	}
 	data, _ := disk.ReadFile(statusPath(dir), maxStatus)
 	status, err := lenient.Decode[wholeStatus](data)
-	if detector.PiState(status.State) != session.Failed {
+	if format.State(status.State) != session.Failed {
 		status.Error = ""
 	}
 	return status.Workflow.ending(status.Error), err == nil
@@ -112,7 +112,7 @@ func endingInTranscripts(paths []string, runID string) (ending provider.RunEndin
 		}
 		row, _ := lenient.Decode[resultRow](line)
 		result := row.Message
-		if detector.PiCallRunID(result.Call) != runID {
+		if format.CallRunID(result.Call) != runID {
 			return true
 		}
 		ending, found = result.Details.Workflow.ending(""), true

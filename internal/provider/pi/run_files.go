@@ -5,7 +5,7 @@ import (
 	"math"
 	"path/filepath"
 
-	"muster/detector"
+	format "muster/detector/pi"
 	"muster/internal/disk"
 	"muster/internal/lenient"
 	"muster/internal/provider"
@@ -28,7 +28,7 @@ func statusPath(dir string) string { return filepath.Join(dir, "status.json") }
 type statusFile struct {
 	stamp disk.Stamp
 	// good outlasts a file that is torn or removed.
-	good   *detector.PiStatus
+	good   *format.Status
 	broken bool
 }
 
@@ -41,16 +41,16 @@ func (f *statusFile) read(dir string) {
 	f.good = cmp.Or(status, f.good)
 }
 
-func readStatus(dir string) (*detector.PiStatus, error) {
+func readStatus(dir string) (*format.Status, error) {
 	data, err := disk.ReadFile(statusPath(dir), maxStatus)
 	if err != nil {
 		return nil, err
 	}
-	return detector.ParsePiStatus(data)
+	return format.ParseStatus(data)
 }
 
 // firstLaunch returns the id under which a run began. Each resume has a new one, and names the one before.
-func firstLaunch(l session.Launch, status *detector.PiStatus) string {
+func firstLaunch(l session.Launch, status *format.Status) string {
 	first := l.RunID
 	for range maxResumes {
 		if status == nil || !text.SafeID(status.Workflow.ReusedFrom) {
@@ -63,7 +63,7 @@ func firstLaunch(l session.Launch, status *detector.PiStatus) string {
 }
 
 // stepDir returns the folder of a step's child, or "" if it has none.
-func stepDir(l session.Launch, report detector.PiReport, step detector.PiStep) string {
+func stepDir(l session.Launch, report format.Report, step format.Step) string {
 	switch {
 	case !text.SafeID(step.Child):
 		return ""
@@ -86,14 +86,14 @@ type stepChild struct {
 }
 
 // step returns the child's own account of its work.
-func (c *stepChild) step() detector.PiStep {
+func (c *stepChild) step() format.Step {
 	if c.status.good == nil || len(c.status.good.Steps) == 0 {
-		return detector.PiStep{}
+		return format.Step{}
 	}
 	return c.status.good.Steps[0]
 }
 
-func (c *stepChild) transcript(step detector.PiStep) string {
+func (c *stepChild) transcript(step format.Step) string {
 	return cmp.Or(lenient.Path(c.step().Transcript), lenient.Path(step.Transcript))
 }
 
@@ -110,7 +110,7 @@ func (c *stepChild) readTranscript(path string) {
 		return
 	}
 	c.tally.Read(path, math.MaxInt, func(t *provider.Tally, line []byte) {
-		words, usage := detector.PiAnswer(line)
+		words, usage := format.Answer(line)
 		c.words = cmp.Or(words, c.words)
 		t.Usage = t.Usage.Plus(usage)
 	})

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"muster/detector"
+	format "muster/detector/pi"
 	"muster/internal/lenient"
 	"muster/internal/provider"
 	"muster/internal/session"
@@ -29,9 +29,9 @@ type runNews struct {
 	// Begins means that the event is evidence of a run. Other news counts only for one that is known.
 	Begins bool `json:"begins,omitempty"`
 	// Dir is the folder of a run in the background, and Children holds the folders of a foreground run's children.
-	Dir      string            `json:"dir,omitempty"`
-	Children string            `json:"children,omitempty"`
-	Steps    []detector.PiStep `json:"steps,omitempty"`
+	Dir      string        `json:"dir,omitempty"`
+	Children string        `json:"children,omitempty"`
+	Steps    []format.Step `json:"steps,omitempty"`
 	// End is Pi's word for how the run ended.
 	End       string `json:"end,omitempty"`
 	Error     string `json:"error,omitempty"`
@@ -70,7 +70,7 @@ func (p payload) runName() string {
 
 func (p payload) runNewsOnBus() runNews {
 	type announcement struct {
-		detector.PiStatus
+		format.Status
 		ID     string `json:"id"`
 		Mode   string `json:"mode"`
 		Dir    string `json:"asyncDir"`
@@ -85,8 +85,8 @@ func (p payload) runNewsOnBus() runNews {
 	case started && a.Mode == "workflow":
 		return runNews{ID: lenient.ID(a.ID), Begins: true, Dir: dir}
 	case started && a.Parent != "":
-		step := detector.PiStep{Key: a.Key, Status: "started", Child: a.ID, Transcript: childTranscript(a.Root, 0)}
-		return runNews{ID: detector.PiCallRunID(a.Parent), Children: filepath.Dir(dir), Steps: []detector.PiStep{step}}
+		step := format.Step{Key: a.Key, Status: "started", Child: a.ID, Transcript: childTranscript(a.Root, 0)}
+		return runNews{ID: format.CallRunID(a.Parent), Children: filepath.Dir(dir), Steps: []format.Step{step}}
 	case p.Bus == "subagent:async-complete" && a.Mode == "workflow":
 		return runNews{ID: lenient.ID(a.ID), End: text.Line(a.State), StopCause: text.Line(a.Workflow.StopCause)}
 	}
@@ -95,8 +95,8 @@ func (p payload) runNewsOnBus() runNews {
 
 func (p payload) runNewsInResult() runNews {
 	type result struct {
-		Content content            `json:"content"`
-		Details detector.PiDetails `json:"details"`
+		Content content        `json:"content"`
+		Details format.Details `json:"details"`
 	}
 	told, ended := toolResult[result](p)
 	details := told.Details
@@ -104,7 +104,7 @@ func (p payload) runNewsInResult() runNews {
 	if dir := lenient.Path(details.Dir); isRun && dir != "" {
 		return runNews{ID: lenient.ID(details.RunID), Begins: true, Dir: dir}
 	}
-	n := runNews{ID: detector.PiCallRunID(p.CallID), Steps: details.Steps()}
+	n := runNews{ID: format.CallRunID(p.CallID), Steps: details.Steps()}
 	// A call that only asks about a run names that run, and not itself.
 	n.Begins = isRun && details.RunID == p.CallID
 	switch {
@@ -117,7 +117,7 @@ func (p payload) runNewsInResult() runNews {
 	case p.IsError, details.Inventory.State == "failed":
 		n.End = "failed"
 		first, _, _ := strings.Cut(told.Content.text(), "\n")
-		n.Error = text.Line(detector.PiFailure(first))
+		n.Error = text.Line(format.Failure(first))
 	default:
 		n.End = "complete"
 	}
@@ -148,7 +148,7 @@ func (m *memory) launch(r *session.Record, n runNews, at time.Time) {
 	if n.Dir == "" {
 		l.TaskID = strconv.FormatInt(at.UnixNano(), 36)
 	}
-	l.Report = session.Pack(detector.PiReport{PiStatus: detector.PiStatus{State: "running"}})
+	l.Report = session.Pack(format.Report{Status: format.Status{State: "running"}})
 	m.RunName = ""
 	r.Apply(session.Event{Kind: session.Noted, At: at, Launch: &l})
 
@@ -164,7 +164,7 @@ func (m *memory) launch(r *session.Record, n runNews, at time.Time) {
 }
 
 func (n runNews) addTo(l *session.Launch, at time.Time) {
-	report := session.Unpack[detector.PiReport](l.Report)
+	report := session.Unpack[format.Report](l.Report)
 	if l.Dir == "" {
 		report.Add(n.Steps, at)
 		report.Children = cmp.Or(n.Children, report.Children)

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"muster/detector"
+	format "muster/detector/pi"
 	"muster/internal/disk"
 	"muster/internal/join"
 	"muster/internal/lenient"
@@ -67,7 +67,7 @@ func (s *subagentStatus) parse(path string) {
 	s.activity = join.Activity{End: end, Final: end != "", UpdatedAt: file.At.Time}
 	if len(file.Steps) > 0 {
 		only := file.Steps[0]
-		s.activity.Model = detector.PiModel(only.Model)
+		s.activity.Model = format.Model(only.Model)
 		s.activity.Preview = cmp.Or(text.Excerpt(only.Error), only.preview())
 		s.activity.Context = session.Context{Tokens: count(only.Tokens.Context), Window: count(only.Window)}
 	}

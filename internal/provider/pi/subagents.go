@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"muster/detector"
+	format "muster/detector/pi"
 	"muster/internal/lenient"
 	"muster/internal/session"
 	"muster/internal/text"
@@ -94,7 +94,7 @@ func childTranscript(root string, index int) string {
 }
 
 func (r subagentReport) describe(e session.Event) session.Event {
-	e.Model = detector.PiModel(r.Model)
+	e.Model = format.Model(r.Model)
 	e.AgentTranscript = lenient.Path(r.Transcript)
 	e.Usage = r.Usage.usage()
 	e.Tokens = e.Usage.Tokens
@@ -161,7 +161,7 @@ func (p payload) backgroundSubagent() []session.Event {
 
 // subagentEnd reads the state of a background child. It is empty for one that has not ended.
 func subagentEnd(state string) session.State {
-	if end := detector.PiState(state); !end.Live() && end != session.Unknown {
+	if end := format.State(state); !end.Live() && end != session.Unknown {
 		return end
 	}
 	return ""
