@@ -1,6 +1,7 @@
 package hookrecv
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"muster/internal/provider"
 	"muster/internal/session"
 	"muster/internal/store"
+	"muster/internal/transcript"
 )
 
 // maxAbove is more than the launchers and shells between any agent and its pane.
@@ -199,4 +201,21 @@ func (r Recorder) foldParked() {
 func parkedFor(name string) string {
 	id, _, _ := strings.Cut(name, ".")
 	return id
+}
+
+// Transcribe adds a payload to the transcripts that are kept for an agent with none of its own.
+// It comes before the record changes, so that whoever sees a request there finds it whole here.
+func (r Recorder) Transcribe(name session.Provider, payload []byte, at time.Time) error {
+	reportOf := r.Providers.Get(name).Report
+	if reportOf == nil {
+		return nil
+	}
+	var faults error
+	for thread, entries := range reportOf(payload) {
+		for i := range entries {
+			entries[i].At = cmp.Or(entries[i].At, at)
+		}
+		faults = errors.Join(faults, transcript.Append(r.Store.Transcript(thread), entries))
+	}
+	return faults
 }

@@ -246,3 +246,48 @@ func (a *answering) skip(m *Model) tea.Cmd {
 	}
 	return nil
 }
+
+const (
+	// guardLasts is how long keys are ignored after a request appears: they were meant for what was there before.
+	guardLasts = 500 * time.Millisecond
+	// burstGap is longer than the pause between the repeats of a key that is held down.
+	burstGap = 100 * time.Millisecond
+)
+
+// guard keeps keys that were not meant for a request from answering it.
+type guard struct{ until time.Time }
+
+// guardMsg has the form drawn again when its keys start to work.
+type guardMsg struct{}
+
+// raise ignores keys for at least that long.
+func (g *guard) raise(now time.Time, lasts time.Duration) tea.Cmd {
+	if !now.Add(lasts).After(g.until) {
+		return nil
+	}
+	g.until = now.Add(lasts)
+	return tea.Tick(lasts, func(time.Time) tea.Msg { return guardMsg{} })
+}
+
+func (g *guard) isUp(now time.Time) bool { return now.Before(g.until) }
+
+// withPanel adds the selected row's detail to a screen of rows that has room for it.
+func (m *Model) withPanel(screen view.Screen) view.Screen {
+	row, ok := m.selected()
+	height := screen.PanelHeight()
+	if m.panelHidden || !ok || row.Session == nil || screen.Page != nil || height == 0 {
+		return screen
+	}
+	screen.Panel = &view.Panel{Subject: row.Subject(), Sheet: m.follower.sheetOf(row.Subject()), Height: height}
+	return screen
+}
+
+func (m *Model) togglePanel() tea.Cmd {
+	if m.screen.PanelHeight() == 0 {
+		m.say("The panel needs a larger pane. i opens the detail.")
+		return nil
+	}
+	m.panelHidden = !m.panelHidden
+	m.revealCursor()
+	return nil
+}

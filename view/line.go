@@ -1,12 +1,15 @@
 package view
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
 
+	"muster/internal/board"
+	"muster/internal/session"
 	"muster/internal/text"
 )
 
@@ -131,4 +134,28 @@ func paragraph(text string, ink ink, width int) []line {
 		lines = append(lines, line{blanks(gutterCells), {words, ink}})
 	}
 	return lines
+}
+
+// Segment is the board for tmux's status line: who needs the user, who works,
+// and who has failed or finished unseen. It holds no agent's text.
+func (t *Theme) Segment(snapshot board.Snapshot) string {
+	tally := headcount(snapshot)
+	counts := []struct {
+		count  int
+		state  session.State
+		colour string
+	}{
+		{tally.Blocked, session.Blocked, "magenta"},
+		{tally.Working, session.Working, "yellow"},
+		{tally.Failed, session.Failed, "red"},
+		{tally.Done, session.Done, "green"},
+	}
+	var parts []string
+	for _, part := range counts {
+		if part.count > 0 {
+			mark := strings.ReplaceAll(t.Mark(part.state), "#", "##") // A single # starts a tmux format.
+			parts = append(parts, fmt.Sprintf("#[fg=%s]%s %d#[default]", part.colour, mark, part.count))
+		}
+	}
+	return strings.Join(parts, " ")
 }

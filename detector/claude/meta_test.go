@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"muster/detector/claude"
+	"muster/test/stage"
 )
 
 // metaCase is a script, and its meta written as "NAME: PHASE|PHASE".
@@ -48,4 +49,14 @@ func TestParseMeta(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", test.name, got, test.want)
 		}
 	}
+}
+
+func FuzzMeta(f *testing.F) {
+	for _, test := range metaCases() {
+		f.Add(test.script[:min(len(test.script), 500)])
+	}
+	f.Fuzz(func(t *testing.T, script string) {
+		meta := claude.ParseMeta(script)
+		stage.Harmless(t, append(meta.Phases, meta.Name)...)
+	})
 }

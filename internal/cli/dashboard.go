@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -10,14 +11,18 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/term"
+	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"muster/hookrecv"
 	"muster/internal/answer"
+	"muster/internal/attention"
 	"muster/internal/board"
 	"muster/internal/detail"
 	"muster/internal/feed"
 	"muster/internal/tmux"
 	"muster/model"
+	"muster/view"
 )
 
 // frameRate is low because the renderer ticks for half a second after each
@@ -82,4 +87,24 @@ func (a *app) dashboard(ctx context.Context, world model.Effects, desk board.Des
 	_, err := program.Run()
 	quit()
 	return errors.Join(err, group.Wait())
+}
+
+func (a *app) alerter() attention.Alerter {
+	return attention.Alerter{Store: a.store, Config: a.config.Alerts}
+}
+
+// marker takes no notice of --ascii, since every muster must use the same marks.
+func (a *app) marker() attention.Marker {
+	return attention.Marker{Visits: a.visits(), Mark: view.NewTheme(a.config.ASCII).Mark}
+}
+
+// announceCommand is what a hook or a supervisor starts. Like a hook, it keeps its faults for the log.
+func (a *app) announceCommand() *cobra.Command {
+	return internal(hookrecv.AnnounceCommand, func(cmd *cobra.Command, id string) error {
+		announcer := attention.Announcer{Feed: feed.New(a.store, a.providers), Alerter: a.alerter(), Marker: a.marker()}
+		if err := announcer.Announce(cmd.Context(), id); err != nil && !errors.Is(err, tmux.ErrNoServer) {
+			a.store.LogFault(fmt.Errorf("alert: %w", err))
+		}
+		return nil
+	})
 }

@@ -9,6 +9,7 @@ import (
 	"muster/internal/lenient"
 	"muster/internal/provider"
 	"muster/internal/session"
+	"muster/internal/text"
 	"muster/internal/toolcall"
 	"muster/internal/transcript"
 )
@@ -125,4 +126,18 @@ func harmless(whole board.OpenRequest, request session.Request) board.OpenReques
 	whole.State = request.State
 	whole.At = request.At
 	return whole.Harmless()
+}
+
+// answered returns what dashboards have sent to a row and to those below it.
+func (r Reader) answered(s board.Subject) (answers []board.SentAnswer) {
+	for _, sent := range r.Store.Answers(s.Session.ID) {
+		if !s.Covers(sent.Thread) {
+			continue
+		}
+		for _, content := range []*string{&sent.Thread, &sent.Agent, &sent.Request, &sent.Answer} {
+			*content = text.Lines(*content)
+		}
+		answers = append(answers, sent.SentAnswer)
+	}
+	return answers
 }

@@ -3,6 +3,7 @@ package proc
 import (
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -68,4 +69,46 @@ func (f *Family) End(grace time.Duration) {
 		AwaitExit(grace, others...)
 		signal = syscall.SIGKILL
 	}
+}
+
+const exitPoll = 10 * time.Millisecond
+
+// Signal signals that very process, and not another that has since got its pid.
+func Signal(p Process, signal syscall.Signal) {
+	if Alive(p) {
+		_ = syscall.Kill(p.PID, signal) // It may have just ended.
+	}
+}
+
+// AwaitExit reports whether the processes all end in time.
+func AwaitExit(timeout time.Duration, all ...Process) bool {
+	deadline := time.Now().Add(timeout)
+	for slices.ContainsFunc(all, Alive) {
+		if time.Now().After(deadline) {
+			return false
+		}
+		time.Sleep(exitPoll)
+	}
+	return true
+}
+
+// SuperviseCommand is the argument that makes muster a task's supervisor.
+const SuperviseCommand = "supervise"
+
+// QueuePrefix and a ledger's key, in place of a task's id, make it the waiter for that ledger's queued tasks.
+const QueuePrefix = "queue-"
+
+// Detached reports whether a process is a supervisor or a waiter, which outlives whatever started it.
+func Detached(pid int) bool {
+	args := Args(pid)
+	return len(args) == 3 && args[1] == SuperviseCommand && (strings.HasPrefix(args[2], "task-") || strings.HasPrefix(args[2], QueuePrefix))
+}
+
+// Supervises returns the id of the task that the process supervises, or "".
+func Supervises(pid int) string {
+	args := Args(pid)
+	if len(args) == 3 && args[1] == SuperviseCommand && strings.HasPrefix(args[2], "task-") {
+		return args[2]
+	}
+	return ""
 }

@@ -1,5 +1,12 @@
 package proc
 
+import (
+	"cmp"
+	"sync"
+
+	"muster/internal/text"
+)
+
 // Machine is where a pid means something. Hosts and containers can share a HOME, and so their records.
 type Machine struct {
 	Host string `json:"host,omitempty"`
@@ -25,4 +32,21 @@ func (m Machine) SharesProcesses(here Machine) bool {
 type Process struct {
 	PID   int    `json:"pid"`
 	Start uint64 `json:"start"`
+}
+
+var thisMachine = sync.OnceValue(readMachine)
+
+// Here returns where this process runs.
+func Here() Machine { return thisMachine() }
+
+// Elsewhere returns a name for a machine whose processes cannot be seen from here, and "" for this one.
+func Elsewhere(m Machine) string {
+	here := Here()
+	switch {
+	case m.SharesProcesses(here):
+		return ""
+	case m.Host == here.Host && m.Boot == here.Boot:
+		return "sandbox"
+	}
+	return cmp.Or(text.Line(m.Host), "elsewhere")
 }

@@ -1,11 +1,15 @@
 package tmux
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/kballard/go-shellquote"
 
 	"muster/internal/board"
 )
@@ -100,4 +104,47 @@ func (a Asker) pickClient(clients []Client) (Client, bool) {
 		}
 	}
 	return Client{}, false
+}
+
+// Zoom makes the asker's pane fill its window until restore is called, if it is the active one and shares the window.
+// Outside tmux, or where tmux does not answer, it does nothing.
+func (a Asker) Zoom() (restore func()) {
+	const canZoom = "#{&&:#{pane_active},#{&&:#{==:#{window_zoomed_flag},0},#{!=:#{window_panes},1}}}"
+	if a.Pane.Server.Socket == "" || a.Pane.ID == "" {
+		return func() {}
+	}
+	toggleIf := func(condition string) command {
+		return command{"if-shell", "-F", "-t", a.Pane.ID, condition, "resize-pane -Z -t " + a.Pane.ID}
+	}
+	could, _ := a.Tmux().run(command{"display-message", "-p", "-t", a.Pane.ID, canZoom}, toggleIf(canZoom))
+	if could != "1" {
+		return func() {}
+	}
+	// The user may have ended the zoom, or zoomed another pane.
+	return func() { _, _ = a.Tmux().run(toggleIf("#{&&:#{pane_active},#{window_zoomed_flag}}")) }
+}
+
+// OpenWindow runs a program in a new window of the asker's session. With more
+// than one word, tmux runs it without a shell.
+func OpenWindow(asker Asker, env Environment, name string, argv ...string) error {
+	if asker.Pane.Server.Socket == "" {
+		return errors.New("muster is not running in tmux")
+	}
+	open := command{"new-window", "-n", literal(name)}
+	if client, err := asker.Find(); err == nil {
+		open = append(open, "-t", client.Session+":")
+	}
+	_, err := asker.Tmux().run(slices.Concat(open, command{"--"}, env.wrap(argv...)))
+	return err
+}
+
+// Popup runs a program in a popup on a client, until it exits.
+func (t Tmux) Popup(ctx context.Context, client Client, env Environment, argv ...string) error {
+	const widest, margin = 150, 4
+	width := min(client.width-margin, widest)
+	_, err := t.runUntil(ctx, command{
+		"display-popup", "-E", "-c", client.Name, "-w", strconv.Itoa(width), "-h", "85%",
+		"exec " + shellquote.Join(env.wrap(argv...)...),
+	})
+	return err
 }

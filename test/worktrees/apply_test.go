@@ -58,7 +58,8 @@ func TestApplyingBringsWorkHomeOnce(t *testing.T) {
 	if len(cleaned.Removed) != 1 || len(cleaned.Kept) > 0 || strings.Join(cleaned.Removed[0].Ignored, " ") != "x.log" {
 		t.Errorf("cleaned %+v", cleaned)
 	}
-	rig.Equal(t, "what is left", sh(`git branch --list 'muster/*'; git worktree list | sed 1d; ls `+task.Worktree+`* 2>/dev/null || true`), "")
+	left := sh(`git branch --list 'muster/*'; git worktree list | sed 1d; ls ` + task.Worktree + `* 2>/dev/null || true`)
+	rig.Equal(t, "what is left", left, "")
 	rig.Equal(t, "what a second cleaning removes", len(p.Clean().Removed), 0)
 	rig.Equal(t, "that the patch outlasts it", strings.Contains(s.Run("muster", "task", "diff", fix.ID), "+second"), true)
 	rig.Equal(t, "what the trash holds", sh(`cat `+cleaned.Removed[0].Trash+`/x.log`), "x")
@@ -130,7 +131,7 @@ func TestCleaningKeepsWhatItWouldLose(t *testing.T) {
 		}
 		sh(`git rev-parse --verify ` + kept.Branch + `; ls ` + kept.Worktree)
 	}
-	rig.Equal(t, "how many go", len(cleaned.Removed), 3)
+	rig.Equal(t, "how many go", len(cleaned.Removed), 4)
 	rig.Equal(t, "the spent branches", sh(`git branch --list '*/empty' '*/merged'`), "")
 	rig.Equal(t, "work on a branch alone", sh(`muster task apply --clean `+cleaned.Removed[0].Task+` >/dev/null; cat n`), "n")
 	s.Run("git", "-C", "../moved", "status")

@@ -22,7 +22,7 @@ const (
 	turnTimed session.Kind = "turn-timed"
 )
 
-// news is what an event of Claude's says beyond a board.Event.
+// news is what an event of Claude's says beyond a session.Event.
 type news struct {
 	// Call is the id of a call of delegate_task.
 	Call string `json:"call,omitempty"`

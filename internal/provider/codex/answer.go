@@ -9,10 +9,13 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"time"
 
 	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
+	"muster/internal/session"
+	"muster/internal/store"
 )
 
 // errOwnProcess is why a thread outside the daemon is out of reach. A hook that waited would hold back the pane's own dialog.
@@ -177,4 +180,40 @@ func (d *daemon) join(ctx context.Context, thread string, edits map[string][]cha
 		}
 	}
 	return nil
+}
+
+// CheckAnswers implements Spec.CheckAnswers. It only knocks: a daemon takes its name from the first client that introduces itself.
+func (p Provider) CheckAnswers(ctx context.Context) provider.Finding {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	d, err := dialDaemon(ctx, p.Home().Dir())
+	if err == nil {
+		d.close()
+		return provider.Fine.Finding("dashboards answer requests through its daemon")
+	}
+	if !errors.Is(err, errNoDaemon) {
+		problem := "dashboards cannot answer requests, since its daemon does not respond: " + err.Error()
+		return provider.Advice.WithFix(problem, "quit Codex, run codex app-server daemon stop, and start Codex again")
+	}
+	// The check of the hooks reports a file that cannot be read.
+	if config, _, _ := readUserConfig(); isTurnedOff(config.Features.DaemonAutoStart) {
+		problem := "dashboards cannot answer requests, since features.daemon_auto_start is false in " + userConfigPath()
+		return provider.Advice.WithFix(problem, "remove that setting")
+	}
+	return provider.Fine.Finding("dashboards will answer requests through its daemon, which starts with Codex")
+}
+
+// withoutAnswered closes one earlier request of the same agent for each answer that a dashboard has sent.
+// No hook marks an approval, and the pane's title goes on asking after a subagent's request was answered elsewhere.
+func withoutAnswered(r *session.Record, sent []store.Sent) *session.Record {
+	var closed []session.Request
+	for _, answer := range sent {
+		i := slices.IndexFunc(r.Requests, func(q session.Request) bool {
+			return q.Agent == answer.Thread && q.At.Before(answer.At) && !slices.Contains(closed, q)
+		})
+		if i >= 0 {
+			closed = append(closed, r.Requests[i])
+		}
+	}
+	return r.WithoutRequests(func(q session.Request) bool { return slices.Contains(closed, q) })
 }

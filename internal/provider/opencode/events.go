@@ -18,7 +18,7 @@ import (
 // fellIdle is 1.x's one event for the end of a turn. It follows success, a rejection, an error and Esc alike.
 const fellIdle session.Kind = "fell-idle"
 
-// news is what an event of opencode's says beyond a board.Event.
+// news is what an event of opencode's says beyond a session.Event.
 type news struct {
 	// IdleMeans is what fellIdle would mean from now on: Done, or Idle for a turn cut short.
 	IdleMeans session.State `json:"idle_means,omitempty"`

@@ -1,9 +1,11 @@
 package pi
 
 import (
+	"bytes"
 	"cmp"
 
 	"muster/internal/join"
+	"muster/internal/lenient"
 	"muster/internal/provider"
 	"muster/internal/session"
 	"muster/internal/store"
@@ -60,4 +62,17 @@ func (f *follower) readSubagents(o join.Observed) (watch []string) {
 		}
 	}
 	return watch
+}
+
+// countLine counts an answer, or a summary that Pi asked for. Events would miss those from before the thread was resumed.
+// What a subagent spent is its own.
+func countLine(t *provider.Tally, line []byte) {
+	if !bytes.Contains(line, []byte(`"usage"`)) {
+		return
+	}
+	row, _ := lenient.Decode[transcriptRow](line)
+	t.Usage = t.Usage.Plus(row.Usage.usage())
+	if row.Message.Role == "assistant" {
+		t.Usage = t.Usage.Plus(row.Message.Usage.usage())
+	}
 }
