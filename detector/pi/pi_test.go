@@ -83,7 +83,6 @@ func FuzzPiRun(f *testing.F) {
 	}
 	f.Add(`{"state":"running","steps":[{"workflowKey":"\u001b[2J","phase":"a\u202eb","runId":"../x",` +
 		`"status":"running","currentTool":"\u0007"}]}`)
-	f.Add(`{"message":{"role":"assistant","content":[{"text":"\u001b[31mred"}],"usage":{"input":-1,"cost":{"total":1e300}}}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		var report format.Report
 		details, _ := lenient.Decode[format.Details]([]byte(text))
@@ -96,11 +95,6 @@ func FuzzPiRun(f *testing.F) {
 		for _, step := range report.Steps {
 			a := step.Agent(step)
 			stage.Harmless(t, a.ID, a.Label, a.Phase, a.Model, a.Preview, a.Thread)
-		}
-		words, usage := format.Answer([]byte(text))
-		stage.Harmless(t, words)
-		if usage.Tokens < 0 || usage.CostUSD < 0 {
-			t.Errorf("usage %+v", usage)
 		}
 	})
 }

@@ -1,4 +1,4 @@
-// Package pi decodes what the add-on pi-subagents writes of a run: its reports, status file and transcripts.
+// Package pi decodes what the add-on pi-subagents writes of a run: its reports and its status file.
 package pi
 
 import (

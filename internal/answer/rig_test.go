@@ -84,7 +84,7 @@ func rigOn(s *stage.Stage) *rig {
 		_ = cmd.Wait()
 	})
 	agent := s.Adopt("claude", cmd.Process.Pid, "")
-	r := &rig{Agent: agent, id: session.SessionID("claude", agent.Process), input: input}
+	r := &rig{Agent: agent, id: session.IDOf("claude", agent.Process), input: input}
 	r.Event("UserPromptSubmit", `"prompt":"go"`)
 	return r
 }

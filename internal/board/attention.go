@@ -57,6 +57,7 @@ func (s *Session) NeedsUser() bool {
 // Asks reports whether the group is one that its parent has set to wait for the user.
 func (g *Group) Asks() bool { return g.State == session.Waiting && g.Source == SourceDelegated }
 
+// WaitingGroup returns the first of its groups that asks for the user, or nil.
 func (s *Session) WaitingGroup() *Group {
 	for _, g := range s.Groups {
 		if g.Asks() {

@@ -101,6 +101,7 @@ func (w Wait) duration() time.Duration {
 	return min(w.Timeout, w.Longest)
 }
 
+// SettableStatuses are those that an Update may name.
 func SettableStatuses() []ledger.GroupStatus {
 	return []ledger.GroupStatus{statusUnchanged, ledger.GroupWaiting, ledger.GroupCompleted, ledger.GroupCancelled}
 }

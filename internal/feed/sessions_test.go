@@ -170,7 +170,7 @@ func TestACorruptRecordCostsOnlyItsRow(t *testing.T) {
 	c := newScene(t)
 	c.Stage.Agent(stage.Claude).Event("Stop")
 	c.shows("idle | done")
-	path := c.Store.Path(store.Sessions, session.SessionID(stage.Claude, c.Process))
+	path := c.Store.Path(store.Sessions, session.IDOf(stage.Claude, c.Process))
 	c.Write(path, `{"version":1,"data":{"tu`)
 	c.shows("done")
 	c.Event("PreToolUse")
@@ -180,7 +180,7 @@ func TestACorruptRecordCostsOnlyItsRow(t *testing.T) {
 func TestANewerRecordIsReportedAndKept(t *testing.T) {
 	const newer = `{"version":2,"data":"something else"}`
 	c := newScene(t)
-	path := c.Store.Path(store.Sessions, session.SessionID(stage.Claude, c.Process))
+	path := c.Store.Path(store.Sessions, session.IDOf(stage.Claude, c.Process))
 	c.Write(path, newer)
 	err := c.Recorder().Record(c.Origin, []session.Event{{Kind: session.Prompted, At: time.Now()}}, time.Minute)
 	notices := c.Board().Notices

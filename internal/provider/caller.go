@@ -48,7 +48,7 @@ func (s Set) NearestAgent(pid int, records store.Store) (proc.Info, session.Prov
 			return process, p.Name, true
 		}
 		for _, p := range s {
-			id := session.SessionID(p.Name, process.Process)
+			id := session.IDOf(p.Name, process.Process)
 			if SessionRecord(records, id).ID != "" {
 				return process, p.Name, true
 			}
@@ -111,6 +111,6 @@ func (s Set) ParentVariables() []string {
 
 // RecordedCaller returns the session that a provider's process is, if its hooks have named a thread. Its access is left unknown.
 func RecordedCaller(s store.Store, name session.Provider, agent proc.Process) (Caller, bool) {
-	record := SessionRecord(s, session.SessionID(name, agent))
+	record := SessionRecord(s, session.IDOf(name, agent))
 	return Caller{Thread: record.Thread, Dir: record.Dir}, record.Thread != ""
 }

@@ -30,11 +30,11 @@ func (o Origin) SessionOf(thread string) string {
 	if o.Shared {
 		return string(o.Provider) + "-" + thread
 	}
-	return SessionID(o.Provider, o.Process)
+	return IDOf(o.Provider, o.Process)
 }
 
-// SessionID is the id of the session that a process is.
-func SessionID(provider Provider, p proc.Process) string {
+// IDOf is the id of the session that a process is.
+func IDOf(provider Provider, p proc.Process) string {
 	return fmt.Sprintf("%s-%d-%d", provider, p.PID, p.Start)
 }
 

@@ -28,7 +28,7 @@ type listener struct {
 	Thread   string           `json:"thread"`
 }
 
-func (l *listener) session() string { return session.SessionID(l.Provider, l.Process) }
+func (l *listener) session() string { return session.IDOf(l.Provider, l.Process) }
 
 // bell has a folder to itself, which is what the agent really watches.
 func (o Waker) bell(l *listener) string {

@@ -77,7 +77,7 @@ func (r rig) server() (server dashboard, agent proc.Process) {
 func (r rig) serverAwaiting(thread string) dashboard {
 	server, agent := r.server()
 	listener := map[string]any{"provider": stage.Claude, "process": agent, "thread": thread}
-	r.Check(store.Write(r.Store, r.Store.Path(store.Listeners, session.SessionID(stage.Claude, agent)), &listener))
+	r.Check(store.Write(r.Store, r.Store.Path(store.Listeners, session.IDOf(stage.Claude, agent)), &listener))
 	var ids []string
 	for _, t := range ledger.Open(r.Store, store.Key(thread)).Tasks() {
 		ids = append(ids, t.ID)

@@ -97,7 +97,7 @@ func TestAHookKilledAtAnyPointHarmsNothing(t *testing.T) {
 func TestAStuckLockOrStdinCannotHoldAnAgent(t *testing.T) {
 	s := stage.New(t)
 	a := self(s)
-	unlock, err := s.Store.Lock(session.SessionID(stage.Claude, a.Process), 0)
+	unlock, err := s.Store.Lock(session.IDOf(stage.Claude, a.Process), 0)
 	s.Check(err)
 	silent(t, launchHook(a, 1))
 	rig.Equal(t, "launches while the lock is held", groupCount(s), 0)
@@ -118,7 +118,7 @@ func TestAStuckLockOrStdinCannotHoldAnAgent(t *testing.T) {
 	if log := s.Read(s.Store.FaultLog()); strings.Count(log, "in time") != 1 || s.Board().Cards[0].Sessions[0].Preview != "" {
 		t.Errorf("the log holds %q", log)
 	}
-	record, err := store.Read[session.Record](s.Store.Path(store.Sessions, session.SessionID(stage.Claude, a.Process)))
+	record, err := store.Read[session.Record](s.Store.Path(store.Sessions, session.IDOf(stage.Claude, a.Process)))
 	s.Check(err)
 	rig.Equal(t, "the whole event's effect", record.Turn, session.Failed)
 }

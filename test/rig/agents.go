@@ -35,7 +35,7 @@ func InPane(s *stage.Stage, command string) string {
 // Waits ends a script that stays until it is given a line.
 const Waits = "echo ready; read line\n"
 
-// State gives a payload to the generic hook, which must be silent. With no pid, the session is the test.
+// ReportState gives a payload to the generic hook, which must be silent. With no pid, the session is the test.
 func ReportState(s *stage.Stage, payload string) {
 	s.Write(s.Root+"/payload", payload)
 	if out := s.Run("sh", "-c", `muster hook generic <"$0" 2>&1`, s.Root+"/payload"); out != "" {

@@ -22,7 +22,7 @@ func (p Provider) Recognizes(process proc.Info) bool {
 
 // CommandCaller implements provider.Delegator.
 func (p Provider) CommandCaller(s store.Store, agent proc.Info) (provider.Caller, error) {
-	return p.identify(s, agent, provider.SessionRecord(s, session.SessionID(Name, agent.Process)))
+	return p.identify(s, agent, provider.SessionRecord(s, session.IDOf(Name, agent.Process)))
 }
 
 // ToolCaller implements provider.Delegator.
@@ -32,7 +32,7 @@ func (p Provider) ToolCaller(s store.Store, call provider.ToolCall) (provider.Ca
 	}
 	meta, _ := lenient.Decode[callMeta](call.Meta)
 	agent, _ := p.FindHost(os.Getppid())
-	record := provider.SessionRecord(s, session.SessionID(Name, agent.Process))
+	record := provider.SessionRecord(s, session.IDOf(Name, agent.Process))
 	caller, err := p.identify(s, agent, record)
 	if err != nil {
 		return caller, err

@@ -74,7 +74,7 @@ func (d *discovery) scan(known map[string]bool) {
 	for _, name := range store.Names(d.Dir()) {
 		pid, _ := strconv.Atoi(name)
 		info, alive := proc.Lookup(pid)
-		id := session.SessionID(Name, info.Process)
+		id := session.IDOf(Name, info.Process)
 		if !alive || known[id] || d.found[id] != nil {
 			continue
 		}
@@ -96,5 +96,5 @@ func (d *discovery) isSession(p proc.Process) bool {
 
 func (d *discovery) record(p proc.Process) *session.Record {
 	origin := session.Origin{Provider: Name, Process: p, Machine: proc.Here(), Home: d.home}
-	return &session.Record{ID: session.SessionID(Name, p), Origin: origin}
+	return &session.Record{ID: session.IDOf(Name, p), Origin: origin}
 }

@@ -1,6 +1,7 @@
 package pi
 
 import (
+	"bytes"
 	"cmp"
 	"math"
 	"path/filepath"
@@ -110,8 +111,26 @@ func (c *stepChild) readTranscript(path string) {
 		return
 	}
 	c.tally.Read(path, math.MaxInt, func(t *provider.Tally, line []byte) {
-		words, usage := format.Answer(line)
+		words, usage := childAnswer(line)
 		c.words = cmp.Or(words, c.words)
 		t.Usage = t.Usage.Plus(usage)
 	})
+}
+
+// childAnswer returns the last words and the usage of a line of a child's transcript, if it is the model's.
+func childAnswer(line []byte) (words string, usage session.Usage) {
+	// Most of a transcript is tools' results, which need no decoding.
+	if !bytes.Contains(line, []byte(`"assistant"`)) {
+		return "", session.Usage{}
+	}
+	row, _ := lenient.Decode[transcriptRow](line)
+	if row.Message.Role != "assistant" {
+		return "", session.Usage{}
+	}
+	for _, block := range row.Message.Content {
+		if block.Text != "" {
+			words = text.Prose(block.Text)
+		}
+	}
+	return words, row.Message.Usage.usage()
 }
