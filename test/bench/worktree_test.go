@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"testing"
@@ -38,6 +39,9 @@ func (r rig) implement(title, script string) string {
 
 // usage runs a command of muster's, and returns what it and its children used, and how much it printed.
 func (r rig) usage(args ...string) (cpu time.Duration, megabytes float64, printed int) {
+	// Linux starts a child's peak at its parent's, which an earlier benchmark may have raised.
+	debug.FreeOSMemory()
+	r.Check(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0o200))
 	cmd := exec.Command("muster", args...)
 	cmd.Dir = r.Repo
 	var out counter
