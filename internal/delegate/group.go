@@ -165,10 +165,15 @@ func saveUpdate(l *ledger.Ledger, c Caller, u Update) error {
 		r.Held = ""
 	}
 	if u.Progress != nil {
-		text := strings.TrimSpace(text.Lines(*u.Progress))
-		r.Progress = strings.ToValidUTF8(text[:min(len(text), maxProgress)], "")
+		r.Progress, _ = keptProgress(*u.Progress)
 	}
 	return l.SaveGroup(&r)
+}
+
+// keptProgress returns what is stored of a group's progress, and whether its end was cut off.
+func keptProgress(given string) (kept string, cut bool) {
+	whole := strings.TrimSpace(text.Lines(given))
+	return strings.ToValidUTF8(whole[:min(len(whole), maxProgress)], ""), len(whole) > maxProgress
 }
 
 func (s Service) updateNotes(c Caller, u Update, created bool) (notes []string) {
@@ -176,7 +181,10 @@ func (s Service) updateNotes(c Caller, u Update, created bool) (notes []string) 
 		notes = append(notes, "Created a new, empty workflow. If you meant another, workflow_status with no id lists them.")
 		notes = append(notes, s.namesakeNotes(c, u.ID)...)
 	}
-	if u.Progress != nil && len(strings.TrimSpace(text.Lines(*u.Progress))) > maxProgress {
+	if u.Progress == nil {
+		return notes
+	}
+	if _, cut := keptProgress(*u.Progress); cut {
 		notes = append(notes, fmt.Sprintf("Only the first %d bytes of progress were kept. Say the rest in your own answer.", maxProgress))
 	}
 	return notes

@@ -84,7 +84,7 @@ const (
 	UntilNone = "none"
 )
 
-// statusUnchanged, like untilNone, is for a model whose service makes it fill in every input.
+// statusUnchanged, like UntilNone, is for a model whose service makes it fill in every input.
 const statusUnchanged ledger.GroupStatus = "unchanged"
 
 // Wait is how long to wait on a group, and for how many of its active tasks.

@@ -78,7 +78,7 @@ func (w Worktree) Apply(t Target, work Work, earlier []string) (applied Applied,
 	if err := errors.Join(err, w.checkFinished(k, work)); err != nil {
 		return applied, err
 	}
-	earlier = slices.DeleteFunc(slices.Clone(earlier), func(commit string) bool { return w.repository().CommitOf(commit) == "" })
+	earlier = surviving(w.repository(), earlier)
 	v, err := w.view(k, t, append(slices.Clone(earlier), work.Tip))
 	if err != nil {
 		return applied, err
@@ -117,6 +117,11 @@ func (w Worktree) Apply(t Target, work Work, earlier []string) (applied Applied,
 	}
 	applied.Commits = slices.Compact(append(applied.Commits, work.Tip))
 	return applied, nil
+}
+
+// surviving returns those of some commits that git has not dropped.
+func surviving(r git.Runner, commits []string) []string {
+	return slices.DeleteFunc(slices.Clone(commits), func(commit string) bool { return r.CommitOf(commit) == "" })
 }
 
 func (w Worktree) checkFinished(k kept, work Work) error {

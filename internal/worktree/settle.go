@@ -58,7 +58,7 @@ func (w Worktree) commitTarget(t Target, earlier []string) (commit string, commi
 		return "", nil, err
 	}
 	v := view{git: r, merger: m, tree: s.tree, holding: w.notItsWork(k, head)}
-	commits, err = v.stillApplied(slices.DeleteFunc(slices.Clone(earlier), func(c string) bool { return r.CommitOf(c) == "" }))
+	commits, err = v.stillApplied(surviving(r, earlier))
 	if err != nil {
 		return "", nil, err
 	}

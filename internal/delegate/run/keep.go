@@ -17,6 +17,10 @@ import (
 // notCommitted begins the error of a commit that failed.
 const notCommitted = "the work could not be committed, and is still"
 
+func commitFailure(t *ledger.Task, cause error) error {
+	return fmt.Errorf("%s in %s: %w", notCommitted, t.Worktree, cause)
+}
+
 // WorktreeOf returns the worktree of a task that has one. near are further folders in which its repository may now be.
 func WorktreeOf(t *ledger.Task, near ...string) (worktree.Worktree, error) {
 	w := worktree.Worktree{Path: t.Worktree, GitDir: t.GitDir, Branch: t.Branch, Base: t.Base}
@@ -42,7 +46,7 @@ func LastCommitted(l *ledger.Ledger, t *ledger.Task) *ledger.Task {
 func commitWork(w worktree.Worktree, t *ledger.Task) (worktree.Work, error) {
 	work, err := w.Commit(fmt.Sprintf("%s\n\nMuster-Task: %s", cmp.Or(t.Title, t.Gist), t.ID))
 	if err != nil && w.Exists() {
-		err = fmt.Errorf("%s in %s: %w", notCommitted, t.Worktree, err)
+		err = commitFailure(t, err)
 	}
 	return work, err
 }
@@ -74,7 +78,7 @@ func keepWork(l *ledger.Ledger, t *ledger.Task) func(*ledger.Task) {
 	if err == nil {
 		work, err = commitWork(w, t)
 	} else {
-		err = fmt.Errorf("%s in %s: %w", notCommitted, t.Worktree, err)
+		err = commitFailure(t, err)
 	}
 	return func(t *ledger.Task) {
 		if err == nil {
