@@ -65,11 +65,15 @@ func TestAClaudeSessionHasContextUsageCostAndLimits(t *testing.T) {
 	s.Write(transcript, response("a", 1)+result+response("a", 20)+strings.Repeat(result, 4)+response("b", 30))
 	a.Hook(fmt.Sprintf(`{"hook_event_name":"SessionStart","session_id":"t","transcript_path":%q,"cwd":%q,`+
 		`"context_window":{"context_window_size":4000}}`, transcript, s.Repo))
+	// One call counts for a limited time, and the next goes on from there.
 	has := func(want string) {
 		t.Helper()
-		if got := s.Run("muster", "status", "--json"); !strings.Contains(got, want) {
-			t.Errorf("no %s in %s", want, got)
-		}
+		s.Settles(func() string {
+			if got := s.Run("muster", "status", "--json"); !strings.Contains(got, want) {
+				return fmt.Sprintf("no %s in %s", want, got)
+			}
+			return ""
+		})
 	}
 	has(`"context":{"tokens":1000,"window":4000},"usage":{"tokens":2050},"since"`)
 
