@@ -26,6 +26,7 @@ require (
 	github.com/tdewolff/parse/v2 v2.25.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.51.0
+	mvdan.cc/sh/v3 v3.14.1
 	pgregory.net/rapid v1.3.0
 )
 

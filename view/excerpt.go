@@ -55,25 +55,6 @@ func (t *Theme) lastLines(text, mark string, width, most int) []string {
 	}
 }
 
-// breakLines breaks between words, and inside one only if it is longer than a line. A flag keeps its hyphens.
-func breakLines(text string, width int) []string {
-	var lines []string
-	for cells(text) > width {
-		first := ansi.Truncate(text, width, "")
-		if first == "" {
-			return lines
-		}
-		blank := strings.LastIndexByte(first, ' ')
-		word, _, _ := strings.Cut(text[blank+1:], " ")
-		if text[len(first)] != ' ' && blank > 0 && cells(word) <= width {
-			first = first[:blank]
-		}
-		lines = append(lines, first)
-		text = strings.TrimLeft(text[len(first):], " ")
-	}
-	return append(lines, text)
-}
-
 // start returns a longer text's first cells, with an ellipsis.
 func (t *Theme) start(text string, width int) string {
 	return strings.TrimRight(ansi.Truncate(text, width-1, ""), " ") + t.ellipsis

@@ -56,6 +56,15 @@ func wrap(l line, width int) []line {
 	return lines
 }
 
+// breakLines is wrap for plain text.
+func breakLines(text string, width int) []string {
+	var lines []string
+	for _, l := range wrap(line{{text: text}}, width) {
+		lines = append(lines, l[0].text)
+	}
+	return lines
+}
+
 // lineEnd returns how many bytes of a text go on its first line: at least one character's.
 // A path or some JSON that is wider than a line breaks after one of its stops.
 func lineEnd(text string, width int) int {

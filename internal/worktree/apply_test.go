@@ -15,6 +15,7 @@ const (
 )
 
 func TestApply(t *testing.T) {
+	shareHome(t)
 	// The user runs before ahead of the task, and user after it. refusal is part of the error, and holds a script that checks a success.
 	for name, test := range map[string]struct{ before, child, user, holds, refusal string }{
 		"both edit a file": {
@@ -54,7 +55,7 @@ func TestApply(t *testing.T) {
 		},
 		"a driver from a conditional file": {
 			child: `echo child >> a`, holds: `grep child a; test $(wc -l < a) = 21`,
-			user: `git config -f ~/more merge.m.driver 'cp "%B" "%A"'; git config includeIf.onbranch:main.path ~/more
+			user: `git config -f "$PWD/../more" merge.m.driver 'cp "%B" "%A"'; git config includeIf.onbranch:main.path "$PWD/../more"
 				echo 'a merge=m' > .git/info/attributes; echo user >> a; commit`,
 		},
 		"a driver that would drop an edit": {
@@ -110,7 +111,7 @@ func TestApply(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, test.before)
+			r := rigOn(stageBeside(t), test.before)
 			work := r.child(test.child)
 			r.user(test.user)
 			stateBefore, ownBefore := r.user(state), r.user(own)
@@ -132,6 +133,7 @@ func TestApply(t *testing.T) {
 }
 
 func TestASecondApply(t *testing.T) {
+	shareHome(t)
 	// The first brings n, and an edit of a. want is the files that the second brings, and then those that it finds missing.
 	for name, c := range map[string]struct{ user, followUp, want string }{
 		"nothing new":               {want: "|"},
@@ -144,7 +146,7 @@ func TestASecondApply(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, "")
+			r := rigOn(stageBeside(t), "")
 			r.child(`echo child >> a; echo n > n`)
 			r.Check(r.apply())
 			r.user(c.user)
@@ -165,6 +167,7 @@ func TestWorkThatWasResetAwayIsNotCalledEmpty(t *testing.T) {
 }
 
 func TestMergingInSettlesAConflict(t *testing.T) {
+	shareHome(t)
 	// earlier is applied first. own is the work's own changes in the end.
 	for name, c := range map[string]struct{ earlier, child, user, conflicts, settle, own, holds string }{
 		"lines": {
@@ -178,7 +181,7 @@ func TestMergingInSettlesAConflict(t *testing.T) {
 		"a deletion": {child: `echo child >> b`, user: `rm b`, conflicts: "b", settle: `rm b; touch n`, own: "A n", holds: `test ! -e b`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, "")
+			r := rigOn(stageBeside(t), "")
 			r.child(c.earlier)
 			r.Check(r.apply())
 			r.child(c.child)

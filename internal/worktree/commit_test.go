@@ -15,6 +15,7 @@ const (
 )
 
 func TestCommit(t *testing.T) {
+	shareHome(t)
 	// earlier is the script of a task that has ended before. want is the work's own changes, and says part of what is said of it.
 	for name, c := range map[string]struct{ before, earlier, script, want, says string }{
 		"nothing":                  {},
@@ -123,7 +124,7 @@ func TestCommit(t *testing.T) {
 		"a large move": {before: "head -c 34000000 /dev/zero > big; commit", script: "mv big d/large", want: "D big A d/large"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, c.before)
+			r := rigOn(stageBeside(t), c.before)
 			if c.earlier != "" {
 				r.child(c.earlier)
 			}

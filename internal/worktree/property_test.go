@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -22,8 +23,8 @@ var (
 	runFor    = flag.Duration("for", 0, "go on with further seeds for this long")
 )
 
-// leastSeeds is how many stories every run of the tests plays.
-const leastSeeds = 24
+// seedsInRound is how many stories play side by side. Every run of the tests plays one round.
+const seedsInRound = 24
 
 // victimVariable makes the test binary do one job of the engine's, so that it can be killed in the middle.
 const victimVariable = "WORKTREE_VICTIM"
@@ -231,7 +232,10 @@ func (w world) kill(j job, call int) (finished bool) {
 	git, err := exec.LookPath("git")
 	w.Check(err)
 	w.Write(w.Root+"/calls", "")
-	const killingGit = "#!/bin/sh\necho >> %s/calls\n[ $(wc -l < %[1]s/calls) = %d ] && kill -9 0\nexec %s \"$@\"\n"
+	const killingGit = `#!/bin/sh
+		printf x >> %s/calls; read -r calls < %[1]s/calls
+		[ ${#calls} = %d ] && kill -9 0
+		exec %s "$@"`
 	w.Write(w.Root+"/killing/git", fmt.Sprintf(killingGit, w.Root, call, git))
 	w.Check(os.Chmod(w.Root+"/killing/git", 0o700))
 	text, err := json.Marshal(j)
@@ -245,9 +249,9 @@ func (w world) kill(j job, call int) (finished bool) {
 }
 
 // play tells one story twice: to muster, and to plain git. It returns how each apply ended.
-func play(t *testing.T, seed uint64) (outcomes []string) {
+func play(st *stage.Stage, seed uint64) (outcomes []string) {
+	t := st.T
 	s := &story{Rand: rand.New(rand.NewPCG(seed, 21))}
-	st := stage.New(t)
 	st.Write(st.Home+"/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n")
 	ours := world{st, st.Root + "/ours/shop", st.Root + "/ours/work"}
 	plain := world{st, st.Root + "/plain/shop", st.Root + "/plain/work"}
@@ -261,7 +265,7 @@ func play(t *testing.T, seed uint64) (outcomes []string) {
 		}
 	}
 	st.Run("mkdir", "-p", ours.top, plain.top)
-	both(false, "git init -q -b main\n"+s.repository()+"\ngit branch upstream main")
+	both(false, "git init -q --template= -b main; mkdir .git/info\n"+s.repository()+"\ngit branch upstream main")
 	w, err := Worktree{Path: ours.work, Branch: "muster/g/a", Base: ours.must(ours.top, "git rev-parse HEAD"),
 		Source: ours.top}.Add(ours.top)
 	st.Check(err)
@@ -332,13 +336,22 @@ func compare(ours, plain world, j *job, call int, marks map[string]bool) (outcom
 }
 
 func TestApplyGivesWhatGitMergeGivesAndNothingIsLost(t *testing.T) {
+	shareHome(t)
+	var counting sync.Mutex
 	outcomes := map[string]int{}
 	began := time.Now()
 	seed := *firstSeed
-	for ; seed < *firstSeed+leastSeeds || time.Since(began) < *runFor; seed++ {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			for _, outcome := range play(t, seed) {
-				outcomes[outcome]++
+	for ; seed == *firstSeed || time.Since(began) < *runFor; seed += seedsInRound {
+		t.Run("round", func(t *testing.T) {
+			for i := range uint64(seedsInRound) {
+				t.Run(fmt.Sprint("seed ", seed+i), func(t *testing.T) {
+					ended := play(stageBeside(t), seed+i)
+					counting.Lock()
+					defer counting.Unlock()
+					for _, outcome := range ended {
+						outcomes[outcome]++
+					}
+				})
 			}
 		})
 	}

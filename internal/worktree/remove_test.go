@@ -9,6 +9,7 @@ import (
 )
 
 func TestHasLanded(t *testing.T) {
+	shareHome(t)
 	// The work is two commits: one appends to a, and one adds n. With applied, it is applied before the user's script.
 	for name, c := range map[string]struct {
 		applied bool
@@ -28,7 +29,7 @@ func TestHasLanded(t *testing.T) {
 		"applied, in a merge":      {applied: true, user: `git merge -q --no-ff --no-commit $(git commit-tree -p HEAD -m X HEAD^{tree})`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, "")
+			r := rigOn(stageBeside(t), "")
 			work := r.child(`echo child >> a; commit; echo n > n`)
 			if c.applied {
 				r.Check(r.apply())

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -23,8 +24,24 @@ type rig struct {
 }
 
 // newRig commits the files a, b and d/x, and runs a script of the user's before it makes the worktree.
-func newRig(t *testing.T, before string) *rig {
-	r := &rig{Stage: stage.New(t)}
+func newRig(t *testing.T, before string) *rig { return rigOn(stage.New(t), before) }
+
+// shareHome gives the engine one throw-away home for all of a test's cases, so that they can use stageBeside.
+func shareHome(t *testing.T) {
+	s := stage.New(t)
+	s.Write(s.Home+"/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n")
+}
+
+// stageBeside makes a case parallel. The engine does not see the home of its scripts.
+func stageBeside(t *testing.T) *stage.Stage {
+	t.Parallel()
+	s := stage.Apart(t)
+	s.Check(os.MkdirAll(s.Repo+"/.git", 0o700))
+	return s
+}
+
+func rigOn(s *stage.Stage, before string) *rig {
+	r := &rig{Stage: s}
 	if strings.Contains(before, "git lfs") {
 		r.Need("git-lfs")
 	}

@@ -19,6 +19,8 @@ import (
 	"muster/internal/store"
 )
 
+const slowestPoll = 100 * time.Millisecond
+
 // Stage fails its test when anything goes wrong.
 type Stage struct {
 	T                testing.TB
@@ -28,7 +30,7 @@ type Stage struct {
 	Store store.Store
 	// Env is the environment of the commands that the stage runs. It is nil if that is the process's own.
 	Env []string
-	// Patience only bounds a failure: a condition that holds is seen within Poll.
+	// Patience only bounds a failure. Poll is the shortest pause between two looks at a condition.
 	Patience, Poll time.Duration
 	// Socket is the private tmux server's, which starts on first use.
 	Socket string
@@ -128,16 +130,18 @@ func (s *Stage) Until(what string, holds func() bool) {
 // Settles waits until there is no complaint, and fails with the last one.
 func (s *Stage) Settles(complaint func() string) {
 	s.T.Helper()
-	deadline := time.Now().Add(s.Patience)
+	began := time.Now()
 	for {
 		text := complaint()
 		if text == "" {
 			return
 		}
-		if time.Now().After(deadline) {
+		waited := time.Since(began)
+		if waited > s.Patience {
 			s.Fatalf("%s", text)
 		}
-		time.Sleep(s.Poll)
+		// Most looks start a process, and would take the processor from what is waited for.
+		time.Sleep(max(s.Poll, min(waited/2, slowestPoll)))
 	}
 }
 

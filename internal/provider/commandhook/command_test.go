@@ -74,7 +74,10 @@ func TestTheUsersSpellingOfTheHookIsKept(t *testing.T) {
 }
 
 func TestACommandThatDoesMoreIsTheUsers(t *testing.T) {
-	for _, command := range []string{`make lint; muster hook claude`, `tee log | muster hook claude`, `muster hook claude && say done`} {
+	for _, command := range []string{
+		`make lint; muster hook claude`, `tee log | muster hook claude`, `muster hook claude && say done`,
+		`sh -c 'muster hook claude'`, `muster hook claude &`, `(muster hook claude)`, `timeout 2 muster hook claude`,
+	} {
 		m, path := newMachine(t)
 		original := `{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"` + command + `"}]}]}}`
 		m.Write(path, original)
@@ -84,6 +87,17 @@ func TestACommandThatDoesMoreIsTheUsers(t *testing.T) {
 		}
 		m.Uninstall("claude")
 		m.Holds(path, original)
+	}
+}
+
+func TestACommandThatOnlySpeaksOfTheHookIsNone(t *testing.T) {
+	for _, command := range []string{`say done # muster hook claude`, `echo 'was: muster hook claude'`} {
+		m, path := newMachine(t)
+		m.Write(path, `{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"`+command+`"}]}]}}`)
+		m.Install("claude")
+		if strings.Count(m.Read(path), "hook claude >/dev/null") != eventCount {
+			t.Errorf("install wrote %s", m.Read(path))
+		}
 	}
 }
 

@@ -86,7 +86,7 @@ func (f File) readHandler(node confedit.Node) (Handler, bool) {
 		return Handler{}, false
 	}
 	handler.binary = command.program.Path
-	handler.OnlyRunsHook = command.onlyRunsHook()
+	handler.OnlyRunsHook = command.onlyRunsHook
 	handler.unguarded = command.unguarded()
 	renewed := command.renewed(f.Muster)
 	if renewed != command {
