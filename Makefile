@@ -33,7 +33,7 @@ dist: $(GORELEASER)
 # Tests mostly wait for other processes, so more packages run at once than there are cores.
 # The second run ends tasks' processes as macOS must, without the calls that only Linux has.
 test:
-	go test -p 8 $(TESTFLAGS) ./...
+	go test -p 4 $(TESTFLAGS) ./...
 	go test $(TESTFLAGS) -tags portable -run 'Cancelling|LostSupervisor' ./test/delegation
 
 # TMUX_DIRS names folders that each hold a tmux. Without it, micromamba installs the oldest supported and the newest.
