@@ -28,7 +28,7 @@ func Sweep(s store.Store, now time.Time) {
 		return kept[session]
 	})
 	s.Prune(store.Pending, now, func(name string) bool { return kept[parkedFor(name)] })
-	s.Prune(store.Visits, now, func(name string) bool { return visitMatters(s.Path(store.Visits, name)) })
+	s.Prune(store.Visits, now, func(name string) bool { return visitMatters(s.Path(store.Visits, name), kept) })
 	s.Prune(store.Dismissed, now, func(name string) bool { return kept[name] || dismissalLasts(s, name, kept, old) })
 	// Archiving a ledger is dropping its mark. The ledger itself stays where it is.
 	s.Prune(store.Active, now, func(key string) bool { return !ledger.Open(s, key).IdleSince(old) })
@@ -38,14 +38,14 @@ func Sweep(s store.Store, now time.Time) {
 	}
 }
 
-// visitMatters reports whether a visit's tmux server may still run.
-func visitMatters(path string) bool {
+// visitMatters reports whether a visit's tmux server may still run, or the session that was read is kept.
+func visitMatters(path string, kept names) bool {
 	v, err := store.Read[board.Visit](path)
 	if err != nil {
 		return false
 	}
 	_, serving := proc.Lookup(v.Pane.Server.PID)
-	return serving || proc.Elsewhere(v.Machine) != ""
+	return serving || kept[v.Pane.ID] || proc.Elsewhere(v.Machine) != ""
 }
 
 // dismissalLasts is true for a run whose launch is kept, for a task that is not yet old, and for a delegated

@@ -109,7 +109,7 @@ func (x *ledgers) wanted(sessions []join.Observed) []string {
 
 // exitedSession stands in for a parent of which no record is left.
 func exitedSession(key string, parent ledger.Parent, began time.Time) join.Observed {
-	return join.Observed{Record: &session.Record{
+	return join.Observed{StandIn: true, Record: &session.Record{
 		ID:        "thread-" + key,
 		Origin:    session.Origin{Provider: parent.Provider},
 		Thread:    parent.Thread,

@@ -67,8 +67,13 @@ func asksUser(s board.Subject) bool {
 	return s.Session != nil && s.Session.NeedsUser()
 }
 
+// answerSelected takes the oldest request if the selected row has none.
 func (m *Model) answerSelected() tea.Cmd {
 	row, _ := m.selected()
+	if callers := m.callers(); !asksUser(row.Subject()) && len(callers) > 0 && callers[0].NeedsUser() {
+		m.selectSession(callers[0])
+		row, _ = m.selected()
+	}
 	return m.answerRow(row)
 }
 
@@ -228,7 +233,7 @@ func (a *answering) index() int {
 }
 
 func (a *answering) offer(m *Model, index int) tea.Cmd {
-	a.form = newForm(a.asks[index])
+	a.form = newForm(a.asks[index], a.subject.Card.Path)
 	return a.form.begin(m, 0)
 }
 

@@ -212,10 +212,12 @@ func TestARowWithNoRequestToReadShowsItsSummary(t *testing.T) {
 	asking.State, asking.Preview = session.Blocked, "Allow: make"
 	d := open(t, 20, newSession("busy", "%2"), asking)
 	d.press("a")
-	d.shows("Nothing is asked here.")
-	d.press("j", "a")
 	d.shows("Only the agent's own pane")
 	d.shows("Allow: make")
+	d.press("esc")
+	d.send(newSession("busy", "%2"))
+	d.press("a")
+	d.shows("Nothing is asked here.")
 }
 
 func TestAScreenTooSmallForTheRequestAllowsNothing(t *testing.T) {

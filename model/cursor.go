@@ -44,7 +44,7 @@ func (m *Model) updateRows() {
 	oldRows := m.screen.Rows
 	oldCursor := m.cursor
 	m.screen.Rows = view.Rows(m.screen.Snapshot, view.Layout{
-		Width: m.screen.Width, Folds: m.folds, Filter: m.screen.Filter,
+		Width: m.screen.Width, Height: m.screen.Height, Folds: m.folds, Filter: m.screen.Filter,
 		Spare: m.spareRows, Heights: m.heights, Now: m.screen.Now,
 	})
 	m.spareRows = oldRows

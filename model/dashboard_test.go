@@ -23,7 +23,8 @@ import (
 
 // dashboard is the real model in a real program, with a world that only takes notes.
 type dashboard struct {
-	t *testing.T
+	zoomed atomic.Bool
+	t      *testing.T
 	*model.Model
 	program *teatest.TestModel
 	frame   atomic.Pointer[string]
@@ -56,7 +57,16 @@ func (d *dashboard) Dismiss(all []board.Dismissal) error {
 	return d.note(fmt.Sprint("dismiss ", ids))
 }
 
-func (d *dashboard) MarkSeen(panes []board.Pane) error {
+func (d *dashboard) Zoom() (restore func()) {
+	d.zoomed.Store(true)
+	return func() { d.zoomed.Store(false) }
+}
+
+func (d *dashboard) MarkSeen(visits []board.Visit) error {
+	var panes []board.Pane
+	for _, visit := range visits {
+		panes = append(panes, visit.Pane)
+	}
 	var ids []string
 	for _, pane := range panes {
 		ids = append(ids, pane.ID)

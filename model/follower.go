@@ -114,8 +114,16 @@ func sameRow(a, b board.Subject) bool {
 func (m *Model) readSheet() tea.Cmd {
 	f := &m.follower
 	f.reads = max(f.reads-1, 0)
-	read, subject := m.ReadDetail, f.subject
-	cmd := m.makeSheet(func() board.Detail { return read(subject) })
+	read, readEarlier, subject := m.ReadDetail, m.ReadEarlier, f.subject
+	page, isOpen := m.mode.(*reading)
+	earlier := isOpen && page.earlier
+	cmd := m.makeSheet(func() board.Detail {
+		detail := read(subject)
+		if earlier {
+			detail.Earlier = append([]board.Turn{}, readEarlier(subject)...)
+		}
+		return detail
+	})
 	if f.resting {
 		return cmd
 	}

@@ -33,18 +33,20 @@ type form struct {
 	// lines are laid out for width.
 	lines []string
 	width int
+	// zooms means that it is a plan which did not fit the pane.
+	zooms bool
 	// endInSight is true of the latest frame, and endSeen of one that the user has had before them.
 	endInSight, endSeen bool
 }
 
-func newForm(ask board.Ask) *form {
-	return &form{Form: view.Form{Ask: ask}, replies: make([]board.Reply, max(len(ask.Questions), 1))}
+func newForm(ask board.Ask, dir string) *form {
+	return &form{Form: view.Form{Ask: ask, Dir: dir}, replies: make([]board.Reply, max(len(ask.Questions), 1))}
 }
 
 // begin shows a request, or another of its questions, from the top and under the guard.
 func (f *form) begin(m *Model, question int) tea.Cmd {
 	f.replies[f.Question] = f.Reply
-	*f = form{Form: view.Form{Ask: f.Ask, Question: question, Reply: f.replies[question]}, replies: f.replies}
+	*f = form{Form: view.Form{Ask: f.Ask, Dir: f.Dir, Question: question, Reply: f.replies[question]}, replies: f.replies}
 	f.typing = f.Reply.Text != ""
 	f.afterCursor = 0
 	f.layOut(m)

@@ -21,7 +21,8 @@ func TestForms(t *testing.T) {
 	shell.Agent = "audit/fraud"
 	edit := request("Edit", "internal/refund/round.go\n- \treturn math.Round(amount)\n+ \treturn roundHalfEven(amount, currency.Digits())")
 	plan := request("ExitPlanMode", "")
-	plan.Plan = "# Move the cart\n\n" + strings.Repeat("- Copy one more table, and check its rows.\n", 20)
+	plan.Plan = "# Move the cart\n\n**Why:** `cart` is slow.\n\n| Table | Rows |\n|---|---|\n| items | 9M |\n\n" +
+		strings.Repeat("- Copy one more table, and check its rows.\n", 20)
 	checks := choice("Which checks should run before a merge?", true, "vet", "lint", "race")
 	checks.Header, checks.Options[2].Description = "Checks", "Slow, and needs cgo"
 	cannot := request("Bash", "touch helped")

@@ -38,6 +38,7 @@ func (a *answering) show(m *Model, screen view.Screen) view.Screen {
 	footHeight = max(min(footHeight, height-1), 0)
 
 	page := f.pager.window(f.lines, height-len(title)-footHeight)
+	f.zooms = f.zooms || f.Ask.Plan != "" && page.Below > 0
 	f.endInSight = page.Below == 0 && height > 0 && screen.Width >= narrowestForm
 	if !f.endSeen && !f.endInSight {
 		foot = a.foot(m, false)

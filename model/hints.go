@@ -48,7 +48,7 @@ func jumpVerb(row view.Row) string {
 // othersCall reports whether tab has anywhere to go from a row. Every frame asks, so it sorts nothing.
 func (m *Model) othersCall(row view.Row) bool {
 	for card, session := range m.screen.Snapshot.Sessions() {
-		if card.Calls(session) && session.ID != row.ID && m.keeps(session) {
+		if card.Calls(session) && rowOf(session) != row.ID && m.keeps(session) {
 			return true
 		}
 	}

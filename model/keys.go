@@ -31,7 +31,7 @@ func keyTable() []action {
 		bind("l →", "unfold", (*Model).unfold, "l", "right"),
 		bind("z", "fold or unfold every card", (*Model).toggleCards, "z"),
 		bind("↵", "focus the pane, or open a delegated task", (*Model).focus, "enter"),
-		bind("a", "answer a prompt or a question", (*Model).answerSelected, "a"),
+		bind("a", "answer this row's request, or the oldest", (*Model).answerSelected, "a"),
 		bind("i", "open the detail page", (*Model).openDetail, "i"),
 		bind("p", "hide or show the overview's panel", (*Model).togglePanel, "p"),
 		bind("v", "diff of the card or task, in your pager", (*Model).showDiff, "v"),

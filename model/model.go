@@ -19,8 +19,10 @@ const messageLasts = 6 * time.Second
 // Effects is what the dashboard can do to the world. Its methods may block.
 type Effects interface {
 	Focus(*board.Session) error
-	// MarkSeen counts panes as visited.
-	MarkSeen([]board.Pane) error
+	// MarkSeen records visits, to panes or to sessions' pages.
+	MarkSeen([]board.Visit) error
+	// Zoom makes the dashboard's pane fill its window, if it can.
+	Zoom() (restore func())
 	Dismiss([]board.Dismissal) error
 	// Undo takes back the latest dismissal, wherever it was made, and reports whether there was one.
 	Undo() (bool, error)
@@ -46,6 +48,8 @@ type Model struct {
 	QuitOnJump bool
 	// ReadDetail finds out all about a row, and may block. By default a row has only its summary.
 	ReadDetail func(board.Subject) board.Detail
+	// ReadEarlier finds a session's earlier turns, and may block. By default there are none.
+	ReadEarlier func(board.Subject) []board.Turn
 	// Desk reads and answers requests. By default none can be answered.
 	Desk board.Desk
 
@@ -68,6 +72,8 @@ type Model struct {
 	touched bool
 
 	follower    follower
+	zoom        zoom
+	round       round
 	panelHidden bool
 
 	lastClick   click
@@ -80,8 +86,9 @@ type Model struct {
 // New returns a dashboard that has no snapshot yet, and draws nothing until it does.
 func New(effects Effects, theme *view.Theme, now func() time.Time) *Model {
 	return &Model{
-		ReadDetail: board.Subject.Summary,
-		Desk:       noDesk{},
+		ReadDetail:  board.Subject.Summary,
+		ReadEarlier: func(board.Subject) []board.Turn { return nil },
+		Desk:        noDesk{},
 
 		effects: effects,
 		theme:   theme,
@@ -112,7 +119,7 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if m.screen.Snapshot.Version != 0 && m.screen.Height > 0 {
 		m.frame = m.theme.Frame(m.shown())
 	}
-	return m, tea.Batch(cmd, read, m.scheduleTick())
+	return m, tea.Batch(cmd, read, m.followZoom(msg), m.scheduleTick())
 }
 
 // updateShared takes in what a message means in every mode.

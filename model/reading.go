@@ -20,6 +20,8 @@ type reading struct {
 	// links are those of the sheet last shown. chosen is the index of the one under the cursor, or -1.
 	links  []view.Link
 	chosen int
+	// earlier means that the page has the earlier turns, and seeksEarlier that it has yet to scroll to them.
+	earlier, seeksEarlier bool
 	// back is the page that led to this one, if any did.
 	back *reading
 }
@@ -30,9 +32,24 @@ const titleLines = 1
 func (m *Model) openDetail() tea.Cmd {
 	if row, ok := m.selected(); ok && row.Session != nil {
 		m.mode = &reading{subject: row.Subject(), chosen: -1}
+		// The panel's sheet may be there already, and only a reading marks the result.
+		m.follower.subject = board.Subject{}
 	}
 	return nil
 }
+
+// showEarlier adds a session's earlier turns to its page, or takes them off again.
+func (r *reading) showEarlier(m *Model) {
+	if !hasTurns(r.subject) {
+		return
+	}
+	r.earlier = !r.earlier
+	r.seeksEarlier = r.earlier
+	m.follower.reads = max(m.follower.reads, 1)
+	m.follower.resting = false
+}
+
+func hasTurns(s board.Subject) bool { return s.Group == nil && s.Agent == nil && s.Card.Host == "" }
 
 func (r *reading) update(m *Model, msg tea.Msg) tea.Cmd {
 	if r.pager.scroll(msg) {
@@ -41,6 +58,10 @@ func (r *reading) update(m *Model, msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case board.Snapshot:
 		r.refresh(m)
+	case sheetMsg:
+		if msg.id == r.subject.FullID() && !r.gone {
+			return m.markRead(msg.detail.Subject)
+		}
 	case tea.MouseClickMsg:
 		r.click(m, msg)
 	case tea.KeyPressMsg:
@@ -65,6 +86,8 @@ func (r *reading) press(m *Model, msg tea.KeyPressMsg) tea.Cmd {
 		return r.act(m, (*Model).answerRow)
 	case "v":
 		return r.act(m, (*Model).showDiffOf)
+	case "e":
+		r.showEarlier(m)
 	case "l", "right":
 		r.openChosen(m)
 	case "esc", "h", "left", "backspace":
@@ -196,6 +219,10 @@ func (r *reading) show(m *Model, screen view.Screen) view.Screen {
 	if sheet := m.follower.sheetOf(r.subject); len(sheet.Lines) > 0 {
 		_, height := m.theme.Body(screen)
 		r.setLinks(sheet.Links)
+		if r.seeksEarlier && sheet.Earlier > 0 {
+			r.seeksEarlier = false
+			r.pager.top = sheet.Earlier
+		}
 		screen.Page = r.pager.window(sheet.Lines, height-titleLines)
 	}
 	lines := slices.Concat([]string{m.theme.SheetTitle(r.subject, screen.Width)}, screen.Page.Lines)
@@ -235,6 +262,9 @@ func (r *reading) hints(m *Model, page *view.Page) []key.Binding {
 	}
 	if hasDiff(row) {
 		hints = append(hints, hint("v", "diff"))
+	}
+	if hasTurns(r.subject) && !r.earlier {
+		hints = append(hints, hint("e", "earlier"))
 	}
 	return hints
 }

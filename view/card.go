@@ -42,7 +42,7 @@ func (p painter) card(card *board.Card) line {
 	return slices.Concat(name, line{blanks(1), {strings.Repeat(p.rule, ruleWidth), p.dim}}, branch)
 }
 
-// cardFacts returns a card's git facts: in words if all fits, and else in marks, which may take half of the line from its name.
+// cardFacts returns a card's git facts: in words on a wide screen, and else in marks, which may take half of the line from its name.
 func (p painter) cardFacts(card *board.Card, titleWidth, branchWidth int) line {
 	if card.Stale || card.Git == nil {
 		return nil
@@ -51,7 +51,7 @@ func (p painter) cardFacts(card *board.Card, titleWidth, branchWidth int) line {
 	if branchWidth > 0 && len(words) > 0 {
 		words = append(line{p.separator()}, words...)
 	}
-	if titleWidth+leastRule+branchWidth+words.width() <= p.width {
+	if p.screenWidth >= wideFrom {
 		return words
 	}
 	return p.gitMarks(card.Git, p.width-min(titleWidth, p.width/2)-leastRule)

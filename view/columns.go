@@ -45,7 +45,7 @@ func (p painter) narrow(r Row, parts rowParts) line {
 
 // unseenMark marks a result that the user has yet to look at.
 func (p painter) unseenMark(r Row) line {
-	if !r.unseen() {
+	if !r.Unseen() {
 		return nil
 	}
 	return line{blanks(1), {p.unseen, p.accent}}
@@ -76,8 +76,8 @@ const columnGap = 2
 
 // tableRow is what stands in each of the wide screen's columns.
 type tableRow struct {
-	name, preview                       line
-	place, model, context, spent, clock span
+	name, preview                              line
+	place, model, context, tokens, cost, clock span
 }
 
 // columns returns the widths of the wide screen's first two columns.
@@ -111,8 +111,9 @@ func (p painter) wide(r Row, parts rowParts) line {
 		preview: preview,
 		place:   untrusted(place, p.dim),
 		model:   untrusted(p.shortModel(parts.model), p.dim),
-		context: p.context(context),
-		spent:   span{cmp.Or(money(usage), shortCount(usage.Tokens)), p.dim},
+		context: span{shortCount(context.Tokens), p.context(context).ink},
+		tokens:  span{shortCount(usage.Tokens), p.dim},
+		cost:    span{money(usage), p.dim},
 		clock:   span{r.clock(p.now), p.dim},
 	})
 }
@@ -127,7 +128,7 @@ func (p painter) columnTitles() line {
 	title := func(text string) span { return span{text, p.dim} }
 	return append(line{blanks(gutterCells)}, p.table(tableRow{
 		preview: line{title("activity")}, place: title("runs in"), model: title("model"),
-		context: title("context"), spent: title("spent"), clock: title("time"),
+		context: title("context"), tokens: title("tokens"), cost: title("cost"), clock: title("time"),
 	})...)
 }
 
@@ -144,9 +145,10 @@ func (p painter) table(row tableRow) line {
 
 // figureColumns returns the columns from the model on.
 func (p painter) figureColumns(row tableRow) line {
-	var l line
+	var model, cost line
 	if p.screenWidth >= modelFrom {
-		l = append(line{blanks(1)}, p.fill(line{row.model}, modelCells)...)
+		model = append(line{blanks(1)}, p.fill(line{row.model}, modelCells)...)
+		cost = padLeft(row.cost, 1+tokenCells)
 	}
-	return slices.Concat(l, padLeft(row.context, len("context")), padLeft(row.spent, 1+tokenCells), padLeft(row.clock, 1+ageCells))
+	return slices.Concat(model, padLeft(row.context, len("context")), padLeft(row.tokens, 1+tokenCells), cost, padLeft(row.clock, 1+ageCells))
 }

@@ -7,7 +7,7 @@ import (
 
 // As the screen narrows, detail goes in this order.
 const (
-	modelFrom    = 112 // a wide screen's column of models
+	modelFrom    = 112 // a wide screen's columns of models and costs
 	wideFrom     = 96  // previews and figures have columns
 	figuresFrom  = 52  // a child's model
 	providerFrom = 32  // a session's provider, and full indents

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"slices"
 	"strings"
 
 	"muster/internal/text"
@@ -43,7 +44,7 @@ func pieces(text string, width int) []string {
 // isDiff reports whether a request's lines are a patch, or a file's name followed by lines that go and come.
 func isDiff(lines []string) bool {
 	for _, text := range lines {
-		if strings.HasPrefix(text, "@@") || text == "*** Begin Patch" {
+		if strings.HasPrefix(text, "@@") {
 			return true
 		}
 	}
@@ -55,27 +56,28 @@ func isDiff(lines []string) bool {
 	return false
 }
 
-// code draws a command or an edit, with its gutter. If any line is broken, a mark there tells where each really begins.
+// code draws a command or an edit, with its gutter. If any line is broken, a mark tells where each really begins.
 func (p painter) code(text string, width int) []line {
 	source := exactLines(text)
 	diff := isDiff(source)
+	first, further := line{blanks(gutterCells)}, line{blanks(gutterCells)}
+	if slices.ContainsFunc(source, func(text string) bool { return cells(text) > width }) {
+		first = append(first, span{p.pick("› ", "> "), p.dim})
+		further = append(further, blanks(2))
+		width -= 2
+	}
 	var lines []line
-	var starts []int
 	for _, text := range source {
 		ink := p.normal
 		if diff {
 			ink = p.diffInk(text)
 		}
-		if text != "" {
-			starts = append(starts, len(lines))
-		}
-		for _, piece := range pieces(text, width) {
-			lines = append(lines, line{blanks(gutterCells), {piece, ink}})
-		}
-	}
-	if len(lines) > len(source) {
-		for _, start := range starts {
-			lines[start][0] = span{p.pick("›", ">"), p.dim}
+		for i, piece := range pieces(text, width) {
+			lead := further
+			if i == 0 && text != "" {
+				lead = first
+			}
+			lines = append(lines, slices.Concat(lead, line{{piece, ink}}))
 		}
 	}
 	return lines

@@ -51,7 +51,7 @@ func (p painter) facts(r Row) []span {
 	}
 	facts = append(facts, span{money(usage), p.dim})
 	if usage.Tokens > 0 {
-		facts = append(facts, span{shortCount(usage.Tokens) + " spent", p.dim})
+		facts = append(facts, span{shortCount(usage.Tokens) + " tokens spent", p.dim})
 	}
 	return slices.DeleteFunc(facts, func(s span) bool { return s.text == "" })
 }

@@ -70,7 +70,7 @@ func (q query) agents(all []*board.Agent) []*board.Agent {
 
 // stateWords is what a row's marks mean, in the words of the header and the help.
 func (r Row) stateWords() string {
-	if r.unseen() {
+	if r.Unseen() {
 		return stateWords(r.State()) + " unseen"
 	}
 	return stateWords(r.State())

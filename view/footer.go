@@ -13,6 +13,8 @@ const mostLines = 3
 // footer draws the screen's last lines.
 func (p painter) footer(s Screen) []string {
 	switch {
+	case s.keepsHints():
+		return append(p.renderAll(p.message(s.Message)), p.hints(s.Hints))
 	case s.Message != "":
 		return p.renderAll(p.message(s.Message))
 	case s.showsFilter():
@@ -26,12 +28,19 @@ func (p painter) footer(s Screen) []string {
 // footerHeight saves drawing the footer each time that scrolling asks how much room there is.
 func (p painter) footerHeight(s Screen) int {
 	switch {
+	case s.keepsHints():
+		return len(p.message(s.Message)) + 1
 	case s.Message != "":
 		return len(p.message(s.Message))
 	case s.showsFilter(), len(s.Hints) > 0:
 		return 1
 	}
 	return 0
+}
+
+// keepsHints reports whether a message stands above the keys. A page has only those to say how it is used.
+func (s Screen) keepsHints() bool {
+	return s.Message != "" && s.Page != nil && len(s.Hints) > 0 && s.roomy()
 }
 
 // showsFilter is false under a page, to which the rows' filter does not apply.

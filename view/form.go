@@ -17,6 +17,8 @@ import (
 // Form is a request, as far as the user has come in answering it.
 type Form struct {
 	Ask board.Ask
+	// Dir is the folder of the asker's card.
+	Dir string
 	// Question is the index of the one being answered, and Reply what has been chosen for it.
 	Question int
 	Reply    board.Reply
@@ -32,8 +34,8 @@ func (t *Theme) FormLines(f Form, width int) []string {
 	}
 	if ask.Text != "" || ask.Plan != "" || len(ask.Questions) == 0 {
 		w.begin(requestHeading(ask.OpenRequest), w.magenta)
-		w.sheet.Lines = append(w.sheet.Lines, w.renderAll(w.code(ask.Text, w.width))...)
-		w.plan(ask.Plan)
+		w.sheet.Lines = append(w.sheet.Lines, w.renderAll(w.code(withShortPath(ask.OpenRequest, f.Dir), w.width))...)
+		w.add(w.markdown(exactLines(ask.Plan), w.proseWidth())...)
 	}
 	for i := range ask.Questions {
 		if i == f.Question || !ask.Answerable() {
@@ -47,22 +49,19 @@ func (t *Theme) FormLines(f Form, width int) []string {
 	return w.sheet.Lines
 }
 
+// withShortPath returns a request's text. If that is an edit of a file in dir, the path is from there.
+func withShortPath(r board.OpenRequest, dir string) string {
+	if dir == "" || !slices.Contains([]string{"edit", "write", "multiedit", "replace", "write_file"}, strings.ToLower(r.Tool)) {
+		return r.Text
+	}
+	return strings.TrimPrefix(r.Text, dir+"/")
+}
+
 func (w *sheetWriter) warning(text string) []line {
 	if text == "" {
 		return nil
 	}
 	return beside(line{{"! ", w.yellow}}, verbatim(text, w.yellow, w.proseWidth()-2))
-}
-
-// plan keeps the Markdown's marks, since drawing it would leave out some of what is approved.
-func (w *sheetWriter) plan(text string) {
-	for _, text := range exactLines(text) {
-		ink := w.normal
-		if strings.HasPrefix(text, "#") {
-			ink = w.bold
-		}
-		w.add(wrap(line{{text, ink}}, w.proseWidth())...)
-	}
 }
 
 func (w *sheetWriter) question(all []board.Question, index int, reply board.Reply) {

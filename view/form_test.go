@@ -37,10 +37,10 @@ func TestACommandCanBeReadBackAtAnyWidth(t *testing.T) {
 	for width := 16; width < 60; width++ {
 		var read strings.Builder
 		for _, text := range formText(board.OpenRequest{Text: command}, width)[2:] {
-			if start, begins := strings.CutPrefix(text, "›"); begins {
+			if start, begins := strings.CutPrefix(text, " › "); begins {
 				read.WriteString("\n" + start)
 			} else {
-				read.WriteString(strings.TrimPrefix(text, " "))
+				read.WriteString(strings.TrimPrefix(text, "   "))
 			}
 		}
 		if read.String() != "\n"+command {

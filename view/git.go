@@ -13,7 +13,7 @@ func (p painter) gitWords(git *board.GitFacts) line {
 	for _, part := range []line{
 		figure("", git.Ahead, " ahead", p.normal),
 		figure("", git.Behind, " behind", p.dim),
-		p.changedLines(git.Insertions, git.Deletions),
+		p.changedLines(git.Insertions+git.NewLines, git.Deletions),
 		figure("", git.Changed, " uncommitted", p.dim),
 		figure("", git.Untracked, " untracked", p.dim),
 	} {
@@ -32,7 +32,7 @@ func (p painter) separator() span { return span{strings.TrimRight(p.dot, " "), p
 func (p painter) gitMarks(git *board.GitFacts, width int) line {
 	ahead := figure(p.up, git.Ahead, "", p.normal)
 	behind := figure(p.down, git.Behind, "", p.dim)
-	lines := p.changedLines(git.Insertions, git.Deletions)
+	lines := p.changedLines(git.Insertions+git.NewLines, git.Deletions)
 	files := slices.Concat(figure("*", git.Changed, "", p.dim), figure("?", git.Untracked, "", p.dim))
 	return firstThatFits(width,
 		slices.Concat(ahead, behind, lines, files), slices.Concat(ahead, lines, files),

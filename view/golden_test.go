@@ -1,6 +1,7 @@
 package view_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -103,7 +104,7 @@ func screens() map[string]view.Screen {
 
 func frame(s view.Screen, ascii bool) string {
 	s.Now = ago(0)
-	s.Rows = view.Rows(s.Snapshot, view.Layout{Width: s.Width, Filter: s.Filter})
+	s.Rows = view.Rows(s.Snapshot, view.Layout{Width: s.Width, Height: s.Height, Filter: s.Filter})
 	return view.NewTheme(ascii, "claude-").Frame(s)
 }
 
@@ -114,7 +115,13 @@ func TestScreens(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Chdir(filepath.Dir(dir))
-	for name, s := range screens() {
+	all := screens()
+	for _, width := range []int{24, 40} {
+		cards := afterLunch()
+		cards[0].Sessions = append(cards[0].Sessions, newSession(stage.Codex, "Add the export", session.Working, "Bash go test ./export"))
+		all[fmt.Sprint("spare-", width)] = view.Screen{Width: width, Height: 50, Snapshot: board.Snapshot{Cards: cards}}
+	}
+	for name, s := range all {
 		t.Run(name, func(t *testing.T) { golden.RequireEqual(t, ansi.Strip(frame(s, false))+"\n") })
 	}
 	t.Run("ascii", func(t *testing.T) { golden.RequireEqual(t, ansi.Strip(frame(screens()["running"], true))+"\n") })

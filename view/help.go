@@ -99,7 +99,7 @@ func (t *Theme) rowLegend() []helpEntry {
 		{span{t.here, t.accent}, "you are here"},
 		{span{t.retry, t.yellow}, "retried"},
 		{span{t.denied, t.yellow}, "denied a tool"},
-		{span{"!", t.red}, "settings changed"},
+		{span{"!", t.red}, "after a task: it changed settings"},
 		{span{t.closed, t.dim}, "folded"},
 	}
 }

@@ -29,9 +29,10 @@ func (f Folds) open(id string, byDefault bool) bool {
 
 // Layout is what, besides the snapshot, decides which rows there are.
 type Layout struct {
-	Width  int
-	Folds  Folds
-	Filter string
+	// Height is the screen's. Without it, no room counts as spare.
+	Width, Height int
+	Folds         Folds
+	Filter        string
 	// Spare is rows that are no longer needed, whose memory may be used again.
 	Spare []Row
 	// Heights, if set, are those of the last layout, and become this one's as of Now.
@@ -39,9 +40,32 @@ type Layout struct {
 	Now     time.Time
 }
 
+// extra is what sessions show in a sidebar's spare room: so many lines of an unseen result, and whether a line of their work.
+type extra struct {
+	unseen  int
+	working bool
+}
+
 // Rows lays a snapshot out.
 func Rows(snapshot board.Snapshot, layout Layout) []Row {
-	b := builder{rows: layout.Spare[:0], folds: layout.Folds, narrow: layout.Width < wideFrom}
+	// The frame and the selected row need lines too.
+	room := layout.Height - 4 - selectedLines - mostFactLines
+	heights := maps.Clone(layout.Heights)
+	rows := layOut(snapshot, layout, extra{})
+	if layout.Width >= wideFrom || len(rows) >= room {
+		return rows
+	}
+	for _, wanted := range []extra{{3, true}, {2, true}, {1, true}, {1, false}} {
+		trial := Layout{Width: layout.Width, Folds: layout.Folds, Filter: layout.Filter, Heights: maps.Clone(heights), Now: layout.Now}
+		if fuller := layOut(snapshot, trial, wanted); len(fuller) <= room {
+			return fuller
+		}
+	}
+	return rows
+}
+
+func layOut(snapshot board.Snapshot, layout Layout, extra extra) []Row {
+	b := builder{rows: layout.Spare[:0], folds: layout.Folds, narrow: layout.Width < wideFrom, extra: extra}
 	b.measurer = measurer(layout.Width, time.Time{})
 	b.heights, b.heightsBefore, b.now = layout.Heights, maps.Clone(layout.Heights), layout.Now
 	clear(b.heights)
@@ -62,6 +86,7 @@ type builder struct {
 	folds    Folds
 	narrow   bool
 	measurer painter
+	extra    extra
 
 	heights, heightsBefore Heights
 	now                    time.Time
@@ -96,9 +121,9 @@ func (b *builder) session(r Row, q query) {
 	session := r.Session
 	q = q.withoutSession(r)
 	start := len(b.rows)
-	b.add(r, SessionRow)
-	if b.showsPreview(r) {
-		b.preview(r)
+	if !session.StandIn {
+		b.add(r, SessionRow)
+		b.sessionPreview(r)
 	}
 	firstChild := len(b.rows)
 	b.subagents(r, q.agents(session.Subagents))
@@ -110,6 +135,18 @@ func (b *builder) session(r Row, q query) {
 		b.holdHeight(r, len(b.rows)-groupStart)
 	}
 	b.dropUnmatched(q, start, firstChild)
+}
+
+// sessionPreview adds what the user must not miss and, as far as there is room, what is unseen or under way.
+func (b *builder) sessionPreview(r Row) {
+	switch {
+	case b.showsPreview(r):
+		b.preview(r)
+	case r.Session.Unseen && b.extra.unseen > 0:
+		b.rows = append(b.rows, b.measurer.previewRows(r, b.extra.unseen)...)
+	case r.State() == session.Working && b.extra.working && r.said() != "" && !hasLiveChildren(r.Session):
+		b.preview(r)
+	}
 }
 
 // showsPreview reports whether a row's preview has lines of its own even without the cursor.

@@ -129,15 +129,14 @@ func firstThatFits(width int, choices ...line) line {
 // paragraph wraps harmless text, behind the gutter.
 func paragraph(text string, ink ink, width int) []line {
 	var lines []line
-	wrapped := ansi.Wrap(text, max(width-2*gutterCells, 1), "")
-	for words := range strings.SplitSeq(wrapped, "\n") {
+	for _, words := range breakLines(text, max(width-2*gutterCells, 1)) {
 		lines = append(lines, line{blanks(gutterCells), {words, ink}})
 	}
 	return lines
 }
 
 // Segment is the board for tmux's status line: who needs the user, who works,
-// and who has failed or finished unseen. It holds no agent's text.
+// and who has failed or finished unseen. It holds no agent's text, and brings its own background, since the bar can have any.
 func (t *Theme) Segment(snapshot board.Snapshot) string {
 	tally := headcount(snapshot)
 	counts := []struct {
@@ -154,8 +153,8 @@ func (t *Theme) Segment(snapshot board.Snapshot) string {
 	for _, part := range counts {
 		if part.count > 0 {
 			mark := strings.ReplaceAll(t.Mark(part.state), "#", "##") // A single # starts a tmux format.
-			parts = append(parts, fmt.Sprintf("#[fg=%s]%s %d#[default]", part.colour, mark, part.count))
+			parts = append(parts, fmt.Sprintf("#[fg=bright%s,bg=black] %s %d #[default]", part.colour, mark, part.count))
 		}
 	}
-	return strings.Join(parts, " ")
+	return strings.Join(parts, "")
 }

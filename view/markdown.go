@@ -18,9 +18,9 @@ var markdownSyntax = sync.OnceValue(func() (syntax struct{ heading, item, rule, 
 })
 
 // markdown draws an agent's prose without its markup. Line breaks stay, and so does all that is not clearly markup.
-func (p painter) markdown(text string, width int) []line {
+func (p painter) markdown(source []string, width int) []line {
 	var lines []line
-	for rest := textLines(text); len(rest) > 0; {
+	for rest := source; len(rest) > 0; {
 		block, used := p.markdownBlock(rest, width)
 		lines = append(lines, block...)
 		rest = rest[used:]
@@ -70,7 +70,11 @@ func fenceOf(text string) string {
 }
 
 func (p painter) codeBlock(source []string, fence string, width int) (lines []line, used int) {
-	indent, _, _ := strings.Cut(source[0], fence)
+	indent, language, _ := strings.Cut(source[0], fence)
+	if len(strings.Fields(language)) > 1 {
+		// That is more than the name of a language.
+		lines = wrap(line{{language, p.dim}}, width)
+	}
 	for i, text := range source[1:] {
 		text = strings.TrimPrefix(text, indent)
 		if closing := strings.TrimSpace(text); strings.HasPrefix(closing, fence) && closing == fenceOf(closing) {

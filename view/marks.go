@@ -58,7 +58,7 @@ func (m *marks) note(r *Row) {
 		m.needs = 1
 	case state == session.Working:
 		m.working = 1
-	case state != session.Failed && r.unseen():
+	case state != session.Failed && r.Unseen():
 		m.unseen = 1
 	}
 	switch {

@@ -91,7 +91,7 @@ func (r random) snapshot() board.Snapshot {
 func TestAnyFrameFitsAndIsHarmless(t *testing.T) {
 	stage.Seed(t)
 	ownStyles := regexp.MustCompile("\x1b\\[(1|2|(1;)?3[1-6])?m")
-	onlyCounts := regexp.MustCompile(`^(#\[fg=\w+\]\S+ \d+#\[default\] ?)*$`)
+	onlyCounts := regexp.MustCompile(`^(#\[fg=\w+,bg=black\] \S+ \d+ #\[default\])*$`)
 	rapid.Check(t, func(t *rapid.T) {
 		r := random{t}
 		theme := view.NewTheme(r.flip())

@@ -135,8 +135,8 @@ func (r Row) IsTask() bool { return r.Agent != nil && r.Agent.Task != "" }
 // died reports whether the row's session vanished in the middle of a turn. Its preview says so.
 func (r Row) died() bool { return r.Session.Note == board.NoteDied }
 
-// unseen reports whether the row holds a result that the user has yet to look at.
-func (r Row) unseen() bool {
+// Unseen reports whether the row holds a result that the user has yet to look at.
+func (r Row) Unseen() bool {
 	switch r.Kind {
 	case SessionRow:
 		return r.Session.Unseen

@@ -105,7 +105,7 @@ func TestTheHeaderCountsAsTheSegmentDoes(t *testing.T) {
 	cards := append(afterLunch(), card("seen", "", newSession(stage.Claude, "Seen", session.Failed, "")))
 	header, _, _ := strings.Cut(drawn(24, "", cards...), "\n")
 	segment := regexp.MustCompile(`#\[.*?\]`).ReplaceAllString(view.NewTheme(false).Segment(board.Snapshot{Cards: cards}), "")
-	if want := "◆ 1 ● 2 ✗ 1 ✓ 1"; words(header) != want || segment != want {
+	if want := "◆ 1 ● 2 ✗ 1 ✓ 1"; words(header) != want || words(segment) != want {
 		t.Errorf("the header is %q, and the segment %q", header, segment)
 	}
 }
@@ -150,7 +150,7 @@ func TestAStaleCardIsInNoCount(t *testing.T) {
 }
 
 func TestTheSegmentsOwnMarkStartsNoFormat(t *testing.T) {
-	if got := view.NewTheme(true).Segment(board.Snapshot{Cards: shop(session.Blocked)}); got != "#[fg=magenta]## 1#[default]" {
+	if got := view.NewTheme(true).Segment(board.Snapshot{Cards: shop(session.Blocked)}); got != "#[fg=brightmagenta,bg=black] ## 1 #[default]" {
 		t.Error(got)
 	}
 }

@@ -18,6 +18,8 @@ type Sheet struct {
 	Lines []string
 	// Links are in the order of their lines.
 	Links []Link
+	// Earlier is the line at which the earlier turns begin, or 0.
+	Earlier int
 }
 
 // Link is a line of a sheet that stands for another row.
@@ -41,13 +43,12 @@ func (t *Theme) Sheet(d board.Detail, width int, now time.Time) Sheet {
 	w.requests()
 	w.outcome()
 	w.failures()
+	w.result()
 	w.denials()
-	w.answered()
 	w.changes()
 	if d.Kind == board.GroupDetail {
 		w.timeline()
 	}
-	w.result()
 	w.todos()
 	w.calls()
 	w.section("Prompt", w.bold, verbatim(d.Prompt, w.normal, w.proseWidth()))
@@ -56,6 +57,9 @@ func (t *Theme) Sheet(d board.Detail, width int, now time.Time) Sheet {
 		w.groups()
 		w.timeline()
 	}
+	w.earlier()
+	w.ids()
+	w.answered()
 	w.logs()
 	return w.sheet
 }

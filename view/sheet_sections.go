@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"muster/internal/board"
@@ -18,6 +19,7 @@ func (w *sheetWriter) requests() {
 			heading = request.Agent + ": " + heading
 		}
 		w.begin(heading, w.magenta)
+		request.Text = withShortPath(request, w.detail.Subject.Card.Path)
 		w.add(w.request(request, w.proseWidth())...)
 	}
 }
@@ -36,7 +38,7 @@ const partialWarning = "This may not be all of it: see the agent's pane."
 
 // request draws all that a request asks, and leaves out nothing.
 func (p painter) request(r board.OpenRequest, width int) []line {
-	lines := slices.Concat(verbatim(r.Text, p.normal, width), p.markdown(r.Plan, width))
+	lines := slices.Concat(verbatim(r.Text, p.normal, width), p.markdown(textLines(r.Plan), width))
 	for i, question := range r.Questions {
 		if i > 0 {
 			lines = append(lines, nil)
@@ -62,19 +64,72 @@ func (p painter) request(r board.OpenRequest, width int) []line {
 func (w *sheetWriter) answered() {
 	var lines []line
 	for _, sent := range slices.Backward(w.detail.Answered) {
-		layout := time.TimeOnly
-		if w.now.Sub(sent.At) > 12*time.Hour {
-			layout = "Jan 2 15:04"
-		}
-		when := line{{sent.At.In(w.now.Location()).Format(layout) + " ", w.dim}}
-		lines = append(lines, hang(when, line{untrusted("sent "+sent.Answer, w.normal)}, w.proseWidth())...)
 		request := sent.Request
+		if dir := w.detail.Subject.Card.Path; dir != "" {
+			request = strings.Replace(request, dir+"/", "", 1)
+		}
 		if sent.Agent != "" && w.detail.Kind != board.AgentDetail {
 			request = sent.Agent + ": " + request
 		}
-		lines = append(lines, behind(line{blanks(2)}, verbatim(request, w.dim, w.proseWidth()-2))...)
+		entry := line{{w.clockTime(sent.At) + " ", w.dim}, untrusted("sent "+sent.Answer, w.normal), blanks(1), untrusted(request, w.dim)}
+		lines = append(lines, w.cut(entry, w.width))
 	}
 	w.section("Answered from a dashboard", w.bold, lines)
+}
+
+// clockTime names the day if the hour alone could mislead.
+func (w *sheetWriter) clockTime(at time.Time) string {
+	layout := "15:04"
+	if w.now.Sub(at) > 12*time.Hour {
+		layout = "Jan 2 15:04"
+	}
+	return at.In(w.now.Location()).Format(layout)
+}
+
+// earlier puts the latest turn first, so that scrolling on goes further back.
+func (w *sheetWriter) earlier() {
+	turns := w.detail.Earlier
+	if turns == nil {
+		return
+	}
+	w.sheet.Earlier = len(w.sheet.Lines)
+	if len(turns) == 0 {
+		w.section("Earlier", w.bold, wrap(w.quiet("No earlier turn is known."), w.width))
+	}
+	for _, turn := range slices.Backward(turns) {
+		heading := "Earlier"
+		if !turn.StartedAt.IsZero() {
+			heading += ", " + w.clockTime(turn.StartedAt)
+		}
+		w.begin(heading, w.bold)
+		w.add(behind(line{{w.guide + " ", w.dim}}, verbatim(turn.Prompt, w.dim, w.proseWidth()-2))...)
+		w.add(w.markdown(textLines(turn.Result), w.proseWidth())...)
+	}
+}
+
+// ids lists what commands take. Each stands on a line of its own if it must, so that it can be copied.
+func (w *sheetWriter) ids() {
+	d := w.detail
+	var lines []line
+	add := func(name, id string) {
+		if id != "" {
+			lines = append(lines, w.flow(" ", []line{w.quiet(name), {untrusted(id, w.normal)}})...)
+		}
+	}
+	switch g := d.Subject.Group; {
+	case d.Task != "":
+		add("task", d.Task)
+	case d.Kind == board.GroupDetail && g.Source == board.SourceDelegated:
+		add("id", d.ID)
+		add("workflow", g.RunID)
+		add("thread", d.Subject.Session.Thread)
+	default:
+		add("id", d.Subject.FullID())
+	}
+	if d.Kind != board.AgentDetail {
+		add("thread", d.Thread)
+	}
+	w.section("Ids", w.bold, lines)
 }
 
 // outcome adds the error or, where the files told nothing of the present, the row's own line.
@@ -119,6 +174,10 @@ func (w *sheetWriter) changes() {
 			plain(Plural(c.Files, "file")), {" +" + strconv.Itoa(c.Insertions), w.green}, {" -" + strconv.Itoa(c.Deletions), w.red},
 		})
 	}
+	if d.Cleaned {
+		w.section("Changes", w.bold, w.flow(w.dot, append(parts[1:], w.quiet("worktree removed"))))
+		return
+	}
 	w.section("Branch", w.bold, append(w.flow(w.dot, parts), verbatim(d.Worktree, w.dim, w.width)...))
 }
 
@@ -134,7 +193,7 @@ func (w *sheetWriter) result() {
 	if d.ResultIsJSON {
 		w.section(heading, w.bold, verbatim(d.Result, w.normal, w.width))
 	} else {
-		w.section(heading, w.bold, w.markdown(d.Result, w.proseWidth()))
+		w.section(heading, w.bold, w.markdown(textLines(d.Result), w.proseWidth()))
 	}
 }
 

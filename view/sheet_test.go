@@ -71,6 +71,9 @@ func details() map[string]board.Detail {
 		Todos: []board.Todo{{Text: "Round once", State: session.Done}, {Text: "Mend TestJPY", State: session.Queued}},
 	}
 
+	finished.Thread = "01a2cb72-1f16-7813-a066-704671111111"
+	finished.Earlier = []board.Turn{{Prompt: "Where are refunds rounded?", Result: "In `refund.go`, **twice**."}}
+	finished.Answered = []board.SentAnswer{{At: ago(740), Answer: "allow", Request: "Edit checkout/refund.go\n- round(a)\n+ a"}}
 	asking := summaryOf(newSession(stage.Codex, "Deploy staging", session.Blocked, "Allow: cd infra"), nil, nil)
 	asking.Requests = []board.OpenRequest{
 		{
@@ -141,7 +144,8 @@ func TestDetailInASCIIIsASCII(t *testing.T) {
 func sectionOf(d board.Detail, width int) string {
 	_, section, _ := strings.Cut(ansi.Strip(view.NewTheme(false).DetailText(d, width, ago(0))), "\n\n")
 	_, lines, _ := strings.Cut(strings.ReplaceAll(section, "\n ", "\n"), "\n")
-	return strings.TrimSuffix(lines, "\n")
+	lines, _, _ = strings.Cut(lines, "\n\nIds ")
+	return lines
 }
 
 func TestMarkdownIsDrawnPlainly(t *testing.T) {

@@ -52,7 +52,9 @@ func summarizeSession(table *tabwriter.Writer, s *board.Session) {
 	if ending := cmp.Or(s.Note, string(s.Outcome)); s.Outcome != "" {
 		name += " (" + ending + ")"
 	}
-	write(s.State, name, s.ID+" "+s.Pane)
+	if !s.StandIn {
+		write(s.State, name, s.ID+" "+s.Pane)
+	}
 	for i, depth := range depths(s.Subagents) {
 		agent := s.Subagents[i]
 		write(agent.State, strings.Repeat("  ", 1+depth)+clip(agent.Label), agent.ID)

@@ -34,6 +34,13 @@ type Row struct {
 		Usage      Usage   `json:"usage"`
 	} `json:"message"`
 
+	// Attachment is what Claude adds to a turn, such as words that were typed while it ran.
+	Attachment struct {
+		Type, CommandMode string
+		Prompt            Content
+		Origin            struct{ Kind string }
+	}
+
 	// The rest is the headless output's.
 	Subagent string   `json:"parent_tool_use_id"`
 	IsError  bool     `json:"is_error"`
@@ -47,13 +54,40 @@ type Usage struct {
 	CacheWrite int `json:"cache_creation_input_tokens"`
 	CacheRead  int `json:"cache_read_input_tokens"`
 	Output     int `json:"output_tokens"`
+	// Passes is set on a response that took several requests. The fields above then add up those of type "message".
+	Passes []Usage `json:"iterations"`
+	Type   string  `json:"type"`
 }
 
-// Context is what the request held.
-func (u Usage) Context() int { return u.Input + u.CacheWrite + u.CacheRead }
+// lastPass returns the usage of the last request to the conversation's own model.
+func (u Usage) lastPass() Usage {
+	for _, pass := range slices.Backward(u.Passes) {
+		if pass.Type == "message" {
+			return pass
+		}
+	}
+	return u
+}
+
+// Spent counts every request of the response, an advisor's too.
+func (u Usage) Spent() int {
+	tokens := u.Input + u.CacheWrite + u.CacheRead + u.Output
+	for _, pass := range u.Passes {
+		if pass.Type != "message" {
+			tokens += pass.Spent()
+		}
+	}
+	return tokens
+}
+
+// Context is what the last request held.
+func (u Usage) Context() int {
+	last := u.lastPass()
+	return last.Input + last.CacheWrite + last.CacheRead
+}
 
 // Total is the size of the context after the response: the measure that Claude itself shows.
-func (u Usage) Total() int { return u.Input + u.CacheWrite + u.CacheRead + u.Output }
+func (u Usage) Total() int { return u.Context() + u.lastPass().Output }
 
 // Block is a part of a message: words, a tool call or its result.
 type Block struct {

@@ -19,6 +19,9 @@ const whyPartial = "muster cannot show all of this request, so only the pane can
 func (d Desk) Asks(s board.Subject) []board.Ask {
 	var open []live
 	why := d.whyNot(s)
+	if s.Session.AtOwnDialog() {
+		why = "This dialog is the agent's own, so only its pane can answer it."
+	}
 	if why == "" && s.Session.State != session.Exited {
 		ctx, cancel := context.WithTimeout(context.Background(), serverPatience)
 		defer cancel()

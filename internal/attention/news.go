@@ -83,6 +83,7 @@ func sessionAlert(card *board.Card, s *board.Session) (alert, bool) {
 		return alert{}, false
 	case state.NeedsUser():
 		occasion, words = config.NeedsYou, "needs you"
+		news.hookless = s.AtOwnDialog()
 	case s.Died():
 		words = board.NoteDied
 		detail = cmp.Or(s.Title, s.Preview)
@@ -99,12 +100,17 @@ func sessionAlert(card *board.Card, s *board.Session) (alert, bool) {
 	return news, true
 }
 
-// standingEvent names a session's present standing. Observers may differ on when they found it dead.
+// standingEvent names a session's present standing. Observers may differ on when they found it dead, failed or at a dialog.
 func standingEvent(s *board.Session) string {
-	if s.Died() && !s.NeedsUser() {
+	state, since := s.Standing()
+	switch {
+	case s.AtOwnDialog():
+		return fmt.Sprint(s.ID, s.Preview, s.WorkAt.UnixNano())
+	case s.Died() && !s.NeedsUser():
 		return fmt.Sprint(s.ID, " died ", s.WorkAt.UnixNano())
+	case state == session.Failed && !s.WorkAt.IsZero():
+		return fmt.Sprint(s.ID, " failed ", s.WorkAt.UnixNano())
 	}
-	_, since := s.Standing()
 	return fmt.Sprint(s.ID, since.UnixNano())
 }
 

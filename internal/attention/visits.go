@@ -33,7 +33,7 @@ func (v Visits) Expect(b board.Snapshot) error {
 	clients := clientCache{}
 	awaited := map[board.TmuxServer][]string{}
 	for _, s := range b.Sessions() {
-		if !s.HoldsUnseen() || s.Visit.Awaited {
+		if s.Pane == "" || !s.HoldsUnseen() || s.Visit.Awaited {
 			continue
 		}
 		visit := board.Visit{Pane: s.Location(), At: s.Visit.At, Awaited: true}
@@ -69,13 +69,15 @@ func (v Visits) Visit(pane board.Pane, asker tmux.Asker) error {
 	return nil
 }
 
-// MarkSeen counts panes as visited without going there.
-func (v Visits) MarkSeen(panes []board.Pane) error {
+// MarkSeen records visits to panes, or to sessions' pages, without going there.
+func (v Visits) MarkSeen(visits []board.Visit) error {
 	var faults error
 	bySocket := map[string][]string{}
-	for _, pane := range panes {
-		faults = errors.Join(faults, v.markSeen(pane))
-		bySocket[pane.Server.Socket] = append(bySocket[pane.Server.Socket], pane.ID)
+	for _, visit := range visits {
+		faults = errors.Join(faults, v.Store.SaveVisit(visit))
+		if socket := visit.Pane.Server.Socket; socket != "" {
+			bySocket[socket] = append(bySocket[socket], visit.Pane.ID)
+		}
 	}
 	for socket, ids := range bySocket {
 		_ = tmux.Tmux{Socket: socket}.StopAwaiting(ids) // The next real visit does it too.
@@ -97,8 +99,8 @@ func (c clientCache) of(socket string) []tmux.Client {
 	return c[socket]
 }
 
-// lookingAt reports whether any client shows the session's pane.
+// lookingAt reports whether the session is on show in a terminal that has the focus.
 func (c clientCache) lookingAt(s *board.Session) bool {
-	showsPane := func(client tmux.Client) bool { return client.Pane == s.Pane }
-	return s.Pane != "" && slices.ContainsFunc(c.of(s.Server.Socket), showsPane)
+	showsPane := func(client tmux.Client) bool { return client.Pane == s.Pane && client.HasFocus() }
+	return s.Pane != "" && !s.Behind && slices.ContainsFunc(c.of(s.Server.Socket), showsPane)
 }

@@ -21,9 +21,19 @@ type Visit struct {
 // Location returns the session's pane with its server.
 func (s *Session) Location() Pane { return Pane{s.Server, s.Pane} }
 
-// Missed reports whether something finished or failed at a time, and the session's pane has not been visited since.
+// Page stands in a Visit for the session on a dashboard, where it can be read without going to any pane.
+func (s *Session) Page() Pane { return Pane{ID: s.ID} }
+
+// Missed reports whether something finished or failed at a time, and the user has not looked at the session since.
+// Without a pane, that counts only for a live session of the user's own on this machine.
 func (s *Session) Missed(state session.State, at time.Time) bool {
-	return s.Pane != "" && (state == session.Done || state == session.Failed) && at.After(s.Visit.At)
+	isOwn := s.Record != nil && s.State != session.Exited && s.Machine == "" && !s.Nested
+	return (s.Pane != "" || isOwn) && (state == session.Done || state == session.Failed) && at.After(s.Visit.At)
+}
+
+// AtOwnDialog reports whether the session waits at a dialog that only its pane's text tells of.
+func (s *Session) AtOwnDialog() bool {
+	return s.State.NeedsUser() && len(s.Requests) > 0 && s.Requests[0].ID == session.OwnDialog
 }
 
 // HoldsUnseen reports whether the session or one of its groups has a result that the user has yet to look at.

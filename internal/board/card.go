@@ -24,7 +24,7 @@ func (c *Card) Same(d *Card) bool {
 // TellingBranch returns the branch, unless it only repeats the card's name as tools that make worktrees spell it.
 func (c *Card) TellingBranch() string {
 	switch strings.ReplaceAll(c.Branch, "/", "-") {
-	case c.Name, "worktree-" + c.Name, strings.ReplaceAll(c.Title(), "/", "-"):
+	case c.Name, "worktree-" + c.Name, strings.ReplaceAll(c.Title(), "/", "-"), filepath.Base(c.Label):
 		return ""
 	}
 	return c.Branch
@@ -59,6 +59,8 @@ type GitFacts struct {
 	// Insertions and Deletions count the lines of tracked files, committed or not, since the branches parted.
 	Insertions int `json:"insertions"`
 	Deletions  int `json:"deletions"`
+	// NewLines counts the lines of the untracked files.
+	NewLines int `json:"new_lines"`
 }
 
 // HasWork reports whether there is a diff to show. Facts that are not known are nil, and have none.

@@ -24,11 +24,13 @@ const (
 //
 // Every text in it is harmless to print. Prompts, results, errors, logs and requests keep their lines and tabs.
 type Detail struct {
-	Version int           `json:"version"`
-	Kind    DetailKind    `json:"kind"`
-	ID      string        `json:"id"`
-	Title   string        `json:"title,omitempty"`
-	State   session.State `json:"state"`
+	Version int        `json:"version"`
+	Kind    DetailKind `json:"kind"`
+	ID      string     `json:"id"`
+	// Thread is the provider's id for the conversation.
+	Thread string        `json:"thread,omitempty"`
+	Title  string        `json:"title,omitempty"`
+	State  session.State `json:"state"`
 	// Preview is the row's one line, and all that is known of a remote row's words.
 	Preview  string           `json:"preview,omitempty"`
 	Provider session.Provider `json:"provider,omitempty"`
@@ -47,6 +49,8 @@ type Detail struct {
 	// Answered is what dashboards have sent, oldest first. A session's includes its agents'.
 	Answered []SentAnswer `json:"answered,omitempty"`
 	Account
+	// Earlier are a session's turns before that one, oldest first. It is nil unless they were asked for.
+	Earlier []Turn `json:"earlier,omitzero"`
 	// Attempts is set if there was more than one. The current one is last.
 	Attempts []Attempt `json:"attempts,omitempty"`
 
@@ -70,6 +74,8 @@ type Detail struct {
 	Branch   string         `json:"branch,omitempty"`
 	Worktree string         `json:"worktree,omitempty"`
 	Changes  *Changes       `json:"changes,omitempty"`
+	// Cleaned means that Worktree has been removed, and perhaps Branch.
+	Cleaned bool `json:"cleaned,omitempty"`
 
 	// Subject is the row as the board had it, for whatever else its summary says.
 	Subject Subject `json:"-"`
@@ -86,6 +92,13 @@ type Account struct {
 	Error        string `json:"error,omitempty"`
 	// Todos is the agent's own task list.
 	Todos []Todo `json:"todos,omitempty"`
+}
+
+// Turn is a prompt, and the last that the agent said to it.
+type Turn struct {
+	Prompt    string    `json:"prompt"`
+	Result    string    `json:"result,omitempty"`
+	StartedAt time.Time `json:"started_at,omitzero"`
 }
 
 // Call is a tool call.

@@ -61,6 +61,8 @@ type Session struct {
 	Returned bool `json:"returned,omitempty"`
 	// Pause is set while a usage limit holds the session up, as its Preview says.
 	Pause session.Pause `json:"-"`
+	// StandIn means that no agent is known of the thread. It only holds what was delegated under that name, and has no row.
+	StandIn bool `json:"stand_in,omitempty"`
 	// Note qualifies State, as NoteSuspended and NoteDied do.
 	Note string `json:"note,omitempty"`
 	// Outcome is Done or Failed on an exited session that stays because nobody has seen how it ended.
@@ -76,9 +78,12 @@ type Session struct {
 	UpdatedAt time.Time `json:"updated_at,omitzero"`
 	Subagents []*Agent  `json:"subagents,omitempty"`
 	Groups    []*Group  `json:"workflows,omitempty"`
-	// Unseen means that the session finished or failed, and its pane has not been visited since.
+	// Unseen means that the session finished or failed, and the user has not looked since.
 	Unseen bool  `json:"unseen,omitempty"`
 	Visit  Visit `json:"-"`
+	// Behind means that its pane shows another conversation for now, and Nested that another agent has started it.
+	Behind bool `json:"-"`
+	Nested bool `json:"-"`
 	// WorkAt is when its latest stretch of work began.
 	WorkAt time.Time `json:"-"`
 	// Server is the tmux server that Pane belongs to.

@@ -103,7 +103,7 @@ func (s Subject) Summary() Detail {
 
 func (s *Session) summary() Detail {
 	d := Detail{
-		Kind: SessionDetail, Title: s.Title, State: s.State, Preview: s.Preview, Provider: s.Provider, Model: s.Model,
+		Kind: SessionDetail, Thread: s.Thread, Title: s.Title, State: s.State, Preview: s.Preview, Provider: s.Provider, Model: s.Model,
 		Timeline: timeline(s.Subagents), Context: s.Context, Usage: s.Usage, RateLimits: s.RateLimits,
 	}
 	if s.Note != "" {
@@ -139,7 +139,7 @@ func (a *Agent) summary() Detail {
 	d := Detail{
 		Kind: AgentDetail, Title: a.Label, State: a.State, Preview: a.Preview, Provider: a.Provider, Model: a.Model, Phase: a.Phase,
 		StartedAt: a.StartedAt, EndedAt: endOf(a.State, a.UpdatedAt), Tokens: a.Tokens, Task: a.Task, Branch: a.Branch,
-		Context: a.Context, Usage: a.Usage,
+		Context: a.Context, Usage: a.Usage, Thread: a.Thread,
 	}
 	if a.Task != "" {
 		d.Kind = TaskDetail

@@ -68,7 +68,9 @@ func (a *app) dashboard(ctx context.Context, world model.Effects, desk board.Des
 	defer quit()
 	m := model.New(world, a.theme(), time.Now)
 	m.QuitOnJump = inPopup
-	m.ReadDetail = detail.Reader{Store: a.store, Providers: a.providers}.Read
+	reader := detail.Reader{Store: a.store, Providers: a.providers}
+	m.ReadDetail = reader.Read
+	m.ReadEarlier = reader.Earlier
 	m.Desk = desk
 	program := tea.NewProgram(m, tea.WithFPS(frameRate), tea.WithoutSignalHandler())
 	consumers := []func(board.Snapshot){func(snapshot board.Snapshot) { program.Send(snapshot) }}

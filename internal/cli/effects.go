@@ -30,7 +30,14 @@ func (e effects) move(move func() error) error {
 	return attention.Jumper{Visits: e.visits(), Client: client}.Leave(move)
 }
 
-func (e effects) MarkSeen(panes []board.Pane) error { return e.visits().MarkSeen(panes) }
+func (e effects) MarkSeen(visits []board.Visit) error { return e.visits().MarkSeen(visits) }
+
+func (e effects) Zoom() (restore func()) {
+	if e.client != "" { // A popup is in no pane.
+		return func() {}
+	}
+	return tmux.Here("").Zoom()
+}
 
 func (e effects) Stop(tasks []string) error {
 	return e.service().Cancel(tasks...)

@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
+	"muster/internal/board"
 	"muster/internal/detail"
 )
 
@@ -17,7 +18,7 @@ import (
 const pipeWidth = 100
 
 func (a *app) showCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, earlier bool
 	cmd := a.remoteFlag(&cobra.Command{
 		Use:   "show ID",
 		Short: "Print all that is known of a session, group, agent or task",
@@ -37,6 +38,9 @@ ID is any id in "muster status --json". Where agents share one, write PARENT/ID.
 				return err
 			}
 			d := reader.Read(subject)
+			if earlier {
+				d.Earlier = append([]board.Turn{}, reader.Earlier(subject)...)
+			}
 			if asJSON {
 				return json.NewEncoder(cmd.OutOrStdout()).Encode(d)
 			}
@@ -49,6 +53,7 @@ ID is any id in "muster status --json". Where agents share one, write PARENT/ID.
 			return err
 		},
 	})
+	cmd.Flags().BoolVar(&earlier, "earlier", false, "add a session's earlier turns")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one line of JSON")
 	return cmd
 }

@@ -52,6 +52,7 @@ func (a *app) withSidebar(change func() error) error {
 func (a *app) sidebarCommand() *cobra.Command {
 	var side string
 	var width int
+	var focus bool
 	cmd := a.remoteFlag(a.clientFlag(&cobra.Command{
 		Use:     "sidebar",
 		Short:   "Open or close a side pane that follows you from window to window",
@@ -66,9 +67,14 @@ func (a *app) sidebarCommand() *cobra.Command {
 				return err
 			}
 			sidebar := tmux.Sidebar{Width: place.Width, Left: place.Side == "left", Muster: a.binary, Args: a.screenArgs()}
-			return a.withSidebar(func() error { return tmux.ToggleSidebar(tmux.Here(a.client), a.tmuxEnvironment(), sidebar) })
+			act := tmux.ToggleSidebar
+			if focus {
+				act = tmux.FocusSidebar
+			}
+			return a.withSidebar(func() error { return act(tmux.Here(a.client), a.tmuxEnvironment(), sidebar) })
 		},
 	}))
+	cmd.Flags().BoolVar(&focus, "focus", false, "put the keyboard in the sidebar, opening it if need be, or take it back out")
 	cmd.Flags().StringVar(&side, "side", "", "left or right (default: the setting, or right)")
 	cmd.Flags().IntVar(&width, "width", 0, "width in columns (default: the setting, or 40)")
 	return cmd

@@ -47,32 +47,47 @@ func (r Reader) Read(s board.Subject) board.Detail {
 	return d
 }
 
-// story reads a conversation's transcript: the agent's own, or the one that the hook keeps for it.
+// Earlier returns the turns of a session before the one that Read tells. Any other row has none.
+func (r Reader) Earlier(s board.Subject) []board.Turn {
+	if s.Group != nil || s.Agent != nil || s.Session.Record == nil {
+		return nil
+	}
+	return transcript.Earlier(r.source(provider.Conversation{Record: s.Session.Record}))
+}
+
 func (r Reader) story(c provider.Conversation) transcript.Story {
-	var source transcript.Source
+	source := r.source(c)
+	if source.Entries == nil {
+		return transcript.Story{Fault: fmt.Errorf("muster cannot read the conversations of %s", text.Line(string(c.Record.Provider)))}
+	}
+	return transcript.Read(source, transcript.Question{Task: c.Agent != "", PromptAt: c.Record.PromptAt})
+}
+
+// source returns a conversation's transcript: the agent's own, or the one that the hook keeps for it. It is empty if there is neither.
+func (r Reader) source(c provider.Conversation) (source transcript.Source) {
 	switch p := r.Providers.Get(c.Record.Provider); {
 	case p.Transcript != nil:
 		source = p.Transcript(c)
 	case p.Report != nil:
 		source = transcript.Kept(r.Store.Transcript(cmp.Or(c.Agent, c.Record.Thread)))
 	default:
-		return transcript.Story{Fault: fmt.Errorf("muster cannot read the conversations of %s", text.Line(string(c.Record.Provider)))}
+		return source
 	}
 	entries := source.Entries
 	source.Entries = func(line []byte) []transcript.Entry { return slices.DeleteFunc(entries(line), isWakeUp) }
-	return transcript.Read(source, transcript.Question{Task: c.Agent != "", PromptAt: c.Record.PromptAt})
+	return source
 }
 
 // isWakeUp reports whether a prompt is really muster's message, which no person gave.
 func isWakeUp(e transcript.Entry) bool {
-	return e.Kind == transcript.Prompted && strings.HasPrefix(e.Text, provider.WakeMark)
+	return (e.Kind == transcript.Prompted || e.Kind == transcript.Joined) && strings.HasPrefix(e.Text, provider.WakeMark)
 }
 
 func (r Reader) addSession(d *board.Detail) {
 	s := d.Subject.Session
 	record := s.Record
 	story := r.story(provider.Conversation{Record: record})
-	if record.PromptAt.IsZero() && (s.State == session.Idle || record.Turn == session.Idle) {
+	if record.PromptAt.IsZero() && (s.State == session.Idle || record.Turn == session.Idle || record.Thread == "") {
 		// A session has no transcript before its first prompt.
 		story.Fault = nil
 	}

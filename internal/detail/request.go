@@ -81,6 +81,9 @@ func (r Reader) agentRequest(request session.Request, s board.Subject) []board.O
 // inFull finds a request in its asker's story. A record holds only a summary, so
 // where several open calls fit that, all are returned: none may pass for another.
 func inFull(request session.Request, story transcript.Story) []board.OpenRequest {
+	if request.ID == session.OwnDialog {
+		return []board.OpenRequest{harmless(board.OpenRequest{Text: request.Text, Partial: true}, request)}
+	}
 	for _, e := range story.Asked {
 		if e.ID == request.ID && e.Request != nil {
 			return []board.OpenRequest{harmless(withCommand(e, story.Open), request)}

@@ -32,6 +32,9 @@ func (r Reader) addTask(d *board.Detail) {
 	d.Result = cmp.Or(sideFile(d, l.SideFile(t.Seq, ledger.ResultFile), "result", t.Status == ledger.TaskCompleted), d.Result)
 	d.Access = t.Access
 	d.Worktree = text.Lines(t.Worktree)
+	if t.Worktree != "" && !t.Status.Active() && !disk.Stat(t.Worktree).Exists() {
+		d.Cleaned = true
+	}
 	d.Changes = t.Changes
 	for _, denial := range t.Denied {
 		d.Denied = append(d.Denied, text.Line(denial))

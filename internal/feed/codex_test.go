@@ -49,6 +49,7 @@ func TestASharedServersThreadsAreBoundByTitleAlone(t *testing.T) {
 	b.SetTitle("Same | shop | " + one[:29] + "...")
 	equal(t, "the panes", paneOf(s.Board(), one)+paneOf(s.Board(), two), b.Pane+a.Pane)
 
+	d.Event("Stop")
 	a.SetTitle(three[:29] + "...")
 	prompt(d, three, "Next")
 	equal(t, "the new thread's pane", paneOf(s.Board(), three), a.Pane)

@@ -87,15 +87,24 @@ func TestAReviewedRequestBlocksOnlyOnceItReachesAPerson(t *testing.T) {
 	s.Shows(s.Board, "working")
 }
 
-func TestADialogThatOpensLateStillBlocks(t *testing.T) {
+func TestOnlyATitleThatSpinsOrHasAskedSettlesARequest(t *testing.T) {
 	s := stage.New(t)
 	a := s.AgentInPane(stage.Codex, "work")
 	prompt(a, "thread", "Tidy")
 	a.Event("PermissionRequest", `"tool_name":"Bash"`)
-	for _, step := range [][2]string{{"⠹ Tidy", "working"}, {"[ ! ] Action Required | Tidy", "blocked"}, {"⠹ Tidy", "working"}} {
-		a.SetTitle(step[0])
-		s.Shows(s.Board, step[1])
-	}
+	stop := a.Spin("Tidy")
+	s.Shows(s.Board, "working")
+	stop()
+	s.Shows(s.Board, "blocked")
+	stop = a.Spin("Tidy")
+	s.Shows(s.Board, "working")
+	stop()
+	s.Until("the dialog opens late", func() bool {
+		a.SetTitle("[ ! ] Action Required | Tidy")
+		return stage.Outline(s.Board()) == "blocked" && a.Format(a.Pane, "#{pane_title}")[0] == '['
+	})
+	a.SetTitle("Tidy")
+	s.Shows(s.Board, "working")
 }
 
 func TestATerminalUnderItsReleaseNameHasItsPane(t *testing.T) {

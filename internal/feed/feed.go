@@ -51,7 +51,8 @@ type Feed struct {
 	suspensions map[string]suspension
 	// doubt is how long Run waits to be sure of a request.
 	doubt time.Duration
-	// facts are the latest, with their cards and panes, and local is the board made of them.
+	// indexed are the latest facts, facts the same with their cards and panes, and local is the board made of those.
+	indexed join.Facts
 	facts   join.Facts
 	local   board.Snapshot
 	reports []remote.Report
@@ -69,6 +70,7 @@ func New(s store.Store, providers provider.Set) *Feed {
 // HooksOnly leaves out the sessions that have not reported to this state directory.
 func (f *Feed) HooksOnly() *Feed {
 	f.indexer.HooksOnly = true
+	f.binder.HooksOnly = true
 	return f
 }
 

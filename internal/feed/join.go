@@ -13,9 +13,10 @@ import (
 
 // take adds cards and panes to the facts, and keeps them.
 func (f *Feed) take(facts join.Facts) {
+	f.indexed = facts
+	facts, err := f.binder.Bind(facts)
 	facts = f.withPlaces(facts)
 	facts = f.withSuspensions(facts)
-	facts, err := f.binder.Bind(facts)
 	if err != nil {
 		facts.Notices = append(slices.Clip(facts.Notices), err.Error())
 	}
@@ -41,9 +42,9 @@ func (f *Feed) joinWhatIsSure() <-chan time.Time {
 
 // askPanesAgain is the last look before a request is believed: a pane's title may be the only sign that it was answered.
 func (f *Feed) askPanesAgain() {
-	facts := f.facts
+	facts := f.indexed
 	facts.Check = true
-	f.facts, _ = f.binder.Bind(facts) // The next take reports a fault that lasts.
+	f.take(facts)
 }
 
 // join makes facts the local board.

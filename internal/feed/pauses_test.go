@@ -113,7 +113,7 @@ func TestOnlyARequestThatLastsIsShownAndNoCheckIsNeeded(t *testing.T) {
 func TestAPanesTitleSettlesARequestBeforeItShows(t *testing.T) {
 	const thread = "01a2cb72-1f16-7813-a066-704671111111"
 	s := stage.New(t)
-	s.AgentInPane(stage.Codex, "work").SetTitle("⠋ " + thread[:29] + "...")
+	s.AgentInPane(stage.Codex, "work").Spin(thread[:29] + "...")
 	daemon := s.CodexDaemon()
 	prompt(daemon, thread, "Approved by a hook")
 	live := s.Follow(feed.New(s.Store, all.Providers()).CheckEvery(time.Hour), func(b board.Snapshot) {

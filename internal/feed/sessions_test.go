@@ -211,10 +211,10 @@ func TestSweep(t *testing.T) {
 func TestAFailingTmuxDeletesNothing(t *testing.T) {
 	s := stage.New(t)
 	known := s.AgentInPane(stage.Claude, "work")
-	unknown := s.AgentInPane(stage.Claude, "work")
 	known.Event("Stop")
 	f := feed.New(s.Store, all.Providers())
 	f.Once()
+	unknown := s.AgentInPane(stage.Claude, "work")
 	s.Write(s.Bin+"/tmux", "#!/bin/sh\necho 'protocol version mismatch' >&2; exit 1\n")
 	s.Check(os.Chmod(s.Bin+"/tmux", 0o700))
 	unknown.Event("Stop")

@@ -1,8 +1,10 @@
 package git
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,8 +24,8 @@ type base struct {
 	fork string
 }
 
-// baseOf compares a worktree with the default branch, or on that branch with its upstream. A branch may have been cut
-// from the local default branch or from the remote one, so it takes the one that leaves the fewest commits to the worktree.
+// baseOf compares a worktree with the default branch, or on that branch with its upstream. A branch may have been cut from
+// the local default branch or from a remote's. So it takes the one that leaves the fewest commits to the worktree, and of those the newest.
 func (r Runner) baseOf(s status) (base, error) {
 	if s.commit == "" {
 		empty, err := r.Text("hash-object", "-t", "tree", os.DevNull)
@@ -43,7 +45,7 @@ func (r Runner) baseOf(s status) (base, error) {
 		if _, err := fmt.Sscan(counts, &b.behind, &b.ahead); err != nil {
 			return base{}, fmt.Errorf("git rev-list: %w", err)
 		}
-		if best.ref == "" || b.ahead < best.ahead {
+		if best.ref == "" || b.ahead < best.ahead || b.ahead == best.ahead && b.behind > best.behind {
 			best = b
 		}
 	}
@@ -90,7 +92,7 @@ func (l branchList) has(ref string) bool {
 func usualRemotes() []string  { return []string{"origin", "upstream"} }
 func usualDefaults() []string { return []string{"main", "master", "trunk"} }
 
-// DefaultBranches returns the refs of the default branch: the local one and the remote's, where they exist.
+// DefaultBranches returns the refs of the default branch: the local one and the remotes', where they exist.
 func (r Runner) DefaultBranches() ([]string, error) {
 	refs, err := r.branches()
 	return refs.bases(r.defaultBranch(refs), ""), err
@@ -113,16 +115,25 @@ func (r Runner) defaultBranch(refs branchList) string {
 	return strings.TrimPrefix(head, "ref: "+localPrefix)
 }
 
-// bases lists the refs that a branch can be measured against, the local one first.
+// bases lists the refs that a branch can be measured against, the local one first. In a fork, origin's may be stale.
 func (l branchList) bases(defaultBranch, branch string) []string {
 	local := localPrefix + defaultBranch
-	remote := l[local].upstream
-	if remote == "" {
-		remote = remotePrefix + "origin/" + defaultBranch
+	tracked := cmp.Or(l[local].upstream, remotePrefix+"origin/"+defaultBranch)
+	refs := []string{tracked}
+	if branch != defaultBranch {
+		refs = []string{local, tracked}
+		for _, remote := range usualRemotes() {
+			refs = append(refs, remotePrefix+remote+"/"+defaultBranch)
+		}
+		if own := l[localPrefix+branch].upstream; strings.HasPrefix(own, remotePrefix) && path.Base(own) == defaultBranch {
+			refs = append(refs, own)
+		}
 	}
-	refs := []string{local, remote}
-	if branch == defaultBranch {
-		refs = []string{remote}
+	var bases []string
+	for _, ref := range refs {
+		if l.has(ref) && !slices.Contains(bases, ref) {
+			bases = append(bases, ref)
+		}
 	}
-	return slices.DeleteFunc(refs, func(ref string) bool { return !l.has(ref) })
+	return bases
 }

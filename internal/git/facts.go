@@ -1,10 +1,13 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +25,8 @@ type onlooker struct {
 	Runner
 	// unfiltered names the filters that are off.
 	unfiltered []string
+	// untracked is "no" where the user has git list no untracked files, as in a home under git, and else "all".
+	untracked string
 }
 
 func newOnlooker(ctx context.Context, top string) (onlooker, error) {
@@ -29,8 +34,19 @@ func newOnlooker(ctx context.Context, top string) (onlooker, error) {
 	// Should the worktree have gone, git must not report on one above it.
 	r = r.WithEnv("GIT_CEILING_DIRECTORIES=" + filepath.Dir(top))
 	r = r.WithSetting("diff.autoRefreshIndex", "false").WithSetting("protocol.allow", "never")
-	r, unfiltered, err := r.InLittleMemory().withoutLocalFilters()
-	return onlooker{r, unfiltered}, err
+	settings, err := r.Settings()
+	o := onlooker{untracked: "all"}
+	o.Runner, o.unfiltered = r.InLittleMemory().withoutLocalFilters(settings)
+	for _, s := range settings {
+		if s.Key != "status.showuntrackedfiles" {
+			continue
+		}
+		o.untracked = "all"
+		if slices.Contains([]string{"no", "false", "off", "0"}, strings.ToLower(s.Value)) {
+			o.untracked = "no"
+		}
+	}
+	return o, err
 }
 
 // LargestText is the size past which a file counts as binary, and is not read into memory.
@@ -75,6 +91,7 @@ func Facts(ctx context.Context, top string) (*board.GitFacts, error) {
 		return nil, err
 	}
 	facts := &board.GitFacts{Ahead: base.ahead, Behind: base.behind, Changed: status.changed, Untracked: len(status.untracked)}
+	facts.NewLines = countNewLines(top, status.untracked)
 	if facts.Ahead == 0 && facts.Changed == 0 {
 		return facts, nil
 	}
@@ -84,6 +101,25 @@ func Facts(ctx context.Context, top string) (*board.GitFacts, error) {
 	}
 	facts.Insertions, facts.Deletions = ParseNumstat(counts)
 	return facts, nil
+}
+
+// countNewLines counts the lines of untracked files, as git would once they were added. Past its limits it counts no more.
+func countNewLines(top string, paths []string) (lines int) {
+	const mostFiles, mostBytes, sniffed = 5000, 64 << 20, 8000
+	read := 0
+	for _, path := range paths[:min(len(paths), mostFiles)] {
+		path = filepath.Join(top, path)
+		if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > LargestText || read > mostBytes {
+			continue
+		}
+		data, _ := disk.ReadFile(path, LargestText) // One that has just gone has no lines.
+		read += len(data)
+		if len(data) == 0 || bytes.IndexByte(data[:min(len(data), sniffed)], 0) >= 0 {
+			continue
+		}
+		lines += 1 + bytes.Count(data[:len(data)-1], []byte("\n"))
+	}
+	return lines
 }
 
 // HasUncommitted reports whether the worktree that holds dir is seen, in little time, to have changed or untracked files.
@@ -128,9 +164,9 @@ type status struct {
 	untracked      []string
 }
 
-func (r Runner) status() (status, error) {
-	entries, err := r.List("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--renames",
-		"--untracked-files=all", "--ignore-submodules=dirty")
+func (o onlooker) status() (status, error) {
+	entries, err := o.List("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--renames",
+		"--untracked-files="+o.untracked, "--ignore-submodules=dirty")
 	return parseStatus(entries), err
 }
 

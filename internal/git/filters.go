@@ -44,8 +44,7 @@ func (s Setting) IsMergeDriver() bool {
 
 // withoutLocalFilters turns off the filters that the repository itself sets up, and returns their names.
 // Git LFS stays on wherever it is set up, since its command is not the repository's.
-func (r Runner) withoutLocalFilters() (Runner, []string, error) {
-	settings, err := r.Settings()
+func (r Runner) withoutLocalFilters(settings []Setting) (Runner, []string) {
 	lfs := []string{"git-lfs clean -- %f", "git-lfs smudge -- %f", "git-lfs filter-process"}
 	var names []string
 	for _, s := range settings {
@@ -54,5 +53,5 @@ func (r Runner) withoutLocalFilters() (Runner, []string, error) {
 			r = r.WithSetting(s.Key, "").WithSetting("filter."+s.Filter()+".required", "false")
 		}
 	}
-	return r, slices.Compact(names), err
+	return r, slices.Compact(names)
 }

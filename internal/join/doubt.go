@@ -35,7 +35,9 @@ func (f Facts) WithoutDoubtfulRequests(now time.Time, doubt time.Duration) (sure
 		// Where an agent says itself whether it waits, its requests only tell who asks and for what.
 		switch status := o.status(); {
 		case status == "":
-			o.Record = o.WithoutRequests(func(q session.Request) bool { return doubtful(q.At) })
+			// No hook answers what a lead asks once its turn is over.
+			afterTurn := func(q session.Request) bool { return q.Agent == "" && q.ID != "" && o.Turn == session.Done }
+			o.Record = o.WithoutRequests(func(q session.Request) bool { return !afterTurn(q) && doubtful(q.At) })
 		case status.NeedsUser() && doubtful(o.Status.At):
 			o.Status = new(*o.Status)
 			o.Status.State = session.Working

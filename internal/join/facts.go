@@ -23,6 +23,14 @@ type Facts struct {
 	// Move changes whenever tmux tells that Seats may be out of date.
 	Move  string
 	Seats map[board.Pane]board.Seat
+	// Agents are those that run in tmux, with a session or without.
+	Agents []Agent
+}
+
+// Agent is a process of a provider's.
+type Agent struct {
+	proc.Info
+	Provider session.Provider
 }
 
 // Clone returns facts whose sessions can be amended without touching the original's.
@@ -43,6 +51,8 @@ type Observed struct {
 	Vacated bool
 	// BetweenTurns means that it calls itself idle only for the moment before its next turn.
 	BetweenTurns bool
+	// StandIn means that it only holds the delegated work of a thread of which there is no record.
+	StandIn bool
 	// Hooked means that hooks wrote the record.
 	Hooked bool
 	// Ancestors are the processes above Record.Process, nearest first.
@@ -70,6 +80,8 @@ type Observed struct {
 
 	Place board.Place
 	Pane  board.Pane
+	// Behind means that Pane shows another conversation for now.
+	Behind bool
 	// GoneAt is when an exited session was found gone. It is set only if its Pane lives on.
 	GoneAt time.Time
 	// Client is the terminal program that shows a shared server's thread, if it is known.

@@ -58,12 +58,20 @@ func (f Facts) row(o *Observed, now time.Time) *board.Session {
 	}
 	f.keepOutcome(o, s, now)
 	s.Seat = f.Seats[s.Location()]
-	s.Visit = f.Visits[s.Location()]
-	s.Unseen = s.Outcome != "" || s.Missed(s.State, s.Since)
+	s.Visit = f.visit(s)
+	s.Nested = o.Nested
+	s.Unseen = s.Outcome != "" && s.Since.After(s.Visit.At) || s.Missed(s.State, s.Since)
 	if f.hidesSession(o, s, now) {
 		return nil
 	}
 	return s
+}
+
+// visit returns when the user last looked at a session: in its pane, or on a dashboard.
+func (f Facts) visit(s *board.Session) board.Visit {
+	visit := f.Visits[s.Location()]
+	visit.At = session.Latest(visit.At, f.Visits[s.Page()].At)
+	return visit
 }
 
 func (f Facts) hidesTask(a *board.Agent, now time.Time) bool {

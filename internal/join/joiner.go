@@ -80,7 +80,7 @@ func (f Facts) stillGive(row joined, o *Observed) bool {
 	}
 	sameFiles := was.Readings == o.Readings && was.Record == o.Record && was.Status == o.Status
 	sameProcess := was.Suspended == o.Suspended && was.Nested == o.Nested && was.Client == o.Client && was.BetweenTurns == o.BetweenTurns
-	samePane := was.Pane == o.Pane && s.Seat == f.Seats[s.Location()] && s.Visit == f.Visits[s.Location()]
+	samePane := was.Pane == o.Pane && was.Behind == o.Behind && s.Seat == f.Seats[s.Location()] && s.Visit == f.visit(s)
 	sameWork := slices.Equal(was.Runs, o.Runs) && slices.Equal(was.Groups, o.Groups) && slices.Equal(was.Tasks, o.Tasks)
 	return sameFiles && sameProcess && samePane && sameWork
 }

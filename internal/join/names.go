@@ -29,7 +29,7 @@ func labelCards(cards []*board.Card, places []board.Place) {
 	for i, place := range places {
 		labels[i] = projectNames[projects[i]]
 		if place.Project != "" {
-			labels[i] += "/" + partNames[place.Project][tellingFolder(place)]
+			labels[i] += "/" + withoutProject(partNames[place.Project][tellingFolder(place)], place.Project)
 		}
 		uses[labels[i]]++
 	}
@@ -41,6 +41,15 @@ func labelCards(cards []*board.Card, places []board.Place) {
 			cards[i].Label = label
 		}
 	}
+}
+
+// withoutProject makes "export" of "shop-export", for a worktree of shop's.
+func withoutProject(name, project string) string {
+	rest, found := strings.CutPrefix(name, filepath.Base(project))
+	if found && len(rest) > 1 && strings.ContainsAny(rest[:1], "-_.") && rest[1] != '/' {
+		return rest[1:]
+	}
+	return name
 }
 
 // tellingFolder is the worktree's folder, or the one above if it is merely named after its project.

@@ -16,6 +16,7 @@ func (o *Observed) session(now time.Time) *board.Session {
 		Title: cmp.Or(o.Name, o.Title), Preview: o.Preview, Model: o.Model, UpdatedAt: o.UpdatedAt, PromptAt: o.PromptAt,
 	}
 	s.WorkAt = cmp.Or(o.WorkAt, o.PromptAt)
+	s.StandIn = o.StandIn
 	if o.Status != nil {
 		s.Title = cmp.Or(o.Status.Title, s.Title)
 		s.UpdatedAt = session.Latest(s.UpdatedAt, o.Status.At)
@@ -36,6 +37,7 @@ func (o *Observed) session(now time.Time) *board.Session {
 		return s
 	}
 	s.Pane, s.Server = o.Pane.ID, o.Pane.Server
+	s.Behind = o.Behind
 	s.Subagents = append(o.subagents(requests), o.Tasks...)
 	othersWork := o.hasLiveRun() || o.hasWorkingGroup() || board.Count(s.Subagents).Live() > 0 || o.BetweenTurns
 	s.State, s.Since = o.state(requests, othersWork)

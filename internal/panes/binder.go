@@ -1,4 +1,4 @@
-// Package panes finds the tmux pane that shows each session.
+// Package panes finds the tmux pane that shows each session, and the agents in panes that have no session yet.
 package panes
 
 import (
@@ -22,6 +22,10 @@ type Binder struct {
 	providers provider.Set
 	finders   map[session.Provider]provider.PaneFinder
 	bindings  map[string]*binding
+	// HooksOnly leaves out the agents that have no session.
+	HooksOnly bool
+	census    census
+	arrivals  map[proc.Process]*newcomer
 	// pass counts the calls of Bind.
 	pass  int
 	fault error
@@ -44,6 +48,7 @@ type binding struct {
 // NewBinder returns a binder that has asked nothing yet.
 func NewBinder(s store.Store, providers provider.Set) Binder {
 	b := Binder{store: s, providers: providers, finders: map[session.Provider]provider.PaneFinder{}, bindings: map[string]*binding{}}
+	b.census.providers = providers
 	for _, p := range providers {
 		if newPaneFinder := p.NewPaneFinder; newPaneFinder != nil {
 			b.finders[p.Name] = newPaneFinder()
@@ -74,6 +79,13 @@ func (b *Binder) Bind(facts join.Facts) (join.Facts, error) {
 		if o := &facts.Sessions[i]; !o.Alive && o.Elsewhere == "" {
 			b.bindExited(o, s)
 		}
+	}
+	if !b.HooksOnly {
+		if facts.Check {
+			b.census.refresh(time.Now())
+		}
+		facts.Agents = b.census.agents
+		facts.Sessions = append(facts.Sessions, b.newcomers(facts.Sessions, s, facts.Check)...)
 	}
 	maps.DeleteFunc(b.bindings, func(_ string, bound *binding) bool { return bound.lastPass != b.pass })
 	if facts.Check {
@@ -111,6 +123,10 @@ func (b *Binder) refresh(o *join.Observed, s *survey, check bool) *binding {
 	}
 	if !o.Shared && !o.Detached() && bound.Pane.ID == "" && !bound.asked {
 		bound.findByDescent(o, s)
+	}
+	if known && len(o.Requests) > 0 {
+		// Another observer may have seen a dialog that was open only between two of this one's looks.
+		bound.AskedAt = session.Latest(bound.AskedAt, b.load(o.ID).AskedAt)
 	}
 	if bound.Client.PID != 0 && !bound.Left && !alive(bound.Client) {
 		bound.Left = true
@@ -150,6 +166,11 @@ func (b *Binder) apply(o *join.Observed) {
 	o.Client = bound.Client
 	o.Alive = o.Alive && !bound.Left
 	o.Record = o.WithoutRequests(func(q session.Request) bool { return q.At.Before(bound.AnsweredBy) })
+	o.Behind = bound.Behind
+	if asks := (provider.BoundSession{Observed: o, Binding: &bound.Binding}).Dialog(); asks != "" && len(o.Requests) == 0 {
+		o.Record = o.Clone()
+		o.Requests = append(o.Requests, dialogRequest(asks, o.UpdatedAt))
+	}
 	if o.Alive {
 		bound.exited = false
 		bound.GoneAt = time.Time{}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"muster/internal/board"
 	"muster/internal/join"
 	"muster/internal/proc"
 	"muster/internal/provider"
@@ -53,6 +54,11 @@ func paneOf(panes []tmux.Pane, lineage []proc.Process) (tmux.Pane, proc.Process,
 		}
 	}
 	return tmux.Pane{}, proc.Process{}, false
+}
+
+func (s *survey) Capture(pane board.Pane) (screen, title string) {
+	screen, title, _ = tmux.Tmux{Socket: pane.Server.Socket}.Capture(pane.ID) // A pane that has gone shows nothing.
+	return screen, title
 }
 
 func (s *survey) Clients(name session.Provider) []proc.Info {

@@ -31,9 +31,15 @@ type Tally struct {
 type CountLine func(t *Tally, line []byte)
 
 // AddResponse counts a response that may be written several times in a row, each time with its tokens so far.
-func (t *Tally) AddResponse(id string, tokens int) {
-	if id == "" || id != t.Response {
+// An earlier response that is written again keeps its time, and does not count again.
+func (t *Tally) AddResponse(id string, at time.Time, tokens int) {
+	isOther := id == "" || id != t.Response
+	if tokens <= 0 || isOther && !at.IsZero() && at.Before(t.At) {
+		return
+	}
+	if isOther {
 		t.Response = id
+		t.At = at
 		t.Counted = 0
 	}
 	t.Usage.Tokens += max(tokens-t.Counted, 0)
@@ -70,7 +76,7 @@ func (m *Meter) Behind(stamp disk.Stamp) bool {
 
 // Count reads as far as is quick, and reports whether there is more.
 func (m *Meter) Count(s store.Store, path string, count CountLine) (behind bool) {
-	savePath := func() string { return s.Path(store.Meters, store.Key("tally "+path)) }
+	savePath := func() string { return s.Path(store.Meters, store.Key("usage "+path)) }
 	if path != m.path {
 		*m = Meter{path: path}
 		if saved, err := store.Read[Tally](savePath()); err == nil {

@@ -24,16 +24,21 @@ type BoundSession struct {
 }
 
 // PaneTitle returns the title of the session's pane, or "" if it has none.
-func (s BoundSession) PaneTitle(survey Survey) string {
+func (s BoundSession) PaneTitle(survey Survey) string { return s.pane(survey).Title }
+
+// PaneDir returns where the program in the session's pane runs.
+func (s BoundSession) PaneDir(survey Survey) string { return s.pane(survey).Dir }
+
+func (s BoundSession) pane(survey Survey) tmux.Pane {
 	if s.Binding.Pane.ID == "" {
-		return ""
+		return tmux.Pane{}
 	}
 	panes, _ := survey.Panes(s.Observed) // The feed reports tmux's complaint.
 	i := slices.IndexFunc(panes, func(p tmux.Pane) bool { return p.Pane == s.Binding.Pane })
 	if i < 0 {
-		return ""
+		return tmux.Pane{}
 	}
-	return panes[i].Title
+	return panes[i]
 }
 
 // Binding is what is known of a session's pane. It is stored, so that tmux is asked only once.
@@ -50,6 +55,14 @@ type Binding struct {
 	GoneAt time.Time `json:"gone_at,omitzero"`
 	// AnsweredBy is a time at which the pane showed that no request was open.
 	AnsweredBy time.Time `json:"answered_by,omitzero"`
+	// AskedAt is the time of the latest request that the pane was seen to show.
+	AskedAt time.Time `json:"asked_at,omitzero"`
+	// Behind means that the client shows another thread, while this one goes on.
+	Behind bool `json:"behind,omitempty"`
+	// Terminal is the pane's device, once it has been needed.
+	Terminal string `json:"terminal,omitempty"`
+	// Sighting is the last look at the pane's text.
+	Sighting Sighting `json:"sighting,omitzero"`
 }
 
 // Survey answers questions about tmux and the process table, and asks each at most once.
@@ -58,6 +71,8 @@ type Survey interface {
 	Panes(o *join.Observed) ([]tmux.Pane, error)
 	// PaneAbove returns the pane whose first process p is or descends from, and that process.
 	PaneAbove(panes []tmux.Pane, p proc.Process) (pane tmux.Pane, root proc.Process, found bool)
+	// Capture returns the text that a pane shows and its title. Unlike the rest, it asks every time.
+	Capture(pane board.Pane) (screen, title string)
 	// Clients lists a provider's processes that are not shared servers.
 	Clients(name session.Provider) []proc.Info
 }

@@ -53,6 +53,11 @@ type Spec struct {
 	NewDiscovery func(s store.Store, providers Set) Discovery
 	// NewPaneFinder is for sessions whose own process does not tell all about their pane.
 	NewPaneFinder func() PaneFinder
+	// Dialogs is for those that it opens before its first hook, such as to ask for trust.
+	Dialogs *Dialogs
+	// Unprompted is for an agent that fires no hook before its first prompt. It returns the state and the title of the row
+	// of one of its processes, given the title of its pane. The state is empty for a process that takes no prompts.
+	Unprompted func(process proc.Info, paneTitle string) (state session.State, title string)
 	// Runs is set if it runs workflows by itself.
 	Runs Runs
 	// Conclude has the last word before the join, once all else is known. It is given every provider's sessions, and changes none.

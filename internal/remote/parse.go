@@ -116,6 +116,7 @@ func (h Host) session(s *board.Session) *board.Session {
 		Title:      text.Line(s.Title),
 		Preview:    text.Line(s.Preview),
 		Returned:   s.Returned,
+		StandIn:    s.StandIn,
 		Model:      text.Line(s.Model),
 		Since:      safeTime(cmp.Or(s.Since, s.UpdatedAt)),
 		UpdatedAt:  safeTime(s.UpdatedAt),
@@ -223,7 +224,7 @@ func safeGit(g *board.GitFacts) *board.GitFacts {
 	return &board.GitFacts{
 		Ahead: safeCount(g.Ahead), Behind: safeCount(g.Behind),
 		Changed: safeCount(g.Changed), Untracked: safeCount(g.Untracked),
-		Insertions: safeCount(g.Insertions), Deletions: safeCount(g.Deletions),
+		Insertions: safeCount(g.Insertions), Deletions: safeCount(g.Deletions), NewLines: safeCount(g.NewLines),
 	}
 }
 

@@ -100,6 +100,9 @@ type Request struct {
 	At    time.Time `json:"at"`
 }
 
+// OwnDialog is the ID of a request that only the pane's text tells of, such as for trust in a folder.
+const OwnDialog = "own-dialog"
+
 // Subagent is an agent that the lead started by itself, outside any run. Until it
 // has a Label it may yet turn out to belong to one.
 type Subagent struct {

@@ -2,33 +2,24 @@ package setup
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"muster/internal/join"
 	"muster/internal/proc"
 	"muster/internal/provider"
-	"muster/internal/tmux"
 )
 
-const (
-	// hintEvery is how often the process table and the settings are looked at.
-	hintEvery = 5 * time.Second
-	// maxLookups is how often one process is looked up. Twice is enough to see past an exec.
-	maxLookups = 2
-)
+// hintEvery is how often the settings are looked at.
+const hintEvery = 5 * time.Second
 
 // Hinter notices agents that run in tmux without working hooks.
 type Hinter struct {
 	Setup Setup
-	// lookups counts how often each process was looked up, by pid.
-	lookups map[int]int
-	agents  []proc.Info
 
-	// hints were worked out at checkedAt, when the board had sessionCount sessions.
-	hints        []string
-	checkedAt    time.Time
-	sessionCount int
+	// hints were worked out at checkedAt, when there were count sessions and agents.
+	hints     []string
+	checkedAt time.Time
+	count     int
 
 	// installed was worked out at installedAt.
 	installed   bool
@@ -55,15 +46,14 @@ func (h *Hinter) Installed() bool {
 
 // Hints returns a line for each such kind of agent, given those that have reported.
 func (h *Hinter) Hints(facts join.Facts) []string {
-	if h.sessionCount == len(facts.Sessions) && time.Since(h.checkedAt) < hintEvery {
+	if h.count == len(facts.Sessions)+len(facts.Agents) && time.Since(h.checkedAt) < hintEvery {
 		return h.hints
 	}
 	h.checkedAt = time.Now()
-	h.sessionCount = len(facts.Sessions)
+	h.count = len(facts.Sessions) + len(facts.Agents)
 	h.hints = nil
-	h.findAgents()
 	for _, p := range h.Setup.Providers {
-		if !h.hasUnreportedAgent(p, facts.Sessions) {
+		if !hasUnreportedAgent(p, facts) {
 			continue
 		}
 		hint := h.hintFor(p)
@@ -75,10 +65,10 @@ func (h *Hinter) Hints(facts join.Facts) []string {
 }
 
 // hasUnreportedAgent reports whether one of a provider's processes has no session from hooks.
-func (h *Hinter) hasUnreportedAgent(p *provider.Spec, sessions []join.Observed) bool {
+func hasUnreportedAgent(p *provider.Spec, facts join.Facts) bool {
 	reported := map[proc.Process]bool{}
-	for i := range sessions {
-		o := &sessions[i]
+	for i := range facts.Sessions {
+		o := &facts.Sessions[i]
 		if o.Provider != p.Name || !o.Alive || !o.Hooked {
 			continue
 		}
@@ -87,7 +77,9 @@ func (h *Hinter) hasUnreportedAgent(p *provider.Spec, sessions []join.Observed) 
 		}
 		reported[o.Process] = true
 	}
-	return slices.ContainsFunc(h.agents, func(agent proc.Info) bool { return !reported[agent.Process] && provider.Named(p.Name, agent) })
+	return slices.ContainsFunc(facts.Agents, func(agent join.Agent) bool {
+		return !reported[agent.Process] && provider.Named(p.Name, agent.Info)
+	})
 }
 
 // hintFor returns "" if nothing is known to be wrong with a provider's hooks.
@@ -103,41 +95,4 @@ func (h *Hinter) hintFor(p *provider.Spec) string {
 		return string(p.Name) + " hooks: see muster doctor"
 	}
 	return ""
-}
-
-// findAgents brings h.agents up to date with the process table.
-func (h *Hinter) findAgents() {
-	h.agents = slices.DeleteFunc(h.agents, func(agent proc.Info) bool { return !proc.Alive(agent.Process) })
-	lookups := make(map[int]int, len(h.lookups))
-	for _, pid := range proc.PIDs() {
-		lookups[pid] = h.lookups[pid]
-		if lookups[pid] >= maxLookups {
-			continue
-		}
-		lookups[pid]++
-		process, ok := proc.Lookup(pid)
-		if ok && h.isUsersAgent(process) {
-			h.agents = append(h.agents, process)
-			lookups[pid] = maxLookups
-		}
-	}
-	h.lookups = lookups
-}
-
-// isUsersAgent reports whether a process is an agent that this user runs in tmux, and no shared server.
-func (h *Hinter) isUsersAgent(process proc.Info) bool {
-	providers := h.Setup.Providers
-	_, isAgent := providers.Of(process)
-	return isAgent && proc.Mine(process.PID) && !providers.Serves(process) && inTmux(process.PID)
-}
-
-// inTmux reports whether a process runs under muster's own tmux server, or under any if it has none.
-func inTmux(pid int) bool {
-	server := tmux.Enclosing().PID
-	for process := range proc.Lineage(pid) {
-		if process.PID == server || (server == 0 && strings.HasPrefix(process.Name, "tmux")) {
-			return true
-		}
-	}
-	return false
 }

@@ -13,8 +13,9 @@ import (
 const BindCommand = "bind-keys"
 
 const (
-	clientArgs = " --client #{q:client_name}"
-	notePrefix = "muster "
+	clientArgs     = " --client #{q:client_name}"
+	notePrefix     = "muster "
+	sidebarCommand = "sidebar"
 )
 
 // Key is one of muster's actions, and its key in the prefix table.
@@ -36,7 +37,7 @@ type pair struct {
 
 func pairs() []pair {
 	return []pair{
-		{args: [2]string{"sidebar", "popup"}, letters: []string{"a", "v", "b", "y", "h", "k", "M-a"}},
+		{args: [2]string{sidebarCommand, "popup"}, letters: []string{"a", "v", "b", "y", "h", "k", "M-a"}},
 		{args: [2]string{"next", "next --back"}, letters: []string{"g", "u", "j", "k", "h", "y", "M-g"}},
 	}
 }
@@ -138,6 +139,9 @@ func (t Tmux) Bind(muster string) ([]Key, error) {
 	commands := table.unbind()
 	for _, k := range keys {
 		run := literal(shellquote.Join(muster)) + " " + k.Args + clientArgs
+		if k.Args == sidebarCommand {
+			run += " --focus"
+		}
 		// A default that is free keeps its meaning, even when its pair has moved.
 		for _, name := range slices.Compact([]string{k.Name, k.Default}) {
 			if name != "" && !table.taken(name) {

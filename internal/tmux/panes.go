@@ -2,6 +2,7 @@ package tmux
 
 import (
 	"slices"
+	"strings"
 
 	"muster/internal/board"
 )
@@ -15,6 +16,8 @@ type Pane struct {
 	Session, Window string
 	// Title is whatever the pane's program last set, and Dir where that program runs.
 	Title, Dir string
+	// Terminal is the path of its device.
+	Terminal string
 
 	// active means that it is its window's active pane, and awaited that a visit to it runs muster.
 	active, awaited bool
@@ -50,10 +53,18 @@ func (t Tmux) Panes() ([]Pane, error) {
 			textField(paneMarkOption, &p.wants),
 			textField(windowMarkOption, &p.windowMark),
 			textField(panesOption, &p.mark),
+			textField("pane_tty", &p.Terminal),
 			textField("pane_title", &p.Title),
 			textField("pane_current_path", &p.Dir),
 		}
 	})
+}
+
+// Capture returns the text that a pane shows, and its title.
+func (t Tmux) Capture(pane string) (screen, title string, err error) {
+	out, err := t.run(command{"display-message", "-p", "-t", pane, "#{pane_title}"}, command{"capture-pane", "-p", "-t", pane})
+	title, screen, _ = strings.Cut(out, "\n")
+	return screen, title, err
 }
 
 // Client is an attached terminal.
@@ -63,7 +74,11 @@ type Client struct {
 	// Pane is the one that it is looking at.
 	Pane            string
 	activity, width int
+	flags           string
 }
+
+// HasFocus is false once the client's terminal has said that the user has gone to another program. That needs focus-events.
+func (c Client) HasFocus() bool { return slices.Contains(strings.Split(c.flags, ","), "focused") }
 
 // Clients lists the attached terminals, the most recently used first.
 func (t Tmux) Clients() ([]Client, error) {
@@ -75,6 +90,7 @@ func (t Tmux) Clients() ([]Client, error) {
 			count("client_width", &c.width),
 			textField("session_id", &c.Session),
 			textField("pane_id", &c.Pane),
+			textField("client_flags", &c.flags),
 			textField("client_name", &c.Name),
 		}
 	})

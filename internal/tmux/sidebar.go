@@ -101,21 +101,31 @@ func ToggleSidebar(asker Asker, env Environment, wanted Sidebar) error {
 		if _, open := s.own(); open {
 			return s.close()
 		}
-		at := asker.Pane.ID
-		client, err := asker.Find()
-		if err == nil {
-			at = client.Pane
-		}
-		beside, ok := first(s.panes, func(p Pane) bool { return p.ID == at })
-		if !ok {
-			beside, _ = first(s.panes, func(p Pane) bool { return p.current })
-		}
-		s.Sidebar = wanted
-		if !s.fits(beside.Window) {
-			return errors.New("this window is too narrow for the sidebar; `muster popup` needs no room")
-		}
-		return s.open(beside.Window)
+		return s.openBeside(s.paneOf(asker), wanted)
 	})
+}
+
+var errTooNarrow = errors.New("this window is too narrow for the sidebar; `muster popup` needs no room")
+
+// paneOf returns the pane that the asker is looking at, or else one of a current window.
+func (s *liveSidebar) paneOf(asker Asker) Pane {
+	at := asker.Pane.ID
+	if client, err := asker.Find(); err == nil {
+		at = client.Pane
+	}
+	pane, found := first(s.panes, func(p Pane) bool { return p.ID == at })
+	if !found {
+		pane, _ = first(s.panes, func(p Pane) bool { return p.current })
+	}
+	return pane
+}
+
+func (s *liveSidebar) openBeside(pane Pane, wanted Sidebar) error {
+	s.Sidebar = wanted
+	if !s.fits(pane.Window) {
+		return errTooNarrow
+	}
+	return s.open(pane.Window)
 }
 
 // FollowSidebar acts on a switch to a window, or on a change to the sidebar's own.

@@ -87,7 +87,10 @@ func (s *liveSidebar) open(window string) error {
 	s.Window = window
 	s.Layout = w.layout.String()
 	_, err = s.run(s.save(), unsynchronize(s.Pane), command{"set-option", "-p", "-t", s.Pane, "remain-on-exit", "off"})
-	return err
+	if err != nil {
+		return err
+	}
+	return s.keepNames()
 }
 
 func (s *liveSidebar) move(window string) error {
@@ -138,7 +141,7 @@ func (s *liveSidebar) repairPlace() error {
 
 // close does it all in one call, since it may be the sidebar's own pane that runs it.
 func (s *liveSidebar) close() error {
-	commands := append(forget(), s.unmarkAll()...)
+	commands := slices.Concat(forget(), s.unmarkAll(), s.giveNamesBack())
 	if _, open := s.own(); open {
 		commands = append(commands, command{"kill-pane", "-t", s.Pane})
 	}

@@ -15,7 +15,7 @@ const (
 )
 
 func visitHooks() hookSet {
-	return hookSet{slot: 7301, hooks: []string{"window-pane-changed", "session-window-changed", "client-session-changed"}}
+	return hookSet{slot: 7301, hooks: []string{"window-pane-changed", "session-window-changed", "client-session-changed", "pane-focus-in"}}
 }
 
 func setVisitHooks(env Environment, muster string) []command {

@@ -59,7 +59,13 @@ func described(fields map[string]json.RawMessage) string {
 			}
 		}
 	}
-	take("", "command", "file_path", "filePath")
+	// These say nothing while they are off.
+	for _, name := range []string{"replace_all", "replaceAll", "allow_multiple", "run_in_background", "dangerouslyDisableSandbox"} {
+		if string(fields[name]) == "false" {
+			delete(fields, name)
+		}
+	}
+	take("", "command", "file_path", "filePath", "diff")
 	for _, names := range [][2]string{{"old_string", "new_string"}, {"oldString", "newString"}} {
 		if before, after := fields[names[0]], fields[names[1]]; before != nil && after != nil {
 			parts = append(parts, changed(plainly(before), plainly(after))...)

@@ -46,8 +46,8 @@ func (in Input) Subject(dir string) string {
 	if len(in.Questions) > 0 {
 		return in.Questions[0].Question
 	}
-	file := relative(cmp.Or(in.FilePath, in.File), dir)
-	return cmp.Or(in.Command, file, in.Pattern, relative(in.Path, dir), in.URL, in.Query, in.Description, in.Title, in.TaskName)
+	file := Relative(cmp.Or(in.FilePath, in.File), dir)
+	return cmp.Or(in.Command, file, in.Pattern, Relative(in.Path, dir), in.URL, in.Query, in.Description, in.Title, in.TaskName)
 }
 
 // Permission describes a call that waits for approval.
@@ -110,7 +110,8 @@ func headline(markdown string) string {
 	return markdown
 }
 
-func relative(path, dir string) string {
+// Relative shortens a path that lies in dir.
+func Relative(path, dir string) string {
 	if dir == "" {
 		return path
 	}

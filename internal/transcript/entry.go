@@ -23,6 +23,8 @@ type Kind string
 const (
 	// Prompted: a person, or the agent's parent, gave it Text.
 	Prompted Kind = "prompted"
+	// Joined: a person added Text to the turn under way.
+	Joined Kind = "joined"
 	// Said: the agent wrote Text.
 	Said Kind = "said"
 	// Called: it called Tool with Args.

@@ -1,9 +1,11 @@
 package transcript
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"slices"
+	"strings"
 	"time"
 
 	"muster/internal/board"
@@ -78,6 +80,9 @@ func Read(source Source, q Question) Story {
 	case t.entries == 0:
 		t.Fault = ErrUnfamiliar
 	}
+	for _, words := range slices.Backward(t.joined) {
+		t.Prompt = text.Body(strings.TrimPrefix(t.Prompt+"\n\n"+words, "\n\n"))
+	}
 	slices.Reverse(t.Calls)
 	slices.Reverse(t.Open)
 	slices.Reverse(t.Asked)
@@ -92,7 +97,9 @@ type teller struct {
 	// returns are the ends of calls whose beginnings are yet to come, by id.
 	returns map[string]Entry
 	// called are the ids of the calls so far. An agent may report one again as it goes on.
-	called           map[string]bool
+	called map[string]bool
+	// joined are the words that were added to the turn, the latest first.
+	joined           []string
 	entries, parsed  int
 	prompted, listed bool
 	// spoke means that the agent did something later than the entry at hand, and ended that a turn has ended since.
@@ -123,6 +130,8 @@ func (t *teller) line(line []byte) bool {
 		switch {
 		case e.Kind == Prompted && !t.task && !t.prompted:
 			t.setPrompt(e)
+		case e.Kind == Joined && !t.prompted:
+			t.joined = append(t.joined, e.Text)
 		case e.Kind == Listed && !t.listed:
 			t.Todos = e.Todos
 			t.listed = true
@@ -187,4 +196,31 @@ func (t *teller) call(e Entry) {
 	if len(t.Calls) < MaxCalls {
 		t.Calls = append(t.Calls, call)
 	}
+}
+
+// Earlier returns the turns before the latest, oldest first, as far back as mostTurns and turnsBudget allow.
+func Earlier(source Source) []board.Turn {
+	const mostTurns, turnsBudget = 20, 16 << 20
+	var turns []board.Turn
+	var said string
+	for _, path := range slices.Backward(source.Paths) {
+		// The reading of the latest turn reports a fault.
+		_, _ = disk.LastLines(path, turnsBudget, func(line []byte) bool {
+			if said != "" && source.MayHold != nil && !source.MayHold(line, Prompted) {
+				return true
+			}
+			for _, e := range slices.Backward(source.Entries(line)) {
+				switch {
+				case e.Kind == Prompted:
+					turns = append(turns, board.Turn{Prompt: text.Body(e.Text), Result: text.Body(said), StartedAt: e.At})
+					said = ""
+				case e.Kind == Said, e.Kind == Ended && e.Failed:
+					said = cmp.Or(said, e.Text)
+				}
+			}
+			return len(turns) <= mostTurns
+		})
+	}
+	slices.Reverse(turns)
+	return turns[:max(len(turns)-1, 0)]
 }

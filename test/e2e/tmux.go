@@ -107,3 +107,11 @@ func (p *Pane) Prompt(text string) {
 	time.Sleep(keyPause)
 	p.Keys("Enter")
 }
+
+// Choose presses keys in a dialog, which ignores those that come at once.
+func (p *Pane) Choose(keys ...string) {
+	for _, key := range keys {
+		time.Sleep(keyPause)
+		p.Keys(key)
+	}
+}

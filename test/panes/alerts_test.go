@@ -103,7 +103,7 @@ func TestADeathIsAlertedOnceByWhoeverSeesIt(t *testing.T) {
 	a := d.agent("work", "Doomed")
 	a.Kill()
 	for range 2 {
-		rig.Equal(t, "the segment", d.Run("muster", "status", "--tmux"), "#[fg=red]✗ 1#[default]")
+		rig.Equal(t, "the segment", d.Run("muster", "status", "--tmux"), "#[fg=brightred,bg=black] ✗ 1 #[default]")
 	}
 	rig.Equal(t, "the window's mark", d.Format(a.Pane, "#{@muster}"), "✗")
 	d.agent("work", "Second").Kill()

@@ -35,7 +35,8 @@ func TestNextAndBack(t *testing.T) {
 	newest := d.agent("work", "newest", "PermissionRequest")
 	d.agent("work", "busy")
 	rig.Equal(t, "the segment", d.Run("muster", "status", "--tmux"),
-		"#[fg=magenta]◆ 2#[default] #[fg=yellow]● 1#[default] #[fg=green]✓ 1#[default]")
+
+		"#[fg=brightmagenta,bg=black] ◆ 2 #[default]#[fg=brightyellow,bg=black] ● 1 #[default]#[fg=brightgreen,bg=black] ✓ 1 #[default]")
 	for _, a := range []*stage.Agent{oldest, newest, finished, oldest} {
 		d.press("g")
 		d.arrives(a.Pane)

@@ -52,7 +52,7 @@ func TestTheSidebarFollowsAndGivesLayoutsBack(t *testing.T) {
 	hooks := d.Tmux("show-hooks", "-g") + d.Tmux("show-hooks", "-gw")
 	first, second, aside := d.layout("work:0"), d.layout("work:1"), d.layout("aside:0")
 
-	d.mine.Keys("C-b", "a")
+	d.toggle()
 	d.mine.Screen("No agents yet")
 	process := d.sidebarIn("work:0")
 	d.mine.Keys("C-b", "1")
@@ -66,7 +66,7 @@ func TestTheSidebarFollowsAndGivesLayoutsBack(t *testing.T) {
 	d.Tmux("switch-client", "-c", d.mine.Name, "-t", "work:0")
 	d.sidebarIn("work:0")
 
-	d.mine.Keys("C-b", "a")
+	d.toggle()
 	d.restores("work:0", first)
 	d.restores("aside:0", aside)
 	rig.Equal(t, "sidebars", d.sidebars(), "")
@@ -126,4 +126,24 @@ func TestTheSidebarLeavesAZoomAlone(t *testing.T) {
 	d.press("z")
 	d.sidebarIn("work:1")
 	d.Until("the first window has its zoom", func() bool { return d.Format("work:0", "#{window_panes}#{window_zoomed_flag}") == "21" })
+}
+
+func TestTheKeyTakesTheKeyboardInAndOutAndRenamesNothing(t *testing.T) {
+	d := newDesk(t)
+	d.Tmux("set-option", "-gw", "automatic-rename-format", "in #{?pane_in_mode,a mode,#{pane_current_command}}")
+	format := d.Tmux("show-options", "-gw", "automatic-rename-format")
+	own := d.mine.Pane()
+	for range 2 {
+		d.press("a")
+		side := strings.Fields(d.sidebarIn("work:0"))[0]
+		d.Until("the keyboard is in the sidebar", func() bool { return d.mine.Pane() == side })
+		d.Screen(side, "muster")
+		name := d.Format(side, "#{window_name}")
+		rig.Equal(t, "the name that tmux would give", d.Format(side, "#{E:automatic-rename-format}"), name)
+		d.press("a")
+		d.Until("the keyboard is back", func() bool { return d.mine.Pane() == own })
+		rig.Equal(t, "the name that it gives then", d.Format(own, "#{E:automatic-rename-format}"), d.Format(own, "in #{pane_current_command}"))
+	}
+	d.toggle()
+	rig.Equal(t, "the user's format", d.Tmux("show-options", "-gw", "automatic-rename-format"), format)
 }

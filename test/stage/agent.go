@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -99,6 +101,14 @@ func (a *Agent) Hook(payload string) {
 // SetTitle sets the title of the agent's pane.
 func (a *Agent) SetTitle(title string) { a.Tmux("select-pane", "-t", a.Pane, "-T", title) }
 
+// Draw puts a text in the place of all that the agent's pane shows.
+func (a *Agent) Draw(screen string) {
+	terminal, err := os.OpenFile(a.Format(a.Pane, "#{pane_tty}"), os.O_WRONLY|syscall.O_NOCTTY, 0)
+	a.Check(err)
+	_, err = terminal.WriteString("\x1b[H\x1b[2J" + screen)
+	a.Check(errors.Join(err, terminal.Close()))
+}
+
 // Event records a hook made by Payload.
 func (a *Agent) Event(event string, fields ...string) {
 	a.T.Helper()
@@ -110,4 +120,26 @@ func (a *Agent) Says(status, waitingFor string) {
 	a.Write(claude.SessionFilePath(a.Origin.Home, a.Process.PID), fmt.Sprintf(
 		`{"pid":%d,"sessionId":%q,"cwd":%q,"startedAt":1,"procStart":"%d","status":%q,"waitingFor":%q,"statusUpdatedAt":%d}`,
 		a.Process.PID, a.Thread, a.Dir, a.Process.Start, status, waitingFor, time.Now().UnixMilli()))
+}
+
+// Spin keeps changing the first character of the pane's title, as Codex does while it works, until stop is called.
+func (a *Agent) Spin(title string) (stop func()) {
+	const frames, step = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", 20 * time.Millisecond
+	terminal, err := os.OpenFile(a.Format(a.Pane, "#{pane_tty}"), os.O_WRONLY|syscall.O_NOCTTY, 0)
+	a.Check(err)
+	var spinning sync.WaitGroup
+	spinning.Go(func() {
+		for i := 0; ; i++ {
+			if _, err := fmt.Fprintf(terminal, "\x1b]2;%c %s\a", []rune(frames)[i%10], title); err != nil {
+				return
+			}
+			time.Sleep(step)
+		}
+	})
+	stop = sync.OnceFunc(func() {
+		a.Check(terminal.Close())
+		spinning.Wait()
+	})
+	a.T.Cleanup(stop)
+	return stop
 }

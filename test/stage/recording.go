@@ -32,6 +32,7 @@ type Line struct {
 
 	Note      string            `json:"note,omitempty"`
 	Titles    map[string]string `json:"titles,omitempty"`
+	Screens   map[string]string `json:"screens,omitempty"`
 	Subagents []TrueAgent       `json:"subagents,omitempty"`
 	Workflows []TrueRun         `json:"workflows,omitempty"`
 	// Never are states that no row may have had since the last truth line, and Says is part of the session's preview.

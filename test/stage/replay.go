@@ -68,6 +68,7 @@ func (r *Replay) Play(path string) {
 			if r.Unhooked && l.WithoutHooks != nil {
 				r.Check(json.Unmarshal(slices.Clone(l.WithoutHooks), &l))
 			}
+			r.setScreens(l.Screens)
 			r.setTitles(l.Titles)
 			r.holdTo(l, live)
 			r.holdTo(l, r.Board)
@@ -130,6 +131,12 @@ func (r *Replay) setTitles(titles map[string]string) {
 			// A title can hold the repository's name.
 			a.SetTitle(strings.Replace(title, "repo", "shop", 1))
 		}
+	}
+}
+
+func (r *Replay) setScreens(screens map[string]string) {
+	for name, screen := range screens {
+		r.inPane(name).Draw(screen)
 	}
 }
 

@@ -17,7 +17,8 @@ func (r *Replay) differs(truth Line, b board.Snapshot) string {
 	rows := map[string]*board.Session{}
 	for _, row := range b.Sessions() {
 		key := r.rowKey(row.PID, row.Thread)
-		if rows[key] != nil {
+		// A terminal has no thread before its first prompt.
+		if key != "" && rows[key] != nil {
 			return "two rows for " + key
 		}
 		rows[key] = row

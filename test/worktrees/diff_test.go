@@ -12,7 +12,7 @@ func TestStatusHasGitFacts(t *testing.T) {
 	s.Repository()
 	s.Agent(stage.Claude).Event("SessionStart")
 	s.Write(s.Repo+"/new", "text\n")
-	const want = `"git":{"ahead":0,"behind":0,"changed":0,"untracked":1,"insertions":0,"deletions":0}`
+	const want = `"git":{"ahead":0,"behind":0,"changed":0,"untracked":1,"insertions":0,"deletions":0,"new_lines":1}`
 	if got := s.Run("muster", "status", "--json"); !strings.Contains(got, want) || !strings.Contains(got, `"repository":"`) {
 		t.Errorf("no git facts in %s", got)
 	}

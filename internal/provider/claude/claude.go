@@ -39,6 +39,7 @@ func Spec() *provider.Spec {
 		NewFollower:   p.NewFollower,
 		NewDiscovery:  p.NewDiscovery,
 		NewPaneFinder: p.NewPaneFinder,
+		Dialogs:       dialogs(),
 		Runs:          p,
 		Conclude:      conclude,
 		Transcript:    p.Transcript,
@@ -71,6 +72,16 @@ func Spec() *provider.Spec {
 		Listener:    p,
 		Interrupted: p.Interrupted,
 	}
+}
+
+// dialogs are those before a session begins. After that, its session file tells of them.
+func dialogs() *provider.Dialogs {
+	return &provider.Dialogs{Cursor: `^[\s│]*❯ \S|Paste code here`, Input: `\? for shortcuts`, Kinds: []provider.Dialog{
+		{Shows: `MCP servers? found`, Asks: "Use this project's MCP servers?"},
+		{Shows: `(?i)trust (this|the files in this) folder`, Asks: "Trust this folder?"},
+		{Shows: `(?i)login method|Paste code here|API key`, Asks: "Sign in"},
+		{Shows: `(?i)enter to (confirm|continue)|text style`, Asks: "A dialog waits in its pane"},
+	}}
 }
 
 // Home implements Spec.Home.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"muster/internal/board"
@@ -11,7 +12,6 @@ import (
 	"muster/internal/lenient"
 	"muster/internal/provider"
 	"muster/internal/session"
-	"muster/internal/text"
 	"muster/internal/transcript"
 )
 
@@ -48,10 +48,11 @@ func (Provider) OutputFormat() transcript.Format {
 
 // Todos implements Spec.Todos. Each entry is a file, named by its number.
 func (Provider) Todos(r *session.Record) []board.Todo {
-	if r.Home == "" || !text.SafeID(r.Thread) {
+	list := cmp.Or(session.Unpack[memory](r.Private).TaskList, r.Thread)
+	if r.Home == "" || list == "" {
 		return nil
 	}
-	dir := filepath.Join(r.Home, "tasks", r.Thread)
+	dir := filepath.Join(r.Home, "tasks", regexp.MustCompile(`[^\w-]`).ReplaceAllString(list, "-"))
 	files, _ := os.ReadDir(dir)
 	slices.SortStableFunc(files, func(a, b os.DirEntry) int { return cmp.Compare(len(a.Name()), len(b.Name())) })
 	var todos []board.Todo

@@ -16,7 +16,8 @@ func mayHold(line []byte, kind transcript.Kind) bool {
 	if kind == transcript.Listed {
 		return bytes.Contains(line, []byte("TodoWrite"))
 	}
-	return !bytes.Contains(line, []byte(`tool_result"`)) && bytes.Contains(line, []byte(`user"`))
+	isUsers := !bytes.Contains(line, []byte(`tool_result"`)) && bytes.Contains(line, []byte(`user"`))
+	return isUsers || bytes.Contains(line, []byte(`"queued_command"`))
 }
 
 func entries(line []byte) []transcript.Entry {
@@ -33,6 +34,8 @@ func entries(line []byte) []transcript.Entry {
 		found = assistantEntries(row)
 	case row.Type == "user":
 		found = userEntries(row)
+	case row.Attachment.Type == "queued_command":
+		found = joinedEntries(row)
 	}
 	for i := range found {
 		found[i].At = row.At.Time
@@ -77,6 +80,16 @@ func userEntries(r format.Row) (found []transcript.Entry) {
 		return []transcript.Entry{{Kind: transcript.Prompted, Text: prompt}}
 	}
 	return found
+}
+
+// joinedEntries returns the words that a person typed into a running turn. Claude queues its own notices in the same way.
+func joinedEntries(r format.Row) []transcript.Entry {
+	queued := r.Attachment
+	words := promptIn(queued.Prompt.Words())
+	if words == "" || cmp.Or(queued.CommandMode, "prompt") != "prompt" || cmp.Or(queued.Origin.Kind, "human") != "human" {
+		return nil
+	}
+	return []transcript.Entry{{Kind: transcript.Joined, Text: words}}
 }
 
 // promptIn unwraps a prompt. It returns "" for what Claude writes in the user's name, and for a command that begins no turn.

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"cmp"
+	"os"
 	"strings"
 
 	format "muster/detector/claude"
@@ -24,6 +25,8 @@ const (
 
 // news is what an event of Claude's says beyond a session.Event.
 type news struct {
+	// TaskList is the name that the user gave the list of tasks, if any.
+	TaskList string `json:"task_list,omitempty"`
 	// Call is the id of a call of delegate_task.
 	Call string `json:"call,omitempty"`
 	// Early means that a request's hook ran before the session file said "waiting".
@@ -110,7 +113,7 @@ func (Provider) Events(data []byte, from session.Origin) ([]session.Event, error
 	if p.Name == "SessionStart" && p.Source == "fork" {
 		e.ForkedFrom = threadBeforeJob(from.Home, from.Process)
 	}
-	var n news
+	n := news{TaskList: text.Line(os.Getenv("CLAUDE_CODE_TASK_LIST_ID"))}
 	if p.Name == "PreToolUse" && strings.HasSuffix(p.Tool, "__delegate_task") {
 		n.Call = lenient.ID(p.Call)
 	}

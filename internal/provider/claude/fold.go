@@ -30,6 +30,8 @@ type memory struct {
 	Spawns []session.Subagent `json:"spawns,omitempty"`
 	// Failures are the runs' agents that an API error ended.
 	Failures []string `json:"failures,omitempty"`
+	// TaskList is as in news.
+	TaskList string `json:"task_list,omitempty"`
 	waits
 }
 
@@ -49,6 +51,7 @@ func (m *memory) fold(r *session.Record, e session.Event, n news) {
 	if r.Turn == "" {
 		m.SawStart = e.Kind == session.Opened
 	}
+	m.TaskList = cmp.Or(n.TaskList, m.TaskList)
 	if n.Call != "" {
 		m.Calls = session.Newest(append(m.Calls, toolCall{n.Call, e.Access}), maxCalls)
 	}

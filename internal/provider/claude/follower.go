@@ -2,10 +2,12 @@ package claude
 
 import (
 	"bytes"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"muster/internal/join"
+	"muster/internal/lenient"
 	"muster/internal/provider"
 	"muster/internal/session"
 	"muster/internal/store"
@@ -57,6 +59,7 @@ func (f *follower) Refresh(o join.Observed) provider.Following {
 	f.record = f.withoutAnswered(f.wholeRecord(o))
 	f.record = f.pause.read(f.record, o.Alive)
 	f.record = f.withLastWord(f.record)
+	f.record = f.withMove(f.record)
 	f.readSubagents(o.Alive)
 	return provider.Following{Watch: f.watched(), Behind: f.transcript.Tail.Behind()}
 }
@@ -95,6 +98,22 @@ func (f *follower) withLastWord(r *session.Record) *session.Record {
 	r = new(*r)
 	r.Turn = session.Idle
 	r.Interrupted = true
+	return r
+}
+
+// withMove follows /cd, which fires no hook. A hook's directory also follows the agent's shell, so the session file's
+// counts only if it is newer, and belongs to another project than the transcript that the hooks have named.
+func (f *follower) withMove(r *session.Record) *session.Record {
+	dir := lenient.Path(f.file.last.Dir)
+	isNewer := f.file.status != nil && f.file.stamp.Time().After(r.UpdatedAt)
+	if !isNewer || dir == "" || dir == r.Dir || r.Transcript() == "" || filepath.Base(filepath.Dir(r.Transcript())) == projectFolder(dir) {
+		return r
+	}
+	r = r.Clone()
+	r.Dir = dir
+	if moved := findTranscript(r.Home, dir, r.Thread, false); moved != "" {
+		r.Transcripts = append(r.Transcripts, moved)
+	}
 	return r
 }
 

@@ -39,7 +39,7 @@ func (Provider) ReadOutput(p *provider.Output, content []byte) {
 	line, _ := lenient.Decode[outputLine](content)
 	line.Dir = p.Dir
 	p.Thread = cmp.Or(lenient.ID(line.Thread), p.Thread)
-	p.CountResponse(line.Message.ID, line.Message.Usage.Total())
+	p.CountResponse(line.Message.ID, line.Message.Usage.Spent())
 	noteRetry(p, line, content)
 	if line.Subagent != "" {
 		return
@@ -90,9 +90,9 @@ func (line outputLine) countUsage(p *provider.Output) {
 	}
 	if total.Tokens == 0 {
 		// Without the models' totals, the run's own count has to do.
-		total.Tokens = p.Earlier.Tokens + max(p.Usage.Tokens, line.TurnUsage.Total())
+		total.Tokens = p.Earlier.Tokens + max(p.Usage.Tokens, line.TurnUsage.Spent())
 	}
-	p.StateTotal(total, line.TurnUsage.Total())
+	p.StateTotal(total, line.TurnUsage.Spent())
 }
 
 // noteRetry follows a request that Claude will make again, until the model answers.

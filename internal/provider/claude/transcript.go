@@ -6,8 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
+	"strings"
+	"unicode"
 
 	"muster/internal/disk"
 	"muster/internal/join"
@@ -109,11 +110,21 @@ func (t *transcriptReader) followThread(o join.Observed, file *sessionFileReader
 	t.readNewLines()
 }
 
+// projectFolder names the folder that holds the transcripts of a directory.
+func projectFolder(dir string) string {
+	return strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return '-'
+		}
+		return r
+	}, dir)
+}
+
 // findTranscript looks where Claude would put a thread's transcript. That rule
 // has exceptions, so search allows one look for the same name in the other projects.
 func findTranscript(home, dir, thread string, search bool) string {
 	projects := filepath.Join(home, "projects")
-	path := filepath.Join(projects, regexp.MustCompile(`[^A-Za-z0-9]`).ReplaceAllString(dir, "-"), thread+".jsonl")
+	path := filepath.Join(projects, projectFolder(dir), thread+".jsonl")
 	if disk.Stat(path).Exists() {
 		return path
 	}

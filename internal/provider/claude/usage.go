@@ -93,14 +93,17 @@ func countLine(t *provider.Tally, line []byte) {
 		return
 	}
 	type response struct {
+		At lenient.Time `json:"timestamp"`
+		// Origin is set on a row that /branch has copied from another conversation.
+		Origin  *struct{} `json:"forkedFrom"`
 		Message struct {
 			ID    string       `json:"id"`
 			Usage format.Usage `json:"usage"`
 		} `json:"message"`
 	}
 	row, _ := lenient.Decode[response](line)
-	if tokens := row.Message.Usage.Total(); tokens > 0 {
-		t.AddResponse(row.Message.ID, tokens)
+	if row.Origin == nil {
+		t.AddResponse(row.Message.ID, row.At.Time, row.Message.Usage.Spent())
 	}
 }
 

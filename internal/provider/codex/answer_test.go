@@ -145,7 +145,7 @@ func TestRequestsAreShownWholeAndAnswered(t *testing.T) {
 		"command": {
 			method: commandApproval,
 			params: `"command":"/bin/bash -lc \"touch 'a b'\"","cwd":"/shop","environmentId":"local","reason":null`,
-			answer: allow, text: "touch 'a b'\n\nshell: /bin/bash -lc", reply: `{"decision":"accept"}`,
+			answer: allow, text: "touch 'a b'", reply: `{"decision":"accept"}`,
 		},
 		"command with more to it": {
 			method: commandApproval, params: `"command":"bash -c ls x","cwd":"/etc","environmentId":"far","novel":{"root":true}`,

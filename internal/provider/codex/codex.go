@@ -37,6 +37,8 @@ func Spec() *provider.Spec {
 
 		NewFollower:   p.NewFollower,
 		NewPaneFinder: p.NewPaneFinder,
+		Dialogs:       dialogs(),
+		Unprompted:    unprompted,
 		Transcript:    p.Transcript,
 
 		Installer:    p,

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
 	"muster/internal/transcript"
@@ -16,7 +17,8 @@ import (
 
 // Transcript implements Spec.Transcript.
 func (Provider) Transcript(c provider.Conversation) transcript.Source {
-	source := transcript.Source{Format: transcript.Format{Entries: entries, MayHold: mayHold}}
+	inDir := func(line []byte) []transcript.Entry { return entries(line, c.Record.Dir) }
+	source := transcript.Source{Format: transcript.Format{Entries: inDir, MayHold: mayHold}}
 	if c.Agent == "" {
 		source.Paths = []string{c.Record.Transcript()}
 	} else if s := c.Record.Subagent(c.Agent); s != nil {
@@ -42,12 +44,13 @@ func mayHold(line []byte, kind transcript.Kind) bool {
 	if kind == transcript.Listed {
 		return bytes.Contains(line, []byte("update_plan"))
 	}
-	return bytes.Contains(line, []byte("UserMessage")) || bytes.Contains(line, []byte("user_message"))
+	holds := func(mark string) bool { return bytes.Contains(line, []byte(mark)) }
+	return holds("UserMessage") || holds("user_message") || holds("thread_goal_updated")
 }
 
-func entries(line []byte) []transcript.Entry {
+func entries(line []byte, dir string) []transcript.Entry {
 	row, _ := lenient.Decode[transcriptRow](line)
-	e := row.Payload.entry()
+	e := row.Payload.entry(dir)
 	if e.Kind == "" {
 		return nil
 	}
@@ -56,23 +59,28 @@ func entries(line []byte) []transcript.Entry {
 	case e.Tool == "update_plan":
 		return []transcript.Entry{e, transcript.List(e.Args)}
 	case row.Payload.LastMessage != "":
-		return []transcript.Entry{{Kind: transcript.Said, At: e.At, Text: row.Payload.LastMessage}, e}
+		return []transcript.Entry{{Kind: transcript.Said, At: e.At, Text: plainAnswer(row.Payload.LastMessage)}, e}
 	}
 	return []transcript.Entry{e}
 }
 
-func (p rowPayload) entry() transcript.Entry {
+func (p rowPayload) entry(dir string) transcript.Entry {
 	switch {
+	case p.Type == "thread_goal_updated" && p.Goal.Status == "active":
+		return transcript.Entry{Kind: transcript.Prompted, Text: "/goal " + p.Goal.Objective}
+	case p.Item.Type == "Plan":
+		return transcript.Entry{Kind: transcript.Asked, ID: planRequest, Request: &board.OpenRequest{Plan: p.Item.Text}}
 	case p.Type == "user_message", p.Item.Type == "UserMessage":
 		return transcript.Entry{Kind: transcript.Prompted, Text: cmp.Or(p.Message, p.Item.Content.text())}
 	case p.Type == "agent_message" && strings.HasPrefix(p.Content.text(), "Message Type: NEW_TASK"):
 		return transcript.Entry{Kind: transcript.Prompted, Text: p.task()}
 	case p.Type == "message" && p.Role == "assistant":
-		return transcript.Entry{Kind: transcript.Said, Text: p.Content.text()}
+		withoutTags := strings.NewReplacer("<proposed_plan>\n", "", "</proposed_plan>", "")
+		return transcript.Entry{Kind: transcript.Said, Text: withoutTags.Replace(p.Content.text())}
 	case p.Type == "function_call":
 		return call(p.Call, p.Name, p.Arguments)
 	case p.Type == "custom_tool_call":
-		return p.customCall()
+		return p.customCall(dir)
 	case p.Type == "function_call_output", p.Type == "custom_tool_call_output":
 		text, failed := failureIn(p.Output)
 		return transcript.Entry{Kind: transcript.Returned, ID: p.Call, Failed: failed, Text: text}
@@ -115,17 +123,25 @@ var (
 	literalCall = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`tools\.(\w+)\((\{(?:"(?:[^"\\]|\\.)*"|[^"()])*\})\)`)
 	})
+	// stringLiteral is a string of JavaScript's, in any of its quotes.
+	stringLiteral = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\x60(?:[^\x60\\]|\\.)*\x60`)
+	})
 	// stringOrKey finds the keys that JavaScript leaves unquoted, and steps over strings.
 	stringOrKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\w+\s*:`) })
 )
 
 // customCall unwraps the script through which most models call a tool. One that calls more is shown as it is.
-func (p rowPayload) customCall() transcript.Entry {
-	if p.Name == "apply_patch" {
-		return call(p.Call, p.Name, `{"command":`+provider.Quote(p.Input)+`}`)
+func (p rowPayload) customCall(dir string) transcript.Entry {
+	if p.Name == patchTool {
+		return patchCall(p.Call, p.Input, dir)
 	}
 	// write_stdin is how a script waits for its command.
 	calls := strings.Count(p.Input, "await tools.") - strings.Count(p.Input, "await tools.write_stdin(")
+	patches, script := cutPatches(p.Input, dir)
+	if patches != "" && calls == strings.Count(p.Input, "await tools."+patchTool+"(") {
+		return patchCall(p.Call, patches, dir)
+	}
 	if found := literalCall().FindStringSubmatch(p.Input); found != nil && calls == 1 && found[1] != "write_stdin" {
 		arguments := stringOrKey().ReplaceAllStringFunc(found[2], func(token string) string {
 			if token[0] == '"' {
@@ -137,7 +153,26 @@ func (p rowPayload) customCall() transcript.Entry {
 			return call(p.Call, found[1], arguments)
 		}
 	}
-	return transcript.Entry{Kind: transcript.Called, ID: p.Call, Tool: p.Name, Args: json.RawMessage(provider.Quote(p.Input))}
+	return transcript.Entry{Kind: transcript.Called, ID: p.Call, Tool: p.Name, Args: json.RawMessage(provider.Quote(script))}
+}
+
+// cutPatches returns the patches that a script holds as literals, and the script with their outlines in their place.
+func cutPatches(script, dir string) (patches, rest string) {
+	if !strings.Contains(script, patchStart) {
+		return "", script
+	}
+	rest = stringLiteral().ReplaceAllStringFunc(script, func(literal string) string {
+		content := literal[1 : len(literal)-1]
+		if !strings.HasPrefix(strings.TrimSpace(content), patchStart) {
+			return literal
+		}
+		if json.Unmarshal([]byte(literal), &content) != nil {
+			content = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\\`, `\`, "\\`", "`", `\'`, "'", `\"`, `"`, `\$`, "$").Replace(content)
+		}
+		patches += content + "\n"
+		return provider.Quote(outline(parsePatch(content, dir)))
+	})
+	return patches, rest
 }
 
 // failureIn returns what a call's output says, if it says that the call failed.

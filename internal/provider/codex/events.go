@@ -7,6 +7,8 @@ import (
 	"muster/internal/provider"
 	"muster/internal/provider/commandhook"
 	"muster/internal/session"
+	"muster/internal/text"
+	"muster/internal/toolcall"
 )
 
 // hookNames lists the hooks to register.
@@ -19,7 +21,14 @@ func hookNames() []string {
 
 type payload struct {
 	commandhook.Payload
-	Turn string `json:"turn_id"`
+	// Input takes the place of the common one in decoding.
+	Input struct {
+		toolcall.Input
+		// Task is what spawn_agent is given.
+		Task string `json:"message"`
+	} `json:"tool_input"`
+	Response lenient.Later[string] `json:"tool_response"`
+	Turn     string                `json:"turn_id"`
 }
 
 // Events implements Spec.Events.
@@ -29,6 +38,12 @@ func (Provider) Events(data []byte, _ session.Origin) ([]session.Event, error) {
 		return nil, err
 	}
 	p.Tool = strings.TrimPrefix(p.Tool, "collaboration")
+	p.Payload.Input = p.Input.Input
+	if p.Tool == patchTool {
+		p.Tool = editTool
+		p.Payload.Input = toolcall.Input{FilePath: outline(parsePatch(p.Input.Command, p.Dir))}
+	}
+	p.LastMessage = plainAnswer(p.LastMessage)
 	e, err := p.Event()
 	if err != nil || !p.Classify(&e, "request_user_input") {
 		return nil, err
@@ -48,5 +63,19 @@ func (Provider) Events(data []byte, _ session.Origin) ([]session.Event, error) {
 	if main := mainThreadOf(e.Transcript); main != "" {
 		return asSideChat(e, main), nil
 	}
-	return []session.Event{e}, nil
+	return append([]session.Event{e}, p.naming()...), nil
+}
+
+// naming names a subagent after its task. With the older tools Codex gives it only a nickname.
+func (p payload) naming() []session.Event {
+	if p.Name != "PostToolUse" || !strings.HasSuffix(p.Tool, "spawn_agent") || p.Input.TaskName != "" {
+		return nil
+	}
+	spawned, _ := lenient.Decode[struct {
+		ID string `json:"agent_id"`
+	}]([]byte(p.Response.Value()))
+	if !text.SafeID(spawned.ID) {
+		return nil
+	}
+	return []session.Event{{Kind: named, Thread: p.Session, Agent: spawned.ID, Title: text.Gist(p.Input.Task)}}
 }

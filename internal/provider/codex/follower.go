@@ -15,12 +15,21 @@ import (
 	"muster/internal/text"
 )
 
-// tailRows bounds the search for a transcript's latest turn.
-const tailRows = 200
+const (
+	// tailRows bounds the search for a transcript's latest turn. endRows is more than follow a turn's plan or its last count.
+	tailRows = 200
+	endRows  = 12
+	// startLag is how long after the start of a thread's first turn its first hook may fire.
+	startLag = 10 * time.Second
+	// goalGap covers the moment between two turns of a goal.
+	goalGap = 500 * time.Millisecond
+	// planRequest is the id of the request to carry out a plan.
+	planRequest = "plan"
+)
 
 // follower follows a thread's transcripts. An API error fires no hook, in the
 // thread or in a subagent; only a transcript shows it. Nor does a turn that goes
-// on because one of the user's own hooks has refused its stop.
+// on because one of the user's own hooks has refused its stop, or one that begins with no prompt, as for /goal or a ! command.
 type follower struct {
 	store     store.Store
 	thread    string
@@ -45,7 +54,8 @@ func (f *follower) Refresh(o join.Observed) provider.Following {
 		return provider.Following{}
 	}
 	f.readName(filepath.Join(o.Home, "session_index.jsonl"))
-	f.readLead(o.Record)
+	f.lead.read(o.Transcript())
+	f.record = f.lead.withPlan(f.lead.withTurn(o.Record))
 	f.readSubagents(o.Subagents)
 	if len(f.record.Requests) > 0 {
 		f.record = withoutAnswered(f.record, f.store.Answers(o.ID))
@@ -53,10 +63,10 @@ func (f *follower) Refresh(o join.Observed) provider.Following {
 	return provider.Following{Watch: f.openTranscripts()}
 }
 
-// openTranscripts lists those of the turns under way, whose endings are written just after their last hooks.
+// openTranscripts lists the lead's, and those of the subagents' turns under way, whose endings are written just after their last hooks.
 func (f *follower) openTranscripts() []string {
 	var paths []string
-	if f.record.Turn == session.Working && f.lead.open {
+	if f.lead.tail.Stamp.Exists() {
 		paths = append(paths, f.record.Transcript())
 	}
 	for _, s := range f.record.Subagents {
@@ -78,28 +88,6 @@ func (f *follower) Describe(o *join.Observed) {
 	o.Terminal = f.lead.terminal
 }
 
-func (f *follower) readLead(r *session.Record) {
-	f.lead.read(r.Transcript())
-	if r.Turn == session.Done && f.lead.goesOn(r.TurnID) {
-		f.record = r.Clone()
-		f.record.Turn = session.Working
-		f.record.Preview = ""
-		return
-	}
-	endedUnheard := r.Turn == session.Working && f.lead.ended(r.TurnID, r.UpdatedAt)
-	brokeAfterStop := r.Turn == session.Done && f.lead.turn == r.TurnID && (f.lead.End == session.Failed || f.lead.End == session.Stopped)
-	if !endedUnheard && !brokeAfterStop {
-		return
-	}
-	ending := session.Event{Kind: session.Finished, State: f.lead.End, Text: f.lead.Preview,
-		At: session.Latest(f.lead.UpdatedAt, r.UpdatedAt)}
-	if ending.State == session.Stopped {
-		ending.State = session.Idle
-	}
-	f.record = r.Clone()
-	f.record.Apply(ending)
-}
-
 func (f *follower) readSubagents(subagents []session.Subagent) {
 	known := f.subagents
 	f.subagents = make(map[string]*transcriptReader, len(subagents))
@@ -112,6 +100,7 @@ func (f *follower) readSubagents(subagents []session.Subagent) {
 			f.record.Subagents[i].State = session.Working
 		}
 		seen := t.Activity
+		seen.Label = cmp.Or(seen.Label, s.Label, t.nickname)
 		seen.Final = t.ended(s.TurnID, s.UpdatedAt)
 		if !seen.Final {
 			seen.End = ""
@@ -137,84 +126,4 @@ func (f *follower) readName(path string) {
 		}
 		return e.ID != f.thread
 	}})
-}
-
-// transcriptReader knows a transcript's first row and its latest turn.
-type transcriptReader struct {
-	join.Activity
-	tail              disk.Tail
-	turn              string
-	hasHead, terminal bool
-	limits            []session.RateLimit
-	// open means that a turn is under way. turn is empty if that began too far back to be read.
-	open bool
-}
-
-// goesOn reports whether the transcript shows a turn to be under way still.
-func (t *transcriptReader) goesOn(turn string) bool {
-	return t.open && (t.turn == turn || t.turn == "")
-}
-
-// ended reports whether the transcript closes the turn that the hooks last spoke of, or a later one.
-func (t *transcriptReader) ended(turn string, hookAt time.Time) bool {
-	return t.End != "" && (t.turn == turn || t.UpdatedAt.After(hookAt))
-}
-
-// read leaves the hooks' word standing if the transcript is missing or unreadable.
-func (t *transcriptReader) read(path string) {
-	if !t.hasHead {
-		t.readHead(path)
-	}
-	var foundTurn, foundTokens, foundLimits bool
-	rows := 0
-	_ = t.tail.Backward(path, disk.Reader{Line: func(line []byte) bool {
-		row, _ := lenient.Decode[transcriptRow](line)
-		foundTurn = foundTurn || t.noteTurn(row)
-		if tokens := row.Payload.Info.Total.Tokens; tokens > 0 && !foundTokens {
-			foundTokens = true
-			t.Tokens = tokens
-			t.Usage.Tokens = tokens
-			t.Context = row.Context()
-		}
-		if row.Payload.Info.Total.Tokens > 0 && row.Payload.Limits.ofAccount() && !foundLimits {
-			foundLimits = true
-			t.limits = row.RateLimits()
-		}
-		rows++
-		if rows == tailRows && !foundTurn {
-			// So many rows with no ending among them belong to a turn under way.
-			t.End = ""
-			t.turn = ""
-			t.open = true
-		}
-		return rows < tailRows && (!foundTurn || !foundTokens || !foundLimits)
-	}})
-}
-
-func (t *transcriptReader) readHead(path string) {
-	var head disk.Tail
-	_ = head.Forward(path, disk.Reader{Line: func(line []byte) bool {
-		row, _ := lenient.Decode[transcriptRow](line)
-		t.hasHead = true
-		t.Label = row.Label()
-		t.terminal = row.Payload.Originator == "codex-tui"
-		return false
-	}})
-}
-
-// noteTurn reports whether the row begins or ends a turn.
-func (t *transcriptReader) noteTurn(row transcriptRow) bool {
-	state, text := row.Turn()
-	if state == "" {
-		return false
-	}
-	t.turn = row.Payload.Turn
-	t.Preview = text
-	t.UpdatedAt = row.At.Time
-	t.End = state
-	t.open = state == session.Working
-	if t.open {
-		t.End = ""
-	}
-	return true
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"muster/internal/disk"
+	"muster/internal/git"
 	"muster/internal/proc"
 	"muster/internal/provider"
 	"muster/internal/session"
@@ -37,6 +38,11 @@ type search struct {
 	noTerminalAt time.Time
 	// handedOver is the request that the automatic review had left to the user at the last check.
 	handedOver session.Request
+	// busyTitle is the title at the last look for an answer to request.
+	request   session.Request
+	busyTitle title
+	// lookedAt is the time of the last look at the pane's text.
+	lookedAt time.Time
 }
 
 // terminalPane is a pane in which a Codex terminal program runs.
@@ -62,11 +68,12 @@ func (f *paneFinder) FindPanes(sessions []provider.BoundSession, survey provider
 			progress.lastEvent = s.UpdatedAt
 			progress.asked = bindByTitle(s, sessions, survey, now) == nil
 		}
-		if check {
-			noticeApproval(s, survey, now)
+		if check && s.Binding.Pane.ID != "" && !s.Binding.Left {
+			progress.readPane(s, survey, now)
 		}
 		progress.noticeHandover(s, survey, check)
 	}
+	noticeSwitches(sessions, survey, check, now)
 	for _, s := range sessions {
 		if s.Shared && s.Terminal && s.Binding.Client.PID == 0 && !f.searches[s.ID].anyTerminalLeft(s, survey) {
 			s.Alive = false
@@ -75,38 +82,12 @@ func (f *paneFinder) FindPanes(sessions []provider.BoundSession, survey provider
 }
 
 // due reports whether a thread's pane is worth looking for: at each prompt, and
-// while it has none, for a little while after each event.
+// while it has none, for a little while after each event and as long as it asks.
 func (progress *search) due(s provider.BoundSession, check bool, now time.Time) bool {
 	if s.Binding.Client.PID != 0 {
 		return s.PromptAt.After(s.Binding.At) && (!progress.asked || !progress.lastEvent.Equal(s.UpdatedAt))
 	}
-	return !progress.asked || check && now.Sub(s.UpdatedAt).Abs() < namingTime
-}
-
-// noticeApproval takes a busy title for an answer, but only until the title asks:
-// Codex holds a dialog back, and looks busy, for as long as the user types.
-func noticeApproval(s provider.BoundSession, survey provider.Survey, now time.Time) {
-	if s.Binding.Pane.ID == "" || len(s.Requests) == 0 {
-		return
-	}
-	request := s.Requests[len(s.Requests)-1]
-	answered := request.At.Before(s.Binding.AnsweredBy)
-	if answered && s.Activity[request.Agent].Final || now.Sub(request.At).Abs() <= titleLag {
-		return
-	}
-	shown := title(s.PaneTitle(survey))
-	if answered {
-		if shown.asks() && shown.speaksFor(s.Record, request) {
-			s.Binding.AnsweredBy = request.At
-		}
-		return
-	}
-	unseen := func(q session.Request) bool {
-		return !q.At.Before(s.Binding.AnsweredBy) && !shown.speaksFor(s.Record, q)
-	}
-	if shown.busy() && !slices.ContainsFunc(s.Requests, unseen) {
-		s.Binding.AnsweredBy = request.At.Add(time.Nanosecond)
-	}
+	return !progress.asked || check && (now.Sub(s.UpdatedAt).Abs() < namingTime || len(s.Requests) > 0)
 }
 
 func bindByTitle(s provider.BoundSession, sessions []provider.BoundSession, survey provider.Survey, now time.Time) error {
@@ -134,11 +115,20 @@ func bindByTitle(s provider.BoundSession, sessions []provider.BoundSession, surv
 	found := terminals[i]
 	for _, other := range sessions {
 		if other.Binding.Client == found.client {
-			other.Binding.Left = true
+			// A terminal can start a second task, and come back to the first.
+			other.Binding.Left = other.Binding.Left || !other.Binding.Behind && !atWork(other)
+			other.Binding.Behind = true
 		}
 	}
-	*s.Binding = provider.Binding{Pane: found.Pane.Pane, Root: found.root, Client: found.client, At: now, AnsweredBy: s.Binding.AnsweredBy}
+	*s.Binding = provider.Binding{
+		Pane: found.Pane.Pane, Root: found.root, Client: found.client, At: now, AnsweredBy: s.Binding.AnsweredBy, AskedAt: s.Binding.AskedAt,
+	}
 	return nil
+}
+
+func atWork(s provider.BoundSession) bool {
+	works := func(a session.Subagent) bool { return a.State.Live() && !s.Activity[a.ID].Final }
+	return s.Turn == session.Working || slices.ContainsFunc(s.Subagents, works)
 }
 
 // findByName returns the one terminal whose title and directory fit the thread, or
@@ -157,7 +147,7 @@ func findByName(s provider.BoundSession, sessions []provider.BoundSession, termi
 	}
 	found := -1
 	for i, t := range terminals {
-		sameDir := t.Dir == s.Dir || strings.HasSuffix(t.Title, " | "+filepath.Base(s.Place.Path))
+		sameDir := t.Dir == s.Dir || strings.HasSuffix(t.Title, " | "+filepath.Base(git.Find(s.Dir).Place.Path))
 		if !sameDir || taken[t.client] || !title(t.Title).names(s.Name) {
 			continue
 		}
@@ -192,33 +182,3 @@ func (progress *search) anyTerminalLeft(s provider.BoundSession, survey provider
 	progress.noTerminalAt = s.UpdatedAt
 	return false
 }
-
-// title is a pane's title as Codex writes it.
-type title string
-
-// namesID reports whether the title holds a thread's id, which Codex cuts short.
-func (t title) namesID(thread string) bool {
-	const kept = 29
-	return thread != "" && strings.Contains(string(t), thread[:min(len(thread), kept)])
-}
-
-// names reports whether the title holds a thread's name, whole or cut short.
-func (t title) names(name string) bool {
-	for part := range strings.SplitSeq(string(t), " | ") {
-		part = strings.TrimSpace(strings.TrimFunc(part, spinner))
-		if head, cut := strings.CutSuffix(part, "..."); name != "" && (part == name || cut && head != "" && strings.HasPrefix(name, head)) {
-			return true
-		}
-	}
-	return false
-}
-
-// busy reports whether the title shows work going on with no prompt open.
-func (t title) busy() bool {
-	return !t.asks() && strings.ContainsFunc(string(t), spinner)
-}
-
-// asks reports whether the title shows that a prompt is open.
-func (t title) asks() bool { return strings.Contains(string(t), "Action Required") }
-
-func spinner(r rune) bool { return r >= '⠀' && r <= '⣿' }

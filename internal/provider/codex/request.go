@@ -76,7 +76,7 @@ func readRequest(m message, sessionDir string, edits map[string][]change) (r req
 	case commandApproval:
 		r = p.command(details(m.Params), sessionDir)
 	case editApproval:
-		r = p.edit(edits[p.Item])
+		r = p.edit(edits[p.Item], sessionDir)
 	case userInput:
 		r = p.questions()
 	case elicitation:
@@ -121,7 +121,9 @@ func (p requestParams) command(fields map[string]any, sessionDir string) request
 	// Codex quotes the model's script as one argument of a shell, which makes it hard to read.
 	if words, err := shellquote.Split(p.Command); err == nil && len(words) == 3 && isShell(words[0], words[1]) {
 		fields["command"] = words[2]
-		fields["shell"] = words[0] + " " + words[1]
+		if !slices.Contains([]string{"/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"}, filepath.Dir(words[0])) {
+			fields["shell"] = words[0] + " " + words[1]
+		}
 	}
 	r := request{result: decision}
 	r.Request = spelledOut("Bash", fields)
@@ -153,8 +155,13 @@ func verdict(a board.Answer) string {
 	return "decline"
 }
 
-func (p requestParams) edit(changes []change) request {
+func (p requestParams) edit(changes []change, dir string) request {
 	r := request{result: decision}
+	changes = slices.Clone(changes)
+	for i, c := range changes {
+		changes[i].Path = toolcall.Relative(c.Path, dir)
+		changes[i].Kind.MoveTo = toolcall.Relative(c.Kind.MoveTo, dir)
+	}
 	content, whole := diffOf(changes)
 	if p.Reason != "" {
 		content += "\n\nreason: " + p.Reason
@@ -162,7 +169,7 @@ func (p requestParams) edit(changes []change) request {
 	if p.GrantRoot != "" {
 		r.Why = "Codex would also keep the right to write under " + text.Line(p.GrantRoot) + "."
 	}
-	r.Request = board.OpenRequest{Tool: "apply_patch", Text: content, Partial: !whole}
+	r.Request = board.OpenRequest{Tool: editTool, Text: content, Partial: !whole}
 	return r
 }
 

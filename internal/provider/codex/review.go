@@ -7,8 +7,12 @@ import (
 	"muster/internal/session"
 )
 
-// sentToReview is a request for permission that a model answers in the user's place.
-const sentToReview session.Kind = "sent-to-review"
+const (
+	// sentToReview is a request for permission that a model answers in the user's place.
+	sentToReview session.Kind = "sent-to-review"
+	// named gives a subagent its label, before or after its own first hook.
+	named session.Kind = "named"
+)
 
 // memory is what a record keeps for Codex alone.
 type memory struct {
@@ -25,6 +29,16 @@ func reviewedByModel(transcript, turn string) bool {
 // Fold implements Spec.Fold.
 func (Provider) Fold(r *session.Record, e session.Event) {
 	m := session.Unpack[memory](r.Private)
+	switch {
+	case e.Kind == named && r.Subagent(e.Agent) == nil:
+		e.Kind = session.Started
+	case e.Kind == named:
+		r.Subagent(e.Agent).Label = e.Title
+		return
+	case e.Kind == session.Progressed && e.Agent == "" && r.Turn != session.Working && e.TurnID != r.TurnID:
+		// The turn has begun with no prompt.
+		r.PromptAt = e.At
+	}
 	if e.Kind != session.Noted {
 		m.InReview = slices.DeleteFunc(m.InReview, func(q session.Request) bool { return q.Agent == e.Agent })
 	}

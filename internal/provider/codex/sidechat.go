@@ -80,5 +80,5 @@ func (t title) speaksFor(r *session.Record, request session.Request) bool {
 		asker = request.Agent
 	}
 	front := t.threadInFront(r)
-	return front == "" || front == asker
+	return front == asker || front == "" && !t.holdsID()
 }

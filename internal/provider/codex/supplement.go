@@ -21,6 +21,7 @@ type childTranscript struct {
 	tail disk.Tail
 	// earlier is the tokens that the thread had spent before this run, in tasks or at a terminal.
 	earlier  int
+	spent    spending
 	refusals refusals
 }
 
@@ -30,11 +31,14 @@ const recentDays = 3
 // skipEarlierRuns moves past what a thread that is about to be resumed has done so far.
 func (c *childTranscript) skipEarlierRuns(thread string) {
 	c.path = findTranscript(thread, math.MaxInt)
+	rows := 0
 	_ = c.tail.Backward(c.path, disk.Reader{Line: func(line []byte) bool {
 		row, _ := lenient.Decode[transcriptRow](line)
-		c.earlier = row.Payload.Info.Total.Tokens
-		return c.earlier == 0
+		c.spent = c.spent.or(row.spending())
+		rows++
+		return c.spent.recorded == 0 && (c.spent.counted == 0 || rows < tailRows)
 	}})
+	c.earlier = c.spent.tokens()
 }
 
 func (c *childTranscript) supplement(p *provider.Output) {
@@ -51,9 +55,12 @@ func (c *childTranscript) supplement(p *provider.Output) {
 		if row.Type == "turn_context" {
 			p.Model = cmp.Or(text.Line(row.Payload.Model), p.Model)
 		}
-		p.Tokens = max(p.Tokens, row.Payload.Info.Total.Tokens)
+		if row.spending() != (spending{}) {
+			c.spent = row.spending().or(c.spent)
+			p.Tokens = max(p.Tokens, c.spent.tokens())
+			p.StateTotal(session.Usage{Tokens: c.spent.tokens()}, 0)
+		}
 		p.Context = row.Context().Or(p.Context)
-		p.StateTotal(session.Usage{Tokens: row.Payload.Info.Total.Tokens}, 0)
 		for _, refusal := range c.refusals.read(row, line) {
 			p.Deny(refusal)
 		}

@@ -35,6 +35,13 @@ type rowPayload struct {
 		} `json:"last_token_usage"`
 		Window int `json:"model_context_window"`
 	} `json:"info"`
+	ThreadTotal struct {
+		Tokens int `json:"total_tokens"`
+	} `json:"thread_token_usage"`
+	Attribution struct {
+		Trigger string `json:"turn_trigger"`
+	} `json:"turn_attribution"`
+	Goal   struct{ Objective, Status string }
 	Limits rateLimits `json:"rate_limits"`
 	Mode   struct {
 		Mode string `json:"mode"`
@@ -68,8 +75,8 @@ type rowPayload struct {
 	Arguments, Input string
 	Content          parts
 	Item             struct {
-		Type    string
-		Content parts
+		Type, Text string
+		Content    parts
 	}
 }
 
@@ -85,7 +92,7 @@ func (r transcriptRow) Turn() (state session.State, content string) {
 	case p.Type == "task_complete" && p.Error != nil:
 		return session.Failed, errorText(p.Error.Message)
 	case p.Type == "task_complete":
-		return session.Done, text.Prose(p.LastMessage)
+		return session.Done, text.Prose(plainAnswer(p.LastMessage))
 	}
 	return "", ""
 }
@@ -109,12 +116,29 @@ func (r transcriptRow) Access() session.Access {
 	return session.Read
 }
 
-// Label returns the name of a subagent, from its transcript's first row.
+// Label returns the name that a subagent was given, if any, from its transcript's first row.
 func (r transcriptRow) Label() string {
 	if r.Payload.AgentPath != "" {
 		return text.Line(path.Base(r.Payload.AgentPath))
 	}
-	return text.Line(r.Payload.Nickname)
+	return ""
+}
+
+// plainAnswer puts in words the JSON with which /review ends. Any other answer stays as it is.
+func plainAnswer(answer string) string {
+	review, _ := lenient.Decode[struct {
+		Findings    []struct{ Title string }
+		Verdict     string `json:"overall_correctness"`
+		Explanation string `json:"overall_explanation"`
+	}]([]byte(answer))
+	if review.Verdict == "" {
+		return answer
+	}
+	lines := []string{cmp.Or(review.Explanation, review.Verdict)}
+	for _, finding := range review.Findings {
+		lines = append(lines, finding.Title)
+	}
+	return strings.Join(lines, "\n")
 }
 
 func errorText(message string) string { return text.Line(wholeError(message)) }
@@ -149,8 +173,29 @@ type rateLimit struct {
 
 // Context returns the size of the conversation after the response that a token_count row reports.
 func (r transcriptRow) Context() session.Context {
-	return session.Context{Tokens: r.Payload.Info.Last.Tokens, Window: r.Payload.Info.Window}
+	info := r.Payload.Info
+	if info.Window > 0 && info.Total.Tokens == info.Window {
+		// This is how Codex marks a request that was refused as too long.
+		return session.Context{Tokens: info.Window, Window: info.Window}
+	}
+	return session.Context{Tokens: info.Last.Tokens, Window: info.Window}
 }
+
+// spending is a thread's tokens, of which a transcript has two totals. Only newer versions write the recorded one,
+// and Codex overwrites the counted one when the context overflows.
+type spending struct{ recorded, counted int }
+
+// spending returns the total that the row states, if any.
+func (r transcriptRow) spending() spending {
+	return spending{recorded: r.Payload.ThreadTotal.Tokens, counted: r.Payload.Info.Total.Tokens}
+}
+
+// or fills in what s does not say from older totals.
+func (s spending) or(older spending) spending {
+	return spending{cmp.Or(s.recorded, older.recorded), cmp.Or(s.counted, older.counted)}
+}
+
+func (s spending) tokens() int { return cmp.Or(s.recorded, s.counted) }
 
 // RateLimits returns those that a token_count row states.
 func (r transcriptRow) RateLimits() []session.RateLimit {

@@ -68,8 +68,8 @@ func (m message) callEntries(call recordedCall, dir string) []transcript.Entry {
 	tool := shortName(call.Name)
 	entries := []transcript.Entry{{Kind: transcript.Called, At: m.At.Time, ID: call.ID, Tool: tool, Args: call.Args, Dir: dir}}
 	if call.ended() {
-		failed := call.Status != "success" || call.Shown.State == "error"
-		end := transcript.Entry{Kind: transcript.Returned, At: call.At.Time, ID: call.ID, Failed: failed, Text: call.failure()}
+		failure, failed := call.failure()
+		end := transcript.Entry{Kind: transcript.Returned, At: call.At.Time, ID: call.ID, Failed: failed, Text: failure}
 		entries = append(entries, end)
 	}
 	if call.Name == todoTool && call.Status == "success" {

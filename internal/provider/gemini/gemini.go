@@ -32,6 +32,7 @@ func Spec() *provider.Spec {
 
 		NewFollower:   p.NewFollower,
 		NewPaneFinder: p.NewPaneFinder,
+		Dialogs:       dialogs(),
 		Transcript:    p.Transcript,
 
 		Installer: p,

@@ -2,6 +2,7 @@ package gemini
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 
 	"muster/internal/lenient"
@@ -31,7 +32,9 @@ type recordedCall struct {
 	Args             json.RawMessage
 	At               lenient.Time `json:"timestamp"`
 	Result           []struct {
-		FunctionResponse struct{ Response struct{ Error string } }
+		FunctionResponse struct {
+			Response struct{ Error, Output string }
+		}
 	}
 	// Shown is read only for a subagent, whose Status is a success even if it failed.
 	Shown struct{ State string } `json:"resultDisplay"`
@@ -41,11 +44,20 @@ func (c recordedCall) ended() bool {
 	return c.Status == "success" || c.Status == "error" || c.Status == "cancelled"
 }
 
-func (c recordedCall) failure() string {
+// failure returns what went wrong with a call, if anything did. A command is a success to Gemini CLI, whatever its exit code.
+func (c recordedCall) failure() (failure string, failed bool) {
+	failed = c.Status != "success" || c.Shown.State == "error"
 	if len(c.Result) == 0 {
-		return ""
+		return "", failed
 	}
-	return c.Result[0].FunctionResponse.Response.Error
+	response := c.Result[0].FunctionResponse.Response
+	if c.Name == shellTool && !failed && strings.Contains(response.Output, "\nExit Code: ") {
+		const report = `(?s)Output: (.*)\nExit Code: (-?[1-9]\d*)(?:\n(?:Signal: |Background PIDs: |Process Group PGID: |</)[^\n]*)*\s*$`
+		if found := regexp.MustCompile(report).FindStringSubmatch(response.Output); found != nil {
+			return "Exit code " + found[2] + "\n" + found[1], true
+		}
+	}
+	return response.Error, failed
 }
 
 // messageText is the words of a content, which is a string or a list of parts.
@@ -71,9 +83,11 @@ func (t *messageText) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// isPrompt leaves out the results of tools, which have no words, and the injected context.
+// isPrompt leaves out the results of tools, which have no words, and what Gemini CLI says in the user's name.
 func (m message) isPrompt() bool {
-	return m.Type == "user" && m.Content != "" && m.ID != contextID && !strings.HasPrefix(string(m.Content), "<session_context>")
+	content := string(m.Content)
+	injected := m.ID == contextID || strings.HasPrefix(content, "<session_context>") || strings.HasPrefix(content, "System: ")
+	return m.Type == "user" && content != "" && !injected
 }
 
 // turnEnding is a message that ends a turn early.

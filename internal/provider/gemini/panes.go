@@ -31,7 +31,20 @@ func titleState(title string) session.State {
 	return ""
 }
 
-// titleReader corrects sessions by their panes' titles, which alone tell of an approval, and of dialogs that fire no hook.
+// dialogs are looked for before a session begins and during a turn, when none of them can be a menu that the user has opened.
+func dialogs() *provider.Dialogs {
+	return &provider.Dialogs{Cursor: `^\s*│\s*● +\d+\. |Enter the authorization code`, Input: `Type your |^\s*▀▀▀▀`, Kinds: []provider.Dialog{
+		{Shows: `potential loop`, Asks: "A potential loop was detected"},
+		{Shows: `(?i)usage limit|quota|high demand|Keep trying`, Asks: "Usage limit reached"},
+		{Shows: `Trust folder`, Asks: "Trust this folder?"},
+		{Shows: `Sign in with|authorization code`, Asks: "Sign in"},
+		{Shows: `Allow once`},
+		{Shows: `.`, Asks: "A dialog waits in its pane"},
+	}}
+}
+
+// titleReader corrects sessions by their panes' titles, which alone tell of an approval and of a ! command.
+// During a turn it also looks for the dialogs that change neither the title nor anything else.
 type titleReader struct {
 	looks map[string]titleLook
 }
@@ -57,42 +70,49 @@ func (t *titleReader) FindPanes(sessions []provider.BoundSession, survey provide
 		if !look.lastEvent.Equal(s.UpdatedAt) {
 			look = titleLook{lastEvent: s.UpdatedAt}
 		}
-		if check && look.due(s, now) {
+		if check && look.due(s, survey, now) {
 			look.state = titleState(s.PaneTitle(survey))
 			look.at = now
+			if s.Turn == session.Working && look.state != session.Blocked && !hasOpenRequest(s) {
+				s.NoticeDialog(survey, dialogs(), now)
+			} else {
+				s.Binding.Sighting = provider.Sighting{}
+			}
 		}
 		t.looks[s.ID] = look
 		look.correct(s)
 	}
 }
 
-// due spares tmux: a session at rest costs one look.
-func (l titleLook) due(s provider.BoundSession, now time.Time) bool {
+// due spares tmux: a session at rest costs one look, until its pane draws again.
+func (l titleLook) due(s provider.BoundSession, survey provider.Survey, now time.Time) bool {
+	rested := now.Sub(l.at).Abs() >= quietLook
 	switch {
-	case s.Turn == session.Idle || now.Sub(s.UpdatedAt).Abs() <= titleLag:
+	case now.Sub(s.UpdatedAt).Abs() <= titleLag:
 		return false
 	case s.Turn != session.Working:
-		return l.at.IsZero() || l.state == session.Working
-	case len(s.Requests) > 0 || l.state == session.Blocked || l.state == session.Idle:
-		return true
+		return l.at.IsZero() || l.state == session.Working || rested && s.MayHaveDrawn(survey, l.at)
 	}
-	return now.Sub(l.at).Abs() >= quietLook
+	return rested || len(s.Requests) > 0 || l.state == session.Blocked || l.state == session.Idle || s.Dialog() != ""
+}
+
+func hasOpenRequest(s provider.BoundSession) bool {
+	return slices.ContainsFunc(s.Requests, func(q session.Request) bool { return !q.At.Before(s.Binding.AnsweredBy) })
 }
 
 func (l titleLook) correct(s provider.BoundSession) {
-	unanswered := func(q session.Request) bool { return !q.At.Before(s.Binding.AnsweredBy) }
 	switch {
-	case s.Turn == session.Done && l.state == session.Working:
-		// One of the user's own hooks has refused the turn's end, or has yet to decide.
+	case s.Turn != session.Working && l.state == session.Working:
+		// The user runs a command, or one of their own hooks has refused the turn's end or has yet to decide.
 		s.Record = s.Clone()
 		s.Turn = session.Working
 		s.Preview = ""
-	case s.Turn != session.Working:
+	case s.Turn != session.Working, s.Dialog() != "":
 	case l.state == session.Idle:
 		s.Record = endedUnheard(s.Record, session.Idle, "", s.UpdatedAt)
 	case l.state == session.Working && len(s.Requests) > 0:
 		s.Binding.AnsweredBy = s.Requests[len(s.Requests)-1].At.Add(time.Nanosecond)
-	case l.state == session.Blocked && !slices.ContainsFunc(s.Requests, unanswered):
+	case l.state == session.Blocked && !hasOpenRequest(s):
 		at := session.Latest(s.UpdatedAt, s.Binding.AnsweredBy)
 		s.Record = s.Clone()
 		s.Requests = append(s.Requests, session.Request{State: session.Blocked, Text: "Action required in its pane", At: at})

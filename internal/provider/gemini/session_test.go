@@ -88,6 +88,8 @@ func (s titledPane) Panes(*join.Observed) ([]tmux.Pane, error) {
 	return []tmux.Pane{{Pane: board.Pane{ID: "%1"}, Title: s.title}}, nil
 }
 
+func (s titledPane) Capture(board.Pane) (screen, title string) { return "", s.title }
+
 // row returns the session as a cold start shows it.
 func (p *play) row() *board.Session {
 	o := join.Observed{Record: p.record, Alive: true, Hooked: true}

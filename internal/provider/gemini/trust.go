@@ -27,7 +27,7 @@ func (p Provider) checkTrust(settings *confedit.Document) []provider.Finding {
 		return []provider.Finding{provider.Advice.WithFix("cannot tell which folders are trusted: "+err.Error(), "mend that file")}
 	}
 	here, _ := os.Getwd() // No rule covers a folder that is gone.
-	finding := provider.Fine.Finding("this folder is trusted; " + trustRule)
+	finding := provider.Fine.Finding("this folder is trusted")
 	switch trustOf(rules, here) {
 	case "":
 		finding = provider.Advice.WithFix(here+" is not trusted yet; "+trustRule, "start gemini there, and trust the folder when it asks")

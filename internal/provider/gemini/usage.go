@@ -21,14 +21,7 @@ func countLine(t *provider.Tally, line []byte) {
 		return
 	}
 	m, _ := lenient.Decode[message](line)
-	// A message that is written again keeps its time.
-	if m.Tokens.Total <= 0 || m.At.Before(t.At) {
-		return
-	}
-	if m.ID != t.Response {
-		t.At = m.At.Time
-	}
-	t.AddResponse(m.ID, m.Tokens.Total)
+	t.AddResponse(m.ID, m.At.Time, m.Tokens.Total)
 }
 
 // childSpending follows a child's transcript. Its output gives usage only at a proper end, and never the context.

@@ -6,13 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 
 	"muster/internal/lenient"
 	"muster/internal/provider"
 	"muster/internal/session"
 	"muster/internal/text"
+	"muster/internal/toolcall"
 )
 
 // fellIdle is 1.x's one event for the end of a turn. It follows success, a rejection, an error and Esc alike.
@@ -22,6 +22,14 @@ const fellIdle session.Kind = "fell-idle"
 type news struct {
 	// IdleMeans is what fellIdle would mean from now on: Done, or Idle for a turn cut short.
 	IdleMeans session.State `json:"idle_means,omitempty"`
+	// Command is one that begins, or with no Request the one that a request is about.
+	Command command `json:"command,omitzero"`
+}
+
+// command is a call of the shell, and how a request to allow it reads. 2.x's own request has only its pieces.
+type command struct {
+	Call    string `json:"call"`
+	Request string `json:"request,omitempty"`
 }
 
 type event struct {
@@ -131,6 +139,10 @@ func (d *eventData) readTurn(kind string, e *event) bool {
 		e.Kind, e.State = session.Finished, session.Done
 	case kind == "session.execution.interrupted", kind == "session.error" && d.Error.Name == "MessageAbortedError":
 		e.Kind, e.State = session.Finished, session.Idle
+	case kind == "session.error" && d.Error.Name == "ContextOverflowError":
+		// opencode compacts and goes on, if it can. Otherwise it falls idle.
+		e.Text = d.Error.Text()
+		e.IdleMeans = session.Failed
 	case kind == "session.execution.failed", kind == "session.error":
 		e.Kind, e.State = session.Finished, session.Failed
 		e.Text = d.Error.Text()
@@ -165,6 +177,9 @@ func (d *eventData) readProgress(kind, dir string, e *event) bool {
 		e.Text = text.Prose(d.Text)
 	case kind == "session.tool.called":
 		e.Text = preview(d.Name, d.Input, dir)
+		if input, _ := lenient.Decode[toolcall.Input](d.Input); input.Command != "" {
+			e.Command = command{Call: lenient.ID(d.ID), Request: input.Permission(d.Name, dir)}
+		}
 	default:
 		return false
 	}
@@ -176,6 +191,9 @@ func (d *eventData) readRequest(kind string, e *event) bool {
 	case "permission.asked":
 		e.Kind, e.State = session.Asked, session.Blocked
 		e.Text = d.permissionPreview()
+		if d.isShell() {
+			e.Command.Call = lenient.ID(d.Source.ID)
+		}
 	case "question.asked", "form.created":
 		e.Kind, e.State = session.Asked, session.Waiting
 		e.Text = d.question()
@@ -191,12 +209,14 @@ func (d *eventData) readRequest(kind string, e *event) bool {
 	return true
 }
 
+func (d *eventData) isShell() bool { return d.tool() == "bash" || d.tool() == "shell" }
+
 func (d *eventData) permissionPreview() string {
-	what := strings.Join(slices.Concat(d.Patterns, d.Resources), "; ")
-	if tool := cmp.Or(d.Permission, d.Action); tool != "bash" && tool != "shell" {
-		what = tool + " " + what
+	pieces := strings.Join(d.subjects(), "; ")
+	if d.isShell() {
+		return text.Excerpt("Allow: " + cmp.Or(d.metadata().Command, pieces))
 	}
-	return text.Excerpt("Allow: " + what)
+	return text.Excerpt("Allow: " + d.tool() + " " + pieces)
 }
 
 func (d *eventData) question() string {

@@ -3,6 +3,7 @@ package opencode
 import (
 	"cmp"
 	"maps"
+	"slices"
 
 	"muster/internal/session"
 )
@@ -14,6 +15,8 @@ const leftWorking = "thread"
 type memory struct {
 	Lead      session.State            `json:"rest,omitempty"`
 	Subagents map[string]session.State `json:"subagent_rest,omitempty"`
+	// Commands are the latest, which may yet ask.
+	Commands []command `json:"commands,omitempty"`
 }
 
 // Fold implements Spec.Fold.
@@ -30,6 +33,7 @@ func (Provider) Fold(r *session.Record, e session.Event) {
 }
 
 func (m *memory) fold(r *session.Record, e session.Event, n news) {
+	e.Text = cmp.Or(m.noteCommand(n.Command), e.Text)
 	if e.Agent != "" {
 		m.Subagents[e.Agent] = cmp.Or(n.IdleMeans, m.Subagents[e.Agent])
 		if e.Kind == fellIdle {
@@ -54,6 +58,21 @@ func (m *memory) fold(r *session.Record, e session.Event, n news) {
 		e.Text = cmp.Or(e.Text, r.Preview)
 	}
 	r.Apply(e)
+}
+
+// noteCommand remembers a command that begins. For a request it returns how that reads, if its command is known.
+func (m *memory) noteCommand(c command) string {
+	const mostCommands = 8
+	if c.Request != "" {
+		m.Commands = session.Newest(append(m.Commands, c), mostCommands)
+		return ""
+	}
+	for _, begun := range slices.Backward(m.Commands) {
+		if c.Call != "" && begun.Call == c.Call {
+			return begun.Request
+		}
+	}
+	return ""
 }
 
 // route decides whose event it is, since one process runs several threads. The one

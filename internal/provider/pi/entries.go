@@ -2,6 +2,7 @@ package pi
 
 import (
 	"bytes"
+	"strings"
 
 	"muster/internal/lenient"
 	"muster/internal/provider"
@@ -55,7 +56,7 @@ func transcriptFormat(dir string) transcript.Format {
 func (m message) entries() []transcript.Entry {
 	switch m.Role {
 	case "user":
-		return []transcript.Entry{{Kind: transcript.Prompted, Text: m.Content.text()}}
+		return []transcript.Entry{{Kind: transcript.Prompted, Text: asTyped(m.Content.text())}}
 	case "toolResult":
 		returned := transcript.Entry{Kind: transcript.Returned, ID: m.CallID, Failed: m.IsError}
 		if m.IsError {
@@ -66,6 +67,17 @@ func (m message) entries() []transcript.Entry {
 		return m.answerEntries()
 	}
 	return nil
+}
+
+// asTyped gives back the command for which Pi has put a whole skill in a prompt.
+func asTyped(prompt string) string {
+	rest, isSkill := strings.CutPrefix(prompt, `<skill name="`)
+	name, _, _ := strings.Cut(rest, `"`)
+	_, words, closed := strings.Cut(rest, "\n</skill>")
+	if !isSkill || !closed {
+		return prompt
+	}
+	return strings.TrimSpace("/skill:" + name + " " + strings.TrimSpace(words))
 }
 
 func (m message) answerEntries() []transcript.Entry {

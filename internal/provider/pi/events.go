@@ -16,7 +16,9 @@ const (
 	typed session.Kind = "typed"
 	// settled: the turn is over. Its State is set only if the user stopped it.
 	settled session.Kind = "settled"
-	// compacting and compacted surround a compaction, within a turn or apart from any.
+	// commanded: the user runs a command of their own, with !. No event tells of its end.
+	commanded session.Kind = "commanded"
+	// compacting and compacted surround a compaction or a summary, within a turn or apart from any.
 	compacting session.Kind = "compacting"
 	compacted  session.Kind = "compacted"
 	// dialogOpened: an extension shows a dialog, with the title in Text.
@@ -92,8 +94,12 @@ func (p payload) leadEvent() (session.Event, news) {
 		}
 	case "session_info_changed":
 		return session.Event{Kind: session.Noted, Title: p.Name}, news{}
-	case "model_select", "session_tree":
+	case "model_select":
 		return session.Event{Kind: session.Noted}, news{}
+	case "user_bash":
+		return session.Event{Kind: commanded, Text: text.Excerpt("!" + p.Command)}, news{}
+	case "session_before_tree":
+		return session.Event{Kind: compacting, Text: "Summarizing the branch"}, news{}
 	case "input":
 		return session.Event{Kind: typed, Text: text.Line(p.Text)}, news{Scripted: p.Source == "extension"}
 	case "before_agent_start":
@@ -119,8 +125,8 @@ func (p payload) leadEvent() (session.Event, news) {
 		}
 		return session.Event{Kind: settled}, news{}
 	case "session_before_compact":
-		return session.Event{Kind: compacting}, news{}
-	case "session_compact", "session_compact_failed":
+		return session.Event{Kind: compacting, Text: "Compacting the conversation"}, news{}
+	case "session_compact", "session_compact_failed", "session_tree":
 		return session.Event{Kind: compacted}, news{Shrunk: p.Type == "session_compact"}
 	}
 	return session.Event{}, news{}

@@ -12,7 +12,9 @@ const wanted = {
   session_start: ["reason"],
   session_shutdown: ["reason"],
   session_info_changed: ["name"],
+  session_before_tree: [],
   session_tree: [],
+  user_bash: ["command"],
   session_before_compact: ["reason"],
   session_compact: ["reason"],
   session_compact_failed: ["reason"],
@@ -42,6 +44,7 @@ const hookTimeout = 5000
 const quitWait = 500
 const updatePause = 200
 const bellPoll = 300
+const summaryPoll = 300
 
 // /reload loads this file again, and the events of both copies must stay in order.
 const outbox = (globalThis[Symbol.for("muster.outbox")] ??= { queue: [], sending: false, waiters: [] })
@@ -136,9 +139,15 @@ function forward(pi, type, event, ctx) {
   const ofSubagent = event.toolName === "subagent"
   if (type === "tool_execution_update" && !ofSubagent) return
   if (type === "message_end" && event.message.role !== "assistant") return
+  if (type === "session_before_tree" && !event.preparation?.userWantsSummary) return
   const chosen = Object.fromEntries(wanted[type].map((member) => [member, event[member]]))
   if (!ofSubagent) delete chosen.result
   send({ ...chosen, type, ctx: describe(pi, ctx, type) })
+}
+
+// A summary for /tree that fails or is cancelled ends with no event, so this makes one.
+function reportEndOfSummary(pi, ctx) {
+  later(() => (ctx.isIdle() ? forward(pi, "session_tree", {}, ctx) : reportEndOfSummary(pi, ctx)), summaryPoll)
 }
 
 // Starts a turn when muster has a message for the thread. It returns a function that stops it.
@@ -171,8 +180,15 @@ export default function (pi) {
   // A detached child of pi-subagents is part of its parent's row.
   if (process.env.PI_SUBAGENT_CHILD === "1") return
   let stopListening
+  // Another extension can run a subagent in this process, which loads this one again. Only the first session is the row's.
+  const self = Symbol()
+  const isSubagent = () => outbox.lead !== undefined && outbox.lead !== self
   const handle = (type, event, ctx) => {
+    if (type === "session_start" && (ctx.mode === "tui" || !isSubagent())) outbox.lead = self
+    if (isSubagent()) return
+    if (type === "session_shutdown") outbox.lead = undefined
     quietly(() => forward(pi, type, event, ctx))
+    if (type === "session_before_tree" && event.preparation?.userWantsSummary) reportEndOfSummary(pi, ctx)
     if (type === "session_start" || type === "session_shutdown") stopListening?.()
     if (type === "session_start" && ctx.mode === "tui") stopListening = listenForEndings(pi, ctx)
     if (type === "session_shutdown" && event.reason === "quit") return drained()
@@ -181,6 +197,6 @@ export default function (pi) {
     quietly(() => pi.on(type, (event, ctx) => quietly(() => handle(type, event, ctx))))
   }
   for (const bus of wantedOnBus) {
-    quietly(() => pi.events.on(bus, (event) => quietly(() => send({ ...event, bus }))))
+    quietly(() => pi.events.on(bus, (event) => quietly(() => isSubagent() || send({ ...event, bus }))))
   }
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"muster/internal/disk"
 	"muster/internal/session"
 	"muster/internal/text"
 )
@@ -24,11 +25,18 @@ type memory struct {
 	Open   []call        `json:"open,omitempty"`
 	// Before is how the row stood when a compaction began.
 	Before *standing `json:"before,omitempty"`
+	// Command is the last that the user ran since the last turn.
+	Command *command `json:"command,omitempty"`
 	// Gist is that of the turn's prompt, and RunName what its latest call has named a run. Either names the next run.
 	Gist    string `json:"gist,omitempty"`
 	RunName string `json:"run_name,omitempty"`
 	// Children says where each subagent runs.
 	Children map[string]child `json:"subagents,omitempty"`
+}
+
+type command struct {
+	Preview string    `json:"preview"`
+	At      time.Time `json:"at"`
 }
 
 type standing struct {
@@ -103,6 +111,12 @@ func (m *memory) foldLead(r *session.Record, e session.Event, n news) {
 		m.beginTurn(r)
 	case session.Progressed:
 		m.noteCall(r, &e, n.Call)
+	case commanded:
+		// Before its first answer Pi writes no transcript, which alone tells of the command's end.
+		if file := disk.Stat(e.Transcript); r.Turn != session.Working && file.Exists() {
+			m.Command = &command{Preview: e.Text, At: e.At}
+		}
+		e.Kind, e.Text = session.Noted, ""
 	case dialogOpened:
 		m.openDialog(r, e, n.Dialog)
 		return
@@ -111,7 +125,7 @@ func (m *memory) foldLead(r *session.Record, e session.Event, n news) {
 		return
 	case compacting:
 		m.Before = &standing{Turn: cmp.Or(r.Turn, session.Idle), TurnAt: r.TurnAt, WorkAt: r.WorkAt, Preview: r.Preview}
-		e.Kind, e.Text = session.Started, "Compacting the conversation"
+		e.Kind = session.Started
 	case compacted:
 		m.endCompaction(r, &e, n.Shrunk)
 	}
@@ -123,6 +137,7 @@ func (m *memory) beginTurn(r *session.Record) {
 		r.Preview = ""
 	}
 	m.Typed, m.Scripted, m.Before = "", false, nil
+	m.Command = nil
 }
 
 func (m *memory) endTurn(r *session.Record, at time.Time) {

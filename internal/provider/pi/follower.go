@@ -3,7 +3,9 @@ package pi
 import (
 	"bytes"
 	"cmp"
+	"time"
 
+	"muster/internal/disk"
 	"muster/internal/join"
 	"muster/internal/lenient"
 	"muster/internal/provider"
@@ -11,7 +13,7 @@ import (
 	"muster/internal/store"
 )
 
-// follower adds what no event tells: a thread's usage, and how its background subagents fare.
+// follower adds what no event tells: a thread's usage, the end of a command of the user's, and how its background subagents fare.
 type follower struct {
 	store  store.Store
 	record *session.Record
@@ -26,10 +28,31 @@ func (Provider) NewFollower(s store.Store) provider.Follower { return &follower{
 
 func (f *follower) Refresh(o join.Observed) provider.Following {
 	f.record = o.Record
-	return provider.Following{Watch: f.readSubagents(o)}
+	watch := f.readSubagents(o)
+	if c := session.Unpack[memory](o.Private).Command; o.Alive && c != nil && o.Turn != session.Working && c.runs(o.Transcript()) {
+		f.record = o.Clone()
+		f.record.Apply(session.Event{Kind: session.Started, At: session.Latest(c.At, o.UpdatedAt), Text: c.Preview})
+		f.record.PromptAt = c.At
+		watch = append(watch, o.Transcript())
+	}
+	return provider.Following{Watch: watch}
+}
+
+// runs reports whether the transcript has yet to record the command's end. A quick one's may come before its event.
+func (c *command) runs(transcript string) bool {
+	const hookLag = time.Second
+	ended := false
+	_, err := disk.LastLines(transcript, 1<<20, func(line []byte) bool {
+		row, _ := lenient.Decode[transcriptRow](line)
+		isRecent := row.At.After(c.At.Add(-hookLag))
+		ended = isRecent && row.Message.Role == "bashExecution"
+		return !ended && (isRecent || row.At.IsZero())
+	})
+	return err == nil && !ended
 }
 
 func (f *follower) Describe(o *join.Observed) {
+	o.Record = f.record
 	o.Activity = f.activity
 	o.Figures.Usage = f.usage.Usage
 }

@@ -21,6 +21,7 @@ type payload struct {
 	Text    string `json:"text"`
 	Source  string `json:"source"`
 	Prompt  string `json:"prompt"`
+	Command string `json:"command"`
 	Kind    string `json:"kind"`
 	Title   string `json:"title"`
 	Outcome string `json:"outcome"`

@@ -29,8 +29,11 @@ func Spec() *provider.Spec {
 		Fold:   p.Fold,
 
 		NewFollower: p.NewFollower,
-		Runs:        p,
-		Transcript:  p.Transcript,
+		Dialogs: &provider.Dialogs{Cursor: `^\s*→ \S`, Input: `\d%/\d`, Kinds: []provider.Dialog{
+			{Shows: `Trust project folder`, Asks: "Trust this folder?"},
+		}},
+		Runs:       p,
+		Transcript: p.Transcript,
 
 		Installer: p,
 		Registrar: p,

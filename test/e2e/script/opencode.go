@@ -41,7 +41,8 @@ func (chat) parse(userAgent string, body []byte) (turn, error) {
 			t.result(text, strings.HasPrefix(text, "Unknown tool '") || strings.Contains(text, `No tool named \"muster_`))
 		}
 	}
-	if len(req.Tools) == 0 {
+	// Pi asks for the summary of a branch without tools too, and a script may answer that.
+	if len(req.Tools) == 0 && !strings.Contains(t.Prompt, "summary of this conversation branch") {
 		t.plain = Title
 	}
 	return t, nil
