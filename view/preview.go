@@ -99,6 +99,8 @@ func (p painter) saying(r Row) string {
 	}
 	silence := r.silence(p.now)
 	switch {
+	case r.Agent == nil && !r.selected && p.screenWidth < wideFrom:
+		// The row's clock tells of its silence.
 	case silence > 0 && content != "":
 		return "quiet " + shortDuration(silence) + p.dot + content
 	case silence > 0:
