@@ -121,7 +121,8 @@ func (r Recorder) OriginOf(name session.Provider, parent int) (session.Origin, e
 	serves := p.Serves
 	return session.Origin{
 		Provider: name, Process: host.Process, Machine: proc.Here(),
-		Shared: serves != nil && serves(host), Socket: tmux.Enclosing().Socket, Home: p.Home.Dir(),
+		Shared: serves != nil && serves(host), Socket: tmux.Enclosing().Socket, Server: tmux.Enclosing().PID,
+		Farewell: p.Farewell, Home: p.Home.Dir(),
 	}, nil
 }
 

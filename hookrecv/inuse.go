@@ -9,7 +9,6 @@ import (
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/proc"
-	"muster/internal/provider"
 	"muster/internal/session"
 	"muster/internal/store"
 )
@@ -37,16 +36,23 @@ func (n names) add(r *session.Record) {
 func launchName(taskID string) string { return "launch/" + taskID }
 
 // namesInUse returns the names of the sessions that can still be shown, and of those that decide how they are.
-func namesInUse(s store.Store, now time.Time) names {
+// It also returns those of a person's sessions that have exited.
+func namesInUse(s store.Store, now time.Time) (names, []stored) {
 	kept := names{store.SidebarLock: true, store.InboxLock: true, store.MarksLock: true}
-	var all, gone []*session.Record
+	var all []*session.Record
+	var gone []stored
 	consider := func(r *session.Record, path string) {
 		all = append(all, r)
 		if onBoard(r, now.Sub(disk.Stat(path).Time())) {
 			kept.add(r)
-		} else {
-			gone = append(gone, r)
 		}
+		if !kept[r.ID] || proc.Elsewhere(r.Machine) == "" && !proc.Alive(r.Process) {
+			gone = append(gone, stored{r, path})
+		}
+	}
+	starts, _ := store.Load[session.Record](s.Dir(store.Starts))
+	for _, r := range starts {
+		consider(r, s.Path(store.Starts, r.ID))
 	}
 	for _, id := range store.Names(s.Dir(store.Observed)) {
 		path := s.Path(store.Observed, id)
@@ -76,13 +82,14 @@ func namesInUse(s store.Store, now time.Time) names {
 		// Without the outer one's record, the inner one would seem to have left its result in the pane.
 		kept[id] = kept[id] || kept[inner]
 	}
-	gone = slices.DeleteFunc(gone, func(r *session.Record) bool { return outer[r.ID] != "" })
+	gone = slices.DeleteFunc(gone, func(r stored) bool { return outer[r.ID] != "" })
 	for _, r := range lastInEachPane(s, gone) {
 		if r.MayLeaveOutcome() && now.Sub(r.UpdatedAt) < session.Linger {
 			kept.add(r)
 		}
 	}
-	return kept
+	keepResumable(s, all, gone, kept, now)
+	return kept, gone
 }
 
 // outerSessions returns, by the id of each nested session, that of the outermost one that it ran under.
@@ -105,12 +112,12 @@ func outerSessions(records []*session.Record) map[string]string {
 }
 
 // lastInEachPane picks, of the sessions that have run in one pane, the only one that can leave its outcome there.
-func lastInEachPane(s store.Store, exited []*session.Record) map[proc.Process]*session.Record {
+func lastInEachPane(s store.Store, exited []stored) map[proc.Process]*session.Record {
 	last := map[proc.Process]*session.Record{}
 	for _, r := range exited {
-		shell, lives := survivor(s, r)
+		shell, lives := survivor(s, r.Record)
 		if lives && (last[shell] == nil || r.StartedAt.After(last[shell].StartedAt)) {
-			last[shell] = r
+			last[shell] = r.Record
 		}
 	}
 	return last
@@ -121,11 +128,8 @@ func survivor(s store.Store, r *session.Record) (proc.Process, bool) {
 	if i := slices.IndexFunc(r.Above, proc.Alive); i >= 0 {
 		return r.Above[i], inPane(r.Above[i])
 	}
-	binding, err := store.Read[provider.Binding](s.Path(store.Panes, r.ID))
-	if err != nil {
-		return proc.Process{}, false
-	}
-	return binding.Root, proc.Alive(binding.Root)
+	root := bindingOf(s, r.ID).Root
+	return root, proc.Alive(root)
 }
 
 // inPane reports whether a tmux server is above a process.

@@ -28,6 +28,7 @@ type Receiver struct {
 
 	recorder   Recorder
 	sessions   store.Mirror[session.Record]
+	starts     store.Mirror[session.Record]
 	dismissals store.Mirror[board.Dismissal]
 	visits     store.Mirror[board.Visit]
 	hosts      map[proc.Process]host
@@ -47,6 +48,7 @@ func NewReceiver(s store.Store, providers provider.Set) *Receiver {
 		CheckEvery: time.Second,
 		recorder:   Recorder{Store: s, Providers: providers},
 		sessions:   store.Mirror[session.Record]{Dir: s.Dir(store.Sessions)},
+		starts:     store.Mirror[session.Record]{Dir: s.Dir(store.Starts)},
 		dismissals: store.Mirror[board.Dismissal]{Dir: s.Dir(store.Dismissed)},
 		visits:     store.Mirror[board.Visit]{Dir: s.Dir(store.Visits)},
 	}
@@ -56,6 +58,7 @@ func NewReceiver(s store.Store, providers provider.Set) *Receiver {
 func (r *Receiver) Check() join.Facts {
 	r.recorder.foldParked()
 	r.sessions.Refresh()
+	r.starts.Refresh()
 	r.dismissals.Refresh()
 	r.visits.Refresh()
 	r.readMove()
@@ -66,7 +69,7 @@ func (r *Receiver) Check() join.Facts {
 func (r *Receiver) Run(ctx context.Context, out chan<- join.Facts) {
 	watcher := disk.NewWatcher()
 	defer watcher.Close()
-	dirs := map[string]bool{r.sessions.Dir: true, r.dismissals.Dir: true, r.visits.Dir: true}
+	dirs := map[string]bool{r.sessions.Dir: true, r.starts.Dir: true, r.dismissals.Dir: true, r.visits.Dir: true}
 	for dir := range dirs {
 		_ = os.MkdirAll(dir, 0o700) // Without the folder there is no watch, and the check still works.
 	}
@@ -96,6 +99,7 @@ func (r *Receiver) Run(ctx context.Context, out chan<- join.Facts) {
 			}
 		case now := <-sweep:
 			Sweep(r.recorder.Store, now)
+			r.recorder.Store.Prune(store.History, now, func(string) bool { return false })
 			sweep = time.After(sweepEvery)
 		}
 	}
@@ -104,9 +108,8 @@ func (r *Receiver) Run(ctx context.Context, out chan<- join.Facts) {
 // reload reports whether any of the paths is a record.
 func (r *Receiver) reload(paths map[string]bool) (news bool) {
 	for path := range paths {
-		if r.sessions.Reload(path) || r.dismissals.Reload(path) || r.visits.Reload(path) || path == r.MoveFile() && r.readMove() {
-			news = true
-		}
+		isRecord := r.sessions.Reload(path) || r.starts.Reload(path) || r.dismissals.Reload(path) || r.visits.Reload(path)
+		news = isRecord || path == r.MoveFile() && r.readMove() || news
 	}
 	return news
 }
@@ -128,7 +131,8 @@ func (r *Receiver) facts(check bool) join.Facts {
 	f := join.Facts{Check: check, Dismissed: map[string]board.Dismissal{}, Visits: map[board.Pane]board.Visit{}}
 	f.Move = r.move
 	records, faults := r.sessions.All()
-	f.Sessions = r.observe(records, check)
+	starts, _ := r.starts.All() // The agent has a row of its own soon.
+	f.Sessions = r.observe(append(records, starts...), check)
 	for _, fault := range faults {
 		// A corrupt session record heals by itself.
 		if !errors.Is(fault, store.ErrCorrupt) {
@@ -151,8 +155,11 @@ func (r *Receiver) observe(records []*session.Record, check bool) []join.Observe
 	sessions := make([]join.Observed, len(records))
 	hosts := make(map[proc.Process]host, len(records))
 	for i, record := range records {
-		o := join.Observed{Record: record, Hooked: true, Alive: !record.Ended, Elsewhere: proc.Elsewhere(record.Machine)}
-		if o.Elsewhere == "" {
+		o := join.Observed{Record: record, Hooked: record.Stage == "", Alive: !record.Ended, Elsewhere: proc.Elsewhere(record.Machine)}
+		if record.Machine.HasRestarted() {
+			// Its pid and its start may both have come round again.
+			o.Alive, o.Ancestors = false, record.Above
+		} else if o.Elsewhere == "" {
 			h := r.lookUp(record, check)
 			hosts[record.Process] = h
 			o.Alive = o.Alive && h.alive

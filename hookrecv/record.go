@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"muster/internal/disk"
+	"muster/internal/history"
 	"muster/internal/ledger"
+	"muster/internal/proc"
 	"muster/internal/provider"
 	"muster/internal/session"
 	"muster/internal/store"
@@ -136,6 +138,7 @@ func (r Recorder) apply(record *session.Record, id string, d *delivery) error {
 	if record.ID == "" && !d.Origin.Shared {
 		above := r.Providers.Ancestors(d.Origin.Process)
 		record.Above = above[:min(len(above), maxAbove)]
+		record.Limits = r.Providers.Get(d.Origin.Provider).Limits.In(proc.Args(d.Origin.Process.PID))
 	}
 	record.ID = id
 	record.Origin = d.Origin
@@ -146,6 +149,9 @@ func (r Recorder) apply(record *session.Record, id string, d *delivery) error {
 		if e.ForkedFrom != "" {
 			record.ForkedFrom = e.ForkedFrom
 			err = ledger.Continue(r.Store, e.ForkedFrom, e.Thread)
+		}
+		if e.Thread != "" && e.Thread != record.Thread && e.Agent == "" && e.Title == "" {
+			e.Title = history.Title(r.Store, e.Thread)
 		}
 		fold(record, e)
 	}

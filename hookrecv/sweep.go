@@ -12,13 +12,15 @@ import (
 )
 
 // Sweep removes what can no longer appear on the board: old sessions, with
-// their locks, dismissals and cached summaries.
+// their locks, dismissals and cached summaries. The history keeps a line of each.
 func Sweep(s store.Store, now time.Time) {
-	kept := namesInUse(s, now)
+	kept, gone := namesInUse(s, now)
+	archive(s, gone, kept)
 	keep := func(name string) bool { return kept[name] }
 	old := now.Add(-session.Linger)
 	for _, area := range []store.Area{
-		store.Sessions, store.Observed, store.Panes, store.Transcripts, store.Answered, store.Runs, store.Alerts, store.Undo, store.Trails,
+		store.Sessions, store.Starts, store.Observed, store.Panes, store.Transcripts, store.Answered,
+		store.Runs, store.Alerts, store.Undo, store.Trails,
 	} {
 		s.Prune(area, now, keep)
 	}

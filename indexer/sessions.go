@@ -16,7 +16,7 @@ const restingEvery = 4 * time.Second
 
 // followed is what has been read for one session.
 type followed struct {
-	// follower is nil for a provider whose events say it all.
+	// follower is nil for a provider whose events say it all, and for an agent that is only starting.
 	follower provider.Follower
 	// counts means that its usage is wanted.
 	counts    bool
@@ -43,7 +43,7 @@ func (x *Indexer) readSessions(facts join.Facts, changed changes) (sessions []*f
 		o := &facts.Sessions[i]
 		s := x.sessions[o.ID]
 		if s == nil {
-			s = x.newSession(o.Provider)
+			s = x.newSession(o.Record)
 		}
 		s.read(o, changed, facts.Check)
 		if !s.following.Behind && leavesNothing(o) {
@@ -64,9 +64,9 @@ func (x *Indexer) readSessions(facts join.Facts, changed changes) (sessions []*f
 	return sessions, true
 }
 
-func (x *Indexer) newSession(name session.Provider) *followed {
+func (x *Indexer) newSession(r *session.Record) *followed {
 	s := &followed{counts: !x.Brief}
-	if newFollower := x.providers.Get(name).NewFollower; newFollower != nil {
+	if newFollower := x.providers.Get(r.Provider).NewFollower; newFollower != nil && r.Stage == "" {
 		s.follower = newFollower(x.store)
 	}
 	return s

@@ -37,6 +37,8 @@ func (m *Model) focusRow(row view.Row) tea.Cmd {
 		afterJump = tea.Quit()
 	}
 	switch reason := whyNoJump(row); {
+	case resumes(row) != "":
+		return m.resume([]string{resumes(row)}, true)
 	case reason != "":
 		m.say(reason)
 		return nil
@@ -53,7 +55,7 @@ func whyNoJump(row view.Row) string {
 	switch {
 	case row.Card.Host != "":
 		return "This agent runs on " + row.Card.Host + "."
-	case row.IsTask():
+	case row.IsTask(), resumes(row) != "":
 		return ""
 	case row.Session.Machine != "":
 		return "This agent runs on another machine or in a sandbox."
@@ -81,6 +83,8 @@ func (m *Model) dismissSelected() tea.Cmd {
 	case row.Kind == view.FoldedCardRow:
 		m.say("Unfold the card to dismiss a row.")
 		return nil
+	case row.Kind == view.LeftCardRow:
+		return m.dismiss(row.Card.Title(), row.Card.Dismissal())
 	case row.Group != nil && row.Group.HasAsker():
 		return m.dismiss("once it is answered", row.Group.Dismissal())
 	case row.Group != nil:

@@ -280,7 +280,7 @@ func (g *guard) isUp(now time.Time) bool { return now.Before(g.until) }
 func (m *Model) withPanel(screen view.Screen) view.Screen {
 	row, ok := m.selected()
 	height := screen.PanelHeight()
-	if m.panelHidden || !ok || row.Session == nil || screen.Page != nil || height == 0 {
+	if m.panelHidden || !ok || row.Kind == view.LeftCardRow || screen.Page != nil || height == 0 {
 		return screen
 	}
 	screen.Panel = &view.Panel{Subject: row.Subject(), Sheet: m.follower.sheetOf(row.Subject()), Height: height}

@@ -45,9 +45,13 @@ func (m *Model) setFilter(text string) {
 	m.revealCursor()
 }
 
-// escape clears the filter, and with none closes a popup.
+// escape clears the filter, and with none closes the history or a popup.
 func (m *Model) escape() tea.Cmd {
-	if m.screen.Filter == "" && m.QuitOnJump {
+	switch {
+	case m.screen.Filter != "":
+	case m.inHistory():
+		return m.toggleHistory()
+	case m.QuitOnJump:
 		return tea.Quit
 	}
 	m.setFilter("")

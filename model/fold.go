@@ -16,7 +16,7 @@ func (m *Model) foldTarget(row view.Row) string {
 		return row.FoldID()
 	case row.Group != nil:
 		return row.Group.ID
-	case row.Card == nil || m.screen.Filter != "":
+	case row.Card == nil || row.Kind == view.LeftCardRow || m.screen.Filter != "":
 		return ""
 	}
 	return view.CardID(row.Card)

@@ -9,8 +9,11 @@ import (
 // hints returns the keys that work on the selected row, the most useful first, and then the help's.
 func (m *Model) hints() []key.Binding {
 	row, ok := m.selected()
+	if m.inHistory() {
+		return m.historyHints(row)
+	}
 	if !ok {
-		return []key.Binding{hint("q", "quit"), hint("?", "help")}
+		return []key.Binding{hint("n", "new"), hint("H", "history"), hint("q", "quit"), hint("?", "help")}
 	}
 	var hints []key.Binding
 	offer := func(works bool, label, description string) {
@@ -26,7 +29,7 @@ func (m *Model) hints() []key.Binding {
 	offer(whyNoJump(row) == "", "↵", jumpVerb(row))
 	offer(asks && !answerable, "a", "read")
 	offer(row.Card.Host == "" && len(row.Active()) > 0, "x", "stop")
-	offer(!folded, "i", "detail")
+	offer(!folded && row.Kind != view.LeftCardRow, "i", "detail")
 	offer(hasDiff(row), "v", "diff")
 	offer(m.othersCall(row), "tab", "next")
 	offer(row.Folds() && row.Open, "space", "fold")
@@ -34,13 +37,16 @@ func (m *Model) hints() []key.Binding {
 	offer(m.hasUnseen(), "m", "seen")
 	offer(isOver(row), "d", "dismiss")
 	offer(!row.Folds() && m.foldTarget(row) != "", "space", "fold")
-	return append(hints, hint("?", "help"))
+	return append(hints, hint("n", "new"), hint("?", "help"))
 }
 
 // jumpVerb says what enter does on a row.
 func jumpVerb(row view.Row) string {
-	if row.IsTask() {
+	switch {
+	case row.IsTask():
 		return "open"
+	case resumes(row) != "":
+		return "resume"
 	}
 	return "focus"
 }
@@ -72,7 +78,7 @@ func isOver(row view.Row) bool {
 		return !row.Group.State.Live()
 	case view.AgentRow:
 		return row.Group == nil && row.IsTask() && !row.Agent.State.Live()
-	case view.SessionRow:
+	case view.SessionRow, view.LeftCardRow:
 		return row.Session.Dismissable()
 	}
 	return false

@@ -17,6 +17,17 @@ func bind(label, description string, do func(*Model) tea.Cmd, keys ...string) ac
 	return action{key.NewBinding(key.WithKeys(keys...), key.WithHelp(label, description)), do}
 }
 
+// onBoard is for a key that has no use in the history.
+func onBoard(do func(*Model) tea.Cmd) func(*Model) tea.Cmd {
+	return func(m *Model) tea.Cmd {
+		if m.inHistory() {
+			m.say("This is the history. esc goes back.")
+			return nil
+		}
+		return do(m)
+	}
+}
+
 // keyTable lists what keys do in browsing. The help and the manual are made from it too.
 func keyTable() []action {
 	return []action{
@@ -30,19 +41,22 @@ func keyTable() []action {
 		bind("h ←", "fold", (*Model).fold, "h", "left"),
 		bind("l →", "unfold", (*Model).unfold, "l", "right"),
 		bind("z", "fold or unfold every card", (*Model).toggleCards, "z"),
-		bind("↵", "focus the pane, or open a delegated task", (*Model).focus, "enter"),
-		bind("a", "answer this row's request, or the oldest", (*Model).answerSelected, "a"),
+		bind("↵", "focus the pane, open a task, or resume", (*Model).focus, "enter"),
+		bind("n", "start an agent in a new worktree", (*Model).openStart, "n"),
+		bind("A", "resume all that were cut off", onBoard((*Model).resumeAll), "A"),
+		bind("H", "past sessions", (*Model).toggleHistory, "H"),
+		bind("a", "answer this row's request, or the oldest", onBoard((*Model).answerSelected), "a"),
 		bind("i", "open the detail page", (*Model).openDetail, "i"),
 		bind("p", "hide or show the overview's panel", (*Model).togglePanel, "p"),
 		bind("v", "diff of the card or task, in your pager", (*Model).showDiff, "v"),
-		bind("tab", "next that needs you", (*Model).selectNextInNeed, "tab"),
-		bind("m", "mark all results as seen", (*Model).markSeen, "m"),
+		bind("tab", "next that needs you", onBoard((*Model).selectNextInNeed), "tab"),
+		bind("m", "mark all results as seen", onBoard((*Model).markSeen), "m"),
 		bind("/", "filter by what rows say, state or window", (*Model).startFiltering, "/"),
 		bind("esc", "clear the filter", (*Model).escape, "esc"),
-		bind("d", "dismiss a group, task or exited session", (*Model).dismissSelected, "d"),
-		bind("D", "dismiss the card's finished groups", (*Model).dismissFinished, "D"),
-		bind("u", "undo a dismissal", (*Model).undo, "u"),
-		bind("x", "stop delegated work", (*Model).stop, "x"),
+		bind("d", "dismiss what has ended", onBoard((*Model).dismissSelected), "d"),
+		bind("D", "dismiss the card's finished groups", onBoard((*Model).dismissFinished), "D"),
+		bind("u", "undo a dismissal", onBoard((*Model).undo), "u"),
+		bind("x", "stop delegated work", onBoard((*Model).stop), "x"),
 		bind("?", "help", (*Model).openHelp, "?"),
 		bind("q", "quit", func(*Model) tea.Cmd { return tea.Quit }, "q", "ctrl+c"),
 	}

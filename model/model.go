@@ -1,6 +1,6 @@
 // Package model is the dashboard's Bubble Tea model. New makes one, which is
 // sent each board.Snapshot as a message and acts on the world through Effects.
-// It is always in one mode (browsing, filtering, confirming, reading, answering or help), and each
+// It is always in one mode (browsing, filtering, confirming, reading, answering, starting or help), and each
 // mode has a file. Update alone changes the model, and only its commands do I/O.
 package model
 
@@ -52,6 +52,9 @@ type Model struct {
 	ReadEarlier func(board.Subject) []board.Turn
 	// Desk reads and answers requests. By default none can be answered.
 	Desk board.Desk
+	// Launcher starts agents, and Drafts keeps what is typed for them. By default neither does.
+	Launcher Launcher
+	Drafts   Drafts
 
 	effects Effects
 	theme   *view.Theme
@@ -70,6 +73,10 @@ type Model struct {
 	wheeled bool
 	// touched means that a popup's cursor no longer moves by itself.
 	touched bool
+	// quitting means that it quits once the drafts are saved.
+	quitting bool
+	drafting drafting
+	present  present
 
 	follower    follower
 	zoom        zoom
@@ -89,6 +96,8 @@ func New(effects Effects, theme *view.Theme, now func() time.Time) *Model {
 		ReadDetail:  board.Subject.Summary,
 		ReadEarlier: func(board.Subject) []board.Turn { return nil },
 		Desk:        noDesk{},
+		Launcher:    noLauncher{},
+		Drafts:      noDrafts{},
 
 		effects: effects,
 		theme:   theme,
@@ -119,16 +128,29 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if m.screen.Snapshot.Version != 0 && m.screen.Height > 0 {
 		m.frame = m.theme.Frame(m.shown())
 	}
-	return m, tea.Batch(cmd, read, m.followZoom(msg), m.scheduleTick())
+	return m, tea.Batch(cmd, read, m.followZoom(msg), m.saveDrafts(msg), m.scheduleTick())
 }
 
 // updateShared takes in what a message means in every mode.
 func (m *Model) updateShared(msg tea.Msg) {
 	switch msg := msg.(type) {
 	case board.Snapshot:
+		if m.inHistory() {
+			m.present.snapshot = msg
+			return
+		}
 		m.screen.Snapshot = msg
 		m.updateRows()
 		m.placePopupCursor()
+	case historyMsg:
+		if m.inHistory() {
+			m.screen.Snapshot, m.screen.Loading = board.Snapshot(msg), false
+			m.layOut()
+		}
+	case startedMsg:
+		m.started(msg)
+	case resumedMsg:
+		m.resumed(msg)
 	case tea.WindowSizeMsg:
 		m.screen.Width, m.screen.Height = msg.Width, msg.Height
 		m.layOut()

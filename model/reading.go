@@ -30,7 +30,7 @@ type reading struct {
 const titleLines = 1
 
 func (m *Model) openDetail() tea.Cmd {
-	if row, ok := m.selected(); ok && row.Session != nil {
+	if row, ok := m.selected(); ok && row.Kind != view.LeftCardRow {
 		m.mode = &reading{subject: row.Subject(), chosen: -1}
 		// The panel's sheet may be there already, and only a reading marks the result.
 		m.follower.subject = board.Subject{}

@@ -26,6 +26,17 @@ func (b *builder) foldedCard(card *board.Card) {
 	b.add(Row{ID: CardID(card), Card: card, Session: mostUrgent}, FoldedCardRow)
 }
 
+// leftCard adds a card without sessions as one row. Such cards need no line between them.
+func (b *builder) leftCard(card *board.Card, q query) {
+	if len(q.withoutCard(card)) > 0 {
+		return
+	}
+	if len(b.rows) > 0 && b.rows[len(b.rows)-1].Kind != LeftCardRow {
+		b.add(Row{}, blankRow)
+	}
+	b.add(Row{ID: CardID(card), Card: card, Session: &board.Session{ID: card.LastSession, State: session.Exited}}, LeftCardRow)
+}
+
 // foldedCard draws a card's name, and the marks of what it holds. The name keeps half of the room.
 func (p painter) foldedCard(card *board.Card, selected bool) line {
 	const leastRule = 2

@@ -150,5 +150,6 @@ func (p painter) figureColumns(row tableRow) line {
 		model = append(line{blanks(1)}, p.fill(line{row.model}, modelCells)...)
 		cost = padLeft(row.cost, 1+tokenCells)
 	}
-	return slices.Concat(model, padLeft(row.context, len("context")), padLeft(row.tokens, 1+tokenCells), cost, padLeft(row.clock, 1+ageCells))
+	return slices.Concat(model, padLeft(row.context, len("context")), padLeft(row.tokens, 1+tokenCells), cost,
+		padLeft(row.clock, 1+ageCells))
 }

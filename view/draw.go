@@ -48,7 +48,7 @@ func (t *Theme) painter(screenWidth int, now time.Time) painter {
 func (p painter) row(r Row) line {
 	var body line
 	switch {
-	case r.Kind == cardRow:
+	case r.Kind == cardRow, r.Kind == LeftCardRow:
 		body = p.card(r.Card)
 	case r.Kind == FoldedCardRow:
 		body = p.foldedCard(r.Card, r.selected)

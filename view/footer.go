@@ -87,7 +87,7 @@ func (p painter) notices(s Screen) []line {
 		return nil
 	}
 	var lines []line
-	for _, notice := range atMost(mostLines, s.Snapshot.Notices) {
+	for _, notice := range atMost(mostLines, append(cutOffNotice(s), s.Snapshot.Notices...)) {
 		wrapped := paragraph(harmless(notice), p.dim, p.screenWidth-2)
 		if s.Height > 0 {
 			wrapped = atMost(min(s.Height/roomyFrom, mostLines), wrapped)
@@ -99,6 +99,24 @@ func (p painter) notices(s Screen) []line {
 		}
 	}
 	return lines
+}
+
+// cutOffNotice counts the sessions that were cut off. One that has just died says so itself.
+func cutOffNotice(s Screen) []string {
+	ids := s.Snapshot.Resumable()
+	died := 0
+	for _, session := range s.Snapshot.Sessions() {
+		if session.Resumable && session.Died() {
+			died++
+		}
+	}
+	switch {
+	case s.Page != nil || len(ids) <= died:
+		return nil
+	case len(ids) == 1:
+		return []string{"1 session cut off. A resumes it."}
+	}
+	return []string{Plural(len(ids), "session") + " cut off. A resumes all."}
 }
 
 func atMost[T any](count int, items []T) []T { return items[:min(len(items), count)] }

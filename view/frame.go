@@ -43,6 +43,8 @@ type Screen struct {
 	Typing bool
 	Hints  []key.Binding
 
+	// Loading means that the snapshot has yet to be read.
+	Loading bool
 	// Cache, if set, saves drawing again the rows that have not changed since the last frame.
 	Cache *RowCache
 }
@@ -119,8 +121,12 @@ func (p painter) body(s Screen, height int) Page {
 			page.Lines = append(page.Lines, p.fit(text))
 		}
 		return page.cutTo(height)
+	case s.Loading:
+		return Page{}
 	case len(s.Rows) == 0 && s.Filter != "":
 		return Page{Lines: p.renderAll(paragraph("Nothing matches.", p.dim, p.screenWidth))}.cutTo(height)
+	case len(s.Rows) == 0 && s.Snapshot.Past:
+		return Page{Lines: p.renderAll(paragraph("No session has ended yet.", p.dim, p.screenWidth))}.cutTo(height)
 	case len(s.Rows) == 0:
 		return Page{Lines: p.renderAll(p.welcome(s.Snapshot.Installed))}.cutTo(height)
 	}

@@ -10,6 +10,9 @@ import (
 
 // header is the title and the counts of sessions. As room runs out the counts lose their words, and then the title goes.
 func (p painter) header(snapshot board.Snapshot) line {
+	if snapshot.Past {
+		return line{blanks(gutterCells), {"muster", p.boldAccent}, {" history", p.bold}}
+	}
 	tally := headcount(snapshot)
 	withWords := func(blocked, working, failed, done string) line {
 		return slices.Concat(

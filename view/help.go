@@ -31,10 +31,10 @@ func HowToStopRun(source board.Source) string {
 func (p painter) welcome(installed bool) []line {
 	say := func(text string, ink ink) []line { return paragraph(text, ink, p.screenWidth) }
 	gap := []line{nil}
-	advice := say("Start an agent in any pane, and it shows up here.", p.dim)
+	advice := say("Press n to start one. One that you start in any pane shows up here too.", p.dim)
 	if !installed {
 		advice = slices.Concat(
-			say("Start Claude Code in any pane, and it shows up here.", p.dim), gap,
+			say("Press n to start one, or start Claude Code in any pane.", p.dim), gap,
 			say("For other agents and more detail, run this once:", p.dim), say("muster install", p.accent))
 	}
 	return slices.Concat(

@@ -71,9 +71,12 @@ func layOut(snapshot board.Snapshot, layout Layout, extra extra) []Row {
 	clear(b.heights)
 	q := newQuery(layout.Filter)
 	for _, card := range snapshot.Cards {
-		if layout.Filter == "" && len(card.Sessions) > 0 && !b.folds.open(CardID(card), true) {
+		switch {
+		case card.LastSession != "":
+			b.leftCard(card, q)
+		case layout.Filter == "" && len(card.Sessions) > 0 && !b.folds.open(CardID(card), true):
 			b.foldedCard(card)
-		} else {
+		default:
 			b.card(card, q)
 		}
 	}

@@ -115,7 +115,7 @@ func (p painter) machine(name string) line {
 // note qualifies a session's state. It stands by the title, so that a narrow pane shows it too.
 func (p painter) note(r Row) line {
 	note := r.Session.Note
-	if r.Session.Outcome != "" || r.State() == session.Exited && p.screenWidth < wideFrom {
+	if r.Session.Outcome != "" || r.State() == session.Exited && p.screenWidth < wideFrom && !r.Session.Past {
 		note = cmp.Or(note, string(session.Exited))
 	}
 	if note == "" || r.died() {

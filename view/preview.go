@@ -69,7 +69,7 @@ func (p painter) preview(r Row, width int) line {
 		return nil
 	case r.Agent == nil && r.Group != nil:
 		return p.groupPreview(r, width)
-	case r.State() == session.Exited && r.said() == "":
+	case r.State() == session.Exited && r.said() == "" && !r.Session.Past:
 		return line{{"exited", p.dim}}
 	}
 	return p.previewLine(r, width, 1, 0)

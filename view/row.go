@@ -33,6 +33,8 @@ const (
 	AgentRow
 	// FoldedCardRow stands for a whole card. Its Session is the one that most wants the user.
 	FoldedCardRow
+	// LeftCardRow is a card that its agents have left. Its Session is an empty one that has exited.
+	LeftCardRow
 )
 
 // Row is one line of the board, with all that it lies under.

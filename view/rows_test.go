@@ -150,7 +150,8 @@ func TestAStaleCardIsInNoCount(t *testing.T) {
 }
 
 func TestTheSegmentsOwnMarkStartsNoFormat(t *testing.T) {
-	if got := view.NewTheme(true).Segment(board.Snapshot{Cards: shop(session.Blocked)}); got != "#[fg=brightmagenta,bg=black] ## 1 #[default]" {
+	got := view.NewTheme(true).Segment(board.Snapshot{Cards: shop(session.Blocked)})
+	if got != "#[fg=brightmagenta,bg=black] ## 1 #[default]" {
 		t.Error(got)
 	}
 }

@@ -35,7 +35,7 @@ func (p painter) previewRows(r Row, most int) []Row {
 // opened returns the lines that the selected row gains, in place of its preview.
 // A session with nothing to report gains none.
 func (s Screen) opened(r Row) []Row {
-	if r.Kind == FoldedCardRow {
+	if r.Kind == FoldedCardRow || r.Kind == LeftCardRow {
 		return nil
 	}
 	p := measurer(s.Width, s.Now)

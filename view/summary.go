@@ -22,6 +22,9 @@ func Summary(snapshot board.Snapshot) string {
 		for _, session := range card.Sessions {
 			summarizeSession(table, session)
 		}
+		if card.LastSession != "" {
+			_, _ = fmt.Fprintf(table, "  no agent\twork that has not landed\t%s\n", text.Line(card.Path))
+		}
 		_ = table.Flush() // A strings.Builder cannot fail.
 	}
 	if len(snapshot.Cards) == 0 {
@@ -49,8 +52,8 @@ func summarizeSession(table *tabwriter.Writer, s *board.Session) {
 		_, _ = fmt.Fprintf(table, "  %s\t%s\t%s\n", state, name, text.Line(id))
 	}
 	name := clip(string(s.Provider) + " " + s.Title)
-	if ending := cmp.Or(s.Note, string(s.Outcome)); s.Outcome != "" {
-		name += " (" + ending + ")"
+	if ending := cmp.Or(s.Note, string(s.Outcome)); s.Outcome != "" || s.Resumable || s.State == session.Queued {
+		name += " (" + text.Line(ending) + ")"
 	}
 	if !s.StandIn {
 		write(s.State, name, s.ID+" "+s.Pane)

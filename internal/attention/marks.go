@@ -2,7 +2,6 @@ package attention
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -72,7 +71,7 @@ func (m *Marker) Update(b board.Snapshot) error {
 	}
 	defer unlock()
 	m.last, m.callers = calls, callers
-	path := m.Store.Path(store.Alerts, store.Key(fmt.Sprint(proc.Here(), "marks")))
+	path := m.Store.Path(store.Alerts, store.Key(proc.Here().Key()+" marks"))
 	var before marked
 	if stored, err := store.Read[marked](path); err == nil {
 		before = *stored

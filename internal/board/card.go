@@ -16,7 +16,7 @@ func (c *Card) Title() string { return cmp.Or(c.Label, c.Name) }
 // Same reports whether two cards have the same heading and the very same sessions.
 func (c *Card) Same(d *Card) bool {
 	sameNames := c.Path == d.Path && c.Name == d.Name && c.Branch == d.Branch && c.Label == d.Label && c.Repository == d.Repository
-	sameHost := c.Host == d.Host && c.Stale == d.Stale
+	sameHost := c.Host == d.Host && c.Stale == d.Stale && c.LastSession == d.LastSession
 	sameGit := c.Git == d.Git || reflect.DeepEqual(c.Git, d.Git)
 	return sameNames && sameHost && sameGit && slices.Equal(c.Sessions, d.Sessions)
 }
@@ -46,6 +46,8 @@ type Place struct {
 	Repo string
 	// Project is the folder that a linked worktree's repository is known by, or a submodule's superproject.
 	Project string
+	// Linked means that it is a linked worktree.
+	Linked bool
 }
 
 // GitFacts says what a worktree holds that the default branch does not. On that branch, its upstream takes that place.
@@ -61,9 +63,14 @@ type GitFacts struct {
 	Deletions  int `json:"deletions"`
 	// NewLines counts the lines of the untracked files.
 	NewLines int `json:"new_lines"`
+	// Landed means that the default branch has the content of all its commits, and that nothing else has changed.
+	Landed bool `json:"landed,omitempty"`
 }
 
 // HasWork reports whether there is a diff to show. Facts that are not known are nil, and have none.
 func (g *GitFacts) HasWork() bool {
 	return g != nil && g.Ahead+g.Changed+g.Untracked+g.Insertions+g.Deletions > 0
 }
+
+// HasUnlandedWork reports whether removing the worktree and its branch would lose something.
+func (g *GitFacts) HasUnlandedWork() bool { return g.HasWork() && !g.Landed }

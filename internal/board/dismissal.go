@@ -54,7 +54,7 @@ func (s *Session) Dismissals() []Dismissal {
 		return []Dismissal{s.SilenceDismissal()}
 	}
 	var all []Dismissal
-	if s.Outcome != "" {
+	if s.Outcome != "" || s.Resumable {
 		all = append(all, s.OutcomeDismissal())
 	}
 	for _, g := range s.Groups {
@@ -71,8 +71,14 @@ func (s *Session) Dismissals() []Dismissal {
 	return all
 }
 
-// Dismissals returns what hides the group, task or exited session with that id. A run's own id will do.
+// Dismissals returns what hides the group, task or exited session with that id. A run's own id will do,
+// and so will the path of a card that has no sessions.
 func (s Snapshot) Dismissals(id string) ([]Dismissal, error) {
+	for _, card := range s.Cards {
+		if card.Path == id && card.LastSession != "" {
+			return []Dismissal{card.Dismissal()}, nil
+		}
+	}
 	for _, session := range s.Sessions() {
 		if session.ID == id && !session.Dismissable() {
 			return nil, fmt.Errorf("session %s is still running, and keeps its row", id)

@@ -24,6 +24,8 @@ type Snapshot struct {
 	Notices []string `json:"notices,omitempty"`
 	// Installed is set on an empty board if `muster install` has nothing to add.
 	Installed bool `json:"-"`
+	// Past means that it is the history, and not the board.
+	Past bool `json:"-"`
 }
 
 // Card holds the sessions of a git worktree, or a plain directory outside git.
@@ -41,6 +43,8 @@ type Card struct {
 	Host     string     `json:"host,omitempty"`
 	Stale    bool       `json:"stale,omitempty"`
 	Sessions []*Session `json:"sessions"`
+	// LastSession is set on a card that has no sessions, and stays for the sake of its work.
+	LastSession string `json:"last_session,omitempty"`
 }
 
 // Session is one lead agent.
@@ -67,6 +71,9 @@ type Session struct {
 	Note string `json:"note,omitempty"`
 	// Outcome is Done or Failed on an exited session that stays because nobody has seen how it ended.
 	Outcome session.State `json:"outcome,omitempty"`
+	// Resumable is set on an exited session that stays because it was cut off, and Past on one of the history.
+	Resumable bool `json:"resumable,omitempty"`
+	Past      bool `json:"-"`
 	// Context is the lead's. Usage is what its conversation has spent.
 	Context    session.Context     `json:"context,omitzero"`
 	Usage      session.Usage       `json:"usage,omitzero"`
@@ -201,6 +208,9 @@ const NoteSuspended = "suspended"
 
 // NoteDied is the note of an exited session whose process vanished while it worked.
 const NoteDied = "died mid-turn"
+
+// NoteCutOff is the note of a resumable session, unless it has just died.
+const NoteCutOff = "cut off"
 
 // Died reports whether the session's process vanished while it worked, and the user has yet to see that.
 func (s *Session) Died() bool { return s.Note == NoteDied }

@@ -43,7 +43,9 @@ func (a *app) liveDashboard(ctx context.Context) error {
 	alerter, marker := a.alerter(), a.marker()
 	alerter.Ring = ringBell
 	desk := answer.Desk{Store: a.store, Providers: a.providers}
-	return a.dashboard(ctx, effects{a}, desk, f.FollowUser(tmux.Here(a.client)), func(ctx context.Context, snapshot board.Snapshot) error {
+	m := model.New(effects{a}, a.theme(), time.Now)
+	m.Desk, m.Launcher = desk, dashboardLauncher{effects{a}}
+	return a.dashboard(ctx, m, f.FollowUser(tmux.Here(a.client)), func(ctx context.Context, snapshot board.Snapshot) error {
 		_ = a.visits().Expect(snapshot) // At worst a row stays unseen.
 		_ = marker.Update(snapshot)     // At worst a window keeps its mark until it is visited.
 		return alerter.Alert(ctx, snapshot)
@@ -53,7 +55,7 @@ func (a *app) liveDashboard(ctx context.Context) error {
 func ringBell() { _, _ = os.Stdout.WriteString("\a") }
 
 // dashboard runs until the user quits or ctx ends, and leaves the terminal as it found it.
-func (a *app) dashboard(ctx context.Context, world model.Effects, desk board.Desk, f *feed.Feed, observers ...observer) error {
+func (a *app) dashboard(ctx context.Context, m *model.Model, f *feed.Feed, observers ...observer) error {
 	if !term.IsTerminal(os.Stdout.Fd()) {
 		return errors.New("the dashboard needs a terminal; `muster snapshot` and `muster status` do not")
 	}
@@ -66,12 +68,11 @@ func (a *app) dashboard(ctx context.Context, world model.Effects, desk board.Des
 	debug.SetGCPercent(gcPercent)
 	ctx, quit := context.WithCancel(ctx)
 	defer quit()
-	m := model.New(world, a.theme(), time.Now)
 	m.QuitOnJump = inPopup
 	reader := detail.Reader{Store: a.store, Providers: a.providers}
 	m.ReadDetail = reader.Read
 	m.ReadEarlier = reader.Earlier
-	m.Desk = desk
+	m.Drafts = a.store
 	program := tea.NewProgram(m, tea.WithFPS(frameRate), tea.WithoutSignalHandler())
 	consumers := []func(board.Snapshot){func(snapshot board.Snapshot) { program.Send(snapshot) }}
 	for _, observe := range observers {

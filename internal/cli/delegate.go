@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"runtime"
 	"strconv"
@@ -52,7 +51,7 @@ func (a *app) delegateCommand() *cobra.Command {
   muster delegate --workflow export --phase 1:Build --title executor --access edit - < plan.md`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			r.Task, err = taskText(args[0], cmd.InOrStdin())
+			r.Task, err = textOrStdin(args[0], cmd.InOrStdin(), delegate.MaxPrompt)
 			if err != nil {
 				return err
 			}
@@ -91,14 +90,6 @@ func (a *app) delegateCommand() *cobra.Command {
 	f.StringSliceVar(&phases, "phases", nil, "the titles of the planned phases, in order")
 	f.StringVar(&w.Key, "key", "", "the row's key; using it again is a retry")
 	return cmd
-}
-
-func taskText(arg string, stdin io.Reader) (string, error) {
-	if arg != "-" {
-		return arg, nil
-	}
-	text, err := io.ReadAll(io.LimitReader(stdin, delegate.MaxPrompt+1))
-	return string(text), err
 }
 
 func workflowOf(w delegate.Workflow, phase string, phases []string) (*delegate.Workflow, error) {

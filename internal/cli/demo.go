@@ -3,12 +3,14 @@ package cli
 import (
 	"errors"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"muster/internal/board"
 	"muster/internal/demo"
 	"muster/internal/feed"
+	"muster/model"
 )
 
 func (a *app) demoCommand() *cobra.Command {
@@ -28,7 +30,9 @@ func (a *app) demoCommand() *cobra.Command {
 			return demo.Play(cmd.Context(), story, func(world demo.World) error {
 				a.store = world.Store
 				f := feed.New(world.Store, a.providers).HooksOnly().WithFigures()
-				return a.dashboard(cmd.Context(), demoEffects{effects{a}, world}, world, f)
+				m := model.New(demoEffects{effects{a}, world}, a.theme(), time.Now)
+				m.Desk = world
+				return a.dashboard(cmd.Context(), m, f)
 			})
 		},
 	}

@@ -25,7 +25,7 @@ deleted, and a group comes back if it is resumed or needs you. "muster status" l
 			if undo {
 				return a.restore(args[0])
 			}
-			dismissals, err := feed.New(a.store, a.providers).Once().Dismissals(args[0])
+			dismissals, err := feed.New(a.store, a.providers).WithLeftCards().Once().Dismissals(args[0])
 			if err != nil {
 				return err
 			}
@@ -41,7 +41,7 @@ func (a *app) restore(id string) error {
 	if dismissals := a.store.DismissalsNamed(id); len(dismissals) > 0 {
 		return a.store.Restore(dismissals)
 	}
-	if _, err := feed.New(a.store, a.providers).Once().Dismissals(id); err != nil {
+	if _, err := feed.New(a.store, a.providers).WithLeftCards().Once().Dismissals(id); err != nil {
 		return fmt.Errorf("nothing that was dismissed has the id %q", id)
 	}
 	return nil

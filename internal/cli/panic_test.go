@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"os"
 	"testing"
+	"time"
 
 	"muster/internal/board"
 	"muster/internal/feed"
 	"muster/internal/provider/all"
 	"muster/internal/store"
+	"muster/model"
 	"muster/test/stage"
 )
 
@@ -28,7 +30,7 @@ func TestMain(m *testing.M) {
 		return nil
 	}
 	a := &app{store: s}
-	fmt.Println(a.dashboard(context.Background(), nil, nil, feed.New(s, all.Providers()), panicOnAgent))
+	fmt.Println(a.dashboard(context.Background(), model.New(nil, a.theme(), time.Now), feed.New(s, all.Providers()), panicOnAgent))
 	os.Exit(1)
 }
 

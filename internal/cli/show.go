@@ -12,6 +12,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/detail"
+	"muster/internal/history"
 )
 
 // pipeWidth is the width of `muster show` where there is no terminal to ask.
@@ -34,6 +35,11 @@ ID is any id in "muster status --json". Where agents share one, write PARENT/ID.
 			}
 			reader := detail.Reader{Store: a.store, Providers: a.providers}
 			subject, err := reader.Find(f.Once(), args[0])
+			if err != nil {
+				if past, found := history.Find(a.launcher().History(), args[0]); found {
+					subject, err = reader.Find(history.Board([]history.Entry{past}), args[0])
+				}
+			}
 			if err != nil {
 				return err
 			}

@@ -45,7 +45,7 @@ func (a *app) statusCommand() *cobra.Command {
 			case segment:
 				return a.printSegment(cmd.Context(), f, out)
 			}
-			_, err = io.WriteString(out, view.Summary(f.Once()))
+			_, err = io.WriteString(out, view.Summary(f.WithLeftCards().Once()))
 			return err
 		},
 	})

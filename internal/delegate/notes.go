@@ -8,6 +8,7 @@ import (
 	"muster/internal/git"
 	"muster/internal/ledger"
 	"muster/internal/session"
+	"muster/internal/worktree"
 )
 
 // notes says what a model would otherwise get wrong about the task that it has just delegated.
@@ -28,6 +29,10 @@ func (s Service) notes(ctx context.Context, c Caller, r Order, t TaskReport) []s
 	}
 	if isolated && git.HasUncommitted(ctx, c.dir) {
 		notes = append(notes, "Your uncommitted files are not in the new worktree.")
+	}
+	if isolated {
+		from := git.Find(c.dir).Place
+		notes = append(notes, s.Store.SayOnce("missing "+from.Repo, func() string { return worktree.Missing(from.Path) })...)
 	}
 	if writer := s.writerBeside(r.WorktreeOf); writer != "" && t.Access == session.Read {
 		notes = append(notes, fmt.Sprintf("%s has yet to finish in that worktree, and a read task does not wait for it.", writer))

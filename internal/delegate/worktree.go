@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"muster/internal/delegate/run"
 	"muster/internal/disk"
@@ -17,6 +16,7 @@ import (
 	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/store"
+	"muster/internal/text"
 	"muster/internal/worktree"
 )
 
@@ -124,6 +124,7 @@ func (s Service) isolate(l *ledger.Ledger, t *ledger.Task) (settle func(committe
 		return nil, err
 	}
 	below, _ := filepath.Rel(from.Path, disk.Resolve(t.Dir))
+	w.MakeFolder(below)
 	enter(t, w, below)
 	return func(committed bool) error {
 		defer s.Store.ForgetNewWorktree(path)
@@ -171,12 +172,7 @@ func branchName(t *ledger.Task) string {
 	return branchPrefix + cmp.Or(slug(group), "tasks") + "/" + cmp.Or(slug(t.Title), slug(key), slug(t.Gist), "task")
 }
 
-// slug keeps a text's letters and digits, in lower case, with a dash between words.
-func slug(text string) string {
-	words := strings.FieldsFunc(strings.ToLower(text), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
-	letters := []rune(strings.Join(words, "-"))
-	return strings.TrimSuffix(string(letters[:min(len(letters), maxSlug)]), "-")
-}
+func slug(name string) string { return text.Dashed(name, maxSlug) }
 
 // checkSettings refuses an agent while a child has changed an agent's settings in a task's worktree.
 // A person passes, and so does a task that runs in no worktree.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"muster/internal/board"
+	"muster/internal/disk"
 	"muster/internal/provider"
 	"muster/internal/session"
 	"muster/internal/store"
@@ -69,7 +70,12 @@ func (r Reader) source(c provider.Conversation) (source transcript.Source) {
 	case p.Transcript != nil:
 		source = p.Transcript(c)
 	case p.Report != nil:
-		source = transcript.Kept(r.Store.Transcript(cmp.Or(c.Agent, c.Record.Thread)))
+		thread := cmp.Or(c.Agent, c.Record.Thread)
+		path := r.Store.Transcript(thread)
+		if past := r.Store.PastTranscript(thread); !disk.Stat(path).Exists() && disk.Stat(past).Exists() {
+			path = past
+		}
+		source = transcript.Kept(path)
 	default:
 		return source
 	}

@@ -71,5 +71,5 @@ func TestAThreadWhoseTerminalDiedUnseenHasExited(t *testing.T) {
 	a.SetTitle("Left behind | shop")
 	prompt(s.CodexDaemon(), "thread", "Left behind")
 	a.Kill()
-	s.Shows(s.Board, "")
+	s.Shows(s.Board, "exited")
 }

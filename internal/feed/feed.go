@@ -47,6 +47,7 @@ type Feed struct {
 	// seating is nil unless the user is followed.
 	seating     *seating
 	checkouts   map[string]*git.Checkout
+	worked      store.Mirror[board.Worked]
 	git         gitFacts
 	suspensions map[string]suspension
 	// doubt is how long Run waits to be sure of a request.
@@ -63,7 +64,7 @@ func New(s store.Store, providers provider.Set) *Feed {
 	return &Feed{
 		store: s, providers: providers,
 		receiver: hookrecv.NewReceiver(s, providers), indexer: indexer.New(s, providers), binder: panes.NewBinder(s, providers),
-		doubt: join.RequestDoubt,
+		worked: store.Mirror[board.Worked]{Dir: s.Dir(store.Worked)}, doubt: join.RequestDoubt,
 	}
 }
 
@@ -84,6 +85,12 @@ func (f *Feed) Brief() *Feed {
 func (f *Feed) WithFigures() *Feed {
 	f.indexer.CountFor = countPatience
 	f.git = gitFacts{ask: git.Facts, cards: map[string]*gitCard{}}
+	return f
+}
+
+// WithLeftCards asks git only about the cards that have no sessions, which stay while they hold work.
+func (f *Feed) WithLeftCards() *Feed {
+	f.git = gitFacts{ask: git.Facts, cards: map[string]*gitCard{}, onlyLeft: true}
 	return f
 }
 
@@ -210,6 +217,7 @@ func (f *Feed) snapshot() board.Snapshot {
 	if s.Version == 0 {
 		return s
 	}
+	s.Cards = f.withoutEmpty(s.Cards)
 	for _, r := range f.reports {
 		s.Cards = append(slices.Clip(s.Cards), r.Cards...)
 		if r.Fault != nil {

@@ -32,6 +32,8 @@ type gitFacts struct {
 	// ask is nil in a feed that goes without git.
 	ask   func(ctx context.Context, top string) (*board.GitFacts, error)
 	cards map[string]*gitCard
+	// onlyLeft leaves out the cards that have sessions.
+	onlyLeft bool
 	// histories are by card, as of the last check.
 	histories map[string]git.History
 	// looks and answers lead to and from serve. Each has room for the one look under way.
@@ -56,6 +58,7 @@ type gitCause struct {
 	activity, visit time.Time
 	branch          string
 	history         git.History
+	left            bool
 }
 
 // gitAnswer ends a look. facts is nil if git failed.
@@ -76,7 +79,7 @@ func (g *gitFacts) describe(cards []*board.Card) {
 
 // describeOne gives a card in a repository what is known of it, and notes what has happened there.
 func (g *gitFacts) describeOne(card *board.Card) {
-	if g.ask == nil || card.Repository == "" {
+	if g.ask == nil || card.Repository == "" || g.onlyLeft && len(card.Sessions) > 0 {
 		return
 	}
 	known := g.cards[card.Path]
@@ -90,7 +93,7 @@ func (g *gitFacts) describeOne(card *board.Card) {
 }
 
 func (c *gitCard) note(card *board.Card, history git.History) {
-	c.cause = gitCause{branch: card.Branch, history: history}
+	c.cause = gitCause{branch: card.Branch, history: history, left: len(card.Sessions) == 0}
 	c.working = false
 	for _, s := range card.Sessions {
 		c.working = c.working || s.State == session.Working
@@ -184,9 +187,16 @@ func (g *gitFacts) lookAtAll() {
 	looks.SetLimit(runtime.NumCPU())
 	for path, card := range g.cards {
 		looks.Go(func() (err error) {
+			card.lookedFor = card.cause
 			card.facts, err = g.ask(ctx, path)
 			return err
 		})
 	}
 	_ = looks.Wait() // That card has no facts.
+}
+
+// isCurrent reports whether git has answered for a card since the last that happened there.
+func (g *gitFacts) isCurrent(path string) bool {
+	card := g.cards[path]
+	return card != nil && card.facts != nil && card.cause == card.lookedFor && !g.looking
 }

@@ -50,10 +50,11 @@ func (f *Feed) askPanesAgain() {
 // join makes facts the local board.
 func (f *Feed) join(facts join.Facts, now time.Time) {
 	facts.Sessions = f.providers.Conclude(facts.Sessions, now)
-	joined := f.joiner.Join(facts, now)
+	joined := f.joiner.Join(facts.WithResumes(), now)
 	f.git.describe(joined.Cards)
 	keepUnchanged(joined.Cards, f.local.Cards)
-	joined.Installed = len(joined.Cards) == 0 && f.Installed != nil && f.Installed()
+	hasSessions := slices.ContainsFunc(joined.Cards, func(card *board.Card) bool { return len(card.Sessions) > 0 })
+	joined.Installed = !hasSessions && f.Installed != nil && f.Installed()
 	f.local = joined
 }
 
@@ -95,6 +96,7 @@ func (f *Feed) withPlaces(facts join.Facts) join.Facts {
 		}
 		o.Place = checkout.Place
 	}
+	facts = f.withLeft(facts, known)
 	if facts.Check || len(f.checkouts) != before {
 		f.git.noteHistories(f.checkouts)
 	}

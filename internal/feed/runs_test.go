@@ -362,6 +362,7 @@ func TestDismissalOutlastsWritesButNotAResume(t *testing.T) {
 	c.shows("working [x:working a:working b:working]")
 	undo := []board.Dismissal{c.group().Dismissal()}
 	c.Check(c.Store.Dismiss(undo))
+	c.Event("SessionEnd", `"reason":"prompt_input_exit"`)
 	c.Kill()
 	c.shows("")
 	c.Check(c.Store.Restore(undo))

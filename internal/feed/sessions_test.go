@@ -105,7 +105,7 @@ func TestClaudeSessions(t *testing.T) {
 		},
 		"a child's stop is early":   {"SubagentStop@kid", "Stop " + kidRuns, "= working {kid:working}"},
 		"a child is aborted":        {"UserPromptSubmit", "SubagentStart@kid", "says idle", "= idle {kid:stopped}"},
-		"a hook lands after a kill": {"UserPromptSubmit", "says busy", "kill", "= ", "PreToolUse", "= "},
+		"a hook lands after a kill": {"UserPromptSubmit", "says busy", "kill", "= exited", "PreToolUse", "= exited"},
 		"a background agent outlasts the turn": {
 			"SubagentStart@kid", "Stop " + kidRuns, "= working {kid:working}", "SubagentStop@kid", "= done {kid:done}",
 		},
@@ -195,6 +195,7 @@ func TestSweep(t *testing.T) {
 	gone.Event("Stop")
 	ran.Launch("x", "t1")
 	c.Check(c.Store.Dismiss([]board.Dismissal{{ID: board.RunGroupID(stage.Claude, "wf_x"), Revision: "t1"}}))
+	ran.Event("SessionEnd", `"reason":"prompt_input_exit"`)
 	c.Event("Stop")
 	gone.Kill()
 	ran.Kill()

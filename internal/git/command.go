@@ -35,6 +35,12 @@ type Runner struct {
 // At returns a runner in a folder.
 func At(dir string) Runner { return Runner{dir: dir} }
 
+// Until returns the same runner, whose commands end when ctx does.
+func (r Runner) Until(ctx context.Context) Runner {
+	r.ctx = ctx
+	return r
+}
+
 // Dir returns the folder in which git runs.
 func (r Runner) Dir() string { return r.dir }
 

@@ -60,8 +60,8 @@ func (r Runner) InLittleMemory() Runner {
 
 // countLines compares the files on disk with a commit. One whose filter is off would differ
 // in every line from what git has stored, so it is left out.
-func (o onlooker) countLines(commit string) (string, error) {
-	args := comparison("diff-index", "--numstat", commit, "--")
+func (o onlooker) countLines(commit string, s status) (string, error) {
+	args := append(comparison("diff-index", "--numstat", commit, "--"), s.exclusions()...)
 	plainName := regexp.MustCompile(`^[\w-]+$`)
 	for _, name := range o.unfiltered {
 		if plainName.MatchString(name) {
@@ -75,6 +75,9 @@ func (o onlooker) countLines(commit string) (string, error) {
 func Facts(ctx context.Context, top string) (*board.GitFacts, error) {
 	if !disk.Stat(filepath.Join(CommonDirOf(DirOf(top)), "objects")).Exists() {
 		return nil, fmt.Errorf("%s is not in a git repository", top)
+	}
+	if BeingPrepared(DirOf(top)) {
+		return &board.GitFacts{}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, longestLook)
 	defer cancel()
@@ -90,17 +93,30 @@ func Facts(ctx context.Context, top string) (*board.GitFacts, error) {
 	if err != nil {
 		return nil, err
 	}
-	facts := &board.GitFacts{Ahead: base.ahead, Behind: base.behind, Changed: status.changed, Untracked: len(status.untracked)}
+	facts := &board.GitFacts{Ahead: base.ahead, Behind: base.behind, Changed: len(status.changed), Untracked: len(status.untracked)}
 	facts.NewLines = countNewLines(top, status.untracked)
 	if facts.Ahead == 0 && facts.Changed == 0 {
 		return facts, nil
 	}
-	counts, err := r.countLines(base.fork)
+	counts, err := r.countLines(base.fork, status)
 	if err != nil {
 		return nil, err
 	}
 	facts.Insertions, facts.Deletions = ParseNumstat(counts)
+	facts.Landed = facts.Ahead > 0 && facts.Changed+facts.Untracked == 0 && r.hasLanded(base, status.commit)
 	return facts, nil
+}
+
+// hasLanded reports whether the base has each file that a branch has changed just as the branch has it, as after a squash.
+func (o onlooker) hasLanded(b base, commit string) bool {
+	own, ownErr := o.List("diff-tree", "-r", "-z", "--name-only", b.fork, commit)
+	differing, err := o.List("diff-tree", "-r", "-z", "--name-only", b.ref, commit)
+	slices.Sort(differing)
+	differs := func(path string) bool {
+		_, found := slices.BinarySearch(differing, path)
+		return found
+	}
+	return ownErr == nil && err == nil && len(own) > 0 && !slices.ContainsFunc(own, differs)
 }
 
 // countNewLines counts the lines of untracked files, as git would once they were added. Past its limits it counts no more.
@@ -159,30 +175,45 @@ func comparison(command string, args ...string) []string {
 // status is what `git status` says of a worktree.
 type status struct {
 	// commit is empty before the first one.
-	commit, branch string
-	changed        int
-	untracked      []string
+	commit, branch     string
+	changed, untracked []string
+	// placed are the tracked files that only the worktree's set-up has changed.
+	placed []string
+}
+
+// exclusions returns the pathspecs that keep those out of a diff.
+func (s status) exclusions() (pathspecs []string) {
+	for _, path := range s.placed {
+		pathspecs = append(pathspecs, ":(exclude,literal)"+path)
+	}
+	return pathspecs
 }
 
 func (o onlooker) status() (status, error) {
 	entries, err := o.List("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--renames",
 		"--untracked-files="+o.untracked, "--ignore-submodules=dirty")
-	return parseStatus(entries), err
+	return parseStatus(entries, PlacedIn(o.dir, DirOf(o.dir))), err
 }
 
-func parseStatus(entries []string) status {
+func parseStatus(entries []string, placed Placed) status {
+	// Each kind of entry has its path after so many fields.
+	fieldsBeforePath := map[string]int{"1": 7, "2": 8, "u": 9}
 	var s status
 	for i := 0; i < len(entries); i++ {
 		kind, rest, _ := strings.Cut(entries[i], " ")
-		switch kind {
-		case "#":
+		fields := strings.SplitN(rest, " ", fieldsBeforePath[kind]+1)
+		switch path := fields[len(fields)-1]; {
+		case kind == "#":
 			s.readHeader(rest)
-		case "?":
-			s.untracked = append(s.untracked, rest)
-		case "1", "u":
-			s.changed++
-		case "2":
-			s.changed++
+		case kind == "?" && placed.Has(path):
+		case kind == "?":
+			s.untracked = append(s.untracked, path)
+		case kind == "1" && placed.Has(path):
+			s.placed = append(s.placed, path)
+		case kind == "1", kind == "u":
+			s.changed = append(s.changed, path)
+		case kind == "2":
+			s.changed = append(s.changed, path)
 			i++ // The next entry is the file's old name.
 		}
 	}

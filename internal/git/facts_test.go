@@ -51,10 +51,13 @@ func TestFacts(t *testing.T) {
 			"git branch w; add m; git checkout -q w; add a; add b; echo 4 >> file",
 			board.GitFacts{Ahead: 2, Behind: 1, Changed: 1, Insertions: 3},
 		},
-		"new files":                           {`printf 'a\nb' > n; printf '\0\n' > binary; ln -s file link`, board.GitFacts{Untracked: 3, NewLines: 2}},
+		"new files": {
+			`printf 'a\nb' > n; printf '\0\n' > binary; ln -s file link`, board.GitFacts{Untracked: 3, NewLines: 2},
+		},
 		"untracked files that the user hides": {"git config status.showUntrackedFiles no; echo x > n", board.GitFacts{}},
 		"a fork whose origin is stale": {
-			"remote; git checkout -qb w; add m; git update-ref refs/remotes/upstream/main HEAD; add a", board.GitFacts{Ahead: 1, Insertions: 1},
+			"remote; git checkout -qb w; add m; git update-ref refs/remotes/upstream/main HEAD; add a",
+			board.GitFacts{Ahead: 1, Insertions: 1},
 		},
 		"fetched and not pulled": {
 			"add m; remote; git reset -q --hard HEAD~; git checkout -qb w; add a", board.GitFacts{Ahead: 1, Behind: 1, Insertions: 1},

@@ -13,8 +13,8 @@ func FuzzOutput(f *testing.F) {
 	f.Add("refs/heads/main  refs/remotes/origin/main\nrefs/remotes/origin/HEAD refs/remotes/origin/main \n")
 	f.Fuzz(func(t *testing.T, out string) {
 		entries := Records(out)
-		s := parseStatus(entries)
-		if s.changed+len(s.untracked) > len(entries) {
+		s := parseStatus(entries, Placed{})
+		if len(s.changed)+len(s.untracked) > len(entries) {
 			t.Fatalf("%d entries give %+v", len(entries), s)
 		}
 		if insertions, deletions := ParseNumstat(out); insertions < 0 || deletions < 0 {
@@ -27,8 +27,8 @@ func FuzzOutput(f *testing.F) {
 		}
 		// A file's name, whatever it looks like, is never read as an entry.
 		name := strings.ReplaceAll(out, "\x00", "")
-		s = parseStatus([]string{"2 R. " + name, name, "? " + name})
-		if s.changed != 1 || !slices.Equal(s.untracked, []string{name}) || s.commit != "" || s.branch != "" {
+		s = parseStatus([]string{"2 R. " + name, name, "? " + name}, Placed{})
+		if len(s.changed) != 1 || !slices.Equal(s.untracked, []string{name}) || s.commit != "" || s.branch != "" {
 			t.Fatalf("files named %q give %+v", name, s)
 		}
 	})

@@ -59,7 +59,7 @@ func checkoutAt(top string) *Checkout {
 		return nil
 	}
 	commonDir := CommonDirOf(gitDir)
-	place := board.Place{Path: top, Repo: strings.TrimSuffix(commonDir, "/.git")}
+	place := board.Place{Path: top, Repo: strings.TrimSuffix(commonDir, "/.git"), Linked: gitDir != commonDir}
 	if project := projectOf(top, gitDir, commonDir); project != top {
 		place.Project = project
 	}
@@ -96,6 +96,11 @@ func projectOf(top, gitDir, commonDir string) string {
 	if gitDir == commonDir {
 		return cmp.Or(superproject(top, gitDir), top)
 	}
+	return ProjectOf(commonDir)
+}
+
+// ProjectOf returns the folder that the repository with a git directory is known by.
+func ProjectOf(commonDir string) string {
 	parent := filepath.Dir(commonDir)
 	if filepath.Base(commonDir) == ".bare" || DirOf(parent) == commonDir {
 		return parent

@@ -21,10 +21,11 @@ func TestFind(t *testing.T) {
 	for dir, want := range map[string]board.Place{
 		s.Repo + "/src/gone": {Path: s.Repo, Branch: "main", Repo: s.Repo},
 		s.Root + "/link":     {Path: s.Repo, Branch: "main", Repo: s.Repo},
-		inner + "/src":       {Path: inner, Branch: "topic/x", Repo: s.Repo, Project: s.Repo},
+		inner + "/src":       {Path: inner, Branch: "topic/x", Repo: s.Repo, Project: s.Repo, Linked: true},
 		inner + "-not":       {Path: s.Repo, Branch: "main", Repo: s.Repo},
-		s.Repo + "-2":        {Path: s.Repo + "-2", Branch: s.Run("git", "rev-parse", "HEAD")[:7], Repo: s.Repo, Project: s.Repo},
-		s.Home:               {Path: s.Home},
+		s.Repo + "-2": {Path: s.Repo + "-2", Branch: s.Run("git", "rev-parse", "HEAD")[:7], Repo: s.Repo, Project: s.Repo,
+			Linked: true},
+		s.Home: {Path: s.Home},
 	} {
 		if got := git.Find(dir).Place; got != want {
 			t.Errorf("%s: got %+v, want %+v", dir, got, want)

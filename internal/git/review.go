@@ -20,6 +20,9 @@ const (
 // Review writes, for a person to read, the work that Facts counts: its commits, the changes
 // to tracked files, and the untracked files. It writes nothing if there is none.
 func Review(ctx context.Context, top string, out io.Writer) error {
+	if BeingPrepared(DirOf(top)) {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, longestLook)
 	defer cancel()
 	r, err := newOnlooker(ctx, top)
@@ -37,7 +40,7 @@ func Review(ctx context.Context, top string, out io.Writer) error {
 	if err := r.commitsSince(out, base, status.commit); err != nil {
 		return err
 	}
-	if err := r.Show(out, comparison("diff-index", "--patch-with-stat", base.fork, "--")...); err != nil {
+	if err := r.Show(out, append(comparison("diff-index", "--patch-with-stat", base.fork, "--"), status.exclusions()...)...); err != nil {
 		return err
 	}
 	return r.newFiles(out, status.untracked)

@@ -5,6 +5,7 @@ package homes
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -50,6 +51,19 @@ func (h Home) DirIn(environment []string) string {
 		}
 		return ""
 	})
+}
+
+// Set returns an environment in which the directory is dir. It names none where that is the usual one,
+// since a program may keep other files elsewhere once it is named.
+func (h Home) Set(environment []string, dir string) []string {
+	if dir == "" || h.DirIn(environment) == dir {
+		return environment
+	}
+	environment = slices.DeleteFunc(environment, func(entry string) bool { return strings.HasPrefix(entry, h.Variable+"=") })
+	if h.DirIn(environment) == dir {
+		return environment
+	}
+	return append(environment, h.Variable+"="+filepath.Clean(strings.TrimSuffix(dir, h.below)))
 }
 
 func (h Home) find(getenv func(string) string) string {

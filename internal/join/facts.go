@@ -25,6 +25,14 @@ type Facts struct {
 	Seats map[board.Pane]board.Seat
 	// Agents are those that run in tmux, with a session or without.
 	Agents []Agent
+	// Left are the linked worktrees in which agents have run.
+	Left []Left
+}
+
+// Left is a worktree, and the last session that ran there.
+type Left struct {
+	board.Place
+	Session string
 }
 
 // Agent is a process of a provider's.
@@ -84,6 +92,11 @@ type Observed struct {
 	Behind bool
 	// GoneAt is when an exited session was found gone. It is set only if its Pane lives on.
 	GoneAt time.Time
+	// CutOff means that it exited without the user's wish, and Resumed that a later session has taken its conversation up.
+	CutOff, Resumed bool
+	// Window and LeftPane are where an exited session was. The pane is empty if it is known to have gone.
+	Window   board.Window
+	LeftPane board.Pane
 	// Client is the terminal program that shows a shared server's thread, if it is known.
 	Client proc.Process
 }

@@ -57,6 +57,8 @@ func (f Facts) row(o *Observed, now time.Time) *board.Session {
 		s.Pane = ""
 	}
 	f.keepOutcome(o, s, now)
+	f.keepResumable(o, s, now)
+	describeStart(o, s, now)
 	s.Seat = f.Seats[s.Location()]
 	s.Visit = f.visit(s)
 	s.Nested = o.Nested
@@ -82,7 +84,7 @@ func (f Facts) hidesTask(a *board.Agent, now time.Time) bool {
 func (f Facts) hidesSession(o *Observed, s *board.Session, now time.Time) bool {
 	switch {
 	case !o.Alive:
-		return s.Outcome == "" && (len(s.Dismissals()) == 0 || longSilent(s, now))
+		return s.Outcome == "" && !s.Resumable && (len(s.Dismissals()) == 0 || longSilent(s, now))
 	case s.Machine != "":
 		// Its machine may be gone. Its next event brings it back.
 		return f.dismissed(s.SilenceDismissal()) || longSilent(s, now)

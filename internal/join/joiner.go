@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"muster/internal/board"
+	"muster/internal/session"
 	"muster/internal/text"
 )
 
@@ -52,7 +53,19 @@ func (j *Joiner) Join(f Facts, now time.Time) board.Snapshot {
 			shown = append(shown, row)
 		}
 	}
-	return board.Snapshot{Version: board.Version, Cards: j.cards(shown), Notices: f.Notices}
+	return board.Snapshot{Version: board.Version, Cards: j.cards(append(shown, f.leftCards(shown)...)), Notices: f.Notices}
+}
+
+// leftCards returns a row without a session for each worktree that agents have left, unless the user has dismissed it.
+func (f Facts) leftCards(shown []joined) (rows []joined) {
+	for _, left := range f.Left {
+		card := board.Card{Path: left.Path, LastSession: left.Session}
+		hasRow := slices.ContainsFunc(shown, func(row joined) bool { return row.facts.Place.Path == left.Path })
+		if !hasRow && !f.dismissed(card.Dismissal()) {
+			rows = append(rows, joined{facts: &Observed{Record: &session.Record{ID: left.Session}, Place: left.Place}})
+		}
+	}
+	return rows
 }
 
 func keepIfEqual(old, next *board.Session) *board.Session {
@@ -75,7 +88,7 @@ func (f Facts) hasTeammates() bool {
 // stillGive reports whether the facts would give the same row again. An exited session's depends on all the others.
 func (f Facts) stillGive(row joined, o *Observed) bool {
 	was, s := row.facts, row.session
-	if s == nil || !was.Alive || !o.Alive {
+	if s == nil || !was.Alive || !o.Alive || o.Stage != "" {
 		return false
 	}
 	sameFiles := was.Readings == o.Readings && was.Record == o.Record && was.Status == o.Status
@@ -90,7 +103,7 @@ func (j *Joiner) cards(rows []joined) []*board.Card {
 		if a.facts.Place.Path != b.facts.Place.Path {
 			return comparePlaces(a.facts.Place, b.facts.Place)
 		}
-		return cmp.Or(a.facts.StartedAt.Compare(b.facts.StartedAt), cmp.Compare(a.session.ID, b.session.ID))
+		return cmp.Or(a.facts.StartedAt.Compare(b.facts.StartedAt), cmp.Compare(a.facts.ID, b.facts.ID))
 	})
 	places := make([]board.Place, 0, len(j.places))
 	cards := make([]*board.Card, 0, len(j.places))
@@ -100,21 +113,26 @@ func (j *Joiner) cards(rows []joined) []*board.Card {
 			cards = append(cards, &board.Card{})
 		}
 		card := cards[len(cards)-1]
-		card.Sessions = append(card.Sessions, row.session)
+		if row.session == nil {
+			card.Sessions, card.LastSession = []*board.Session{}, row.facts.ID
+		} else {
+			card.Sessions = append(card.Sessions, row.session)
+		}
 	}
 	if !slices.Equal(places, j.places) {
 		j.places = places
-		j.blanks = blankCards(places)
+		j.blanks = BlankCards(places)
 	}
 	for i, card := range cards {
-		sessions := card.Sessions
+		sessions, last := card.Sessions, card.LastSession
 		*card = *j.blanks[i]
-		card.Sessions = sessions
+		card.Sessions, card.LastSession = sessions, last
 	}
 	return cards
 }
 
-func blankCards(places []board.Place) []*board.Card {
+// BlankCards returns the cards of some places, named but without sessions.
+func BlankCards(places []board.Place) []*board.Card {
 	cards := make([]*board.Card, len(places))
 	for i, place := range places {
 		cards[i] = &board.Card{Path: place.Path, Name: board.FolderName(place.Path), Branch: text.Line(place.Branch)}

@@ -10,7 +10,7 @@ import (
 
 // keepOutcome gives an exited session its pane back, for as long as that holds a death or a result that nobody has seen.
 func (f Facts) keepOutcome(o *Observed, s *board.Session, now time.Time) {
-	if o.GoneAt.IsZero() || o.Nested || o.userQuit() || f.dismissed(s.OutcomeDismissal()) {
+	if o.GoneAt.IsZero() || o.Nested || o.Resumed || o.userQuit() || f.dismissed(s.OutcomeDismissal()) {
 		return
 	}
 	outcome, at := o.Turn, o.TurnAt

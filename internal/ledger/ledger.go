@@ -204,10 +204,12 @@ func (l *Ledger) derive() {
 	groups, groupFaults := l.groupRecords.All()
 	slices.SortFunc(tasks, func(a, b *Task) int { return cmp.Compare(a.Seq, b.Seq) })
 	l.supervisors = map[proc.Process]time.Time{}
+	silent := l.silentSandboxes(tasks)
 	for i, t := range tasks {
 		t.Elsewhere = proc.Elsewhere(t.Machine)
-		if activeHere(t) && l.lost[t.Supervisor] {
+		if activeHere(t) && l.lost[t.Supervisor] || t.Status.Active() && silent[t.Machine] {
 			interrupted := *t
+			interrupted.Elsewhere = ""
 			interrupted.Status = TaskInterrupted
 			interrupted.Error = "its supervisor was lost"
 			interrupted.EndedAt = l.lastAlive(t)
@@ -226,4 +228,17 @@ func (l *Ledger) IdleSince(since time.Time) bool {
 	busyTask := func(t *Task) bool { return t.BusySince(since) }
 	busyGroup := func(g *Group) bool { return g.Status == GroupWaiting || g.UpdatedAt.After(since) }
 	return !slices.ContainsFunc(l.Tasks(), busyTask) && !slices.ContainsFunc(l.Groups(), busyGroup)
+}
+
+// silentSandboxes returns the other pid namespaces of this kernel whose running tasks have all stopped leaving signs of life.
+// So a restart of WSL looks from within.
+func (l *Ledger) silentSandboxes(tasks []*Task) map[proc.Machine]bool {
+	const longestSilence = time.Minute
+	silent := map[proc.Machine]bool{}
+	for _, t := range tasks {
+		if soFar, seen := silent[t.Machine]; t.Status == TaskRunning && t.Machine.IsSandbox() && (soFar || !seen) {
+			silent[t.Machine] = time.Since(l.lastAlive(t)) > longestSilence
+		}
+	}
+	return silent
 }

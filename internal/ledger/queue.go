@@ -20,7 +20,7 @@ type Queue struct {
 	Last int `json:"last"`
 }
 
-func (l *Ledger) queueName() string { return l.Key + "-" + store.Key(fmt.Sprint(proc.Here())) }
+func (l *Ledger) queueName() string { return l.Key + "-" + store.Key(proc.Here().Key()) }
 
 // QueuePipe returns the path of the pipe that the ledger's waiter reads.
 func (l *Ledger) QueuePipe() string {

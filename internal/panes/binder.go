@@ -62,18 +62,27 @@ func (b *Binder) Bind(facts join.Facts) (join.Facts, error) {
 	facts = facts.Clone()
 	b.pass++
 	s := &survey{providers: b.providers}
-	var sessions []provider.BoundSession
+	var sessions, starts []provider.BoundSession
 	for i := range facts.Sessions {
 		o := &facts.Sessions[i]
-		if o.Alive && o.Elsewhere == "" {
-			sessions = append(sessions, provider.BoundSession{Observed: o, Binding: &b.refresh(o, s, facts.Check).Binding})
+		if !o.Alive || o.Elsewhere != "" {
+			continue
+		}
+		bound := provider.BoundSession{Observed: o, Binding: &b.refresh(o, s, facts.Check).Binding}
+		if o.Stage == "" {
+			sessions = append(sessions, bound)
+		} else {
+			starts = append(starts, bound)
 		}
 	}
 	for name, finder := range b.finders {
 		finder.FindPanes(ofProvider(name, sessions), s, facts.Check)
 	}
-	for _, session := range sessions {
-		b.apply(session.Observed)
+	for _, start := range starts {
+		start.Binding.Left = start.Binding.Left || isSucceeded(start, sessions)
+	}
+	for _, session := range append(sessions, starts...) {
+		b.apply(session.Observed, s)
 	}
 	for i := range facts.Sessions {
 		if o := &facts.Sessions[i]; !o.Alive && o.Elsewhere == "" {
@@ -160,8 +169,10 @@ func (bound *binding) findByDescent(o *join.Observed, s *survey) {
 }
 
 // apply tells the session what its binding says.
-func (b *Binder) apply(o *join.Observed) {
+func (b *Binder) apply(o *join.Observed, s *survey) {
 	bound := b.bindings[o.ID]
+	bound.noteWindow(s)
+	bound.Title = o.Name
 	o.Pane = bound.Pane
 	o.Client = bound.Client
 	o.Alive = o.Alive && !bound.Left
@@ -173,9 +184,10 @@ func (b *Binder) apply(o *join.Observed) {
 	}
 	if o.Alive {
 		bound.exited = false
-		bound.GoneAt = time.Time{}
+		bound.GoneAt, bound.Fate = time.Time{}, provider.Fate{}
 	} else if !bound.exited {
-		bound.GoneAt = b.load(o.ID).GoneAt
+		stored := b.load(o.ID)
+		bound.GoneAt, bound.Fate = stored.GoneAt, stored.Fate
 	}
 	b.save(o.ID, bound)
 }
@@ -198,11 +210,16 @@ func (b *Binder) bindExited(o *join.Observed, s *survey) {
 		b.bindings[o.ID] = bound
 	}
 	bound.lastPass = b.pass
-	if bound.Binding == (provider.Binding{}) && !bound.asked && !o.Shared {
+	if bound.Root == (proc.Process{}) && !bound.asked && !o.Shared {
 		bound.findLeftPane(o, s)
 	}
+	if bound.judge(o, s) {
+		b.save(o.ID, bound)
+	}
+	o.CutOff = bound.Judged(o.Record) && bound.Fate.CutOff && b.providers.Get(o.Provider).Terminal != nil
+	o.Name, o.Window = cmp.Or(o.Name, bound.Title), bound.Window
 	o.Pane = board.Pane{}
-	if bound.Pane.ID == "" || bound.Root == o.Process || bound.movedOn() {
+	if bound.Pane.ID == "" || bound.Root == o.Process || bound.movedOn() || o.Machine.HasRestarted() {
 		return
 	}
 	if !proc.Alive(bound.Root) {
@@ -216,7 +233,7 @@ func (b *Binder) bindExited(o *join.Observed, s *survey) {
 		}
 		b.save(o.ID, bound)
 	}
-	o.Pane = bound.Pane
+	o.Pane, o.LeftPane = bound.Pane, bound.Pane
 	o.GoneAt = bound.GoneAt
 }
 
@@ -231,6 +248,7 @@ func (bound *binding) findLeftPane(o *join.Observed, s *survey) {
 	if pane, root, found := paneOf(panes, living); found {
 		bound.Pane = pane.Pane
 		bound.Root = root
+		bound.Window = pane.WindowOf()
 	}
 }
 

@@ -61,7 +61,7 @@ func (b *Binder) newcomers(sessions []join.Observed, s *survey, check bool) (row
 		taken[bound.Root] = true
 		n.look(provider.BoundSession{Observed: &o, Binding: &bound.Binding}, s, check, now)
 		b.save(o.ID, bound)
-		if n.row != nil && (len(n.row.Requests) > 0 || !n.mayShowOneOf(sessions)) {
+		if n.row != nil && !n.lendTo(sessions, bound.Pane) && (len(n.row.Requests) > 0 || !n.mayShowOneOf(sessions)) {
 			o.Record = n.row
 			o.Pane = bound.Pane
 			rows = append(rows, o)
@@ -75,6 +75,9 @@ func (b *Binder) takenBy(sessions []join.Observed) map[proc.Process]bool {
 	taken := make(map[proc.Process]bool, 2*len(sessions))
 	for i := range sessions {
 		o := &sessions[i]
+		if o.Stage != "" {
+			continue
+		}
 		if !o.Shared {
 			taken[o.Process] = true
 		}

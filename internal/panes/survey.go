@@ -27,7 +27,10 @@ type listing struct {
 }
 
 func (s *survey) Panes(o *join.Observed) ([]tmux.Pane, error) {
-	socket := cmp.Or(o.Socket, tmux.Enclosing().Socket)
+	return s.on(cmp.Or(o.Socket, tmux.Enclosing().Socket))
+}
+
+func (s *survey) on(socket string) ([]tmux.Pane, error) {
 	if known, asked := s.listings[socket]; asked {
 		return known.panes, known.fault
 	}

@@ -21,6 +21,8 @@ type Info struct {
 	Name string
 	// Stopped means that a signal has suspended it.
 	Stopped bool
+	// NoTerminal means that it has none to control it, or that this has hung up.
+	NoTerminal bool
 }
 
 // Alive reports whether that very process still runs. A zombie does not.

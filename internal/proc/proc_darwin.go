@@ -1,10 +1,13 @@
 package proc
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
 	"os"
 	"strings"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -22,10 +25,11 @@ func Lookup(pid int) (Info, bool) {
 		return Info{}, false
 	}
 	return Info{
-		Process: Process{PID: int(k.Proc.P_pid), Start: uint64(k.Proc.P_starttime.Nano())},
-		Parent:  int(k.Eproc.Ppid),
-		Name:    unix.ByteSliceToString(k.Proc.P_comm[:]),
-		Stopped: k.Proc.P_stat == stopped,
+		Process:    Process{PID: int(k.Proc.P_pid), Start: uint64(k.Proc.P_starttime.Nano())},
+		Parent:     int(k.Eproc.Ppid),
+		Name:       unix.ByteSliceToString(k.Proc.P_comm[:]),
+		Stopped:    k.Proc.P_stat == stopped,
+		NoTerminal: k.Eproc.Tdev == -1 || k.Eproc.Tpgid == 0,
 	}, true
 }
 
@@ -61,6 +65,13 @@ func readMachine() Machine {
 	var m Machine
 	m.Host, _ = os.Hostname()
 	m.Boot, _ = unix.Sysctl("kern.bootsessionuuid")
+	var id [16]byte
+	var wait unix.Timespec
+	//nolint:staticcheck // Without cgo there is no other way to gethostuuid(2).
+	if _, _, failed := unix.Syscall(unix.SYS_GETHOSTUUID, uintptr(unsafe.Pointer(&id)), uintptr(unsafe.Pointer(&wait)), 0); failed == 0 {
+		sum := sha256.Sum256(id[:])
+		m.System = hex.EncodeToString(sum[:4])
+	}
 	return m
 }
 

@@ -36,7 +36,7 @@ func readSmall(path string, buf []byte) []byte {
 // parseStat reads a line of proc_pid_stat(5). The name can hold blanks and brackets.
 func parseStat(pid int, stat []byte) (Info, bool) {
 	// These count the fields after the name.
-	const state, parent, start = 0, 1, 19
+	const state, parent, terminal, start = 0, 1, 4, 19
 	open := bytes.IndexByte(stat, '(')
 	end := bytes.LastIndexByte(stat, ')')
 	if open < 0 || end < open {
@@ -49,10 +49,11 @@ func parseStat(pid int, stat []byte) (Info, bool) {
 	ppid, _ := strconv.Atoi(string(fields[parent]))
 	ticks, _ := strconv.ParseUint(string(fields[start]), 10, 64)
 	return Info{
-		Process: Process{PID: pid, Start: ticks},
-		Parent:  ppid,
-		Name:    string(stat[open+1 : end]),
-		Stopped: fields[state][0] == 'T',
+		Process:    Process{PID: pid, Start: ticks},
+		Parent:     ppid,
+		Name:       string(stat[open+1 : end]),
+		Stopped:    fields[state][0] == 'T',
+		NoTerminal: string(fields[terminal]) == "0",
 	}, true
 }
 

@@ -3,6 +3,8 @@ package provider
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"os"
 	"slices"
 
 	"muster/internal/proc"
@@ -113,4 +115,12 @@ func (s Set) ParentVariables() []string {
 func RecordedCaller(s store.Store, name session.Provider, agent proc.Process) (Caller, bool) {
 	record := SessionRecord(s, session.IDOf(name, agent))
 	return Caller{Thread: record.Thread, Dir: record.Dir}, record.Thread != ""
+}
+
+// OnlyAPerson is the one guard on all that only a person may do. It refuses this process if UnderAgent would.
+func (s Set) OnlyAPerson(action string, records store.Store) error {
+	if s.UnderAgent(os.Getpid(), records) {
+		return fmt.Errorf("only a person may %s, and this muster runs under an agent or a task; ask the user to do it", action)
+	}
+	return nil
 }

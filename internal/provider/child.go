@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
-	"unicode"
 
 	"muster/internal/session"
 	"muster/internal/store"
@@ -61,14 +59,7 @@ type Command struct {
 }
 
 // PlainPrompt is a Command's Prompt for an agent that would run a leading slash as a command of its own, which no access limits.
-func PlainPrompt(task string) string {
-	// JavaScript also trims a byte order mark.
-	start := strings.TrimLeftFunc(task, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
-	if strings.HasPrefix(start, "/") {
-		return "Task: " + task
-	}
-	return task
-}
+func PlainPrompt(task string) string { return AsText(task, "/", "Task: ") }
 
 // LacksShell is Spec.Lacks for an agent that has no sandbox to run commands in.
 func LacksShell(access session.Access) []string {

@@ -17,7 +17,9 @@ func TestWhatCountsAsADialog(t *testing.T) {
 		provider     session.Provider
 		screen, asks string
 	}{
-		"beside a list of tasks":    {stage.Codex, "tasks │ Implement this plan?\n  │ › 1. Yes, implement this plan", "Implement this plan?"},
+		"beside a list of tasks": {
+			stage.Codex, "tasks │ Implement this plan?\n  │ › 1. Yes, implement this plan", "Implement this plan?",
+		},
 		"quoted in an answer":       {stage.Codex, plan + "\n› Ask Codex to do anything\n? for shortcuts", ""},
 		"a menu of the user's":      {stage.Codex, "Select a model\n› 1. gpt\n  2. other\nenter select", ""},
 		"a sign-in":                 {stage.Codex, "Welcome\n> 1. Sign in with ChatGPT\n  2. Sign in another way", "Sign in"},

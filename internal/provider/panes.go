@@ -63,6 +63,10 @@ type Binding struct {
 	Terminal string `json:"terminal,omitempty"`
 	// Sighting is the last look at the pane's text.
 	Sighting Sighting `json:"sighting,omitzero"`
+	// Window, Title and Fate are for when the session has exited. Title is what its provider calls the thread.
+	Window board.Window `json:"window,omitzero"`
+	Title  string       `json:"title,omitempty"`
+	Fate   Fate         `json:"fate,omitzero"`
 }
 
 // Survey answers questions about tmux and the process table, and asks each at most once.

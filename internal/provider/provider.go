@@ -45,6 +45,14 @@ type Spec struct {
 	// that is the server which all of a user's terminals find by themselves.
 	Serves, IsDaemon func(process proc.Info) bool
 
+	// Farewell means that its hooks say so whenever it is quit.
+	Farewell bool
+
+	// In a window that muster opens.
+	Terminal Terminal
+	// Limits are the flags that narrow what it may do. A record keeps those that its session had.
+	Limits Flags
+
 	// What its files and panes add to its hooks.
 
 	// NewFollower returns a follower of one session, which may cache what it has read in s.

@@ -113,6 +113,7 @@ func (h Host) session(s *board.Session) *board.Session {
 		State:      safeState(s.State),
 		Note:       text.Line(s.Note),
 		Outcome:    safeOutcome(s),
+		Resumable:  s.Resumable && s.State == session.Exited,
 		Title:      text.Line(s.Title),
 		Preview:    text.Line(s.Preview),
 		Returned:   s.Returned,

@@ -52,6 +52,7 @@ type Event struct {
 	Title      string  `json:"title,omitempty"`
 	Tokens     int     `json:"tokens,omitempty"`
 	Access     Access  `json:"access,omitempty"`
+	Mode       string  `json:"mode,omitempty"`
 	Context    Context `json:"context,omitzero"`
 	// Usage is the total so far.
 	Usage Usage `json:"usage,omitzero"`

@@ -56,6 +56,7 @@ func (r *Record) describe(e Event) {
 		r.Threads = Newest(append(r.Threads, r.Thread), maxThreads)
 	}
 	r.Access = cmp.Or(e.Access, r.Access)
+	r.Mode = cmp.Or(e.Mode, r.Mode)
 	r.Dir = cmp.Or(e.Dir, r.Dir)
 	r.Model = cmp.Or(e.Model, r.Model)
 	r.Context = e.Context.Or(r.Context)

@@ -21,6 +21,10 @@ type Origin struct {
 	Shell bool `json:"shell,omitempty"`
 	// Socket is the tmux socket in the agent's environment: where to look for its pane.
 	Socket string `json:"socket,omitempty"`
+	// Server is the pid of that socket's server.
+	Server int `json:"server,omitempty"`
+	// Farewell means that it sends Closed whenever it is quit, so that an exit without one is a crash.
+	Farewell bool `json:"farewell,omitempty"`
 	// Home is the agent's configuration directory.
 	Home string `json:"home,omitempty"`
 }
@@ -82,12 +86,26 @@ type Record struct {
 
 	// Access is what the lead may do itself, and so the most that it may delegate.
 	Access Access `json:"access,omitempty"`
+	// Mode is its provider's own word for that, and Limits are the flags on its command line that narrow it.
+	Mode   string   `json:"mode,omitempty"`
+	Limits []string `json:"limits,omitempty"`
+	// Stage is set on a record that muster keeps for an agent that it has started, until that has one of its own.
+	Stage Stage `json:"stage,omitempty"`
 
 	Requests  []Request  `json:"asks,omitempty"`
 	Subagents []Subagent `json:"children,omitempty"`
 	Launches  []Launch   `json:"launches,omitempty"`
 	Private   Private    `json:"private"`
 }
+
+// Stage is how far muster has come with an agent that it starts.
+type Stage string
+
+// The stages.
+const (
+	Preparing Stage = "preparing"
+	Starting  Stage = "starting"
+)
 
 // Request is an open request for permission, or a question.
 type Request struct {
@@ -173,6 +191,20 @@ func (r *Record) MayLeaveOutcome() bool {
 	quit := r.Ended && r.Quit
 	return !quit && (r.Turn != Idle || len(r.Launches) > 0) && time.Since(r.UpdatedAt) < Linger
 }
+
+// HasConversation reports whether its thread has had a prompt, without which no agent stores one.
+func (r *Record) HasConversation() bool { return r.Thread != "" && (r.Title != "" || r.Turn != Idle) }
+
+// TookUp reports whether the session has resumed the conversation that another one left.
+func (r *Record) TookUp(earlier *Record) bool {
+	if r.ID == earlier.ID || r.Provider != earlier.Provider || !slices.Contains(r.Threads, earlier.Thread) {
+		return false
+	}
+	return r.StartedAt.After(earlier.UpdatedAt) || r.Thread == earlier.Thread && r.UpdatedAt.After(earlier.UpdatedAt)
+}
+
+// ResumableFor is how long a session that was cut off stays on the board.
+const ResumableFor = 14 * 24 * time.Hour
 
 // Linger is how long an exited session stays for the sake of its groups.
 const Linger = 24 * time.Hour

@@ -14,6 +14,7 @@ import (
 const (
 	SidebarLock = "sidebar"
 	MarksLock   = "marks"
+	ResumeLock  = "resume"
 	InboxLock   = "inboxes"
 )
 

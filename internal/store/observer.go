@@ -33,7 +33,7 @@ func (s Store) SaveVisit(v board.Visit) error {
 // Claim reports whether this process is the first on its machine to ask for an event.
 // If that cannot be recorded, it is better told twice than never.
 func (s Store) Claim(event string) bool {
-	path := filepath.Join(s.Dir(Alerts), Key(fmt.Sprint(proc.Here(), event)))
+	path := filepath.Join(s.Dir(Alerts), Key(proc.Here().Key()+" "+event))
 	err := InDir(s.Dir(Alerts), func() error {
 		f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
 		if err != nil {
@@ -42,4 +42,18 @@ func (s Store) Claim(event string) bool {
 		return f.Close()
 	})
 	return !errors.Is(err, fs.ErrExist)
+}
+
+// SayOnce returns what advice has to say on a subject, as one note or none. Once it has said something, it is never asked again.
+func (s Store) SayOnce(subject string, advice func() string) []string {
+	path := filepath.Join(s.Dir(Advice), Key(subject))
+	if disk.Stat(path).Exists() {
+		return nil
+	}
+	said := advice()
+	if said == "" {
+		return nil
+	}
+	_ = s.WriteFile(path, []byte(said)) // At worst it is said again.
+	return []string{said}
 }

@@ -24,6 +24,9 @@ type Area struct {
 	kept time.Duration
 }
 
+// Kept returns how long its entries are kept.
+func (a Area) Kept() time.Duration { return a.kept }
+
 // How long entries are kept. No sweep looks at an area that is kept untilRemoved: its entries' owners remove them, or the user does.
 const (
 	untilRemoved = time.Duration(math.MaxInt64)
@@ -40,6 +43,8 @@ var (
 	Applied      = Area{"applied", untilRemoved}
 	Merges       = Area{"merges", untilRemoved}
 	Receipts     = Area{"receipts", untilRemoved}
+	Advice       = Area{"advice", untilRemoved}
+	Worked       = Area{"worked", untilRemoved}
 	Places       = Area{"places", untilRemoved}
 	Queues       = Area{"queues", untilRemoved}
 	// Conversations holds locks, one of which may be held for days.
@@ -48,6 +53,8 @@ var (
 	ToolCaches    = Area{"cache/tools", untilRemoved}
 
 	Inboxes    = Area{"wake/inboxes", 90 * day}
+	History    = Area{"history", 90 * day}
+	Drafts     = Area{"drafts", 90 * day}
 	Outputs    = Area{"output", 30 * day}
 	ChildFiles = Area{"launch", 30 * day}
 	Trash      = Area{"trash", 7 * day}
@@ -65,6 +72,7 @@ var (
 	Trails    = Area{"cache/trails", session.Linger}
 
 	Sessions    = Area{"sessions", briefly}
+	Starts      = Area{"starts", briefly}
 	Pending     = Area{"pending", briefly}
 	Locks       = Area{"locks", briefly}
 	Transcripts = Area{"transcripts", briefly}
@@ -100,6 +108,11 @@ func (s Store) Path(area Area, name string) string { return filepath.Join(s.Dir(
 // Transcript returns where the hook keeps the end of a thread's conversation, for an agent that has no transcript of its own.
 func (s Store) Transcript(thread string) string {
 	return filepath.Join(s.Dir(Transcripts), Key(thread))
+}
+
+// PastTranscript returns where the history keeps that once its session has gone.
+func (s Store) PastTranscript(thread string) string {
+	return filepath.Join(s.Dir(History), Key(thread))
 }
 
 // Key turns any text into a name that is safe in a path.

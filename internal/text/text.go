@@ -2,9 +2,11 @@
 package text
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -164,4 +166,20 @@ func tail(line string, most int) string {
 		return end[blank+1:]
 	}
 	return end
+}
+
+// Dashed keeps a text's letters and digits, in lower case, with a dash between words. It ends after so many characters.
+func Dashed(s string, most int) string {
+	words := strings.FieldsFunc(strings.ToLower(s), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
+	return strings.TrimSuffix(head(strings.Join(words, "-"), most), "-")
+}
+
+// NameFor names a piece of work by the first telling words of its prompt.
+func NameFor(prompt string) string {
+	const mostWords, longest = 4, 40
+	words := slices.DeleteFunc(strings.Split(Dashed(strings.NewReplacer("'", "", "’", "").Replace(Line(prompt)), LineLimit), "-"),
+		func(word string) bool {
+			return slices.Contains([]string{"a", "an", "the", "please", "to", "of", "for", "in", "and"}, word)
+		})
+	return cmp.Or(Dashed(strings.Join(words[:min(len(words), mostWords)], " "), longest), "work")
 }

@@ -12,8 +12,11 @@ import (
 type Pane struct {
 	board.Pane
 	// PID is the process that the pane was started with.
-	PID             int
-	Session, Window string
+	PID                     int
+	Session, Window         string
+	SessionName, WindowName string
+	// namedByTmux is true of a window that goes by its program, and previous of the pane that was active before.
+	namedByTmux, previous bool
 	// Title is whatever the pane's program last set, and Dir where that program runs.
 	Title, Dir string
 	// Terminal is the path of its device.
@@ -53,6 +56,10 @@ func (t Tmux) Panes() ([]Pane, error) {
 			textField(paneMarkOption, &p.wants),
 			textField(windowMarkOption, &p.windowMark),
 			textField(panesOption, &p.mark),
+			flag("pane_last", &p.previous),
+			flag("automatic-rename", &p.namedByTmux),
+			textField("session_name", &p.SessionName),
+			textField("window_name", &p.WindowName),
 			textField("pane_tty", &p.Terminal),
 			textField("pane_title", &p.Title),
 			textField("pane_current_path", &p.Dir),

@@ -53,7 +53,8 @@ func (s *liveSidebar) keepNames() error {
 	}
 	commands := []command{{"set-option", "-p", "-t", s.Pane, unnamedOption, "1"}}
 	if format != keepName {
-		commands = append(commands, command{"set-option", "-g", ownRenameOption, format}, command{"set-option", "-gw", renameOption, keepName})
+		commands = append(commands, command{"set-option", "-g", ownRenameOption, format},
+			command{"set-option", "-gw", renameOption, keepName})
 	}
 	_, err = s.run(commands...)
 	return err

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -46,41 +47,51 @@ func ChangedOnlyOn(top, pattern, commit string) ([]string, error) {
 	return slices.Compact(paths), err
 }
 
-// Add makes the worktree, on a new branch from its base, for the checkout at from. It returns it with its git
-// directory, and with a number after its branch's name if that was taken. Submodules are copied from that checkout.
+// Add makes the branch at the base and an empty worktree, for Prepare to fill. It returns the worktree with its git
+// directory, and with a number after its branch's name if that was taken. from is any folder of the repository.
 func (w Worktree) Add(from string) (Worktree, error) {
-	if err := w.register(from); err != nil {
-		return Worktree{}, err
-	}
-	if err := w.checkOut(from); err != nil {
-		return Worktree{}, errors.Join(err, Discard(from, w.Path))
-	}
-	return w, nil
+	err := w.register(from, func(r git.Runner) (undo func() error, err error) {
+		taken, err := branchNames(r)
+		if err != nil {
+			return nil, err
+		}
+		w.Branch = freeName(w.Branch, taken)
+		err = r.Do("update-ref", "--create-reflog", "-m", madeFor+filepath.Base(w.Path), w.ref(), w.Base, "")
+		return func() error { return r.Do("update-ref", "-d", w.ref(), w.Base) }, err
+	})
+	return w, err
 }
 
-// register makes the branch and an empty worktree. One muster does so at a time, since git trips over a half-made one.
-func (w *Worktree) register(from string) error {
-	lock, err := lockDir(git.CommonDirOf(git.DirOf(from)))
+// branchNames returns them in lower case, since a file system may not tell the cases apart.
+func branchNames(r git.Runner) ([]string, error) {
+	names, err := r.Text("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+	return strings.Fields(strings.ToLower(names)), err
+}
+
+// register makes an empty worktree, once branch has seen to its branch. One muster does so at a time, since git trips over
+// a half-made one.
+func (w *Worktree) register(from string, branch func(git.Runner) (undo func() error, err error)) error {
+	gitDir := git.DirOf(from)
+	if !present(gitDir) {
+		gitDir = from
+	}
+	lock, err := lockDir(git.CommonDirOf(gitDir))
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
 	r := git.At(from)
-	taken, err := r.Text("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+	undo, err := branch(r)
 	if err != nil {
 		return err
 	}
-	w.Branch = freeName(w.Branch, strings.Fields(strings.ToLower(taken)))
-	if err := r.Do("update-ref", "--create-reflog", "-m", madeFor+filepath.Base(w.Path), w.ref(), w.Base, ""); err != nil {
-		return err
-	}
 	if err := r.Do("worktree", "add", "--quiet", "--no-checkout", "--", w.Path, w.Branch); err != nil {
-		return errors.Join(err, r.Do("update-ref", "-d", w.ref(), w.Base))
+		return errors.Join(err, undo())
 	}
 	w.GitDir = git.DirOf(disk.Resolve(w.Path))
 	w.shareKeys(git.CommonDirOf(w.GitDir))
-	w.shareKeys(git.DirOf(from))
-	return nil
+	w.shareKeys(gitDir)
+	return os.WriteFile(filepath.Join(w.GitDir, git.UnpreparedMark), []byte(w.Source), 0o600)
 }
 
 // freeName numbers each part of a branch's name that clashes. git cannot hold both a branch and others below its name.
@@ -105,26 +116,36 @@ func freeName(name string, taken []string) string {
 	return free
 }
 
-func (w Worktree) checkOut(from string) error {
+func (w Worktree) checkedOut() bool { return present(filepath.Join(w.GitDir, "index")) }
+
+// checkOut writes the files of HEAD, unless that was done. Submodules are copied from the user's checkout.
+func (w Worktree) checkOut(ctx context.Context) error {
 	r, err := w.files()
 	if err != nil {
 		return err
 	}
-	if err := r.Do("read-tree", "--reset", "-u", w.Base); err != nil {
-		return err
+	if !w.checkedOut() {
+		_ = os.Remove(filepath.Join(w.GitDir, "index.lock")) // A checkout that was killed leaves it.
+		if err := r.Until(ctx).Do("read-tree", "--reset", "-u", "HEAD"); err != nil {
+			return err
+		}
 	}
-	submodules, err := submodulesOf(r, w.Base)
+	if w.Source == "" || !present(filepath.Join(w.Path, ".gitmodules")) {
+		return nil
+	}
+	submodules, err := submodulesOf(r, "HEAD")
 	for path, commit := range submodules {
-		err = errors.Join(err, w.copySubmodule(filepath.Join(from, path), path, commit))
+		err = errors.Join(err, w.copySubmodule(ctx, path, commit))
 	}
 	return err
 }
 
-// copySubmodule clones the checkout at source, if there is one and it has the commit. The clone's git directory
+// copySubmodule clones the user's checkout of a submodule, if there is one and it has the commit. The clone's git directory
 // lies where git would put it, and goes with the worktree.
-func (w Worktree) copySubmodule(source, path, commit string) error {
+func (w Worktree) copySubmodule(ctx context.Context, path, commit string) error {
+	source := filepath.Join(w.Source, path)
 	theirs := git.At(source)
-	if !present(filepath.Join(source, ".git")) || theirs.CommitOf(commit) == "" {
+	if present(filepath.Join(w.Path, path, ".git")) || !present(filepath.Join(source, ".git")) || theirs.CommitOf(commit) == "" {
 		return nil
 	}
 	inner := Worktree{Path: filepath.Join(w.Path, path), GitDir: filepath.Join(w.GitDir, "modules", path), Base: commit, Source: source}
@@ -153,7 +174,7 @@ func (w Worktree) copySubmodule(source, path, commit string) error {
 		return err
 	}
 	inner.shareKeys(git.DirOf(source))
-	return inner.checkOut(source)
+	return inner.checkOut(ctx)
 }
 
 // Discard undoes as much of an Add as was done, for a worktree in which nothing has run.
@@ -182,4 +203,14 @@ func Abandon(from, path string) error {
 		}
 	}
 	return Discard(from, path)
+}
+
+// MakeFolder makes one of the base's folders before the checkout does, so that it can be named as a place to run.
+func (w Worktree) MakeFolder(below string) {
+	if below == "." {
+		return
+	}
+	if kind, _ := w.repository().Text("cat-file", "-t", w.Base+":"+below); kind == "tree" {
+		_ = os.MkdirAll(filepath.Join(w.Path, below), 0o777) // Without it, the top is the place.
+	}
 }

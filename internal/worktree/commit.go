@@ -46,7 +46,7 @@ func (w Work) Notes() (notes []string) {
 // Commit puts the worktree's work on its branch, and returns to that branch if HEAD has left it. It does neither in the middle
 // of a rebase or a conflict, and nothing if the branch has it all. A worktree that has gone is only measured.
 func (w Worktree) Commit(message string) (Work, error) {
-	if !w.Exists() {
+	if !w.hasFiles() {
 		return w.workOnBranch()
 	}
 	lock, err := lockDir(w.GitDir)

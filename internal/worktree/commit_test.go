@@ -221,6 +221,7 @@ func TestAPartialCloneFetchesTheFilesOfItsBase(t *testing.T) {
 		git clone -q --filter=blob:none "file://$PWD" "$HOME/partial"`)
 	w, err := Worktree{Path: r.Home + "/work", Branch: "b", Base: r.user("git rev-parse HEAD~")}.Add(r.Home + "/partial")
 	r.Check(err)
+	r.Check(w.Prepare(t.Context(), Preparation{}))
 	data, err := os.ReadFile(w.Path + "/a")
 	r.Check(err)
 	equal(t, "the file's start", string(data[:2]), "1\n")

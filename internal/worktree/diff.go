@@ -80,7 +80,7 @@ func quotedPath(path string) string {
 
 // span returns the two commits between which the work lies, as Commit would leave it.
 func (w Worktree) span() (start, end string, notes []string, err error) {
-	if !w.Exists() {
+	if !w.hasFiles() {
 		k, err := w.kept()
 		if end = w.tip(k); err != nil || end == "" {
 			return "", "", nil, w.errGone()

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -269,6 +270,7 @@ func play(st *stage.Stage, seed uint64) (outcomes []string) {
 	w, err := Worktree{Path: ours.work, Branch: "muster/g/a", Base: ours.must(ours.top, "git rev-parse HEAD"),
 		Source: ours.top}.Add(ours.top)
 	st.Check(err)
+	st.Check(w.Prepare(context.Background(), Preparation{}))
 	plain.must(plain.top, "git worktree add -q -b muster/g/a ../work")
 	j := job{Worktree: w, Top: ours.top, Scratch: st.Root + "/scratch"}
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -76,9 +77,13 @@ func (w Worktree) checkSubmodules(unchanged map[string]bool) error {
 
 // checkNoRepository looks in ignored folders too. A folder that cannot be read could hold anything.
 func (w Worktree) checkNoRepository(known map[string]bool) error {
+	placed := git.AllPlacedIn(w.Path, w.GitDir)
 	return filepath.WalkDir(w.Path, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
+		}
+		if entry.IsDir() && placed.Has(strings.TrimPrefix(path, w.Path+"/")+"/") {
+			return filepath.SkipDir
 		}
 		dir := filepath.Dir(path)
 		bare := entry.Name() == "HEAD" && present(dir+"/objects") && present(dir+"/refs")
@@ -113,17 +118,18 @@ func (w Worktree) checkTrashSize() error {
 	return err
 }
 
-// untracked lists what the worktree holds that git does not, ignored or not, but for links to the user's files and
-// copies of them. A folder of such files is one entry.
+// untracked lists what the worktree holds that git does not, ignored or not, but for what preparing put there, links to
+// the user's files and copies of them. A folder of such files is one entry.
 func (w Worktree) untracked() ([]string, error) {
 	paths, err := w.plain().List("ls-files", "-z", "--others", "--directory", "--no-empty-directory")
-	return slices.DeleteFunc(withoutMountPoints(w.Path, paths), w.sameAsSource), err
+	return w.withoutPlaced(slices.DeleteFunc(withoutMountPoints(w.Path, paths), w.sameAsSource)), err
 }
 
 // Ignored lists those of the untracked files that git ignores, and that the work does not name as left.
 func (w Worktree) Ignored(work Work) ([]string, error) {
 	paths, err := w.plain().List("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--no-empty-directory")
-	return slices.DeleteFunc(slices.DeleteFunc(withoutMountPoints(w.Path, paths), w.sameAsSource), within(work.Left)), err
+	paths = w.withoutPlaced(slices.DeleteFunc(withoutMountPoints(w.Path, paths), w.sameAsSource))
+	return slices.DeleteFunc(paths, within(work.Left)), err
 }
 
 func (w Worktree) retired() string { return w.Path + ".removing" }
@@ -148,7 +154,12 @@ func (w Worktree) Remove(work Work, trash string, guard func(retire func() error
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range trashed {
+	// A person may have edited one of these while the set-up ran.
+	inSight := slices.Sorted(maps.Keys(w.placed().Paths()))
+	for _, path := range slices.Concat(trashed, inSight) {
+		if !present(filepath.Join(w.retired(), path)) {
+			continue
+		}
 		if err := moveAcross(filepath.Join(w.retired(), path), filepath.Join(trash, path)); err != nil {
 			return nil, err
 		}
@@ -162,11 +173,14 @@ func (w Worktree) Remove(work Work, trash string, guard func(retire func() error
 // checkUnchanged is the last look before a removal: the tracked files must be those of the commit that was made for it.
 func (w Worktree) checkUnchanged(tip string) error {
 	r, err := w.files()
-	if err != nil {
+	if err != nil || !w.checkedOut() && w.Unprepared() {
 		return err
 	}
-	edits, err := r.WithEnv("GIT_OPTIONAL_LOCKS=0").Text("status", "--porcelain", "--untracked-files=no", "--ignore-submodules=dirty")
-	if err == nil && (edits != "" || r.CommitOf("HEAD") != tip) {
+	edits, err := r.WithEnv("GIT_OPTIONAL_LOCKS=0").
+		List("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty")
+	placed := w.placed()
+	edits = slices.DeleteFunc(edits, func(edit string) bool { return placed.Has(edit[len("XY "):]) })
+	if err == nil && (len(edits) > 0 || r.CommitOf("HEAD") != tip) {
 		return errors.New("it changed while it was being cleaned")
 	}
 	return err

@@ -41,6 +41,12 @@ func stageBeside(t *testing.T) *stage.Stage {
 }
 
 func rigOn(s *stage.Stage, before string) *rig {
+	r := unpreparedOn(s, before)
+	r.Check(r.w.Prepare(r.T.Context(), Preparation{}))
+	return r
+}
+
+func unpreparedOn(s *stage.Stage, before string) *rig {
 	r := &rig{Stage: s}
 	if strings.Contains(before, "git lfs") {
 		r.Need("git-lfs")

@@ -92,6 +92,8 @@ func (w Worktree) stage(s *snapshot, known []string) error {
 	if err != nil {
 		return err
 	}
+	placed := w.placed()
+	edits = slices.DeleteFunc(edits, func(c change) bool { return placed.Has(c.path) })
 	if err := s.update(pathsWhere(edits, change.deletes), "--force-remove"); err != nil {
 		return err
 	}
@@ -103,14 +105,15 @@ func (w Worktree) stage(s *snapshot, known []string) error {
 	if err != nil {
 		return err
 	}
-	fresh := slices.Concat(withoutMountPoints(w.Path, untracked), staged)
+	fresh := slices.DeleteFunc(slices.Concat(withoutMountPoints(w.Path, untracked), staged), placed.Has)
 	left, err := w.whatToLeave(s.git, fresh, committedLinks, known[0])
 	if err != nil {
 		return err
 	}
 	s.left = append(s.left, left...)
 	isLeft := within(left)
-	if err := s.update(slices.DeleteFunc(slices.Concat(staged, committedLinks), not(isLeft)), "--force-remove"); err != nil {
+	stays := func(path string) bool { return !isLeft(path) && !placed.Has(path) }
+	if err := s.update(slices.DeleteFunc(slices.Concat(staged, committedLinks), stays), "--force-remove"); err != nil {
 		return err
 	}
 	taken := slices.DeleteFunc(slices.Concat(pathsWhere(edits, change.writes), fresh), isLeft)

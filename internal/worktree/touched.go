@@ -17,7 +17,7 @@ import (
 // A file that a symlink leads to is also tried by the path through that link. One that is as the user has it has not changed.
 func (w Worktree) Touched(matters func(path string) bool) ([]string, error) {
 	tip := w.BranchTip()
-	if !w.Exists() {
+	if !w.hasFiles() {
 		work, err := w.workOnBranch()
 		if err != nil {
 			return nil, err
@@ -38,6 +38,9 @@ func (w Worktree) Touched(matters func(path string) bool) ([]string, error) {
 
 // TouchedOnDisk is Touched without what only the branch holds.
 func (w Worktree) TouchedOnDisk(matters func(path string) bool) ([]string, error) {
+	if !w.hasFiles() {
+		return nil, nil
+	}
 	onDisk, _, err := w.changedFiles()
 	return w.thatMatter(onDisk, matters), err
 }
@@ -74,7 +77,7 @@ func (w Worktree) changedFiles() (paths []string, tree string, err error) {
 	if err != nil {
 		return nil, "", err
 	}
-	for _, path := range withoutMountPoints(w.Path, others) {
+	for _, path := range slices.DeleteFunc(withoutMountPoints(w.Path, others), git.AllPlacedIn(w.Path, w.GitDir).Has) {
 		paths = append(paths, filesBelow(w.Path, path)...)
 	}
 	submodules, err := submodulesOf(r, s.tree)

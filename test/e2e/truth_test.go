@@ -174,7 +174,8 @@ func TestTruthOfCodexTitle(t *testing.T) {
 	a := s.pane.Start(Codex)
 	thinking, childThinks := script.NewGate(), script.NewGate()
 	ask := func(command string) script.Step {
-		return script.Tool("exec_command", script.Args{"cmd": command, "sandbox_permissions": "require_escalated", "justification": "May I?"})
+		return script.Tool("exec_command", script.Args{"cmd": command, "sandbox_permissions": "require_escalated",
+			"justification": "May I?"})
 	}
 	s.Model.On("think first", thinking.Hold(ask("touch made")), script.Say("Made."))
 	s.Model.On("hand it on", script.Tool("multi_agent_v1.spawn_agent", script.Args{"message": "Count the files"}), script.Say("Handed on."))

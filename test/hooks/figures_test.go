@@ -53,9 +53,12 @@ func TestFiguresAgreeWithTheAgents(t *testing.T) {
 	}{
 		"an advisor": {stage.Claude, []string{advised}, 92, 275},
 		"rows written again": {
-			stage.Claude, []string{response("a", 1, 10, ""), response("b", 2, 20, ""), response("a", 1, 10, ""), response("c", 3, 5, "")}, 5, 35,
+			stage.Claude, []string{response("a", 1, 10, ""), response("b", 2, 20, ""), response("a", 1, 10, ""), response("c", 3, 5, "")},
+			5, 35,
 		},
-		"a branch":              {stage.Claude, []string{response("a", 1, 50, `,"forkedFrom":{"sessionId":"x"}`), response("b", 2, 60, "")}, 60, 60},
+		"a branch": {
+			stage.Claude, []string{response("a", 1, 50, `,"forkedFrom":{"sessionId":"x"}`), response("b", 2, 60, "")}, 60, 60,
+		},
 		"an overflow":           {stage.Codex, []string{recorded(600), counted(600, 150), counted(400, 0)}, 400, 600},
 		"a turn after that":     {stage.Codex, []string{counted(400, 0), recorded(610), counted(410, 10)}, 10, 610},
 		"a Codex that is older": {stage.Codex, []string{counted(70, 30)}, 30, 70},
@@ -92,19 +95,23 @@ func TestPagesAgreeWithTheAgents(t *testing.T) {
 		}
 		page := pageOf(t, gemini.Name, hookNamed("AfterAgent"),
 			`{"type":"gemini","toolCalls":[`+call("a", `no\nExit Code: 3`)+","+call("b", `a log:\nExit Code: 3\nof last week`)+`]}`)
-		rig.Equal(t, "the calls", fmt.Sprint(page.Calls[0].State, " ", page.Calls[0].Error, ", ", page.Calls[1].State), "failed Exit code 3\nno, done")
+		rig.Equal(t, "the calls", fmt.Sprint(page.Calls[0].State, " ", page.Calls[0].Error, ", ", page.Calls[1].State),
+			"failed Exit code 3\nno, done")
 	})
 	t.Run("Codex's patches", func(t *testing.T) {
 		const patch = "*** Begin Patch\n*** Update File: a.go\n@@\n-old\n+new\n+more\n*** Delete File: b.go\n*** End Patch"
 		quoted, _ := json.Marshal(patch)
-		for _, script := range []string{"text(await tools.apply_patch(" + string(quoted) + "))", "const p = `" + patch + "`; await tools.apply_patch(p)"} {
+		for _, script := range []string{"text(await tools.apply_patch(" + string(quoted) + "))", "const p = `" + patch +
+			"`; await tools.apply_patch(p)"} {
 			input, _ := json.Marshal(script)
 			page := pageOf(t, stage.Codex,
-				strings.Replace(hookNamed("PermissionRequest"), "{", `{"tool_name":"apply_patch","tool_input":{"command":`+string(quoted)+`},`, 1),
+				strings.Replace(hookNamed("PermissionRequest"), "{",
+					`{"tool_name":"apply_patch","tool_input":{"command":`+string(quoted)+`},`, 1),
 				`{"type":"response_item","payload":{"type":"custom_tool_call","call_id":"c","name":"exec","input":`+string(input)+`}}`)
 			rig.Equal(t, "the row", page.Preview, "Allow: Edit a.go +2 -1, b.go deleted")
 			rig.Equal(t, "the call", page.Calls[0].Tool+" "+page.Calls[0].Input, "Edit a.go +2 -1, b.go deleted")
-			rig.Equal(t, "the request", page.Requests[0].Text, "a.go +2 -1, b.go deleted\nupdate a.go\n@@\n- old\n+ new\n+ more\n\ndelete b.go")
+			rig.Equal(t, "the request", page.Requests[0].Text,
+				"a.go +2 -1, b.go deleted\nupdate a.go\n@@\n- old\n+ new\n+ more\n\ndelete b.go")
 		}
 	})
 }

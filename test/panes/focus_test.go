@@ -14,7 +14,10 @@ func TestAResultStaysUnseenUntilTheTerminalHasTheFocus(t *testing.T) {
 	a := s.AgentInPane(stage.Claude, "work")
 	s.Tmux("select-window", "-t", a.Pane)
 	terminal.Keys("-H", "1b", "5b", "4f")
-	s.Until("tmux hears that the focus has gone", func() bool { return s.Tmux("list-clients", "-F", "#{m:*focused*,#{client_flags}}") == "0" })
+	s.Until("tmux hears that the focus has gone", func() bool {
+		return s.Tmux("list-clients", "-F",
+			"#{m:*focused*,#{client_flags}}") == "0"
+	})
 	a.Event("Stop")
 	s.Run("muster", "status", "--tmux")
 	unseen := func() bool { return s.Board().Cards[0].Sessions[0].Unseen }

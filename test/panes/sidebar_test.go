@@ -142,7 +142,8 @@ func TestTheKeyTakesTheKeyboardInAndOutAndRenamesNothing(t *testing.T) {
 		rig.Equal(t, "the name that tmux would give", d.Format(side, "#{E:automatic-rename-format}"), name)
 		d.press("a")
 		d.Until("the keyboard is back", func() bool { return d.mine.Pane() == own })
-		rig.Equal(t, "the name that it gives then", d.Format(own, "#{E:automatic-rename-format}"), d.Format(own, "in #{pane_current_command}"))
+		rig.Equal(t, "the name that it gives then", d.Format(own, "#{E:automatic-rename-format}"),
+			d.Format(own, "in #{pane_current_command}"))
 	}
 	d.toggle()
 	rig.Equal(t, "the user's format", d.Tmux("show-options", "-gw", "automatic-rename-format"), format)

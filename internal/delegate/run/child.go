@@ -23,6 +23,9 @@ const pipeGrace = 2 * time.Second
 
 // runWithinBounds is run, and names the agents' settings that changed meanwhile in spite of the task's bounds.
 func (v supervisor) runWithinBounds(ctx context.Context, t *ledger.Task) (progress provider.Output, changedSettings string, err error) {
+	if err := v.prepare(ctx, t); err != nil {
+		return progress, "", err
+	}
 	bounds, err := v.boundsOf(t)
 	if err != nil {
 		return progress, "", err

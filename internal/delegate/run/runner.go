@@ -1,7 +1,7 @@
 // Package run runs tasks: it gives each a supervisor, at once or from a queue, starts its child, and commits what that leaves.
 //
 //	queue.go, waiter.go   a supervisor of its own, at once or when a place is free
-//	supervisor.go         the child (child.go), what it prints (progress.go) and what it starts (guard.go)
+//	supervisor.go         its worktree (prepare.go), the child (child.go), what it prints (progress.go) and what it starts (guard.go)
 //	keep.go               the commit of what it left in its worktree
 package run
 

@@ -45,6 +45,10 @@ func Spec() *provider.Spec {
 		Transcript:    p.Transcript,
 		Todos:         p.Todos,
 
+		Farewell: true,
+		Terminal: p,
+		Limits:   limitingFlags(),
+
 		Installer:   p,
 		Registrar:   p,
 		StatusLiner: p,

@@ -109,7 +109,7 @@ func (Provider) Events(data []byte, from session.Origin) ([]session.Event, error
 		return nil, err
 	}
 	e.InRun = p.AgentType == "workflow-subagent" || strings.Contains(p.AgentTranscript, "/subagents/workflows/")
-	e.Access = accessOf(p.Mode)
+	e.Access, e.Mode = accessOf(p.Mode), lenient.ID(p.Mode)
 	if p.Name == "SessionStart" && p.Source == "fork" {
 		e.ForkedFrom = threadBeforeJob(from.Home, from.Process)
 	}

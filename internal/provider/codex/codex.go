@@ -41,6 +41,8 @@ func Spec() *provider.Spec {
 		Unprompted:    unprompted,
 		Transcript:    p.Transcript,
 
+		Terminal: p,
+
 		Installer:    p,
 		Registrar:    p,
 		Answerer:     p,

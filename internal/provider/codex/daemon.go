@@ -151,6 +151,9 @@ func headlessCommand(args []string) string {
 	headless := []string{"app-server", "exec", "e", "review", "queue", "mcp-server", "sandbox"}
 	takesValue := []string{"-c", "--config", "-p", "--profile", "-m", "--model", "-C", "--cd", "--add-dir"}
 	for i, word := range args {
+		if word == "--" {
+			break
+		}
 		isValue := i > 0 && slices.Contains(takesValue, args[i-1])
 		if !isValue && slices.Contains(headless, word) {
 			return word

@@ -121,7 +121,8 @@ func bindByTitle(s provider.BoundSession, sessions []provider.BoundSession, surv
 		}
 	}
 	*s.Binding = provider.Binding{
-		Pane: found.Pane.Pane, Root: found.root, Client: found.client, At: now, AnsweredBy: s.Binding.AnsweredBy, AskedAt: s.Binding.AskedAt,
+		Pane: found.Pane.Pane, Root: found.root, Client: found.client, At: now, AnsweredBy: s.Binding.AnsweredBy,
+		AskedAt: s.Binding.AskedAt,
 	}
 	return nil
 }

@@ -59,14 +59,15 @@ type rowPayload struct {
 			} `json:"entries"`
 		} `json:"file_system"`
 	} `json:"permission_profile"`
-	Model      string          `json:"model"`
-	Output     json.RawMessage `json:"output"`
-	Originator string          `json:"originator"`
-	Source     string          `json:"thread_source"`
-	ForkedFrom string          `json:"forked_from_id"`
-	Reviewer   string          `json:"approvals_reviewer"`
-	AgentPath  string          `json:"agent_path"`
-	Nickname   string          `json:"agent_nickname"`
+	Model      string                `json:"model"`
+	Output     json.RawMessage       `json:"output"`
+	Originator string                `json:"originator"`
+	Source     string                `json:"thread_source"`
+	ForkedFrom string                `json:"forked_from_id"`
+	Approvals  lenient.Later[string] `json:"approval_policy"`
+	Reviewer   string                `json:"approvals_reviewer"`
+	AgentPath  string                `json:"agent_path"`
+	Nickname   string                `json:"agent_nickname"`
 
 	// The rest is a message, a tool call or an item.
 	Role, Name, Message string

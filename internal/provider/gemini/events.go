@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"muster/internal/lenient"
+	"muster/internal/provider"
 	"muster/internal/provider/commandhook"
 	"muster/internal/session"
 	"muster/internal/text"
@@ -61,7 +62,7 @@ type childNews struct {
 }
 
 // Events implements Spec.Events.
-func (Provider) Events(payload []byte, _ session.Origin) ([]session.Event, error) {
+func (Provider) Events(payload []byte, from session.Origin) ([]session.Event, error) {
 	p, err := lenient.Decode[hookPayload](payload)
 	if err != nil {
 		return nil, err
@@ -70,6 +71,7 @@ func (Provider) Events(payload []byte, _ session.Origin) ([]session.Event, error
 	if err != nil || !p.classify(&e) {
 		return nil, err
 	}
+	e.Quit = e.Quit && !provider.LostItsPane(from)
 	return []session.Event{e}, nil
 }
 

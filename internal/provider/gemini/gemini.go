@@ -35,6 +35,10 @@ func Spec() *provider.Spec {
 		Dialogs:       dialogs(),
 		Transcript:    p.Transcript,
 
+		Farewell: true,
+		Terminal: p,
+		Limits:   limitingFlags(),
+
 		Installer: p,
 		Registrar: p,
 

@@ -33,14 +33,15 @@ func titleState(title string) session.State {
 
 // dialogs are looked for before a session begins and during a turn, when none of them can be a menu that the user has opened.
 func dialogs() *provider.Dialogs {
-	return &provider.Dialogs{Cursor: `^\s*│\s*● +\d+\. |Enter the authorization code`, Input: `Type your |^\s*▀▀▀▀`, Kinds: []provider.Dialog{
-		{Shows: `potential loop`, Asks: "A potential loop was detected"},
-		{Shows: `(?i)usage limit|quota|high demand|Keep trying`, Asks: "Usage limit reached"},
-		{Shows: `Trust folder`, Asks: "Trust this folder?"},
-		{Shows: `Sign in with|authorization code`, Asks: "Sign in"},
-		{Shows: `Allow once`},
-		{Shows: `.`, Asks: "A dialog waits in its pane"},
-	}}
+	return &provider.Dialogs{Cursor: `^\s*│\s*● +\d+\. |Enter the authorization code`, Input: `Type your |^\s*▀▀▀▀`,
+		Kinds: []provider.Dialog{
+			{Shows: `potential loop`, Asks: "A potential loop was detected"},
+			{Shows: `(?i)usage limit|quota|high demand|Keep trying`, Asks: "Usage limit reached"},
+			{Shows: `Trust folder`, Asks: "Trust this folder?"},
+			{Shows: `Sign in with|authorization code`, Asks: "Sign in"},
+			{Shows: `Allow once`},
+			{Shows: `.`, Asks: "A dialog waits in its pane"},
+		}}
 }
 
 // titleReader corrects sessions by their panes' titles, which alone tell of an approval and of a ! command.

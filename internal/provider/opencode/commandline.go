@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"muster/internal/lenient"
 )
 
 // commandLine is the arguments of an opencode process.
@@ -48,4 +50,12 @@ func (c commandLine) attachesTo(server commandLine) bool {
 		address, err := url.Parse(word)
 		return err == nil && address.Port() != "" && address.Port() != port
 	})
+}
+
+// reopens returns the thread that it was told to go on with, or "".
+func (c commandLine) reopens() string {
+	if slices.Contains(c, "--fork") {
+		return ""
+	}
+	return lenient.ID(c.option("--session", "-s"))
 }

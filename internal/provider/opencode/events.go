@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"muster/internal/lenient"
+	"muster/internal/proc"
 	"muster/internal/provider"
 	"muster/internal/session"
 	"muster/internal/text"
@@ -38,7 +39,7 @@ type event struct {
 }
 
 // Events takes one event of the plugin's, or a list of them.
-func (Provider) Events(payload []byte, _ session.Origin) ([]session.Event, error) {
+func (Provider) Events(payload []byte, from session.Origin) ([]session.Event, error) {
 	batch := []json.RawMessage{payload}
 	if bytes.HasPrefix(bytes.TrimSpace(payload), []byte("[")) {
 		batch = nil
@@ -55,6 +56,10 @@ func (Provider) Events(payload []byte, _ session.Origin) ([]session.Event, error
 		}
 		faults = errors.Join(faults, err)
 		if e, ok := forwarded.event(); ok {
+			if e.Kind == session.Opened && !from.Shared {
+				// No event tells which thread it has reopened.
+				e.Thread = commandLine(proc.Args(from.Process.PID)).reopens()
+			}
 			e.Private = session.Pack(e.news)
 			events = append(events, e.Event)
 		}

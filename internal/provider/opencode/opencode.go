@@ -36,6 +36,8 @@ func Spec() *provider.Spec {
 		NewPaneFinder: p.NewPaneFinder,
 		Report:        p.Report,
 
+		Terminal: p,
+
 		Installer: p,
 		Registrar: p,
 		Holder:    p,

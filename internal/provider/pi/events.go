@@ -55,7 +55,7 @@ type call struct {
 }
 
 // Events implements Spec.Events.
-func (Provider) Events(data []byte, _ session.Origin) ([]session.Event, error) {
+func (Provider) Events(data []byte, from session.Origin) ([]session.Event, error) {
 	batch, err := payloads(data)
 	if err != nil {
 		return nil, err
@@ -65,6 +65,7 @@ func (Provider) Events(data []byte, _ session.Origin) ([]session.Event, error) {
 		events = append(events, p.subagentEvents()...)
 		events = append(events, p.runEvents()...)
 		if e, n := p.leadEvent(); e.Kind != "" {
+			e.Quit = e.Quit && !provider.LostItsPane(from)
 			e.Private = session.Pack(n)
 			events = append(events, p.described(e))
 		}
