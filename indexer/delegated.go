@@ -39,6 +39,15 @@ type openLedger struct {
 type part struct {
 	join.Delegated
 	parent ledger.Parent
+	// unattended takes the place of Groups while the parent is not open.
+	unattended []*board.Group
+}
+
+func (p *part) add(g *ledger.Group, key string) {
+	drawn := g.Drawn(key)
+	p.parent = g.Parent
+	p.Groups = append(p.Groups, drawn)
+	p.unattended = append(p.unattended, g.Unattended(drawn))
 }
 
 func newLedgers(s store.Store) ledgers {
@@ -66,6 +75,9 @@ func (x *ledgers) attach(facts *join.Facts, changed changes) {
 				facts.Sessions = append(facts.Sessions, exitedSession(top, part.parent, l.began))
 			}
 			holder := &facts.Sessions[holders[top]]
+			if !holder.Alive {
+				part.Groups = part.unattended
+			}
 			holder.Groups = append(holder.Groups, part.Groups...)
 			holder.Tasks = append(holder.Tasks, part.Tasks...)
 		}
@@ -167,10 +179,11 @@ func (x *ledgers) read(l *openLedger, key string, reread bool) *openLedger {
 	for _, g := range l.Groups() {
 		l.began = cmp.Or(l.began, g.CreatedAt)
 		if l.Owner(g) == key {
-			own.parent = g.Parent
-			own.Groups = append(own.Groups, g.Drawn(key))
+			own.add(g, key)
 		} else {
-			l.parts = append(l.parts, part{join.Delegated{Groups: []*board.Group{g.Drawn(key)}}, g.Parent})
+			var taken part
+			taken.add(g, key)
+			l.parts = append(l.parts, taken)
 		}
 	}
 	for _, t := range slices.Backward(l.Tasks()) {
@@ -193,7 +206,8 @@ func ungroupedRows(tasks []*ledger.Task) []*board.Agent {
 	var rows []*board.Agent
 	finished := 0
 	for _, member := range slices.Backward(ledger.UngroupedRows(tasks)) {
-		active := slices.ContainsFunc(member.Attempts, func(t *ledger.Task) bool { return t.Status.Active() })
+		active := slices.ContainsFunc(member.Attempts, func(t *ledger.Task) bool { return t.Status.Active() }) ||
+			member.Task().Status == ledger.TaskWaiting
 		if !active {
 			finished++
 		}

@@ -179,7 +179,8 @@ func (b *builder) group(r Row, q query) {
 	if filtered && len(agents) == 0 {
 		return
 	}
-	openByDefault := group.State.Live() || group.State == session.Unknown
+	goesOn := group.State.Live() || group.Look == session.Idle || len(group.Active) > 0
+	openByDefault := goesOn || group.State == session.Unknown
 	r.Open = filtered || b.folds.open(group.ID, openByDefault)
 	r.tally = board.Count(group.Agents)
 	b.add(r, GroupRow)
@@ -201,8 +202,12 @@ func (b *builder) group(r Row, q query) {
 		b.add(r, noteRow)
 	}
 	phases := byPhase(group, agents)
-	for _, phase := range phases {
+	for i, phase := range phases {
 		r.tally = board.Count(phase.agents)
+		if goesOn && !filtered && group.Source == board.SourceDelegated && isPast(phase, phases[i+1:]) {
+			b.pastPhase(r, phase)
+			continue
+		}
 		titled := phase.title != "" && (len(group.Phases) > 1 || len(phases) > 1)
 		// A run, which can be large, saves the line and names the phase on its first row. A task has its provider there.
 		if titled && group.Source == board.SourceDelegated {
@@ -221,6 +226,19 @@ func (b *builder) group(r Row, q query) {
 type phase struct {
 	title  string
 	agents []*board.Agent
+}
+
+// isPast reports whether a phase is plainly done, and one of the later ones has begun.
+func isPast(p phase, later []phase) bool {
+	hasBegun := func(p phase) bool { return board.Count(p.agents).Queued < len(p.agents) }
+	return p.title != "" && countLeading(p.agents, plainlyDone) == len(p.agents) && slices.ContainsFunc(later, hasBegun)
+}
+
+// pastPhase adds a phase as one row, which opens.
+func (b *builder) pastPhase(r Row, p phase) {
+	first := len(b.rows)
+	b.doneStretch(r, p.agents)
+	b.rows[first].standsFor = p.title
 }
 
 // byPhase returns the phases that have agents. Agents of no known phase come first, under no title.
@@ -337,10 +355,11 @@ func (b *builder) agent(r Row, agent *board.Agent) {
 		// It keeps its line even with nothing to say, so that rows do not jump.
 		r.most = 1
 		b.add(r, previewRow)
-	case b.showsPreview(r):
+	case b.showsPreview(r), b.narrow && r.IsTask() && agent.State == session.Queued && agent.Preview != "":
 		b.preview(r)
 	}
-	if agent.Branch != "" {
+	// A task that has yet to start has nothing on its branch.
+	if agent.Branch != "" && agent.State != session.Queued {
 		b.add(r, branchRow)
 	}
 }

@@ -52,6 +52,10 @@ func (p painter) parts(r Row) rowParts {
 		parts.count = p.count(r.tally)
 	case CountRow:
 		parts.label = span{strconv.Itoa(r.tally.Done) + " done", p.dim}
+		if r.standsFor != "" {
+			parts.label = untrusted(r.standsFor, p.dim)
+			parts.suffix = line{{" " + doneOfStarted(r.tally), p.dim}}
+		}
 	case AgentRow:
 		agent := r.Agent
 		parts.label = plain(harmless(agent.Label))
@@ -86,10 +90,24 @@ func (p painter) branch(agent *board.Agent, width int) line {
 	if agent.Insertions > 0 || agent.Deletions > 0 {
 		counts = line{blanks(1), {"+" + strconv.Itoa(agent.Insertions), p.green}, blanks(1), {"-" + strconv.Itoa(agent.Deletions), p.red}}
 	}
+	if verdict := p.check(agent.Check); verdict != nil {
+		counts = slices.Concat(counts, line{blanks(1)}, verdict)
+	}
 	room := width - counts.width()
 	whole := line{untrusted(agent.Branch, p.dim)}
 	last := line{untrusted(p.ellipsis+"/"+path.Base(agent.Branch), p.dim)}
 	return slices.Concat(firstThatFits(room, whole, p.cut(last, room)), counts)
+}
+
+// check says how a check has ended, or is nil.
+func (p painter) check(state board.CheckState) line {
+	switch state {
+	case board.CheckPassed:
+		return line{{p.Mark(session.Done) + " check", p.green}}
+	case board.CheckFailed:
+		return line{{p.Mark(session.Failed) + " check", p.red}}
+	}
+	return nil
 }
 
 func (p painter) prefix(r Row) line {

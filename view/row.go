@@ -55,6 +55,8 @@ type Row struct {
 	depth int
 	// opens is the title of the phase whose first row this is.
 	opens string
+	// standsFor is the title of the phase that a count stands for whole.
+	standsFor string
 	// index says which line of a preview or of the facts this is, and most how many a preview may take.
 	index, most int
 	// selected is set, as they are drawn, on the cursor's row and the lines that it gains.
@@ -113,7 +115,7 @@ func (r Row) State() session.State {
 	case r.Agent != nil:
 		return r.Agent.State
 	case r.Group != nil:
-		return r.Group.State
+		return r.Group.Shown()
 	case r.Session != nil:
 		return cmp.Or(r.Session.Outcome, r.Session.State)
 	}

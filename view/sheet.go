@@ -41,7 +41,9 @@ func (t *Theme) Sheet(d board.Detail, width int, now time.Time) Sheet {
 	w := sheetWriter{painter: t.painter(width, now), detail: d}
 	w.facts()
 	w.requests()
+	w.section("Question", w.mark(session.Waiting).ink, w.markdown(textLines(d.Question), w.proseWidth()))
 	w.outcome()
+	w.failedCheck()
 	w.failures()
 	w.result()
 	w.denials()

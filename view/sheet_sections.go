@@ -138,8 +138,17 @@ func (w *sheetWriter) outcome() {
 	w.section("Error", w.red, verbatim(d.Error, w.normal, w.proseWidth()))
 	told := d.Error != "" || d.Result != "" || len(d.Calls) > 0 || len(d.Requests) > 0
 	unexplained := d.State.NeedsUser() && len(d.Requests) == 0 || d.State == session.Failed && d.Error == ""
+	if d.Question != "" {
+		return
+	}
 	if !told || unexplained || d.Kind == board.GroupDetail && d.State.Live() && len(d.Requests) == 0 {
 		w.section("Latest", w.bold, verbatim(d.Preview, w.normal, w.proseWidth()))
+	}
+}
+
+func (w *sheetWriter) failedCheck() {
+	if check := w.detail.Check; check != nil {
+		w.section("Check", w.red, verbatim(check.Tail, w.normal, w.width))
 	}
 }
 
@@ -173,6 +182,9 @@ func (w *sheetWriter) changes() {
 		parts = append(parts, line{
 			plain(Plural(c.Files, "file")), {" +" + strconv.Itoa(c.Insertions), w.green}, {" -" + strconv.Itoa(c.Deletions), w.red},
 		})
+	}
+	if d.Check != nil {
+		parts = append(parts, w.check(d.Check.State))
 	}
 	if d.Cleaned {
 		w.section("Changes", w.bold, w.flow(w.dot, append(parts[1:], w.quiet("worktree removed"))))
@@ -282,7 +294,7 @@ func (w *sheetWriter) groups() {
 	}
 	for _, group := range groups {
 		name := append(line{untrusted(group.Name, w.normal)}, w.count(board.Count(group.Agents))...)
-		w.link(group.ID, w.marked(group.State, name)...)
+		w.link(group.ID, w.marked(group.Shown(), name)...)
 	}
 }
 

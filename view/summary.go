@@ -71,7 +71,7 @@ func summarizeSession(table *tabwriter.Writer, s *board.Session) {
 		if tally.Denied > 0 {
 			progress += fmt.Sprintf(", %d denied", tally.Denied)
 		}
-		write(group.State, "  "+clip(group.Name)+" ("+progress+")", group.ID)
+		write(group.Shown(), "  "+clip(group.Name)+" ("+progress+")", group.ID)
 	}
 }
 

@@ -146,9 +146,13 @@ func groupAlert(card *board.Card, s *board.Session, g *board.Group) alert {
 	if g.State == session.Failed || count.Failed > 0 {
 		occasions = append(occasions, config.Failed)
 	}
+	ending := string(g.Shown())
+	if g.Look == session.Idle {
+		ending = "rests between phases"
+	}
 	return alert{
 		event: g.ID + " " + g.Revision, occasions: occasions, at: g.UpdatedAt, session: s, ofGroup: g.ID,
-		summary: "muster: " + g.Name + " " + string(g.State), detail: inCard(card, tally),
+		summary: "muster: " + g.Name + " " + ending, detail: inCard(card, tally),
 	}
 }
 

@@ -54,7 +54,7 @@ func (s *Session) Standing() (session.State, time.Time) {
 
 // LeftWork reports whether the session has exited, and what it delegated works on.
 func (s *Session) LeftWork() bool {
-	groupWorks := slices.ContainsFunc(s.Groups, func(g *Group) bool { return len(g.Active) > 0 || g.State == session.Working })
+	groupWorks := slices.ContainsFunc(s.Groups, func(g *Group) bool { return g.Progresses || g.State == session.Working })
 	return s.State == session.Exited && (groupWorks || Count(s.Subagents).Live() > 0)
 }
 

@@ -74,6 +74,8 @@ type Detail struct {
 	Branch   string         `json:"branch,omitempty"`
 	Worktree string         `json:"worktree,omitempty"`
 	Changes  *Changes       `json:"changes,omitempty"`
+	Check    *TaskCheck     `json:"check,omitempty"`
+	Question string         `json:"question,omitempty"`
 	// Cleaned means that Worktree has been removed, and perhaps Branch.
 	Cleaned bool `json:"cleaned,omitempty"`
 

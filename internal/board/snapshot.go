@@ -2,6 +2,7 @@
 package board
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -125,13 +126,20 @@ type Group struct {
 	Agents    []*Agent      `json:"agents,omitempty"`
 	// Usage is what all the attempts of its agents have spent.
 	Usage session.Usage `json:"usage,omitzero"`
+	// Look is how a group at rest is drawn, if not as State: Idle with phases to come, and Done once it has gone on past a stop.
+	Look session.State `json:"-"`
 	// WholeProgress is what Progress shortens to a line.
 	WholeProgress string `json:"-"`
 	// Active are the delegated tasks that a stop would cancel.
 	Active []string `json:"-"`
+	// Progresses means that one of those runs, or will with nobody's help.
+	Progresses bool `json:"-"`
 	// Tasks are all of them: a stop also reaches what the ended ones have delegated.
 	Tasks []string `json:"-"`
 }
+
+// Shown returns the state in which the group is drawn.
+func (g *Group) Shown() session.State { return cmp.Or(g.Look, g.State) }
 
 // Ended reports whether the group is known to be over.
 func (g *Group) Ended() bool {
@@ -184,6 +192,8 @@ type Agent struct {
 	Denied int `json:"denied,omitempty"`
 	// Warning is what the user must hear of a task, whatever its state.
 	Warning string `json:"warning,omitempty"`
+	// Check is how muster.check stands on a task's work.
+	Check CheckState `json:"check,omitempty"`
 	// Branch is that of a task's worktree. Insertions and Deletions count the lines that it changes.
 	Branch     string `json:"branch,omitempty"`
 	Insertions int    `json:"insertions,omitempty"`

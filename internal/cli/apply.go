@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -48,30 +49,57 @@ func (a *app) taskApplyCommand(out *reply, example string) *cobra.Command {
 	return cmd
 }
 
-func (a *app) taskDiffCommand(example string) *cobra.Command {
-	return &cobra.Command{
-		Use:     "diff ID",
+func (a *app) taskDiffCommand(out *reply, example string) *cobra.Command {
+	var options delegate.DiffOptions
+	cmd := &cobra.Command{
+		Use:     "diff [ID [PATH...]]",
 		Short:   "Print what has changed in a task's worktree, as a patch",
+		Long:    "Print what has changed in a task's worktree, as a patch. A child in that worktree needs no ID. PATHs are from its top.",
 		Example: "  muster task diff " + example,
-		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			// A pipe gets the exact bytes, for `git apply`.
-			out := cmd.OutOrStdout()
-			atTerminal := term.IsTerminal(os.Stdout.Fd())
-			if atTerminal {
-				out = &view.PatchWriter{Out: out}
+			if len(args) == 0 {
+				caller, _ := a.service().CommandCaller(out.thread) // Whoever is not known is no child.
+				id, err := caller.WorktreeTask()
+				if err != nil {
+					return err
+				}
+				args = []string{id}
 			}
-			notes, err := a.service().Diff(args[0], out, atTerminal)
-			for _, note := range notes {
-				cmd.PrintErrln("note:", text.Lines(note))
+			options.Paths = args[1:]
+			if !out.json {
+				return a.printDiff(cmd, args[0], options)
 			}
-			return err
+			report, err := a.service().DiffPage(args[0], options)
+			if err != nil {
+				return err
+			}
+			return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
 		},
 	}
+	cmd.Flags().IntVar(&options.Offset, "offset", 0, "with --json, the byte of the patch at which the page starts")
+	return cmd
+}
+
+func (a *app) printDiff(cmd *cobra.Command, id string, options delegate.DiffOptions) error {
+	if options.Offset != 0 {
+		return errors.New("--offset needs --json; without that the whole patch is printed")
+	}
+	// A pipe gets the exact bytes, for `git apply`.
+	out := cmd.OutOrStdout()
+	atTerminal := term.IsTerminal(os.Stdout.Fd())
+	if atTerminal {
+		out = &view.PatchWriter{Out: out}
+	}
+	notes, err := a.service().Diff(id, out, atTerminal, options.Paths...)
+	for _, note := range notes {
+		cmd.PrintErrln("note:", text.Lines(note))
+	}
+	return err
 }
 
 func (a *app) taskCleanCommand(out *reply, example string) *cobra.Command {
-	return &cobra.Command{
+	var discard bool
+	cmd := &cobra.Command{
 		Use:     "clean ID",
 		Short:   "Remove an ended task's worktree, and its branch if that is applied",
 		Example: "  muster task clean " + example,
@@ -81,7 +109,7 @@ func (a *app) taskCleanCommand(out *reply, example string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			report, err := a.service().CleanTask(caller, args[0])
+			report, err := a.service().CleanTask(caller, args[0], delegate.Tidying(discard))
 			if err != nil {
 				return err
 			}
@@ -92,6 +120,8 @@ func (a *app) taskCleanCommand(out *reply, example string) *cobra.Command {
 			return nil
 		},
 	}
+	cmd.Flags().BoolVar(&discard, "discard", false, "remove the branch even if it is not applied")
+	return cmd
 }
 
 func printCleaning(cmd *cobra.Command, c *delegate.Cleaning) {

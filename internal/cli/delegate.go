@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -36,12 +37,13 @@ func numbered(titles []string) (phases []delegate.Phase) {
 
 func (a *app) delegateCommand() *cobra.Command {
 	var (
-		out    = reply{service: a.service}
-		r      delegate.Order
-		w      delegate.Workflow
-		phase  string
-		phases []string
-		wait   bool
+		out           = reply{service: a.service}
+		r             delegate.Order
+		w             delegate.Workflow
+		phase         string
+		phases        []string
+		wait, noCheck bool
+		deadline      time.Duration
 	)
 	cmd := &cobra.Command{
 		Use:   "delegate TASK",
@@ -60,6 +62,10 @@ func (a *app) delegateCommand() *cobra.Command {
 				return err
 			}
 			r.TimeoutMs = out.timeout.Milliseconds()
+			r.DeadlineMs = (deadline + time.Millisecond - 1).Milliseconds()
+			if cmd.Flags().Changed("no-check") {
+				r.Check = new(!noCheck)
+			}
 			if wait {
 				r.Mode = delegate.ModeWait
 			}
@@ -79,7 +85,13 @@ func (a *app) delegateCommand() *cobra.Command {
 	f.StringVar((*string)(&r.Access), "access", "", "read, edit or full (default: the parent's; read at your own shell)")
 	f.StringVar(&r.Isolation, "isolation", "", "shared or worktree (default shared)")
 	f.StringVar(&r.WorktreeOf, "in", "", "run in the worktree of the task with this id")
-	f.StringVar(&r.Base, "base", "", "the ref at which a new worktree starts (default HEAD)")
+	f.StringVar(&r.Base, "base", "", "the ref at which a new worktree starts (default: the files here, committed or not)")
+	f.StringSliceVar(&r.After, "after", nil, "start once the tasks with these ids have completed, from their work")
+	f.BoolVar(&noCheck, "no-check", false, "do not run muster.check on the task's changes")
+	f.DurationVar(&deadline, "deadline", 0, "fail the task once it has run this long")
+	f.IntVar(&r.MaxTokens, "max-tokens", 0, "fail the task once it has spent this many tokens")
+	f.StringSliceVar(&r.Fallback, "fallback", nil, `what to try in turn at a usage limit: providers, or "wait"`)
+	f.StringVar(&r.Effort, "effort", "", "how hard the model thinks, as the provider names it")
 	f.StringVar(&r.Continue, "continue", "", "follow up in the conversation of the task with this id")
 	f.BoolVar(&wait, "wait", false, "wait for the task's end")
 	f.DurationVar(&out.timeout, "timeout", 0, "with --wait, the longest wait")

@@ -57,6 +57,7 @@ func (r *reply) task(cmd *cobra.Command, t delegate.TaskReport, err error) error
 	detail("denied", strings.Join(t.Denied, "; "))
 	detail("error", t.Error)
 	detail("replaces", t.Replaces)
+	describeStanding(t.Standing, detail)
 	printNotes(cmd, t.Notes)
 	if t.Result != "" {
 		cmd.Println("\n" + text.Lines(t.Result))
@@ -86,6 +87,7 @@ func (r *reply) group(cmd *cobra.Command, g delegate.GroupReport, err error) err
 		}
 		detail("denied", strings.Join(a.Denied, "; "))
 		detail("error", a.Error)
+		describeStanding(a.Standing, detail)
 		for _, note := range a.Notes {
 			detail("note", note)
 		}
@@ -97,6 +99,18 @@ func (r *reply) group(cmd *cobra.Command, g delegate.GroupReport, err error) err
 	printCleaning(cmd, g.Cleaned)
 	printNotes(cmd, g.Notes)
 	return nil
+}
+
+func describeStanding(s delegate.Standing, detail func(label, content string)) {
+	detail("activity", s.Activity)
+	detail("question", s.Question)
+	detail("next", s.Next)
+	if s.Check != nil {
+		detail("check", strings.TrimSpace(string(s.Check.State)+"\n"+s.Check.Tail))
+	}
+	if s.Applied {
+		detail("applied", "yes")
+	}
 }
 
 func (r *reply) groups(cmd *cobra.Command, groups []delegate.GroupEntry) error {

@@ -61,9 +61,10 @@ type pastSession struct {
 func (a *app) historyCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "history [WORD...]",
-		Short:   "List the sessions of the last 90 days that have ended",
-		Long:    `List the sessions that have ended and have all the WORDs, newest first. "muster show" and "muster resume" take their ids.`,
+		Use:   "history [WORD...]",
+		Short: "List the sessions of the last 90 days that have ended",
+		Long: `List the sessions that have ended and have all the WORDs, newest first. "muster show" and "muster resume" take their ` +
+			`ids.`,
 		Example: "  muster history csv export",
 		RunE: func(cmd *cobra.Command, words []string) error {
 			sessions := a.pastSessions(words)

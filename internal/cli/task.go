@@ -2,8 +2,11 @@ package cli
 
 import (
 	"bufio"
+	"encoding/json"
 
 	"github.com/spf13/cobra"
+
+	"muster/internal/delegate"
 )
 
 // parent makes a command of subcommands fail on a word that names none.
@@ -51,10 +54,35 @@ func (a *app) taskCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.openTask(cmd, args[0]) },
 	}
+	ask := &cobra.Command{
+		Use:     "ask QUESTION",
+		Short:   "From inside a task, ask its parent something",
+		Example: `  muster task ask "CSV or XLSX?"`,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			question, err := textOrStdin(args[0], cmd.InOrStdin(), delegate.MaxPrompt)
+			if err != nil {
+				return err
+			}
+			caller, err := a.service().OwnerCaller(out.thread, "nobody")
+			if err != nil {
+				return err
+			}
+			report, err := a.service().Ask(caller, question)
+			if err != nil {
+				return err
+			}
+			if out.json {
+				return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
+			}
+			printNotes(cmd, report.Notes)
+			return nil
+		},
+	}
 	cmd := parent(&cobra.Command{
 		Use: "task", Short: "Look at, stop or apply a delegated task", Example: status.Example,
-	}, status, cancel, open)
-	cmd.AddCommand(a.taskDiffCommand(id), a.taskApplyCommand(&out, id), a.taskCleanCommand(&out, id))
+	}, status, cancel, open, ask)
+	cmd.AddCommand(a.taskDiffCommand(&out, id), a.taskApplyCommand(&out, id), a.taskCleanCommand(&out, id))
 	out.flags(cmd)
 	return cmd
 }

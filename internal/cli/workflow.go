@@ -10,11 +10,11 @@ import (
 
 func (a *app) workflowCommand() *cobra.Command {
 	var (
-		out      = reply{service: a.service}
-		u        delegate.Update
-		phases   []string
-		progress string
-		until    string
+		out          = reply{service: a.service}
+		u            delegate.Update
+		phases       []string
+		progress     string
+		until, since string
 	)
 	status := &cobra.Command{
 		Use:     "status ID",
@@ -26,13 +26,14 @@ func (a *app) workflowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			wait := delegate.Wait{Until: until, Timeout: out.timeout, Longest: math.MaxInt64}
+			wait := delegate.Wait{Until: until, Timeout: out.timeout, Longest: math.MaxInt64, Since: since}
 			g, err := a.service().Group(cmd.Context(), caller, args[0], wait)
 			return out.group(cmd, g, err)
 		},
 	}
 	status.Flags().DurationVar(&out.timeout, "timeout", 0, "wait up to this long until no task is active")
 	status.Flags().StringVar(&until, "until", "", "wait for all, or any, of the active tasks to end")
+	status.Flags().StringVar(&since, "since", "", "only the rows that have changed since the reply with this cursor")
 	update := &cobra.Command{
 		Use:     "update ID",
 		Short:   "Set a group's name, phases, status or progress",
@@ -57,6 +58,8 @@ func (a *app) workflowCommand() *cobra.Command {
 	update.Flags().StringVar((*string)(&u.Status), "status", "", "waiting, completed or cancelled")
 	update.Flags().StringVar(&progress, "progress", "", "a line for the dashboard")
 	update.Flags().StringVar(&u.From, "from", "", "take the group over from this thread, which must not be live")
+	update.Flags().StringSliceVar(&u.Discard, "discard", nil,
+		"remove the worktrees and branches of the tasks with these ids, applied or not")
 	cmd := parent(&cobra.Command{
 		Use: "workflow", Short: "List, look at, update or clean delegated groups", Example: status.Example,
 	}, status, update)

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -84,7 +85,7 @@ func Default() Config {
 		Answers:    true,
 		Sidebar:    Sidebar{Width: 40, Side: "right"},
 		Alerts:     Alerts{On: occasions(), Message: true},
-		Delegation: Delegation{MaxParallel: 4, MaxDepth: 2, Wake: true},
+		Delegation: Delegation{MaxParallel: 4, MaxDepth: 2, Wake: true, CheckRetries: 2, Quiet: Duration{15 * time.Minute}},
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 )
 
 // Delegation limits what agents can start.
@@ -12,6 +13,21 @@ type Delegation struct {
 	MaxDepth    int `toml:"max_depth"`
 	// Wake has a parent told when its tasks end.
 	Wake bool `toml:"wake"`
+	// CheckRetries is how often a failed check goes back to the child.
+	CheckRetries int `toml:"check_retries"`
+	// Quiet is how long a task may be silent before its parent is woken. Zero is for ever.
+	Quiet Duration `toml:"quiet"`
+}
+
+// Duration is written as "90s" or "15m".
+type Duration struct{ time.Duration }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(text []byte) (err error) {
+	if d.Duration, err = time.ParseDuration(string(text)); err != nil || d.Duration < 0 {
+		return fmt.Errorf(`%q is not a time such as "90s" or "15m"`, text)
+	}
+	return nil
 }
 
 func (d Delegation) validate() error {
@@ -20,6 +36,8 @@ func (d Delegation) validate() error {
 		return errors.New("delegation.max_parallel must be at least 1")
 	case d.MaxDepth < 1:
 		return errors.New("delegation.max_depth must be at least 1")
+	case d.CheckRetries < 0:
+		return errors.New("delegation.check_retries must be at least 0")
 	}
 	return nil
 }

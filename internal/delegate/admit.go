@@ -7,13 +7,16 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+	"strings"
 	"time"
 
 	"muster/internal/config"
 	"muster/internal/delegate/run"
 	"muster/internal/ledger"
 	"muster/internal/proc"
+	"muster/internal/session"
 	"muster/internal/text"
+	"muster/internal/worktree"
 )
 
 // Delegate commits a task and starts its supervisor. With mode wait, it waits at most longest.
@@ -36,28 +39,62 @@ func (s Service) Delegate(ctx context.Context, c Caller, r Order, longest time.D
 	if err != nil {
 		return TaskReport{}, unreadable(err)
 	}
+	var left []worktree.Left
 	if t == nil {
-		admit := s.admit
-		if r.Continue != "" {
-			admit = s.admitFollowUp
-		}
-		admitted, err := admit(c, r)
-		if err != nil {
+		if r, err = s.withPredecessors(c, l, r); err != nil {
 			return TaskReport{}, err
 		}
-		t, err = s.commit(l, admitted, r)
-		if err != nil {
+		if t, left, err = s.start(c, l, r); err != nil {
 			return TaskReport{}, err
 		}
-		s.expect(c, t.ID)
 	}
+	var wait time.Duration
 	if r.Mode == ModeWait {
-		l.Await(ctx, min(cmp.Or(Millis(r.TimeoutMs), longest), longest), func() bool { return !l.IsActive(t.Seq) })
+		wait = min(cmp.Or(Millis(r.TimeoutMs), longest), longest)
 	}
-	run.KeepAbandonedWork(l, l.Task(t.Seq))
-	report, err := taskReport(l, cmp.Or(l.Task(t.Seq), t))
-	report.Notes = slices.Concat(s.notes(ctx, c, r, report), namesakes, report.Notes)
+	t = awaitLastAttempt(ctx, l, t, wait)
+	run.KeepAbandonedWork(l, t)
+	report, err := s.taskReport(l, cmp.Or(l.Task(t.Seq), t))
+	report.Notes = slices.Concat(s.notes(c, r, t, report), leftNote(left), namesakes, report.Notes)
 	return report, err
+}
+
+// start admits and commits a new task. It also returns what the start of its worktree lacks of the caller's files.
+func (s Service) start(c Caller, l *ledger.Ledger, r Order) (t *ledger.Task, left []worktree.Left, err error) {
+	admit := s.admit
+	if r.Continue != "" {
+		admit = s.admitFollowUp
+	}
+	if t, err = admit(c, r); err != nil {
+		return nil, nil, err
+	}
+	s.discardAbandonedWorktrees()
+	settle := func(bool) error { return nil }
+	if r.isolated() {
+		if settle, left, err = s.isolate(c, l, t); err != nil {
+			return nil, nil, err
+		}
+	}
+	committed, err := s.commit(l, t, r)
+	recorded := committed == t && (err == nil || l.Task(t.Seq) != nil)
+	if err := errors.Join(err, settle(recorded)); err != nil {
+		return nil, nil, err
+	}
+	s.expect(c, committed.ID)
+	return committed, left, nil
+}
+
+// awaitLastAttempt waits for a task and, while there is time to wait, for the fallbacks that take its place.
+func awaitLastAttempt(ctx context.Context, l *ledger.Ledger, t *ledger.Task, wait time.Duration) *ledger.Task {
+	began := time.Now()
+	for {
+		t = cmp.Or(l.AwaitTask(ctx, wait-time.Since(began), t.Seq), t)
+		_, seq, _ := ledger.ParseTaskID(t.Successor)
+		if t.Successor == "" || wait == 0 || l.Task(seq) == nil {
+			return t
+		}
+		t = l.Task(seq)
+	}
 }
 
 // place returns the ledger that a request goes into, and the request as it applies there.
@@ -100,7 +137,12 @@ func (s Service) admit(c Caller, r Order) (*ledger.Task, error) {
 		Parent: c.Parent, Depth: c.depth + 1, RequestID: r.RequestID, Title: text.Line(r.Title), Gist: text.Gist(r.Task),
 		Workflow: r.Workflow.membership(), Provider: cmp.Or(r.Provider, c.provider), Model: r.Model, AskedModel: r.Model,
 		Access: cmp.Or(r.Access, c.access), Dir: c.dir, Status: ledger.TaskPending,
-		MaxParallel: limits.MaxParallel, Machine: proc.Here(),
+		MaxParallel: limits.MaxParallel, Machine: proc.Here(), After: r.After,
+		Terms: ledger.Terms{
+			Effort: r.Effort, Deadline: Millis(r.DeadlineMs), MaxTokens: r.MaxTokens, NoCheck: r.Check != nil && !*r.Check,
+			Fallback: slices.DeleteFunc(r.Fallback, func(choice string) bool { return choice == "" }),
+			ByPerson: c.person, CheckRetries: limits.CheckRetries, Quiet: limits.Quiet.Duration,
+		},
 	}
 	switch {
 	case t.Depth > limits.MaxDepth:
@@ -118,27 +160,15 @@ func (s Service) admit(c Caller, r Order) (*ledger.Task, error) {
 	if err := run.CheckDir(t.Dir); err != nil {
 		return nil, err
 	}
-	if _, err := s.ChildOf(t.Provider); err != nil {
+	if err := cmp.Or(s.checkRunnable(t.Provider), s.checkTerms(t)); err != nil {
 		return nil, err
-	}
-	if _, err := exec.LookPath(string(t.Provider)); err != nil {
-		return nil, fmt.Errorf("%s is not on PATH; install it, or choose another provider", t.Provider)
 	}
 	t.Parent.Provider = cmp.Or(t.Parent.Provider, t.Provider)
 	return t, s.locate(c, r, t)
 }
 
-// commit makes a task's worktree and record, and starts or queues it. If its request was a repeat, it returns the earlier task.
+// commit records a task, and starts or queues it. If its request was a repeat, it returns the earlier task.
 func (s Service) commit(l *ledger.Ledger, t *ledger.Task, r Order) (*ledger.Task, error) {
-	s.discardAbandonedWorktrees()
-	settle := func(bool) error { return nil }
-	if r.isolated() {
-		var err error
-		settle, err = s.isolate(l, t)
-		if err != nil {
-			return nil, err
-		}
-	}
 	committed := t
 	err := l.Change(func() error {
 		earlier, err := l.Requested(r.RequestID)
@@ -149,14 +179,38 @@ func (s Service) commit(l *ledger.Ledger, t *ledger.Task, r Order) (*ledger.Task
 			committed = earlier
 			return nil
 		}
-		t.Seq, t.ID = l.Next()
-		if err := l.SaveSideFile(t.Seq, ledger.PromptFile, r.Task); err != nil {
-			return err
-		}
-		t.CreatedAt = time.Now().UTC()
-		t.UpdatedAt = t.CreatedAt
-		return s.Assign(l, t)
+		return s.Commit(l, t, r.Task)
 	})
-	recorded := committed == t && (err == nil || l.Task(t.Seq) != nil)
-	return committed, errors.Join(err, settle(recorded))
+	return committed, err
+}
+
+// checkRunnable refuses a provider that cannot take a task here.
+func (s Service) checkRunnable(name session.Provider) error {
+	if _, err := s.ChildOf(name); err != nil {
+		return err
+	}
+	if _, err := exec.LookPath(string(name)); err != nil {
+		return fmt.Errorf("%s is not on PATH; install it, or choose another provider", name)
+	}
+	return nil
+}
+
+// checkTerms refuses an effort or a fallback that a task could not be given.
+func (s Service) checkTerms(t *ledger.Task) error {
+	switch efforts := s.Providers.Get(t.Provider).Efforts; {
+	case t.Effort == "" || slices.Contains(efforts, t.Effort):
+	case len(efforts) == 0:
+		return fmt.Errorf("%s takes no effort; leave it out, or choose another provider", t.Provider)
+	default:
+		return fmt.Errorf("effort %q is not one of %s's: %s", text.Line(t.Effort), t.Provider, strings.Join(efforts, ", "))
+	}
+	for _, choice := range t.Fallback {
+		if choice == ledger.WaitOut {
+			continue
+		}
+		if err := s.checkRunnable(session.Provider(text.Line(choice))); err != nil {
+			return fmt.Errorf(`fallback takes providers and "wait": %w`, err)
+		}
+	}
+	return nil
 }

@@ -3,7 +3,6 @@ package delegate
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"muster/internal/delegate/run"
@@ -48,7 +47,7 @@ func (s Service) Apply(c Caller, id string, o ApplyOptions) (ApplyReport, error)
 	}
 	report, err := s.apply(c, l, t, o)
 	if err == nil && o.Clean {
-		report.Cleaned = s.clean(c, []*ledger.Task{t})
+		report.Cleaned = s.clean(c, []*ledger.Task{t}, KeepingWork)
 	}
 	return report, err
 }
@@ -84,12 +83,25 @@ func (s Service) apply(c Caller, l *ledger.Ledger, t *ledger.Task, o ApplyOption
 	if err != nil {
 		return ApplyReport{}, err
 	}
+	brings := l.BringsOf(t)
+	predecessors, err := s.PredecessorsIn(target.Top, brings)
+	if err != nil {
+		return ApplyReport{}, err
+	}
 	earlier := record.To(target.Top)
 	if o.Again {
 		earlier = nil
+		for i := range predecessors {
+			predecessors[i].Applied = nil
+		}
 	}
 	tasks := l.InWorktree(t)
-	applied, err := w.Apply(target, work, earlier)
+	applied, err := w.Apply(target, work, earlier, predecessors...)
+	if refusal, refused := errors.AsType[*worktree.Refusal](err); refused && refusal.Predecessor != "" {
+		i := slices.IndexFunc(predecessors, func(p worktree.Predecessor) bool { return p.Path == refusal.Predecessor })
+		return ApplyReport{}, fmt.Errorf("%w. That is the work of %s, which this task came after; apply that first, and have it settled",
+			err, brings[i].Task)
+	}
 	if isConflict(err) {
 		record.Conflict = target.Top
 		err = errors.Join(err, s.Store.SaveApplied(t.Worktree, record))
@@ -109,10 +121,23 @@ func (s Service) apply(c Caller, l *ledger.Ledger, t *ledger.Task, o ApplyOption
 	}
 	record.Conflict = ""
 	record.Set(target.Top, applied.Commits)
-	if err := s.Store.SaveApplied(t.Worktree, record); err != nil {
+	err = s.Store.SaveApplied(t.Worktree, record)
+	for i, p := range predecessors {
+		err = errors.Join(err, s.noteApplied(p.Path, target.Top, applied.OfPredecessors[i]))
+	}
+	if err != nil {
 		report.Notes = append(report.Notes, "The files are in place, but a repeat will not know of them: "+err.Error())
 	}
 	return report, nil
+}
+
+func (s Service) noteApplied(path, top string, commits []string) error {
+	record, err := s.Store.Applied(path)
+	if err != nil {
+		return err
+	}
+	record.Set(top, commits)
+	return s.Store.SaveApplied(path, record)
 }
 
 func isConflict(err error) bool {
@@ -208,28 +233,6 @@ func shortList(paths []string) (first []string, more int) {
 		first = append(first, text.Line(path))
 	}
 	return first, len(paths) - len(first)
-}
-
-// Diff writes a task's own work, as a patch for `git apply` or, within limits, for a person. It commits nothing.
-// The notes say what the patch lacks.
-func (s Service) Diff(id string, out io.Writer, forPerson bool) (notes []string, err error) {
-	l, t, err := ledger.Find(s.Store, id)
-	if err != nil {
-		return nil, err
-	}
-	if t.Worktree == "" {
-		return nil, noWorktree(t)
-	}
-	w, err := run.WorktreeOf(run.LastCommitted(l, t))
-	if err != nil {
-		return nil, err
-	}
-	write := w.Patch
-	if forPerson {
-		write = w.Review
-	}
-	notes, err = write(out)
-	return append(notes, ledger.WorkEvents(t, l.InWorktree(t))...), err
 }
 
 // explainRefusal adds to the error of an apply what can be done about it.

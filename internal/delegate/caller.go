@@ -31,6 +31,8 @@ type Caller struct {
 	caveat string
 	// person is set for someone at their own shell.
 	person bool
+	// task is set for a child.
+	task *ledger.Task
 }
 
 // threadCaller fills in what a thread's own account of itself leaves open.
@@ -69,7 +71,7 @@ func (s Service) taskCaller(id string) (Caller, error) {
 		return Caller{}, fmt.Errorf("this task is %s, and can start nothing more", t.Status)
 	}
 	return Caller{
-		Parent: t.Parent, ledger: id, depth: t.Depth,
+		Parent: t.Parent, ledger: id, depth: t.Depth, task: t,
 		provider: t.Provider, dir: t.Dir, access: t.Access, ceiling: t.Access,
 	}, nil
 }

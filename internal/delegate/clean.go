@@ -50,16 +50,37 @@ type Keeping struct {
 	Reason   string `json:"reason"`
 }
 
+// Tidying says what becomes of a branch whose work is nowhere else.
+type Tidying bool
+
+// Discarding deletes it all the same. Its commits can be had back for 30 days.
+const (
+	KeepingWork Tidying = false
+	Discarding  Tidying = true
+)
+
 // CleanTask tidies the worktree of one task, whether or not that has a group.
-func (s Service) CleanTask(c Caller, id string) (*Cleaning, error) {
-	if err := c.mayEdit("cleaning"); err != nil {
-		return nil, err
-	}
-	_, t, err := s.ownWorktree(c, id)
+func (s Service) CleanTask(c Caller, id string, how Tidying) (*Cleaning, error) {
+	tasks, err := s.cleanable(c, id)
 	if err != nil {
 		return nil, err
 	}
-	return s.clean(c, []*ledger.Task{t}), nil
+	return s.clean(c, tasks, how), nil
+}
+
+// cleanable returns some tasks, if all have worktrees that the caller may remove.
+func (s Service) cleanable(c Caller, ids ...string) (tasks []*ledger.Task, err error) {
+	if err := c.mayEdit("cleaning"); err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		_, t, err := s.ownWorktree(c, id)
+		if err != nil {
+			return nil, err
+		}
+		tasks = append(tasks, t)
+	}
+	return tasks, nil
 }
 
 // cleanGroup tidies the worktrees that a group's tasks made. One that they only joined is another task's.
@@ -80,16 +101,16 @@ func (s Service) cleanGroup(c Caller, ledgers []*ledger.Ledger, id string) *Clea
 		}
 		run.KeepAbandonedWork(l, members...)
 	}
-	return s.clean(c, makers)
+	return s.clean(c, makers, KeepingWork)
 }
 
 // clean goes on past a worktree that must stay, or that it fails to remove.
-func (s Service) clean(c Caller, tasks []*ledger.Task) *Cleaning {
+func (s Service) clean(c Caller, tasks []*ledger.Task, how Tidying) *Cleaning {
 	report := &Cleaning{Removed: []Removal{}}
 	users := s.folderUsers(c)
 	repositories := map[string]worktree.Worktree{}
 	for _, t := range tasks {
-		w, err := s.cleanWorktree(c, t.ID, users, report)
+		w, err := s.cleanWorktree(c, t.ID, users, how, report)
 		if err != nil {
 			report.Kept = append(report.Kept, Keeping{Task: t.ID, Worktree: t.Worktree, Branch: t.Branch, Reason: text.Line(err.Error())})
 		} else if w.GitDir != "" {
@@ -105,7 +126,7 @@ func (s Service) clean(c Caller, tasks []*ledger.Task) *Cleaning {
 }
 
 // cleanWorktree returns why a task's worktree stays, or adds what it did to a report.
-func (s Service) cleanWorktree(c Caller, id string, users folderUsers, report *Cleaning) (worktree.Worktree, error) {
+func (s Service) cleanWorktree(c Caller, id string, users folderUsers, how Tidying, report *Cleaning) (worktree.Worktree, error) {
 	l, t, err := ledger.Find(s.Store, id)
 	if err != nil {
 		return worktree.Worktree{}, err
@@ -137,7 +158,7 @@ func (s Service) cleanWorktree(c Caller, id string, users folderUsers, report *C
 		removal.Ignored, removal.More = shortList(trashed)
 		removal.Trash = trash
 	}
-	removal.DeletedAt, err = s.deleteBranch(c, w)
+	removal.DeletedAt, err = s.deleteBranch(c, w, how)
 	if err != nil {
 		report.Kept = append(report.Kept, Keeping{Task: t.ID, Branch: t.Branch, Reason: text.Line(err.Error())})
 	}
@@ -173,14 +194,27 @@ func removeWorktree(l *ledger.Ledger, t *ledger.Task, w worktree.Worktree, users
 }
 
 // deleteBranch returns the commit that the branch was at, or why it stays, or neither if it had gone.
-func (s Service) deleteBranch(c Caller, w worktree.Worktree) (string, error) {
+func (s Service) deleteBranch(c Caller, w worktree.Worktree, how Tidying) (string, error) {
 	tip := w.BranchTip()
 	if tip == "" {
 		return "", nil
 	}
+	if how == KeepingWork {
+		if err := s.checkLanded(c, w, tip); err != nil {
+			return "", err
+		}
+	}
+	if err := w.DeleteBranch(tip); err != nil {
+		return "", err
+	}
+	return tip, nil
+}
+
+// checkLanded says why deleting a branch would lose work, if it would.
+func (s Service) checkLanded(c Caller, w worktree.Worktree, tip string) error {
 	applied, err := s.Store.Applied(w.Path)
 	if err != nil {
-		return "", err
+		return err
 	}
 	var targets []worktree.Target
 	for _, top := range append(applied.Tops, git.Find(c.dir).Place.Path, w.Source) {
@@ -191,17 +225,13 @@ func (s Service) deleteBranch(c Caller, w worktree.Worktree) (string, error) {
 	landed, err := w.HasLanded(tip, branchPrefix+"*", targets...)
 	switch {
 	case err != nil:
-		return "", err
+		return err
 	case !landed && len(applied.Commits) > 0:
-		return "", errors.New("its work was applied, but not all of it is in your files now")
+		return errors.New("its work was applied, but not all of it is in your files now")
 	case !landed:
-		return "", errors.New("its work is neither applied nor merged")
+		return errors.New("its work is neither applied nor merged")
 	}
-	if err := w.DeleteBranch(tip); err != nil {
-		return "", err
-	}
-	_ = s.Store.ForgetApplied(w.Path) // One that stays does no harm.
-	return tip, nil
+	return nil
 }
 
 func sameTop(top string) func(worktree.Target) bool {

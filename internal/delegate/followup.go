@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"muster/internal/delegate/run"
 	"muster/internal/ledger"
@@ -34,6 +35,13 @@ func (s Service) admitFollowUp(c Caller, r Order) (*ledger.Task, error) {
 		c.access = earlier.Access
 	}
 	r.Model = cmp.Or(r.Model, earlier.AskedModel)
+	r.Effort = cmp.Or(r.Effort, earlier.Effort)
+	r.DeadlineMs = cmp.Or(r.DeadlineMs, earlier.Deadline.Milliseconds())
+	r.MaxTokens = cmp.Or(r.MaxTokens, earlier.MaxTokens)
+	r.Check = cmp.Or(r.Check, new(!earlier.NoCheck))
+	if len(r.Fallback) == 0 {
+		r.Fallback = slices.Clone(earlier.Fallback)
+	}
 	t, err := s.admit(c, r)
 	if err != nil {
 		return nil, err
@@ -98,8 +106,6 @@ func (r Order) fits(earlier *ledger.Task) error {
 		return errors.New("a follow-up runs in the directory of the task that it continues; leave out isolation, base and worktreeOf")
 	case r.Provider != "" && r.Provider != earlier.Provider:
 		return fmt.Errorf("that conversation is on %s; leave out provider, or start a new task", earlier.Provider)
-	case r.Access.Exceeds(earlier.Access):
-		return fmt.Errorf("access %q exceeds the %q of the task to continue; leave it out, or start a new task", r.Access, earlier.Access)
 	}
 	return nil
 }

@@ -65,20 +65,21 @@ func (s Service) Group(ctx context.Context, c Caller, id string, w Wait) (GroupR
 		}
 		return GroupReport{}, err
 	}
-	report := groupReport(l, l.Group(id))
+	report := s.groupReport(l, l.Group(id))
 	for _, other := range joined {
 		if g := other.Group(id); g != nil {
-			report.add(groupReport(other, g), l.Group(id).Status != "")
+			report.add(s.groupReport(other, g), l.Group(id).Status != "")
 		}
 	}
+	s.leaveCursor(&report, w.Since)
 	return report, nil
 }
 
-// activeIn returns the set of a group's active tasks.
+// activeIn returns the set of a group's tasks that run, or will with nobody's help.
 func activeIn(ledgers []*ledger.Ledger, id string) map[string]bool {
 	set := map[string]bool{}
 	for _, l := range ledgers {
-		for _, task := range cmp.Or(l.Group(id), &ledger.Group{}).Active() {
+		for _, task := range cmp.Or(l.Group(id), &ledger.Group{}).Progressing() {
 			set[task] = true
 		}
 	}
@@ -99,7 +100,9 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 	if err := u.validate(); err != nil {
 		return GroupReport{}, err
 	}
-	if u.Clean {
+	u.Discard = slices.DeleteFunc(u.Discard, func(id string) bool { return id == "" })
+	tidies := u.Clean || len(u.Discard) > 0
+	if tidies {
 		if err := c.mayEdit("cleaning"); err != nil {
 			return GroupReport{}, err
 		}
@@ -114,10 +117,36 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 		return GroupReport{}, err
 	}
 	created := ledgers[0].Group(u.ID) == nil
-	if u.Clean && created {
+	if tidies && created {
 		// A mistyped id must make no group.
 		return GroupReport{}, fmt.Errorf("this thread has no workflow %q to clean; workflow_status with no id lists every thread's", u.ID)
 	}
+	var discarded []*ledger.Task
+	if tidies {
+		if discarded, err = s.cleanable(c, u.Discard...); err != nil {
+			return GroupReport{}, err
+		}
+	}
+	if err := s.saveEverywhere(c, ledgers, u); err != nil {
+		return GroupReport{}, err
+	}
+	var cleaned *Cleaning
+	if tidies {
+		cleaned = s.clean(c, discarded, Discarding)
+	}
+	if u.Clean {
+		rest := s.cleanGroup(c, ledgers, u.ID)
+		cleaned = &Cleaning{Removed: append(cleaned.Removed, rest.Removed...), Kept: rest.Kept}
+	}
+	report, err := s.Group(ctx, c, u.ID, Wait{})
+	report.Cleaned = cleaned
+	report.Created = created
+	report.Notes = append(report.Notes, s.updateNotes(c, u, created)...)
+	return report, err
+}
+
+// saveEverywhere saves an update in each ledger of its group, and acts on its status.
+func (s Service) saveEverywhere(c Caller, ledgers []*ledger.Ledger, u Update) error {
 	var members []string
 	for i, l := range ledgers {
 		own := u
@@ -126,13 +155,13 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 			own = Update{ID: u.ID}
 		}
 		if err := l.Change(func() error { return saveUpdate(l, c, own) }); err != nil {
-			return GroupReport{}, err
+			return err
 		}
 		members = append(members, l.Group(u.ID).TaskIDs()...)
 	}
 	if u.Status == ledger.GroupCancelled {
 		if err := s.Cancel(members...); err != nil {
-			return GroupReport{}, err
+			return err
 		}
 	}
 	if ledgers[0].Group(u.ID).Status == ledger.GroupWaiting {
@@ -140,15 +169,7 @@ func (s Service) Update(ctx context.Context, c Caller, u Update) (GroupReport, e
 			s.Store.LogFault(err)
 		}
 	}
-	var cleaned *Cleaning
-	if u.Clean {
-		cleaned = s.cleanGroup(c, ledgers, u.ID)
-	}
-	report, err := s.Group(ctx, c, u.ID, Wait{})
-	report.Cleaned = cleaned
-	report.Created = created
-	report.Notes = append(report.Notes, s.updateNotes(c, u, created)...)
-	return report, err
+	return nil
 }
 
 // saveUpdate runs under the ledger's lock.

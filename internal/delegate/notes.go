@@ -2,7 +2,6 @@ package delegate
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 
 	"muster/internal/git"
@@ -12,9 +11,9 @@ import (
 )
 
 // notes says what a model would otherwise get wrong about the task that it has just delegated.
-func (s Service) notes(ctx context.Context, c Caller, r Order, t TaskReport) []string {
+func (s Service) notes(c Caller, r Order, task *ledger.Task, t TaskReport) []string {
 	var notes []string
-	if t.Replaces != "" && r.Continue == "" {
+	if t.Replaces != "" && r.Continue == "" && task.FallbackOf == "" {
 		notes = append(notes, "This is a retry: it takes the row of the task in replaces, which is not stopped. "+
 			"For a new row, use another title or agentKey.")
 	}
@@ -27,15 +26,15 @@ func (s Service) notes(ctx context.Context, c Caller, r Order, t TaskReport) []s
 			notes = append(notes, fmt.Sprintf("%s %s.", t.Provider, lack))
 		}
 	}
-	if isolated && git.HasUncommitted(ctx, c.dir) {
-		notes = append(notes, "Your uncommitted files are not in the new worktree.")
+	if isolated && r.Base != "" && git.At(c.dir).CommitOf("HEAD") == task.Base {
+		notes = append(notes, "With that base, your uncommitted files are not in the new worktree.")
 	}
 	if isolated {
 		from := git.Find(c.dir).Place
 		notes = append(notes, s.Store.SayOnce("missing "+from.Repo, func() string { return worktree.Missing(from.Path) })...)
 	}
-	if writer := s.writerBeside(r.WorktreeOf); writer != "" && t.Access == session.Read {
-		notes = append(notes, fmt.Sprintf("%s has yet to finish in that worktree, and a read task does not wait for it.", writer))
+	if writer := s.writerBeside(r.WorktreeOf); writer != "" && t.Access == session.Read && len(task.After) == 0 {
+		notes = append(notes, writer+" has yet to finish in that worktree, and a read task does not wait for it unless it is in after.")
 	}
 	switch {
 	case !t.Status.Active() || c.person:
@@ -46,6 +45,18 @@ func (s Service) notes(ctx context.Context, c Caller, r Order, t TaskReport) []s
 			"so you will not be woken if this one fails too. The user will be told.")
 	}
 	return notes
+}
+
+func leftNote(left []worktree.Left) []string {
+	var paths []string
+	for _, l := range left {
+		paths = append(paths, l.Path)
+	}
+	if len(paths) == 0 {
+		return nil
+	}
+	return []string{"muster commits no secrets, bulk or outside links, so the new worktree lacks these of yours: " +
+		worktree.Named(paths) + "."}
 }
 
 // writerBeside returns the id of an active task that may write in a task's worktree, or "".

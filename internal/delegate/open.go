@@ -51,11 +51,11 @@ func (s Service) Follow(ctx context.Context, id string, out io.Writer) error {
 		return err != nil || !l.IsActive(t.Seq)
 	})
 	t = cmp.Or(l.Task(t.Seq), t)
-	say(fmt.Sprintf("[%s] %s", t.Status, t.Error))
+	say(fmt.Sprintf("[%s] %s", t.Status, cmp.Or(t.Error, t.OpenQuestion())))
 	if run.CheckDir(t.Dir) != nil {
 		say(fmt.Sprintf("Its directory %s is gone, so its conversation cannot be resumed.", t.Dir))
 	}
-	report, reportErr := taskReport(l, t)
+	report, reportErr := s.taskReport(l, t)
 	if err == nil && report.Result != "" {
 		_, err = fmt.Fprintln(out, "\n"+text.Lines(report.Result))
 	}

@@ -16,9 +16,11 @@ import (
 
 const (
 	// MaxPrompt is more than any model's context.
-	MaxPrompt = 8 << 20
-	maxPhases = 100
-	maxID     = text.LineLimit
+	MaxPrompt    = 8 << 20
+	maxPhases    = 100
+	maxAfter     = 100
+	maxFallbacks = 10
+	maxID        = text.LineLimit
 )
 
 // Order is a task to delegate. Package mcp describes its fields, and those of the types below.
@@ -37,6 +39,13 @@ type Order struct {
 	WorktreeOf string `json:"worktreeOf,omitempty"`
 	Base       string `json:"base,omitempty"`
 	Continue   string `json:"continue,omitempty"`
+
+	After      []string `json:"after,omitempty"`
+	Check      *bool    `json:"check,omitempty"`
+	DeadlineMs int64    `json:"deadlineMs,omitempty"`
+	MaxTokens  int      `json:"maxTokens,omitempty"`
+	Fallback   []string `json:"fallback,omitempty"`
+	Effort     string   `json:"effort,omitempty"`
 }
 
 // Workflow places a task in a group.
@@ -63,6 +72,7 @@ type Update struct {
 	Progress *string            `json:"progress,omitempty"`
 	From     string             `json:"from,omitempty"`
 	Clean    bool               `json:"clean,omitempty"`
+	Discard  []string           `json:"discard,omitempty"`
 }
 
 // The values of Request.Isolation.
@@ -92,6 +102,8 @@ type Wait struct {
 	Until string
 	// Timeout is as asked for, and Longest what the caller can bear. Until alone waits that long.
 	Timeout, Longest time.Duration
+	// Since is the cursor of an earlier report, whose rows are left out unless they have changed.
+	Since string
 }
 
 func (w Wait) duration() time.Duration {
@@ -127,6 +139,10 @@ func (r Order) validate(providers []session.Provider) error {
 		require(regexp.MustCompile(`^(\w[\w./:@#+\[\]-]{0,199})?$`).MatchString(r.Model), "model is not a model's name"),
 		require(len(r.RequestID) <= maxID, "clientRequestId is longer than 200 bytes"),
 		require(r.TimeoutMs >= 0, "timeoutMs is negative"),
+		require(r.DeadlineMs >= 0, "deadlineMs is negative"),
+		require(r.MaxTokens >= 0, "maxTokens is negative"),
+		require(len(r.After) <= maxAfter, "after names more than 100 tasks; put one that sums some up in between"),
+		require(len(r.Fallback) <= maxFallbacks, "fallback has more than 10 entries"),
 		oneOf("provider", r.Provider, providers...),
 		oneOf("access", r.Access, session.AccessLevels()...),
 		oneOf("isolation", r.Isolation, IsolationShared, IsolationWorktree),

@@ -3,20 +3,21 @@ package delegate
 import (
 	"cmp"
 	"fmt"
-	"io"
-	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/ledger"
 	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // longResult is below the size at which any client is known to cut a tool's result.
 const longResult = 8 << 10
+
+// shortResult is as much of an answer as a verdict or a short summary takes.
+const shortResult = 600
 
 // Report is a reply to a caller.
 type Report interface {
@@ -49,8 +50,45 @@ type TaskReport struct {
 	// Attempt counts the tasks of its row, and Replaces is the one before it there.
 	Attempt  int    `json:"attempt"`
 	Replaces string `json:"replaces,omitempty"`
+	Title    string `json:"title,omitempty"`
+	Standing
 	// Notes say what the caller would otherwise get wrong.
 	Notes []string `json:"notes,omitempty"`
+}
+
+// Standing is what a lead needs in order to choose its next step for a task.
+type Standing struct {
+	Applied  bool               `json:"applied,omitempty"`
+	Check    *board.TaskCheck   `json:"check,omitempty"`
+	Failure  *board.TaskFailure `json:"failure,omitempty"`
+	Question string             `json:"question,omitempty"`
+	// Next is the attempt that has taken its place at a usage limit.
+	Next string `json:"next,omitempty"`
+	// WaitsFor are the tasks that it comes after, and that have yet to complete.
+	WaitsFor []string `json:"waitsFor,omitempty"`
+	// Activity is what an active task does, or waits for.
+	Activity       string    `json:"activity,omitempty"`
+	LastActivityAt time.Time `json:"lastActivityAt,omitzero"`
+}
+
+// standingOf is given the tasks of t's worktree, oldest first.
+func (s Service) standingOf(t *ledger.Task, sharing []*ledger.Task) Standing {
+	standing := Standing{Check: t.LastCheck(), Failure: t.Cause(), Question: t.OpenQuestion(), Next: t.Successor}
+	for _, before := range t.Awaits {
+		standing.WaitsFor = append(standing.WaitsFor, before.ID)
+	}
+	if t.Status.Active() {
+		standing.Activity = text.Line(cmp.Or(t.Hold(), t.Delay(), t.Preview))
+	}
+	if t.Status == ledger.TaskRunning {
+		standing.LastActivityAt = t.UpdatedAt
+	}
+	if last := ledger.LastWithChanges(sharing); last != nil && !t.Status.Active() {
+		// The next apply reports a record that cannot be read.
+		record, err := s.Store.Applied(t.Worktree)
+		standing.Applied = err == nil && record.Has(last.Changes.Commit)
+	}
+	return standing
 }
 
 // GroupReport is what a caller is told of a group.
@@ -63,6 +101,8 @@ type GroupReport struct {
 	Agents   []AgentReport      `json:"agents"`
 	Usage    session.Usage      `json:"usage,omitzero"`
 	Cleaned  *Cleaning          `json:"cleaned,omitempty"`
+	// Cursor stands for the rows as they are now.
+	Cursor string `json:"cursor,omitempty"`
 	// Created is set by the update that made the group.
 	Created bool     `json:"created,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
@@ -104,13 +144,14 @@ type AgentReport struct {
 	Tokens     int              `json:"tokens"`
 	StartedAt  time.Time        `json:"startedAt,omitzero"`
 	EndedAt    time.Time        `json:"endedAt,omitzero"`
-	// Result is the start of the answer, and More says that it goes on.
+	// Result is the answer or, if More is set, its start and its end.
 	Result  string         `json:"result,omitempty"`
 	More    bool           `json:"more,omitempty"`
 	Error   string         `json:"error,omitempty"`
 	Denied  []string       `json:"denied,omitempty"`
 	Branch  string         `json:"branch,omitempty"`
 	Changes *board.Changes `json:"changes,omitempty"`
+	Standing
 	// StillActive are the row's earlier attempts that have yet to end.
 	StillActive []string `json:"stillActive,omitempty"`
 	// Alongside are its ended attempts that ran beside a later one, or on another provider.
@@ -118,11 +159,12 @@ type AgentReport struct {
 	Notes     []string      `json:"notes,omitempty"`
 }
 
-func taskReport(l *ledger.Ledger, t *ledger.Task) (TaskReport, error) {
+func (s Service) taskReport(l *ledger.Ledger, t *ledger.Task) (TaskReport, error) {
 	r := TaskReport{
 		ID: t.ID, Status: t.Status, Provider: t.Provider, Model: t.Model, Access: t.Access, Thread: t.Thread, Error: t.Error,
 		Denied: append([]string{}, t.Denied...), Worktree: t.Worktree, Branch: t.Branch, Tokens: t.Tokens,
 		StartedAt: t.StartedAt, EndedAt: t.EndedAt, Usage: t.Usage, Changes: t.Changes,
+		Title: t.Title, Standing: s.standingOf(t, l.InWorktree(t)),
 	}
 	attempts := l.Attempts(t)
 	r.Attempt = len(attempts)
@@ -145,7 +187,7 @@ func taskReport(l *ledger.Ledger, t *ledger.Task) (TaskReport, error) {
 	return r, nil
 }
 
-func groupReport(l *ledger.Ledger, g *ledger.Group) GroupReport {
+func (s Service) groupReport(l *ledger.Ledger, g *ledger.Group) GroupReport {
 	r := GroupReport{
 		ID: g.ID, Name: cmp.Or(g.Name, g.ID), Status: g.Standing(), Progress: g.Progress,
 		Phases: g.TitledPhases(), Agents: []AgentReport{}, Usage: g.Usage(),
@@ -161,6 +203,7 @@ func groupReport(l *ledger.Ledger, g *ledger.Group) GroupReport {
 			a := attemptReport(l, t)
 			a.Index, a.Label, a.Attempt = i, m.Label, slices.Index(m.Attempts, t)+1
 			a.PhaseTitle = g.PhaseTitle(a.PhaseIndex)
+			a.Standing = s.standingOf(t, byWorktree[t.Worktree])
 			a.Notes = ledger.TaskNotes(t, byWorktree[t.Worktree])
 			return a
 		}
@@ -179,7 +222,9 @@ func groupReport(l *ledger.Ledger, g *ledger.Group) GroupReport {
 }
 
 func attemptReport(l *ledger.Ledger, t *ledger.Task) AgentReport {
-	states := map[ledger.TaskStatus]string{ledger.TaskPending: "queued", ledger.TaskRunning: "running", ledger.TaskCompleted: "completed"}
+	states := map[ledger.TaskStatus]string{
+		ledger.TaskPending: "queued", ledger.TaskRunning: "running", ledger.TaskCompleted: "completed", ledger.TaskWaiting: "waiting",
+	}
 	a := AgentReport{
 		State: cmp.Or(states[t.Status], "failed"), PhaseIndex: t.Workflow.Phase.Index,
 		Task: t.ID, Thread: t.Thread, Provider: t.Provider, Model: t.Model, Tokens: t.Tokens,
@@ -188,12 +233,21 @@ func attemptReport(l *ledger.Ledger, t *ledger.Task) AgentReport {
 	if t.Status == ledger.TaskCancelled {
 		a.Error = cmp.Or(a.Error, "cancelled")
 	}
+	if t.Status.Active() {
+		return a
+	}
 	var err error
-	a.Result, a.More, err = resultStart(l, t)
+	a.Result, a.More, err = l.ShortResult(t.Seq, shortResult)
 	if err != nil && t.Status == ledger.TaskCompleted {
 		a.Error = "its result cannot be read: " + err.Error()
 	}
 	return a
+}
+
+// WithoutRows returns the report for a caller who did not ask for the rows, and so is not told of their endings either.
+func (r GroupReport) WithoutRows() GroupReport {
+	r.Agents, r.Phases, r.ended, r.Cursor = nil, nil, nil, ""
+	return r
 }
 
 // add appends the rows of a group that has joined this one. statusIsSet means that the parent has said how the whole stands.
@@ -207,20 +261,4 @@ func (r *GroupReport) add(joined GroupReport, statusIsSet bool) {
 	if joined.Status == ledger.GroupRunning || joined.Status == ledger.GroupFailed && r.Status == ledger.GroupCompleted && !statusIsSet {
 		r.Status = joined.Status
 	}
-}
-
-// resultStart returns as much of an ended task's answer as a verdict or a short summary takes.
-func resultStart(l *ledger.Ledger, t *ledger.Task) (start string, more bool, err error) {
-	const most = 600
-	if t.Status.Active() {
-		return "", false, nil
-	}
-	file, err := os.Open(l.SideFile(t.Seq, ledger.ResultFile))
-	if err != nil {
-		return "", false, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, most+1))
-	// The cut may fall within a character.
-	return strings.ToValidUTF8(string(text[:min(len(text), most)]), ""), len(text) > most, err
 }

@@ -3,8 +3,9 @@
 // Service is the way in, for the MCP server and the command line alike:
 //
 //	caller.go            who asks, and with what access
-//	order.go, admit.go   the limits and the record; worktree.go and followup.go say where a task runs
-//	report.go, group.go  what the caller is told
+//	order.go, admit.go   the limits and the record; worktree.go and followup.go say where a task runs, and after.go when
+//	report.go, group.go  what the caller is told, and since when (cursor.go)
+//	ask.go, diff.go      a child's question, and a look at its work
 //	apply.go, clean.go   bringing work home, and tidying up
 package delegate
 
@@ -39,7 +40,6 @@ func (s Service) Task(ctx context.Context, id string, timeout time.Duration) (Ta
 	if err != nil {
 		return TaskReport{}, err
 	}
-	l.Await(ctx, timeout, func() bool { return !l.IsActive(t.Seq) })
-	run.KeepAbandonedWork(l, l.Task(t.Seq))
-	return taskReport(l, cmp.Or(l.Task(t.Seq), t))
+	run.KeepAbandonedWork(l, l.AwaitTask(ctx, timeout, t.Seq))
+	return s.taskReport(l, cmp.Or(l.Task(t.Seq), t))
 }

@@ -1,33 +1,20 @@
 package delegate
 
 import (
-	"fmt"
 	"os"
-
-	"muster/internal/wake"
 )
-
-// Waker returns what wakes this state directory's parents.
-func (s Service) Waker() wake.Waker { return wake.Waker{Store: s.Store, Providers: s.Providers} }
-
-// logWakeFault keeps a fault in waking from failing a call that has done its work.
-func (s Service) logWakeFault(err error) {
-	if err != nil {
-		s.Store.LogFault(fmt.Errorf("wake: %w", err))
-	}
-}
 
 // expect has a caller woken when a task ends, unless it is a task itself.
 func (s Service) expect(c Caller, ids ...string) {
 	if c.depth == 0 {
-		s.logWakeFault(s.Waker().Expect(c.Parent, ids...))
+		s.LogWakeFault(s.Waker().Expect(c.Parent, ids...))
 	}
 }
 
 // Told notes the endings in a report that a caller is being given, so that it is not woken for them.
 func (s Service) Told(c Caller, report Report) {
 	if c.depth == 0 {
-		s.logWakeFault(s.Waker().Told(c.Thread, report.endedTasks()...))
+		s.LogWakeFault(s.Waker().Told(c.Thread, report.endedTasks()...))
 	}
 }
 
@@ -37,8 +24,8 @@ func (s Service) HoldMessages(c Caller) (release func()) {
 		return func() {}
 	}
 	end, err := s.Waker().Hold(c.Thread)
-	s.logWakeFault(err)
-	return func() { s.logWakeFault(end()) }
+	s.LogWakeFault(err)
+	return func() { s.LogWakeFault(end()) }
 }
 
 // Printed notes that a command has printed a report. Only an agent above the command has been told by that.

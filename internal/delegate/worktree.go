@@ -9,12 +9,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"muster/internal/delegate/run"
 	"muster/internal/disk"
 	"muster/internal/git"
 	"muster/internal/ledger"
 	"muster/internal/proc"
+	"muster/internal/session"
 	"muster/internal/store"
 	"muster/internal/text"
 	"muster/internal/worktree"
@@ -64,6 +66,13 @@ func (s Service) locate(c Caller, r Order, t *ledger.Task) error {
 		}
 		return fmt.Errorf("no worktree can start there: %w; give as base a branch, tag or commit that exists", err)
 	}
+	t.StartsAfter = len(t.After) > 0
+	if r.Base == "" {
+		t.From = from.Path
+		if c.task != nil {
+			t.Host = run.HostOf(c.task)
+		}
+	}
 	if r.Base == "" || c.person {
 		return nil
 	}
@@ -94,6 +103,15 @@ func (s Service) joinWorktree(c Caller, id string, t *ledger.Task) error {
 	if err := s.checkSettingsOnDisk(c, host); err != nil {
 		return err
 	}
+	t.NoSetup = host.NoSetup
+	if w.Unprepared() && !host.Status.Active() && !host.NoSetup {
+		if err := c.mayEdit("preparing that worktree again"); err != nil {
+			return err
+		}
+	}
+	if maker := l.InWorktree(host)[0]; maker.StartsAfter && w.Unstarted() {
+		awaitHost(t, host, maker)
+	}
 	below, _ := filepath.Rel(host.Worktree, host.Dir)
 	enter(t, w, below)
 	return nil
@@ -109,30 +127,55 @@ func presentWorktree(t *ledger.Task, near string) (worktree.Worktree, error) {
 }
 
 // isolate gives a task a worktree and branch of its own, and notes that until settle is told whether the task was committed.
-func (s Service) isolate(l *ledger.Ledger, t *ledger.Task) (settle func(committed bool) error, err error) {
+// left is what its start lacks of the caller's files.
+func (s Service) isolate(c Caller, l *ledger.Ledger, t *ledger.Task) (settle func(committed bool) error, left []worktree.Left, err error) {
 	from := git.Find(t.Dir).Place
 	name := filepath.Base(from.Repo) + "-" + strings.ToLower(rand.Text()[:8])
 	path := filepath.Join(s.Store.Dir(store.Worktrees), name)
 	self, _ := proc.Lookup(os.Getpid())
 	note := store.NewWorktree{Path: path, From: from.Path, Ledger: l.Key, Maker: self.Process, Machine: proc.Here()}
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), s.Store.NoteNewWorktree(note)); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	w := worktree.Worktree{Path: path, Branch: branchName(t), Base: t.Base, Source: from.Path}
-	if w, err = w.Add(from.Path); err != nil {
-		s.Store.ForgetNewWorktree(path)
-		return nil, err
-	}
-	below, _ := filepath.Rel(from.Path, disk.Resolve(t.Dir))
-	w.MakeFolder(below)
-	enter(t, w, below)
-	return func(committed bool) error {
+	settle = func(committed bool) error {
 		defer s.Store.ForgetNewWorktree(path)
 		if committed {
 			return nil
 		}
 		return worktree.Discard(from.Path, path)
-	}, nil
+	}
+	named := t.Base
+	w, left, err := s.add(worktree.Worktree{Path: path, Branch: branchName(t), Base: named, Source: from.Path}, t)
+	if err != nil {
+		return nil, nil, errors.Join(err, settle(false))
+	}
+	// Whatever is not the user's own last commit may hold a child's changes.
+	isUsers := c.depth == 0 && t.From != "" && w.Base == named && !t.StartsAfter
+	t.NoSetup = session.Edit.Exceeds(c.ceiling) && !isUsers
+	below, _ := filepath.Rel(from.Path, disk.Resolve(t.Dir))
+	w.MakeFolder(below)
+	enter(t, w, below)
+	return settle, left, nil
+}
+
+// add makes a task's worktree. If that is to start from the caller's files as they are now, it looks at those meanwhile.
+func (s Service) add(w worktree.Worktree, t *ledger.Task) (_ worktree.Worktree, left []worktree.Left, err error) {
+	base := w.Base
+	var freezing sync.WaitGroup
+	var freezeErr error
+	if t.From != "" && !t.StartsAfter {
+		freezing.Go(func() { base, left, freezeErr = s.FreezeParent(t) })
+	}
+	w, err = w.Add(w.Source)
+	freezing.Wait()
+	if err == nil && freezeErr != nil {
+		err = fmt.Errorf(`no worktree can start from your files: %w; with base "HEAD" it starts without what is uncommitted`, freezeErr)
+	}
+	if err != nil || base == w.Base {
+		return w, left, err
+	}
+	w.Base = base
+	return w, left, w.MoveToBase()
 }
 
 // discardAbandonedWorktrees removes those whose maker was killed before any task had them.

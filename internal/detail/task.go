@@ -36,6 +36,8 @@ func (r Reader) addTask(d *board.Detail) {
 		d.Cleaned = true
 	}
 	d.Changes = t.Changes
+	d.Check = t.LastCheck()
+	d.Question = text.Body(t.OpenQuestion())
 	for _, denial := range t.Denied {
 		d.Denied = append(d.Denied, text.Line(denial))
 	}

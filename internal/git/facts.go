@@ -138,18 +138,6 @@ func countNewLines(top string, paths []string) (lines int) {
 	return lines
 }
 
-// HasUncommitted reports whether the worktree that holds dir is seen, in little time, to have changed or untracked files.
-func HasUncommitted(ctx context.Context, dir string) bool {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	r, err := newOnlooker(ctx, Find(dir).Place.Path)
-	if err != nil {
-		return false
-	}
-	changes, _ := r.Text("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty")
-	return changes != ""
-}
-
 // ParseNumstat adds up the lines of `git diff --numstat`.
 func ParseNumstat(out string) (insertions, deletions int) {
 	for line := range strings.Lines(out) {

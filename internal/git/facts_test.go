@@ -176,9 +176,6 @@ func TestLookingRunsNoProgramOfTheRepositoryAndLeavesItsIndex(t *testing.T) {
 	_, err := git.Facts(t.Context(), s.Repo)
 	s.Check(err)
 	review(s)
-	if !git.HasUncommitted(t.Context(), s.Repo) {
-		t.Error("the edits were not seen")
-	}
 	if ran, err := os.ReadFile(s.Home + "/ran"); err == nil {
 		t.Errorf("git ran the repository's programs: %s", ran)
 	}

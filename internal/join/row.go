@@ -69,7 +69,7 @@ func (o *Observed) hasLiveRun() bool {
 }
 
 func (o *Observed) hasWorkingGroup() bool {
-	return slices.ContainsFunc(o.Groups, func(g *board.Group) bool { return g.State == session.Working || len(g.Active) > 0 })
+	return slices.ContainsFunc(o.Groups, func(g *board.Group) bool { return g.State == session.Working || g.Progresses })
 }
 
 // HasYetToHearOf reports whether the lead has not said that a run is over. A resume may have another run id than its group.

@@ -97,7 +97,8 @@ func (l Launcher) resume(ctx context.Context, e history.Entry, taken []string) (
 	}
 	args, dir := spec.Terminal.ComeBack(r)
 	if err := checkDir(dir); err != nil {
-		return Started{}, fmt.Errorf("%w, and its conversation belongs there; bring the folder back, as `muster new NAME` does a worktree", err)
+		return Started{}, fmt.Errorf("%w, and its conversation belongs there; bring the folder back, as `muster new NAME` does a "+
+			"worktree", err)
 	}
 	o, err := newOrder(r.Provider, spec.Home.Set(os.Environ(), r.Home))
 	if err != nil {

@@ -7,7 +7,6 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/session"
-	"muster/internal/text"
 )
 
 // Group is a delegated group, derived from its record and its tasks.
@@ -30,7 +29,7 @@ func (row *Row) Alongside() (tasks []*Task) {
 	for i, t := range row.Attempts[:len(row.Attempts)-1] {
 		next := row.Attempts[i+1]
 		secondOpinion := t.Status == TaskCompleted && t.Provider != next.Provider
-		if !t.Status.Active() && (t.EndedAt.After(next.CreatedAt) || secondOpinion) {
+		if !t.Status.Active() && t.Successor == "" && (t.EndedAt.After(next.CreatedAt) || secondOpinion) {
 			tasks = append(tasks, t)
 		}
 	}
@@ -77,7 +76,7 @@ func (g *Group) add(t *Task, rows map[rowName]*Row) {
 	w := t.Workflow
 	g.Seq = t.Seq
 	g.UpdatedAt = session.Latest(g.UpdatedAt, t.UpdatedAt)
-	if t.Seq > g.After {
+	if t.Seq > g.After && t.FallbackOf == "" {
 		g.Status = ""
 		g.Progress = ""
 		g.Held = ""
@@ -85,7 +84,7 @@ func (g *Group) add(t *Task, rows map[rowName]*Row) {
 	}
 	byKey := rowName{group: g.ID, key: w.Key}
 	byTitle := rowName{group: g.ID, title: t.Title, phase: w.Phase.Index}
-	row := cmp.Or(rows[rowName{group: g.ID, task: t.Continues}], rows[byKey])
+	row := cmp.Or(rows[rowName{group: g.ID, task: t.Follows()}], rows[byKey])
 	// Two keys are two rows, whatever their titles.
 	if twin := rows[byTitle]; row == nil && twin != nil && (w.Key == "" || twin.key == "") {
 		row = twin
@@ -204,90 +203,41 @@ func (row *Row) active() (ids []string) {
 	return ids
 }
 
+// Progressing returns the ids of the group's active tasks, but for those that are halted.
+func (g *Group) Progressing() (ids []string) {
+	for _, row := range g.Rows {
+		for _, t := range row.Attempts {
+			if t.Progresses() {
+				ids = append(ids, t.ID)
+			}
+		}
+	}
+	return ids
+}
+
 // Standing returns the group's status.
 func (g *Group) Standing() GroupStatus {
 	switch {
-	case len(g.Active()) > 0:
+	case len(g.Progressing()) > 0:
 		return GroupRunning
 	case g.Status != "":
 		return g.Status
+	case g.asker() != nil:
+		return GroupWaiting
 	case slices.ContainsFunc(g.Rows, func(row *Row) bool { return row.Task().Status != TaskCompleted }):
 		return GroupFailed
 	}
 	return GroupCompleted
 }
 
-// Drawn returns the group as the board draws it. ledger tells threads apart.
-func (g *Group) Drawn(ledger string) *board.Group {
-	drawn := &board.Group{
-		ID: "delegated:" + ledger + ":" + text.Slug(g.ID), Source: board.SourceDelegated, RunID: text.Line(g.ID),
-		Revision: strconv.Itoa(g.Seq),
-		Name:     text.Line(cmp.Or(g.Name, g.ID)), Progress: text.Prose(cmp.Or(g.Held, g.Progress)), StartedAt: g.CreatedAt,
-		UpdatedAt: g.UpdatedAt,
-		Phases:    g.TitledPhases(), Active: g.Active(), Tasks: g.TaskIDs(), Usage: g.Usage(),
-	}
-	drawn.WholeProgress = text.Lines(cmp.Or(g.Held, g.Progress))
-	place := func(a *board.Agent, t *Task) {
-		a.PhaseIndex = new(t.Workflow.Phase.Index)
-		a.Phase = g.PhaseTitle(*a.PhaseIndex)
-		drawn.Agents = append(drawn.Agents, a)
-	}
-	for i, row := range g.Rows {
-		for n, t := range row.Attempts[:len(row.Attempts)-1] {
-			if t.Status.Active() {
-				a := t.Agent()
-				a.Label = row.Label
-				a.Attempt = n + 1
-				a.Replaced = true
-				place(a, t)
-			}
+// asker returns the first row whose task has a question, or nil.
+func (g *Group) asker() *Row {
+	for _, row := range g.Rows {
+		if row.Task().Status == TaskWaiting {
+			return row
 		}
-		place(row.agent(strconv.Itoa(i)), row.Task())
 	}
-	drawn.State = g.state(board.Count(drawn.Agents))
-	return drawn
-}
-
-func (g *Group) state(rows board.Tally) session.State {
-	switch status := g.Standing(); {
-	case g.Status == GroupWaiting, g.Held != "":
-		// The question stands, whatever still runs.
-		return session.Waiting
-	case status == GroupRunning:
-		return session.Working
-	case status == GroupCancelled, status == GroupFailed && rows.Failed == 0:
-		// A stop is no failure.
-		return session.Stopped
-	case status == GroupFailed:
-		return session.Failed
-	case g.Status == "" && rows.Total == 0:
-		return session.Queued
-	}
-	return session.Done
-}
-
-// Agent returns a task that has no group as the board draws it.
-func (t *Task) Agent() *board.Agent {
-	return (&Row{Attempts: []*Task{t}, Label: cmp.Or(t.Title, t.Gist)}).agent(t.ID)
-}
-
-func (row *Row) agent(id string) *board.Agent {
-	t := row.Task()
-	a := &board.Agent{
-		ID: id, Label: row.Label, State: t.Status.State(), Attempt: len(row.Attempts), Provider: t.Provider, Model: t.Model,
-		Tokens: t.Tokens, Preview: text.Line(cmp.Or(t.Error, t.Warning(), t.Delay(), t.Preview)), StartedAt: t.StartedAt,
-		UpdatedAt: t.UpdatedAt,
-		Thread:    t.Thread, Task: t.ID, Active: row.active(), Denied: len(t.Denied), Branch: text.Line(t.Branch),
-		Context: t.Context, Usage: row.usage(), Warning: text.Line(t.Warning()),
-	}
-	if t.Changes != nil {
-		a.Insertions = t.Changes.Insertions
-		a.Deletions = t.Changes.Deletions
-	}
-	if t.Status.Active() {
-		a.Machine = t.Elsewhere
-	}
-	return a
+	return nil
 }
 
 // UngroupedRows returns the rows of the tasks that have no group, oldest first. A follow-up is the next attempt on its task's row.
@@ -298,8 +248,8 @@ func UngroupedRows(tasks []*Task) []*Row {
 		if t.Workflow != nil {
 			continue
 		}
-		row := byTask[t.Continues]
-		if row == nil || t.Continues == "" {
+		row := byTask[t.Follows()]
+		if row == nil || t.Follows() == "" {
 			row = &Row{Label: t.Gist}
 			rows = append(rows, row)
 		}
@@ -309,6 +259,3 @@ func UngroupedRows(tasks []*Task) []*Row {
 	}
 	return rows
 }
-
-// Agent returns a row that has no group as the board draws it.
-func (row *Row) Agent() *board.Agent { return row.agent(row.Task().ID) }

@@ -220,6 +220,7 @@ func (l *Ledger) derive() {
 	}
 	l.tasks = tasks
 	l.groups = DeriveGroups(groups, tasks)
+	linkChains(l.groups, tasks)
 	l.faults = slices.Concat(taskFaults, groupFaults)
 }
 

@@ -59,19 +59,22 @@ func (l *Ledger) settle() {
 func (l *Ledger) GroupOfRow(t *Task) *Group {
 	seen := map[int]bool{}
 	seenTags := map[string]bool{}
+	anyNew := false
 	for next := []*Task{t}; len(next) > 0 && !l.hasReadAll(); next = next[1:] {
 		var seqs []int
-		if key, seq, ok := ParseTaskID(next[0].Continues); ok && key == l.Key {
-			seqs = append(seqs, seq)
+		for _, id := range []string{next[0].Continues, next[0].FallbackOf, next[0].Successor} {
+			if key, seq, ok := ParseTaskID(id); ok && key == l.Key {
+				seqs = append(seqs, seq)
+			}
 		}
 		for _, tag := range rowTags(next[0]) {
 			if !seenTags[tag] {
 				seenTags[tag] = true
-				l.follow(tag)
+				anyNew = l.follow(tag) || anyNew
 				seqs = append(seqs, l.indexed.tagged(tag)...)
 			}
 		}
-		l.load(seqs...)
+		anyNew = l.load(seqs...) || anyNew
 		for _, seq := range seqs {
 			if other, _ := l.taskRecords.Held(l.TaskPath(seq)); other != nil && !seen[seq] {
 				seen[seq] = true
@@ -79,12 +82,12 @@ func (l *Ledger) GroupOfRow(t *Task) *Group {
 			}
 		}
 	}
-	if t.Workflow == nil {
+	if t.Workflow != nil && l.followGroupRecord(t.Workflow.ID) || anyNew {
 		l.settle()
+	}
+	if t.Workflow == nil {
 		return nil
 	}
-	l.followGroupRecord(t.Workflow.ID)
-	l.settle()
 	return l.derivedGroup(t.Workflow.ID)
 }
 
@@ -208,8 +211,8 @@ func (l *Ledger) InConversation(t *Task) []*Task {
 	})
 }
 
-// Attempts returns the tasks of t's row, oldest first, up to t itself.
-func (l *Ledger) Attempts(t *Task) []*Task {
+// RowOf returns the row of a task, with all its attempts.
+func (l *Ledger) RowOf(t *Task) *Row {
 	var rows []*Row
 	if group := l.GroupOfRow(t); group != nil {
 		rows = group.Rows
@@ -217,11 +220,16 @@ func (l *Ledger) Attempts(t *Task) []*Task {
 		rows = UngroupedRows(l.tasks)
 	}
 	for _, row := range rows {
-		if i := slices.IndexFunc(row.Attempts, func(attempt *Task) bool { return attempt.ID == t.ID }); i >= 0 {
-			return row.Attempts[:i+1]
+		if slices.ContainsFunc(row.Attempts, func(attempt *Task) bool { return attempt.ID == t.ID }) {
+			return row
 		}
 	}
-	return []*Task{t}
+	return &Row{Attempts: []*Task{t}}
+}
+
+// Attempts returns the tasks of t's row, oldest first, up to t itself.
+func (l *Ledger) Attempts(t *Task) []*Task {
+	return slices.DeleteFunc(slices.Clone(l.RowOf(t).Attempts), func(attempt *Task) bool { return attempt.Seq > t.Seq })
 }
 
 // Task returns a task, or nil.
@@ -242,6 +250,9 @@ func (l *Ledger) Group(id string) *Group {
 	if l.follow(groupTag(id)) || recordIsNew {
 		l.settle()
 	}
+	if g := l.derivedGroup(id); g != nil && !l.hasReadAll() {
+		l.readPredecessors(g.Tasks())
+	}
 	return l.derivedGroup(id)
 }
 
@@ -256,6 +267,24 @@ func (l *Ledger) derivedGroup(id string) *Group {
 func (l *Ledger) IsActive(seq int) bool {
 	t := l.Task(seq)
 	return t != nil && t.Status.Active()
+}
+
+// AwaitTask keeps the ledger fresh until a task has ended or is halted, the time is up or ctx ends. It returns the task, or nil.
+func (l *Ledger) AwaitTask(ctx context.Context, timeout time.Duration, seq int) *Task {
+	l.Await(ctx, timeout, func() bool {
+		t := l.Task(seq)
+		if t == nil {
+			return true
+		}
+		if t.Status == TaskPending && len(t.After) > 0 && timeout > 0 {
+			// It may be halted from far up its chain.
+			l.readAll()
+		}
+		l.readPredecessors([]*Task{t})
+		t = l.Task(seq)
+		return t == nil || !t.Progresses()
+	})
+	return l.Task(seq)
 }
 
 // pollEvery is how soon a wait sees a change. A poll costs two stats and one look at each supervisor.

@@ -1,8 +1,7 @@
 package ledger
 
 import (
-	"fmt"
-	"slices"
+	"cmp"
 	"time"
 
 	"muster/internal/board"
@@ -21,10 +20,18 @@ const (
 	TaskFailed      TaskStatus = "failed"
 	TaskCancelled   TaskStatus = "cancelled"
 	TaskInterrupted TaskStatus = "interrupted"
+	// TaskWaiting is the ending of a task whose child has asked its parent a question.
+	TaskWaiting TaskStatus = "waiting"
 )
 
 // Active reports whether the task has yet to end.
 func (s TaskStatus) Active() bool { return s == TaskPending || s == TaskRunning }
+
+// Cancellable reports whether the task has yet to end, or has a question that can be withdrawn.
+func (s TaskStatus) Cancellable() bool { return s.Active() || s == TaskWaiting }
+
+// fellShort reports whether the task has ended without completing.
+func (s TaskStatus) fellShort() bool { return !s.Active() && s != TaskCompleted }
 
 // State returns how the status is drawn.
 func (s TaskStatus) State() session.State {
@@ -35,6 +42,8 @@ func (s TaskStatus) State() session.State {
 		return session.Working
 	case TaskCompleted:
 		return session.Done
+	case TaskWaiting:
+		return session.Waiting
 	case TaskCancelled:
 		return session.Stopped
 	case TaskFailed, TaskInterrupted:
@@ -65,6 +74,14 @@ type Task struct {
 	Workflow *Membership `json:"workflow,omitempty"`
 	// Continues is the id of the task that this one follows up. Thread is then that task's from the start.
 	Continues string `json:"continues,omitempty"`
+	// FallbackOf is the id of the attempt that met a usage limit, and whose Successor this one is.
+	FallbackOf string `json:"fallback_of,omitempty"`
+	Successor  string `json:"successor,omitempty"`
+	// After has the ids of the tasks that must complete first, and NotBefore is the end of a usage limit.
+	After     []string  `json:"after,omitempty"`
+	NotBefore time.Time `json:"not_before,omitzero"`
+	Links     `json:"-"`
+	Terms
 
 	Provider session.Provider `json:"provider"`
 	Model    string           `json:"model,omitempty"`
@@ -75,7 +92,13 @@ type Task struct {
 	// Base and GitDir are recorded when the worktree is made, out of a child's reach. Older records lack them.
 	Base   string `json:"base,omitempty"`
 	GitDir string `json:"git_dir,omitempty"`
-	// Host is the id of the task in whose worktree a nested task runs that has none of its own.
+	// From is the working tree that Base is a snapshot of, unless a base was named.
+	From string `json:"from,omitempty"`
+	// StartsAfter means that Base is settled only as the task starts. Rebased is then set, and Brings has the work that was merged in.
+	StartsAfter bool      `json:"starts_after,omitempty"`
+	Rebased     bool      `json:"rebased,omitempty"`
+	Brings      []Brought `json:"brings,omitempty"`
+	// Host is the id of the task in whose worktree a nested task runs that has none of its own, or else of the one that From is.
 	Host string `json:"host,omitempty"`
 	// Guarded means that an agent sent the task into another's worktree, so it starts only if agents' settings there are unchanged.
 	Guarded bool `json:"guarded,omitempty"`
@@ -106,6 +129,12 @@ type Task struct {
 	UpdatedAt  time.Time    `json:"updated_at"`
 	EndedAt    time.Time    `json:"ended_at,omitzero"`
 
+	// Question is what the child has asked, Check the latest on its work, and Failure why it failed, if there is more to say than Error.
+	Question string            `json:"question,omitempty"`
+	Check    *board.TaskCheck  `json:"check,omitempty"`
+	Failure  board.TaskFailure `json:"failure,omitzero"`
+	// QuietSince is set once the task has been silent for long enough to wake its parent.
+	QuietSince time.Time `json:"quiet_since,omitzero"`
 	// Retry says why the child waits to ask its model again, while it does.
 	Retry string `json:"retry,omitempty"`
 	// ChangedSettings names the agents' settings that changed in its directory while it ran.
@@ -119,6 +148,65 @@ type Task struct {
 	ThreadUsage session.Usage `json:"thread_usage,omitzero"`
 	// AskedModel is the model that the request named, while Model becomes the one that ran.
 	AskedModel string `json:"asked_model,omitempty"`
+}
+
+// Terms are what a request says of how its task is to run.
+type Terms struct {
+	Effort string `json:"effort,omitempty"`
+	// Deadline and MaxTokens are zero where there is no limit.
+	Deadline  time.Duration `json:"deadline,omitempty"`
+	MaxTokens int           `json:"max_tokens,omitempty"`
+	// Fallback has what to try at a usage limit, in order: providers, and WaitOut.
+	Fallback []string `json:"fallback,omitempty"`
+	NoCheck  bool     `json:"no_check,omitempty"`
+	// NoSetup is set if the caller may not run code, and a new worktree could hold a child's.
+	NoSetup bool `json:"no_setup,omitempty"`
+	// ByPerson means that no agent has asked for it.
+	ByPerson bool `json:"by_person,omitempty"`
+	// CheckRetries and Quiet are the settings under which it was delegated.
+	CheckRetries int           `json:"check_retries,omitempty"`
+	Quiet        time.Duration `json:"quiet,omitempty"`
+}
+
+// WaitOut is the fallback that waits for a usage limit to end.
+const WaitOut = "wait"
+
+// Brought is the work of a task's worktree, up to a commit.
+type Brought struct {
+	Task string `json:"task"`
+	Tip  string `json:"tip"`
+}
+
+// Follows returns the id of the task whose row this one takes up, whatever its title, or "".
+func (t *Task) Follows() string { return cmp.Or(t.FallbackOf, t.Continues) }
+
+// Cause returns why the task failed, or nil if it did not.
+func (t *Task) Cause() *board.TaskFailure {
+	if t.Status.State() != session.Failed {
+		return nil
+	}
+	return new(cmp.Or(t.Failure, board.TaskFailure{Kind: board.FailedOtherwise}))
+}
+
+// OpenQuestion returns the question of a waiting task, or "".
+func (t *Task) OpenQuestion() string {
+	if t.Status != TaskWaiting {
+		return ""
+	}
+	return t.Question
+}
+
+// LastCheck returns the task's check, unless that was cut short.
+func (t *Task) LastCheck() *board.TaskCheck {
+	if t.Check != nil && t.Check.State == board.CheckRunning && t.Status != TaskRunning {
+		return nil
+	}
+	return t.Check
+}
+
+// IsQuiet reports whether the task has been silent for long, and still is.
+func (t *Task) IsQuiet() bool {
+	return t.Status == TaskRunning && !t.QuietSince.IsZero() && !t.UpdatedAt.After(t.QuietSince)
 }
 
 // End gives the task its final status.
@@ -171,65 +259,4 @@ type GroupRecord struct {
 	Held string `json:"held,omitempty"`
 	// Joined are the keys of the ledgers with groups of this id that its owner had before it took this one over.
 	Joined []string `json:"joined,omitempty"`
-}
-
-// Warning says what the user must hear of a task, whatever its status, or is "".
-func (t *Task) Warning() string {
-	if t.ChangedSettings == "" {
-		return ""
-	}
-	return "Agents' settings changed while it ran: " + t.ChangedSettings
-}
-
-// Delay says why a running task makes no progress, or is "".
-func (t *Task) Delay() string {
-	if t.Status != TaskRunning {
-		return ""
-	}
-	return t.Retry
-}
-
-// TaskNotes says what is easily missed about a task. It is given the tasks of its worktree, oldest first.
-func TaskNotes(t *Task, sharing []*Task) (notes []string) {
-	if t.Delay() != "" {
-		notes = append(notes, "It is waiting for its model, with "+t.Delay()+".")
-	}
-	if t.Warning() != "" {
-		notes = append(notes, t.Warning()+". They can widen what an agent may do, so ask the user to look at them.")
-	}
-	if t.Status.Active() {
-		return notes
-	}
-	return append(notes, workNotes(t, sharing)...)
-}
-
-// workNotes says what is easily missed about the work in one worktree, as a report on t should.
-// It is given the worktree's tasks, oldest first.
-func workNotes(t *Task, tasks []*Task) []string {
-	var last *Task
-	for _, other := range tasks {
-		if other.Changes != nil && (last == nil || other.EndedAt.After(last.EndedAt)) {
-			last = other
-		}
-	}
-	if last == nil {
-		return nil
-	}
-	return slices.Concat(last.Notes, WorkEvents(t, tasks))
-}
-
-// WorkEvents is workNotes without how the work stands now: what was done with git, and whether the last to write there failed.
-func WorkEvents(t *Task, tasks []*Task) (events []string) {
-	var writer *Task
-	for _, other := range tasks {
-		events = append(events, other.Events...)
-		if other.Access.Exceeds(session.Read) && !other.StartedAt.IsZero() {
-			writer = other
-		}
-	}
-	if writer != nil && writer.ID != t.ID && !writer.Status.Active() && writer.Status != TaskCompleted {
-		events = append(events, fmt.Sprintf("The last task to write in this worktree, %s, is %s, so the work may be unfinished.",
-			writer.ID, writer.Status))
-	}
-	return slices.Compact(events)
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"reflect"
@@ -47,7 +48,7 @@ func (l *Ledger) SaveTask(t *Task) error {
 	if err == nil && l.indexed != nil {
 		l.index() // The record's group is then known, should it be damaged later.
 	}
-	if err == nil && !t.Status.Active() {
+	if err == nil && (!t.Status.Active() || t.IsQuiet()) {
 		announceEnding(l.store, l.Key)
 	}
 	return err
@@ -90,9 +91,12 @@ func announce(s store.Store, key string) {
 	_ = store.Write(s, s.Path(store.Active, key), &Mark{key}) // Without the mark, they only learn of it later.
 }
 
+// LatestEnding names the record in store.Endings that is rewritten whenever a task ends, or falls silent.
+const LatestEnding = "latest"
+
 // announceEnding stirs the folder Endings, for watchers that have no use for a task's progress.
 func announceEnding(s store.Store, key string) {
-	_ = store.Write(s, s.Path(store.Endings, "latest"), &Mark{key}) // Without the mark, they only learn of it later.
+	_ = store.Write(s, s.Path(store.Endings, LatestEnding), &Mark{key}) // Without the mark, they only learn of it later.
 }
 
 // SideFile returns the path of a task's "prompt" or "result".
@@ -109,6 +113,27 @@ const (
 // SaveSideFile writes a task's "prompt" or "result".
 func (l *Ledger) SaveSideFile(seq int, name, text string) error {
 	return l.store.WriteFileDurably(l.SideFile(seq, name), []byte(text))
+}
+
+// ShortResult returns a task's answer or, if that has more than so many bytes, its start and its end, where a verdict stands.
+func (l *Ledger) ShortResult(seq, most int) (result string, cut bool, err error) {
+	file, err := os.Open(l.SideFile(seq, ResultFile))
+	if err != nil {
+		return "", false, err
+	}
+	defer file.Close()
+	start, err := io.ReadAll(io.LimitReader(file, int64(most)+1))
+	if err != nil || len(start) <= most {
+		return string(start), false, err
+	}
+	const gap = " … "
+	half := (most - len(gap)) / 2
+	if _, err := file.Seek(-int64(half), io.SeekEnd); err != nil {
+		return "", false, err
+	}
+	end, err := io.ReadAll(file)
+	// A cut may fall within a character.
+	return strings.ToValidUTF8(string(start[:half])+gap+string(end), ""), true, err
 }
 
 // RewriteTasks commits changes to tasks that the ledger has, at far less cost than SaveTask for each.

@@ -30,7 +30,9 @@ type ChildTask struct {
 	Bounds Bounds
 	// Model is empty for the one that the user's settings choose.
 	Model string
-	Title string
+	// Effort is one of Spec.Efforts, or empty likewise.
+	Effort string
+	Title  string
 	// Resume is the thread that the task follows up, or empty for a new one. A resumed thread keeps none of its limits.
 	Resume string
 	// Muster is this binary, for the child to delegate in turn, and Providers are those that it knows.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"muster/internal/board"
 	"muster/internal/session"
 	"muster/internal/text"
 )
@@ -28,6 +29,8 @@ type Output struct {
 	Answer  string
 	Ended   bool
 	Failure string
+	// Cause is what the agent has said of a failure, beyond its words.
+	Cause board.TaskFailure
 	// Unfinished is the background work that would be cut off if the child exited now, or has been.
 	Unfinished []Work
 	// Resting means that the turn is certainly over. Ended alone may be a guess, which the child's exit confirms.

@@ -105,6 +105,8 @@ type Spec struct {
 	Lacks func(access session.Access) []string
 	// ModelForm shows a caller how its models are named, if not plainly.
 	ModelForm string
+	// Efforts are the levels of effort that a child can be given, as the agent names them.
+	Efforts []string
 	// ProjectSettings are the files and folders of a project that can run code or widen access, as NAME or FOLDER/NAME.
 	// Each counts in any folder of the project.
 	ProjectSettings []string

@@ -177,6 +177,9 @@ func (h Host) agent(a *board.Agent) *board.Agent {
 		Deletions:  safeCount(a.Deletions),
 	}
 	safe.PhaseIndex = a.PhaseIndex // Group.PhaseOf only compares it.
+	if a.Check == board.CheckPassed || a.Check == board.CheckFailed {
+		safe.Check = a.Check
+	}
 	if a.Task != "" {
 		safe.Task = h.id(a.Task)
 	}

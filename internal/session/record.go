@@ -193,7 +193,9 @@ func (r *Record) MayLeaveOutcome() bool {
 }
 
 // HasConversation reports whether its thread has had a prompt, without which no agent stores one.
-func (r *Record) HasConversation() bool { return r.Thread != "" && (r.Title != "" || r.Turn != Idle) }
+func (r *Record) HasConversation() bool {
+	return r.Thread != "" && (r.Title != "" || r.Turn != Idle || !r.WorkAt.IsZero())
+}
 
 // TookUp reports whether the session has resumed the conversation that another one left.
 func (r *Record) TookUp(earlier *Record) bool {

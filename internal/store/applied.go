@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -26,6 +27,11 @@ func (a *Application) To(top string) []string {
 		return append(slices.Clone(a.Before[Key(top)]), last)
 	}
 	return nil
+}
+
+// Has reports whether a commit is the last that was applied to some working tree.
+func (a *Application) Has(commit string) bool {
+	return slices.Contains(slices.Collect(maps.Values(a.Commits)), commit)
 }
 
 // Set replaces what To returns.
@@ -64,9 +70,6 @@ func (s Store) Applied(worktree string) (*Application, error) {
 func (s Store) SaveApplied(worktree string, a *Application) error {
 	return Write(s, s.Path(Applied, Key(worktree)), a)
 }
-
-// ForgetApplied removes the record for the worktree at a path.
-func (s Store) ForgetApplied(worktree string) error { return Remove(s.Path(Applied, Key(worktree))) }
 
 // LockRepository takes the lock for applying and cleaning in the repository with a git directory. No sweep removes it.
 func (s Store) LockRepository(gitDir string) (unlock func(), err error) {

@@ -59,6 +59,7 @@ var (
 	ChildFiles = Area{"launch", 30 * day}
 	Trash      = Area{"trash", 7 * day}
 	Meters     = Area{"cache/meters", 7 * day}
+	Cursors    = Area{"cache/cursors", 7 * day}
 	Figures    = Area{"cache/figures", 7 * day}
 
 	Active    = Area{"active", session.Linger}

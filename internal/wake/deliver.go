@@ -106,12 +106,13 @@ func (o Waker) take(key string, session *session.Record) (taken news, err error)
 		if inCall(in) {
 			return
 		}
-		n := newLedgers(o.Store).newsFor(key, in.Tasks)
+		n := newLedgers(o.Store).newsFor(key, in.Tasks, in.Warned...)
 		if len(n.due) == 0 || o.whyHeld(in, session, n) != "" {
 			return
 		}
 		taken = n
-		in.drop(n.ids())
+		in.drop(n.ended())
+		in.Warned = append(in.Warned, n.silent...)
 		in.count(n, session)
 	})
 	if err := o.markHeld(taken, ""); err != nil {
@@ -147,7 +148,8 @@ func (o Waker) HoldsFailures(parent ledger.Parent) bool {
 func (o Waker) putBack(key string, parent ledger.Parent, taken news) error {
 	return o.change(key, func(in *inbox) {
 		in.Parent = parent
-		in.Tasks = append(taken.ids(), in.Tasks...)
+		in.Tasks = append(taken.ended(), in.Tasks...)
+		in.Warned = slices.DeleteFunc(in.Warned, func(id string) bool { return slices.Contains(taken.silent, id) })
 		in.Failures = max(in.Failures-1, 0)
 	})
 }

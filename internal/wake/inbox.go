@@ -36,6 +36,8 @@ type inbox struct {
 	Parent ledger.Parent `json:"parent"`
 	// Tasks are the ids of those whose end the thread has not heard of.
 	Tasks []string `json:"tasks,omitempty"`
+	// Warned are those of them of whose silence it has heard.
+	Warned []string `json:"warned,omitempty"`
 	// Calls are the servers in which a tool call of the thread's is under way, one for each call.
 	Calls []proc.Process `json:"calls,omitempty"`
 	// Failures counts the latest rounds in a row that ended in a message of a failure. The last was told at SentAt.
@@ -124,4 +126,5 @@ func (in *inbox) drop(ids []string) {
 		dropped[id] = true
 	}
 	in.Tasks = slices.DeleteFunc(in.Tasks, func(id string) bool { return dropped[id] })
+	in.Warned = slices.DeleteFunc(in.Warned, func(id string) bool { return dropped[id] })
 }

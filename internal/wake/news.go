@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"muster/internal/board"
 	"muster/internal/ledger"
 	"muster/internal/provider"
 	"muster/internal/session"
@@ -25,6 +26,8 @@ const (
 type news struct {
 	// due are the tasks to tell of, failures first.
 	due []*ledger.Task
+	// silent are the ids of the due tasks that have not ended, and only gone quiet.
+	silent []string
 	// moot are the ids of those that will never be worth a message.
 	moot []string
 }
@@ -65,7 +68,8 @@ func (ls *ledgers) follow(ids []string) {
 }
 
 // newsFor sorts the tasks that the thread with a key has not heard of. One that is neither due nor moot is still to come.
-func (ls *ledgers) newsFor(owner string, ids []string) news {
+// warned are those of whose silence it has heard.
+func (ls *ledgers) newsFor(owner string, ids []string, warned ...string) news {
 	ls.follow(ids)
 	var n news
 	var completed []*ledger.Task
@@ -74,6 +78,10 @@ func (ls *ledgers) newsFor(owner string, ids []string) news {
 		key, seq, _ := ledger.ParseTaskID(id)
 		l := ls.byKey[key]
 		t := l.Task(seq)
+		if t != nil && t.IsQuiet() && !slices.Contains(warned, id) && l.TaskOwner(t) == owner {
+			n.due = append(n.due, t)
+			n.silent = append(n.silent, id)
+		}
 		if t == nil || t.Status.Active() {
 			continue
 		}
@@ -85,10 +93,13 @@ func (ls *ledgers) newsFor(owner string, ids []string) news {
 			}
 			group = groups[name]
 		}
+		// Reading its group may have shown what waits for it.
+		t = cmp.Or(l.Task(seq), t)
+		replaced := t.Successor != "" || t.EndedAt.Before(group.retriedAt[id])
 		switch {
-		case t.Status == ledger.TaskCancelled, group.cancelled, cmp.Or(group.owner, key) != owner, t.EndedAt.Before(group.retriedAt[id]):
+		case t.Status == ledger.TaskCancelled && !t.Halts, group.cancelled, cmp.Or(group.owner, key) != owner, replaced:
 			n.moot = append(n.moot, id)
-		case failed(t):
+		case t.Status != ledger.TaskCompleted:
 			n.due = append(n.due, t)
 		case !group.active:
 			completed = append(completed, t)
@@ -112,7 +123,7 @@ func newsOfGroup(g *ledger.Group) groupNews {
 	if g == nil {
 		return groupNews{}
 	}
-	n := groupNews{active: len(g.Active()) > 0, owner: g.Owner, retriedAt: map[string]time.Time{}}
+	n := groupNews{active: len(g.Progressing()) > 0, owner: g.Owner, retriedAt: map[string]time.Time{}}
 	n.cancelled = g.Status == ledger.GroupCancelled
 	for _, m := range g.Rows {
 		for i, t := range m.Attempts[1:] {
@@ -139,12 +150,38 @@ func (n news) ids() []string {
 // message holds only what muster itself has written: an agent may take it for the user's words.
 func (n news) message() string {
 	var endings []string
-	for _, t := range n.due[:min(len(n.due), mostListed)] {
-		endings = append(endings, t.ID+" "+string(t.Status))
+	for _, t := range n.due {
+		switch {
+		case t.Status.Active():
+		case t.Status == ledger.TaskWaiting:
+			endings = append(endings, t.ID+" waiting with a question")
+		case t.Failure.Kind != "" && t.Failure.Kind != board.FailedOtherwise:
+			endings = append(endings, fmt.Sprintf("%s %s (%s)", t.ID, t.Status, t.Failure.Kind))
+		default:
+			endings = append(endings, t.ID+" "+string(t.Status))
+		}
 	}
-	if rest := len(n.due) - mostListed; rest > 0 {
-		endings = append(endings, fmt.Sprintf("and %d more", rest))
+	message := provider.WakeMark
+	if len(endings) > 0 {
+		message += " Delegated tasks ended: " + listed(endings) + "."
 	}
-	return fmt.Sprintf("%s Delegated tasks ended: %s. Read the results with workflow_status or task_status.",
-		provider.WakeMark, strings.Join(endings, ", "))
+	if len(n.silent) > 0 {
+		message += " Still running, but quiet for long: " + listed(n.silent) + "."
+	}
+	if slices.ContainsFunc(n.due, func(t *ledger.Task) bool { return t.Halts }) {
+		message += " Tasks that come after are held."
+	}
+	return message + " Read the results with workflow_status or task_status."
+}
+
+func listed(items []string) string {
+	if rest := len(items) - mostListed; rest > 0 {
+		return fmt.Sprintf("%s, and %d more", strings.Join(items[:mostListed], ", "), rest)
+	}
+	return strings.Join(items, ", ")
+}
+
+// ended returns the ids of the due tasks that have ended.
+func (n news) ended() []string {
+	return slices.DeleteFunc(n.ids(), func(id string) bool { return slices.Contains(n.silent, id) })
 }

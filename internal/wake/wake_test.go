@@ -304,3 +304,19 @@ func TestAnEndingCutsTheWaitShort(t *testing.T) {
 		t.Error("a watch is held for a thread that is owed nothing")
 	}
 }
+
+func TestASilentTaskWakesItsParentOnce(t *testing.T) {
+	r := newRig(t)
+	task := r.start("hung")
+	task.QuietSince = r.now
+	r.save(task)
+	r.now = r.now.Add(time.Minute)
+	r.watcher.look(context.Background(), r.now)
+	if len(r.heard) != 1 || !strings.Contains(r.heard[0], "quiet for long: "+task.ID) {
+		t.Fatalf("it heard %q", r.heard)
+	}
+	r.heard = nil
+	r.hears()
+	r.end(task, ledger.TaskCompleted)
+	r.hears("1 completed")
+}

@@ -132,7 +132,7 @@ func (w *watcher) serve(ctx context.Context, key string, in *inbox, now time.Tim
 	}
 	if f.ledgers.refresh() || f.inbox != in {
 		f.inbox = in
-		f.news = f.ledgers.newsFor(key, in.Tasks)
+		f.news = f.ledgers.newsFor(key, in.Tasks, in.Warned...)
 	}
 	n := f.news
 	if len(n.moot) > 0 {

@@ -187,8 +187,8 @@ func Discard(from, path string) error {
 	_ = r.Do("worktree", "remove", "--force", "--force", "--", path)
 	log, err := r.Text("log", "--walk-reflogs", "--branches", "--format=%H %gD %gs", "--fixed-strings",
 		"--grep-reflog="+madeFor+filepath.Base(path), "--")
-	for line := range strings.Lines(log) {
-		fields := strings.Fields(line)
+	// The latest entry comes first.
+	if fields := strings.Fields(log); len(fields) > 1 {
 		branch, _, _ := strings.Cut(fields[1], "@{")
 		err = errors.Join(err, r.Do("update-ref", "-d", "refs/heads/"+strings.TrimPrefix(branch, "refs/heads/"), fields[0]))
 	}

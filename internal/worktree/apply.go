@@ -14,6 +14,8 @@ import (
 type Refusal struct {
 	Paths []string
 	Why   Obstacle
+	// Predecessor is the path of the worktree whose work conflicts, if that is not the one being applied.
+	Predecessor string
 }
 
 // Obstacle completes a sentence that starts with some paths.
@@ -52,6 +54,8 @@ type Applied struct {
 	Files []string
 	// Commits is what the next apply to this target is to be given.
 	Commits []string
+	// OfPredecessors is the same for each of those.
+	OfPredecessors [][]string
 	// Missing are files that were applied before, and have since been discarded. They were not brought again.
 	Missing []string
 	// Notes are set even if the apply failed.
@@ -62,7 +66,8 @@ type Applied struct {
 // refs and objects alone. It changes all of the files or none. If it is killed half-way, the next call first puts them back.
 //
 // earlier are the commits that were applied there before, oldest first. It brings only what is new since the last that is still there.
-func (w Worktree) Apply(t Target, work Work, earlier []string) (applied Applied, err error) {
+// The work of its predecessors comes too, by the same rule.
+func (w Worktree) Apply(t Target, work Work, earlier []string, predecessors ...Predecessor) (applied Applied, err error) {
 	if err := t.checkReady(); err != nil {
 		return applied, err
 	}
@@ -79,8 +84,12 @@ func (w Worktree) Apply(t Target, work Work, earlier []string) (applied Applied,
 		return applied, err
 	}
 	earlier = surviving(w.repository(), earlier)
-	v, err := w.view(k, t, append(slices.Clone(earlier), work.Tip))
+	onDisk, err := w.view(k, t, append(slices.Clone(earlier), work.Tip), predecessors...)
 	if err != nil {
+		return applied, err
+	}
+	v := onDisk
+	if applied.OfPredecessors, err = v.take(v.head, predecessors); err != nil {
 		return applied, err
 	}
 	if applied.Commits, err = v.stillApplied(earlier); err != nil {
@@ -97,16 +106,16 @@ func (w Worktree) Apply(t Target, work Work, earlier []string) (applied Applied,
 	if err := refuse(result.paths(), Conflict); err != nil {
 		return applied, err
 	}
-	changes, err := diff(v.git, v.tree, result.tree)
+	changes, err := diff(v.git, onDisk.tree, result.tree)
 	if err != nil {
 		return applied, err
 	}
-	if err := v.checkDrivers(changes, holding); err != nil {
+	if err := onDisk.checkDrivers(changes, holding); err != nil {
 		return applied, err
 	}
 	copies, left := w.smallSecrets(t, work.Left)
 	changes = append(changes, copies...)
-	if err := t.bring(v, result.tree, changes); err != nil {
+	if err := t.bring(onDisk, result.tree, changes); err != nil {
 		return applied, err
 	}
 	applied.Files = pathsOf(changes)
@@ -205,7 +214,7 @@ func (w Worktree) smallSecrets(t Target, all []Left) (copies []change, left []Le
 
 // historyNotes says what came, or did not, beside the worktree's own changes.
 func (w Worktree) historyNotes(v view, holding []string, work Work) (notes []string) {
-	if v.git.Holds(work.Tip, w.Base) && !v.git.Holds("HEAD", w.Base) {
+	if v.git.Holds(work.Tip, w.Base) && !v.git.Holds("HEAD", w.Base) && !w.startsFromMuster() {
 		notes = append(notes, "The worktree began at a commit that your HEAD lacks. Only the changes since then were applied.")
 	}
 	if work.Start == w.Base {

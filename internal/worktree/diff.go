@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,17 +13,53 @@ import (
 )
 
 // Patch writes the worktree's own work, committed or not, for `git apply`. It commits nothing, and returns what the patch lacks.
-func (w Worktree) Patch(out io.Writer) (notes []string, err error) {
-	return w.writeDiff(out, func(r git.Runner, args []string) error { return r.Stream(out, slices.Insert(args, 1, "--binary")...) })
+// paths, if any, limit it to those files and folders.
+func (w Worktree) Patch(out io.Writer, paths ...string) (notes []string, err error) {
+	return w.writeDiff(out, paths, func(r git.Runner, args []string) error { return r.Stream(out, slices.Insert(args, 1, "--binary")...) })
 }
 
 // Review writes the same work for a person to read, within the limits of git.Runner.Show.
-func (w Worktree) Review(out io.Writer) (notes []string, err error) {
-	return w.writeDiff(out, func(r git.Runner, args []string) error { return r.Show(out, args...) })
+func (w Worktree) Review(out io.Writer, paths ...string) (notes []string, err error) {
+	return w.writeDiff(out, paths, func(r git.Runner, args []string) error { return r.Show(out, args...) })
+}
+
+// FileSize is how much one file has changed. A binary one has no lines.
+type FileSize struct {
+	Path       string `json:"path"`
+	Insertions int    `json:"insertions"`
+	Deletions  int    `json:"deletions"`
+}
+
+// Summary writes the same work for a model to read, without the content of binary files, and returns its files.
+func (w Worktree) Summary(out io.Writer, paths ...string) (files []FileSize, notes []string, err error) {
+	notes, err = w.writeDiff(out, paths, func(r git.Runner, args []string) error {
+		records, err := r.List(slices.Concat(args[:1], []string{"-r", "-z", "--numstat"}, args[2:])...)
+		if err != nil {
+			return err
+		}
+		files = fileSizes(records)
+		return r.Stream(out, args...)
+	})
+	return files, notes, err
+}
+
+// fileSizes reads --numstat with -z, in which a rename's two paths are records of their own.
+func fileSizes(records []string) (files []FileSize) {
+	for ; len(records) > 0; records = records[1:] {
+		var file FileSize
+		file.Insertions, file.Deletions = git.ParseNumstat(records[0])
+		file.Path = strings.SplitN(records[0], "\t", 3)[2]
+		if file.Path == "" {
+			records = records[2:]
+			file.Path = records[0]
+		}
+		files = append(files, file)
+	}
+	return files
 }
 
 // writeDiff keeps huge files from git, which would read each into memory only to say that it differs.
-func (w Worktree) writeDiff(out io.Writer, run func(git.Runner, []string) error) (notes []string, err error) {
+func (w Worktree) writeDiff(out io.Writer, paths []string, run func(git.Runner, []string) error) (notes []string, err error) {
 	start, end, notes, err := w.span()
 	if err != nil {
 		return nil, err
@@ -32,6 +69,13 @@ func (w Worktree) writeDiff(out io.Writer, run func(git.Runner, []string) error)
 		return nil, err
 	}
 	args := []string{"diff-tree", "-p", "--find-renames", "--no-textconv", "--no-ext-diff", start, end, "--"}
+	for _, path := range paths {
+		args = append(args, ":(literal)"+path)
+	}
+	huge = slices.DeleteFunc(huge, func(c change) bool {
+		isNamed := func(path string) bool { return strings.HasPrefix(c.path+"/", filepath.Clean(path)+"/") }
+		return len(paths) > 0 && !slices.ContainsFunc(paths, isNamed)
+	})
 	for _, c := range huge {
 		args = append(args, ":(literal,exclude)"+c.path)
 		if _, err := io.WriteString(out, c.header()); err != nil {

@@ -35,6 +35,8 @@ func (w Worktree) placed() git.Placed { return git.PlacedIn(w.Path, w.GitDir) }
 type Preparation struct {
 	// Output is given the set-up's as it comes.
 	Output io.Writer
+	// Env has entries to add to its environment.
+	Env []string
 	// SkipSetup leaves the set-up out for good.
 	SkipSetup bool
 }
@@ -85,7 +87,7 @@ func (w Worktree) fill(ctx context.Context, p Preparation) error {
 	case skipped:
 		return w.recordPlaced(own)
 	}
-	output, failure := setup.run(ctx, w.Path, cmp.Or(p.Output, io.Discard), "MUSTER_SOURCE="+w.Source)
+	output, failure := setup.run(ctx, w.Path, cmp.Or(p.Output, io.Discard), append(p.Env, "MUSTER_SOURCE="+w.Source)...)
 	return errors.Join(failure, os.WriteFile(w.SetupLog(), output, 0o600), w.recordPlaced(own))
 }
 

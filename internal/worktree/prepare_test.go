@@ -54,7 +54,8 @@ func TestWhatIsIncluded(t *testing.T) {
 func TestWhatPreparingPutThereIsNoChange(t *testing.T) {
 	shareHome(t)
 	const setUp = ignoredThings + `printf '.env\ndeps/\n' > .worktreeinclude
-		git config muster.setup 'echo "$MUSTER_SOURCE" > made; echo more >> b; rm d/x; mkdir build; echo 1 > build/new; git init -q deps/cloned'`
+		git config muster.setup 'echo "$MUSTER_SOURCE" > made; echo more >> b; rm d/x
+			mkdir build; echo 1 > build/new; git init -q deps/cloned'`
 	for name, c := range map[string]struct{ script, changed, trashed string }{
 		"nothing is done":         {``, "", ""},
 		"the user's own changes":  {`echo A=2 > $user/.env`, "", ""},

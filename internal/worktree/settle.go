@@ -11,8 +11,8 @@ import (
 // MergeIn starts a merge of another working tree, uncommitted changes included, into the worktree, and returns the files
 // to settle there. The next Commit concludes it, and the work then applies to that tree without those conflicts.
 //
-// earlier is as for Apply, and it returns what takes its place.
-func (w Worktree) MergeIn(t Target, earlier []string) (conflicts, commits []string, err error) {
+// earlier and predecessors are as for Apply. It returns what takes the place of earlier.
+func (w Worktree) MergeIn(t Target, earlier []string, predecessors ...Predecessor) (conflicts, commits []string, err error) {
 	if err := t.checkReady(); err != nil {
 		return nil, nil, err
 	}
@@ -23,7 +23,7 @@ func (w Worktree) MergeIn(t Target, earlier []string) (conflicts, commits []stri
 	if work.Unfinished != "" {
 		return nil, nil, errors.New(work.Unfinished)
 	}
-	theirs, commits, err := w.commitTarget(t, earlier)
+	theirs, commits, err := w.commitTarget(t, earlier, predecessors)
 	if err != nil {
 		return nil, nil, fmt.Errorf("a snapshot of %s: %w", t.Top, err)
 	}
@@ -40,14 +40,16 @@ func (w Worktree) MergeIn(t Target, earlier []string) (conflicts, commits []stri
 }
 
 // commitTarget makes a commit of a working tree's files, under the same rules as for a worktree's own.
-func (w Worktree) commitTarget(t Target, earlier []string) (commit string, commits []string, err error) {
+// It adds the predecessors' work, or the merge would take that out of the worktree.
+func (w Worktree) commitTarget(t Target, earlier []string, predecessors []Predecessor) (commit string, commits []string, err error) {
 	k, err := w.kept()
 	if err != nil {
 		return "", nil, err
 	}
 	r := git.At(t.Top)
 	head := r.CommitOf("HEAD")
-	target := Worktree{Path: t.Top, GitDir: git.DirOf(t.Top), Base: head, Source: t.Top}
+	target := Checkout(t.Top)
+	target.Base = head
 	s, err := target.snapshot(r, head)
 	if err != nil {
 		return "", nil, err
@@ -58,6 +60,9 @@ func (w Worktree) commitTarget(t Target, earlier []string) (commit string, commi
 		return "", nil, err
 	}
 	v := view{git: r, merger: m, tree: s.tree, holding: w.notItsWork(k, head)}
+	if _, err := v.take(head, predecessors); err != nil {
+		return "", nil, err
+	}
 	commits, err = v.stillApplied(surviving(r, earlier))
 	if err != nil {
 		return "", nil, err
@@ -74,7 +79,7 @@ func (w Worktree) commitTarget(t Target, earlier []string) (commit string, commi
 	if err := w.keep(kept{keptParent + short(commit): commit}); err != nil || len(commits) == 0 {
 		return commit, nil, err
 	}
-	commit, err = commitTree(r, message, s.tree, commit, commits[len(commits)-1])
+	commit, err = commitTree(r, message, v.tree, commit, commits[len(commits)-1])
 	return commit, append(commits, commit), err
 }
 

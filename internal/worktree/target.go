@@ -56,6 +56,8 @@ type view struct {
 	// git has the real working tree, and a copy of its index.
 	git    git.Runner
 	merger merger
+	// head is the commit that is checked out.
+	head string
 	// tree has the files, and holding the commits that count as their history.
 	tree    string
 	holding []string
@@ -65,8 +67,8 @@ type view struct {
 	marked, notOnDisk map[string]bool
 }
 
-// view takes a snapshot of a target, for merges of some of the worktree's commits.
-func (w Worktree) view(k kept, t Target, commits []string) (v view, err error) {
+// view takes a snapshot of a target, for merges of some of the worktree's commits, and of its predecessors' work.
+func (w Worktree) view(k kept, t Target, commits []string, predecessors ...Predecessor) (v view, err error) {
 	r := git.At(t.Top)
 	objects, index := t.workDir()+"/objects", t.workDir()+"/ours"
 	err = errors.Join(
@@ -85,7 +87,8 @@ func (w Worktree) view(k kept, t Target, commits []string) (v view, err error) {
 	for _, key := range []string{"core.splitIndex", "core.sparseCheckout", "index.sparse", "core.ignoreStat"} {
 		v.git = v.git.WithSetting(key, "false")
 	}
-	v.holding = w.notItsWork(k, r.CommitOf("HEAD"))
+	v.head = r.CommitOf("HEAD")
+	v.holding = w.notItsWork(k, v.head)
 	v.theirs = map[string][]change{}
 	var all []change
 	for _, commit := range slices.Compact(commits) {
@@ -93,6 +96,19 @@ func (w Worktree) view(k kept, t Target, commits []string) (v view, err error) {
 			return v, err
 		}
 		all = append(all, v.theirs[commit]...)
+	}
+	for _, p := range predecessors {
+		own, err := v.forPredecessor(v.head, p)
+		if err != nil {
+			return v, err
+		}
+		for _, commit := range append(surviving(r, p.Applied), p.Tip) {
+			changes, err := own.changesUpTo(commit)
+			if err != nil {
+				return v, err
+			}
+			all = append(all, changes...)
+		}
 	}
 	if err := refuse(pathsWhere(all, change.entersGitDir), InGitDir); err != nil {
 		return v, err

@@ -2,10 +2,12 @@
 // files that `git merge` would, or changes nothing, and whatever is removed can be had back. It runs no git hook.
 //
 //	add.go, locate.go          making one, and finding it again
+//	start.go                   starting from a working tree as it lies, and from other worktrees' work
 //	project.go                 where a person's goes, and on which branch
 //	prepare.go                 its files, the ignored ones that it needs (include.go) and its set-up (script.go)
 //	commit.go                  putting its work on its branch: the files (snapshot.go) but for some (left.go),
 //	                           unless git was stopped half-way (unfinished.go)
+//	check.go                   running the repository's check on it
 //	own.go, diff.go            telling that work from what was merged in, and showing it
 //	apply.go                   merging it (merge.go) with another working tree (target.go), all or nothing (install.go)
 //	settle.go                  the way out of a conflict

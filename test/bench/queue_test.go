@@ -125,6 +125,37 @@ func BenchmarkQueue(b *testing.B) {
 	r.Until("the waiter exits", func() bool { return !proc.Alive(waiter) })
 }
 
+// chain is fill with ten chains, each behind a task that runs.
+func (r rig) chain(thread string, waiting int) proc.Process {
+	const chains = 10
+	l := ledger.Open(r.Store, store.Key(thread))
+	for i, title := range labels("task", 4+waiting) {
+		if i < 4 {
+			r.delegate(thread, "--title", title, "wait")
+			continue
+		}
+		r.delegate(thread, "--title", title, "--after", l.Task(max(i+1-chains, 1)).ID, "wait")
+	}
+	return ledger.Open(r.Store, l.Key).Latest().Supervisor
+}
+
+func BenchmarkChains(b *testing.B) {
+	const span = 60 * time.Second
+	r := delegatingRig(b)
+	b.Cleanup(func() {
+		r.cancel("queued")
+		r.cancel("chained")
+	})
+	queued := dashboard{rig: r, pid: strconv.Itoa(r.fill("queued", 1000).PID)}
+	chained := dashboard{rig: r, pid: strconv.Itoa(r.chain("chained", 1000).PID)}
+	time.Sleep(rest)
+	var inChains time.Duration
+	inQueue := queued.cpu(func() { inChains = chained.cpu(func() { time.Sleep(span) }) })
+	// Two processes that do the same differ by a tenth.
+	ratio(b, "CPU of 1,000 tasks that wait in chains, against queued", inChains, inQueue, 1.1)
+	judge(b, "Resident memory, the same", chained.megabytes()/queued.megabytes(), 1.1, "x", fmt.Sprintf("%.1f MB", chained.megabytes()))
+}
+
 func BenchmarkHistory(b *testing.B) {
 	r := delegatingRig(b)
 	r.delegate("old", "--wait", "answer")

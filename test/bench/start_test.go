@@ -24,7 +24,8 @@ func largeProject(b *testing.B) rig {
 		}
 		r.Write(fmt.Sprintf("%s/%s/p%d/f%d.js", r.Repo, folder, n/20, n), fmt.Sprintf("%02000d\n", n))
 	}
-	r.Run("sh", "-ec", "echo deps/ | tee .gitignore > .worktreeinclude; git add .; git -c gc.auto=0 commit -qm Large; git gc -q; sleep 1; git status; sync")
+	r.Run("sh", "-ec", "echo deps/ | tee .gitignore > .worktreeinclude; git add .; git -c gc.auto=0 commit -qm Large; git gc -q; sleep "+
+		"1; git status; sync")
 	return r
 }
 

@@ -27,7 +27,7 @@ func TestStatusAnswersInOneCall(t *testing.T) {
 	p.Delegate("sleep 1; say quick", rig.In("quick"))
 	g := rig.Call[delegate.GroupReport](p, "workflow_status", `{"id":"g","until":"any"}`)
 	rig.Equal(t, "the status", g.Status, ledger.GroupRunning)
-	rig.Equal(t, "the start of the long answer", g.Agents[0].Result, long[:599])
+	rig.Equal(t, "the ends of the long answer", g.Agents[0].Result, long[:297]+" … "+long[len(long)-296:])
 	rig.Equal(t, "that it goes on", g.Agents[0].More, true)
 	rig.Equal(t, "that the error is given", strings.Contains(g.Agents[1].Error, "broken"), true)
 	rig.Equal(t, "the short answer", g.Agents[3].Result, "quick")
@@ -67,7 +67,7 @@ func TestRepliesNoteWhatAChildLacks(t *testing.T) {
 	rig.Equal(t, "that an implementer only reads", len(clean) == 1 && rig.HasNote(clean, "only read"), true)
 	s.Write(s.Repo+"/draft", "mine")
 	notes := p.Delegate("true", isolated, `"provider":"opencode"`).Notes
-	rig.Equal(t, "that the shell and the draft are missing", rig.HasNote(notes, "no shell") && rig.HasNote(notes, "uncommitted"), true)
+	rig.Equal(t, "that only the shell is missing", rig.HasNote(notes, "no shell") && !rig.HasNote(notes, "uncommitted"), true)
 	rig.Equal(t, "that the draft is missing from a base", rig.HasNote(p.Delegate("say a", `"base":"HEAD"`).Notes, "uncommitted"), true)
 }
 
@@ -156,7 +156,7 @@ func TestTakingAGroupOver(t *testing.T) {
 
 	for range 2 {
 		g := rig.Call[delegate.GroupReport](heir, "workflow_update", take)
-		rig.Equal(t, "that the group is the old one", !g.Created && g.Agents[0].Task == running.ID, true)
+		rig.Equal(t, "that the group is the old one", !g.Created && heir.Group().Agents[0].Task == running.ID, true)
 	}
 	s.Write(s.Home+"/go", "")
 	rig.Equal(t, "the answer", heir.Ended(running.ID).Result, "late")

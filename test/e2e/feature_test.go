@@ -3,18 +3,21 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"muster/internal/board"
 	"muster/internal/delegate"
-	"muster/internal/provider"
 	"muster/internal/session"
 	"muster/test/e2e/script"
+	"muster/test/rig"
 )
 
 // manualCall is a tool call as the manual writes it.
@@ -39,129 +42,142 @@ func manualTurns(r *Rig) (turns [][]manualCall) {
 	return turns
 }
 
-// playTurn makes the calls, with each <title> replaced by the id that the turn's own results have given for it.
-func playTurn(calls []manualCall, lastWords string) (steps []script.Step) {
-	for _, call := range calls {
+// lead plays the manual's turns, and learns from the replies what stands for each <name>.
+type lead struct {
+	*Rig
+	turns  [][]manualCall
+	played []*script.Script
+}
+
+// next has the next turn answer a prompt with a marker.
+func (l *lead) next(marker, lastWords string) {
+	earlier := l.replies()
+	var steps []script.Step
+	for _, call := range l.turns[len(l.played)] {
 		steps = append(steps, script.Chosen(func(request script.Request) script.Step {
-			ids := idsByTitle(calls, request.Results)
-			args := script.Args{}
-			for name, value := range call.args {
-				args[name] = value
-				if text, ok := value.(string); ok && ids[text] != "" {
-					args[name] = ids[text]
-				}
+			written := rig.JSON(call.args)
+			for name, value := range names(slices.Concat(earlier, request.Results)) {
+				written = strings.ReplaceAll(written, rig.JSON("<"+name+">"), rig.JSON(value))
 			}
-			return script.MCP("muster", call.tool, args)
+			// No test can wait twenty minutes.
+			written = strings.Replace(written, `"deadlineMs":1200000`, `"deadlineMs":60000`, 1)
+			return script.MCP("muster", call.tool, decode[script.Args](l.Rig, written))
 		}))
 	}
-	return append(steps, script.Say(lastWords))
+	l.played = append(l.played, l.Model.On(marker, append(steps, script.Say(lastWords))...))
 }
 
-func idsByTitle(calls []manualCall, results []string) map[string]string {
-	ids := map[string]string{}
-	for i, result := range results {
+func (l *lead) replies() (all []string) {
+	for _, turn := range l.played {
+		all = append(all, turn.Results()...)
+	}
+	return all
+}
+
+func names(replies []string) map[string]string {
+	known := map[string]string{}
+	for _, text := range replies {
 		var reply struct {
-			TaskID string
-			Agents []delegate.AgentReport
+			TaskID, Title, Cursor string
+			Agents                []delegate.AgentReport
 		}
 		// A refusal gives no id, and the test reports it.
-		_ = json.NewDecoder(strings.NewReader(result)).Decode(&reply)
+		_ = json.NewDecoder(strings.NewReader(text)).Decode(&reply)
 		for _, agent := range reply.Agents {
-			ids["<"+agent.Label+">"] = agent.Task
+			known[agent.Label] = agent.Task
 		}
-		if title, titled := calls[i].args["title"].(string); titled {
-			ids["<"+title+">"] = reply.TaskID
-		}
+		known[reply.Title] = reply.TaskID
+		known["cursor"] = cmp.Or(reply.Cursor, known["cursor"])
 	}
-	return ids
+	return known
 }
 
-// reviewer answers with a verdict only if its first step has shown it the work.
-func reviewer(look script.Step, work, verdict string, gate *script.Gate) []script.Step {
-	return []script.Step{look, gate.Hold(script.Chosen(func(request script.Request) script.Step {
-		if !strings.Contains(request.Results[0], work) {
-			return script.Say("I saw only " + request.Results[0])
-		}
-		return script.Say(verdict)
-	}))}
+// nodeShop makes a project whose test needs its ignored files, and loads every module.
+func nodeShop(r *Rig) {
+	r.Run("sh", "-ec", `mkdir -p node_modules/env src
+		echo 'module.exports = require("fs").readFileSync(".env", "utf8")' > node_modules/env/index.js
+		echo KEY=1 > .env; printf 'node_modules/\n.env\n' | tee .gitignore > .worktreeinclude
+		echo '{"scripts": {"test": "node test.js"}}' > package.json
+		echo 'require("env"); for (const f of require("fs").readdirSync("src")) require("./src/" + f)' > test.js
+		echo 'exports.all = []' > src/routes.js
+		git add .; git commit -qm Shop; git config muster.check 'npm test'; echo draft > mine.txt`)
+}
+
+// scriptChildren returns the gates that hold the question and the last task.
+func scriptChildren(r *Rig) (question, join *script.Gate) {
+	question, join = script.NewGate(), script.NewGate()
+	// Claude and opencode write over no file that they have not read.
+	routes := func(list string) script.Step { return script.Write("src/routes.js", "exports.all = "+list+"\n") }
+	claudeReads := func(path string) script.Step { return script.Tool("Read", script.Args{"file_path": path}) }
+	opencodeReads := script.Tool("read", script.Args{"filePath": "src/routes.js"})
+	r.Model.On("Write the export endpoint.", claudeReads("src/routes.js"), routes(`["api"]`),
+		script.Write("src/api.js", "require('./store')\n"), script.Say("Added the endpoint."))
+	r.Model.On("Cannot find module './store'", script.Write("src/store.js", "exports.rows = []\n"), script.Say("Added the endpoint."))
+	r.Model.On("Write the export command.", script.Write("src/cli.js", "exports.name = 1\n"), script.UsageLimit(time.Now().Add(time.Hour)))
+	r.Model.On("stopped at a usage limit", opencodeReads, routes(`["cli"]`), script.Say("Added the command."))
+	r.Model.On("Write the export guide.", script.Write("outline.txt", "Formats\n"), script.NewGate().Hold(script.Say("Never.")))
+	r.Model.On("Finish the guide", script.Write("guide.txt", "How to export\n"), script.Say("Wrote the guide."))
+	r.Model.On("Review the endpoint.", script.MCP("muster", "task_diff", nil), script.Chosen(func(request script.Request) script.Step {
+		return script.Say(fmt.Sprint("Approved: ", strings.Contains(request.Results[0], "+exports.rows")))
+	}))
+	r.Model.On("Add the file formats.", question.Hold(script.MCP("muster", "task_ask", script.Args{"question": "CSV or XLSX?"})),
+		script.Say("I have asked."))
+	r.Model.On("CSV only.", script.Write("src/csv.js", "require('./api')\n"), script.Say("Added CSV."))
+	r.Model.On("Settle each of these files", opencodeReads, routes(`["api", "cli"]`), script.Say("Settled."))
+	const whole = `require('./csv'); require('./cli'); require('assert').equal(require('./routes').all.length, 2)` + "\n"
+	r.Model.On("Test it all together.", script.Write("src/whole.js", whole), join.Hold(script.Say("It all works.")))
+	return question, join
 }
 
 func TestTheManualsFeature(t *testing.T) {
 	r := delegationRig(t, Claude, Codex, Opencode1)
-	turns := manualTurns(r)
-	if calls := len(slices.Concat(turns...)); len(turns) != 4 || calls > 16 {
-		t.Fatalf("the manual has %d turns and %d calls", len(turns), calls)
-	}
-	failure, reviews, lastWave := script.NewGate(), script.NewGate(), script.NewGate()
-	read := func(tool, field, file string) script.Step { return script.Tool(tool, script.Args{field: file}) }
-	r.Model.On("Write the export endpoint.", script.Write("api.txt", "GET /export\n"), script.Say("Added the endpoint."))
-	r.Model.On("Write the export command.", script.Write("cli.txt", "shop export\n"), script.Say("Added the command."))
-	r.Model.On("Write the export guide.", script.Write("outline.txt", "Formats\n"), failure.Hold(script.Fail(400)))
-	r.Model.On("Finish the export guide.", script.Write("guide.txt", "How to export\n"), script.Say("Wrote the guide."))
-	r.Model.On("Review the endpoint.", reviewer(script.Shell("cat api.txt"), "GET /export", "Approved.", reviews)...)
-	r.Model.On("Review the command.", reviewer(read("read", "filePath", "cli.txt"), "shop export", "Add --since.", reviews)...)
-	r.Model.On("Review the guide.", reviewer(read("Read", "file_path", "guide.txt"), "How to export", "Approved.", lastWave)...)
-	fix := r.Model.On("asks for a --since flag.", script.Write("since.txt", "--since DATE\n"), script.Say("Added the flag."))
-	r.WriteFile("mine.txt", "the user's own draft\n")
+	nodeShop(r)
+	question, join := scriptChildren(r)
 	head := r.Run("git", "rev-parse", "HEAD")
-
-	first := r.Model.On("Build the billing export", playTurn(turns[0], "Three are building.")...)
-	second := r.Model.On(provider.WakeMark, playTurn(turns[1], "Two are reviewing.")...)
+	l := &lead{Rig: r, turns: manualTurns(r)}
+	l.next("Build the billing export", "It is declared.")
 	parent := r.Start(Claude, "--permission-mode", "acceptEdits")
 	side := sidebar(r, parent.Pane)
 	parent.Prompt("Build the billing export")
-	parent.Wait("Three are building.")
-	side.Wait("✓ api", "✓ cli", "muster/export/api +1 -0")
-	failure.Open()
-	parent.Wait("Two are reviewing.")
-	checkReplies(r, first, second)
-	side.Wait("✓ docs ↻2")
+	parent.Wait("It is declared.")
+	l.next("failed (deadline)", "The guide goes on.")
+	side.Wait("✓ cli ↻2", "✓ check", "after formats")
+	parent.Wait("The guide goes on.")
 
 	thread := sessions(r)[0].Thread
 	parent.Quit()
-	reviews.Open()
-	r.Until("the reviews end", func() bool { return !groups(r)[0].State.Live() })
-	third := r.Model.On(provider.WakeMark, playTurn(turns[2], "One is fixing.")...)
+	side.Wait("✓ Build 3/3")
+	question.Open()
+	side.Wait("CSV or XLSX?", "held: formats has a question")
+	l.next("waiting with a question", "It is answered.")
 	parent = r.Start(Claude, "--resume", thread, "--permission-mode", "acceptEdits")
-	parent.Wait("One is fixing.")
-	fourth := r.Model.On(provider.WakeMark, playTurn(turns[3], "The export is in your tree.")...)
-	lastWave.Open()
+	parent.Wait("It is answered.")
+	l.next("failed (conflict)", "It is being settled.")
+	parent.Wait("It is being settled.")
+	l.next(" completed. Read the results", "The export is in your tree.")
+	join.Open()
 	parent.Wait("The export is in your tree.")
-	checkReplies(r, third, fourth)
 
-	var verdicts []string
-	for _, agent := range decode[delegate.GroupReport](r, fourth.Results()[0]).Agents[3:] {
-		verdicts = append(verdicts, agent.Result)
+	replies := l.replies()
+	size := len(strings.Join(replies, ""))
+	t.Logf("%d calls, %d bytes of replies:\n%s", len(replies), size, strings.Join(replies, "\n"))
+	refusals := slices.DeleteFunc(slices.Clone(replies), func(reply string) bool { return strings.HasPrefix(reply, "{") })
+	if len(replies) > 25 || size > 15_000 || len(refusals) != 1 || !strings.Contains(refusals[0], "src/routes.js") {
+		t.Errorf("%d calls, %d bytes, and the refusals %q", len(replies), size, refusals)
 	}
-	if want := []string{"Approved.", "Add --since.", "Approved."}; !slices.Equal(verdicts, want) {
-		t.Errorf("the verdicts are %q, want %q", verdicts, want)
+	if !strings.Contains(strings.Join(replies, ""), "Approved: true") {
+		t.Error("the reviewer saw no diff")
 	}
-	if !strings.Contains(fix.Requests()[0].Body, "Added the command.") {
-		t.Error("the fix did not go back into the implementer's conversation")
-	}
-	const want = "?? api.txt ?? cli.txt ?? guide.txt ?? mine.txt ?? outline.txt ?? since.txt"
+	const want = "M src/routes.js ?? guide.txt ?? mine.txt ?? outline.txt ?? src/api.js ?? src/cli.js ?? src/csv.js ?? src/store.js " +
+		"?? src/whole.js"
 	if got := strings.Join(strings.Fields(r.Run("git", "status", "--porcelain")), " "); got != want {
 		t.Errorf("the working tree has %s, want %s", got, want)
 	}
-	if r.ReadFile("since.txt") != "--since DATE\n" || r.Run("git", "rev-parse", "HEAD") != head {
-		t.Error("the work is not there, uncommitted")
-	}
-	if left := r.Run("git", "worktree", "list") + r.Run("git", "branch"); strings.Contains(left, "muster/") {
-		t.Errorf("left behind: %s", left)
+	r.Run("npm", "test")
+	if r.Run("git", "rev-parse", "HEAD") != head || strings.Contains(r.Run("git", "worktree", "list"), "muster/") {
+		t.Errorf("HEAD has moved, or a worktree is left: %s", r.Run("git", "worktree", "list"))
 	}
 	if g := groups(r)[0]; g.State != session.Done || board.Count(g.Agents) != (board.Tally{Total: 6, Done: 6}) {
 		t.Errorf("the board: %s", r.Run("muster", "status", "--json"))
-	}
-}
-
-// checkReplies fails on a refusal, which is text where a reply is JSON.
-func checkReplies(r *Rig, turns ...*script.Script) {
-	r.T.Helper()
-	for _, turn := range turns {
-		for _, result := range turn.Results() {
-			if !strings.HasPrefix(result, "{") {
-				r.Fatalf("a call was refused: %s", result)
-			}
-		}
 	}
 }

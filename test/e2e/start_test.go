@@ -59,7 +59,8 @@ func TestStartingByKeys(t *testing.T) {
 		t.Run(string(agent), func(t *testing.T) {
 			r := New(t, agent)
 			r.Run("muster", "install")
-			r.Run("sh", "-c", `printf '.env\nbuilt\n' > .gitignore; echo .env > .worktreeinclude; git add .; git commit -qm More; echo A=1 > .env`)
+			r.Run("sh", "-c", `printf '.env\nbuilt\n' > .gitignore; echo .env > .worktreeinclude; git add .; git commit -qm More; echo `+
+				`A=1 > .env`)
 			r.Run("git", "config", "muster.setup", `echo "$MUSTER_SOURCE" > built`)
 			heard := r.Model.On("build the export", script.Say("Built."))
 			side := sidebar(r, r.Window())

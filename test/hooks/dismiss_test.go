@@ -14,6 +14,7 @@ func TestUndoTakesEveryIDThatDismissTook(t *testing.T) {
 	a := s.Agent(stage.Claude)
 	a.Launch("x", "t1").End("completed")
 	session := s.Board().Cards[0].Sessions[0]
+	a.Event("SessionEnd", `"reason":"prompt_input_exit"`)
 	a.Kill()
 	for _, id := range []string{session.ID, session.Groups[0].ID, "wf_x"} {
 		s.Run("muster", "dismiss", id)

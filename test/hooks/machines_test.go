@@ -94,7 +94,7 @@ func TestAReusedPidIsAnotherProcess(t *testing.T) {
 	earlier.Process.Start--
 	earlier.Event("UserPromptSubmit")
 	earlier.Says("busy", "")
-	s.Shows(s.Board, "")
+	s.Shows(s.Board, "exited")
 
 	l := ledger.Open(s.Store, store.Key("t"))
 	task := &ledger.Task{Status: ledger.TaskRunning, Supervisor: earlier.Process, Child: earlier.Process, StartedAt: time.Now()}

@@ -111,9 +111,8 @@ func TestADeathIsAlertedOnceByWhoeverSeesIt(t *testing.T) {
 	d.Screen(side, "Doomed", "died mid-turn")
 	d.Until("the second alert", func() bool { return strings.Contains(alerts(), "Second") })
 	rig.Equal(t, "alerts", alerts(), "muster: claude died mid-turn|in shop: Doomed\nmuster: claude died mid-turn|in shop: Second\n")
-	d.Tmux("send-keys", "-t", side, "g", "Enter")
-	d.arrives(a.Pane)
-	d.Until("the row goes", func() bool { return !strings.Contains(d.Screen(side), "Doomed") })
+	d.Tmux("send-keys", "-t", side, "g", "d")
+	d.Until("the row goes", func() bool { return strings.Count(d.Screen(side), "died mid-turn") == 1 })
 }
 
 func TestAWindowHoldsItsMostUrgentMarkUntilVisited(t *testing.T) {

@@ -23,15 +23,6 @@ func TestEnterCrossesSessionsAndMovesOneClient(t *testing.T) {
 	if theirs.Pane() != stayed {
 		t.Error("the other client moved")
 	}
-
-	s.Tmux("kill-pane", "-t", a.Pane)
-	s.Screen(side, "■")
-	before := mine.Pane()
-	s.Tmux("send-keys", "-t", side, "Enter")
-	s.Screen(side, "pane has gone")
-	if mine.Pane() != before {
-		t.Error("something was focused")
-	}
 }
 
 func TestADismissalReachesEveryDashboardAndLasts(t *testing.T) {

@@ -22,11 +22,13 @@ import (
 )
 
 // fakeChild runs its prompt as a shell script, in which say ends the turn as Claude would.
+// To a failed check it answers with the script ~/on-check.
 const fakeChild = `#!/bin/sh
 say() { echo '{"type":"result","subtype":"success","session_id":"child-'$$'","result":"'"$*"'"}'; }
 await() { until [ -e "$HOME/$1" ]; do sleep 0.02; done; }
 [ "$1" = --resume ] && echo "resumed $2 in $PWD" && read -r line
 prompt=$(cat)
+case $prompt in "[From muster]"*) . "$HOME/on-check"; exit;; esac
 eval "$prompt"
 `
 
@@ -163,6 +165,15 @@ const OwnWorktree = `"isolation":"worktree"`
 
 // InWorktreeOf puts a task in another's worktree.
 func InWorktreeOf(task delegate.TaskReport) string { return `"worktreeOf":"` + task.ID + `"` }
+
+// After has a task wait for others.
+func After(tasks ...delegate.TaskReport) string {
+	var ids []string
+	for _, task := range tasks {
+		ids = append(ids, task.ID)
+	}
+	return `"after":` + JSON(ids)
+}
 
 // Naming is the input of a tool that takes only a task.
 func Naming(task delegate.TaskReport) string { return `{"taskId":"` + task.ID + `"}` }

@@ -2,6 +2,7 @@
 package rig
 
 import (
+	"encoding/json"
 	"os"
 	"os/signal"
 	"strconv"
@@ -53,4 +54,10 @@ func Equal[T comparable](t testing.TB, what string, got, want T) {
 	if got != want {
 		t.Errorf("%s is %v, want %v", what, got, want)
 	}
+}
+
+// JSON encodes a value, for comparing.
+func JSON[T any](value T) string {
+	encoded, _ := json.Marshal(value)
+	return string(encoded)
 }

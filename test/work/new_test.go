@@ -103,7 +103,8 @@ func TestATaskStartsNoAgent(t *testing.T) {
 
 func TestNoAgentStartsUnawaresInABrokenTree(t *testing.T) {
 	m := newMachine(t)
-	m.Run("git", "config", "muster.setup", `echo fetching; until [ -e ~/go ]; do sleep 0.02; done; [ -e ~/ok ] || { echo offline; exit 7; }`)
+	m.Run("git", "config", "muster.setup", `echo fetching; until [ -e ~/go ]; do sleep 0.02; done; [ -e ~/ok ] || { echo offline; exit `+
+		`7; }`)
 	s := m.report("new", "x", "--provider", "claude", "--prompt", "Add the export").Started[0]
 	row := m.inPane(s.Pane)
 	rig.Equal(t, "the row at once", row.Title+": "+row.Note, "Add the export: preparing")
@@ -136,7 +137,8 @@ func TestATasksWorktreeIsPrepared(t *testing.T) {
 	rig.Equal(t, "the advice again", rig.HasNote(p.Delegate("say ok", rig.OwnWorktree, rig.Waiting).Notes, advice), false)
 
 	s.Write(s.Repo+"/.worktreeinclude", ".env\n")
-	s.Run("git", "config", "muster.setup", `until [ -e ~/go ]; do sleep 0.02; done; cp .env made; [ ! -e ~/bad ] || { echo no disk; exit 1; }`)
+	s.Run("git", "config", "muster.setup", `until [ -e ~/go ]; do sleep 0.02; done; cp .env made; [ ! -e ~/bad ] || { echo no disk; `+
+		`exit 1; }`)
 	task := p.Delegate("say $(cat made)", rig.OwnWorktree)
 	s.Write(s.Home+"/go", "")
 	task = p.Ended(task.ID)

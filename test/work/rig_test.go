@@ -16,7 +16,8 @@ import (
 // terminalAgent acts as Claude in a pane. It notes how it was run, takes its prompt, and then runs each line that it is typed.
 const terminalAgent = `
 hook() {
-	printf '{"hook_event_name":"%s","session_id":"%s","cwd":"%s","permission_mode":"plan"%s}' "$1" "$thread" "$PWD" "$2" | muster hook claude
+	printf '{"hook_event_name":"%s","session_id":"%s","cwd":"%s","permission_mode":"plan"%s}' "$1" "$thread" "$PWD" "$2" |
+		muster hook claude
 }
 { echo "$PWD $CLAUDE_CONFIG_DIR"; printf '%s\n' "$@"; } > "$HOME/run-$TMUX_PANE"
 thread=thread-$$

@@ -241,7 +241,7 @@ func TestAFollowUpSettlesAConflict(t *testing.T) {
 	p.Refuses("task_apply", rig.Naming(cli), `continue: "`+cli.ID)
 	rig.Equal(t, "what cleaning keeps after a conflict", len(cleanedBranches(p, cli)), 0)
 
-	cli = implement(p, "cli", `echo cli >> a`)
+	cli = p.Delegate(`echo cli >> a; say ok`, rig.In("cli"), `"base":"HEAD"`, rig.Waiting)
 	p.Refuses("task_apply", rig.Naming(cli), "conflict")
 	idle := p.Delegate(`echo "$prompt" > "$HOME/prompt"; say ok; exit`, rig.Waiting, rig.Continuing(cli))
 	if !strings.Contains(strings.Join(idle.Notes, " "), "conflicts in a") {
@@ -320,13 +320,14 @@ func TestAMovedRepositoryKeepsItsTasks(t *testing.T) {
 
 func TestAWorktreeWhoseMakerWasKilledGoes(t *testing.T) {
 	s, p, sh := harvesting(t)
-	sh(`echo 'a filter=kill' > .git/info/attributes; git config filter.kill.smudge 'kill -9 $(cat "$HOME/pid"); cat'`)
+	sh(`echo 'a filter=kill' > .git/info/attributes; tr 1 2 < a > b; mv b a
+		git config filter.kill.clean 'until ls .git/worktrees/*/muster-unprepared >&2; do sleep 0.02; done
+			kill -9 $(cat "$HOME/pid"); cat'`)
 	_, err := s.Try("sh", "-c", `echo $$ > "$HOME/pid"; exec muster delegate --thread x --provider claude --isolation worktree 'say ok'`)
 	const left = `git branch --list 'muster/*'; git worktree list | sed 1d`
 	if err == nil || sh(left) == "" {
 		t.Fatalf("it was not killed half-way: %v", err)
 	}
-	s.Until("git has finished", func() bool { return sh(`ls .git/worktrees/*/index 2>/dev/null || true`) != "" })
 	p.Delegate("say ok", rig.Waiting)
 	rig.Equal(t, "what is left", sh(left+`; ls `+s.Store.Dir(store.Worktrees)), "")
 }

@@ -17,7 +17,7 @@ import (
 
 // callerField is in every tool's input, since a schema allows no other members.
 type callerField struct {
-	Caller string `json:"caller,omitempty" jsonschema:"Leave this out. muster's plugin fills it in."`
+	Caller string `json:"caller,omitempty" jsonschema:"Leave out."`
 }
 
 type timeoutField struct {
@@ -42,6 +42,15 @@ type (
 		taskInput
 		delegate.ApplyOptions
 	}
+	diffInput struct {
+		ID string `json:"taskId,omitempty"`
+		delegate.DiffOptions
+		callerField
+	}
+	askInput struct {
+		Question string `json:"question"`
+		callerField
+	}
 	updateInput struct {
 		delegate.Update
 		callerField
@@ -49,6 +58,7 @@ type (
 	groupInput struct {
 		ID    string `json:"id,omitempty"`
 		Until string `json:"until,omitempty"`
+		Since string `json:"since,omitempty"`
 		timeoutField
 		callerField
 	}
@@ -79,6 +89,8 @@ func Serve(ctx context.Context, s delegate.Service, version string) error {
 		addTool(server, s, taskStatusTool(), call.taskStatus),
 		addTool(server, s, taskCancelTool(), call.taskCancel),
 		addTool(server, s, taskApplyTool(), call.taskApply),
+		addTool(server, s, taskDiffTool(), call.taskDiff),
+		addTool(server, s, taskAskTool(), call.taskAsk),
 		addTool(server, s, workflowUpdateTool(), call.workflowUpdate),
 		addTool(server, s, workflowStatusTool(), call.workflowStatus),
 	)
@@ -101,22 +113,26 @@ func addTool[In input, Out delegate.Report](server *sdk.Server, s delegate.Servi
 	}
 	// Some clients put a result's schema before the model, to which the result itself says as much.
 	described.OutputSchema = &jsonschema.Schema{Type: "object"}
-	sdk.AddTool(server, described, func(ctx context.Context, request *sdk.CallToolRequest, in In) (_ *sdk.CallToolResult, out Out,
-		err error) {
+	answer := func(ctx context.Context, request *sdk.CallToolRequest, in In) (*sdk.CallToolResult, json.RawMessage, error) {
 		c := newCall(s, request, in)
 		if c.unknown != nil && !t.forAnyone {
-			return nil, out, c.unknown
+			return nil, nil, c.unknown
 		}
 		if c.unknown == nil {
 			defer s.HoldMessages(c.caller)()
 		}
-		out, err = handle(c, ctx, in)
-		// The result of a call that was given up reaches nobody.
-		if c.unknown == nil && err == nil && ctx.Err() == nil {
-			s.Told(c.caller, out)
+		report, err := handle(c, ctx, in)
+		if err != nil {
+			return nil, nil, err
 		}
-		return nil, out, err
-	})
+		// The result of a call that was given up reaches nobody.
+		if c.unknown == nil && ctx.Err() == nil {
+			s.Told(c.caller, report)
+		}
+		whole, err := json.Marshal(report)
+		return nil, without(whole, isEmpty), err
+	}
+	sdk.AddTool(server, described, answer)
 	return nil
 }
 
@@ -148,13 +164,28 @@ func (c call) taskApply(_ context.Context, in applyInput) (delegate.ApplyReport,
 }
 
 func (c call) workflowUpdate(ctx context.Context, in updateInput) (delegate.GroupReport, error) {
-	return c.Update(ctx, c.caller, in.Update)
+	report, err := c.Update(ctx, c.caller, in.Update)
+	return report.WithoutRows(), err
+}
+
+func (c call) taskDiff(_ context.Context, in diffInput) (report delegate.DiffReport, err error) {
+	if in.ID == "" {
+		if in.ID, err = c.caller.WorktreeTask(); err != nil {
+			return report, err
+		}
+	}
+	return c.DiffPage(in.ID, in.DiffOptions)
+}
+
+func (c call) taskAsk(_ context.Context, in askInput) (delegate.AskReport, error) {
+	return c.Ask(c.caller, in.Question)
 }
 
 func (c call) workflowStatus(ctx context.Context, in groupInput) (delegate.StatusReply, error) {
 	if in.ID == "" {
 		return delegate.StatusReply{Groups: c.Groups(c.caller)}, nil
 	}
-	g, err := c.Group(ctx, c.caller, in.ID, delegate.Wait{Until: in.Until, Timeout: delegate.Millis(in.TimeoutMs), Longest: c.longestWait})
+	wait := delegate.Wait{Until: in.Until, Timeout: delegate.Millis(in.TimeoutMs), Longest: c.longestWait, Since: in.Since}
+	g, err := c.Group(ctx, c.caller, in.ID, wait)
 	return delegate.StatusReply{GroupReport: &g}, err
 }

@@ -1,12 +1,7 @@
 package mcp
 
 import (
-	"bytes"
-	"context"
-	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -30,49 +25,50 @@ type tool struct {
 	choices map[string][]any
 }
 
-const timeoutDescription = "Wait up to this long first, or as long as your client allows."
+const timeoutDescription = "Wait up to this long for the end."
 
 func instructions(providers provider.Set) string {
-	return "muster runs tasks for you on other coding agents (" + provider.List(providers.Children(), "and") + ") " +
-		"and shows them to the user as one workflow with phases.\n" +
-		"Give every task of one feature the same workflow.id, and each its phase and title. " +
-		"Start a wave with several delegate_task calls, then end your turn: muster wakes you when it rests or a task fails. " +
+	return "muster runs tasks for you on other coding agents (" + provider.List(providers.Children(), "and") + ").\n" +
+		"Give every task of one feature the same workflow.id, and each its phase and its own title. " +
+		"Declare a whole pipeline with after, then end your turn: muster wakes you when it rests, or a task fails, asks or goes quiet. " +
 		"If you run headless, or a reply says that you will not be woken, wait with workflow_status and until. " +
-		"One workflow_status gives every answer. Review with worktreeOf, send work back with continue, " +
-		"bring it home with task_apply, and finish with workflow_update and clean. " +
+		"Review with worktreeOf, after and read access. Send work back, or answer a question, with continue. " +
+		"Compare with task_diff, bring work home with task_apply, and finish with workflow_update: discard, clean. " +
 		`Before you stop to ask the user something, call workflow_update with status "waiting". ` +
-		"Tasks and groups outlive this turn, this process and restarts. " +
-		"In a new conversation, first take an earlier one's workflow over, with workflow_update and from."
+		"Tasks outlive restarts. In a new conversation, first take the workflow over, with workflow_update and from."
 }
 
 func delegateTaskTool(providers provider.Set) tool {
 	return tool{
 		name: "delegate_task",
-		description: "Start a task on a new headless " + provider.List(providers.Children(), "or") + " agent, and return its taskId. " +
-			"It runs in the background and cannot ask questions; extra tasks queue. " +
-			"Once status is completed, result is its final answer. " +
-			"failed, cancelled and interrupted are the other endings; denied lists the tools that its access refused.",
+		description: "Start a task on a new headless agent, in the background, and return its taskId. Extra tasks queue. " +
+			"Once status is completed, result is its answer. waiting: it has a question. denied lists what its access refused.",
 		fields: map[string]string{
-			"task": "The whole prompt. The child sees nothing of your conversation, " +
-				"so give the goal, the context and the form of answer you want.",
-			"title":    "A short label for the dashboard, such as the role. Repeating a title within a phase is a retry of that row.",
-			"provider": "Which agent program runs it. Default: the one you run in.",
-			"model":    "A model as that provider names it" + modelForms(providers) + ". Default: the user's own setting.",
-			"isolation": "shared (default): your directory. worktree: a new git worktree and branch from your HEAD, " +
-				"without your uncommitted changes. Use it for children that edit in parallel.",
-			"worktreeOf": "A taskId: run in that task's worktree, to review or fix its work.",
-			"base":       "The ref at which a new worktree starts. Default: your HEAD.",
-			"access": "read: no writes. edit: files in its directory, but no git commits. full: anything. " +
-				"Default and maximum: your own level.",
-			"mode":              "async (default): return at once. wait: return when the task ends or the wait times out.",
-			"timeoutMs":         "With mode wait, the longest wait. A time-out never stops the child.",
-			"continue":          "An ended task's id: follow up in its conversation, directory and row, with at most its access.",
-			"clientRequestId":   "Makes the call safe to repeat: the same value returns the same task and starts nothing.",
-			"workflow":          "The group that the task belongs to. Use one for all the tasks of a feature.",
-			"workflow.id":       "Your own stable name for the group, such as billing-export. The first use creates it. Empty: no group.",
+			"task":     "The whole prompt, with goal, context and the form of answer. The child sees nothing of your conversation.",
+			"title":    "A short label. Repeating one within a phase is a retry, so give rivals different ones.",
+			"provider": "Default: the one you run in.",
+			"model":    "As that provider names it" + modelForms(providers) + ". Default: the user's setting.",
+			"effort":   "As that provider names it, such as low or high.",
+			"isolation": "shared (default): your directory. " +
+				"worktree: a new one that starts from your files, uncommitted too. Use it for parallel edits.",
+			"worktreeOf": "A taskId: run in its worktree, to review or fix its work, which task_diff shows.",
+			"base":       "A ref at which a new worktree starts, in place of your files.",
+			"after": "taskIds that must complete first. The child gets their answers and, unless placed otherwise, " +
+				"a new worktree with their work. If one fails or asks, this waits for a later attempt of that row.",
+			"access": "read: no writes. edit: files in its directory, but not git or agents' settings. full: anything. " +
+				"Default and maximum: yours.",
+			"check":             "false skips the user's check, which muster runs on changes in a worktree and has the child fix.",
+			"deadlineMs":        "Fail the task this long after it starts. Its work is kept.",
+			"maxTokens":         "The same for tokens spent, cached input included.",
+			"fallback":          `What to try in turn at a usage limit: other providers, or "wait" for its end.`,
+			"mode":              "async (default): return at once. wait: return when the task ends.",
+			"timeoutMs":         "With mode wait, the longest wait. It never stops the child; deadlineMs does.",
+			"continue":          "An ended or waiting task's id: follow up in its conversation, directory and row. access may be raised.",
+			"clientRequestId":   "A repeat with the same value returns the same task.",
+			"workflow.id":       "Your own name for the feature. The first use creates it. Empty: no group.",
 			"workflow.name":     "What the dashboard calls it.",
 			"workflow.phase":    "This task's phase. Default: index 0, or that of the row with agentKey.",
-			"workflow.phases":   "The planned phases, so that the user sees what is to come.",
+			"workflow.phases":   "The planned phases, for the user to see.",
 			"workflow.agentKey": "A stable name for this row. Using it again is a retry.",
 		},
 		choices: map[string][]any{
@@ -96,28 +92,27 @@ func modelForms(providers provider.Set) string {
 
 func taskStatusTool() tool {
 	return tool{
-		name: "task_status",
-		description: "Return a task's status, and its final answer once it has completed. " +
-			"With timeoutMs, wait for its end first. pending and running mean that it goes on.",
-		looks:     true,
-		forAnyone: true,
-		fields:    map[string]string{"timeoutMs": timeoutDescription},
+		name:        "task_status",
+		description: "Return a task's status, and its whole answer once it has one. pending and running mean that it goes on.",
+		looks:       true,
+		forAnyone:   true,
+		fields:      map[string]string{"timeoutMs": timeoutDescription},
 	}
 }
 
 func taskCancelTool() tool {
 	return tool{
-		name: "task_cancel",
-		description: "Stop a task of yours, its processes and the tasks that it delegated. " +
-			"What it has written stays. A task that has ended is left as it is.",
+		name:        "task_cancel",
+		description: "Stop a task of yours, and those that it delegated. What it has written stays.",
 	}
 }
 
 func taskApplyTool() tool {
 	return tool{
 		name: "task_apply",
-		description: "Merge the changes in a task's worktree into your working tree, uncommitted. " +
-			"A conflict changes nothing and names the files; continue the task to have them settled. A repeat brings only what is new.",
+		description: "Merge the changes in a task's worktree into your working tree, uncommitted, " +
+			"with the work that it came after. A conflict changes nothing and names the files; continue the task to have them settled. " +
+			"A repeat brings only what is new.",
 		fields: map[string]string{
 			"clean": "Then remove that worktree and its branch.",
 			"again": "Also bring what was applied before and has been undone.",
@@ -125,15 +120,36 @@ func taskApplyTool() tool {
 	}
 }
 
+func taskDiffTool() tool {
+	return tool{
+		name:        "task_diff",
+		description: "Return the files and the patch of a task's own changes in its worktree. If more is true, call again with nextOffset.",
+		looks:       true,
+		forAnyone:   true,
+		fields: map[string]string{
+			"taskId": "Default: the task in whose worktree you run.",
+			"paths":  "Only these files or folders, from the top of the worktree.",
+		},
+	}
+}
+
+func taskAskTool() tool {
+	return tool{
+		name: "task_ask",
+		description: "Only if you are a delegated task, and cannot go on without a decision or more access: " +
+			"ask the agent that gave you the task, then end your turn. Its answer will be your next prompt.",
+	}
+}
+
 func workflowUpdateTool() tool {
 	return tool{
-		name: "workflow_update",
-		description: "Tell the user how a workflow stands between waves: its name, phases, a line of progress, " +
-			"or that it waits for them, is completed or is cancelled. Creates the group if it is new.",
+		name:        "workflow_update",
+		description: "Tell the user how a workflow stands, or tidy it. Creates the group if it is new.",
 		fields: map[string]string{
-			"clean":  "Remove the ended tasks' worktrees, and the branches that are applied, merged or empty.",
-			"from":   "Take the workflow over from this thread, which must not be live.",
-			"phases": "Merged with the known phases by index.",
+			"clean":   "Remove the ended tasks' worktrees, and the branches that are applied, merged or empty.",
+			"discard": "taskIds whose work you reject: remove their worktrees and branches.",
+			"from":    "Take the workflow over from this thread, which must not be live.",
+			"phases":  "Merged with the known phases by index.",
 			"status": "unchanged is the default. waiting: you are stopping for the user's answer. completed: the whole feature is done. " +
 				"cancelled: also cancels the active tasks. The next delegate_task clears it.",
 			"progress": "A line for the dashboard, or your question to the user. An empty string clears it.",
@@ -145,11 +161,12 @@ func workflowUpdateTool() tool {
 func workflowStatusTool() tool {
 	return tool{
 		name: "workflow_status",
-		description: "Return a workflow's agents, each with its state, taskId, changes and the start of its result " +
-			"(if more is true, task_status has the rest). With no id, list this repository's workflows, of every thread.",
+		description: "Return how each of a workflow's tasks stands, and its result (if more is true, task_status has the middle). " +
+			"With no id, list this repository's workflows, of every thread.",
 		looks: true,
 		fields: map[string]string{
 			"timeoutMs": timeoutDescription,
+			"since":     "The cursor of an earlier reply: give only the rows that have changed.",
 			"until":     "Wait for all or any of the active tasks to end. none (default): wait only for timeoutMs, and then for all.",
 		},
 		choices: map[string][]any{"until": enum(delegate.UntilNone, delegate.UntilAll, delegate.UntilAny)},
@@ -201,49 +218,5 @@ func singleTypes(schema *jsonschema.Schema) {
 	}
 	if schema.Items != nil {
 		singleTypes(schema.Items)
-	}
-}
-
-// omitNulls takes a null argument, or an empty choice, for one that was left out, as models mean it, before the schema can refuse it.
-func omitNulls(next sdk.MethodHandler) sdk.MethodHandler {
-	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
-		if call, ok := request.(*sdk.CallToolRequest); ok && call.Params != nil {
-			call.Params.Arguments = withoutNulls(call.Params.Arguments)
-		}
-		return next(ctx, method, request)
-	}
-}
-
-// withoutNulls leaves what it cannot read for the schema to refuse.
-func withoutNulls(arguments json.RawMessage) json.RawMessage {
-	decoder := json.NewDecoder(bytes.NewReader(arguments))
-	decoder.UseNumber()
-	var value any
-	if decoder.Decode(&value) != nil {
-		return arguments
-	}
-	deleteNulls(value)
-	pruned, err := json.Marshal(value)
-	if err != nil {
-		return arguments
-	}
-	return pruned
-}
-
-func deleteNulls(value any) {
-	switch value := value.(type) {
-	case map[string]any:
-		maps.DeleteFunc(value, func(name string, member any) bool {
-			// No list of choices has the empty string, which some services refuse there.
-			isChoice := slices.Contains([]string{"provider", "access", "isolation", "mode", "status", "until"}, name)
-			return member == nil || member == "" && isChoice
-		})
-		for _, member := range value {
-			deleteNulls(member)
-		}
-	case []any:
-		for _, item := range value {
-			deleteNulls(item)
-		}
 	}
 }

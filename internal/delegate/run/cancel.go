@@ -14,7 +14,7 @@ import (
 const KillGrace = 3 * time.Second
 
 // Cancel ends tasks, their process trees and the tasks that they delegated, and returns once they are gone.
-// A task that has ended stays as it is, but what it delegated is cancelled too.
+// A task that has ended stays as it is, but what it delegated is cancelled too, and so is its fallback.
 func (r Runner) Cancel(ids ...string) error {
 	defer r.nudge()
 	var stopped []*ledger.Task
@@ -30,8 +30,11 @@ func (r Runner) Cancel(ids ...string) error {
 		faults = errors.Join(faults, err)
 		for _, t := range tasks {
 			// A waiter has other tasks to wait for, and a supervisor that recorded an ending has left nothing running.
-			if !t.Queued && t.Status != ledger.TaskCompleted && t.Status != ledger.TaskFailed {
+			if !t.Queued && !slices.Contains([]ledger.TaskStatus{ledger.TaskCompleted, ledger.TaskFailed, ledger.TaskWaiting}, t.Status) {
 				stopped = append(stopped, t)
+			}
+			if t.Successor != "" {
+				ids = append(ids, t.Successor)
 			}
 			if key := ledger.KeyOf(r.Store, t.ID); !visited[key] && ledger.Exists(r.Store, key) {
 				visited[key] = true
@@ -79,7 +82,7 @@ func (r Runner) cancel(ids []string) (were []*ledger.Task, faults error) {
 			continue
 		}
 		were = append(were, t)
-		if t.Status.Active() {
+		if t.Status.Cancellable() {
 			activeSeqs = append(activeSeqs, t.Seq)
 		}
 	}
@@ -91,7 +94,7 @@ func (r Runner) cancel(ids []string) (were []*ledger.Task, faults error) {
 		l.Load(activeSeqs...)
 		var cancelled []*ledger.Task
 		for i, was := range were {
-			if !was.Status.Active() {
+			if !was.Status.Cancellable() {
 				continue
 			}
 			// It may have left the queue, or ended, since it was read.
@@ -101,7 +104,7 @@ func (r Runner) cancel(ids []string) (were []*ledger.Task, faults error) {
 				continue
 			}
 			were[i] = current
-			if current.Status.Active() {
+			if current.Status.Cancellable() {
 				t := *current
 				t.End(ledger.TaskCancelled)
 				t.Error = ""

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"strings"
 	"time"
 
+	"muster/internal/board"
 	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/provider"
@@ -21,36 +21,9 @@ import (
 // pipeGrace is how long a child's leftover processes may hold its output open.
 const pipeGrace = 2 * time.Second
 
-// runWithinBounds is run, and names the agents' settings that changed meanwhile in spite of the task's bounds.
-func (v supervisor) runWithinBounds(ctx context.Context, t *ledger.Task) (progress provider.Output, changedSettings string, err error) {
-	if err := v.prepare(ctx, t); err != nil {
-		return progress, "", err
-	}
-	bounds, err := v.boundsOf(t)
-	if err != nil {
-		return progress, "", err
-	}
-	removeMountPoints := watchMountPoints(bounds)
-	changed := v.watchSettings(t, bounds)
-	progress, err = v.run(ctx, t, bounds)
-	if err != nil {
-		removeMountPoints()
-	}
-	return progress, changed(), err
-}
-
 // run returns an error unless the child gave an answer and ended well. It leaves no process behind.
-func (v supervisor) run(ctx context.Context, t *ledger.Task, bounds provider.Bounds) (provider.Output, error) {
-	var nothing provider.Output
-	if err := CheckDir(t.Dir); err != nil {
-		return nothing, err
-	}
-	if err := v.checkWorktree(t); err != nil {
-		return nothing, err
-	}
-	if err := v.takeUp(t); err != nil {
-		return nothing, err
-	}
+func (v supervisor) run(ctx context.Context, t *ledger.Task, bounds provider.Bounds, this turn) (provider.Output, error) {
+	nothing := this.before
 	child, err := v.ChildOf(t.Provider)
 	if err != nil {
 		return nothing, err
@@ -63,15 +36,15 @@ func (v supervisor) run(ctx context.Context, t *ledger.Task, bounds provider.Bou
 	}
 	defer release()
 	launcher := launcher{task: t, providers: v.Providers, store: v.Store, bounds: bounds}
-	command, err := launcher.command(ctx, child, v.Binary)
+	command, err := launcher.command(ctx, child, v.Binary, this.thread)
 	if err != nil {
 		return nothing, err
 	}
-	prompt, err := v.prompt(t, command)
-	if err != nil {
-		return nothing, err
+	prompt := this.prompt
+	if command.Prompt != nil {
+		prompt = command.Prompt(prompt)
 	}
-	raw := createRawCopy(v.Store.Output(t.ID))
+	raw := openRawCopy(v.Store.Output(t.ID))
 	defer raw.close()
 
 	var stderr proc.Complaint
@@ -98,27 +71,17 @@ func (v supervisor) run(ctx context.Context, t *ledger.Task, bounds provider.Bou
 	}()
 
 	started, _ := proc.Lookup(cmd.Process.Pid)
-	running := runningChild{process: started.Process, reader: child, command: command, dismiss: dismiss}
+	running := runningChild{process: started.Process, reader: child, command: command, dismiss: dismiss, before: this.before}
 	progress := v.follow(t, running, lines(output, raw))
 	exit := <-exited
+	if err := checkTokens(t, progress); err != nil {
+		return progress, err
+	}
 	if errors.Is(context.Cause(ctx), errLingered) {
 		// How it took being ended says nothing of its work.
 		exit = nil
 	}
 	return progress, verdict(t.Provider, progress, exit, stderr.String())
-}
-
-// prompt returns what the child is to read on stdin.
-func (v supervisor) prompt(t *ledger.Task, command provider.Command) (string, error) {
-	task, err := os.ReadFile(v.ledger.SideFile(t.Seq, ledger.PromptFile))
-	if err != nil {
-		return "", err
-	}
-	toSettle, err := v.mergeParent(t)
-	if command.Prompt == nil {
-		return string(task) + toSettle, err
-	}
-	return command.Prompt(string(task) + toSettle), err
 }
 
 // verdict says why a task failed, if it did. It never takes exit 0 for success.
@@ -129,20 +92,32 @@ func verdict(name session.Provider, p provider.Output, exit error, stderr string
 	answered := p.Ended && strings.TrimSpace(p.Answer) != ""
 	switch {
 	case p.Failure != "":
-		return errors.New(p.Failure)
+		return childFailure(p.Failure, p.Cause)
 	case exit != nil:
-		return fmt.Errorf("%s: %w: %s", name, exit, cmp.Or(stderr, "it gave no reason"))
+		return childFailure(fmt.Sprintf("%s: %s: %s", name, exit, cmp.Or(stderr, "it gave no reason")), p.Cause)
 	case p.Ended && len(p.Unfinished) > 0:
 		return cutOff(p.Unfinished)
 	case answered:
 		return nil
 	case len(p.Denied) > 0:
-		return errors.New("the turn ended with no answer, after a tool was denied")
+		return fmt.Errorf("%w, after a tool was denied", errNoAnswer)
+	case stderr != "":
+		return fmt.Errorf("%w: %s", errNoAnswer, stderr)
 	}
-	return errors.New(strings.TrimSuffix("the turn ended with no answer: "+stderr, ": "))
+	return errNoAnswer
 }
 
-// errCutOff is the one failure after which a child's last words are still its result.
+var errNoAnswer = errors.New("the turn ended with no answer")
+
+// checkTokens fails once a task has spent more than it may.
+func checkTokens(t *ledger.Task, p provider.Output) error {
+	if t.MaxTokens == 0 || p.Usage.Tokens <= t.MaxTokens {
+		return nil
+	}
+	return failAt(board.FailedAtTokens, fmt.Errorf("it spent %d tokens, past its limit of %d", p.Usage.Tokens, t.MaxTokens))
+}
+
+// errCutOff is a failure after which a child's last words are still its result.
 var errCutOff = errors.New("the child exited and its background work was cut off")
 
 func cutOff(unfinished []provider.Work) error {

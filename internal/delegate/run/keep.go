@@ -33,18 +33,18 @@ func WorktreeOf(t *ledger.Task, near ...string) (worktree.Worktree, error) {
 
 // LastCommitted returns the task of t's worktree whose record knows its branch best.
 func LastCommitted(l *ledger.Ledger, t *ledger.Task) *ledger.Task {
-	last := t
-	for _, other := range l.InWorktree(t) {
-		if other.Changes != nil && (last.Changes == nil || other.EndedAt.After(last.EndedAt)) {
-			last = other
+	sharing := l.InWorktree(t)
+	for _, other := range sharing {
+		if other.Rebased {
+			t = other
 		}
 	}
-	return last
+	return cmp.Or(ledger.LastWithChanges(sharing), t)
 }
 
 // commitWork commits what a task's worktree holds to its branch. It can be repeated.
 func commitWork(w worktree.Worktree, t *ledger.Task) (worktree.Work, error) {
-	work, err := w.Commit(fmt.Sprintf("%s\n\nMuster-Task: %s", cmp.Or(t.Title, t.Gist), t.ID))
+	work, err := w.Commit(fmt.Sprintf("%s\n\nMuster-Task: %s", t.Label(), t.ID))
 	if err != nil && w.Exists() {
 		err = commitFailure(t, err)
 	}
@@ -71,6 +71,10 @@ func keepWork(l *ledger.Ledger, t *ledger.Task) func(*ledger.Task) {
 	l.Refresh()
 	if t.Worktree == "" || slices.ContainsFunc(l.InWorktree(t), writesThere) {
 		// What lies there is that task's, and half done.
+		return func(*ledger.Task) {}
+	}
+	if t.StartsAfter && (worktree.Worktree{GitDir: t.GitDir}).Unstarted() {
+		// Its base is yet to be settled.
 		return func(*ledger.Task) {}
 	}
 	var work worktree.Work

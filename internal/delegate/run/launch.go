@@ -50,14 +50,11 @@ func CheckDir(dir string) error {
 }
 
 // command asks the task's provider how to run it.
-func (l launcher) command(ctx context.Context, child provider.Child, muster string) (provider.Command, error) {
+func (l launcher) command(ctx context.Context, child provider.Child, muster, resume string) (provider.Command, error) {
 	t := l.task
 	launch := provider.ChildTask{
-		Provider: t.Provider, Dir: t.Dir, Access: t.Access, Bounds: l.bounds, Model: t.Model, Title: cmp.Or(t.Title, t.Gist),
-		Muster: muster, Providers: l.providers, Store: l.store, Ask: l.ask,
-	}
-	if t.Continues != "" {
-		launch.Resume = t.Thread
+		Provider: t.Provider, Dir: t.Dir, Access: t.Access, Bounds: l.bounds, Model: t.Model, Title: t.Label(),
+		Muster: muster, Providers: l.providers, Store: l.store, Ask: l.ask, Effort: t.Effort, Resume: resume,
 	}
 	if !slices.Contains(session.AccessLevels(), t.Access) {
 		return provider.Command{}, launch.Unenforceable(errors.New("this muster knows no such level"))

@@ -7,12 +7,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
+	"muster/internal/board"
 	"muster/internal/disk"
 	"muster/internal/ledger"
-	"muster/internal/provider"
 	"muster/internal/store"
 )
 
@@ -25,18 +26,19 @@ type rawCopy struct {
 	room int
 }
 
-func createRawCopy(path string) *rawCopy {
+// openRawCopy adds to what the task's earlier turns have printed.
+func openRawCopy(path string) *rawCopy {
 	var space syscall.Statfs_t
 	dir := filepath.Dir(path)
 	if errors.Join(os.MkdirAll(dir, 0o700), syscall.Statfs(dir, &space)) != nil {
 		return &rawCopy{}
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return &rawCopy{}
 	}
 	free := space.Bavail * uint64(space.Bsize)
-	return &rawCopy{file: file, room: int(min(store.MaxOutput, free/diskShare))}
+	return &rawCopy{file: file, room: int(min(store.MaxOutput, free/diskShare)) - int(disk.Stat(path).Size)}
 }
 
 func (c *rawCopy) add(line []byte) {
@@ -86,10 +88,13 @@ func lines(output io.Reader, raw *rawCopy) <-chan []byte {
 const roomPoll = 500 * time.Millisecond
 
 // keepAnswer saves the child's last words if they are its result, and otherwise drops any that were saved early.
-func (v supervisor) keepAnswer(ctx context.Context, id string, p provider.Output, failure error) error {
-	stoppedAfterAnswering := ctx.Err() != nil && p.Resting && p.Answer != ""
-	if failure == nil || errors.Is(failure, errCutOff) || stoppedAfterAnswering {
-		return v.whenThereIsRoom(ctx, id, func() error { return v.ledger.SaveSideFile(v.seq, ledger.ResultFile, p.Answer) })
+func (v supervisor) keepAnswer(ctx context.Context, id string, o outcome) error {
+	failed, _ := errors.AsType[failure](o.err)
+	answered := (o.progress.Resting || o.progress.Ended) && o.progress.Answer != "" && o.progress.Failure == ""
+	stopped := ctx.Err() != nil && o.progress.Resting ||
+		slices.Contains([]board.FailureKind{board.FailedAtCheck, board.FailedAtDeadline, board.FailedAtTokens}, failed.cause.Kind)
+	if o.err == nil || errors.Is(o.err, errCutOff) || answered && stopped {
+		return v.whenThereIsRoom(ctx, id, func() error { return v.ledger.SaveSideFile(v.seq, ledger.ResultFile, o.progress.Answer) })
 	}
 	_ = os.Remove(v.ledger.SideFile(v.seq, ledger.ResultFile)) // There is seldom one.
 	return nil

@@ -15,7 +15,10 @@ func (v supervisor) prepare(ctx context.Context, t *ledger.Task) error {
 	if t.Worktree == "" || !(worktree.Worktree{GitDir: t.GitDir}).Unprepared() {
 		return nil
 	}
-	w, err := WorktreeOf(t)
+	w, err := WorktreeOf(LastCommitted(v.ledger, t))
+	if err == nil && t.StartsAfter && w.Unstarted() {
+		w, err = v.startAfter(t, w)
+	}
 	if err != nil {
 		return err
 	}
@@ -26,7 +29,7 @@ func (v supervisor) prepare(ctx context.Context, t *ledger.Task) error {
 	defer release()
 	output := v.showing("preparing")
 	defer output.Close()
-	if err := w.Prepare(ctx, worktree.Preparation{Output: output}); err != nil {
+	if err := w.Prepare(ctx, worktree.Preparation{Output: output, Env: []string{taskMark(t)}, SkipSetup: t.NoSetup}); err != nil {
 		return fmt.Errorf("its worktree could not be prepared, so no agent was started: %w", err)
 	}
 	return nil

@@ -31,6 +31,16 @@ type runningChild struct {
 	command provider.Command
 	// dismiss ends it, with all that it has started.
 	dismiss context.CancelCauseFunc
+	// before is what the task's earlier turns have shown.
+	before provider.Output
+}
+
+// wholeTask adds what the earlier turns have spent to this one's progress.
+func (c runningChild) wholeTask(progress provider.Output) provider.Output {
+	progress.Usage = progress.Usage.Plus(c.before.Usage)
+	progress.Total = cmp.Or(progress.Total, c.before.Total)
+	progress.Thread = cmp.Or(progress.Thread, c.before.Thread)
+	return progress
 }
 
 func (c runningChild) supplement(progress *provider.Output) {
@@ -42,8 +52,8 @@ func (c runningChild) supplement(progress *provider.Output) {
 // follow reads the child's output to its end, and keeps the record up to date. It never waits for the ledger meanwhile:
 // that would hold the child up, and what is still unread pipeGrace after its exit is lost.
 func (v supervisor) follow(t *ledger.Task, child runningChild, output <-chan []byte) provider.Output {
-	progress := provider.Output{Dir: t.Dir, Model: t.Model}
-	progress.Earlier = earlierUsage(v.ledger, t)
+	progress := provider.Output{Dir: t.Dir, Model: t.Model, Tokens: child.before.Tokens, Denied: child.before.Denied}
+	progress.Earlier = cmp.Or(child.before.Total, child.before.Earlier)
 	child.supplement(&progress)
 	record := recorder{ledger: v.ledger, seq: t.Seq, child: child.process}
 	var deadline exitDeadline
@@ -60,7 +70,7 @@ func (v supervisor) follow(t *ledger.Task, child runningChild, output <-chan []b
 					<-saved
 				}
 				child.supplement(&progress)
-				return progress
+				return child.wholeTask(progress)
 			}
 			child.reader.ReadOutput(&progress, line)
 			deadline.update(progress)
@@ -71,8 +81,11 @@ func (v supervisor) follow(t *ledger.Task, child runningChild, output <-chan []b
 			report.Reset(reportEvery)
 			if unsaved && saved == nil {
 				child.supplement(&progress)
-				saved = record.beginSave(progress)
+				saved = record.beginSave(child.wholeTask(progress))
 				unsaved = false
+			}
+			if err := checkTokens(t, child.wholeTask(progress)); err != nil {
+				child.dismiss(err)
 			}
 		case ok := <-saved:
 			saved = nil

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"muster/internal/ledger"
 	"muster/internal/proc"
@@ -19,11 +20,13 @@ const nudgeSignal = syscall.SIGWINCH
 
 // ticket is what a waiter is told of a queued task. It travels through a pipe, and so never reaches the disk.
 type ticket struct {
-	ID          string   `json:"id"`
-	Seq         int      `json:"seq"`
-	MaxParallel int      `json:"max_parallel"`
-	Claims      []string `json:"claims"`
-	Binary      string   `json:"binary"`
+	ID          string    `json:"id"`
+	Seq         int       `json:"seq"`
+	MaxParallel int       `json:"max_parallel"`
+	Claims      []string  `json:"claims"`
+	Binary      string    `json:"binary"`
+	After       []string  `json:"after,omitempty"`
+	NotBefore   time.Time `json:"not_before,omitzero"`
 	// Environment has a NUL between entries. It need not be UTF-8.
 	Environment []byte `json:"environment"`
 }
@@ -82,14 +85,27 @@ func (o *occupancy) clashes(claims []string) bool {
 
 func (o *occupancy) hasRoom(maxParallel int) bool { return o.ahead < max(maxParallel, 1) }
 
-// Assign gives a new task its supervisor or, if it cannot start or others wait before it, its ledger's waiter.
-// The caller holds the ledger's lock, and assign commits the task.
-func (r Runner) Assign(l *ledger.Ledger, t *ledger.Task) error {
+// Commit gives a new task its id, its record and its supervisor. The caller holds the ledger's lock.
+func (r Runner) Commit(l *ledger.Ledger, t *ledger.Task, prompt string) error {
+	t.Seq, t.ID = l.Next()
+	t.CreatedAt = time.Now().UTC()
+	t.UpdatedAt = t.CreatedAt
+	if l.WouldAwaitItself(t) {
+		return errors.New("after names a task that waits for this very row, so neither could start; leave that one out")
+	}
+	if err := l.SaveSideFile(t.Seq, ledger.PromptFile, prompt); err != nil {
+		return err
+	}
+	return r.assign(l, t)
+}
+
+// assign saves a task with its supervisor or, if it cannot start or others wait before it, with its ledger's waiter.
+func (r Runner) assign(l *ledger.Ledger, t *ledger.Task) error {
 	if q := l.Queue(); q != nil {
 		return r.enqueue(l, q, t)
 	}
 	return r.withOccupancy(l, func(o *occupancy) error {
-		if o.hasRoom(t.MaxParallel) && !o.clashes(claims(t)) {
+		if len(t.After) == 0 && t.NotBefore.IsZero() && o.hasRoom(t.MaxParallel) && !o.clashes(claims(t)) {
 			return r.handOver(l, t, os.Environ())
 		}
 		q, err := r.startWaiter(l)
@@ -127,7 +143,7 @@ func (r Runner) startWaiter(l *ledger.Ledger) (*ledger.Queue, error) {
 // enqueue commits the task last. A waiter drops a ticket whose task was never committed.
 func (r Runner) enqueue(l *ledger.Ledger, q *ledger.Queue, t *ledger.Task) error {
 	err := send(l.QueuePipe(), ticket{
-		ID: t.ID, Seq: t.Seq, MaxParallel: t.MaxParallel, Claims: claims(t),
+		ID: t.ID, Seq: t.Seq, MaxParallel: t.MaxParallel, Claims: claims(t), After: t.After, NotBefore: t.NotBefore,
 		Binary: r.Binary, Environment: []byte(strings.Join(os.Environ(), "\x00")),
 	})
 	if err != nil {

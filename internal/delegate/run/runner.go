@@ -1,7 +1,9 @@
 // Package run runs tasks: it gives each a supervisor, at once or from a queue, starts its child, and commits what that leaves.
 //
-//	queue.go, waiter.go   a supervisor of its own, at once or when a place is free
-//	supervisor.go         its worktree (prepare.go), the child (child.go), what it prints (progress.go) and what it starts (guard.go)
+//	queue.go, waiter.go   a supervisor of its own, at once or when a place is free and those before it have completed (release.go)
+//	supervisor.go         its work and its check (work.go), and the next attempt at a usage limit (fallback.go)
+//	prepare.go            its worktree, and where that starts (start.go)
+//	child.go              the child, its prompt (prompt.go), what it prints (progress.go) and what it starts (guard.go)
 //	keep.go               the commit of what it left in its worktree
 package run
 
@@ -20,6 +22,7 @@ import (
 	"muster/internal/provider"
 	"muster/internal/store"
 	"muster/internal/text"
+	"muster/internal/wake"
 )
 
 // Runner starts and ends the tasks of one state directory.
@@ -72,4 +75,14 @@ func (r Runner) Detach(id string, out io.Writer) error {
 	}
 	_, err := fmt.Fprint(out, cmd.Process.Pid)
 	return err
+}
+
+// Waker returns what wakes this state directory's parents.
+func (r Runner) Waker() wake.Waker { return wake.Waker{Store: r.Store, Providers: r.Providers} }
+
+// LogWakeFault keeps a fault in waking from failing a call that has done its work.
+func (r Runner) LogWakeFault(err error) {
+	if err != nil {
+		r.Store.LogFault(fmt.Errorf("wake: %w", err))
+	}
 }

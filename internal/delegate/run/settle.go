@@ -38,7 +38,11 @@ func (v supervisor) mergeParent(t *ledger.Task) (string, error) {
 	}
 	top := applied.Conflict
 	applied.Conflict = ""
-	conflicts, commits, failure := w.MergeIn(v.Target(top), applied.To(top))
+	predecessors, err := v.PredecessorsIn(top, v.ledger.BringsOf(t))
+	if err != nil {
+		return "", err
+	}
+	conflicts, commits, failure := w.MergeIn(v.Target(top), applied.To(top), predecessors...)
 	if failure == nil {
 		applied.Set(top, commits)
 	}
@@ -53,7 +57,7 @@ func (v supervisor) mergeParent(t *ledger.Task) (string, error) {
 }
 
 func settlePrompt(top string, conflicts []string) string {
-	const merged = "\n\n[From muster] The work in this worktree conflicted with the working tree that it is for, " +
+	const merged = "\n\n" + fromMuster + "The work in this worktree conflicted with the working tree that it is for, " +
 		"so muster has merged that tree in here. "
 	if len(conflicts) == 0 {
 		return merged + "Nothing conflicts any more."

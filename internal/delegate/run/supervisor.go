@@ -46,35 +46,57 @@ func (r Runner) Supervise(ctx context.Context, id string) error {
 	defer ledger.LeavePlace(r.Store, id)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	go v.watchForCancel(ctx, stop)
-	progress, changedSettings, err := v.runWithinBounds(ctx, t)
-	err = errors.Join(err, v.keepAnswer(ctx, id, progress, err))
-	status := ledger.TaskCompleted
-	if err != nil && ctx.Err() != nil {
-		status = ledger.TaskInterrupted
-		err = errors.New("its supervisor was told to end")
-	} else if err != nil {
-		status = ledger.TaskFailed
+	go v.watch(ctx, stop)
+	o := v.work(ctx, t)
+	if err := v.keepAnswer(ctx, id, o); err != nil {
+		o.err = errors.Join(o.err, err)
 	}
-	if progress.Thread != "" {
+	if o.progress.Thread != "" {
 		// What the child delegated stays its own when its thread is resumed.
-		_ = ledger.Continue(r.Store, id, progress.Thread)
+		_ = ledger.Continue(r.Store, id, o.progress.Thread)
+	}
+	return v.end(ctx, t, o)
+}
+
+// end commits a task's work and records how it ended, unless it has been cancelled.
+func (v supervisor) end(ctx context.Context, t *ledger.Task, o outcome) error {
+	status := ledger.TaskCompleted
+	switch {
+	case o.err != nil && ctx.Err() != nil:
+		status = ledger.TaskInterrupted
+		o.err = errors.New("its supervisor was told to end")
+	case o.err != nil:
+		status = ledger.TaskFailed
+	case o.asked:
+		status = ledger.TaskWaiting
 	}
 	recordWork := keepWork(v.ledger, t)
-	end := func(t *ledger.Task) {
+	// successor outlasts a write that is repeated.
+	successor := ""
+	edit := func(t *ledger.Task) {
 		defer recordWork(t)
-		noteProgress(t, progress)
+		noteProgress(t, o.progress)
 		t.Retry = ""
-		t.ChangedSettings = changedSettings
+		t.ChangedSettings = o.changedSettings
 		if !t.Status.Active() {
 			return
 		}
 		t.End(status)
-		if err != nil {
-			t.Error = err.Error()
+		if o.err == nil {
+			return
 		}
+		failed, _ := errors.AsType[failure](o.err)
+		t.Error = o.err.Error()
+		t.Failure = failed.cause
+		if successor == "" {
+			var err error
+			if successor, err = v.fallBack(t); err != nil {
+				t.Error += "; its fallback could not start: " + err.Error()
+			}
+		}
+		t.Successor = successor
 	}
-	return v.whenThereIsRoom(ctx, id, func() error { return v.ledger.Amend(seq, end) })
+	return v.whenThereIsRoom(ctx, t.ID, func() error { return v.ledger.Amend(v.seq, edit) })
 }
 
 // begin marks the task as running and returns it, or nil if it is not this process's to run.
@@ -97,19 +119,30 @@ func (v supervisor) begin() (started *ledger.Task, err error) {
 	return started, nil
 }
 
-// watchForCancel ends a context when the task's record is cancelled, which is all that another machine can do to it.
-// Until then it leaves signs of life.
-func (v supervisor) watchForCancel(ctx context.Context, cancel context.CancelFunc) {
+// watch ends a context when the task's record is cancelled, which is all that another machine can do to it.
+// Until then it leaves signs of life, and marks the task once if it is silent for long.
+func (v supervisor) watch(ctx context.Context, cancel context.CancelFunc) {
 	var stamp disk.Stamp
 	path := v.ledger.TaskPath(v.seq)
+	last := &ledger.Task{}
 	for ; ctx.Err() == nil; time.Sleep(time.Second) {
 		_ = v.ledger.NoteAlive(v.seq) // Without it, a lost task only seems to have ended earlier.
-		if !stamp.Changed(path) {
-			continue
+		if stamp.Changed(path) {
+			if t, err := store.Read[ledger.Task](path); err == nil {
+				last = t
+			}
 		}
-		t, err := store.Read[ledger.Task](path)
-		if err == nil && (t.Status == ledger.TaskCancelled || t.Supervisor != v.self) {
+		switch {
+		case last.ID == "":
+		case last.Status == ledger.TaskCancelled || last.Supervisor != v.self:
 			cancel()
+		case last.Quiet > 0 && last.QuietSince.IsZero() && time.Since(last.UpdatedAt) >= last.Quiet:
+			// The supervisor's own ledger is in use. The next look tries again.
+			_ = ledger.Open(v.Store, v.ledger.Key).Amend(v.seq, func(t *ledger.Task) {
+				if t.Status == ledger.TaskRunning && time.Since(t.UpdatedAt) >= t.Quiet {
+					t.QuietSince = t.UpdatedAt
+				}
+			})
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"unique"
 
 	"muster/internal/config"
+	"muster/internal/disk"
 	"muster/internal/ledger"
 	"muster/internal/proc"
 )
@@ -28,6 +29,11 @@ type waiter struct {
 	ledger *ledger.Ledger
 	self   proc.Process
 	queue  []queued
+	// inQueue has the ids of the tickets for which others wait with no need to look.
+	inQueue map[string]bool
+	// endings is the mark of the last ending that was acted on, and unsure means that acting on it failed.
+	endings disk.Stamp
+	unsure  bool
 	// last is the Seq of the last ticket to join the queue.
 	last int
 
@@ -44,7 +50,7 @@ type queued struct {
 
 // wait serves a ledger's queue, whose tickets come through a pipe. If ctx ends first, its tasks read as interrupted.
 func (r Runner) wait(ctx context.Context, key string, self proc.Process, pipe *os.File) error {
-	w := &waiter{Runner: r, ledger: ledger.Open(r.Store, key), self: self}
+	w := &waiter{Runner: r, ledger: ledger.Open(r.Store, key), self: self, inQueue: map[string]bool{}}
 	wakes := make(chan os.Signal, 1)
 	signal.Notify(wakes, nudgeSignal)
 	defer signal.Stop(wakes)
@@ -63,7 +69,7 @@ func (r Runner) wait(ctx context.Context, key string, self proc.Process, pipe *o
 		case <-ctx.Done():
 			return nil
 		case <-wakes:
-		case <-time.After(lookEvery):
+		case <-time.After(w.untilNextLook()):
 		}
 	}
 	return nil
@@ -105,17 +111,23 @@ func (w *waiter) serve() (done bool, err error) {
 		return true, nil
 	}
 	w.arrival.Lock()
-	for _, q := range w.arrived {
-		w.queue = append(w.queue, q)
-		w.last = q.Seq
-	}
+	arrived := w.arrived
 	w.arrived = nil
 	w.arrival.Unlock()
+	for _, q := range arrived {
+		if slices.ContainsFunc(w.queue, queued.isHeld) {
+			w.forgetReplaced(q)
+		}
+		w.queue = append(w.queue, q)
+		w.inQueue[q.ID] = true
+		w.last = q.Seq
+	}
 	// Cancelled tasks are dropped as they reach the front, so that a look costs the same however many wait.
 	for len(w.queue) > 0 && w.pending(w.queue[0]) == nil {
+		delete(w.inQueue, w.queue[0].ID)
 		w.queue = w.queue[1:]
 	}
-	err = w.withOccupancy(w.ledger, w.startDue)
+	err = errors.Join(w.release(len(arrived) > 0), w.withOccupancy(w.ledger, w.startDue))
 	if len(w.queue) == 0 && w.last >= record.Last {
 		return true, w.ledger.RemoveQueue()
 	}
@@ -134,11 +146,15 @@ func (w *waiter) pending(q queued) *ledger.Task {
 func (w *waiter) startDue(o *occupancy) (err error) {
 	maxParallel := w.maxParallel()
 	w.queue = slices.DeleteFunc(w.queue, func(q queued) (leaves bool) {
+		if q.isHeld() {
+			return false
+		}
 		if err != nil || o.clashes(q.Claims) {
 			o.claim(q.Claims)
 			return false
 		}
 		if o.hasRoom(maxParallel) {
+			delete(w.inQueue, q.ID)
 			t := w.pending(q)
 			if t == nil {
 				return true

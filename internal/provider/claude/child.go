@@ -56,6 +56,9 @@ func (Provider) ChildCommand(ctx context.Context, l provider.ChildTask) (provide
 	}
 	args := []string{"-p", "--output-format", "stream-json", "--verbose"}
 	args = append(args, limits.chooseServers(l)...)
+	if l.Effort != "" {
+		args = append(args, "--effort", l.Effort)
+	}
 	if l.Model != "" {
 		args = append(args, "--model", l.Model)
 	}

@@ -57,6 +57,7 @@ func Spec() *provider.Spec {
 		Child:        p,
 		OutputFormat: p.OutputFormat,
 		ResumeArgs:   p.ResumeArgs,
+		Efforts:      []string{"low", "medium", "high", "xhigh", "max"},
 		Lacks:        p.Lacks,
 		// These are settings and servers, and the definitions that can carry hooks or allow tools.
 		ProjectSettings: []string{

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	format "muster/detector/claude"
+	"muster/internal/board"
 	"muster/internal/lenient"
 	"muster/internal/provider"
 	"muster/internal/session"
@@ -41,6 +42,7 @@ func (Provider) ReadOutput(p *provider.Output, content []byte) {
 	p.Thread = cmp.Or(lenient.ID(line.Thread), p.Thread)
 	p.CountResponse(line.Message.ID, line.Message.Usage.Spent())
 	noteRetry(p, line, content)
+	noteCause(p, line, content)
 	if line.Subagent != "" {
 		return
 	}
@@ -110,6 +112,31 @@ func noteRetry(p *provider.Output, line outputLine, text []byte) {
 		DelayMs float64 `json:"retry_delay_ms"`
 	}](text)
 	p.Retrying(retry.Error, retry.Attempt, retry.Most, time.Duration(retry.DelayMs)*time.Millisecond)
+}
+
+// noteCause follows what Claude says of a request that failed for good, and of a limit that refuses all.
+func noteCause(p *provider.Output, line outputLine, text []byte) {
+	if line.Subagent != "" || line.Type != "assistant" && line.Type != "rate_limit_event" {
+		return
+	}
+	said, _ := lenient.Decode[struct {
+		Error string
+		Limit struct {
+			Status   string
+			ResetsAt int64
+		} `json:"rate_limit_info"`
+	}](text)
+	switch {
+	case said.Error == "rate_limit", said.Error == "billing_error":
+		p.Cause.Kind = board.FailedAtUsageLimit
+	case said.Error == "authentication_failed":
+		p.Cause.Kind = board.FailedAtAuth
+	case line.Type == "assistant":
+		p.Cause.Kind = ""
+	}
+	if at := max(said.Limit.ResetsAt, line.Quota.ResetsAt); at > 0 && (said.Limit.Status == "rejected" || line.Type == "assistant") {
+		p.Cause.ResetsAt = time.Unix(at, 0).UTC()
+	}
 }
 
 // noteCommands remembers each command until its result comes.

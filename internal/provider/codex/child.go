@@ -58,6 +58,9 @@ func (Provider) ChildCommand(ctx context.Context, l provider.ChildTask) (provide
 			args = append(args, "-c", "features."+feature+"=false")
 		}
 	}
+	if l.Effort != "" {
+		args = append(args, "-c", "model_reasoning_effort="+confedit.Quote(l.Effort))
+	}
 	if l.Model != "" {
 		args = append(args, "-m", l.Model)
 	}

@@ -51,6 +51,7 @@ func Spec() *provider.Spec {
 		Child:        p,
 		OutputFormat: p.OutputFormat,
 		ResumeArgs:   p.ResumeArgs,
+		Efforts:      []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"},
 		// These are the folder of a project's configuration, hooks and rules, and its skills and plugins.
 		ProjectSettings: []string{
 			".codex", ".agents/skills", ".agents/plugins",

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
+	"time"
 
 	"github.com/kballard/go-shellquote"
 
@@ -57,11 +59,26 @@ func (Provider) ReadOutput(p *provider.Output, text []byte) {
 	case line.Type == "turn.failed":
 		rest(p)
 		p.Failure = cmp.Or(errorText(line.Error.Message), "the turn failed")
+		p.Cause.ResetsAt = resetTime(line.Error.Message, time.Now())
 	case line.Item.Type == "agent_message":
 		p.Say(line.Item.Text)
 	default:
 		line.noteToolCall(p)
 	}
+}
+
+// resetTime reads "try again at 3:45 PM" or, for another day, "try again at Jan 3rd, 2027 3:45 PM". Codex cuts the seconds off.
+func resetTime(message string, now time.Time) time.Time {
+	found := regexp.MustCompile(`[Tt]ry again at (?:(\w{3} \d+)[a-z]{2}, (\d{4}) )?(\d+:\d\d [AP]M)`).FindStringSubmatch(message)
+	if found == nil {
+		return time.Time{}
+	}
+	day := cmp.Or(strings.TrimSpace(found[1]+" "+found[2]), now.Format("Jan 2 2006"))
+	at, err := time.ParseInLocation("Jan 2 2006 3:04 PM", day+" "+found[3], now.Location())
+	if err != nil {
+		return time.Time{}
+	}
+	return at.Add(time.Minute).UTC()
 }
 
 // noteRetry reads an error such as "Reconnecting... 1/5 (the reason)".

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -49,9 +50,11 @@ func (Provider) ChildCommand(ctx context.Context, l provider.ChildTask) (provide
 			server += `,"codemode":false`
 		}
 	}
-	if l.Model != "" {
-		args = append(args, "-m", l.Model)
+	choice, err := modelFlags(l, beforeVersion2)
+	if err != nil {
+		return provider.Command{}, err
 	}
+	args = append(args, choice...)
 	if l.Resume != "" {
 		args = append(args, "--session", l.Resume)
 	}
@@ -82,6 +85,26 @@ func (Provider) ChildCommand(ctx context.Context, l provider.ChildTask) (provide
 		Env:        []string{inlineVariable + "=" + string(inline)},
 		Supplement: func(p *provider.Output) { p.Model = cmp.Or(p.Model, model) },
 	}, nil
+}
+
+// modelFlags choose the model and its effort, which opencode calls a variant. 2.x takes that only as part of a model's name.
+func modelFlags(l provider.ChildTask, beforeVersion2 bool) (flags []string, err error) {
+	model := l.Model
+	switch {
+	case l.Effort == "":
+	case beforeVersion2:
+		flags = []string{"--variant", l.Effort}
+	default:
+		name, _, _ := strings.Cut(cmp.Or(model, chosenModel(l.Dir, []byte(os.Getenv(inlineVariable)))), "#")
+		if name == "" {
+			return nil, errors.New("opencode 2 takes an effort only with a model, and its settings name none; give model too")
+		}
+		model = name + "#" + l.Effort
+	}
+	if model != "" {
+		flags = append(flags, "-m", model)
+	}
+	return flags, nil
 }
 
 // childRules is written as text because order counts: the last rule that matches wins.

@@ -45,6 +45,7 @@ func Spec() *provider.Spec {
 		Child:        p,
 		OutputFormat: p.OutputFormat,
 		ResumeArgs:   p.ResumeArgs,
+		Efforts:      []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"},
 		Lacks:        p.Lacks,
 		ModelForm:    "PROVIDER/MODEL",
 		// These are settings, code and definitions, but not the package files that opencode itself writes beside them.

@@ -46,6 +46,9 @@ func (p Provider) ChildCommand(_ context.Context, l provider.ChildTask) (provide
 		return provider.Command{}, l.Unenforceable(err)
 	}
 	args := []string{"--mode", "json", "--extension", extension}
+	if l.Effort != "" {
+		args = append(args, "--thinking", l.Effort)
+	}
 	if l.Model != "" {
 		args = append(args, "--model", l.Model)
 	}

@@ -45,6 +45,7 @@ func Spec() *provider.Spec {
 		Child:        p,
 		OutputFormat: p.OutputFormat,
 		ResumeArgs:   p.ResumeArgs,
+		Efforts:      []string{"off", "minimal", "low", "medium", "high", "xhigh", "max"},
 		Lacks:        p.Lacks,
 		ModelForm:    "PROVIDER/MODEL",
 		// pi-subagents finds agents anywhere in .agents. The rest of .pi is where add-ons leave their own files.

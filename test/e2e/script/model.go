@@ -124,7 +124,7 @@ func (m *Model) handler(d dialect) http.HandlerFunc {
 		step := m.step(t)
 		if step.status != 0 {
 			if pass(r.Context(), step.gates) {
-				refuse(w, step.status, step.text)
+				step.refuse(w)
 			}
 			return
 		}

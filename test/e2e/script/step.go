@@ -1,5 +1,10 @@
 package script
 
+import (
+	"net/http"
+	"time"
+)
+
 // ApprovalMark is the no-op command that [Ask] appends for agents that decide
 // by rule what needs approval. Their settings must have an "ask" rule for it.
 const ApprovalMark = "true needs-approval"
@@ -10,11 +15,12 @@ type Args = map[string]any
 // A Step is one answer of the model. A step that calls a tool is followed by
 // the next step; any other ends the turn.
 type Step struct {
-	text   string
-	status int
-	call   func(toolset) call
-	gates  []*Gate
-	choose func(Request) Step
+	text     string
+	status   int
+	resetsAt time.Time
+	call     func(toolset) call
+	gates    []*Gate
+	choose   func(Request) Step
 }
 
 // A call is a tool call as one particular agent expects it.
@@ -45,6 +51,11 @@ func Fail(status int) Step { return FailSaying(status, "scripted failure") }
 
 // FailSaying is Fail with the error's message.
 func FailSaying(status int, message string) Step { return Step{status: status, text: message} }
+
+// UsageLimit answers as a service does whose user has used up their allowance until a time.
+func UsageLimit(resetsAt time.Time) Step {
+	return Step{status: http.StatusTooManyRequests, text: "You have exhausted your daily quota on this model.", resetsAt: resetsAt}
+}
 
 // Shell runs a command with the agent's shell tool.
 func Shell(command string) Step {

@@ -47,6 +47,22 @@ func refuse(w http.ResponseWriter, status int, message string) {
 	_, _ = fmt.Fprint(w, encode(object{"type": "error", "error": object{"type": kind, "message": message}}))
 }
 
+// refuse sends the step's error. A usage limit has the marks by which Claude and Codex tell it from a passing one.
+func (s Step) refuse(w http.ResponseWriter) {
+	if s.resetsAt.IsZero() {
+		refuse(w, s.status, s.text)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Should-Retry", "false")
+	w.Header().Set("Anthropic-Ratelimit-Unified-Status", "rejected")
+	w.Header().Set("Anthropic-Ratelimit-Unified-Representative-Claim", "five_hour")
+	w.Header().Set("Anthropic-Ratelimit-Unified-Reset", fmt.Sprint(s.resetsAt.Unix()))
+	w.WriteHeader(s.status)
+	fault := object{"type": "usage_limit_reached", "code": s.status, "message": s.text, "resets_at": s.resetsAt.Unix()}
+	_, _ = fmt.Fprint(w, encode(object{"type": "error", "error": fault}))
+}
+
 // encode panics on a value that is not JSON, which is a mistake in the test.
 func encode(v any) string {
 	b, err := json.Marshal(v)
