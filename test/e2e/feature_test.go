@@ -146,7 +146,7 @@ func TestTheManualsFeature(t *testing.T) {
 
 	thread := sessions(r)[0].Thread
 	parent.Quit()
-	side.Wait("✓ Build 3/3")
+	side.Wait("▸ Build 3/3")
 	question.Open()
 	side.Wait("CSV or XLSX?", "held: formats has a question")
 	l.next("waiting with a question", "It is answered.")
