@@ -147,13 +147,17 @@ func (m *Model) stop() tea.Cmd {
 		m.say("Stop it on " + row.Card.Host + ".")
 	case len(row.Active()) > 0:
 		m.confirmStop(row)
+	case ok && m.mayInterrupt(row):
+		m.confirmInterrupt(row)
 	case row.Group != nil && row.Group.Source != board.SourceDelegated && !row.Group.Ended():
 		m.say(view.HowToStopRun(row.Group.Source))
 	case row.Kind == view.SessionRow && delegates(row.Session),
 		row.Kind == view.FoldedCardRow && slices.ContainsFunc(row.Card.Sessions, delegates):
 		m.say("Select the group or task to stop.")
+	case row.Kind == view.SessionRow && row.State() == session.Working:
+		m.say("Only its pane can interrupt this agent.")
 	default:
-		m.say("No delegated work is running here.")
+		m.say("Nothing is running here.")
 	}
 	return nil
 }

@@ -79,8 +79,11 @@ func (m *Model) answerSelected() tea.Cmd {
 
 func (m *Model) answerRow(row view.Row) tea.Cmd {
 	if !asksUser(row.Subject()) {
-		m.say("Nothing is asked here.")
+		m.say("Nothing is asked here. r sends a prompt.")
 		return nil
+	}
+	if row.IsTask() && row.Card.Host == "" {
+		return m.talkTo(row)
 	}
 	a := &answering{subject: row.Subject()}
 	m.mode = a

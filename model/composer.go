@@ -65,6 +65,9 @@ func (c *composer) text() string {
 	return strings.NewReplacer(pairs...).Replace(c.area.Value())
 }
 
+// hasLabels reports whether some of the text is not in the area itself.
+func (c *composer) hasLabels() bool { return len(c.pastes) > 0 && c.text() != c.area.Value() }
+
 // edit takes a key or a paste. A paste's label is deleted whole, and nothing is typed into it.
 func (c *composer) edit(msg tea.Msg) {
 	before := c.area.Value()
@@ -95,6 +98,18 @@ func (c *composer) edit(msg tea.Msg) {
 // lines draws the text area in at most so many lines.
 func (c *composer) lines(m *Model, most int) []string {
 	return m.theme.TextAreaLines(&c.area, m.screen.Width, most)
+}
+
+// replay gives a form the input that came before its draft did. It stops at enter if the user has yet to see a draft.
+func (m *Model) replay(early []tea.Msg, hasDraft bool) tea.Cmd {
+	var cmds []tea.Cmd
+	for _, msg := range early {
+		if press, isKey := msg.(tea.KeyPressMsg); isKey && press.String() == "enter" && hasDraft {
+			break
+		}
+		cmds = append(cmds, m.mode.update(m, msg))
+	}
+	return tea.Batch(cmds...)
 }
 
 // drafting saves drafts as they change, one at a time, so that a later one is never overtaken.

@@ -15,16 +15,23 @@ func (m *Model) showDiff() tea.Cmd {
 	return m.showDiffOf(row)
 }
 
-func (m *Model) showDiffOf(row view.Row) tea.Cmd {
-	var task string
+// workOf returns the task whose worktree has a row's work, or "" if its card has. Or else it says why there is nothing to show.
+func workOf(row view.Row) (task, why string) {
 	switch {
 	case row.Card.Host != "":
-		m.say("Its files are on " + row.Card.Host + ".")
-		return nil
+		return "", "Its files are on " + row.Card.Host + "."
 	case row.IsTask() && row.Agent.Branch != "":
-		task = row.Agent.Task
+		return row.Agent.Task, ""
 	case row.Card.Repository == "":
-		m.say("This folder is not in git.")
+		return "", "This folder is not in git."
+	}
+	return "", ""
+}
+
+func (m *Model) showDiffOf(row view.Row) tea.Cmd {
+	task, why := workOf(row)
+	if why != "" {
+		m.say(why)
 		return nil
 	}
 	return func() tea.Msg {

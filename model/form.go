@@ -93,7 +93,7 @@ func (a *answering) input(m *Model, msg tea.Msg) tea.Cmd {
 	}
 	f.endSeen = f.endSeen || f.endInSight
 	switch {
-	case isKey && !f.typing && isStray(press):
+	case isKey && !f.typing && (f.isStray(press) || a.sending != nil && f.lastingKey() != "" && press.Text != ""):
 		// The user is typing for another pane, or pasting.
 		a.holdBack()
 		return f.guard.raise(m.screen.Now, guardLasts)
@@ -111,10 +111,22 @@ func (a *answering) input(m *Model, msg tea.Msg) tea.Cmd {
 	return a.press(m, press.String())
 }
 
-// isStray reports whether a key is a character that no form has a use for.
-func isStray(press tea.KeyPressMsg) bool {
+// isStray reports whether a key is a character that the form has no use for.
+func (f *form) isStray(press tea.KeyPressMsg) bool {
 	const formKeys = "ynt0123456789jkgGbq "
-	return len(press.Text) > 1 || !strings.Contains(formKeys, press.Text)
+	isOffered := press.Text == f.lastingKey() || press.Text == "r" && !f.Ask.Answerable()
+	return len(press.Text) > 1 || !strings.Contains(formKeys, press.Text) && !isOffered
+}
+
+// lastingKey returns the key that grants what the agent offers for the session, or "".
+func (f *form) lastingKey() string {
+	switch {
+	case f.Ask.Lasting == "" || len(f.Ask.Questions) > 0:
+		return ""
+	case f.Ask.Plan != "":
+		return "e"
+	}
+	return "s"
 }
 
 func (a *answering) press(m *Model, name string) tea.Cmd {
@@ -134,7 +146,11 @@ func (a *answering) press(m *Model, name string) tea.Cmd {
 			m.closePage()
 		}
 		return m.focusRow(view.RowOf(a.subject))
+	case name == "r":
+		return m.talkTo(view.RowOf(a.subject))
 	case !f.Ask.Answerable():
+	case name == f.lastingKey() && f.wasRead(m):
+		return a.send(m, board.Answer{Allow: true, ForSession: true})
 	case name == "n":
 		return a.send(m, board.Answer{})
 	case name == "t" && f.takesText():

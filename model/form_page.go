@@ -81,6 +81,7 @@ func (a *answering) choices(read bool) []key.Binding {
 	switch {
 	case f.gone:
 	case !f.Ask.Answerable():
+		offer(a.subject.Session.WaitingGroup() != nil && a.subject.WhyDeaf() == "", "r", "reply")
 		offer(a.hasPane(), "↵", "go to the pane")
 	case f.typing:
 		offer(!asked, "↵", "deny")
@@ -99,7 +100,10 @@ func (a *answering) choices(read bool) []key.Binding {
 	default:
 		offer(!read, "space", "read on")
 		offer(read && f.Ask.Plan == "", "y", "allow once")
-		offer(read && f.Ask.Plan != "", "y", "approve")
+		offer(read && f.lastingKey() == "s", "s", "for this session")
+		offer(read && f.Ask.Plan != "" && f.lastingKey() == "", "y", "approve")
+		offer(read && f.lastingKey() == "e", "y", "approve, ask for edits")
+		offer(read && f.lastingKey() == "e", "e", "approve, accept edits")
 		offer(true, "n", "deny")
 		offer(f.takesText(), "t", "reason")
 	}

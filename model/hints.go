@@ -23,15 +23,20 @@ func (m *Model) hints() []key.Binding {
 	}
 	folded := row.Kind == view.FoldedCardRow
 	asks := asksUser(row.Subject())
-	answerable := asks && m.Desk.Reaches(row.Subject())
+	answerable := asks && (m.Desk.Reaches(row.Subject()) || row.IsTask() && row.Card.Host == "")
+	hears := listenerOf(row).WhyDeaf() == "" && !folded
 	offer(answerable, "a", "answer")
 	offer(folded, "space", "unfold")
 	offer(whyNoJump(row) == "", "↵", jumpVerb(row))
 	offer(asks && !answerable, "a", "read")
 	offer(row.Card.Host == "" && len(row.Active()) > 0, "x", "stop")
+	offer(hears && !row.State().Live(), "r", "reply")
 	offer(!folded && row.Kind != view.LeftCardRow, "i", "detail")
 	offer(hasDiff(row), "v", "diff")
 	offer(m.othersCall(row), "tab", "next")
+	offer(hears && row.State().Live() && !row.IsTask(), "r", "prompt")
+	offer(m.mayInterrupt(row), "x", "interrupt")
+	offer(hears && hasDiff(row), "R", "review")
 	offer(row.Folds() && row.Open, "space", "fold")
 	offer(row.Folds() && !row.Open && !folded, "space", "unfold")
 	offer(m.hasUnseen(), "m", "seen")

@@ -46,6 +46,8 @@ func keyTable() []action {
 		bind("A", "resume all that were cut off", onBoard((*Model).resumeAll), "A"),
 		bind("H", "past sessions", (*Model).toggleHistory, "H"),
 		bind("a", "answer this row's request, or the oldest", onBoard((*Model).answerSelected), "a"),
+		bind("r", "send a prompt", (*Model).talkToSelected, "r"),
+		bind("R", "review the diff in your editor", onBoard((*Model).reviewSelected), "R"),
 		bind("i", "open the detail page", (*Model).openDetail, "i"),
 		bind("p", "hide or show the overview's panel", (*Model).togglePanel, "p"),
 		bind("v", "diff of the card or task, in your pager", (*Model).showDiff, "v"),
@@ -56,7 +58,7 @@ func keyTable() []action {
 		bind("d", "dismiss what has ended", onBoard((*Model).dismissSelected), "d"),
 		bind("D", "dismiss the card's finished groups", onBoard((*Model).dismissFinished), "D"),
 		bind("u", "undo a dismissal", onBoard((*Model).undo), "u"),
-		bind("x", "stop delegated work", onBoard((*Model).stop), "x"),
+		bind("x", "interrupt a turn, or stop delegated work", onBoard((*Model).stop), "x"),
 		bind("?", "help", (*Model).openHelp, "?"),
 		bind("q", "quit", func(*Model) tea.Cmd { return tea.Quit }, "q", "ctrl+c"),
 	}

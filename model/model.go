@@ -1,6 +1,6 @@
 // Package model is the dashboard's Bubble Tea model. New makes one, which is
 // sent each board.Snapshot as a message and acts on the world through Effects.
-// It is always in one mode (browsing, filtering, confirming, reading, answering, starting or help), and each
+// It is always in one mode (browsing, filtering, confirming, reading, answering, starting, talking or help), and each
 // mode has a file. Update alone changes the model, and only its commands do I/O.
 package model
 
@@ -55,6 +55,9 @@ type Model struct {
 	// Launcher starts agents, and Drafts keeps what is typed for them. By default neither does.
 	Launcher Launcher
 	Drafts   Drafts
+	// Talker sends prompts, and Editor opens the user's editor. By default neither does.
+	Talker board.Talker
+	Editor Editor
 
 	effects Effects
 	theme   *view.Theme
@@ -98,6 +101,7 @@ func New(effects Effects, theme *view.Theme, now func() time.Time) *Model {
 		Desk:        noDesk{},
 		Launcher:    noLauncher{},
 		Drafts:      noDrafts{},
+		Talker:      noTalker{},
 
 		effects: effects,
 		theme:   theme,
@@ -124,6 +128,9 @@ func (m *Model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	}
 	m.updateShared(msg)
 	cmd := m.mode.update(m, msg)
+	if review, isReview := msg.(reviewedMsg); isReview {
+		cmd = tea.Batch(cmd, m.reviewed(review))
+	}
 	read := m.followDetail(msg)
 	if m.screen.Snapshot.Version != 0 && m.screen.Height > 0 {
 		m.frame = m.theme.Frame(m.shown())
@@ -149,6 +156,8 @@ func (m *Model) updateShared(msg tea.Msg) {
 		}
 	case startedMsg:
 		m.started(msg)
+	case deliveredMsg:
+		m.delivered(msg)
 	case resumedMsg:
 		m.resumed(msg)
 	case tea.WindowSizeMsg:

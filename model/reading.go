@@ -84,6 +84,10 @@ func (r *reading) press(m *Model, msg tea.KeyPressMsg) tea.Cmd {
 		return r.act(m, (*Model).focusRow)
 	case "a":
 		return r.act(m, (*Model).answerRow)
+	case "r":
+		return r.act(m, (*Model).talkTo)
+	case "R":
+		return r.act(m, (*Model).review)
 	case "v":
 		return r.act(m, (*Model).showDiffOf)
 	case "e":
@@ -259,6 +263,9 @@ func (r *reading) hints(m *Model, page *view.Page) []key.Binding {
 	row := view.RowOf(r.subject)
 	if !r.hasChoice() && whyNoJump(row) == "" {
 		hints = append(hints, hint("↵", jumpVerb(row)))
+	}
+	if !r.gone && listenerOf(row).WhyDeaf() == "" {
+		hints = append(hints, hint("r", "reply"))
 	}
 	if hasDiff(row) {
 		hints = append(hints, hint("v", "diff"))

@@ -105,6 +105,9 @@ func (s *starting) update(m *Model, msg tea.Msg) tea.Cmd {
 		} else {
 			m.closePage()
 		}
+	case editedMsg:
+		s.prompt.takeEdit(m, msg)
+		m.keepDraft(board.NewDraft, s.draft())
 	case tea.KeyPressMsg, tea.PasteMsg:
 		if s.early != nil {
 			s.early = append(s.early, msg)
@@ -140,15 +143,7 @@ func (s *starting) begin(m *Model, offer offerMsg) tea.Cmd {
 	}
 	early := s.early
 	s.early = nil
-	var cmds []tea.Cmd
-	for _, msg := range early {
-		if press, isKey := msg.(tea.KeyPressMsg); isKey && press.String() == "enter" && d.Text != "" {
-			// The user has yet to see the draft that their words have joined.
-			break
-		}
-		cmds = append(cmds, m.mode.update(m, msg))
-	}
-	return tea.Batch(cmds...)
+	return m.replay(early, d.Text != "")
 }
 
 func (s *starting) chosen() (chosen []session.Provider) {
@@ -176,6 +171,8 @@ func (s *starting) input(m *Model, msg tea.Msg) tea.Cmd {
 	case s.busy:
 	case name == "enter":
 		return s.start(m)
+	case name == editKey:
+		return s.prompt.handOver(m)
 	case name == "tab", name == "down" && s.field != promptField:
 		s.step(1)
 	case name == "shift+tab", name == "up" && s.field != promptField:
@@ -288,7 +285,7 @@ func (s *starting) hints() []key.Binding {
 	hints := []key.Binding{hint("↵", "start")}
 	switch s.field {
 	case promptField:
-		hints = append(hints, hint("tab", "more"), hint("ctrl+j", "new line"))
+		hints = append(hints, hint("tab", "more"), hint("ctrl+j", "new line"), hint(editKey, "editor"))
 	case agentField:
 		hints = append(hints, hint("← →", "pick"), hint("space", "add"), hint("tab", "next"))
 	case placeField:

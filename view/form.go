@@ -37,6 +37,10 @@ func (t *Theme) FormLines(f Form, width int) []string {
 		w.sheet.Lines = append(w.sheet.Lines, w.renderAll(w.code(withShortPath(ask.OpenRequest, f.Dir), w.width))...)
 		w.add(w.markdown(exactLines(ask.Plan), w.proseWidth())...)
 	}
+	if ask.Lasting != "" && ask.Plan == "" && ask.Answerable() {
+		w.begin("s also allows, this session", w.dim)
+		w.add(exactProse(ask.Lasting, w.dim, w.proseWidth())...)
+	}
 	for i := range ask.Questions {
 		if i == f.Question || !ask.Answerable() {
 			w.question(ask.Questions, i, f.Reply)

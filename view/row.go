@@ -134,7 +134,7 @@ func (r Row) Active() []string {
 }
 
 // IsTask reports whether the row is a delegated task's.
-func (r Row) IsTask() bool { return r.Agent != nil && r.Agent.Task != "" }
+func (r Row) IsTask() bool { return r.Subject().IsTask() }
 
 // died reports whether the row's session vanished in the middle of a turn. Its preview says so.
 func (r Row) died() bool { return r.Session.Note == board.NoteDied }

@@ -96,10 +96,7 @@ func (d Desk) outOfReach(s board.Subject, open []live, why string) (asks []board
 
 // groupQuestions returns what the row's waiting groups ask. No request stands behind those.
 func groupQuestions(s board.Subject) (asks []board.Ask) {
-	why := "The group waits for you to answer in its parent's conversation."
-	if s.Session.State == session.Exited {
-		why = "The group waits for your answer. Resume its parent's conversation to give it."
-	}
+	const why = "The group waits for your answer, which r sends to its parent."
 	for _, g := range s.Session.Groups {
 		if g.Asks() && s.Agent == nil && (s.Group == nil || s.Group.ID == g.ID) {
 			question := board.OpenRequest{State: session.Waiting, Agent: g.Name,

@@ -22,6 +22,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/detail"
 	"muster/internal/provider"
+	"muster/internal/socket"
 	"muster/internal/store"
 	"muster/internal/text"
 )
@@ -113,7 +114,7 @@ func (d Desk) whyNot(s board.Subject) string {
 		return why
 	case !config.Answers():
 		return "Answering is off: the settings have answers = false, or a mistake."
-	case mayAnswer(os.Getpid(), d.Providers, d.Store) != nil:
+	case d.Providers.UnderAgent(os.Getpid(), d.Store):
 		return "An agent or a task started this dashboard, and only a person may answer."
 	}
 	return ""
@@ -148,7 +149,7 @@ func withAskers(open []live, session *board.Session) []live {
 
 // held asks all of a session's hooks at once, since one that is suspended is slow to fail.
 func (d Desk) held(ctx context.Context, session string) []live {
-	paths := sockets(d.Store, session)
+	paths := socket.List(d.Store, session)
 	open := make([]live, len(paths))
 	var calls sync.WaitGroup
 	for i, path := range paths {
@@ -186,6 +187,9 @@ func history(session *board.Session, asked provider.Asked, a board.Answer, at ti
 	}
 	if len(questions) > 0 {
 		what, sent = strings.Join(questions, " "), strings.Join(replies, "; ")
+	}
+	if a.ForSession {
+		sent = "allow for this session: " + request.Lasting
 	}
 	if !a.Allow {
 		sent = strings.TrimSuffix("deny: "+a.Reason, ": ")

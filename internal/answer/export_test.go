@@ -4,14 +4,15 @@ import (
 	"context"
 
 	"muster/internal/board"
+	"muster/internal/socket"
 	"muster/internal/store"
 )
 
 // Sockets lists those of a session's hooks.
-func Sockets(s store.Store, session string) []string { return sockets(s, session) }
+func Sockets(s store.Store, session string) []string { return socket.List(s, session) }
 
 // SocketDir is where they lie.
-func SocketDir(s store.Store) string { return socketDir(s) }
+func SocketDir(s store.Store) string { return socket.Dir(s) }
 
 // Deliver speaks to a hook with none of a Desk's own checks. An empty token stands for the hook's own.
 func Deliver(path, token string, a board.Answer) error {

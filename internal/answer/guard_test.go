@@ -10,6 +10,7 @@ import (
 	"muster/internal/answer"
 	"muster/internal/board"
 	"muster/internal/config"
+	"muster/internal/socket"
 	"muster/internal/store"
 	"muster/internal/text"
 )
@@ -19,7 +20,7 @@ func TestNoProcessUnderAnAgentOrATaskApproves(t *testing.T) {
 	hook := r.ask(bash("rm -rf build"))
 	ask := r.onlyAsk(r.id)
 	send := shellquote.Join("muster-send", r.sockets()[0], "", allow)
-	const refusal = "only a person may answer"
+	const refusal = "only a person may"
 
 	r.says(r.underAgent(send).output(), refusal)
 	r.says(r.underAgent(shellquote.Join("muster-desk", r.id, ask.Key, allow)).output(), refusal)
@@ -47,7 +48,7 @@ func TestNoAgentWithoutANameOrARecordApprovesItsOwnRequest(t *testing.T) {
 	socket := answer.SocketDir(r.Store) + "/*"
 	script := "muster ask opencode <" + r.Root + "/request & until [ -S " + socket + " ]; do sleep 0.01; done; " +
 		"muster-send " + socket + " '' " + shellquote.Join(allow) + "; kill $!; wait"
-	r.says(r.asPerson(r.Program("helper"), "-c", script), "only a person may answer")
+	r.says(r.asPerson(r.Program("helper"), "-c", script), "only a person may")
 }
 
 func TestNoFileApproves(t *testing.T) {
@@ -127,7 +128,7 @@ func TestTheSettingTurnsAnswersOff(t *testing.T) {
 
 func TestNoHookWaitsInAFolderThatOthersCanEnter(t *testing.T) {
 	r := newRig(t)
-	r.Check(answer.CheckSockets(r.Store))
+	r.Check(socket.Check(r.Store))
 	r.Check(os.Chmod(answer.SocketDir(r.Store), 0o755))
 	r.Says("waiting", "permission prompt")
 	r.startHook("", bash("make")).endsSilently()

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"sync"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"muster/internal/proc"
 	"muster/internal/provider"
 	"muster/internal/session"
+	"muster/internal/socket"
 	"muster/internal/store"
 )
 
@@ -78,7 +78,7 @@ type wait struct {
 }
 
 func (w *wait) run(ctx context.Context) error {
-	listener, err := listen(w.Store, w.offer.Session)
+	listener, err := socket.Listen(w.Store, w.offer.Session)
 	if err != nil {
 		return err
 	}
@@ -87,13 +87,7 @@ func (w *wait) run(ctx context.Context) error {
 	defer end()
 	go func() {
 		defer end()
-		for {
-			conn, err := listener.AcceptUnix()
-			if err != nil {
-				return
-			}
-			go w.serve(ctx, conn, end)
-		}
+		socket.Accept(listener, func(l socket.Link) { w.serve(ctx, l, end) })
 	}()
 	for w.stillOpen(ctx) {
 		select {
@@ -119,11 +113,9 @@ func (w *wait) check(ctx context.Context) bool {
 }
 
 // serve makes one exchange, and calls end if the request is over after it.
-func (w *wait) serve(ctx context.Context, conn *net.UnixConn, end func()) {
-	defer func() { _ = conn.Close() }()
-	l := newLink(conn)
+func (w *wait) serve(ctx context.Context, l socket.Link, end func()) {
 	var v verdict
-	if !w.stillOpen(ctx) || l.write(w.offer) != nil || l.in.Decode(&v) != nil {
+	if !w.stillOpen(ctx) || l.Send(w.offer) != nil || l.Receive(&v) != nil {
 		return
 	}
 	w.mu.Lock()
@@ -131,29 +123,19 @@ func (w *wait) serve(ctx context.Context, conn *net.UnixConn, end func()) {
 	var r receipt
 	if !w.check(ctx) || v.Token != w.offer.Token {
 		r.Gone = true
-	} else if err := w.decide(conn, v.Answer); err != nil {
+	} else if err := w.decide(l, v.Answer); err != nil {
 		r.Refusal = err.Error()
 	}
-	_ = l.write(r) // The dashboard may have gone, and its answer stands.
+	_ = l.Send(r) // The dashboard may have gone, and its answer stands.
 	if w.over {
 		end()
 	}
 }
 
 // decide writes the decision, unless the answer or its sender will not do.
-func (w *wait) decide(conn *net.UnixConn, a board.Answer) error {
-	sender, err := peerOf(conn)
-	if err != nil {
+func (w *wait) decide(l socket.Link, a board.Answer) error {
+	if err := l.FromPerson(w.Providers, w.Store, w.agent); err != nil {
 		return err
-	}
-	if err := mayAnswer(sender, w.Providers, w.Store); err != nil {
-		return err
-	}
-	for above := range proc.Lineage(sender) {
-		// The agent may have neither a known name nor, yet, a record.
-		if above.Process == w.agent {
-			return errUnderAgent
-		}
 	}
 	if !config.Answers() || w.offer.Why != "" || w.offer.Request.Partial {
 		return errors.New("only the agent's pane can answer this")

@@ -28,6 +28,8 @@ func (a Ask) Answerable() bool { return a.Key != "" && a.Why == "" && !a.Partial
 type Answer struct {
 	// Allow allows once, approves a plan, or gives Replies. Without it the request is denied.
 	Allow bool `json:"allow"`
+	// ForSession goes with Allow, and also grants what the request's Lasting says.
+	ForSession bool `json:"for_session,omitempty"`
 	// Reason may come with a denial.
 	Reason string `json:"reason,omitempty"`
 	// Replies has one entry for each question, in order.
@@ -56,6 +58,9 @@ func (r Reply) Words(q Question) []string {
 
 // Fits returns an error unless the answer is one that the request can take.
 func (a Answer) Fits(request OpenRequest) error {
+	if a.ForSession && (!a.Allow || request.Lasting == "") {
+		return errors.New("the agent offers nothing here for the rest of the session")
+	}
 	if !a.Allow {
 		if len(a.Replies) > 0 {
 			return errors.New("a denial answers no question")
@@ -100,7 +105,7 @@ type SentAnswer struct {
 
 // Harmless returns a request fit to print, which is Partial if it was too long for that. The original is not changed.
 func (r OpenRequest) Harmless() OpenRequest {
-	texts := []*string{&r.Tool, &r.Text, &r.Plan}
+	texts := []*string{&r.Tool, &r.Text, &r.Plan, &r.Lasting}
 	r.Questions = slices.Clone(r.Questions)
 	for i := range r.Questions {
 		q := &r.Questions[i]

@@ -125,6 +125,8 @@ type Todo struct {
 
 // OpenRequest is a request in full. Characters that hide or reorder text are written as escapes, not dropped.
 type OpenRequest struct {
+	// Lasting is what the agent offers to allow until its session ends. For a plan, that is edits without asking.
+	Lasting string `json:"lasting,omitempty"`
 	// State is Blocked for a permission, and Waiting for a question.
 	State session.State `json:"state"`
 	// Agent is the label of the subagent that asks, or empty for the row's own request.

@@ -23,6 +23,8 @@ type Work struct {
 // Draft is what has been typed into a form and not yet used, with the choices that were made there last.
 type Draft struct {
 	Text string `json:"text,omitempty"`
+	// Fault says why Text has come back.
+	Fault string `json:"fault,omitempty"`
 	// Last is the text that was last used.
 	Last      string             `json:"last,omitempty"`
 	Name      string             `json:"name,omitempty"`

@@ -17,12 +17,8 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/git"
-	"muster/internal/tmux"
 	"muster/view"
 )
-
-// diffWidth is the least in which a diff reads well.
-const diffWidth = 100
 
 // Diff spools the text to a file, so that it takes no memory however long it is read.
 func (e effects) Diff(card *board.Card, task string) (tea.ExecCommand, error) {
@@ -53,40 +49,18 @@ func (e effects) writeDiff(out io.Writer, card *board.Card, task string) error {
 
 // pager shows a text in the dashboard's own terminal, with a shell command of the user's.
 type pager struct {
+	ownTerminal
 	command string
 	text    *os.File
 	inPane  bool
 }
 
-// The pager reads the text, and uses the terminal itself for the rest.
-func (*pager) SetStdin(io.Reader)  {}
-func (*pager) SetStdout(io.Writer) {}
-func (*pager) SetStderr(io.Writer) {}
-
 func (p *pager) Run() error {
 	defer p.text.Close()
-	terminal := os.Stdout.Fd()
-	if width, _, _ := term.GetSize(terminal); p.inPane && width < diffWidth {
-		restore := tmux.Here("").Zoom()
-		defer restore()
-	}
-	state, err := term.GetState(terminal)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = term.Restore(terminal, state) }()
-	// Without stty, ctrl-c in the pager would end the dashboard too.
-	cmd := exec.Command("/bin/sh", "-c", "stty -isig </dev/tty\n"+p.command)
-	cmd.Dir = "/"
+	cmd := exec.Command("/bin/sh", "-c", p.command)
 	cmd.Env = append(os.Environ(), "LESS=-R "+os.Getenv("LESS")+" -+F", "LV="+cmp.Or(os.Getenv("LV"), "-c"))
 	cmd.Stdin = p.paddedText()
-	cmd.Stdout = os.Stdout
-	cmd.Stderr = os.Stderr
-	err = cmd.Run()
-	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
-		return pagerFailure(p.command, exit)
-	}
-	return err
+	return inTerminal(cmd, "the pager", p.command, p.inPane)
 }
 
 // paddedText is longer than the screen. Many pagers leave at once after a shorter text, which the dashboard would then cover.
@@ -96,12 +70,4 @@ func (p *pager) paddedText() io.Reader {
 	n, _ := p.text.ReadAt(start, 0)
 	padding := strings.Repeat("\n", max(height+1-bytes.Count(start[:n], []byte("\n")), 0))
 	return io.MultiReader(io.NewSectionReader(p.text, 0, math.MaxInt64), strings.NewReader(padding))
-}
-
-func pagerFailure(command string, exit *exec.ExitError) error {
-	const notFound = 127
-	if exit.ExitCode() == notFound {
-		return fmt.Errorf("the pager %q was not found", command)
-	}
-	return fmt.Errorf("the pager %q failed (%w)", command, exit)
 }

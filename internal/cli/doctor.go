@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/answer"
 	"muster/internal/config"
 	"muster/internal/provider"
 	"muster/internal/session"
 	"muster/internal/setup"
+	"muster/internal/socket"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -58,7 +58,7 @@ func (a *app) runDoctor(cmd *cobra.Command, _ []string) error {
 func (a *app) checkAnswers() []setup.Section {
 	finding := provider.Absent.Finding("turned off by answers = false in " + config.Path())
 	if a.config.Answers {
-		err := answer.CheckSockets(a.store)
+		err := socket.Check(a.store)
 		if err == nil {
 			return nil
 		}

@@ -83,13 +83,13 @@ With no command it opens the dashboard: a sidebar when narrow, an overview when 
 	addGroup(root, "Watch:",
 		a.sidebarCommand(), a.popupCommand(), a.nextCommand(), a.statusCommand(), a.showCommand(),
 		a.snapshotCommand(), a.waitCommand(), a.dismissCommand(), a.demoCommand())
-	addGroup(root, "Work:", a.newCommand(), a.resumeCommand(), a.historyCommand())
+	addGroup(root, "Work:", a.newCommand(), a.sendCommand(), a.resumeCommand(), a.historyCommand())
 	addGroup(root, "Set up:", a.installCommand(), a.uninstallCommand(), a.doctorCommand(), a.hookCommand(), a.statusLineCommand())
 	addGroup(root, "Delegate:", a.delegateCommand(), a.taskCommand(), a.workflowCommand(), a.mcpCommand())
 	root.AddCommand(a.hiddenTaskCommands()...)
 	root.AddCommand(a.wakeCommands()...)
 	root.AddCommand(a.tmuxCommands()...)
-	root.AddCommand(a.announceCommand(), a.askCommand(), a.launchCommand())
+	root.AddCommand(a.announceCommand(), a.askCommand(), a.relayCommand(), a.launchCommand())
 	a.addCompletions(root)
 	addBuiltInCommands(root)
 	return root

@@ -29,20 +29,11 @@ ID is any id in "muster status --json". Where agents share one, write PARENT/ID.
   muster show claude-4711-98213 --json | jq -r .result`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			f, err := a.feed(false)
+			subject, err := a.findRow(args[0])
 			if err != nil {
 				return err
 			}
 			reader := detail.Reader{Store: a.store, Providers: a.providers}
-			subject, err := reader.Find(f.Once(), args[0])
-			if err != nil {
-				if past, found := history.Find(a.launcher().History(), args[0]); found {
-					subject, err = reader.Find(history.Board([]history.Entry{past}), args[0])
-				}
-			}
-			if err != nil {
-				return err
-			}
 			d := reader.Read(subject)
 			if earlier {
 				d.Earlier = append([]board.Turn{}, reader.Earlier(subject)...)
@@ -62,4 +53,21 @@ ID is any id in "muster status --json". Where agents share one, write PARENT/ID.
 	cmd.Flags().BoolVar(&earlier, "earlier", false, "add a session's earlier turns")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one line of JSON")
 	return cmd
+}
+
+// findRow returns the row that an id names, on the board or in the history.
+func (a *app) findRow(id string) (board.Subject, error) {
+	f, err := a.feed(false)
+	if err != nil {
+		return board.Subject{}, err
+	}
+	reader := detail.Reader{Store: a.store, Providers: a.providers}
+	subject, err := reader.Find(f.Once(), id)
+	if err == nil {
+		return subject, nil
+	}
+	if past, found := history.Find(a.launcher().History(), id); found {
+		return reader.Find(history.Board([]history.Entry{past}), id)
+	}
+	return subject, err
 }

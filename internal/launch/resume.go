@@ -27,7 +27,24 @@ func (l Launcher) History() []history.Entry {
 }
 
 // Resume reopens the conversations of some sessions. One that cannot be reopened keeps no other back.
-func (l Launcher) Resume(ctx context.Context, ids []string, focus bool) (report Report, faults error) {
+func (l Launcher) Resume(ctx context.Context, ids []string, focus bool) (Report, error) {
+	report, err := l.resumeAll(ctx, ids, "")
+	if focus {
+		err = errors.Join(err, l.focus(report))
+	}
+	return report, err
+}
+
+// ResumeWith reopens one session's conversation with a prompt, and returns its pane.
+func (l Launcher) ResumeWith(ctx context.Context, id, prompt string) (pane string, err error) {
+	report, err := l.resumeAll(ctx, []string{id}, prompt)
+	if err != nil {
+		return "", err
+	}
+	return report.Started[0].Pane, nil
+}
+
+func (l Launcher) resumeAll(ctx context.Context, ids []string, prompt string) (report Report, faults error) {
 	if err := l.Providers.OnlyAPerson("resume a session", l.Store); err != nil {
 		return report, err
 	}
@@ -52,16 +69,13 @@ func (l Launcher) Resume(ctx context.Context, ids []string, focus bool) (report 
 		if slices.ContainsFunc(report.Started, func(s Started) bool { return s.Thread == e.Record.Thread }) {
 			continue
 		}
-		started, err := l.resume(ctx, e, taken)
+		started, err := l.resume(ctx, e, prompt, taken)
 		if err != nil {
 			faults = errors.Join(faults, fmt.Errorf("%q: %w", text.Gist(e.Record.Title), err))
 			continue
 		}
 		taken = append(taken, started.Pane)
 		report.Started = append(report.Started, started)
-	}
-	if focus {
-		faults = errors.Join(faults, l.focus(report))
 	}
 	return report, faults
 }
@@ -86,7 +100,7 @@ func whyNotFound(sessions []join.Observed, id string) error {
 }
 
 // resume uses none of the panes that are taken.
-func (l Launcher) resume(ctx context.Context, e history.Entry, taken []string) (Started, error) {
+func (l Launcher) resume(ctx context.Context, e history.Entry, prompt string, taken []string) (Started, error) {
 	r := e.Record
 	spec := l.Providers.Get(r.Provider)
 	if spec.Terminal == nil || !text.SafeID(r.Thread) {
@@ -107,7 +121,7 @@ func (l Launcher) resume(ctx context.Context, e history.Entry, taken []string) (
 	id := o.Row.ID
 	o.Row = *r
 	o.Row.ID, o.Row.Dir, o.Row.Preview, o.Row.Ended, o.Row.Quit = id, dir, "", false, false
-	o.Args = args
+	o.Args, o.Prompt = args, prompt
 	// The agent's own session takes its title from there.
 	if err := history.Add(l.Store, e); err != nil {
 		return Started{}, err

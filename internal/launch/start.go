@@ -37,6 +37,17 @@ type seat struct {
 	undo func() error
 }
 
+// CheckPrompt refuses one that no agent could be given.
+func CheckPrompt(prompt string) error {
+	switch {
+	case len(prompt) > MaxPrompt:
+		return fmt.Errorf("the prompt is longer than %d KB; put the material in a file and name it", MaxPrompt>>10)
+	case !utf8.ValidString(prompt) || strings.ContainsRune(prompt, 0):
+		return errors.New("the prompt is not UTF-8 text")
+	}
+	return nil
+}
+
 // Start gives each provider a worktree, a window and the prompt. What it cannot start leaves nothing behind.
 func (l Launcher) Start(ctx context.Context, w board.Work) (report Report, err error) {
 	if err := l.Providers.OnlyAPerson("start an agent", l.Store); err != nil {
@@ -77,10 +88,8 @@ func (l Launcher) orders(w board.Work) (seats []seat, err error) {
 	switch {
 	case len(w.Providers) == 0:
 		return nil, fmt.Errorf("name the agent to start: %s", provider.List(known, "or"))
-	case len(w.Prompt) > MaxPrompt:
-		return nil, fmt.Errorf("the prompt is longer than %d KB; put the material in a file and name it", MaxPrompt>>10)
-	case !utf8.ValidString(w.Prompt) || strings.ContainsRune(w.Prompt, 0):
-		return nil, errors.New("the prompt is not UTF-8 text")
+	case CheckPrompt(w.Prompt) != nil:
+		return nil, CheckPrompt(w.Prompt)
 	case w.Here && w.Base != "":
 		return nil, errors.New("a base is where a new worktree starts; give none to start the agent here")
 	}

@@ -56,6 +56,14 @@ func (l *Ledger) TaskOwner(t *Task) string {
 	return l.Key
 }
 
+// ParentOf returns the thread whose task this is now.
+func (l *Ledger) ParentOf(t *Task) Parent {
+	if g := l.GroupOfRow(t); g != nil && g.Owner != "" {
+		return g.Parent
+	}
+	return t.Parent
+}
+
 // Keys lists every ledger, on the board or not.
 func Keys(s store.Store) []string {
 	entries, _ := os.ReadDir(s.Dir(store.Threads))

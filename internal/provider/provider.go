@@ -94,6 +94,12 @@ type Spec struct {
 	// CheckAnswers is doctor's line on whether a dashboard could answer, where that depends on more than the install.
 	CheckAnswers func(ctx context.Context) Finding
 
+	// Taking a person's prompts: through its server, or through a plugin that runs RelayCommand.
+
+	Prompter Prompter
+	// Relays reports whether one of its processes takes them so. A headless one does not.
+	Relays func(agent proc.Info) bool
+
 	// As a child.
 
 	Child Child

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"slices"
+	"strings"
 
 	"muster/internal/board"
 )
@@ -107,4 +108,14 @@ func (p Pane) WindowOf() board.Window {
 		w.Name = p.WindowName
 	}
 	return w
+}
+
+// Copy makes a text the latest buffer, which the paste key takes.
+func (t Tmux) Copy(text string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	cmd := t.process(ctx, []command{{"load-buffer", "-"}})
+	cmd.Stdin = strings.NewReader(text)
+	_, err := output(cmd, "load-buffer")
+	return err
 }

@@ -21,7 +21,7 @@ import (
 // mostFailures ends a loop in which a parent retries for ever what fails each time.
 const mostFailures = 3
 
-// listener is an agent that has a thread open in front of a person, and watches a bell.
+// listener is an agent that has a thread open in front of a person, and watches a bell or is rung through its relay.
 type listener struct {
 	Provider session.Provider `json:"provider"`
 	Process  proc.Process     `json:"process"`

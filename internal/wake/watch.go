@@ -13,6 +13,7 @@ import (
 	"muster/internal/ledger"
 	"muster/internal/proc"
 	"muster/internal/provider"
+	"muster/internal/relay"
 	"muster/internal/session"
 	"muster/internal/store"
 )
@@ -150,6 +151,7 @@ func (w *watcher) serve(ctx context.Context, key string, in *inbox, now time.Tim
 		return err
 	}
 	f.nextTry = session.Latest(f.nextTry, now.Add(ringPause))
+	relay.Ring(ctx, w.Store, l.Process)
 	return os.WriteFile(w.bell(l), []byte(now.String()), 0o600)
 }
 

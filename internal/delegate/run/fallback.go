@@ -31,11 +31,7 @@ func (v supervisor) fallBack(t *ledger.Task) (string, error) {
 		return "", err
 	}
 	if t.Depth == 1 {
-		parent := t.Parent
-		if g := v.ledger.GroupOfRow(t); g != nil && g.Owner != "" {
-			parent = g.Parent
-		}
-		v.LogWakeFault(v.Waker().Expect(parent, next.ID))
+		v.LogWakeFault(v.Waker().Expect(v.ledger.ParentOf(t), next.ID))
 	}
 	return next.ID, nil
 }

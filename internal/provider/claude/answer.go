@@ -29,7 +29,8 @@ const (
 type permissionRequest struct {
 	commandhook.Payload
 	// Args takes the place of the common Input in decoding.
-	Args json.RawMessage `json:"tool_input"`
+	Args        json.RawMessage    `json:"tool_input"`
+	Suggestions []permissionUpdate `json:"permission_suggestions"`
 }
 
 // Hold implements provider.Holder. A hook that waits hangs a run with no terminal, and holds back an ordinary subagent's dialog.
@@ -89,6 +90,7 @@ func (p permissionRequest) whole() provider.Asked {
 	// A plan or a question is shown without the call's other arguments, which only these two tools can do without.
 	r.Partial = p.Tool == "" || len(p.Args) == 0 ||
 		(r.Plan != "") != (p.Tool == planTool) || (len(r.Questions) > 0) != (p.Tool == questionTool)
+	r.Lasting = describeUpdates(p.lasting())
 	input, _ := lenient.Decode[struct {
 		Questions []struct{ Options []struct{ Preview string } }
 	}](p.Args)
@@ -104,16 +106,13 @@ func (p permissionRequest) whole() provider.Asked {
 	return asked
 }
 
-// toDefaultMode goes with a plan's approval. Without it Claude returns to the mode that it had before planning, which may ask for nothing.
-const toDefaultMode = `[{"type":"setMode","mode":"default","destination":"session"}]`
-
-// decision remembers no rule. Nor does it interrupt: that would stop a command that the pane has allowed.
+// decision saves no rule in a file. Nor does it interrupt: that would stop a command that the pane has allowed.
 func (p permissionRequest) decision(questions []board.Question, a board.Answer) ([]byte, error) {
 	type decision struct {
 		Behavior string                     `json:"behavior"`
 		Message  string                     `json:"message,omitempty"`
 		Input    map[string]json.RawMessage `json:"updatedInput,omitempty"`
-		Updates  json.RawMessage            `json:"updatedPermissions,omitempty"`
+		Updates  []permissionUpdate         `json:"updatedPermissions,omitempty"`
 	}
 	type output struct {
 		Event    string   `json:"hookEventName"`
@@ -128,7 +127,8 @@ func (p permissionRequest) decision(questions []board.Question, a board.Answer) 
 		// Any other argument, such as permissions that the plan asks for, was not on screen.
 		maps.DeleteFunc(input, func(name string, _ json.RawMessage) bool { return name != "plan" && name != "planFilePath" })
 		d.Input = input
-		d.Updates = json.RawMessage(toDefaultMode)
+		// Without a mode, Claude returns to the one that it had before planning, which may ask for nothing.
+		d.Updates = []permissionUpdate{setMode("default")}
 	case p.Tool == questionTool:
 		answers := map[string]string{}
 		for i, question := range questions {
@@ -136,6 +136,9 @@ func (p permissionRequest) decision(questions []board.Question, a board.Answer) 
 		}
 		input["answers"], _ = json.Marshal(answers)
 		d.Input = input
+	}
+	if a.ForSession {
+		d.Updates = p.lasting()
 	}
 	return json.Marshal(map[string]output{"hookSpecificOutput": {p.Name, d}})
 }

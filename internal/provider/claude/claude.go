@@ -54,6 +54,8 @@ func Spec() *provider.Spec {
 		StatusLiner: p,
 		Holder:      p,
 
+		Relays: func(proc.Info) bool { return true },
+
 		Child:        p,
 		OutputFormat: p.OutputFormat,
 		ResumeArgs:   p.ResumeArgs,

@@ -28,17 +28,24 @@ func (p Provider) hookFile(muster provider.Binary) commandhook.File {
 func (p Provider) InstallHooks(plan *provider.InstallPlan) error {
 	file := p.hookFile(plan.Muster)
 	noteAskHook(plan, file.Path)
-	return plan.EditJSON(confedit.JSONFile{Path: file.Path}, func(edit *confedit.JSONEdit) error {
+	err := plan.EditJSON(confedit.JSONFile{Path: file.Path}, func(edit *confedit.JSONEdit) error {
 		if err := file.AddTo(edit); err != nil {
 			return err
 		}
 		return askHook().add(edit, plan.Muster, file.Call(edit.Document))
 	})
+	if err != nil {
+		return err
+	}
+	return p.installMod(plan)
 }
 
 // UninstallHooks implements provider.Installer.
 func (p Provider) UninstallHooks(plan *provider.InstallPlan) error {
 	file := p.hookFile(plan.Muster)
+	if err := p.uninstallMod(plan); err != nil {
+		return err
+	}
 	return plan.EditJSON(confedit.JSONFile{Path: file.Path}, func(edit *confedit.JSONEdit) error {
 		askHook().remove(edit)
 		file.RemoveFrom(edit, plan)
@@ -55,6 +62,7 @@ func (p Provider) InspectHooks(muster provider.Binary) provider.HookStatus {
 	}
 	status := commandhook.Inspect(hookNames(), file.List(doc))
 	inspectAskHook(doc, &status)
+	p.inspectMod(&status)
 	if doc.At("disableAllHooks").IsTrue() {
 		status.Disabled = "disableAllHooks is true in " + file.Path
 	}

@@ -89,13 +89,9 @@ func askers(s *board.Session) []string {
 
 // requestsOf returns what some of a session's threads wait for, oldest first.
 func (d *daemon) requestsOf(ctx context.Context, s *board.Session, threads []string) ([]request, error) {
-	// Joining a thread that the daemon does not hold would load it, and lock out whoever has it open.
-	loaded, err := d.loadedThreads(ctx)
+	loaded, err := d.threadsWith(ctx, s.Thread)
 	if err != nil {
 		return nil, err
-	}
-	if !slices.Contains(loaded, s.Thread) {
-		return nil, errors.New("Codex's daemon does not hold this conversation") //nolint:staticcheck // A name.
 	}
 	threads = slices.DeleteFunc(threads, func(thread string) bool { return !slices.Contains(loaded, thread) })
 	edits := map[string][]change{}
@@ -126,12 +122,17 @@ func ordinal(number json.RawMessage) int {
 	return n
 }
 
-func (d *daemon) loadedThreads(ctx context.Context) ([]string, error) {
+// threadsWith lists the threads that the daemon holds, and fails unless one is among them.
+// A call about any other would load it, and lock out whoever has it open.
+func (d *daemon) threadsWith(ctx context.Context, thread string) ([]string, error) {
 	result, err := d.call(ctx, "thread/loaded/list", struct{}{})
 	if err != nil {
 		return nil, err
 	}
 	list, err := lenient.Decode[struct{ Data []string }](result)
+	if err == nil && !slices.Contains(list.Data, thread) {
+		return nil, errors.New("Codex's daemon does not hold this conversation") //nolint:staticcheck // A name.
+	}
 	return list.Data, err
 }
 

@@ -48,6 +48,8 @@ func Spec() *provider.Spec {
 		Answerer:     p,
 		CheckAnswers: p.CheckAnswers,
 
+		Prompter: p,
+
 		Child:        p,
 		OutputFormat: p.OutputFormat,
 		ResumeArgs:   p.ResumeArgs,

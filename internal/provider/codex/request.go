@@ -26,6 +26,9 @@ const (
 	elicitation        = "mcpServer/elicitation/request"
 )
 
+// acceptForSession is the decision that Codex keeps in memory, for the thread.
+const acceptForSession = "acceptForSession"
+
 // request is one of the daemon's requests to the user.
 type request struct {
 	provider.Asked
@@ -128,6 +131,9 @@ func (p requestParams) command(fields map[string]any, sessionDir string) request
 	r := request{result: decision}
 	r.Request = spelledOut("Bash", fields)
 	r.Request.Partial = p.Command == "" && p.Network == nil
+	if slices.ContainsFunc(p.Decisions, func(d json.RawMessage) bool { return string(d) == `"`+acceptForSession+`"` }) {
+		r.Request.Lasting = "this same command"
+	}
 	allowsOnce := func(d json.RawMessage) bool { return string(d) == `"accept"` }
 	switch {
 	case p.Kind != "" && p.Kind != "command":
@@ -145,6 +151,9 @@ func isShell(program, flag string) bool {
 
 // decision denies with "decline", after which the turn goes on. The pane's own "cancel" would end it.
 func decision(a board.Answer) any {
+	if a.ForSession {
+		return map[string]string{"decision": acceptForSession}
+	}
 	return map[string]string{"decision": verdict(a)}
 }
 
@@ -169,7 +178,7 @@ func (p requestParams) edit(changes []change, dir string) request {
 	if p.GrantRoot != "" {
 		r.Why = "Codex would also keep the right to write under " + text.Line(p.GrantRoot) + "."
 	}
-	r.Request = board.OpenRequest{Tool: editTool, Text: content, Partial: !whole}
+	r.Request = board.OpenRequest{Tool: editTool, Text: content, Partial: !whole, Lasting: "further edits to these files"}
 	return r
 }
 

@@ -85,7 +85,15 @@ func latestTurn(transcript string) (state session.State) {
 
 // Send implements provider.Messenger.
 func (Provider) Send(ctx context.Context, thread, message string) error {
+	return queue(ctx, "", thread, message)
+}
+
+// queue stores a message for a thread of a Codex home, or with none of this process's.
+func queue(ctx context.Context, home, thread, message string) error {
 	cmd := exec.CommandContext(ctx, string(Name), "queue", "--thread="+thread, "--message="+message)
+	if home != "" {
+		cmd.Env = Provider{}.Home().Set(cmd.Environ(), home)
+	}
 	cmd.WaitDelay = time.Second
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("codex queue: %w: %s", err, text.Line(string(out)))

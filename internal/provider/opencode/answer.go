@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"muster/internal/board"
 	"muster/internal/lenient"
@@ -25,7 +26,7 @@ type offered struct {
 
 // decision is what the plugin passes on to opencode, for the request that it offered.
 type decision struct {
-	// Reply is for a permission: "once" or "reject".
+	// Reply is for a permission: "once", "always" or "reject".
 	Reply string `json:"reply,omitempty"`
 	// Reject dismisses questions.
 	Reject  bool   `json:"reject,omitempty"`
@@ -59,6 +60,9 @@ func (Provider) Hold(payload []byte, from session.Origin) (*provider.Held, error
 	switch event.Type {
 	case "permission.asked":
 		held.Request = d.permission(event.Call)
+		if len(d.Always) > 0 {
+			held.Request.Lasting = d.tool() + ": " + strings.Join(d.Always, ", ") + " (until opencode quits)"
+		}
 		decide = decidePermission
 	case "question.asked":
 		held.Request = board.OpenRequest{State: session.Waiting, Questions: d.questions(), Partial: len(d.Questions) == 0}
@@ -86,6 +90,9 @@ func (p Provider) WhyNotHeld(*board.Session, string) string {
 }
 
 func decidePermission(a board.Answer) decision {
+	if a.ForSession {
+		return decision{Reply: "always"}
+	}
 	if a.Allow {
 		return decision{Reply: "once"}
 	}

@@ -25,7 +25,7 @@ var (
 
 // plugins has one for each line of opencode. Both lines load the pair without complaint.
 func (p Provider) plugins() []provider.Plugin {
-	shared := pluginShared + pluginWake + pluginAnswer
+	shared := pluginShared + provider.RelaySource + pluginWake + pluginAnswer
 	return []provider.Plugin{
 		{Path: filepath.Join(p.Home().Dir(), "plugins", "muster.js"), Agent: Name, Source: shared + pluginEntryV1},
 		{Path: filepath.Join(p.pluginFolderV2(), "tui.js"), Agent: Name, Source: shared + pluginEntryV2},
@@ -75,7 +75,7 @@ func (p Provider) InspectHooks(provider.Binary) provider.HookStatus {
 		plugin.Inspect(&status)
 	}
 	if status.Outdated != "" {
-		status.Outdated += ", so answers from the dashboard, context, cost and waking when tasks end may not work"
+		status.Outdated += ", so answers and prompts from the dashboard, context, cost and waking when tasks end may not work"
 	}
 	if len(status.Missing) == 0 && status.Outdated == "" && config.Answers() {
 		status.Findings = append(status.Findings, provider.AnswersWork())

@@ -42,6 +42,8 @@ func Spec() *provider.Spec {
 		Registrar: p,
 		Holder:    p,
 
+		Relays: func(agent proc.Info) bool { return commandLine(proc.Args(agent.PID)).subcommand() != "run" },
+
 		Child:        p,
 		OutputFormat: p.OutputFormat,
 		ResumeArgs:   p.ResumeArgs,

@@ -23,7 +23,9 @@ type requestData struct {
 	Tool                struct{ CallID string }
 	Source              struct{ ID string }
 	Questions           []question
-	Form                form
+	// Always has the patterns that 1.x can allow until it quits. 2.x would save its own for the project.
+	Always []string
+	Form   form
 
 	Metadata json.RawMessage
 }

@@ -1,9 +1,8 @@
 // Written by `muster install pi`, and removed by `muster uninstall pi`.
-// It hands Pi's events to `muster hook pi`, in order, and wakes Pi when tasks that it
-// delegated end. It never throws and changes no event. Pi waits for it only as it
+// It hands Pi's events to `muster hook pi`, in order, takes the prompts that you send from muster,
+// and wakes Pi when tasks that it delegated end. It never throws and changes no event. Pi waits for it only as it
 // quits, for half a second at most, so that its last events are not lost.
 import { spawn } from "node:child_process"
-import { stat } from "node:fs/promises"
 
 const muster = MUSTER_BINARY
 
@@ -42,8 +41,9 @@ const longestText = 20_000
 // Times, in milliseconds.
 const hookTimeout = 5000
 const quitWait = 500
+const startWait = 8000
+const settleWait = 50
 const updatePause = 200
-const bellPoll = 300
 const summaryPoll = 300
 
 // /reload loads this file again, and the events of both copies must stay in order.
@@ -150,36 +150,69 @@ function reportEndOfSummary(pi, ctx) {
   later(() => (ctx.isIdle() ? forward(pi, "session_tree", {}, ctx) : reportEndOfSummary(pi, ctx)), summaryPoll)
 }
 
-// Starts a turn when muster has a message for the thread. It returns a function that stops it.
-function listenForEndings(pi, ctx) {
-  const request = JSON.stringify({ thread: ctx.sessionManager.getSessionId(), mode: ctx.mode })
-  let bell, rungAt, timer, stopped
-  const look = async () => {
-    const changedAt = (await stat(bell).catch(() => {}))?.mtimeMs
-    // A message counts as delivered once it is fetched, and Esc would drop one that waits behind a turn.
-    if (changedAt === rungAt || stopped || !ctx.isIdle()) return
-    rungAt = changedAt
-    const content = await run("wake", request, 4 * hookTimeout)
-    if (content) await pi.sendMessage({ customType: "muster", content, display: true }, { triggerTurn: true, deliverAs: "followUp" })
+// Takes prompts and muster's messages for one thread. Both wait here while a turn runs, since Esc would
+// drop a message that Pi has queued, and put a prompt into what the user is typing.
+function listen(pi, ctx) {
+  const thread = ctx.sessionManager.getSessionId()
+  const request = JSON.stringify({ thread, mode: ctx.mode })
+  const held = []
+  // handed is the prompt whose turn has yet to start.
+  let handed, stopped
+  const isFree = () => !stopped && !handed && ctx.isIdle()
+  const handOn = () => {
+    if (held.length === 0 || !isFree()) return
+    const { text, reply } = (handed = held.shift())
+    handed.timer = later(() => {
+      handed = undefined
+      reply("refused", "Pi started no turn with it; its pane may say why")
+      handOn()
+    }, startWait)
+    pi.sendUserMessage(text, { deliverAs: "followUp" })
   }
-  const keepLooking = () => {
-    if (bell && !stopped) timer = later(() => look().catch(() => {}).then(keepLooking), bellPoll)
+  const checkThread = (order) => {
+    if (order.thread !== thread) throw new Error("its pane has changed to another conversation")
   }
-  timer = later(async () => {
-    const reply = await run("bell", request, hookTimeout)
-    bell = quietly(() => JSON.parse(reply).bell)
-    keepLooking()
-  }, 0)
-  return () => {
-    stopped = true
-    clearTimeout(timer)
+  const stopRelay = relay("pi", {
+    // muster rings again for as long as its message waits.
+    async ring() {
+      const content = isFree() && (await run("wake", request, 4 * hookTimeout))
+      if (content) await pi.sendMessage({ customType: "muster", content, display: true }, { triggerTurn: true, deliverAs: "followUp" })
+    },
+    prompt(order, reply) {
+      checkThread(order)
+      if (!isFree()) reply("queued")
+      held.push({ text: order.text, reply })
+      handOn()
+    },
+    interrupt(order, reply) {
+      checkThread(order)
+      if (ctx.isIdle()) throw new Error("no turn is running")
+      ctx.abort()
+      reply("sent")
+    },
+  })
+  later(() => run("bell", request, hookTimeout), 0)
+  return {
+    hear(type) {
+      if (type === "agent_start" && handed) {
+        clearTimeout(handed.timer)
+        handed.reply("sent")
+        handed = undefined
+      }
+      // Pi is idle only once its handlers have returned.
+      if (held.length > 0 && /^(agent_settled|session_compact|session_tree)/.test(type)) later(handOn, settleWait)
+    },
+    stop() {
+      stopped = true
+      stopRelay()
+    },
   }
 }
 
 export default function (pi) {
   // A detached child of pi-subagents is part of its parent's row.
   if (process.env.PI_SUBAGENT_CHILD === "1") return
-  let stopListening
+  let listening
   // Another extension can run a subagent in this process, which loads this one again. Only the first session is the row's.
   const self = Symbol()
   const isSubagent = () => outbox.lead !== undefined && outbox.lead !== self
@@ -189,8 +222,9 @@ export default function (pi) {
     if (type === "session_shutdown") outbox.lead = undefined
     quietly(() => forward(pi, type, event, ctx))
     if (type === "session_before_tree" && event.preparation?.userWantsSummary) reportEndOfSummary(pi, ctx)
-    if (type === "session_start" || type === "session_shutdown") stopListening?.()
-    if (type === "session_start" && ctx.mode === "tui") stopListening = listenForEndings(pi, ctx)
+    if (type === "session_start" || type === "session_shutdown") listening?.stop()
+    if (type === "session_start" && ctx.mode === "tui") listening = listen(pi, ctx)
+    listening?.hear(type)
     if (type === "session_shutdown" && event.reason === "quit") return drained()
   }
   for (const type of Object.keys(wanted)) {

@@ -12,7 +12,9 @@ import (
 var extensionSource string
 
 func (p Provider) extension() provider.Plugin {
-	return provider.Plugin{Path: filepath.Join(p.Home().Dir(), "extensions", "muster.js"), Agent: Name, Source: extensionSource}
+	return provider.Plugin{
+		Path: filepath.Join(p.Home().Dir(), "extensions", "muster.js"), Agent: Name, Source: extensionSource + provider.RelaySource,
+	}
 }
 
 // InstallHooks implements provider.Installer.

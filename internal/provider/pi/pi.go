@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"muster/internal/homes"
+	"muster/internal/proc"
 	"muster/internal/provider"
 	"muster/internal/session"
 )
@@ -41,6 +42,8 @@ func Spec() *provider.Spec {
 
 		Installer: p,
 		Registrar: p,
+
+		Relays: func(proc.Info) bool { return true },
 
 		Child:        p,
 		OutputFormat: p.OutputFormat,

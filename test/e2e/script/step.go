@@ -54,7 +54,7 @@ func FailSaying(status int, message string) Step { return Step{status: status, t
 
 // UsageLimit answers as a service does whose user has used up their allowance until a time.
 func UsageLimit(resetsAt time.Time) Step {
-	return Step{status: http.StatusTooManyRequests, text: "You have exhausted your daily quota on this model.", resetsAt: resetsAt}
+	return Step{status: http.StatusTooManyRequests, text: "You have exhausted your daily quota on this model. limit: 0", resetsAt: resetsAt}
 }
 
 // Shell runs a command with the agent's shell tool.

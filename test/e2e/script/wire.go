@@ -59,7 +59,7 @@ func (s Step) refuse(w http.ResponseWriter) {
 	w.Header().Set("Anthropic-Ratelimit-Unified-Representative-Claim", "five_hour")
 	w.Header().Set("Anthropic-Ratelimit-Unified-Reset", fmt.Sprint(s.resetsAt.Unix()))
 	w.WriteHeader(s.status)
-	fault := object{"type": "usage_limit_reached", "code": s.status, "message": s.text, "resets_at": s.resetsAt.Unix()}
+	fault := object{"type": "usage_limit_reached", "message": s.text, "resets_at": s.resetsAt.Unix()}
 	_, _ = fmt.Fprint(w, encode(object{"type": "error", "error": fault}))
 }
 

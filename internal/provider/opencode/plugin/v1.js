@@ -42,7 +42,33 @@ export default {
       const { error } = await input.client.session.promptAsync({ path: { id }, body: { agent, parts: [{ type: "text", text }] } })
       if (error) throw error
     }
-    quietly(() => listenForEndings(inFront, deliver))
+    const look = listenForEndings(inFront, deliver)
+    const busy = new Set()
+    // A server has a plugin for each project.
+    const checkOwn = async (id) => {
+      const { data } = await input.client.session.get({ path: { id } })
+      if (data?.directory !== directory && data?.projectID !== input.project?.id) throw new Error("opencode has no such conversation here")
+    }
+    let stopRelay
+    quietly(() => {
+      stopRelay = relay("opencode", {
+        ring: () => look(true),
+        async prompt(order, reply) {
+          await checkOwn(order.thread)
+          const outcome = busy.has(order.thread) ? "queued" : "sent"
+          await deliver(order.thread, order.text)
+          reply(outcome)
+          // From here on it is opencode's own.
+          reply("sent")
+        },
+        async interrupt(order, reply) {
+          if (!busy.has(order.thread)) throw new Error("no turn is running")
+          await input.client.session.abort({ path: { id: order.thread } })
+          reply("sent")
+        },
+      })
+      setTimeout(look, offerPause).unref?.()
+    })
     // The plugin's client has methods for neither questions nor a rejection's message.
     const reply = (request, { reject, ...body }) => {
       const path = request.questions ? "question" : "permission"
@@ -51,13 +77,19 @@ export default {
     return {
       async dispose() {
         quietly(() => withdraw(reply))
+        quietly(() => stopRelay?.())
       },
       async "chat.message"(message) {
         quietly(() => (thread = rootOf(message.sessionID)))
+        look()
       },
       async event({ event }) {
         quietly(() => repeats(event.properties?.part) || forward(event, directory))
         quietly(() => settle(event))
+        quietly(() => {
+          const { sessionID, status } = event.properties
+          if (event.type === "session.status") status.type === "idle" ? busy.delete(sessionID) : busy.add(sessionID)
+        })
         quietly(() => input.client._client.post && offer(event, reply))
       },
       // A server runs many threads, and 1.x does not tell a command which of them it belongs to.
@@ -70,7 +102,7 @@ export default {
       async "tool.execute.before"(call, output) {
         try {
           noteCall(call.sessionID, call.callID, call.tool, output.args)
-          const ours = /^muster_(delegate_task|task_status|task_cancel|task_apply|workflow_update|workflow_status)$/.test(call.tool)
+          const ours = /^muster_(delegate_task|task_status|task_cancel|task_apply|task_diff|task_ask|workflow_update|workflow_status)$/.test(call.tool)
           if (ours) output.args.caller = rootOf(call.sessionID)
           if (call.tool === "muster_delegate_task" || /\bmuster\s+delegate\b/.test(output.args.command ?? "")) {
             await Promise.race([reportAccess(call.sessionID), new Promise((resolve) => setTimeout(resolve, hookTimeout))])

@@ -1,4 +1,6 @@
 
+const screenPoll = 1000
+
 // opencode 2.x loads this in each pane, and tells it of every pane's sessions.
 // A session is this pane's while it is on screen, and until the turn that it
 // was left in has ended.
@@ -49,15 +51,39 @@ export default {
       return thread && { thread }
     }
     const deliver = (sessionID, text) => ctx.client.session.synthetic({ sessionID, text, description: "Delegated tasks ended" })
-    let stop, stopListening
+    const look = listenForEndings(inFront, deliver)
+    const checkInFront = ({ thread }) => {
+      if (thread !== inFront()?.thread) throw new Error("its pane has changed to another conversation")
+    }
+    const handlers = {
+      ring: () => look(true),
+      async prompt(order, reply) {
+        checkInFront(order)
+        const outcome = running.has(order.thread) ? "queued" : "sent"
+        await ctx.client.session.prompt({ sessionID: order.thread, text: order.text, delivery: "queue" })
+        reply(outcome)
+        // From here on it is opencode's own.
+        reply("sent")
+      },
+      async interrupt(order, reply) {
+        if (!running.has(order.thread)) throw new Error("no turn is running")
+        await ctx.client.session.interrupt({ sessionID: order.thread })
+        reply("sent")
+      },
+    }
+    let stop, stopRelay, timer
     quietly(() => {
       announce(process.cwd())
       stop = ctx.data.listen(({ details }) => quietly(() => hear(details)))
-      stopListening = listenForEndings(inFront, deliver)
+      stopRelay = relay("opencode", handlers)
+      // No event says that another session has come on screen. Looking costs one call within this process.
+      timer = setInterval(look, screenPoll)
+      timer.unref?.()
     })
     return () => {
       quietly(() => stop?.())
-      quietly(() => stopListening?.())
+      quietly(() => stopRelay?.())
+      clearInterval(timer)
       quietly(() => withdraw(reply))
     }
   },

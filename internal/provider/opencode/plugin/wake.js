@@ -1,6 +1,6 @@
 
-// How often the bell is looked at, in milliseconds, and how often a message is offered to opencode.
-const bellPoll = 300
+// How long, in milliseconds, until a message that opencode did not take is offered again, and how often.
+const offerPause = 300
 const mostTries = 20
 
 // Resolves to what one of muster's commands prints, or to "" if it fails in any way.
@@ -14,38 +14,32 @@ function ask(command, request) {
   })
 }
 
-// Wakes the thread in front when its delegated tasks end. inFront() returns the request that names
-// it, or nothing, and deliver(thread, text) starts its turn. It returns a function that stops it.
+// Wakes the thread in front when its delegated tasks end. inFront() returns the request that names it, or nothing, and
+// deliver(thread, text) starts its turn. This returns look(rung), to call when another thread may be in front, or muster rings.
 function listenForEndings(inFront, deliver) {
-  let asked, listening, rungAt, looking
+  let asked, thread
+  let looking = Promise.resolve()
   // A message that muster has handed over is kept until opencode has taken it.
-  const undelivered = new Map()
-  const look = async () => {
+  const offer = async (to, text) => {
+    for (let tries = 0; tries < mostTries; tries++) {
+      try {
+        return await deliver(to, text)
+      } catch {
+        await new Promise((resolve) => setTimeout(resolve, offerPause).unref?.())
+      }
+    }
+  }
+  const look = async (rung) => {
     const request = await inFront()
     if (!request) return
     if (asked !== JSON.stringify(request)) {
       asked = JSON.stringify(request)
-      listening = JSON.parse((await ask("bell", request)) || "null")
+      thread = JSON.parse((await ask("bell", request)) || "null")?.thread
     }
-    if (!listening) return
-    const { thread, bell } = listening
-    const changedAt = statSync(bell, { throwIfNoEntry: false })?.mtimeMs
-    if (changedAt !== rungAt && !undelivered.has(thread)) {
-      rungAt = changedAt
-      const text = await ask("wake", { thread })
-      if (text) undelivered.set(thread, { text, tries: 0 })
-    }
-    const message = undelivered.get(thread)
-    if (!message) return
-    if (++message.tries >= mostTries) undelivered.delete(thread)
-    await deliver(thread, message.text)
-    undelivered.delete(thread)
+    const text = rung && thread && (await ask("wake", { thread }))
+    if (text) await offer(thread, text)
   }
-  const timer = setInterval(() => {
-    looking ??= look()
-      .catch(() => {})
-      .finally(() => (looking = undefined))
-  }, bellPoll)
-  timer.unref?.()
-  return () => clearInterval(timer)
+  return (rung) => {
+    looking = looking.then(() => look(rung)).catch(() => {})
+  }
 }
