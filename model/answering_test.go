@@ -20,6 +20,8 @@ func TestKeysAnswerARequest(t *testing.T) {
 	closed.OptionsOnly = true
 	wordless := command("k")
 	wordless.NoReason = true
+	lasting := command("k")
+	lasting.Lasting = "make *"
 	// Each step is keys that are pressed together, once the guard is down.
 	for name, c := range map[string]struct {
 		ask   board.Ask
@@ -33,6 +35,8 @@ func TestKeysAnswerARequest(t *testing.T) {
 		"an abandoned reason":   {command("k"), []string{"t", "no esc n"}, []string{"k {false  []}"}},
 		"no reason is taken":    {wordless, []string{"t", "n"}, []string{"k {false  []}"}},
 		"enter allows nothing":  {command("k"), []string{"enter"}, nil},
+		"no session is offered": {command("k"), []string{"s", "e"}, nil},
+		"for the session":       {lasting, []string{"s"}, []string{"k {true  []} for the session"}},
 		"nor does a digit":      {command("k"), []string{"1", "0"}, nil},
 		"an unmarked paste":     {command("k"), []string{"yes", "now", "say"}, nil},
 		"unread":                {longCommand("k", 40), []string{"y", "j", "y"}, nil},

@@ -78,7 +78,11 @@ func (d *desk) Send(s board.Subject, ask board.Ask, answer board.Answer) error {
 		return board.ErrRequestGone
 	}
 	if d.failure == nil {
-		d.sent = append(d.sent, fmt.Sprint(ask.Key, " ", answer))
+		sent := fmt.Sprintf("%s {%v %s %v}", ask.Key, answer.Allow, answer.Reason, answer.Replies)
+		if answer.ForSession {
+			sent += " for the session"
+		}
+		d.sent = append(d.sent, sent)
 	}
 	return d.failure
 }

@@ -66,7 +66,7 @@ func TestFilter(t *testing.T) {
 		d.shows(test.shown)
 		d.hides(test.hidden)
 		d.press("esc")
-		d.shows("? help")
+		d.shows("i detail")
 	}
 }
 

@@ -144,8 +144,8 @@ func TestStopSaysWhyItStopsNothing(t *testing.T) {
 		"above a group":   {newSession("one", "%1", feature), "x", "Select the group or task"},
 		"above a task":    {withTask, "x", "Select the group or task"},
 		"a folded card":   {withTask, "zx", "Select the group or task"},
-		"a plain session": {newSession("one", "%1"), "x", "No delegated work"},
-		"an ended run":    {newSession("one", "%1", group("run", session.Done, "a")), "jx", "No delegated work"},
+		"a plain session": {newSession("one", "%1"), "x", "Only its pane can interrupt"},
+		"an ended run":    {newSession("one", "%1", group("run", session.Done, "a")), "jx", "Nothing is running"},
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {

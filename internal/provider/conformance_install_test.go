@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"muster/internal/provider"
@@ -74,7 +75,8 @@ func fillInstallsFiles(m *installtest.Machine, targets []string, contents usersF
 			m.T.Fatalf("install %s would change no file", target)
 		}
 		for _, edit := range plan.Edits {
-			if content, ok := contents[filepath.Ext(edit.Path)]; ok {
+			// A folder that is named for muster holds no file of the user's.
+			if content, ok := contents[filepath.Ext(edit.Path)]; ok && !strings.Contains(edit.Path, "/muster-") {
 				m.Write(edit.Path, content)
 			}
 		}

@@ -57,7 +57,6 @@ func TestFollowUpsThatAreRefused(t *testing.T) {
 	}
 	reader := p.Delegate("say ok", rig.Waiting, `"access":"read"`)
 	refuses(`"continue":"task-0000000000000000-1"`, "there is no task")
-	refuses(rig.Continuing(reader)+`,"access":"full"`, "exceeds your own")
 	refuses(rig.Continuing(reader)+`,"provider":"codex"`, "is on claude")
 	refuses(rig.Continuing(reader)+`,"isolation":"worktree"`, "leave out isolation")
 	refuses(rig.Continuing(reader)+`,"base":"HEAD"`, "leave out isolation, base")

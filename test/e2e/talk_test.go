@@ -115,7 +115,14 @@ func TestAPromptReachesEachAgent(t *testing.T) {
 			if !k.agent.Shows(k.agent.driver.asking) || len(turn.Requests()) > 0 {
 				t.Error("the dialog did not stay")
 			}
-			k.agent.Approve()
+			if agent == Claude {
+				// With text in its box, Claude gives its dialog no keys.
+				desk := answerDesk{k.Rig, k.side}
+				desk.open("touch asked")
+				desk.press("y")
+			} else {
+				k.agent.Approve()
+			}
 			k.heard(turn, prompt)
 			inState(k.Rig, k.agent.Pane, session.Done)
 			k.agent.Wait("Got BEHIND A DIALOG", "half typed")
@@ -131,6 +138,13 @@ func TestAPromptReachesEachAgent(t *testing.T) {
 				k.agent.Choose(map[Agent][]string{Claude: {"BTab", "BTab"}, Codex: {"BTab"}, Opencode1: {"Tab"},
 					Opencode2: {"BTab"}}[agent]...)
 				k.agent.Wait(plan[agent])
+				if agent == Opencode1 || agent == Opencode2 {
+					// A mode that was only picked is the pane's. It becomes the conversation's with a prompt.
+					k.Model.On("half typed", script.Say("Planned."))
+					k.agent.Keys("Enter")
+					k.agent.Wait("Planned.")
+					inState(k.Rig, k.agent.Pane, session.Done)
+				}
 				turn, prompt = expect("in that mode")
 				k.say(prompt, "Sent to")
 				k.heard(turn, prompt)
@@ -203,7 +217,7 @@ func TestAPromptResumesASessionThatHasExited(t *testing.T) {
 			k.agent.Quit()
 			k.Until("it has exited", func() bool { return strings.Contains(k.Run("muster", "history"), id) })
 			turn, prompt := k.Model.On("once more", script.Say("Back.")), severalLines("once more")
-			k.Tmux("new-window", "-d", "muster", "send", id, prompt)
+			k.Tmux("new-window", "-d", "muster", "send", "--", id, prompt)
 			k.heard(turn, prompt)
 			if !holdsText(turn.Requests()[0], "currency column") {
 				t.Error("it is another conversation")
@@ -239,9 +253,8 @@ func TestAllowingForASession(t *testing.T) {
 				step = script.Write(r.Home+"/outside", "x")
 			}
 			k := startTalk(r, agent)
-			const settings = `find ~/.claude ~/.codex ~/.config/opencode . \( -name 'settings*.json' -o -name config.toml -o -name ` +
-				`'*.rules' \
-				-o -name 'opencode.json*' \) -exec cksum {} + 2>/dev/null; true`
+			const settings = `find ~/.claude ~/.codex ~/.config/opencode . \( -name 'settings*.json' -o -name config.toml \
+				-o -name '*.rules' -o -name 'opencode.json*' \) -exec cksum {} + 2>/dev/null; true`
 			before := r.Run("sh", "-c", settings)
 			run := func(prompt string) *script.Script {
 				turn := r.Model.On(prompt, step, script.Say("Ran it."))
@@ -258,12 +271,13 @@ func TestAllowingForASession(t *testing.T) {
 			desk.result(run("run it again"))
 			inState(r, k.agent.Pane, session.Done)
 			k.agent.Quit()
-			k.agent = k.agent.Start(agent)
-			run("run it in the next")
-			k.side.Wait("needs you")
+			// Codex writes to its own settings at each start.
 			if after := r.Run("sh", "-c", settings); after != before {
 				t.Errorf("the settings were\n%s\nand are\n%s", before, after)
 			}
+			k.agent = k.agent.Start(agent)
+			run("run it in the next")
+			k.side.Wait("needs you")
 		})
 	}
 }

@@ -13,7 +13,7 @@ func TestDoctorSaysWhatAnOlderPluginLacks(t *testing.T) {
 	m.Install("opencode")
 	path := m.Home + "/.config/opencode/plugins/muster.js"
 	m.Write(path, m.Read(path)+"// older\n")
-	if advice := m.Findings(provider.Advice); !strings.Contains(advice, "answers from the dashboard") {
+	if advice := m.Findings(provider.Advice); !strings.Contains(advice, "answers and prompts from the dashboard") {
 		t.Error(advice)
 	}
 }
