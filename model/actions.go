@@ -8,6 +8,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/session"
+	"muster/internal/text"
 	"muster/view"
 )
 
@@ -118,7 +119,7 @@ func (m *Model) dismissFinished() tea.Cmd {
 		return nil
 	}
 	if len(dismissals) > 1 {
-		what = view.Plural(len(dismissals), "group")
+		what = text.Plural(len(dismissals), "group")
 	}
 	return m.dismiss(what, dismissals...)
 }
@@ -170,7 +171,7 @@ func delegates(s *board.Session) bool {
 
 func (m *Model) confirmStop(row view.Row) {
 	tasks := row.Active()
-	count := view.Plural(len(tasks), "task")
+	count := text.Plural(len(tasks), "task")
 	var question string
 	if row.Agent != nil {
 		question = "Stop? y/n: " + row.Agent.Label

@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"muster/internal/board"
+	"muster/internal/text"
 	"muster/view"
 )
 
@@ -112,7 +113,7 @@ func (m *Model) markSeen() tea.Cmd {
 		m.say("Nothing is unseen.")
 		return nil
 	}
-	done := Say("Marked " + view.Plural(len(visits), "result") + " as seen.")
+	done := Say("Marked " + text.Plural(len(visits), "result") + " as seen.")
 	return attempt("mark them", func() error { return m.effects.MarkSeen(visits) }, done)
 }
 

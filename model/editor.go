@@ -17,10 +17,10 @@ type Editor interface {
 	Review(card *board.Card, task string) (Editing, error)
 }
 
-// Editing is a run of the editor.
+// Editing is a run of the editor, or of another program that needs the terminal.
 type Editing interface {
 	tea.ExecCommand
-	// Text is the prompt that has come of it, even if the editor failed.
+	// Text is what has come of it, even if it failed.
 	Text() string
 }
 
@@ -49,13 +49,6 @@ func (c *composer) takeEdit(m *Model, msg editedMsg) {
 	if msg.err != nil {
 		m.say(string(cannot("edit", msg.err)))
 	}
-}
-
-func (m *Model) reviewSelected() tea.Cmd {
-	if row, ok := m.selected(); ok {
-		return m.review(row)
-	}
-	return nil
 }
 
 func (m *Model) review(row view.Row) tea.Cmd {

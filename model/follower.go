@@ -99,7 +99,7 @@ func (m *Model) detailSubject() (board.Subject, bool) {
 
 // sameRow reports whether two subjects are one row, unchanged.
 func sameRow(a, b board.Subject) bool {
-	if b.Session == nil || a.FullID() != b.FullID() || a.Card.Stale != b.Card.Stale {
+	if b.Session == nil || a.FullID() != b.FullID() || a.Card.Stale != b.Card.Stale || !a.Card.SameWork(b.Card) {
 		return false
 	}
 	switch {

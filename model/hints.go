@@ -3,6 +3,7 @@ package model
 import (
 	"charm.land/bubbles/v2/key"
 
+	"muster/internal/board"
 	"muster/view"
 )
 
@@ -25,7 +26,11 @@ func (m *Model) hints() []key.Binding {
 	asks := asksUser(row.Subject())
 	answerable := asks && (m.Desk.Reaches(row.Subject()) || row.IsTask() && row.Card.Host == "")
 	hears := listenerOf(row).WhyDeaf() == "" && !folded
+	ownsWork := m.Lander != nil && row.Card.Host == "" && !isDelegated(row) && row.Card.Busy() == nil && row.Card.Git != nil
+	verdict := row.Card.Verdict()
 	offer(answerable, "a", "answer")
+	offer(ownsWork && verdict == board.Ready && row.Card.Git.OnBranch, "L", "land")
+	offer(ownsWork && verdict == board.Landed && row.Card.Git.OnBranch, "X", "remove")
 	offer(folded, "space", "unfold")
 	offer(whyNoJump(row) == "", "↵", jumpVerb(row))
 	offer(asks && !answerable, "a", "read")
@@ -34,6 +39,12 @@ func (m *Model) hints() []key.Binding {
 	offer(!folded && row.Kind != view.LeftCardRow, "i", "detail")
 	offer(hasDiff(row), "v", "diff")
 	offer(m.othersCall(row), "tab", "next")
+	offer(ownsWork && row.Card.Git.HasUnlandedWork() && row.Card.Git.OnBranch && verdict != board.Ready, "L", "land")
+	offer(ownsWork && row.Card.Git.HasUnlandedWork() && row.Card.Git.HasCheck && verdict != board.Checking, "c", "check")
+	if m.Lander != nil && isDelegated(row) && !row.State().Live() {
+		offer(len(tasksOf(row, board.Applying)) > 0, "L", "apply")
+		offer(len(tasksOf(row, board.Removing)) > 0, "X", "clean")
+	}
 	offer(hears && row.State().Live() && !row.IsTask(), "r", "prompt")
 	offer(m.mayInterrupt(row), "x", "interrupt")
 	offer(hears && hasDiff(row), "R", "review")

@@ -1,7 +1,7 @@
 // Package model is the dashboard's Bubble Tea model. New makes one, which is
 // sent each board.Snapshot as a message and acts on the world through Effects.
-// It is always in one mode (browsing, filtering, confirming, reading, answering, starting, talking or help), and each
-// mode has a file. Update alone changes the model, and only its commands do I/O.
+// It is always in one mode (browsing, filtering, confirming, reading, answering, starting, talking, landing
+// or help), and each mode has a file. Update alone changes the model, and only its commands do I/O.
 package model
 
 import (
@@ -58,6 +58,8 @@ type Model struct {
 	// Talker sends prompts, and Editor opens the user's editor. By default neither does.
 	Talker board.Talker
 	Editor Editor
+	// Lander is nil in a dashboard that only watches.
+	Lander Lander
 
 	effects Effects
 	theme   *view.Theme
@@ -85,6 +87,9 @@ type Model struct {
 	zoom        zoom
 	round       round
 	panelHidden bool
+	// way is the one last chosen for landing, and told has the facts that were last sent, by draft.
+	way  board.Way
+	told map[string]string
 
 	lastClick   click
 	messageEnds time.Time
@@ -111,6 +116,8 @@ func New(effects Effects, theme *view.Theme, now func() time.Time) *Model {
 		folds:   view.Folds{},
 		heights: view.Heights{},
 		cursor:  -1,
+		way:     board.Merging,
+		told:    map[string]string{},
 	}
 }
 

@@ -30,7 +30,9 @@ type reading struct {
 const titleLines = 1
 
 func (m *Model) openDetail() tea.Cmd {
-	if row, ok := m.selected(); ok && row.Kind != view.LeftCardRow {
+	if row, ok := m.selected(); ok && row.Kind == view.LeftCardRow {
+		return m.openLanding(row, "")
+	} else if ok {
 		m.mode = &reading{subject: row.Subject(), chosen: -1}
 		// The panel's sheet may be there already, and only a reading marks the result.
 		m.follower.subject = board.Subject{}
@@ -90,6 +92,12 @@ func (r *reading) press(m *Model, msg tea.KeyPressMsg) tea.Cmd {
 		return r.act(m, (*Model).review)
 	case "v":
 		return r.act(m, (*Model).showDiffOf)
+	case "c":
+		return r.act(m, (*Model).check)
+	case "L":
+		return r.act(m, (*Model).land)
+	case "X":
+		return r.act(m, (*Model).remove)
 	case "e":
 		r.showEarlier(m)
 	case "l", "right":

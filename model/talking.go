@@ -32,6 +32,8 @@ type talking struct {
 	said             []string
 	saidWidth        int
 	pager            pager
+	// facts are what the prompt starts with, if there is no draft.
+	facts string
 	// early is the input that came before the draft was read. It is nil after that.
 	early []tea.Msg
 	busy  bool
@@ -85,6 +87,9 @@ func (m *Model) talkTo(row view.Row) tea.Cmd {
 
 func (m *Model) openPrompt(s board.Subject, added string) tea.Cmd {
 	t := &talking{subject: s, prompt: newComposer(m, "Your prompt"), early: []tea.Msg{}}
+	if facts := troubleOf(s); added == "" && facts != m.told[s.DraftName()] {
+		t.facts = facts
+	}
 	m.mode = t
 	return func() tea.Msg {
 		msg := draftMsg{mode: t, draft: m.Drafts.Draft(s.DraftName()), added: added}
@@ -133,6 +138,9 @@ func (t *talking) begin(m *Model, msg draftMsg) tea.Cmd {
 		}
 		t.prompt.insert(msg.added)
 		t.changed(m)
+	}
+	if msg.draft.Text == "" && t.facts != "" && !strings.HasPrefix(msg.draft.Last, t.facts) {
+		t.prompt.insert(t.facts + "\n")
 	}
 	t.fault = msg.draft.Fault
 	early := t.early
@@ -198,6 +206,7 @@ func (m *Model) delivered(msg deliveredMsg) {
 		return
 	}
 	m.keepDraft(t.subject.DraftName(), board.Draft{Last: msg.prompt})
+	m.told[t.subject.DraftName()] = troubleOf(t.subject)
 	if m.mode == t {
 		m.closePage()
 	}

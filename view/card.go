@@ -42,19 +42,33 @@ func (p painter) card(card *board.Card) line {
 	return slices.Concat(name, line{blanks(1), {strings.Repeat(p.rule, ruleWidth), p.dim}}, branch)
 }
 
-// cardFacts returns a card's git facts: in words on a wide screen, and else in marks, which may take half of the line from its name.
+// cardFacts returns a card's git facts and then its verdict. On a narrow screen the facts are marks, which may take half of
+// the line from its name. The verdict comes before them, and may take more.
 func (p painter) cardFacts(card *board.Card, titleWidth, branchWidth int) line {
 	if card.Stale || card.Git == nil {
 		return nil
 	}
-	words := p.gitWords(card.Git)
-	if branchWidth > 0 && len(words) > 0 {
+	facts := card.Git
+	if card.Verdict() == board.Landed {
+		// Its counts would only mislead.
+		facts = &board.GitFacts{}
+	}
+	room := p.width - min(titleWidth, p.width/2) - leastRule
+	verdict := p.verdict(card, max(room, min(len(" x conflicts"), p.width*3/5)))
+	if number := p.pullNumber(card.PullRequest); number.width()+verdict.width() <= room {
+		verdict = append(number, verdict...)
+	}
+	if p.screenWidth < wideFrom {
+		return append(p.gitMarks(facts, room-verdict.width()), verdict...)
+	}
+	words := p.gitWords(facts)
+	if len(words) > 0 && len(verdict) > 0 {
+		words = append(words, p.separator())
+	}
+	if words = append(words, verdict...); branchWidth > 0 && len(words) > 0 {
 		words = append(line{p.separator()}, words...)
 	}
-	if p.screenWidth >= wideFrom {
-		return words
-	}
-	return p.gitMarks(card.Git, p.width-min(titleWidth, p.width/2)-leastRule)
+	return words
 }
 
 // cardTitle shortens "project/worktree" on both sides of its last slash, since either may be what tells it apart.

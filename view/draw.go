@@ -120,7 +120,7 @@ func (p painter) description(r Row, width int) line {
 	case noteRow:
 		return p.groupNote(r.Group, r.text)
 	case branchRow:
-		return p.branch(r.Agent, width)
+		return p.branch(r.Agent, r.Card.TaskConflicts[r.Agent.Branch], width)
 	case factsRow:
 		return p.factLines(r)[r.index]
 	}

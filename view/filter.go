@@ -28,7 +28,7 @@ func (q query) withoutCard(card *board.Card) query {
 	if card.Stale {
 		q = q.without("stale")
 	}
-	return q.without(card.Host+":"+card.Title(), card.Name, card.Branch)
+	return q.without(card.Host+":"+card.Title(), card.Name, card.Branch, landingWords(card))
 }
 
 // withoutSession returns the words left for a session's children. They share its names, but not its state or what it says.

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"charm.land/bubbles/v2/key"
+
+	"muster/internal/text"
 )
 
 // mostLines bounds a message, a notice, and the number of notices.
@@ -116,7 +118,7 @@ func cutOffNotice(s Screen) []string {
 	case len(ids) == 1:
 		return []string{"1 session cut off. A resumes it."}
 	}
-	return []string{Plural(len(ids), "session") + " cut off. A resumes all."}
+	return []string{text.Plural(len(ids), "session") + " cut off. A resumes all."}
 }
 
 func atMost[T any](count int, items []T) []T { return items[:min(len(items), count)] }

@@ -117,11 +117,3 @@ func (t *Theme) shortModel(id string) string {
 	}
 	return id
 }
-
-// Plural writes a count with its noun.
-func Plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
-}

@@ -6,6 +6,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // count is "3/5": done of started, after the denials and the failures.
@@ -37,7 +38,7 @@ func (p painter) groupPreview(r Row, width int) line {
 	case !r.Open && len(r.Group.Phases) > 0:
 		return p.phaseLine(r.Group, width)
 	}
-	return line{{Plural(r.tally.Total, "agent"), p.dim}}
+	return line{{text.Plural(r.tally.Total, "agent"), p.dim}}
 }
 
 func (p painter) groupNote(group *board.Group, text string) line {

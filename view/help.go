@@ -112,5 +112,8 @@ func (t *Theme) cardLegend() []helpEntry {
 		{span{"-4", t.red}, "lines removed"},
 		{plain("*3"), "files uncommitted"},
 		{plain("?1"), "files untracked"},
+		{span{"#7", t.dim}, "its pull request"},
+		{t.mark(session.Failed), "cannot land"},
+		{span{"!", t.yellow}, "conflicts with other work"},
 	}
 }

@@ -85,12 +85,14 @@ func (p painter) attempt(agent *board.Agent) line {
 }
 
 // branch is a task's branch and its changed lines, in width cells. The branch loses its folders first, and the counts stay.
-func (p painter) branch(agent *board.Agent, width int) line {
+func (p painter) branch(agent *board.Agent, conflicts []board.Conflict, width int) line {
 	var counts line
 	if agent.Insertions > 0 || agent.Deletions > 0 {
 		counts = line{blanks(1), {"+" + strconv.Itoa(agent.Insertions), p.green}, blanks(1), {"-" + strconv.Itoa(agent.Deletions), p.red}}
 	}
-	if verdict := p.check(agent.Check); verdict != nil {
+	if len(conflicts) > 0 {
+		counts = append(counts, p.conflicts(conflicts, width/2)...)
+	} else if verdict := p.check(agent.Check); verdict != nil {
 		counts = slices.Concat(counts, line{blanks(1)}, verdict)
 	}
 	room := width - counts.width()

@@ -46,6 +46,7 @@ func (t *Theme) Sheet(d board.Detail, width int, now time.Time) Sheet {
 	w.failedCheck()
 	w.failures()
 	w.result()
+	w.landing(d.Subject)
 	w.denials()
 	w.changes()
 	if d.Kind == board.GroupDetail {

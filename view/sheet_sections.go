@@ -10,6 +10,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/session"
+	"muster/internal/text"
 )
 
 func (w *sheetWriter) requests() {
@@ -180,7 +181,7 @@ func (w *sheetWriter) changes() {
 		parts = append(parts, w.quiet("no changes"))
 	} else if c != nil {
 		parts = append(parts, line{
-			plain(Plural(c.Files, "file")), {" +" + strconv.Itoa(c.Insertions), w.green}, {" -" + strconv.Itoa(c.Deletions), w.red},
+			plain(text.Plural(c.Files, "file")), {" +" + strconv.Itoa(c.Insertions), w.green}, {" -" + strconv.Itoa(c.Deletions), w.red},
 		})
 	}
 	if d.Check != nil {
@@ -244,7 +245,7 @@ func (w *sheetWriter) call(call board.Call) []line {
 		}
 	}
 	if len(input) > mostLines {
-		gap := w.quiet(w.ellipsis + " " + Plural(len(input)-firstLines-1, "more line"))
+		gap := w.quiet(w.ellipsis + " " + text.Plural(len(input)-firstLines-1, "more line"))
 		input = slices.Replace(input, firstLines, len(input)-1, gap)
 	}
 	if took := w.elapsed(call.State, call.StartedAt, call.EndedAt); took >= time.Second {

@@ -17,8 +17,13 @@ func (c *Card) Title() string { return cmp.Or(c.Label, c.Name) }
 func (c *Card) Same(d *Card) bool {
 	sameNames := c.Path == d.Path && c.Name == d.Name && c.Branch == d.Branch && c.Label == d.Label && c.Repository == d.Repository
 	sameHost := c.Host == d.Host && c.Stale == d.Stale && c.LastSession == d.LastSession
-	sameGit := c.Git == d.Git || reflect.DeepEqual(c.Git, d.Git)
-	return sameNames && sameHost && sameGit && slices.Equal(c.Sessions, d.Sessions)
+	return sameNames && sameHost && c.SameWork(d) && slices.Equal(c.Sessions, d.Sessions)
+}
+
+// SameWork reports whether two cards say the same of their worktree's work.
+func (c *Card) SameWork(d *Card) bool {
+	return reflect.DeepEqual(c.Git, d.Git) && reflect.DeepEqual(c.Check, d.Check) && reflect.DeepEqual(c.PullRequest, d.PullRequest) &&
+		reflect.DeepEqual(c.TaskConflicts, d.TaskConflicts)
 }
 
 // TellingBranch returns the branch, unless it only repeats the card's name as tools that make worktrees spell it.
@@ -63,8 +68,13 @@ type GitFacts struct {
 	Deletions  int `json:"deletions"`
 	// NewLines counts the lines of the untracked files.
 	NewLines int `json:"new_lines"`
-	// Landed means that the default branch has the content of all its commits, and that nothing else has changed.
+	// Landed means that the default branch has the content of all its work, squashed or not.
 	Landed bool `json:"landed,omitempty"`
+	// OnBranch means that it is on another than the default branch, and HasCheck that the repository has a muster.check.
+	OnBranch bool `json:"-"`
+	HasCheck bool `json:"-"`
+	// Conflicts has that with the default branch first.
+	Conflicts []Conflict `json:"conflicts,omitempty"`
 }
 
 // HasWork reports whether there is a diff to show. Facts that are not known are nil, and have none.

@@ -39,7 +39,11 @@ type Card struct {
 	// Repository names the repository, and is the same on the cards of all its worktrees. It is empty outside git.
 	Repository string `json:"repository,omitempty"`
 	// Git is nil outside git, and until git has answered.
-	Git *GitFacts `json:"git,omitempty"`
+	Git         *GitFacts    `json:"git,omitempty"`
+	Check       *Check       `json:"check,omitempty"`
+	PullRequest *PullRequest `json:"pull_request,omitempty"`
+	// TaskConflicts are those of its tasks' worktrees, by their branches.
+	TaskConflicts map[string][]Conflict `json:"task_conflicts,omitempty"`
 	// Host is set on a remote card, which has no Path. Stale means that the link to it is down.
 	Host     string     `json:"host,omitempty"`
 	Stale    bool       `json:"stale,omitempty"`
@@ -198,6 +202,8 @@ type Agent struct {
 	Branch     string `json:"branch,omitempty"`
 	Insertions int    `json:"insertions,omitempty"`
 	Deletions  int    `json:"deletions,omitempty"`
+	// Worktree is that worktree's path, whether or not it is still there.
+	Worktree string `json:"-"`
 }
 
 // Sessions yields every session with its card, in board order.

@@ -45,7 +45,7 @@ func (a *app) liveDashboard(ctx context.Context) error {
 	desk := answer.Desk{Store: a.store, Providers: a.providers}
 	m := model.New(effects{a}, a.theme(), time.Now)
 	m.Desk, m.Launcher = desk, dashboardLauncher{effects{a}}
-	m.Talker, m.Editor = a.talker(), dashboardEditor{effects{a}}
+	m.Talker, m.Editor, m.Lander = a.talker(), dashboardEditor{effects{a}}, dashboardLander{effects{a}}
 	return a.dashboard(ctx, m, f.FollowUser(tmux.Here(a.client)), func(ctx context.Context, snapshot board.Snapshot) error {
 		_ = a.visits().Expect(snapshot) // At worst a row stays unseen.
 		_ = marker.Update(snapshot)     // At worst a window keeps its mark until it is visited.

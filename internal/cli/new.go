@@ -20,7 +20,6 @@ import (
 	"muster/internal/session"
 	"muster/internal/text"
 	"muster/internal/tmux"
-	"muster/view"
 )
 
 func (a *app) launcher() launch.Launcher {
@@ -153,7 +152,7 @@ func (d dashboardLauncher) Resume(ids []string, focus bool) (news string, err er
 	} else {
 		err = resume()
 	}
-	return "Resumed " + view.Plural(len(report.Started), "session") + ".", err
+	return "Resumed " + text.Plural(len(report.Started), "session") + ".", err
 }
 
 func (d dashboardLauncher) History() board.Snapshot { return history.Board(d.launcher().History()) }

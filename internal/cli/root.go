@@ -52,6 +52,9 @@ func Main(version string, providers provider.Set) int {
 	defer stop()
 	if err := Root(version, providers).ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "muster:", err)
+		if exit, passesOn := errors.AsType[exitCode](err); passesOn {
+			return exit.code
+		}
 		return 1
 	}
 	return 0
@@ -83,7 +86,8 @@ With no command it opens the dashboard: a sidebar when narrow, an overview when 
 	addGroup(root, "Watch:",
 		a.sidebarCommand(), a.popupCommand(), a.nextCommand(), a.statusCommand(), a.showCommand(),
 		a.snapshotCommand(), a.waitCommand(), a.dismissCommand(), a.demoCommand())
-	addGroup(root, "Work:", a.newCommand(), a.sendCommand(), a.resumeCommand(), a.historyCommand())
+	addGroup(root, "Work:",
+		a.newCommand(), a.sendCommand(), a.checkCommand(), a.landCommand(), a.removeCommand(), a.resumeCommand(), a.historyCommand())
 	addGroup(root, "Set up:", a.installCommand(), a.uninstallCommand(), a.doctorCommand(), a.hookCommand(), a.statusLineCommand())
 	addGroup(root, "Delegate:", a.delegateCommand(), a.taskCommand(), a.workflowCommand(), a.mcpCommand())
 	root.AddCommand(a.hiddenTaskCommands()...)
@@ -185,7 +189,7 @@ func (a *app) feed(screen bool) (f *feed.Feed, err error) {
 	f.Installed = hinter.Installed
 	if screen {
 		f.Hints = hinter.Hints
-		f.WithFigures()
+		f.WithFigures().WithPullRequests(a.config.PullRequests)
 	}
 	f.Hosts, err = a.hosts(screen)
 	return f, err

@@ -39,9 +39,9 @@ func (a *app) statusCommand() *cobra.Command {
 			case watch && !asJSON:
 				return errors.New("--watch needs --json")
 			case watch:
-				return watchJSON(cmd.Context(), f.WithFigures(), out)
+				return watchJSON(cmd.Context(), f.WithFigures().WithPullRequests(a.config.PullRequests), out)
 			case asJSON:
-				return json.NewEncoder(out).Encode(f.WithFigures().Once())
+				return json.NewEncoder(out).Encode(f.WithFigures().WithPullRequests(a.config.PullRequests).Once())
 			case segment:
 				return a.printSegment(cmd.Context(), f, out)
 			}

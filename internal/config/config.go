@@ -24,12 +24,13 @@ const maxFile = 1 << 20
 
 // Config is every setting. docs/configuration.md describes them.
 type Config struct {
-	ASCII      bool       `toml:"ascii"`
-	Answers    bool       `toml:"answers"`
-	Remotes    []string   `toml:"remotes"`
-	Sidebar    Sidebar    `toml:"sidebar"`
-	Alerts     Alerts     `toml:"alerts"`
-	Delegation Delegation `toml:"delegation"`
+	ASCII        bool       `toml:"ascii"`
+	Answers      bool       `toml:"answers"`
+	PullRequests bool       `toml:"pull_requests"`
+	Remotes      []string   `toml:"remotes"`
+	Sidebar      Sidebar    `toml:"sidebar"`
+	Alerts       Alerts     `toml:"alerts"`
+	Delegation   Delegation `toml:"delegation"`
 }
 
 // Sidebar places the side pane.
@@ -82,10 +83,11 @@ func (a Alerts) validate() error {
 // Default returns the settings that hold with no file.
 func Default() Config {
 	return Config{
-		Answers:    true,
-		Sidebar:    Sidebar{Width: 40, Side: "right"},
-		Alerts:     Alerts{On: occasions(), Message: true},
-		Delegation: Delegation{MaxParallel: 4, MaxDepth: 2, Wake: true, CheckRetries: 2, Quiet: Duration{15 * time.Minute}},
+		Answers:      true,
+		PullRequests: true,
+		Sidebar:      Sidebar{Width: 40, Side: "right"},
+		Alerts:       Alerts{On: occasions(), Message: true},
+		Delegation:   Delegation{MaxParallel: 4, MaxDepth: 2, Wake: true, CheckRetries: 2, Quiet: Duration{15 * time.Minute}},
 	}
 }
 

@@ -3,10 +3,16 @@ package delegate
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
+	"muster/internal/board"
+	"muster/internal/git"
 	"muster/internal/ledger"
 	"muster/internal/session"
+	"muster/internal/text"
 )
 
 // PersonFor returns a person who acts for the thread that has a task, from that thread's folder.
@@ -52,4 +58,70 @@ func (s Service) NoteAnswered(thread, group string) error {
 		r.UpdatedAt = time.Now().UTC()
 		return l.SaveGroup(&r)
 	})
+}
+
+// PlanForPerson says what TidyForPerson would do.
+func (s Service) PlanForPerson(order board.Landing) (plan board.Plan, err error) {
+	for _, id := range order.Tasks {
+		l, t, err := ledger.Find(s.Store, id)
+		if err != nil {
+			return plan, err
+		}
+		if i := slices.IndexFunc(l.InWorktree(t), func(other *ledger.Task) bool { return other.Status.Active() }); i >= 0 {
+			return plan, fmt.Errorf("task %s is still at work there; wait for it, or stop it", text.Line(l.InWorktree(t)[i].Label()))
+		}
+		step := fmt.Sprintf("Remove the worktree of %s, and its branch if that is applied.", t.Label())
+		if order.Way == board.Applying {
+			step = fmt.Sprintf("Bring the changes of %s into %s, uncommitted.", t.Label(), git.Find(l.ParentOf(t).Dir).Place.Path)
+		}
+		plan.Steps = append(plan.Steps, text.Lines(step))
+	}
+	if order.Way == board.Applying && len(order.Tasks) > 1 {
+		plan.Notes = []string{"Each is applied whole or not at all, and the first that conflicts stops the rest."}
+	}
+	return plan, nil
+}
+
+// TidyForPerson applies or cleans some tasks for their parents, and says what it did.
+func (s Service) TidyForPerson(order board.Landing) (string, error) {
+	if err := s.Providers.OnlyAPerson(string(order.Way)+" another thread's task", s.Store); err != nil {
+		return "", err
+	}
+	if order.Way == board.Applying {
+		return s.applyForPerson(order.Tasks)
+	}
+	removed, kept := 0, ""
+	for _, id := range order.Tasks {
+		c, err := s.PersonFor(id)
+		if err != nil {
+			return "", err
+		}
+		report, err := s.CleanTask(c, id, KeepingWork)
+		if err != nil {
+			return "", err
+		}
+		removed += len(slices.DeleteFunc(report.Removed, func(r Removal) bool { return r.BranchOnly }))
+		for _, k := range report.Kept {
+			kept += fmt.Sprintf(" %s stays, since %s.", k.Branch, k.Reason)
+		}
+	}
+	return "Removed " + text.Plural(removed, "worktree") + "." + kept, nil
+}
+
+func (s Service) applyForPerson(tasks []string) (done string, err error) {
+	files := 0
+	for i, id := range tasks {
+		c, err := s.PersonFor(id)
+		if err != nil {
+			return done, err
+		}
+		report, err := s.Apply(c, id, ApplyOptions{})
+		if err != nil {
+			return done, err
+		}
+		files += len(report.Files) + report.More
+		done = fmt.Sprintf("Applied %s: %s changed.", text.Plural(i+1, "task"), text.Plural(files, "file"))
+		done = strings.Join(append([]string{done}, report.Notes...), " ")
+	}
+	return done, nil
 }

@@ -84,13 +84,20 @@ func (f *Feed) Brief() *Feed {
 // WithFigures adds git's facts to the cards, and makes Once wait for the usage of long sessions.
 func (f *Feed) WithFigures() *Feed {
 	f.indexer.CountFor = countPatience
-	f.git = gitFacts{ask: git.Facts, cards: map[string]*gitCard{}}
+	f.git = newGitFacts(f.store)
+	return f
+}
+
+// WithPullRequests adds them to a feed with figures. Only Run calls gh, and Once shows what a dashboard has lately been told.
+func (f *Feed) WithPullRequests(wanted bool) *Feed {
+	f.git.withPulls = wanted
 	return f
 }
 
 // WithLeftCards asks git only about the cards that have no sessions, which stay while they hold work.
 func (f *Feed) WithLeftCards() *Feed {
-	f.git = gitFacts{ask: git.Facts, cards: map[string]*gitCard{}, onlyLeft: true}
+	f.git = newGitFacts(f.store)
+	f.git.onlyLeft = true
 	return f
 }
 
@@ -166,7 +173,10 @@ func (f *Feed) Run(ctx context.Context, consumers ...func(board.Snapshot)) error
 			}
 		})
 	}
-	f.git.looks, f.git.answers = make(chan string, 1), make(chan gitAnswer, 1)
+	f.git.looks, f.git.answers = make(chan gitLook, 1), make(chan gitAnswer, 1)
+	f.git.pullsAsks = make(chan pullsAsk)
+	defer f.git.dropWork()
+	start(func() { f.git.servePulls(ctx) })
 	start(func() { f.git.serve(ctx) })
 	start(func() { f.publish(ctx, indexed, reports, mailboxes) })
 	return group.Wait()

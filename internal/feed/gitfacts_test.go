@@ -33,12 +33,12 @@ func TestGitLooksOnlyAfterSomethingHappened(t *testing.T) {
 		}, 200 * time.Millisecond, 10 * time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g := &gitFacts{ask: git.Facts, cards: map[string]*gitCard{}, looks: make(chan string, 1)}
+			g := &gitFacts{cards: map[string]*gitCard{}, looks: make(chan gitLook, 1)}
 			session := &board.Session{State: session.Done, UpdatedAt: began}
 			card := &board.Card{Path: "/a", Repository: "a", Sessions: []*board.Session{session}}
 			g.describe([]*board.Card{card, {Path: "/plain"}})
 			g.advance()
-			g.take(gitAnswer{path: <-g.looks, took: c.took}, began)
+			g.take(gitAnswer{path: (<-g.looks).path, took: c.took}, began)
 			c.change(g, card, session)
 			g.describe([]*board.Card{card})
 			var got time.Duration = never

@@ -1,7 +1,6 @@
 package feed
 
 import (
-	"reflect"
 	"slices"
 	"time"
 
@@ -62,9 +61,9 @@ func (f *Feed) join(facts join.Facts, now time.Time) {
 func (f *Feed) redescribe() {
 	cards := slices.Clone(f.local.Cards)
 	for i, card := range cards {
-		if known := f.git.cards[card.Path]; known != nil && !reflect.DeepEqual(known.facts, card.Git) {
-			cards[i] = new(*card)
-			cards[i].Git = known.facts
+		described := new(*card)
+		if f.git.show(described); !described.SameWork(card) {
+			cards[i] = described
 		}
 	}
 	f.local.Cards = cards

@@ -12,7 +12,7 @@ import (
 
 // withLeft adds the linked worktrees in which agents have run. Only git can say whether they still hold work.
 func (f *Feed) withLeft(facts join.Facts, known map[string]*git.Checkout) join.Facts {
-	if f.git.ask == nil {
+	if f.git.cards == nil {
 		return facts
 	}
 	if facts.Check {

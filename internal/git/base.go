@@ -22,6 +22,23 @@ type base struct {
 	ahead, behind int
 	// fork is where the two parted: a commit, or the empty tree.
 	fork string
+	// defaultBranch is that branch's name, and onDefault means that the worktree has it checked out.
+	defaultBranch string
+	onDefault     bool
+	// pushed is the remote's ref to which the worktree's own branch was pushed, if it was.
+	pushed string
+}
+
+// name is what the user calls the base.
+func (b base) name() string {
+	if b.onDefault {
+		return shortRef(b.ref)
+	}
+	return b.defaultBranch
+}
+
+func shortRef(ref string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(ref, localPrefix), remotePrefix)
 }
 
 // baseOf compares a worktree with the default branch, or on that branch with its upstream. A branch may have been cut from
@@ -35,9 +52,11 @@ func (r Runner) baseOf(s status) (base, error) {
 	if err != nil {
 		return base{}, err
 	}
-	best := base{fork: s.commit}
-	for _, ref := range refs.bases(r.defaultBranch(refs), s.branch) {
-		b := base{ref: ref, fork: s.commit}
+	name := r.defaultBranch(refs)
+	best := base{fork: s.commit, defaultBranch: name, onDefault: s.branch == name, pushed: refs.pushed(name, s.branch)}
+	for _, ref := range refs.bases(name, s.branch) {
+		b := best
+		b.ref = ref
 		counts, err := r.Text("rev-list", "--left-right", "--count", ref+"..."+s.commit, "--")
 		if err != nil {
 			return base{}, err

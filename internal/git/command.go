@@ -62,6 +62,15 @@ func (r Runner) WithSetting(key, value string) Runner {
 	return r
 }
 
+// MusterEmail is the address in the commits that muster makes.
+const MusterEmail = "muster@localhost"
+
+// AsMuster returns the same runner, whose commits are muster's.
+func (r Runner) AsMuster() Runner {
+	return r.WithEnv("GIT_AUTHOR_NAME=muster", "GIT_AUTHOR_EMAIL="+MusterEmail,
+		"GIT_COMMITTER_NAME=muster", "GIT_COMMITTER_EMAIL="+MusterEmail)
+}
+
 // WithoutRepository drops from an environment what git sets for its hooks and aliases.
 // Those entries would send any later git to that repository, wherever it runs.
 // It also undoes ScratchLFS, so that no committed file is stored only there.
@@ -189,6 +198,27 @@ func (r Runner) Holds(commit, ancestor string) bool {
 	return commit == ancestor || r.Do("merge-base", "--is-ancestor", ancestor, commit) == nil
 }
 
+// Attribute returns the value of one attribute for some paths.
+func (r Runner) Attribute(name string, paths []string) (map[string]string, error) {
+	out, err := r.Feed(strings.Join(paths, "\x00"), "check-attr", "-z", "--stdin", name)
+	values := map[string]string{}
+	for answer := range slices.Chunk(strings.Split(out, "\x00"), 3) {
+		if len(answer) == 3 {
+			values[answer[0]] = answer[2]
+		}
+	}
+	return values, err
+}
+
+// TriesMerges reports whether a version of git has `merge-tree --stdin`, which came in 2.39.
+func TriesMerges(version string) bool { return !olderThan(version, 2, 39) }
+
+func olderThan(version string, leastMajor, leastMinor int) bool {
+	var major, minor int
+	_, err := fmt.Sscanf(version, "git version %d.%d", &major, &minor)
+	return err == nil && (major < leastMajor || major == leastMajor && minor < leastMinor)
+}
+
 // The oldest git that muster is tested with.
 const (
 	leastMajor = 2
@@ -203,9 +233,7 @@ func Version() (string, error) {
 		return "", fmt.Errorf("%s: %w", need, err)
 	}
 	version := text.Line(string(out))
-	var major, minor int
-	_, err = fmt.Sscanf(version, "git version %d.%d", &major, &minor)
-	if err == nil && (major < leastMajor || major == leastMajor && minor < leastMinor) {
+	if olderThan(version, leastMajor, leastMinor) {
 		return version, fmt.Errorf("%s, and this is %s", need, version)
 	}
 	return version, nil

@@ -3,6 +3,7 @@ package git
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,6 +17,9 @@ import (
 	"muster/internal/disk"
 )
 
+// CheckKey is the setting that holds a repository's check.
+const CheckKey = "muster.check"
+
 // longestLook allows for a huge checkout with a cold cache.
 const longestLook = 20 * time.Second
 
@@ -25,6 +29,9 @@ type onlooker struct {
 	Runner
 	// unfiltered names the filters that are off.
 	unfiltered []string
+	// drivers are the settings that hold merge drivers' commands, and settings all there are.
+	drivers  []string
+	settings []Setting
 	// untracked is "no" where the user has git list no untracked files, as in a home under git, and else "all".
 	untracked string
 }
@@ -35,9 +42,12 @@ func newOnlooker(ctx context.Context, top string) (onlooker, error) {
 	r = r.WithEnv("GIT_CEILING_DIRECTORIES=" + filepath.Dir(top))
 	r = r.WithSetting("diff.autoRefreshIndex", "false").WithSetting("protocol.allow", "never")
 	settings, err := r.Settings()
-	o := onlooker{untracked: "all"}
+	o := onlooker{untracked: "all", settings: settings}
 	o.Runner, o.unfiltered = r.InLittleMemory().withoutLocalFilters(settings)
 	for _, s := range settings {
+		if s.IsMergeDriver() {
+			o.drivers = append(o.drivers, s.Key)
+		}
 		if s.Key != "status.showuntrackedfiles" {
 			continue
 		}
@@ -71,40 +81,56 @@ func (o onlooker) countLines(commit string, s status) (string, error) {
 	return o.Text(args...)
 }
 
-// Facts asks git what the worktree at top holds that the default branch does not.
-func Facts(ctx context.Context, top string) (*board.GitFacts, error) {
+// Look asks git what the worktree at top holds that the default branch does not. Its trial merges will write below scratch.
+func Look(ctx context.Context, top, scratch string) (*Work, error) {
 	if !disk.Stat(filepath.Join(CommonDirOf(DirOf(top)), "objects")).Exists() {
 		return nil, fmt.Errorf("%s is not in a git repository", top)
 	}
+	w := &Work{scratch: filepath.Join(scratch, rand.Text())}
 	if BeingPrepared(DirOf(top)) {
-		return &board.GitFacts{}, nil
+		return w, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, longestLook)
 	defer cancel()
-	r, err := newOnlooker(ctx, top)
-	if err != nil {
+	var err error
+	if w.git, err = newOnlooker(ctx, top); err != nil {
 		return nil, err
 	}
-	status, err := r.status()
-	if err != nil {
+	if w.status, err = w.git.status(); err != nil {
 		return nil, err
 	}
-	base, err := r.baseOf(status)
-	if err != nil {
+	if w.base, err = w.git.baseOf(w.status); err != nil {
 		return nil, err
 	}
-	facts := &board.GitFacts{Ahead: base.ahead, Behind: base.behind, Changed: len(status.changed), Untracked: len(status.untracked)}
-	facts.NewLines = countNewLines(top, status.untracked)
-	if facts.Ahead == 0 && facts.Changed == 0 {
-		return facts, nil
+	w.Head, w.Pushed = w.status.commit, pushedAs(w.base.pushed, w.git.settings)
+	return w, w.count()
+}
+
+func (w *Work) count() error {
+	f, s := &w.Facts, w.status
+	*f = board.GitFacts{Ahead: w.base.ahead, Behind: w.base.behind, Changed: len(s.changed), Untracked: len(s.untracked)}
+	f.NewLines = countNewLines(w.git.dir, s.untracked)
+	f.OnBranch, f.HasCheck = !w.base.onDefault, valueOf(w.git.settings, CheckKey) != ""
+	isClean := f.Changed+f.Untracked == 0
+	if f.Ahead == 0 && f.Changed == 0 {
+		f.Landed = isClean && w.base.ref != "" && !w.base.onDefault && w.git.holdsOwnCommit(s)
+		return nil
 	}
-	counts, err := r.countLines(base.fork, status)
-	if err != nil {
-		return nil, err
+	counts, err := w.git.countLines(w.base.fork, s)
+	f.Insertions, f.Deletions = ParseNumstat(counts)
+	f.Landed = f.Ahead > 0 && f.Behind > 0 && isClean && w.git.hasLanded(w.base, s.commit)
+	return err
+}
+
+// holdsOwnCommit tells a branch that was merged from one that has yet to do anything.
+func (o onlooker) holdsOwnCommit(s status) bool {
+	last, _ := o.Text("log", "--walk-reflogs", "-1", "--format=%H", "--grep-reflog=^commit", localPrefix+s.branch, "--")
+	if last == "" || o.Holds(s.commit, last) {
+		return last != ""
 	}
-	facts.Insertions, facts.Deletions = ParseNumstat(counts)
-	facts.Landed = facts.Ahead > 0 && facts.Changed+facts.Untracked == 0 && r.hasLanded(base, status.commit)
-	return facts, nil
+	// A rebase has given it another id.
+	missing, err := o.Text("rev-list", "--cherry-pick", "--right-only", "-1", s.commit+"..."+last, "--")
+	return err == nil && missing == ""
 }
 
 // hasLanded reports whether the base has each file that a branch has changed just as the branch has it, as after a squash.
@@ -167,7 +193,12 @@ type status struct {
 	changed, untracked []string
 	// placed are the tracked files that only the worktree's set-up has changed.
 	placed []string
+	// renamed are the old names of some of the changed.
+	renamed []string
 }
+
+// paths returns all that differ from the commit.
+func (s status) paths() []string { return slices.Concat(s.renamed, s.changed, s.untracked) }
 
 // exclusions returns the pathspecs that keep those out of a diff.
 func (s status) exclusions() (pathspecs []string) {
@@ -203,6 +234,7 @@ func parseStatus(entries []string, placed Placed) status {
 		case kind == "2":
 			s.changed = append(s.changed, path)
 			i++ // The next entry is the file's old name.
+			s.renamed = append(s.renamed, entries[i:min(i+1, len(entries))]...)
 		}
 	}
 	return s

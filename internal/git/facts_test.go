@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"reflect"
 	"strings"
 	"sync"
 	"testing"
@@ -30,6 +31,13 @@ func onMain(t *testing.T) *stage.Stage {
 	s.Repository()
 	runIn(s, s.Repo, "git branch -M main")
 	return s
+}
+
+func counts(s *stage.Stage) *board.GitFacts {
+	work, err := git.Look(s.T.Context(), s.Repo, s.Root+"/trials")
+	s.Check(err)
+	work.Facts.OnBranch = false
+	return &work.Facts
 }
 
 func TestFacts(t *testing.T) {
@@ -92,9 +100,8 @@ func TestFacts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := onMain(t)
 			runIn(s, s.Repo, commands+c.script)
-			got, err := git.Facts(t.Context(), s.Repo)
-			s.Check(err)
-			if *got != c.want {
+			got := counts(s)
+			if !reflect.DeepEqual(*got, c.want) {
 				t.Errorf("got %+v, want %+v", *got, c.want)
 			}
 			if review := review(s); (review != "") != got.HasWork() {
@@ -108,9 +115,8 @@ func TestAFileWhoseFilterIsOffCountsNoLines(t *testing.T) {
 	s := onMain(t)
 	runIn(s, s.Repo, `git config filter.f.clean cksum; echo 'big filter=f' > .gitattributes; seq 50 > big; git add .; git commit -qm Big
 		echo 51 >> big; echo 4 >> file`)
-	got, err := git.Facts(t.Context(), s.Repo)
-	s.Check(err)
-	if want := (board.GitFacts{Changed: 2, Insertions: 1}); *got != want {
+	got := counts(s)
+	if want := (board.GitFacts{Changed: 2, Insertions: 1}); !reflect.DeepEqual(*got, want) {
 		t.Errorf("got %+v, want %+v", *got, want)
 	}
 }
@@ -173,7 +179,7 @@ func TestLookingRunsNoProgramOfTheRepositoryAndLeavesItsIndex(t *testing.T) {
 			git config "$key" "$p $key"
 		done`)
 	index := disk.Stat(s.Repo + "/.git/index")
-	_, err := git.Facts(t.Context(), s.Repo)
+	_, err := git.Look(t.Context(), s.Repo, t.TempDir())
 	s.Check(err)
 	review(s)
 	if ran, err := os.ReadFile(s.Home + "/ran"); err == nil {
@@ -202,7 +208,7 @@ func TestGitAddNeverMeetsALock(t *testing.T) {
 	defer stop()
 	looking.Go(func() {
 		for ctx.Err() == nil {
-			_, err := git.Facts(t.Context(), s.Repo)
+			_, err := git.Look(t.Context(), s.Repo, t.TempDir())
 			if err := errors.Join(err, git.Review(t.Context(), s.Repo, io.Discard)); err != nil {
 				t.Error(err)
 			}

@@ -2,7 +2,7 @@
 // files (gitrepository-layout(5)), so that following a checkout costs one stat
 // and takes no lock.
 //
-// Find is the entry point for that. A Runner runs git itself, as Facts and Review do for any worktree.
+// Find is the entry point for that. A Runner runs git itself, as Look and Review do for any worktree.
 package git
 
 import (
@@ -172,7 +172,7 @@ type History int64
 
 // History costs a few stats, and starts no git.
 func (c *Checkout) History() (h History) {
-	for _, file := range c.historyFiles() {
+	for _, file := range append(slices.Clip(c.historyFiles()), c.commonDir+"/"+remotePrefix+"origin/"+c.Place.Branch) {
 		stamp := disk.Stat(file)
 		h += History(stamp.ModTime + stamp.Size + int64(stamp.Inode))
 	}

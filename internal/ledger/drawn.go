@@ -116,7 +116,7 @@ func (row *Row) agent(id string) *board.Agent {
 		StartedAt: t.StartedAt,
 		UpdatedAt: t.UpdatedAt,
 		Thread:    t.Thread, Task: t.ID, Active: row.active(), Denied: len(t.Denied), Branch: text.Line(t.Branch),
-		Context: t.Context, Usage: row.usage(), Warning: text.Line(t.Warning()),
+		Context: t.Context, Usage: row.usage(), Warning: text.Line(t.Warning()), Worktree: t.Worktree,
 	}
 	if check := t.LastCheck(); check != nil {
 		a.Check = check.State

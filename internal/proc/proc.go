@@ -16,7 +16,8 @@ const maxDepth = 64
 // Info describes a live process.
 type Info struct {
 	Process
-	Parent int
+	// Group is its process group.
+	Parent, Group int
 	// Name is the command's name as the kernel has it, cut to 15 bytes or so.
 	Name string
 	// Stopped means that a signal has suspended it.

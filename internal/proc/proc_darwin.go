@@ -27,6 +27,7 @@ func Lookup(pid int) (Info, bool) {
 	return Info{
 		Process:    Process{PID: int(k.Proc.P_pid), Start: uint64(k.Proc.P_starttime.Nano())},
 		Parent:     int(k.Eproc.Ppid),
+		Group:      int(k.Eproc.Pgid),
 		Name:       unix.ByteSliceToString(k.Proc.P_comm[:]),
 		Stopped:    k.Proc.P_stat == stopped,
 		NoTerminal: k.Eproc.Tdev == -1 || k.Eproc.Tpgid == 0,

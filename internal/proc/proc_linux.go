@@ -36,7 +36,7 @@ func readSmall(path string, buf []byte) []byte {
 // parseStat reads a line of proc_pid_stat(5). The name can hold blanks and brackets.
 func parseStat(pid int, stat []byte) (Info, bool) {
 	// These count the fields after the name.
-	const state, parent, terminal, start = 0, 1, 4, 19
+	const state, parent, group, terminal, start = 0, 1, 2, 4, 19
 	open := bytes.IndexByte(stat, '(')
 	end := bytes.LastIndexByte(stat, ')')
 	if open < 0 || end < open {
@@ -47,10 +47,12 @@ func parseStat(pid int, stat []byte) (Info, bool) {
 		return Info{}, false
 	}
 	ppid, _ := strconv.Atoi(string(fields[parent]))
+	pgid, _ := strconv.Atoi(string(fields[group]))
 	ticks, _ := strconv.ParseUint(string(fields[start]), 10, 64)
 	return Info{
 		Process:    Process{PID: pid, Start: ticks},
 		Parent:     ppid,
+		Group:      pgid,
 		Name:       string(stat[open+1 : end]),
 		Stopped:    fields[state][0] == 'T',
 		NoTerminal: string(fields[terminal]) == "0",

@@ -24,7 +24,8 @@ func (s Set) Serves(process proc.Info) bool {
 	return p.Serves != nil && p.Serves(process)
 }
 
-func (s Set) isDaemon(process proc.Info) bool {
+// IsDaemon reports whether a process is a shared server that outlives whatever started it.
+func (s Set) IsDaemon(process proc.Info) bool {
 	p, _ := s.Of(process)
 	return p.IsDaemon != nil && p.IsDaemon(process)
 }
@@ -67,7 +68,7 @@ func (s Set) Ancestors(p proc.Process) []proc.Process {
 func (s Set) TaskOf(pid int) string {
 	for process := range proc.Lineage(pid) {
 		id := proc.Supervises(process.PID)
-		if id != "" || s.isDaemon(process) {
+		if id != "" || s.IsDaemon(process) {
 			return id
 		}
 	}

@@ -50,6 +50,8 @@ type Spec struct {
 
 	// In a window that muster opens.
 	Terminal Terminal
+	// ResumeDropsPrompt means that a resumed agent takes a prompt only from its relay.
+	ResumeDropsPrompt bool
 	// Limits are the flags that narrow what it may do. A record keeps those that its session had.
 	Limits Flags
 

@@ -95,13 +95,15 @@ func copyAll[T any](items []*T, copyOf func(*T) *T) []*T {
 
 func (h Host) card(card *board.Card) *board.Card {
 	return &board.Card{
-		Host:       string(h),
-		Name:       board.FolderName(card.Name),
-		Label:      safeLabel(card.Label),
-		Branch:     text.Line(card.Branch),
-		Repository: safeLabel(card.Repository),
-		Git:        safeGit(card.Git),
-		Sessions:   copyAll(card.Sessions, h.session),
+		Host:        string(h),
+		Name:        board.FolderName(card.Name),
+		Label:       safeLabel(card.Label),
+		Branch:      text.Line(card.Branch),
+		Repository:  safeLabel(card.Repository),
+		Git:         safeGit(card.Git),
+		Check:       safeCheck(card.Check),
+		PullRequest: safePull(card.PullRequest),
+		Sessions:    copyAll(card.Sessions, h.session),
 	}
 }
 
@@ -225,11 +227,50 @@ func safeGit(g *board.GitFacts) *board.GitFacts {
 	if g == nil {
 		return nil
 	}
+	var conflicts []board.Conflict
+	for _, c := range g.Conflicts {
+		conflict := board.Conflict{With: text.Line(c.With), Sibling: c.Sibling}
+		for _, file := range c.Files {
+			conflict.Files = append(conflict.Files, safeLabel(file))
+		}
+		conflicts = append(conflicts, conflict)
+	}
 	return &board.GitFacts{
+		Landed: g.Landed, Conflicts: conflicts,
 		Ahead: safeCount(g.Ahead), Behind: safeCount(g.Behind),
 		Changed: safeCount(g.Changed), Untracked: safeCount(g.Untracked),
 		Insertions: safeCount(g.Insertions), Deletions: safeCount(g.Deletions), NewLines: safeCount(g.NewLines),
 	}
+}
+
+func isCheckState(state board.CheckState) bool {
+	return state == board.CheckRunning || state == board.CheckPassed || state == board.CheckFailed
+}
+
+func safeCheck(c *board.Check) *board.Check {
+	if c == nil || !isCheckState(c.State) {
+		return nil
+	}
+	return &board.Check{State: c.State, Stale: c.Stale, EndedAt: safeTime(c.EndedAt)}
+}
+
+func safePull(p *board.PullRequest) *board.PullRequest {
+	if p == nil {
+		return nil
+	}
+	safe := &board.PullRequest{
+		Number: safeCount(p.Number), URL: text.Line(p.URL), State: board.PullState(text.Line(string(p.State))),
+		Review: board.Review(text.Line(string(p.Review))), Conflicting: p.Conflicting, Stale: p.Stale,
+	}
+	if isCheckState(p.Checks) {
+		safe.Checks = p.Checks
+	}
+	for _, run := range p.Runs {
+		if isCheckState(run.State) {
+			safe.Runs = append(safe.Runs, board.CheckRun{Name: text.Line(run.Name), State: run.State, URL: text.Line(run.URL)})
+		}
+	}
+	return safe
 }
 
 func safeContext(c session.Context) session.Context {

@@ -153,6 +153,9 @@ func checkGit() provider.Finding {
 	if err != nil {
 		return provider.Advice.WithFix(err.Error(), "install a newer git, or cards have no counts and tasks no worktrees")
 	}
+	if !git.TriesMerges(version) {
+		return provider.Advice.WithFix(version+" is too old for trial merges, so cards show no conflicts", "install git 2.39 or later")
+	}
 	return provider.Fine.Finding(version)
 }
 

@@ -38,7 +38,7 @@ func (s Store) PruneLocks(now time.Time, keep func(name string) bool) {
 
 // PruneLeftovers prunes the areas whose entries go by their age alone.
 func (s Store) PruneLeftovers(now time.Time) {
-	for _, area := range []Area{Outputs, ChildFiles, Trash, Inboxes, Meters, Cursors, Figures, Drafts, scratch} {
+	for _, area := range []Area{Outputs, ChildFiles, Trash, Inboxes, Meters, Cursors, Figures, Drafts, Checks, Pulls, Trials, scratch} {
 		s.Prune(area, now, func(string) bool { return false })
 	}
 }

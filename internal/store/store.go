@@ -57,6 +57,7 @@ var (
 	Drafts     = Area{"drafts", 90 * day}
 	Outputs    = Area{"output", 30 * day}
 	ChildFiles = Area{"launch", 30 * day}
+	Checks     = Area{"checks", 30 * day}
 	Trash      = Area{"trash", 7 * day}
 	Meters     = Area{"cache/meters", 7 * day}
 	Cursors    = Area{"cache/cursors", 7 * day}
@@ -70,6 +71,8 @@ var (
 	Visits    = Area{"cache/visits", session.Linger}
 	Alerts    = Area{"cache/alerts", session.Linger}
 	Undo      = Area{"cache/undo", session.Linger}
+	Pulls     = Area{"cache/pulls", session.Linger}
+	Trials    = Area{"cache/trials", session.Linger}
 	Trails    = Area{"cache/trails", session.Linger}
 
 	Sessions    = Area{"sessions", briefly}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"muster/internal/alive"
 	"muster/internal/board"
 	"muster/internal/delegate"
 	"muster/internal/launch"
@@ -24,6 +25,9 @@ import (
 
 // patience bounds all that one prompt asks of an agent.
 const patience = 30 * time.Second
+
+// startPoll is how often a resumed agent is asked whether it takes prompts yet.
+const startPoll = 200 * time.Millisecond
 
 // Talker implements board.Talker.
 type Talker struct {
@@ -67,8 +71,7 @@ func (t Talker) send(ctx context.Context, s board.Subject, prompt string) (d boa
 		task, err := t.Tasks.ContinueAsPerson(ctx, s.Agent.Task, prompt)
 		return board.Delivery{Outcome: board.Sent, Task: task}, err
 	case s.Session.State == session.Exited:
-		pane, err := t.Launcher.ResumeWith(ctx, s.Session.ID, prompt)
-		return board.Delivery{Outcome: board.Sent, Pane: pane, Resumed: err == nil}, err
+		return t.resume(ctx, s.Session, prompt)
 	}
 	if err := t.checkUnchanged(s.Session); err != nil {
 		return d, err
@@ -79,6 +82,34 @@ func (t Talker) send(ctx context.Context, s board.Subject, prompt string) (d boa
 		d.Buffered = tmux.Tmux{Socket: s.Session.Server.Socket}.Copy(prompt) == nil
 	}
 	return d, err
+}
+
+// resume reopens a conversation with a prompt.
+func (t Talker) resume(ctx context.Context, s *board.Session, prompt string) (d board.Delivery, err error) {
+	d.Outcome = board.Sent
+	if !t.Providers.Get(s.Provider).ResumeDropsPrompt {
+		d.Pane, err = t.Launcher.ResumeWith(ctx, s.ID, prompt)
+		d.Resumed = err == nil
+		return d, err
+	}
+	if d.Pane, err = t.Launcher.ResumeWith(ctx, s.ID, ""); err != nil {
+		return d, err
+	}
+	d.Resumed = true
+	// No event says when its plugin is ready.
+	for ; ctx.Err() == nil; time.Sleep(startPoll) {
+		for _, o := range alive.Sessions(t.Store, t.Providers) {
+			if o.Pane.ID != d.Pane {
+				continue
+			}
+			_, err := relay.Give(ctx, t.Store, o.Process, relay.Order{Kind: relay.Prompt, Thread: s.Thread, Text: prompt})
+			if err == nil || errors.Is(err, board.ErrUnconfirmed) {
+				return d, err
+			}
+		}
+	}
+	d.Buffered = t.Launcher.Asker.Tmux().Copy(prompt) == nil
+	return d, errors.New("it was resumed, but muster's plugin did not answer there")
 }
 
 // checkUnchanged refuses a session that is no longer in the conversation in which it was shown. A plugin looks once more.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode"
@@ -182,4 +183,12 @@ func NameFor(prompt string) string {
 			return slices.Contains([]string{"a", "an", "the", "please", "to", "of", "for", "in", "and"}, word)
 		})
 	return cmp.Or(Dashed(strings.Join(words[:min(len(words), mostWords)], " "), longest), "work")
+}
+
+// Plural writes a count with its noun.
+func Plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
 }

@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/hex"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -53,8 +55,38 @@ func (a Asker) Start(job Job, env Environment) (pane, input string, err error) {
 	cmd.Stdin = bytes.NewReader(job.Input)
 	if pane, err = output(cmd, commands[1][0]); err != nil {
 		t.DropInput(input)
+	} else if job.Pane == "" {
+		// Without its mark, the pane is only left open.
+		_, _ = t.run(command{"set-option", "-p", "-t", pane, openedOption, hex.EncodeToString([]byte(job.Dir))})
 	}
 	return pane, input, err
+}
+
+// openedOption marks a pane that muster has opened, with the folder that it was for.
+const openedOption = "@muster-opened"
+
+// OpenedPane is one that muster has opened for a folder.
+type OpenedPane struct {
+	Socket, ID, Dir string
+	PID             int
+}
+
+// OpenedPanes lists them. A server that does not answer has none.
+func (t Tmux) OpenedPanes() (panes []OpenedPane) {
+	out, _ := t.run(command{"list-panes", "-a", "-F", "#{pane_id} #{pane_pid} #{" + openedOption + "}"})
+	for line := range strings.Lines(out) {
+		pane := OpenedPane{Socket: t.Socket}
+		if _, err := fmt.Sscanf(line, "%s %d %x", &pane.ID, &pane.PID, &pane.Dir); err == nil && !slices.Contains(panes, pane) {
+			panes = append(panes, pane)
+		}
+	}
+	return panes
+}
+
+// Close ends the pane, and so its window unless that has others.
+func (p OpenedPane) Close() error {
+	_, err := Tmux{Socket: p.Socket}.run(command{"kill-pane", "-t", p.ID})
+	return err
 }
 
 // sessionFor returns the id of the session with a window's name for it, or else of the asker's. It is "" for tmux's own choice.

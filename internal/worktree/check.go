@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
+
+	"muster/internal/git"
 )
 
-const checkKey = "muster.check"
-
 // CheckScript returns the repository's muster.check, as the user's checkout has it.
-func (w Worktree) CheckScript() (Script, error) { return scriptOf(w.settings(), checkKey) }
+func (w Worktree) CheckScript() (Script, error) { return scriptOf(w.settings(), git.CheckKey) }
 
 // Checking says how a check is to be run.
 type Checking struct {

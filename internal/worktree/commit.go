@@ -288,7 +288,7 @@ func (w Worktree) catchUp(p plan) (events []string, err error) {
 	if p.headRef != w.ref() {
 		events = append(events, "HEAD was left "+p.whereHeadIs()+". "+
 			"The worktree is back on the branch "+w.Branch+", which has any work that was done there.")
-		err = asMuster(w.plain()).Do("symbolic-ref", "-m", "checkout: back to the task's branch", "HEAD", w.ref())
+		err = w.plain().AsMuster().Do("symbolic-ref", "-m", "checkout: back to the task's branch", "HEAD", w.ref())
 	}
 	if err == nil && p.operation == merging {
 		if len(p.kept.all(keptParent)) == 0 {

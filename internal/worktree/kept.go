@@ -92,7 +92,7 @@ func (w Worktree) updateRefs(updates ...refUpdate) error {
 	}
 	update := func() error {
 		r := w.repository().WithSetting("core.filesRefLockTimeout", "2000")
-		_, err := asMuster(r).Feed(input.String(), "update-ref", "--no-deref", "-m", keepReason, "--stdin")
+		_, err := r.AsMuster().Feed(input.String(), "update-ref", "--no-deref", "-m", keepReason, "--stdin")
 		return err
 	}
 	if update() == nil {

@@ -129,24 +129,12 @@ func filteredBy(r git.Runner, paths []string, name *regexp.Regexp) (map[string]b
 	for _, s := range settings {
 		matches[s.Filter()] = s.Filter() != "" && name.MatchString(s.Filter())
 	}
-	filterOf, err := attribute(r, "filter", paths)
+	filterOf, err := r.Attribute("filter", paths)
 	filtered := map[string]bool{}
 	for path, filter := range filterOf {
 		filtered[path] = matches[filter]
 	}
 	return filtered, errors.Join(settingsErr, err)
-}
-
-// attribute returns the value of one attribute for some paths.
-func attribute(r git.Runner, name string, paths []string) (map[string]string, error) {
-	out, err := r.Feed(strings.Join(paths, "\x00"), "check-attr", "-z", "--stdin", name)
-	values := map[string]string{}
-	for answer := range slices.Chunk(strings.Split(out, "\x00"), 3) {
-		if len(answer) == 3 {
-			values[answer[0]] = answer[2]
-		}
-	}
-	return values, err
 }
 
 // isBorrowed reports whether a path is a link that leads into the user's checkout, or out of the worktree

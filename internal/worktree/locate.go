@@ -114,7 +114,7 @@ func (w Worktree) branchHasAnothersWork() bool {
 	case last == w.Base || !r.Holds(tip, last):
 		return true
 	}
-	byMuster, _ := r.Text("rev-list", "-1", "--author="+musterEmail, last+".."+tip, "--")
+	byMuster, _ := r.Text("rev-list", "-1", "--author="+git.MusterEmail, last+".."+tip, "--")
 	return byMuster != ""
 }
 

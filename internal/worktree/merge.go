@@ -119,7 +119,7 @@ func (m merger) setUp(r git.Runner, gitDir, ours, theirs string) error {
 		if err := os.Mkdir(gitDir+"/reftable", 0o700); err != nil {
 			return err
 		}
-		_, err = asMuster(r).Feed("update HEAD "+ours+"\nupdate "+theirLabel+" "+theirs+"\n", "update-ref", "--no-deref", "--stdin")
+		_, err = r.AsMuster().Feed("update HEAD "+ours+"\nupdate "+theirLabel+" "+theirs+"\n", "update-ref", "--no-deref", "--stdin")
 	}
 	if err != nil {
 		return err
@@ -129,7 +129,7 @@ func (m merger) setUp(r git.Runner, gitDir, ours, theirs string) error {
 
 // startMerge merges a commit into the files and the index, and stops before the commit.
 func startMerge(r git.Runner, commit string) error {
-	return asMuster(r).Do("merge", "--quiet", "--no-commit", "--no-ff", "--no-squash", "--no-stat", "--no-log",
+	return r.AsMuster().Do("merge", "--quiet", "--no-commit", "--no-ff", "--no-squash", "--no-stat", "--no-log",
 		"--no-autostash", "--no-verify-signatures", commit)
 }
 

@@ -70,7 +70,7 @@ func (v view) checkDrivers(changes []change, commits []string) error {
 	if len(drivers) == 0 {
 		return nil
 	}
-	driverOf, err := attribute(v.git, "merge", pathsOf(changes))
+	driverOf, err := v.git.Attribute("merge", pathsOf(changes))
 	if err != nil {
 		return err
 	}

@@ -69,9 +69,9 @@ func TestWhatPreparingPutThereIsNoChange(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := rigOn(stageBeside(t), setUp)
 			equal(t, "the source", r.Read(r.w.Path+"/made"), r.Repo+"\n")
-			facts, err := git.Facts(t.Context(), r.w.Path)
+			seen, err := git.Look(t.Context(), r.w.Path, t.TempDir())
 			r.Check(err)
-			equal(t, "whether its card shows work", facts.HasWork(), false)
+			equal(t, "whether its card shows work", seen.Facts.HasWork(), false)
 			work := r.child(c.script)
 			equal(t, "the work", r.changed(work), c.changed)
 			equal(t, "what is left", len(work.Left), 0)

@@ -89,8 +89,8 @@ func TestABranchWhoseReflogHasExpiredIsKnownByItsCommits(t *testing.T) {
 	for script, ours := range map[string]bool{
 		"":  true,
 		add: true,
-		"export GIT_AUTHOR_EMAIL=" + musterEmail + "; " + add: false,
-		"git branch -f muster/g/a main; " + add:               false,
+		"export GIT_AUTHOR_EMAIL=" + git.MusterEmail + "; " + add: false,
+		"git branch -f muster/g/a main; " + add:                   false,
 	} {
 		r := newRig(t, "")
 		r.child(`touch n`)

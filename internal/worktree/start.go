@@ -9,8 +9,15 @@ import (
 	"muster/internal/git"
 )
 
-// startMessage is that of the commits that muster makes for a worktree to start from.
-const startMessage = "Where a task starts"
+// commitStart dates a commit for a worktree to start from as its parent. So tasks that start from the same files share it,
+// and git can tell their work from those.
+func commitStart(r git.Runner, tree, parent string) (string, error) {
+	date, err := r.Text("log", "-1", "--format=%cI", parent, "--")
+	if err != nil {
+		return "", err
+	}
+	return commitTree(r.WithEnv("GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date), git.StartMessage, tree, parent)
+}
 
 // Checkout returns the user's own working tree at top.
 func Checkout(top string) Worktree { return Worktree{Path: top, GitDir: git.DirOf(top), Source: top} }
@@ -35,7 +42,7 @@ func (w Worktree) Freeze(head string) (commit string, left []Left, err error) {
 	if s.tree == r.TreeOf(head) {
 		return head, s.left, nil
 	}
-	commit, err = commitTree(r, startMessage, s.tree, head)
+	commit, err = commitStart(r, s.tree, head)
 	return commit, s.left, err
 }
 
@@ -50,7 +57,7 @@ func (w Worktree) MoveToBase() error {
 // startsFromMuster reports whether the base is a commit that Freeze or BaseAfter has made.
 func (w Worktree) startsFromMuster() bool {
 	made, _ := w.repository().Text("log", "-1", "--no-show-signature", "--format=%ae %s", w.Base, "--")
-	return made == musterEmail+" "+startMessage
+	return made == git.MusterEmail+" "+git.StartMessage
 }
 
 // Predecessor is another worktree's work, from which a worktree starts.
@@ -74,7 +81,7 @@ func (w Worktree) BaseAfter(predecessors []Predecessor) (string, error) {
 	if _, err := v.take(w.Base, predecessors); err != nil || v.tree == before {
 		return w.Base, err
 	}
-	return commitTree(r, startMessage, v.tree, w.Base)
+	return commitStart(r, v.tree, w.Base)
 }
 
 // take merges into the view's tree what it lacks of some predecessors' work. head is the commit under that tree.

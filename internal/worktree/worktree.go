@@ -1,5 +1,5 @@
 // Package worktree makes, commits, compares, applies and removes git worktrees. git is its oracle: applying gives the
-// files that `git merge` would, or changes nothing, and whatever is removed can be had back. It runs no git hook.
+// files that `git merge` would, or changes nothing, and whatever is removed can be had back. Only landing runs git hooks.
 //
 //	add.go, locate.go          making one, and finding it again
 //	start.go                   starting from a working tree as it lies, and from other worktrees' work
@@ -11,6 +11,7 @@
 //	own.go, diff.go            telling that work from what was merged in, and showing it
 //	apply.go                   merging it (merge.go) with another working tree (target.go), all or nothing (install.go)
 //	settle.go                  the way out of a conflict
+//	land.go                    committing and merging a person's, with their own git and hooks
 //	remove.go, landed.go       taking the worktree and its branch away, with a way back (kept.go)
 package worktree
 
@@ -97,14 +98,7 @@ func commitTree(r git.Runner, message, tree string, parents ...string) (string, 
 			args = append(args, "-p", parent)
 		}
 	}
-	return asMuster(r).Feed(message+"\n", args...)
-}
-
-const musterEmail = "muster@localhost"
-
-func asMuster(r git.Runner) git.Runner {
-	return r.WithEnv("GIT_AUTHOR_NAME=muster", "GIT_AUTHOR_EMAIL="+musterEmail,
-		"GIT_COMMITTER_NAME=muster", "GIT_COMMITTER_EMAIL="+musterEmail)
+	return r.AsMuster().Feed(message+"\n", args...)
 }
 
 // lockDir waits for a folder's lock, which is held until the file is closed.

@@ -13,7 +13,7 @@ import (
 	"muster/test/stage"
 )
 
-// hugeWorktrees makes worktrees of a repository of 50,000 files, each with one file of its own.
+// hugeWorktrees makes worktrees of a repository of 50,000 files, each with its own content for one new file.
 // Their files are hard links, so that one index serves them all.
 func (r rig) hugeWorktrees(names []string) {
 	for n := range 50_000 {
@@ -24,7 +24,7 @@ func (r rig) hugeWorktrees(names []string) {
 		worktree := r.Root + "/" + name
 		r.Run("git", "worktree", "add", "-q", "--no-checkout", worktree)
 		r.Run("cp", "-al", "src", worktree)
-		r.Write(worktree+"/new", "new\n")
+		r.Write(worktree+"/new", name+"\n")
 	}
 	// Each link has changed the files' times.
 	r.Run("git", "update-index", "--refresh")
@@ -63,10 +63,13 @@ func BenchmarkGit(b *testing.B) {
 		agents = append(agents, a)
 	}
 	huge := r.open()
-	r.shown(huge.pane, "1 untracked")
-	for before := -1; before != started(); time.Sleep(5 * time.Second) {
-		before = started()
+	r.shown(huge.pane, "conflicts")
+	settle := func() {
+		for before := -1; before != started(); time.Sleep(3 * time.Second) {
+			before = started()
+		}
 	}
+	settle()
 	atRest := started()
 	time.Sleep(rest)
 	judge(b, "Starts of git, 20 idle worktrees of 50,000 files", float64(started()-atRest), 0, "", fmt.Sprint(atRest, " at the start"))
@@ -84,4 +87,21 @@ func BenchmarkGit(b *testing.B) {
 	}
 	t := medians(41, press(huge), press(none))
 	ratio(b, "Key to screen while git looks, against no git", t[0], t[1], 1.5)
+
+	cost := func(round int) time.Duration {
+		return huge.cpu(func() {
+			r.Write(agents[0].Dir+"/new", strings.Repeat("changed\n", 100+round))
+			agents[0].Event("Stop", `"last_assistant_message":"It is ready."`)
+			r.Run("git", "-C", agents[0].Dir, "add", "new")
+			settle()
+		})
+	}
+	settle()
+	among20 := medians(3, cost)[0]
+	for _, a := range agents[2:] {
+		a.Kill()
+		r.Check(os.Remove(a.Dir + "/.git"))
+	}
+	settle()
+	ratio(b, "CPU for one worktree's change, 20 that conflict against 2", among20, medians(3, cost)[0], 2)
 }

@@ -230,7 +230,8 @@ func TestAReviewArrivesAsOnePrompt(t *testing.T) {
 	r := New(t, Claude)
 	r.Run("muster", "install")
 	r.Run("sh", "-ec", `seq 30 | sed 's/^/row /' > csv.go; git add .; git commit -qm CSV; sed -i 's/row 16/\tsixteen/' csv.go
-		printf 'a\nb\n' > new.go; printf '#!/bin/sh\nsed -i -e "/sixteen/aRound this." -e "/^> +b/aName it." "$1"' > ~/editor; chmod +x ~/editor`)
+		printf 'a\nb\n' > new.go
+		printf '#!/bin/sh\nsed -i -e "/sixteen/aRound this." -e "/^> +b/aName it." "$1"' > ~/editor; chmod +x ~/editor`)
 	r.Tmux("set-environment", "-g", "EDITOR", r.Path("~/editor"))
 	k := startTalk(r, Claude)
 	const want = "Comments on your changes:\n\ncsv.go:16\n> sixteen\nRound this.\n\nnew.go:2\n> b\nName it."

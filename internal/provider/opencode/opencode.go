@@ -37,6 +37,8 @@ func Spec() *provider.Spec {
 		Report:        p.Report,
 
 		Terminal: p,
+		// 1.x ignores --prompt beside --session.
+		ResumeDropsPrompt: true,
 
 		Installer: p,
 		Registrar: p,
