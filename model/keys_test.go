@@ -10,9 +10,13 @@ import (
 )
 
 func TestTheManualListsTheKeyTable(t *testing.T) {
-	table := "| Key | Does |\n|---|---|\n"
-	for _, b := range model.Keys() {
-		table += fmt.Sprintf("| `%s` | %s |\n", strings.ReplaceAll(b.Help().Key, " ", "` `"), b.Help().Desc)
+	table := "| To | Key | Does |\n|---|---|---|\n"
+	for _, group := range model.Keys() {
+		title := group.Title + " "
+		for _, b := range group.Keys {
+			table += fmt.Sprintf("| %s| `%s` | %s |\n", title, strings.ReplaceAll(b.Help().Key, " ", "` `"), b.Help().Desc)
+			title = ""
+		}
 	}
 	manual, err := os.ReadFile("../docs/dashboard.md")
 	if err != nil {

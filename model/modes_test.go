@@ -18,7 +18,7 @@ func TestHelpAndTheEmptyState(t *testing.T) {
 	d := open(t, 12)
 	d.shows("muster install")
 	d.press("?")
-	d.shows("page down")
+	d.shows("past sessions")
 	d.press("G")
 	d.shows("retried")
 	d.press("q")

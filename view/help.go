@@ -48,19 +48,29 @@ type helpEntry struct {
 	meaning string
 }
 
+// KeyGroup is the keys for one job.
+type KeyGroup struct {
+	Title string
+	Keys  []key.Binding
+}
+
 // Help returns the text of the help page for a screen's width: the keys, then the marks, which a wide screen puts beside them.
-func (t *Theme) Help(bindings []key.Binding, width int) string {
+func (t *Theme) Help(groups []KeyGroup, width int) string {
 	const between = 4
 	wide := width >= wideFrom
 	room := width - 2*gutterCells
 	if wide {
 		room = (room - between) / 2
 	}
-	var entries []helpEntry
-	for _, binding := range bindings {
-		entries = append(entries, helpEntry{span{t.keyLabel(binding), t.accent}, binding.Help().Desc})
+	var sections []string
+	for _, group := range groups {
+		var entries []helpEntry
+		for _, binding := range group.Keys {
+			entries = append(entries, helpEntry{span{t.keyLabel(binding), t.accent}, binding.Help().Desc})
+		}
+		sections = append(sections, t.helpSection(group.Title, entries, room))
 	}
-	keys := t.helpSection("Keys", entries, room)
+	keys := strings.Join(sections, "\n\n")
 	marks := t.helpSection("Marks on a card", t.cardLegend(), room) + "\n\n" + t.helpSection("Marks on a row", t.rowLegend(), room)
 	page := keys + "\n\n" + marks
 	if wide {

@@ -31,7 +31,8 @@ func TestScreensOfManyAgents(t *testing.T) {
 			s.Rows = view.Rows(s.Snapshot, view.Layout{Width: width, Folds: folds})
 			return theme.Frame(s)
 		}
-		for name, text := range map[string]string{"folded": draw(allFolded, 0), "more": draw(nil, 5), "help": theme.Help(hints, width)} {
+		help := theme.Help([]view.KeyGroup{{Title: "Keys", Keys: hints}}, width)
+		for name, text := range map[string]string{"folded": draw(allFolded, 0), "more": draw(nil, 5), "help": help} {
 			t.Run(fmt.Sprint(name, "-", width), func(t *testing.T) { golden.RequireEqual(t, ansi.Strip(text)+"\n") })
 		}
 	}

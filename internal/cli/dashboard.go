@@ -74,7 +74,9 @@ func (a *app) dashboard(ctx context.Context, m *model.Model, f *feed.Feed, obser
 	m.ReadDetail = reader.Read
 	m.ReadEarlier = reader.Earlier
 	m.Drafts = a.store
-	program := tea.NewProgram(m, tea.WithFPS(frameRate), tea.WithoutSignalHandler())
+	screen := &eagerScreen{File: os.Stdout, model: m}
+	defer screen.leave()
+	program := tea.NewProgram(screen, tea.WithOutput(screen), tea.WithFPS(frameRate), tea.WithoutSignalHandler())
 	consumers := []func(board.Snapshot){func(snapshot board.Snapshot) { program.Send(snapshot) }}
 	for _, observe := range observers {
 		consumers = append(consumers, func(snapshot board.Snapshot) {

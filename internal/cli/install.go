@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
@@ -22,6 +23,7 @@ type setupRun struct {
 	*app
 	cmd       *cobra.Command
 	printOnly bool
+	all       bool
 	access    session.Access
 }
 
@@ -32,13 +34,16 @@ func (a *app) installCommand() *cobra.Command {
 		Long: `Add muster's hooks to the agents' settings, and print each file that changes.
 With no name, it does so for each agent on PATH. "mcp" lets those agents
 delegate tasks through muster, and "tmux" binds keys for sidebar, popup and next.
-"statusline" wraps Claude's status line, so that muster learns of cost and rate limits.`,
+"statusline" wraps Claude's status line, so that muster learns of cost and rate limits.
+Typed at a terminal with no name, it offers those three too.`,
 		Example: `  muster install
+  muster install --all
   muster install codex --print`,
 	}
 	run := a.newSetupRun(cmd)
 	const accessHelp = "with mcp, let any agent give a child up to this access: read, edit or full"
 	cmd.Flags().StringVar((*string)(&run.access), "access", "", accessHelp)
+	cmd.Flags().BoolVar(&run.all, "all", false, "also install tmux, mcp and statusline, where they apply")
 	cmd.RunE = func(_ *cobra.Command, targets []string) error { return run.install(targets) }
 	return cmd
 }
@@ -67,6 +72,7 @@ func (a *app) newSetupRun(cmd *cobra.Command) *setupRun {
 }
 
 func (r *setupRun) install(targets []string) error {
+	offers := len(targets) == 0 && !r.printOnly && r.isTyped()
 	if len(targets) == 0 {
 		found, err := r.setup().DefaultTargets()
 		if err != nil {
@@ -74,7 +80,10 @@ func (r *setupRun) install(targets []string) error {
 		}
 		targets = found
 	}
-	if err := r.confirmAccess(targets); err != nil {
+	if r.all || offers {
+		targets = append(targets, r.chooseExtras(targets)...)
+	}
+	if err := cmp.Or(r.cmd.Context().Err(), r.confirmAccess(targets)); err != nil {
 		return err
 	}
 	var failures []error
@@ -88,6 +97,32 @@ func (r *setupRun) install(targets []string) error {
 		failures = append(failures, err)
 	}
 	return errors.Join(failures...)
+}
+
+// isTyped reports whether a person has typed the command. A script may have a terminal too, but starts no job of its own for it.
+func (r *setupRun) isTyped() bool {
+	atTerminal := term.IsTerminal(os.Stdin.Fd()) && term.IsTerminal(os.Stdout.Fd())
+	return atTerminal && syscall.Getpgrp() == os.Getpid() && !r.providers.UnderAgent(os.Getppid(), r.store)
+}
+
+// chooseExtras takes them all, or asks about each that is not installed yet.
+func (r *setupRun) chooseExtras(named []string) (chosen []string) {
+	for _, extra := range r.setup().Extras() {
+		if slices.Contains(named, extra.Target) || r.cmd.Context().Err() != nil {
+			continue
+		}
+		if r.all || !extra.Installed && r.agrees(extra.Question) {
+			chosen = append(chosen, extra.Target)
+		}
+	}
+	return chosen
+}
+
+// agrees takes enter for a yes, and the end of the input for a no.
+func (r *setupRun) agrees(question string) bool {
+	r.cmd.Print(question, " [Y/n] ")
+	line := readLine(r.cmd)
+	return strings.HasSuffix(line, "\n") && slices.Contains([]string{"", "y", "yes"}, strings.ToLower(strings.TrimSpace(line)))
 }
 
 func (r *setupRun) uninstall(targets []string) error {

@@ -106,6 +106,15 @@ func RemoveAll(path string) error {
 	return os.RemoveAll(path)
 }
 
+// RealPath follows every link in a path that exists. A folder's is spelt as git reports it.
+func RealPath(path string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return "", err
+	}
+	return asStored(resolved), nil
+}
+
 // Resolve follows every link in a path, even where its end has yet to be made.
 func Resolve(path string) string {
 	const maxLinks = 40
@@ -113,7 +122,7 @@ func Resolve(path string) string {
 	missing := ""
 	links := 0
 	for links < maxLinks && path != filepath.Dir(path) {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		if resolved, err := RealPath(path); err == nil {
 			return filepath.Join(resolved, missing)
 		}
 		target, err := os.Readlink(path)

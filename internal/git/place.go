@@ -37,7 +37,7 @@ type Checkout struct {
 
 // Find returns the innermost worktree that holds dir. Outside git, that is dir itself.
 func Find(dir string) *Checkout {
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil && dir != "" {
+	if resolved, err := disk.RealPath(dir); err == nil && dir != "" {
 		dir = resolved
 	}
 	for top := dir; filepath.IsAbs(top); top = filepath.Dir(top) {

@@ -17,13 +17,16 @@ type Family struct {
 	Mark string
 	// Spared is the pid of a member that End leaves alone.
 	Spared int
+
+	// groups are the process groups that members began, and that still had processes at the last look.
+	groups map[int]bool
 }
 
 // Refresh adds the members that have started, and drops those that have ended.
 // Other tasks' supervisors and waiters are no members, nor is what lies below them.
 func (f *Family) Refresh() {
 	members := slices.DeleteFunc(slices.Clone(f.Known), func(p Process) bool { return !Alive(p) })
-	if len(members) == 0 && f.Mark == "" {
+	if len(members)+len(f.groups) == 0 && f.Mark == "" {
 		f.Known = nil
 		return
 	}
@@ -38,7 +41,12 @@ func (f *Family) Refresh() {
 		}
 	}
 	children := map[int][]Process{}
-	for _, info := range All() {
+	all := All()
+	for _, info := range all {
+		// macOS hides the mark in its own programs, but an orphan stays in its group.
+		if f.groups[info.Group] {
+			admit(info.Process)
+		}
 		children[info.Parent] = append(children[info.Parent], info.Process)
 		if f.Mark != "" && !found[info.Process] && slices.Contains(Environment(info.PID), f.Mark) {
 			admit(info.Process)
@@ -50,7 +58,13 @@ func (f *Family) Refresh() {
 			admit(child)
 		}
 	}
-	f.Known = members
+	groups := map[int]bool{}
+	for _, info := range all {
+		if found[info.Process] && (info.Group == info.PID || f.groups[info.Group]) {
+			groups[info.Group] = true
+		}
+	}
+	f.Known, f.groups = members, groups
 }
 
 // End asks every member but the caller to end, and after grace makes them.

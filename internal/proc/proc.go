@@ -18,7 +18,7 @@ type Info struct {
 	Process
 	// Group is its process group.
 	Parent, Group int
-	// Name is the command's name as the kernel has it, cut to 15 bytes or so.
+	// Name is the command's name, which may be cut to 15 bytes or so.
 	Name string
 	// Stopped means that a signal has suspended it.
 	Stopped bool
@@ -49,15 +49,4 @@ func Lineage(pid int) iter.Seq[Info] {
 			next = info.Parent
 		}
 	}
-}
-
-// All describes every live process of this user.
-func All() []Info {
-	var all []Info
-	for _, pid := range PIDs() {
-		if info, ok := Lookup(pid); ok && Mine(pid) {
-			all = append(all, info)
-		}
-	}
-	return all
 }

@@ -24,14 +24,30 @@ func Lookup(pid int) (Info, bool) {
 	if err != nil || pid <= 0 || k.Proc.P_stat == zombie {
 		return Info{}, false
 	}
+	return describe(k), true
+}
+
+func describe(k *unix.KinfoProc) Info {
+	pid := int(k.Proc.P_pid)
 	return Info{
-		Process:    Process{PID: int(k.Proc.P_pid), Start: uint64(k.Proc.P_starttime.Nano())},
+		Process:    Process{PID: pid, Start: uint64(k.Proc.P_starttime.Nano())},
 		Parent:     int(k.Eproc.Ppid),
 		Group:      int(k.Eproc.Pgid),
-		Name:       unix.ByteSliceToString(k.Proc.P_comm[:]),
+		Name:       nameOf(pid, unix.ByteSliceToString(k.Proc.P_comm[:])),
 		Stopped:    k.Proc.P_stat == stopped,
 		NoTerminal: k.Eproc.Tdev == -1 || k.Eproc.Tpgid == 0,
-	}, true
+	}
+}
+
+// All describes every live process of this user. It asks once, since the kernel walks its whole list even for one pid.
+func All() (all []Info) {
+	list, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Geteuid())
+	for i := range list {
+		if list[i].Proc.P_stat != zombie {
+			all = append(all, describe(&list[i]))
+		}
+	}
+	return all
 }
 
 // Args returns a process's command line.
@@ -95,5 +111,16 @@ func Mine(pid int) bool {
 // StillAlive is Alive, for a process that was alive a moment ago.
 func StillAlive(p Process) bool { return Alive(p) }
 
-// Dir returns "": macOS tells a process's current directory only through libproc.
-func Dir(int) string { return "" }
+// Dir returns a process's current directory, or "".
+func Dir(pid int) string {
+	// These are PROC_INFO_CALL_PIDINFO, PROC_PIDVNODEPATHINFO and the layout of proc_vnodepathinfo, in sys/proc_info.h.
+	const pidInfo, vnodePaths, pathAt, pathBytes = 2, 9, 152, 1024
+	var info [2 * (pathAt + pathBytes)]byte
+	//nolint:staticcheck // Without cgo there is no other way to proc_pidinfo.
+	_, _, failed := unix.Syscall6(unix.SYS_PROC_INFO, pidInfo, uintptr(pid), vnodePaths, 0, uintptr(unsafe.Pointer(&info)),
+		uintptr(len(info)))
+	if failed != 0 {
+		return ""
+	}
+	return unix.ByteSliceToString(info[pathAt : pathAt+pathBytes])
+}

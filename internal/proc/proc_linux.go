@@ -53,7 +53,7 @@ func parseStat(pid int, stat []byte) (Info, bool) {
 		Process:    Process{PID: pid, Start: ticks},
 		Parent:     ppid,
 		Group:      pgid,
-		Name:       string(stat[open+1 : end]),
+		Name:       nameOf(pid, string(stat[open+1:end])),
 		Stopped:    fields[state][0] == 'T',
 		NoTerminal: string(fields[terminal]) == "0",
 	}, true
@@ -126,4 +126,15 @@ func StillAlive(p Process) bool {
 func Dir(pid int) string {
 	dir, _ := os.Readlink(procPath(pid, "cwd"))
 	return dir
+}
+
+// All describes every live process of this user.
+func All() []Info {
+	var all []Info
+	for _, pid := range PIDs() {
+		if info, ok := Lookup(pid); ok && Mine(pid) {
+			all = append(all, info)
+		}
+	}
+	return all
 }

@@ -3,6 +3,7 @@ package setup
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -57,6 +58,9 @@ func (s Setup) checkAgent(ctx context.Context, p *provider.Spec, records []*sess
 		program = checkVersion(ctx, path)
 	}
 	findings := []provider.Finding{program}
+	if strings.HasPrefix(path, "/mnt/") && os.Getenv("WSL_DISTRO_NAME") != "" {
+		findings = append(findings, provider.Advice.WithFix("it is Windows's, and muster cannot see it from WSL", "install it inside WSL"))
+	}
 	if !onPath && !hooks.Installed() {
 		return findings
 	}

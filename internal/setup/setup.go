@@ -43,6 +43,32 @@ func (s Setup) DefaultTargets() ([]string, error) {
 	return findOnPath(s.Providers.With(hasInstaller).Names())
 }
 
+// Extra is a target that is no agent's hooks.
+type Extra struct {
+	Target, Question string
+	Installed        bool
+}
+
+// Extras lists those that have a use on this machine.
+func (s Setup) Extras() (extras []Extra) {
+	offer := func(hasUse bool, target, question string) {
+		if hasUse {
+			// One that cannot be planned says why when it is chosen.
+			plan, err := s.PlanInstall(target)
+			extras = append(extras, Extra{target, question, err == nil && len(plan.Edits) == 0})
+		}
+	}
+	anyOnPath := func(able func(*provider.Spec) bool) bool {
+		_, err := findOnPath(s.Providers.With(able).Names())
+		return err == nil
+	}
+	offer(isOnPath("tmux"), Tmux, "Bind tmux keys for the sidebar, a popup, and a jump to who needs you?")
+	offer(anyOnPath(func(p *provider.Spec) bool { return p.Registrar != nil }), MCP, "Let your agents delegate tasks to each other?")
+	offer(anyOnPath(func(p *provider.Spec) bool { return p.StatusLiner != nil }), StatusLine,
+		"Show cost and rate limits, by wrapping the agent's status line?")
+	return extras
+}
+
 // PlanInstall works out how to install a target.
 func (s Setup) PlanInstall(target string) (*provider.InstallPlan, error) {
 	if strings.Contains(s.Binary, "/go-build") {

@@ -231,7 +231,16 @@ func BenchmarkStart(b *testing.B) {
 	segment := func(text string) func(int) time.Duration {
 		return func(int) time.Duration { return shell(r, env(text)+" exec muster status --tmux", "") }
 	}
-	t := medians(41, frame("card-0-4"), frame("No agents"))
+	echo := func(int) time.Duration {
+		var pane string
+		defer func() { r.Tmux("kill-pane", "-t", pane) }()
+		return timed(func() {
+			pane = r.Tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "echo ready; exec cat")
+			r.shown(pane, "ready")
+		})
+	}
+	t := medians(41, frame("card-0-4"), frame("No agents"), echo)
+	ratio(b, "First frame, against an echo in a new pane", t[1], t[2], 3.5)
 	ratio(b, "First frame, 20 sessions and 100 runs", t[0], t[1], 3)
 	t = medians(201, segment("card-0-4"), segment("No agents"))
 	ratio(b, "status --tmux, the same", t[0], t[1], 3)

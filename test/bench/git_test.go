@@ -81,7 +81,7 @@ func BenchmarkGit(b *testing.B) {
 			time.Sleep(100 * time.Millisecond)
 			return timed(func() {
 				d.Tmux("send-keys", "-t", d.pane, "?")
-				d.shown(d.pane, []string{"page down", "card-0"}[n%2])
+				d.shown(d.pane, []string{"past sessions", "card-0"}[n%2])
 			})
 		}
 	}

@@ -34,7 +34,7 @@ func TestTheDiffOpensInThePagerAndComesBack(t *testing.T) {
 			d.restores("work:0", layout)
 			rig.Equal(t, "the zoom", d.Format("work:0", "#{window_zoomed_flag}"), "0")
 			d.mine.Keys("?")
-			d.mine.Screen("page down")
+			d.mine.Screen("past sessions")
 		})
 	}
 }

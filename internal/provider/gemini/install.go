@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -56,6 +57,11 @@ func (p Provider) InspectHooks(muster provider.Binary) provider.HookStatus {
 		status.Disabled = "hooksConfig.disabled lists " + hookName + " in " + file.Path
 	}
 	status.Findings = p.checkTrust(settings)
+	sandbox := settings.At("tools", "sandbox")
+	if sandbox.IsTrue() || sandbox.Text() != "" || !slices.Contains([]string{"", "0", "false"}, os.Getenv("GEMINI_SANDBOX")) {
+		status.Findings = append(status.Findings, provider.Advice.WithFix(
+			"its sandbox keeps hooks from reaching muster, so it has no row", "turn off tools.sandbox and GEMINI_SANDBOX"))
+	}
 	if settings.At("ui", "hideWindowTitle").IsTrue() || settings.At("ui", "dynamicWindowTitle").IsFalse() {
 		status.Findings = append(status.Findings, provider.Advice.WithFix(
 			"its title does not show its state, so a call that you approve reads blocked until it ends",

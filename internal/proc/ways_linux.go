@@ -42,3 +42,6 @@ type childSiginfo struct {
 func Tethered() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
 }
+
+// nameOf takes the kernel's name, which follows a link's name and a process's title.
+func nameOf(_ int, kernels string) string { return kernels }

@@ -1,0 +1,3 @@
+package disk
+
+func asStored(path string) string { return path }
