@@ -41,7 +41,7 @@ func keepResumable(s store.Store, all []*session.Record, gone []stored, kept nam
 		return alive
 	}
 	for _, r := range gone {
-		mayStay := r.HasConversation() && now.Sub(r.UpdatedAt) < session.ResumableFor && !(r.Ended && r.Quit)
+		mayStay := r.HasConversation() && now.Sub(r.UpdatedAt) < session.ResumableFor && (!r.Ended || !r.Quit)
 		resumed := slices.ContainsFunc(holders[r.Thread], func(later *session.Record) bool { return later.TookUp(r.Record) })
 		if mayStay && !resumed && bindingOf(s, r.ID).WasCutOff(r.Record, serves) {
 			kept.add(r.Record)

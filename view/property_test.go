@@ -110,7 +110,8 @@ func TestAnyFrameFitsAndIsHarmless(t *testing.T) {
 			if s.Top < len(s.Rows) {
 				s.Cursor = s.Rows[s.Top].ID
 			} else if s.Top > 0 {
-				s.Page = &view.Page{Lines: strings.Split(theme.Help([]view.KeyGroup{{Title: "Keys", Keys: s.Hints}}, s.Width), "\n"), Above: s.Top}
+				s.Page = &view.Page{Lines: strings.Split(theme.Help([]view.KeyGroup{{Title: "Keys", Keys: s.Hints}}, s.Width), "\n"),
+					Above: s.Top}
 			}
 			text := theme.Frame(s)
 			uncached := s

@@ -76,7 +76,7 @@ func (w *Work) stamps(paths []string) string {
 	}
 	sum := sha256.New()
 	for _, path := range paths {
-		fmt.Fprintln(sum, path, disk.Stat(filepath.Join(w.git.dir, path)))
+		_, _ = fmt.Fprintln(sum, path, disk.Stat(filepath.Join(w.git.dir, path)))
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"muster/internal/board"
 	"muster/internal/disk"
@@ -115,7 +116,7 @@ func (l Lander) take(verb, dir string) (top string, unlock func(), err error) {
 	if l.isTasks(place) {
 		return "", nil, errors.New("this is a task's worktree; use `muster task apply` or `muster task clean`")
 	}
-	unlock, err = l.Store.Lock("landing-"+store.Key(place.Repo), 0)
+	unlock, err = l.Store.Lock("landing-"+store.Key(place.Repo), time.Second)
 	if errors.Is(err, store.ErrBusy) {
 		err = errors.New("another muster is landing or removing a worktree of this repository; wait for that")
 	}

@@ -65,7 +65,8 @@ func (bound *binding) judge(o *join.Observed, s *survey) bool {
 		panes, err := s.on(cmp.Or(bound.Window.Server.Socket, o.Socket))
 		return err != nil || len(panes) > 0 && panes[0].Server.PID == pid
 	}
-	cutOff := bound.WasCutOff(o.Record, serves) && !(o.Ended && o.Terminal && serves(bound.Window.Server.PID))
+	wasClosed := o.Ended && o.Terminal && serves(bound.Window.Server.PID)
+	cutOff := bound.WasCutOff(o.Record, serves) && !wasClosed
 	bound.Fate = provider.Fate{CutOff: cutOff, At: o.UpdatedAt}
 	return true
 }

@@ -46,7 +46,7 @@ type Preparation struct {
 func (w Worktree) Prepare(ctx context.Context, p Preparation) error {
 	mark := filepath.Join(w.GitDir, git.UnpreparedMark)
 	lock := flock.New(mark, flock.SetFlag(os.O_RDONLY))
-	defer lock.Close()
+	defer func() { _ = lock.Close() }()
 	_, err := lock.TryLockContext(ctx, 20*time.Millisecond)
 	if !w.Unprepared() {
 		return nil

@@ -24,13 +24,13 @@ type talk struct {
 	side  *Pane
 }
 
-func newTalk(t *testing.T, agent Agent, args ...string) talk {
+func newTalk(t *testing.T, agent Agent) talk {
 	r := New(t, agent)
 	r.Run("muster", "install")
 	if agent == Pi {
 		r.WriteFile(piHome+"extensions/gate.js", piGate)
 	}
-	return startTalk(r, agent, args...)
+	return startTalk(r, agent)
 }
 
 func startTalk(r *Rig, agent Agent, args ...string) talk {
