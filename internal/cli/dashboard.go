@@ -10,6 +10,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -76,7 +77,9 @@ func (a *app) dashboard(ctx context.Context, m *model.Model, f *feed.Feed, obser
 	m.Drafts = a.store
 	screen := &eagerScreen{File: os.Stdout, model: m}
 	defer screen.leave()
-	program := tea.NewProgram(screen, tea.WithOutput(screen), tea.WithFPS(frameRate), tea.WithoutSignalHandler())
+	// Lip Gloss has asked tmux about the colours already.
+	colours := tea.WithColorProfile(lipgloss.Writer.Profile)
+	program := tea.NewProgram(screen, tea.WithOutput(screen), colours, tea.WithFPS(frameRate), tea.WithoutSignalHandler())
 	consumers := []func(board.Snapshot){func(snapshot board.Snapshot) { program.Send(snapshot) }}
 	for _, observe := range observers {
 		consumers = append(consumers, func(snapshot board.Snapshot) {

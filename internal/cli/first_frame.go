@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/colorprofile"
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 )
 
@@ -47,7 +47,7 @@ func (s *eagerScreen) View() tea.View {
 		const enter = ansi.SetModeAltScreenSaveCursor + ansi.HideCursor + ansi.EraseEntireScreen + ansi.CursorHomePosition +
 			ansi.SetModeBracketedPaste + ansi.SetModeMouseButtonEvent + ansi.SetModeMouseExtSgr
 		// The frame comes again with the tick.
-		_, _ = io.WriteString(colorprofile.NewWriter(s.File, os.Environ()), enter+strings.ReplaceAll(v.Content, "\n", "\r\n"))
+		_, _ = io.WriteString(lipgloss.Writer, enter+strings.ReplaceAll(v.Content, "\n", "\r\n"))
 	}
 	return v
 }

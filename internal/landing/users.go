@@ -87,15 +87,14 @@ func (l Lander) otherProcesses() (others []process) {
 	return others
 }
 
-// isServer reports whether a process only happens to have been started in a folder: tmux, muster, an agent's shared server,
-// or what one of the last two runs.
+// isServer reports whether a process only happens to have been started in a folder: tmux, git and its helpers, which can
+// linger, or muster or an agent's shared server with what they run.
 func (l Lander) isServer(p process) bool {
-	if strings.HasPrefix(p.Name, "tmux") {
+	if strings.HasPrefix(p.Name, "tmux") || strings.HasPrefix(p.Name, "git") {
 		return true
 	}
 	for above := range proc.Lineage(p.PID) {
-		isMuster := strings.HasPrefix(above.Name, "muster")
-		if isMuster && (above.PID == p.PID || p.Name == "git" || p.Name == "gh") || l.Providers.IsDaemon(above) {
+		if strings.HasPrefix(above.Name, "muster") || l.Providers.IsDaemon(above) {
 			return true
 		}
 	}

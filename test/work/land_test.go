@@ -163,6 +163,9 @@ func TestWhatIsInUseIsNotRemoved(t *testing.T) {
 	m.refuses("muster did not open", "remove", agent.Path)
 	m.quit(launch.Started{Pane: own})
 
+	helper := exec.Command(m.Program("git-lfs"), "-c", "read line")
+	helper.Dir = agent.Path
+	m.Spawn(helper)
 	m.Run("muster", "remove", agent.Path)
 	panes := strings.Fields(m.Tmux("list-panes", "-a", "-F", "#{pane_id}"))
 	m.equal("the last pane", panes[len(panes)-1], own)
