@@ -60,7 +60,8 @@ func TestAJoinerGivesWhatAFreshJoinDoes(t *testing.T) {
 }
 
 func TestCardsThatDifferInAnyFieldAreNotTheSame(t *testing.T) {
-	values := []any{"text", true, &board.GitFacts{}, []*board.Session{{}}, &board.Check{}, &board.PullRequest{}, map[string][]board.Conflict{}}
+	values := []any{"text", true, &board.GitFacts{}, []*board.Session{{}}, &board.Check{}, &board.PullRequest{},
+		map[string][]board.Conflict{}}
 	for field := range reflect.TypeFor[board.Card]().Fields() {
 		var card board.Card
 		for _, value := range values {
