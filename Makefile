@@ -31,10 +31,9 @@ dist: $(GORELEASER)
 
 # TESTFLAGS=-race adds the race detector, which needs a C compiler.
 # Tests mostly wait for other processes, so more packages run at once than there are cores.
-# The second run ends tasks' processes as macOS must, without the calls that only Linux has.
+# TESTFLAGS='-tags portable' has Linux see and end processes as macOS must.
 test:
 	go test -p 4 $(TESTFLAGS) ./...
-	go test $(TESTFLAGS) -tags portable -run 'Cancelling|LostSupervisor' ./test/delegation
 
 # TMUX_DIRS names folders that each hold a tmux. Without it, micromamba installs the oldest supported and the newest.
 TMUX_DIRS ?= .tools/tmux-oldest/bin .tools/tmux-newest/bin

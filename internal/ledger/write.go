@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"muster/internal/disk"
-
 	"muster/internal/session"
 	"muster/internal/store"
 )
@@ -58,7 +57,17 @@ func (l *Ledger) SaveTask(t *Task) error {
 var ErrRecordGone = errors.New("the task's record has gone")
 
 // Amend takes the lock and rewrites a task's record, unless the edit changes nothing.
-func (l *Ledger) Amend(seq int, edit func(*Task)) error {
+func (l *Ledger) Amend(seq int, edit func(*Task)) error { return l.amend(seq, edit, l.SaveTask) }
+
+// AmendProgress is Amend for what a running child shows, which is often, and which a crash of the machine may undo.
+func (l *Ledger) AmendProgress(seq int, edit func(*Task)) error {
+	return l.amend(seq, edit, func(t *Task) error {
+		defer announce(l.store, l.Key)
+		return store.WriteWhole(l.store, l.TaskPath(seq), t)
+	})
+}
+
+func (l *Ledger) amend(seq int, edit func(*Task), save func(*Task) error) error {
 	return l.Change(func() error {
 		was := l.Task(seq)
 		if was == nil {
@@ -69,7 +78,7 @@ func (l *Ledger) Amend(seq int, edit func(*Task)) error {
 		if reflect.DeepEqual(&t, was) {
 			return nil
 		}
-		return l.SaveTask(&t)
+		return save(&t)
 	})
 }
 

@@ -63,7 +63,12 @@ func parseStat(pid int, stat []byte) (Info, bool) {
 func Args(pid int) []string { return words(pid, "cmdline") }
 
 // Environment returns the environment that a process was started with.
-func Environment(pid int) []string { return words(pid, "environ") }
+func Environment(pid int) []string {
+	if hidesEnvironment(pid) {
+		return nil
+	}
+	return words(pid, "environ")
+}
 
 func words(pid int, file string) []string {
 	data, _ := os.ReadFile(procPath(pid, file))

@@ -45,3 +45,5 @@ func Tethered() *syscall.SysProcAttr {
 
 // nameOf takes the kernel's name, which follows a link's name and a process's title.
 func nameOf(_ int, kernels string) string { return kernels }
+
+func hidesEnvironment(int) bool { return false }

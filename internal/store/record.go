@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -76,6 +77,15 @@ func WriteDurably[T any](s Store, path string, record *T) error {
 	return s.WriteFileDurably(path, data)
 }
 
+// WriteWhole is for a passing change to the user's data. A crash of the machine may undo it, but leaves a whole record.
+func WriteWhole[T any](s Store, path string, record *T) error {
+	data, err := encode(record)
+	if err != nil {
+		return err
+	}
+	return s.replace(path, data, func(f *os.File) error { return errors.Join(barrier(f), f.Close()) }, os.Rename)
+}
+
 // WriteAllDurably replaces records of one folder, at far less cost than WriteDurably for each.
 // One that cannot be written stays as it was, and keeps no other back.
 func WriteAllDurably[T any](dir string, records map[string]*T) error {
@@ -120,7 +130,7 @@ func draft[T any](path string, record *T) (*renameio.PendingFile, error) {
 // Update rewrites the record at path, unless change leaves it as it was. A
 // missing or corrupt record starts empty. The caller holds the record's lock.
 func Update[T any](s Store, path string, change func(*T)) error {
-	return update(path, change, func(path string, data []byte) error { return s.replace(path, data, swapIntoPlace) })
+	return update(path, change, func(path string, data []byte) error { return s.replace(path, data, (*os.File).Close, swapIntoPlace) })
 }
 
 // UpdateDurably is Update for a record that nothing could rebuild. After a power cut it is the old one or the new, and never empty.

@@ -12,7 +12,7 @@ import (
 )
 
 // replace writes outside the watched folders, so that watchers see one event.
-func (s Store) replace(path string, data []byte, rename func(from, to string) error) error {
+func (s Store) replace(path string, data []byte, finish func(*os.File) error, rename func(from, to string) error) error {
 	var f *os.File
 	err := InDir(s.Dir(scratch), func() (err error) {
 		f, err = os.CreateTemp(s.Dir(scratch), "")
@@ -22,7 +22,7 @@ func (s Store) replace(path string, data []byte, rename func(from, to string) er
 		return err
 	}
 	_, err = f.Write(data)
-	err = errors.Join(err, f.Close())
+	err = errors.Join(err, finish(f))
 	if err == nil {
 		err = InDir(filepath.Dir(path), func() error { return rename(f.Name(), path) })
 	}
@@ -60,7 +60,9 @@ func InDir(dir string, operation func() error) error {
 }
 
 // WriteFile replaces a file, so that no reader sees half of it. A crash of the machine may lose it.
-func (s Store) WriteFile(path string, data []byte) error { return s.replace(path, data, os.Rename) }
+func (s Store) WriteFile(path string, data []byte) error {
+	return s.replace(path, data, (*os.File).Close, os.Rename)
+}
 
 // WriteFileDurably also syncs the file, and every folder that may have been made for it.
 func (s Store) WriteFileDurably(path string, data []byte) error {

@@ -39,6 +39,9 @@ func TestApply(t *testing.T) {
 			child: `edit a 1s/.*/child/`, user: `git config core.autocrlf true; rm a; git checkout a; printf 'user\r\n' >> a`,
 			holds: `grep child a; grep user a; test $(tr -dc '\r' < a | wc -c) = 21`,
 		},
+		"renames by case": {
+			child: `git mv a A; git mv d e; git mv e D`, user: `echo user >> a`, holds: `ls | grep '^A$'; grep user A; grep x D/x`,
+		},
 		"a sparse checkout": {child: `echo child >> d/x`, user: `git sparse-checkout set --cone e`, holds: `grep child d/x`},
 		"the same change":   {child: `echo n > n; rm b`, user: `echo n > n; rm b`, holds: `grep n n`},
 
@@ -282,4 +285,15 @@ func TestAFileSavedDuringTheMergeIsKept(t *testing.T) {
 		t.Errorf("got %v, want a refusal for b", err)
 	}
 	equal(t, "the files", r.user(state), saved)
+}
+
+func TestApplyToAFolderThatIsSpelledOtherwise(t *testing.T) {
+	r := newRig(t, `echo y > d/y; commit`)
+	if _, err := os.Lstat(r.Repo + "/D"); err != nil {
+		t.Skip("this file system tells letter cases apart")
+	}
+	r.child(`echo child >> d/x; rm d/y`)
+	r.user(`mv d e; mv e D`)
+	r.Check(r.apply())
+	r.user(`grep child d/x; test ! -e d/y`)
 }

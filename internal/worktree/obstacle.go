@@ -11,7 +11,7 @@ import (
 
 // checkObstacles refuses changes that git's merge accepts, but that would leave the working tree or overwrite what git does not track.
 func (t Target) checkObstacles(v view, changes []change) error {
-	files := newListing(t.Top)
+	files := newListing(t.Top, v.tracked)
 	deleted := setOf(pathsWhere(changes, change.deletes))
 	var foreign, inTheWay []string
 	for _, c := range changes {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"muster/internal/git"
 	"muster/internal/proc"
@@ -127,4 +128,17 @@ func TestWhatAWorktreeWillLack(t *testing.T) {
 	equal(t, "whether they are named", strings.Contains(Missing(r.Repo), ": .env, build/, conf/.env, deps/. "), true)
 	r.user("git config muster.setup true")
 	equal(t, "the advice with a set-up", Missing(r.Repo), "")
+}
+
+func FuzzIncludePatterns(f *testing.F) {
+	f.Add(".env\n  deps/ \n!a\\ \n")
+	f.Fuzz(func(t *testing.T, clean string) {
+		want, err := patternsOf([]byte(clean))
+		if err != nil || !utf8.ValidString(clean) || strings.ContainsAny(clean, "\r\ufeff") {
+			return
+		}
+		if got, err := patternsOf([]byte("\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"))); err != nil || got != want {
+			t.Errorf("as Windows saves it, it gives %q and not %q: %v", got, want, err)
+		}
+	})
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -65,6 +64,7 @@ type view struct {
 	theirs map[string][]change
 	// marked are the files on disk whose edits git overlooks. For those that a sparse checkout leaves out, the index alone speaks.
 	marked, notOnDisk map[string]bool
+	tracked           map[string]bool
 }
 
 // view takes a snapshot of a target, for merges of some of the worktree's commits, and of its predecessors' work.
@@ -146,11 +146,11 @@ func (v view) hasExactly(commit string) bool {
 
 // snapshot sets the view's tree. Of the files that git does not track, it has those that can matter to theirs, ignored or not.
 func (v *view) snapshot(theirs []change) error {
-	files := newListing(v.git.Dir())
-	paths, err := v.distrustIndex(files)
+	paths, err := v.distrustIndex()
 	if err != nil {
 		return err
 	}
+	files := newListing(v.git.Dir(), v.tracked)
 	edited, err := v.git.List("ls-files", "-z", "--modified")
 	if err != nil {
 		return err
@@ -205,11 +205,17 @@ func attributesAbove(files listing, paths []string) (found []string) {
 }
 
 // distrustIndex clears the marks by which git overlooks a file's edits, and returns the paths that had one.
-func (v *view) distrustIndex(files listing) (paths []string, err error) {
+func (v *view) distrustIndex() (paths []string, err error) {
 	entries, err := v.git.List("ls-files", "-z", "-v", "--stage")
 	if err != nil {
 		return nil, err
 	}
+	v.tracked = make(map[string]bool, len(entries))
+	for _, entry := range entries {
+		_, path, _ := strings.Cut(entry, "\t")
+		v.tracked[path] = true
+	}
+	files := newListing(v.git.Dir(), v.tracked)
 	v.notOnDisk = map[string]bool{}
 	var unmarked []string
 	for _, tagged := range entries {
@@ -226,44 +232,4 @@ func (v *view) distrustIndex(files listing) (paths []string, err error) {
 	}
 	v.marked = setOf(paths)
 	return paths, v.git.FeedRecords(unmarked, "update-index", "-z", "--index-info")
-}
-
-// listing says what a working tree holds, without following links. It compares
-// names exactly, so that a rename from a to A is seen as one on any file system.
-type listing struct {
-	top     string
-	folders map[string]map[string]fs.FileMode
-}
-
-func newListing(top string) listing {
-	return listing{top: top, folders: map[string]map[string]fs.FileMode{}}
-}
-
-func (l listing) kind(path string) (kind fs.FileMode, exists bool) {
-	if path == "." {
-		return fs.ModeDir, true
-	}
-	dir := filepath.Dir(path)
-	if l.folders[dir] == nil {
-		l.folders[dir] = l.read(dir)
-	}
-	kind, exists = l.folders[dir][filepath.Base(path)]
-	return kind, exists
-}
-
-func (l listing) read(dir string) map[string]fs.FileMode {
-	kinds := map[string]fs.FileMode{}
-	if kind, _ := l.kind(dir); kind.IsDir() {
-		entries, _ := os.ReadDir(filepath.Join(l.top, dir))
-		for _, entry := range entries {
-			kinds[entry.Name()] = entry.Type()
-		}
-	}
-	return kinds
-}
-
-// isFile reports whether path is something that git can track: a plain file or a link.
-func (l listing) isFile(path string) bool {
-	kind, exists := l.kind(path)
-	return exists && (kind.IsRegular() || kind == fs.ModeSymlink)
 }

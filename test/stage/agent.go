@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"os"
@@ -29,19 +30,38 @@ type Agent struct {
 	Pane string
 }
 
-// Program returns a shell under the given name, to be given a script with -c.
-func (s *Stage) Program(name string) string {
-	path := filepath.Join(s.Root, "programs", name)
+// Program returns a shell under the given name, to be given a script with -c. macOS hides its environment.
+func (s *Stage) Program(name string) string { return s.link("programs", name, "/bin/sh") }
+
+// idler returns the test's own binary under the given name. With idleFlag it only waits for a line.
+func (s *Stage) idler(name session.Provider) string {
+	self, err := os.Executable()
+	s.Check(err)
+	return s.link("idlers", string(name), self)
+}
+
+const idleFlag = "-idle"
+
+func init() {
+	if len(os.Args) > 1 && os.Args[1] == idleFlag {
+		fmt.Println("pid", os.Getpid(), "up")
+		_, _ = bufio.NewReader(os.Stdin).ReadString('\n')
+		syscall.Exit(0) // The race detector's own exit takes a second.
+	}
+}
+
+func (s *Stage) link(folder, name, target string) string {
+	path := filepath.Join(s.Root, folder, name)
 	if _, err := os.Lstat(path); err != nil {
 		s.Check(os.MkdirAll(filepath.Dir(path), 0o700))
-		s.Check(os.Symlink("/bin/sh", path))
+		s.Check(os.Symlink(target, path))
 	}
 	return path
 }
 
 // Agent starts an agent outside tmux. args only show in its command line.
 func (s *Stage) Agent(provider session.Provider, args ...string) *Agent {
-	cmd := exec.Command(s.Program(string(provider)), append([]string{"-c", "read line"}, args...)...)
+	cmd := exec.Command(s.idler(provider), append([]string{idleFlag}, args...)...)
 	return s.Adopt(provider, s.Spawn(cmd).PID, "")
 }
 
@@ -63,7 +83,7 @@ func (s *Stage) CodexDaemon() *Agent {
 // AgentInPane starts an agent under a shell, in a new window of a session. The pane outlives it.
 func (s *Stage) AgentInPane(provider session.Provider, session string, args ...string) *Agent {
 	window := []string{"new-window", "-d", "-t", session + ":", "-c", s.Repo, "-P", "-F", "#{pane_id}"}
-	shell := []string{"/bin/sh", "-c", `"$0" -c 'echo pid $$ up; read line' "$@"; exec cat`, s.Program(string(provider))}
+	shell := []string{"/bin/sh", "-c", `"$0" "$@"; exec cat`, s.idler(provider), idleFlag}
 	pane := s.Tmux(slices.Concat(window, shell, args)...)
 	pid, err := strconv.Atoi(strings.Fields(s.Screen(pane, " up"))[1])
 	s.Check(err)

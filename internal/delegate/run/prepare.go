@@ -38,7 +38,7 @@ func (v supervisor) prepare(ctx context.Context, t *ledger.Task) error {
 // showing keeps the task's preview at what it is doing, and the latest line of that's output.
 func (v supervisor) showing(doing string) *text.LastLine {
 	return text.FollowLastLine(reportEvery, func(line string, open bool) {
-		_ = v.ledger.Amend(v.seq, func(t *ledger.Task) { // The next line says more.
+		_ = v.ledger.AmendProgress(v.seq, func(t *ledger.Task) { // The next line says more.
 			t.Preview = ""
 			if open && t.Status.Active() {
 				t.Preview = text.Labelled(doing, line)

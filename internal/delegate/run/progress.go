@@ -116,7 +116,7 @@ func (r *recorder) save(p provider.Output) error {
 	if p.Resting && p.Answer != r.answer && r.ledger.SaveSideFile(r.seq, ledger.ResultFile, p.Answer) == nil {
 		r.answer = p.Answer
 	}
-	return r.ledger.Amend(r.seq, func(t *ledger.Task) {
+	return r.ledger.AmendProgress(r.seq, func(t *ledger.Task) {
 		noteProgress(t, p)
 		if t.Status.Active() {
 			t.Child = r.child
