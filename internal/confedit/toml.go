@@ -1,18 +1,24 @@
 package confedit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 )
 
-// ParseTOML decodes a file, and names the line of a fault.
+// ParseTOML decodes a file into a struct, and names the line of a fault.
 func ParseTOML[T any](content string) (T, error) {
+	var keys []string
+	for field := range reflect.TypeFor[T]().Fields() {
+		keys = append(keys, cmp.Or(field.Tag.Get("toml"), strings.ToLower(field.Name)))
+	}
 	var v T
-	err := toml.Unmarshal([]byte(strings.TrimPrefix(content, byteOrderMark)), &v)
+	err := toml.Unmarshal([]byte(strings.TrimPrefix(TOML(content).only(keys), byteOrderMark)), &v)
 	if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := fault.Position()
 		err = fmt.Errorf("line %d: %w", line, err)
@@ -23,6 +29,27 @@ func ParseTOML[T any](content string) (T, error) {
 // TOML is the text of a valid TOML file. A place in it is a list of keys, with a number for an
 // element of an array. An edit of a place that is not there returns the text as it was.
 type TOML string
+
+// only blanks the lines of what lies under other top-level keys, since decoding takes the square of the number of tables.
+// It leaves the decoder whatever has a fault to name.
+func (t TOML) only(keys []string) string {
+	var kept strings.Builder
+	from := 0
+	defined := map[string]bool{}
+	for _, s := range t.outline().statements {
+		name := strings.Join(s.place, "\x00")
+		if defined[name] {
+			return string(t)
+		}
+		defined[name] = true
+		if !slices.Contains(keys, s.place[0]) {
+			kept.WriteString(string(t[from:s.lines.start]))
+			kept.WriteString(strings.Repeat("\n", strings.Count(string(t[s.lines.start:s.lines.end]), "\n")))
+			from = s.lines.end
+		}
+	}
+	return kept.String() + string(t[from:])
+}
 
 func (t TOML) find(place []string) (statement, bool) {
 	for _, s := range t.outline().statements {

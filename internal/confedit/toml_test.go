@@ -1,6 +1,9 @@
 package confedit
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestTOMLIsEditedInPlace(t *testing.T) {
 	remove := func(place ...string) func(TOML) TOML { return func(t TOML) TOML { return t.Remove(place...) } }
@@ -31,6 +34,18 @@ func TestWithdrawUndoesAppend(t *testing.T) {
 		got, err := ParseTOML[struct{ A []int }](string(after))
 		if err != nil || got.A[len(got.A)-1] != 77 || after.Withdraw("77", "a") != before {
 			t.Errorf("%q became %q, and then %q: %v", before, after, after.Withdraw("77", "a"), err)
+		}
+	}
+}
+
+func TestAFaultInAnyTableIsNamed(t *testing.T) {
+	for content, want := range map[string]string{
+		"[b]\nx = [\n1]\n[a]\nn = 'text'\n": "line 5",
+		"[b]\nx = \n[a]\nn = 1\n":           "line 2",
+		"[b]\n[a]\nn = 1\n[b]\n":            "already exists",
+	} {
+		if _, err := ParseTOML[struct{ A struct{ N int } }](content); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v, want %q", content, err, want)
 		}
 	}
 }
