@@ -188,12 +188,19 @@ func (f *Feed) publish(ctx context.Context, indexed <-chan join.Facts, reports <
 	}
 	var last board.Snapshot
 	var doubtEnds <-chan time.Time
+	seatsDue := make(chan bool, 1)
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case facts := <-indexed:
+			if f.seating != nil && last.Version == 0 {
+				seatsDue <- true
+			}
 			f.take(facts)
+			doubtEnds = f.joinWhatIsSure()
+		case <-seatsDue:
+			f.take(f.indexed)
 			doubtEnds = f.joinWhatIsSure()
 		case <-doubtEnds:
 			f.askPanesAgain()

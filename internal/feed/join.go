@@ -22,7 +22,8 @@ func (f *Feed) take(facts join.Facts) {
 	if f.Hints != nil {
 		facts.Notices = slices.Concat(facts.Notices, f.Hints(facts))
 	}
-	if f.seating != nil {
+	// The first board does not wait for tmux.
+	if f.seating != nil && f.local.Version != 0 {
 		facts.Seats = f.seating.seats(facts)
 	}
 	f.facts = facts.WithNesting()
