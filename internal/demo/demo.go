@@ -14,7 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"muster/internal/actor"
@@ -31,12 +31,13 @@ type player struct {
 	beats        []beat
 	err          error
 	processes    []actor.Process
+	leads        []lead
 	// starts holds when each conversation began, by its transcript's path.
 	starts map[string]int
 	// cues carries what the user does to the goroutine that plays, which alone may touch the fields above.
 	cues chan func()
-	// request is the one that the user can answer, or nil.
-	request atomic.Pointer[request]
+	// requests has each thread's request that the user can answer.
+	requests sync.Map
 }
 
 // beat is one step of the story, at a time from the opening.
@@ -116,6 +117,9 @@ func (p *player) playDue() <-chan time.Time {
 func (p *player) at(seconds int, play func()) {
 	p.beats = append(p.beats, beat{time.Duration(seconds) * time.Second, play})
 }
+
+// second is the story's time, as at takes it.
+func (p *player) second() int { return int(p.now.Sub(p.opening) / time.Second) }
 
 func (p *player) check(err error) {
 	if p.err == nil {

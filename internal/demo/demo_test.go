@@ -10,8 +10,11 @@ import (
 	"muster/internal/board"
 	"muster/internal/detail"
 	"muster/internal/feed"
+	"muster/internal/git"
+	"muster/internal/landing"
 	"muster/internal/provider/all"
 	"muster/internal/session"
+	"muster/test/stage"
 )
 
 // watch plays scenes, and calls look while they go on.
@@ -103,4 +106,37 @@ func TestTheDemoNeedsNoGit(t *testing.T) {
 	}
 	t.Setenv("PATH", bin)
 	watch(t, Story(), func(w World) { rows(t, w) })
+}
+
+func TestAPieceOfWorkIsStartedAnsweredAndLanded(t *testing.T) {
+	s := stage.New(t)
+	s.Write(s.Home+"/.gitconfig", "[commit]\ngpgSign = true\n[gpg]\nprogram = false\n")
+	watch(t, []string{"research"}, func(w World) {
+		_, err := w.Start(board.Work{Prompt: "Add currency rates", Providers: []session.Provider{"claude"}})
+		s.Check(err)
+		var row board.Subject
+		becomes := func(state session.State) {
+			s.Until("it is "+string(state), func() bool {
+				all := rows(t, w)
+				row = all[slices.IndexFunc(all, func(row board.Subject) bool { return row.Card.Branch == "add-currency-rates" })]
+				return row.Session.State == state
+			})
+		}
+		s.Until("it has a card", func() bool {
+			return slices.ContainsFunc(rows(t, w), func(row board.Subject) bool { return row.Card.Branch == "add-currency-rates" })
+		})
+		becomes(session.Blocked)
+		s.Check(w.Send(row, w.Asks(row)[0], board.Answer{Allow: true}))
+		becomes(session.Done)
+		lander := landing.Lander{Store: w.Store, Board: feed.New(w.Store, all.Providers()).Once, User: git.User{Terminal: os.Stderr}}
+		report, err := w.Lander(lander).Land(t.Context(), board.Landing{Path: row.Card.Path, Way: board.Merging}, func(board.Plan) {})
+		s.Check(errors.Join(err, w.Close(report)))
+		_, shop := w.Offer()
+		if !report.Removed || s.Read(shop+"/export/add-currency-rates.go") == "" {
+			t.Errorf("the report is %+v", report)
+		}
+		s.Until("its card has gone", func() bool {
+			return !slices.ContainsFunc(rows(t, w), func(row board.Subject) bool { return row.Card.Path == report.Path })
+		})
+	})
 }

@@ -26,7 +26,9 @@ func (p *player) lead(provider session.Provider, thread, dir string) lead {
 		Socket:   filepath.Join(p.root, "no-tmux"),
 		Home:     filepath.Join(p.root, string(provider)),
 	}
-	return lead{p, actor.Lead{Origin: origin, Thread: thread, Dir: dir}}
+	l := lead{p, actor.Lead{Origin: origin, Thread: thread, Dir: dir}}
+	p.leads = append(p.leads, l)
+	return l
 }
 
 func (l lead) hook(at int, payload string) {

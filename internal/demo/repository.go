@@ -19,6 +19,19 @@ func (p *player) shop() string {
 		p.edit(dir, "export/rows.go", "ID", "Customer", "Total", "Due")
 		p.git(dir, "init")
 		p.git(dir, "symbolic-ref", "HEAD", "refs/heads/main")
+		// These stand in for the user's own, when they check or land something.
+		p.check(actor.Append(filepath.Join(dir, ".git", "config"), `[user]
+name = demo
+email = demo@example.com
+[core]
+hooksPath = /dev/null
+[commit]
+gpgSign = false
+[maintenance]
+auto = false
+[muster]
+check = git diff --check
+`))
 		p.commit(dir, "Export invoices")
 	}
 	return dir
@@ -45,7 +58,7 @@ func (p *player) edit(dir, file string, fields ...string) {
 
 func (p *player) commit(dir, subject string) {
 	p.git(dir, "add", ".")
-	p.git(dir, "-c", "user.name=demo", "-c", "user.email=demo@example.com", "-c", "maintenance.auto=false", "commit", "-m", subject)
+	p.git(dir, "commit", "-m", subject)
 }
 
 // git runs without the user's settings, hooks and variables. Where there is no git, the cards are plain folders.

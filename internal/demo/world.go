@@ -2,7 +2,6 @@ package demo
 
 import (
 	"errors"
-	"time"
 
 	"muster/internal/board"
 	"muster/internal/ledger"
@@ -20,19 +19,18 @@ type World struct {
 
 // request is a permission that a lead waits for.
 type request struct {
-	thread string
-	ask    board.Ask
+	ask board.Ask
 	// then schedules what follows from the answer, which came at a time from the opening.
 	then func(at int, allowed bool)
 }
 
-// ask makes a lead wait until the user has answered. A story has one such request.
+// ask makes a lead wait until the user has answered.
 func (l lead) ask(at int, c call, then func(at int, allowed bool)) {
 	l.transcript().begin(at, c)
 	l.toolHook(at, "PermissionRequest", c)
 	l.at(at, func() {
 		open := board.OpenRequest{State: session.Blocked, Tool: c.tool(), Text: c.subject(), At: l.now}
-		l.request.Store(&request{thread: l.Thread, ask: board.Ask{OpenRequest: open, Key: c.id(), NoReason: true}, then: then})
+		l.requests.Store(l.Thread, request{ask: board.Ask{OpenRequest: open, Key: c.id(), NoReason: true}, then: then})
 	})
 }
 
@@ -41,22 +39,20 @@ func (World) Reaches(board.Subject) bool { return true }
 
 // Asks implements board.Desk.
 func (w World) Asks(s board.Subject) []board.Ask {
-	open := w.player.request.Load()
-	if open == nil || open.thread != s.Session.Thread {
-		return nil
+	if open, asks := w.player.requests.Load(s.Session.Thread); asks {
+		return []board.Ask{open.(request).ask}
 	}
-	return []board.Ask{open.ask}
+	return nil
 }
 
 // Send implements board.Desk.
 func (w World) Send(s board.Subject, ask board.Ask, answer board.Answer) error {
 	return w.cue(func(p *player) error {
-		open := p.request.Load()
-		if open == nil || open.ask.Key != ask.Key {
+		open, asks := p.requests.LoadAndDelete(s.Session.Thread)
+		if !asks {
 			return board.ErrRequestGone
 		}
-		p.request.Store(nil)
-		open.then(int(p.now.Sub(p.opening)/time.Second)+1, answer.Allow)
+		open.(request).then(p.second()+1, answer.Allow)
 		sent := board.SentAnswer{At: p.now, Request: ask.Tool + " " + ask.Text, Answer: "deny"}
 		if answer.Allow {
 			sent.Answer = "allow"

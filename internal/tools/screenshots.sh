@@ -72,27 +72,31 @@ shows answer "y allow once"
 sleep 1 # The choices are dim at first.
 still
 
-start demo 44 36 review,billing,export
+start demo 44 36 review,export
 film 6 "Who works, and who needs you"
-for _ in 1 2 3 4 5; do
-	press j
-	film 1 "An agent of the workflow has failed"
+press n
+for word in "Add " "currency " "rates"; do
+	press -l "$word"
+	film 2 "n starts an agent in a new worktree"
 done
-press i
-shows demo "Tools, latest first"
-film 7 "i shows why"
-press q Tab
+press Enter
+film 7 "n starts an agent in a new worktree"
+shows demo "Allow: go test"
+press Tab
 film 3 "tab finds who needs you"
 press a
 shows demo "y allow once"
-film 6 "a shows the request, and y allows it"
+film 5 "a shows the request, and y allows it"
 press y
-film 5 "Codex goes on"
-press j j j
-film 5 "A feature, delegated to three providers"
-press i
-shows demo Timeline
-film 7 "i shows where its time went"
+film 5 "It goes on, and finishes"
+shows demo "The tests pass"
+press c
+film 5 "c checks the work"
+shows demo ready
+press L
+film 7 "L shows what landing will do"
+press Enter
+film 7 "It is on main"
 press C-c
 
 for text in "$work"/*.frame; do
