@@ -12,6 +12,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -94,6 +96,9 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 
 // RemoveAll is os.RemoveAll for a tree in which a build tool may have made folders read-only.
 func RemoveAll(path string) error {
+	// A deletion mostly waits for the disk, so several go on at once.
+	const atOnce = 16
+	removeFolders(path, make(chan struct{}, atOnce))
 	if os.RemoveAll(path) == nil {
 		return nil
 	}
@@ -104,6 +109,29 @@ func RemoveAll(path string) error {
 		return nil
 	})
 	return os.RemoveAll(path)
+}
+
+// removeFolders deletes what it can of the folders below a path, on another goroutine whenever a slot is free. It follows no link.
+func removeFolders(path string, slots chan struct{}) {
+	if info, err := os.Lstat(path); err != nil || !info.IsDir() {
+		return
+	}
+	entries, _ := os.ReadDir(path)
+	var others sync.WaitGroup
+	for _, entry := range slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return !entry.IsDir() }) {
+		remove := func() {
+			folder := filepath.Join(path, entry.Name())
+			removeFolders(folder, slots)
+			_ = os.RemoveAll(folder)
+		}
+		select {
+		case slots <- struct{}{}:
+			others.Go(func() { remove(); <-slots })
+		default:
+			remove()
+		}
+	}
+	others.Wait()
 }
 
 // RealPath follows every link in a path that exists. A folder's is spelt as git reports it.

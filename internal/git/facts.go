@@ -70,8 +70,8 @@ func (r Runner) InLittleMemory() Runner {
 
 // countLines compares the files on disk with a commit. One whose filter is off would differ
 // in every line from what git has stored, so it is left out.
-func (o onlooker) countLines(commit string, s status) (string, error) {
-	args := append(comparison("diff-index", "--numstat", commit, "--"), s.exclusions()...)
+func (o onlooker) countLines(commit string, pathspecs []string) (string, error) {
+	args := append(comparison("diff-index", "--numstat", commit, "--"), pathspecs...)
 	plainName := regexp.MustCompile(`^[\w-]+$`)
 	for _, name := range o.unfiltered {
 		if plainName.MatchString(name) {
@@ -103,10 +103,10 @@ func Look(ctx context.Context, top, scratch string) (*Work, error) {
 		return nil, err
 	}
 	w.Head, w.Pushed = w.status.commit, pushedAs(w.base.pushed, w.git.settings)
-	return w, w.count()
+	return w, w.count(ctx)
 }
 
-func (w *Work) count() error {
+func (w *Work) count(ctx context.Context) error {
 	f, s := &w.Facts, w.status
 	*f = board.GitFacts{Ahead: w.base.ahead, Behind: w.base.behind, Changed: len(s.changed), Untracked: len(s.untracked)}
 	f.NewLines = countNewLines(w.git.dir, s.untracked)
@@ -116,7 +116,7 @@ func (w *Work) count() error {
 		f.Landed = isClean && w.base.ref != "" && !w.base.onDefault && w.git.holdsOwnCommit(s)
 		return nil
 	}
-	counts, err := w.git.countLines(w.base.fork, s)
+	counts, err := w.git.countLines(w.base.fork, append(w.pathspecs(ctx), s.exclusions()...))
 	f.Insertions, f.Deletions = ParseNumstat(counts)
 	f.Landed = f.Ahead > 0 && f.Behind > 0 && isClean && w.git.hasLanded(w.base, s.commit)
 	return err
@@ -162,6 +162,18 @@ func countNewLines(top string, paths []string) (lines int) {
 		lines += 1 + bytes.Count(data[:len(data)-1], []byte("\n"))
 	}
 	return lines
+}
+
+// pathspecs name the files that can differ from the fork, if they are few, which spares git another look at all the others.
+func (w *Work) pathspecs(ctx context.Context) (pathspecs []string) {
+	const few = 100
+	isKnown := w.base.fork == w.Head || w.Facts.Ahead > 0 && !w.base.onDefault
+	if touched, err := w.files(ctx); isKnown && err == nil && len(touched) <= few {
+		for path := range touched {
+			pathspecs = append(pathspecs, ":(literal)"+path)
+		}
+	}
+	return pathspecs
 }
 
 // ParseNumstat adds up the lines of `git diff --numstat`.

@@ -28,7 +28,7 @@ type Branch struct {
 	project Project
 }
 
-// FindBranch looks at the worktree at top. Its Branch is "" if HEAD is detached.
+// FindBranch looks at the worktree at top, in which no agent is at work. Its Branch is "" if HEAD is detached.
 func FindBranch(top string) (Branch, error) {
 	p, err := FindProject(top)
 	if err != nil {
@@ -53,9 +53,17 @@ func FindBranch(top string) (Branch, error) {
 	if b.Files = b.Head; b.Unstarted() {
 		return b, nil
 	}
+	b.refreshIndex()
 	b.Files, b.Left, err = b.Freeze(b.Head)
 	b.Left = slices.DeleteFunc(b.Left, func(l Left) bool { return l.Why == Link || b.sameAsSource(l.Path) })
 	return b, err
+}
+
+// refreshIndex does what `git status` would. Until then, each look reads every file that is as new as the index.
+func (b Branch) refreshIndex() {
+	if r, err := b.files(); err == nil && b.checkedOut() {
+		_ = r.Do("update-index", "-q", "--refresh") // It only saves time.
+	}
 }
 
 // otherCheckout is for a bare layout, where the user's checkout may be taken for this very one. All its files would then count as copies.
