@@ -92,7 +92,7 @@ func (f fixture) summary(x *Indexer) (*board.Group, string) {
 			f.t.Fatalf("%q is not clean", content)
 		}
 	}
-	encoded, err := json.Marshal(join.Snapshot(facts, time.Now()))
+	encoded, err := json.Marshal(new(join.Joiner).Join(facts, time.Now()))
 	if err != nil {
 		f.t.Fatal(err)
 	}

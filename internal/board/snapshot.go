@@ -257,7 +257,7 @@ func IsRunGroupID(id string) bool {
 }
 
 // PhaseOf returns where in Phases an agent's phase is, or -1. Titles can repeat, so the
-// index decides. An agent with none, as an older muster reports it, goes by its title.
+// index decides. An agent with none goes by its title.
 func (g *Group) PhaseOf(a *Agent) int {
 	if a.PhaseIndex != nil {
 		if i := slices.Index(g.Phases, Phase{*a.PhaseIndex, a.Phase}); i >= 0 {

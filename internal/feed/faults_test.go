@@ -156,7 +156,7 @@ func TestAClockThatJumps(t *testing.T) {
 			c.shows("working [x:working a:" + []string{"working", "done"}[i] + "]")
 		}
 		live := join.Facts{Sessions: []join.Observed{{Record: &session.Record{Turn: session.Working}, Alive: true}}}
-		if got := stage.Outline(join.Snapshot(live, jumped)); got != "working" {
+		if got := stage.Outline(new(join.Joiner).Join(live, jumped)); got != "working" {
 			t.Errorf("a live session became %q", got)
 		}
 		r.End("completed")

@@ -30,10 +30,6 @@ func (f Facts) WithNesting() Facts {
 	return f
 }
 
-// Snapshot turns facts into a snapshot. Order never depends on state: cards go by
-// repository and path, and sessions by age.
-func Snapshot(f Facts, now time.Time) board.Snapshot { return new(Joiner).Join(f, now) }
-
 // Live returns the sessions that have not exited, whether or not they have a row.
 // Another machine's counts only while its row stays, since that machine may be gone.
 func (f Facts) Live(now time.Time) (live []Observed) {

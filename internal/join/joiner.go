@@ -31,7 +31,8 @@ type joined struct {
 	facts   *Observed
 }
 
-// Join is Snapshot, for facts that follow those of the last call.
+// Join turns facts, which follow those of the last call, into a snapshot. Order never depends on state: cards go by
+// repository and path, and sessions by age.
 func (j *Joiner) Join(f Facts, now time.Time) board.Snapshot {
 	hadTeams := j.teams
 	j.teams = f.hasTeammates()

@@ -45,7 +45,7 @@ func TestAJoinerGivesWhatAFreshJoinDoes(t *testing.T) {
 			before := joiner.Join(Facts{Sessions: []Observed{one, other}}, now)
 			facts := Facts{Sessions: []Observed{one, other}}
 			change(&facts, &facts.Sessions[0])
-			got, want := joiner.Join(facts, now), Snapshot(facts, now)
+			got, want := joiner.Join(facts, now), new(Joiner).Join(facts, now)
 			if reflect.DeepEqual(before, want) {
 				t.Fatal("the change does not show on the board")
 			}

@@ -17,7 +17,7 @@ func TestASessionDiesMidTurnIfItsRunWasResumedUnderANewID(t *testing.T) {
 			GoneAt: now,
 			Runs:   []Run{{Group: &board.Group{ID: "run", RunID: "first", Revision: "second", State: session.Stopped}, Ended: true}},
 		}
-		if s := Snapshot(Facts{Sessions: []Observed{exited}}, now).Cards[0].Sessions[0]; s.Died() == over {
+		if s := new(Joiner).Join(Facts{Sessions: []Observed{exited}}, now).Cards[0].Sessions[0]; s.Died() == over {
 			t.Errorf("with the run over: %v, the outcome is %s", over, s.Outcome)
 		}
 	}

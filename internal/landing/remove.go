@@ -38,16 +38,17 @@ func (l Lander) planRemoval(p *landing) error {
 			return err
 		}
 	}
+	folder := filepath.Join(filepath.Base(filepath.Dir(b.Path)), filepath.Base(b.Path))
 	switch {
 	case b.Branch == "" && landed:
-		p.step("Remove the worktree %s.", b.Path)
+		p.step("Remove the worktree %s.", folder)
 	case landed:
-		p.step("Remove the worktree %s, and the branch %s.", b.Path, b.Branch)
+		p.step("Remove the worktree %s, and the branch %s.", folder, b.Branch)
 	default:
 		if err := p.planCommit(); err != nil {
 			return err
 		}
-		p.step("Remove the worktree %s.", b.Path)
+		p.step("Remove the worktree %s.", folder)
 		p.note("Its work has not landed, and stays on a branch.")
 	}
 	untracked, err := b.Untracked()

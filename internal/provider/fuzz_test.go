@@ -143,7 +143,7 @@ func FuzzAnswer(f *testing.F) {
 }
 
 func showsOnlyHarmlessText(t *testing.T, facts join.Facts) {
-	b := join.Snapshot(facts, time.Now())
+	b := new(join.Joiner).Join(facts, time.Now())
 	if _, err := json.Marshal(b); err != nil {
 		t.Fatal(err)
 	}

@@ -106,7 +106,7 @@ func TestDelegatedGroup(t *testing.T) {
 	parent = r.Start(Claude, "--resume", rows[0].Thread)
 	side = sidebar(r, parent.Pane)
 	parent.Prompt("second wave")
-	side.Wait("? claude", "? ▾ Billing export 4/4", "CSV or XLSX?", "✓ reviewer opencode", "✓ architect ↻2 claude", "✓ aside")
+	side.Wait("? claude", "? ▾ Billing export 4/4", "CSV or XLSX?", "✓ reviewer opencode", "✓ ▸ Design 2/2", "✓ aside")
 	t.Log("\n" + side.Screen())
 	r.Until("the killed parent's row goes", func() bool { return len(sessions(r)) == 1 })
 	aside := decode[delegate.TaskReport](r, resumed.Results()[2])

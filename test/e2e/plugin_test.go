@@ -29,6 +29,7 @@ func replayThroughPlugin(s *stage.Stage, plugin string) *stage.Replay {
 	s.Check(err)
 	inputs := map[*stage.Agent]io.Writer{}
 	r := s.NewReplay(stage.OpenCode)
+	r.AlwaysStart = true
 	r.Start = func() *stage.Agent {
 		cmd := exec.Command("node", host, s.Home+"/.config/opencode/plugins/"+plugin)
 		cmd.Dir = s.Repo

@@ -16,6 +16,8 @@ type Replay struct {
 	*Stage
 	// Start starts a stand-in for a recorded process. If that has a pane, the recorded titles are set on it.
 	Start func() *Agent
+	// AlwaysStart has Start make even those whose command line was recorded.
+	AlwaysStart bool
 	// Hook delivers a hook line, for the stand-in of the line's pane.
 	Hook func(*Agent, Line)
 	// Change carries out a line that changes a file.
@@ -88,7 +90,7 @@ func (r *Replay) Play(path string) {
 // start gives a process whose command line was recorded those arguments, and a real pane if it had one.
 func (r *Replay) start(l Line) {
 	switch {
-	case len(l.Argv) == 0:
+	case len(l.Argv) == 0, r.AlwaysStart:
 	case l.PaneName() == "":
 		r.processes[l.Process] = r.Agent(r.provider, l.Argv...)
 	default:

@@ -15,7 +15,7 @@ func concluded(sessions []join.Observed, now time.Time) board.Snapshot {
 	for _, o := range sessions {
 		o.Provider = Name
 	}
-	return join.Snapshot(join.Facts{Sessions: conclude(sessions, now)}, now)
+	return new(join.Joiner).Join(join.Facts{Sessions: conclude(sessions, now)}, now)
 }
 
 func TestRowsOfHandedOverAndSuspendedSessions(t *testing.T) {

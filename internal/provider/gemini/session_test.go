@@ -101,7 +101,7 @@ func (p *play) row() *board.Session {
 	binding := &provider.Binding{Pane: board.Pane{ID: "%1"}}
 	Provider{}.NewPaneFinder().FindPanes([]provider.BoundSession{{Observed: &o, Binding: binding}}, titledPane{title: p.title}, true)
 	o.Record = o.WithoutRequests(func(q session.Request) bool { return q.At.Before(binding.AnsweredBy) })
-	for _, s := range join.Snapshot(join.Facts{Sessions: []join.Observed{o}}, p.now).Sessions() {
+	for _, s := range new(join.Joiner).Join(join.Facts{Sessions: []join.Observed{o}}, p.now).Sessions() {
 		return s
 	}
 	p.t.Fatal("no row")
