@@ -202,9 +202,12 @@ func (m *Model) View() tea.View {
 // shown returns the screen as the user sees it.
 func (m *Model) shown() view.Screen { return m.withPanel(m.mode.show(m, m.screen)) }
 
+// readingPace is the time that each byte of a long message is given.
+const readingPace = 60 * time.Millisecond
+
 func (m *Model) say(text string) {
 	m.screen.Message = text
-	m.messageEnds = m.screen.Now.Add(messageLasts)
+	m.messageEnds = m.screen.Now.Add(max(messageLasts, time.Duration(len(text))*readingPace))
 }
 
 func (m *Model) messageExpired() bool { return !m.screen.Now.Before(m.messageEnds) }

@@ -9,16 +9,16 @@ import (
 	"muster/internal/text"
 )
 
-// mostLines bounds a message, a notice, and the number of notices.
+// mostLines bounds a notice, the number of notices, and a message in a low pane.
 const mostLines = 3
 
 // footer draws the screen's last lines.
 func (p painter) footer(s Screen) []string {
 	switch {
 	case s.keepsHints():
-		return append(p.renderAll(p.message(s.Message)), p.hints(s.Hints))
+		return append(p.renderAll(p.message(s)), p.hints(s.Hints))
 	case s.Message != "":
-		return p.renderAll(p.message(s.Message))
+		return p.renderAll(p.message(s))
 	case s.showsFilter():
 		return []string{p.render(p.filter(s))}
 	case len(s.Hints) > 0:
@@ -31,9 +31,9 @@ func (p painter) footer(s Screen) []string {
 func (p painter) footerHeight(s Screen) int {
 	switch {
 	case s.keepsHints():
-		return len(p.message(s.Message)) + 1
+		return len(p.message(s)) + 1
 	case s.Message != "":
-		return len(p.message(s.Message))
+		return len(p.message(s))
 	case s.showsFilter(), len(s.Hints) > 0:
 		return 1
 	}
@@ -48,8 +48,10 @@ func (s Screen) keepsHints() bool {
 // showsFilter is false under a page, to which the rows' filter does not apply.
 func (s Screen) showsFilter() bool { return s.Page == nil && (s.Typing || s.Filter != "") }
 
-func (p painter) message(text string) []line {
-	return atMost(mostLines, paragraph(harmless(text), p.accent, p.screenWidth))
+// message may take a third of a tall pane, since a long one ends with what to do.
+func (p painter) message(s Screen) []line {
+	words := simpleEmoji(strings.Join(strings.Fields(text.Lines(s.Message)), " "))
+	return atMost(max(mostLines, s.Height/3), paragraph(words, p.accent, p.screenWidth))
 }
 
 func (p painter) filter(s Screen) line {

@@ -159,3 +159,10 @@ func TestAThousandAgentsAreAFewRows(t *testing.T) {
 		t.Errorf("%d rows, want a card, a session, a group of two lines, a count and ten agents of two", len(rows))
 	}
 }
+
+func TestALongMessageKeepsItsEndInASidebar(t *testing.T) {
+	s := view.Screen{Width: 40, Height: 30, Message: strings.Repeat("It went wrong. ", 18) + "Retry."}
+	if frame := view.NewTheme(false).Frame(s); !strings.Contains(frame, "Retry.") {
+		t.Errorf("the frame is\n%s", frame)
+	}
+}
