@@ -28,6 +28,8 @@ export default {
       const id = sessionOf(event)
       const root = rootOf(id)
       if (!id || (root !== rootOf(ctx.ui.router.current()?.sessionID) && !running.has(root) && !running.has(id))) return
+      // A new session can delegate before the next look at the screen.
+      if (id === root && !running.has(id)) look(false)
       if (showsWork.test(event.type)) running.add(id)
       else if (event.type.startsWith("session.execution.")) running.delete(id)
       // A call's name and its input come in separate events.
