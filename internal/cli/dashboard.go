@@ -64,8 +64,12 @@ func (a *app) dashboard(ctx context.Context, m *model.Model, f *feed.Feed, obser
 	inPopup := a.client != ""
 	if !inPopup { // A popup is in no pane.
 		restore := make(chan func(), 1)
-		go func() { restore <- tmux.Here("").Unsynchronize() }()
-		defer func() { (<-restore)() }()
+		unsynchronize := time.AfterFunc(feed.FirstDraw, func() { restore <- tmux.Here("").Unsynchronize() })
+		defer func() {
+			if !unsynchronize.Stop() {
+				(<-restore)()
+			}
+		}()
 	}
 	runtime.GOMAXPROCS(1) // More threads only add wake-ups.
 	debug.SetGCPercent(gcPercent)

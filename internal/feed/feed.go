@@ -27,6 +27,9 @@ import (
 // countPatience is how long Once reads on in long transcripts. The next call goes on from there.
 const countPatience = time.Second
 
+// FirstDraw is the time that the first board is given to reach the screen, before tmux is asked anything.
+const FirstDraw = 20 * time.Millisecond
+
 // Feed is the pipeline from a state directory to snapshots: the receiver, the
 // indexer, then cards and panes. Each stage passes on whole facts, so a
 // snapshot never pairs a new record with an old summary.
@@ -187,15 +190,14 @@ func (f *Feed) publish(ctx context.Context, indexed <-chan join.Facts, reports <
 		defer close(mailbox)
 	}
 	var last board.Snapshot
-	var doubtEnds <-chan time.Time
-	seatsDue := make(chan bool, 1)
+	var doubtEnds, seatsDue <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case facts := <-indexed:
 			if f.seating != nil && last.Version == 0 {
-				seatsDue <- true
+				seatsDue = time.After(FirstDraw)
 			}
 			f.take(facts)
 			doubtEnds = f.joinWhatIsSure()

@@ -140,7 +140,8 @@ func (r rig) chain(thread string, waiting int) proc.Process {
 }
 
 func BenchmarkChains(b *testing.B) {
-	const span = 60 * time.Second
+	// Go collects garbage every two minutes, which costs a third of a minute's waiting. So each process does that once.
+	const span = 2 * time.Minute
 	r := delegatingRig(b)
 	b.Cleanup(func() {
 		r.cancel("queued")
