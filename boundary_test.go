@@ -112,7 +112,7 @@ func wordsOf(line string) []string {
 // layers lists every package of the product. Each may import only those on earlier lines.
 func layers() [][]string {
 	return [][]string{
-		{"internal/disk", "internal/homes", "internal/text"},
+		{"internal/colour", "internal/disk", "internal/homes", "internal/text"},
 		{"internal/config", "internal/lenient", "internal/proc"},
 		{"internal/session"},
 		{"internal/board"},

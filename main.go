@@ -5,10 +5,14 @@ import (
 	"os"
 
 	"muster/internal/cli"
+	"muster/internal/colour"
 	"muster/internal/provider/all"
 )
 
 // version is set by the linker.
 var version = "dev"
 
-func main() { os.Exit(cli.Main(version, all.Providers())) }
+func main() {
+	colour.Restore()
+	os.Exit(cli.Main(version, all.Providers()))
+}

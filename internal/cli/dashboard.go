@@ -82,7 +82,7 @@ func (a *app) dashboard(ctx context.Context, m *model.Model, f *feed.Feed, obser
 	m.Drafts = a.store
 	screen := &eagerScreen{File: os.Stdout, model: m}
 	defer screen.leave()
-	// Lip Gloss has asked tmux about the colours already.
+	// Lip Gloss has looked at the terminal already.
 	colours := tea.WithColorProfile(lipgloss.Writer.Profile)
 	program := tea.NewProgram(screen, tea.WithOutput(screen), colours, tea.WithFPS(frameRate), tea.WithoutSignalHandler())
 	consumers := []func(board.Snapshot){func(snapshot board.Snapshot) { program.Send(snapshot) }}
