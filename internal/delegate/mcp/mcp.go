@@ -130,6 +130,10 @@ func addTool[In input, Out delegate.Report](server *sdk.Server, s delegate.Servi
 			s.Told(c.caller, report)
 		}
 		whole, err := json.Marshal(report)
+		if _, isTask := delegate.Report(report).(delegate.TaskReport); isTask {
+			// Programs read its result and its error without looking first.
+			return nil, whole, err
+		}
 		return nil, without(whole, isEmpty), err
 	}
 	sdk.AddTool(server, described, answer)
