@@ -222,7 +222,7 @@ func (b *Binder) bindExited(o *join.Observed, s *survey) {
 	if bound.Pane.ID == "" || bound.Root == o.Process || bound.movedOn() || o.Machine.HasRestarted() {
 		return
 	}
-	if !proc.Alive(bound.Root) {
+	if !proc.HasTerminal(bound.Root) {
 		bound.Pane = board.Pane{}
 		return
 	}

@@ -32,6 +32,12 @@ func Alive(p Process) bool {
 	return ok && info.Start == p.Start
 }
 
+// HasTerminal reports whether a process is alive, with a terminal that has not hung up.
+func HasTerminal(p Process) bool {
+	info, ok := Lookup(p.PID)
+	return ok && info.Start == p.Start && !info.NoTerminal
+}
+
 // IsShell reports whether a process is a shell, or env.
 func IsShell(process Info) bool {
 	return slices.Contains([]string{"sh", "bash", "dash", "ash", "zsh", "fish", "ksh", "mksh", "csh", "tcsh", "nu", "env"}, process.Name)

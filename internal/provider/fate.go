@@ -45,11 +45,12 @@ func (b *Binding) WasCutOff(r *session.Record, serves func(pid int) bool) bool {
 	return r.Turn == session.Working || r.Farewell && !r.Ended
 }
 
+// paneLives goes by the terminal, since a closed pane's shell can outlast the agent.
 func (b *Binding) paneLives(r *session.Record) bool {
 	if b.Root != (proc.Process{}) {
-		return proc.Alive(b.Root) && b.Root != r.Process
+		return proc.HasTerminal(b.Root) && b.Root != r.Process
 	}
-	return slices.ContainsFunc(r.Above[:max(serverAbove(r), 0)], proc.Alive)
+	return slices.ContainsFunc(r.Above[:max(serverAbove(r), 0)], proc.HasTerminal)
 }
 
 // serverAbove returns where among the processes above a session its tmux server is, or -1. An environment can outlive its pane.

@@ -10,8 +10,10 @@ import (
 	"testing"
 
 	"muster/internal/board"
+	"muster/internal/disk"
 	"muster/internal/landing"
 	"muster/internal/launch"
+	"muster/test/rig"
 )
 
 // inGit runs a script in a folder, with git as a user has it.
@@ -176,6 +178,28 @@ func TestWhatIsInUseIsNotRemoved(t *testing.T) {
 	}
 }
 
+func TestNothingLandsWhileATaskOrACheckIsAtWork(t *testing.T) {
+	const waits = `touch ~/began; until [ -e ~/go ]; do sleep 0.02; done`
+	for because, command := range map[string][]string{
+		"is still at work":       {"delegate", "--thread", "lead", "--provider", "claude", "--wait", waits + "; say ok"},
+		"check is still running": {"check"},
+	} {
+		t.Run(command[0], func(t *testing.T) {
+			m := machine{rig.Delegating(t)}
+			m.Repository()
+			path := m.Repo + ".worktrees/export"
+			m.inGit(m.Repo, `git worktree add -q `+path+`; echo new > `+path+`/new; git config muster.check '`+waits+`'`)
+			work := exec.Command("muster", command...)
+			work.Dir = path
+			m.Check(work.Start())
+			m.Until("it is at work", func() bool { return disk.Stat(m.Home + "/began").Exists() })
+			m.refuses(because, "land", path, "--keep", "-m", "New")
+			m.Write(m.Home+"/go", "")
+			m.Check(work.Wait())
+		})
+	}
+}
+
 func TestAVerdictFollowsTheWork(t *testing.T) {
 	m := newProject(t)
 	m.needTrials()
@@ -241,7 +265,7 @@ func TestKeysCheckLandAndRemove(t *testing.T) {
 	m.equal("the log", m.inGit(m.Repo, `git log -1 --format=%s`), "Typed")
 
 	m.quit(m.worker("other", `echo other > other`))
-	press("m", "shop/other")
-	press("G X", "has not landed")
+	press("m", "shop/other", "1 untracked", "↵ resume")
+	press("X", "has not landed")
 	press("Enter", "Removed the worktree.")
 }

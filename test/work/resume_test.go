@@ -59,6 +59,15 @@ func TestWhichSessionsStay(t *testing.T) {
 	}
 }
 
+func TestAClosedPaneIsNoCrashWhileItsShellLingers(t *testing.T) {
+	s := stage.New(t)
+	agent := rig.AgentScript(s, "claude", "agent", rig.HookLine(s, "claude", "t", "UserPromptSubmit")+rig.Waits)
+	pane := rig.InPane(s, "trap '' HUP; "+agent+"; while [ -e "+s.Root+"/agent ]; do sleep 0.1; done")
+	s.Shows(s.Board, "working")
+	s.Tmux("kill-pane", "-t", pane)
+	s.Shows(s.Board, "")
+}
+
 func TestARebootUnderAnotherNameCutsSessionsOff(t *testing.T) {
 	m := newMachine(t)
 	row := m.inPane(m.start("x").Pane)

@@ -11,6 +11,7 @@ import (
 	"muster/internal/launch"
 	"muster/internal/relay"
 	"muster/internal/store"
+	"muster/test/rig"
 )
 
 // withPlugin starts an agent with a plugin that notes each order in ~/orders, and says that it was sent.
@@ -57,8 +58,28 @@ func TestOnlyAPersonSendsAPrompt(t *testing.T) {
 func TestAPromptWithNoChannelIsLeftInABuffer(t *testing.T) {
 	m := newMachine(t)
 	const prompt = "-t #{pane_id} $(touch run)\n\tsecond;"
-	m.refuses("tmux buffer", "send", "--", m.inPane(m.start().Pane).ID, prompt)
+	agent := m.start()
+	id := m.inPane(agent.Pane).ID
+	m.refuses("tmux buffer", "send", "--", id, prompt)
+	m.tell(agent, `muster send `+id+` "from an agent"; echo "exit $?"`)
+	m.Screen(agent.Pane, "only a person", "exit 1")
 	if got := m.Tmux("show-buffer"); got != prompt {
 		t.Errorf("the buffer has %q", got)
+	}
+}
+
+func TestAPromptGoesOnlyToTheConversationThatWasShown(t *testing.T) {
+	m := newMachine(t)
+	agent, _ := m.withPlugin()
+	side := rig.Dashboard(m.Stage)
+	m.Screen(side, "Add the export")
+	m.Tmux("send-keys", "-t", side, "r", "for the first")
+	m.Screen(side, "for the first")
+	m.tell(agent, `thread=second; hook SessionStart ',"source":"clear"'`)
+	m.Until("the pane has moved on", func() bool { return m.inPane(agent.Pane).Thread == "second" })
+	m.Tmux("send-keys", "-t", side, "Enter")
+	m.Screen(side, "another", "conversation")
+	if orders := m.Read(m.Home + "/orders"); strings.Contains(orders, "for the first") {
+		t.Errorf("the plugin got\n%s", orders)
 	}
 }

@@ -64,6 +64,16 @@ func TestACheckEndsAtItsLimitAndWithItsTask(t *testing.T) {
 	}
 }
 
+func TestNoAgentChecksATasksWorktreeByCommand(t *testing.T) {
+	s, p, sh := harvesting(t)
+	written := implement(p, "api", `echo 1 > api`)
+	sh(`git config muster.check 'touch ~/ran'`)
+	refusal := s.Run(s.Program("claude"), "-c", `muster check "$0" 2>&1; ls ~ | grep ran; true`, written.Worktree)
+	if !strings.Contains(refusal, "only a person") || strings.HasSuffix(refusal, "ran\n") {
+		t.Errorf("the agent read %q", refusal)
+	}
+}
+
 func TestAReaderNeverHasAChildsCodeRun(t *testing.T) {
 	_, p, sh := harvesting(t)
 	written := implement(p, "api", `echo 1 > api`)

@@ -41,3 +41,15 @@ func TestKeysApplyAndCleanTasksThatWereShownToConflict(t *testing.T) {
 	press("X", "2. Remove the worktree of triple")
 	press("Enter", "Removed 2 worktrees", "neither applied nor merged")
 }
+
+func TestADashboardUnderAnAgentAppliesNothing(t *testing.T) {
+	s, p, sh := harvesting(t)
+	implement(p, "api", `echo 1 > api`)
+	side := s.Tmux("new-window", "-dP", "-F", "#{pane_id}", "-c", s.Home, s.Program("claude"), "-c", "muster; true")
+	s.Screen(side, "1/1")
+	s.Tmux("send-keys", "-t", side, "j", "L")
+	s.Screen(side, "Bring the changes")
+	s.Tmux("send-keys", "-t", side, "Enter")
+	s.Screen(side, "only a person")
+	rig.Equal(t, "the changes", sh(`git status --short`), "")
+}
