@@ -68,14 +68,7 @@ func (r *Record) Of(pushed git.Pushed, head string, now time.Time) *board.PullRe
 // Refresh calls gh once, in a worktree of a repository, unless that is not due. After a failure nothing is known.
 func Refresh(ctx context.Context, s store.Store, repository, dir string, branches []string) error {
 	path := Path(s, repository)
-	var record *Record
-	// The turn is taken before the call, so that no other dashboard takes it too.
-	err := store.Update(s, path, func(known *Record) {
-		if known.Due(time.Now()) {
-			known.NextAt = time.Now().Add(Interval)
-			record = new(*known)
-		}
-	})
+	record, err := takeTurn(s, path)
 	if err != nil || record == nil {
 		return err
 	}
@@ -86,6 +79,22 @@ func Refresh(ctx context.Context, s store.Store, repository, dir string, branche
 		*record = Record{NextAt: time.Now().Add(rest)}
 	}
 	return store.Update(s, path, func(known *Record) { *known = *record })
+}
+
+// takeTurn returns the record if a call is due, which it then is for no other dashboard.
+func takeTurn(s store.Store, path string) (record *Record, err error) {
+	unlock, err := s.Lock(store.PullsLock, time.Second)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	err = store.Update(s, path, func(known *Record) {
+		if known.Due(time.Now()) {
+			known.NextAt = time.Now().Add(Interval)
+			record = new(*known)
+		}
+	})
+	return record, err
 }
 
 func (r *Record) ask(ctx context.Context, dir string, branches []string) error {

@@ -16,6 +16,7 @@ const (
 	MarksLock   = "marks"
 	ResumeLock  = "resume"
 	InboxLock   = "inboxes"
+	PullsLock   = "pulls"
 )
 
 // ErrBusy means that a lock was not freed in time.

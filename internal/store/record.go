@@ -128,7 +128,7 @@ func draft[T any](path string, record *T) (*renameio.PendingFile, error) {
 }
 
 // Update rewrites the record at path, unless change leaves it as it was. A
-// missing or corrupt record starts empty. The caller holds the record's lock.
+// missing or corrupt record starts empty. Where no change may be lost, the caller holds a lock.
 func Update[T any](s Store, path string, change func(*T)) error {
 	return update(path, change, func(path string, data []byte) error { return s.replace(path, data, (*os.File).Close, swapIntoPlace) })
 }

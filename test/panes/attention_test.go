@@ -55,15 +55,15 @@ func TestNextAndBack(t *testing.T) {
 func TestAFinishedRowIsMarkedUntilVisited(t *testing.T) {
 	d := newDesk(t)
 	side := rig.Dashboard(d.Stage)
-	hooks := d.Tmux("show-hooks", "-g")
 	d.agent("work", "cursor here")
 	a := d.agent("work", "Unread", "Stop")
 	marked := func() bool { return strings.Contains(d.Tmux("capture-pane", "-p", "-t", side), "★") }
 	d.Until("the row is marked", marked)
-	d.Until("the visit is awaited", func() bool { return d.Format(a.Pane, "#{@muster-unseen}") == "1" })
+	hooked := func() bool { return strings.Contains(d.Tmux("show-hooks", "-g"), "[7301]") }
+	d.Until("the visit is awaited", func() bool { return d.Format(a.Pane, "#{@muster-unseen}") == "1" && hooked() })
 	d.Tmux("select-window", "-t", a.Pane)
 	d.Until("the row is plain", func() bool { return !marked() })
-	d.Until("the hooks have gone", func() bool { return d.Tmux("show-hooks", "-g") == hooks })
+	d.Until("the hooks have gone", func() bool { return !hooked() })
 
 	// What finishes in front of the user is seen.
 	a.Event("UserPromptSubmit")
