@@ -164,7 +164,7 @@ func (s Service) add(w worktree.Worktree, t *ledger.Task) (_ worktree.Worktree, 
 	var freezing sync.WaitGroup
 	var freezeErr error
 	if t.From != "" && !t.StartsAfter {
-		freezing.Go(func() { base, left, freezeErr = s.FreezeParent(t) })
+		freezing.Go(func() { base, left, freezeErr = s.FreezeParent(t, base) })
 	}
 	w, err = w.Add(w.Source)
 	freezing.Wait()

@@ -18,19 +18,18 @@ import (
 // ResolveCommit returns the commit that a ref names in the checkout at top.
 func ResolveCommit(top, ref string) (string, error) {
 	r := git.At(top)
+	object := ref
+	if strings.Contains(ref, ":") {
+		// CommitOf's suffix would become part of a search such as :/text.
+		object, _ = r.Text("rev-parse", "--verify", "--quiet", "--end-of-options", ref)
+	}
+	if commit := r.CommitOf(object); commit != "" && !strings.HasPrefix(commit, "^") {
+		return commit, nil
+	}
 	if err := r.Do("rev-parse", "--git-dir"); err != nil {
 		return "", err
 	}
-	// Two steps, since a suffix would become part of a search such as :/text.
-	object, _ := r.Text("rev-parse", "--verify", "--quiet", "--end-of-options", ref)
-	commit := ""
-	if !strings.HasPrefix(object, "^") {
-		commit = r.CommitOf(object)
-	}
-	if commit == "" {
-		return "", fmt.Errorf("%q names no commit in %s", text.Line(ref), top)
-	}
-	return commit, nil
+	return "", fmt.Errorf("%q names no commit in %s", text.Line(ref), top)
 }
 
 // ChangedOnlyOn lists the files changed by those of a commit's ancestors that, in the checkout at top,

@@ -34,14 +34,14 @@ type Project struct {
 // FindProject returns the repository that holds a folder.
 func FindProject(dir string) (Project, error) {
 	place := git.Find(dir).Place
-	bare, _ := git.At(dir).Text("rev-parse", "--is-bare-repository")
+	answers, err := git.At(dir).Text("rev-parse", "--is-bare-repository", "--path-format=absolute", "--git-common-dir")
+	bare, commonDir, _ := strings.Cut(answers, "\n")
 	if place.Repo == "" && bare != "true" {
 		return Project{}, ErrNoRepository
 	}
 	if _, err := git.Version(); err != nil {
 		return Project{}, err
 	}
-	commonDir, err := git.At(dir).Text("rev-parse", "--path-format=absolute", "--git-common-dir")
 	if err != nil {
 		return Project{}, err
 	}

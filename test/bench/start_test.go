@@ -40,7 +40,7 @@ func BenchmarkPrepare(b *testing.B) {
 			return trial(n)
 		}
 	}
-	t := medians(5,
+	t := medians(11,
 		settled(func(n int) time.Duration {
 			path := fmt.Sprint(r.Root, "/plain", n)
 			adding = append(adding, timed(func() { r.Run("git", "worktree", "add", "-q", path) }))

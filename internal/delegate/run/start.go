@@ -12,7 +12,8 @@ import (
 )
 
 // FreezeParent returns a commit of the working tree that a task's new worktree is to start from, and what that lacks.
-func (r Runner) FreezeParent(t *ledger.Task) (commit string, left []worktree.Left, err error) {
+// head is that tree's last commit.
+func (r Runner) FreezeParent(t *ledger.Task, head string) (commit string, left []worktree.Left, err error) {
 	from := worktree.Checkout(t.From)
 	if t.Host != "" {
 		_, host, err := ledger.Find(r.Store, t.Host)
@@ -23,17 +24,17 @@ func (r Runner) FreezeParent(t *ledger.Task) (commit string, left []worktree.Lef
 			return "", nil, err
 		}
 	}
-	head := git.At(t.From).CommitOf("HEAD")
-	if head == "" {
-		return "", nil, fmt.Errorf("%s, from which the worktree is to start, has gone or has no commit", t.From)
-	}
 	return from.Freeze(head)
 }
 
 // startAfter moves the base of a task's new worktree to the parent's tree as it now is, with the work that the task comes after.
 func (v supervisor) startAfter(t *ledger.Task, w worktree.Worktree) (_ worktree.Worktree, err error) {
 	if t.From != "" {
-		if w.Base, _, err = v.FreezeParent(t); err != nil {
+		head := git.At(t.From).CommitOf("HEAD")
+		if head == "" {
+			return w, fmt.Errorf("%s, from which the worktree is to start, has gone or has no commit", t.From)
+		}
+		if w.Base, _, err = v.FreezeParent(t, head); err != nil {
 			return w, err
 		}
 	}
