@@ -155,3 +155,26 @@ func TestTheSegmentsOwnMarkStartsNoFormat(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestATasksRowGivesOneVerdict(t *testing.T) {
+	for _, c := range []struct {
+		check     board.CheckState
+		conflicts []board.Conflict
+		want      string
+	}{
+		{want: "export/api +3 -1"},
+		{check: board.CheckPassed, want: "export/api +3 -1 ✓ check"},
+		{check: board.CheckFailed, want: "export/api +3 -1 ✗ check"},
+		{check: board.CheckPassed, conflicts: []board.Conflict{{With: "cli", Sibling: true}}, want: "export/api +3 -1 ! conflicts: cli"},
+		{check: board.CheckPassed, conflicts: []board.Conflict{{With: "main"}}, want: "export/api +3 -1 ✗ conflicts: main"},
+	} {
+		task := agent("", "api", session.Done, 9, 1, "")
+		task.Branch, task.Insertions, task.Deletions, task.Check = "export/api", 3, 1, c.check
+		cards := shop(session.Working, group("g", session.Working, "", task))
+		cards[0].TaskConflicts = map[string][]board.Conflict{task.Branch: c.conflicts}
+		screen := drawn(60, "", cards...)
+		if got := strings.TrimSpace(regexp.MustCompile(`export/api.*`).FindString(screen)); got != c.want {
+			t.Errorf("the row ends %q, want %q:\n%s", got, c.want, screen)
+		}
+	}
+}

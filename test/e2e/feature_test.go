@@ -141,7 +141,7 @@ func TestTheManualsFeature(t *testing.T) {
 	parent.Prompt("Build the billing export")
 	parent.Wait("It is declared.")
 	l.next("failed (deadline)", "The guide goes on.")
-	side.Wait("✓ cli ↻2", "✓ check", "after formats")
+	side.Wait("✓ cli ↻2", "! conflicts", "after formats")
 	parent.Wait("The guide goes on.")
 
 	thread := sessions(r)[0].Thread
