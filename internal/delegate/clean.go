@@ -244,7 +244,9 @@ type folderUsers map[string]string
 func (s Service) folderUsers(c Caller) folderUsers {
 	users := folderUsers{}
 	for _, pid := range proc.PIDs() {
-		users[proc.Dir(pid)] = fmt.Sprint("process ", pid)
+		if dir := proc.Dir(pid); dir != "" && dir != "/" && isUser(pid) {
+			users[dir] = fmt.Sprint("process ", pid)
+		}
 	}
 	for _, lead := range alive.Sessions(s.Store, s.Providers) {
 		users[disk.Resolve(lead.Dir)] = "a session of " + string(lead.Provider)
@@ -252,6 +254,21 @@ func (s Service) folderUsers(c Caller) folderUsers {
 	users.addTasks(ledger.ActiveTasks(s.Store))
 	users[disk.Resolve(c.dir)] = "you"
 	return users
+}
+
+// isUser reports whether a process still runs, and is no part of a git that muster has started.
+// A dashboard looks into a worktree just when its task has ended, which is when a lead cleans.
+func isUser(pid int) bool {
+	lineage := slices.Collect(proc.Lineage(pid))
+	for i := 1; i < len(lineage); i++ {
+		child, parent := lineage[i-1], lineage[i]
+		// A new process has its parent's name until it has become git.
+		starting := i == 1 && child.Name == parent.Name
+		if proc.IsMuster(parent) && (child.Name == "git" || starting) {
+			return false
+		}
+	}
+	return len(lineage) > 0
 }
 
 func (u folderUsers) addTasks(tasks []*ledger.Task) {

@@ -94,7 +94,7 @@ func (l Lander) isServer(p process) bool {
 		return true
 	}
 	for above := range proc.Lineage(p.PID) {
-		if strings.HasPrefix(above.Name, "muster") || l.Providers.IsDaemon(above) {
+		if proc.IsMuster(above) || l.Providers.IsDaemon(above) {
 			return true
 		}
 	}

@@ -8,6 +8,7 @@ package proc
 import (
 	"iter"
 	"slices"
+	"strings"
 )
 
 // maxDepth ends a walk that pid reuse has turned into a loop.
@@ -42,6 +43,9 @@ func HasTerminal(p Process) bool {
 func IsShell(process Info) bool {
 	return slices.Contains([]string{"sh", "bash", "dash", "ash", "zsh", "fish", "ksh", "mksh", "csh", "tcsh", "nu", "env"}, process.Name)
 }
+
+// IsMuster reports whether a process has muster's name, with or without a version after it.
+func IsMuster(process Info) bool { return strings.HasPrefix(process.Name, "muster") }
 
 // Lineage yields the process pid and those above it, nearest first.
 func Lineage(pid int) iter.Seq[Info] {

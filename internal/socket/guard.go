@@ -3,7 +3,6 @@ package socket
 import (
 	"errors"
 	"os"
-	"strings"
 
 	"muster/internal/proc"
 	"muster/internal/provider"
@@ -26,7 +25,7 @@ func (l Link) FromPerson(providers provider.Set, s store.Store, agent proc.Proce
 	self, _ := proc.Lookup(os.Getpid())
 	sender, alive := proc.Lookup(pid)
 	// The files may differ: a dashboard stays open through an upgrade.
-	isMuster := sender.Name == self.Name || strings.HasPrefix(sender.Name, "muster")
+	isMuster := sender.Name == self.Name || proc.IsMuster(sender)
 	if !alive || !proc.Mine(pid) || !isMuster {
 		return ErrNotMuster
 	}

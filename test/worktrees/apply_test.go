@@ -212,6 +212,26 @@ func TestCleaningSparesAWorktreeThatAShellIsIn(t *testing.T) {
 	}
 }
 
+func TestCleaningIsNotHeldUpByMustersOwnGit(t *testing.T) {
+	for starter, kept := range map[string]int{"muster-dashboard": 0, "editor": 1} {
+		t.Run(starter, func(t *testing.T) {
+			s, p, _ := harvesting(t)
+			const slowGit = `git -C "$0" -c 'alias.look=!echo here; cat; true' look; true`
+			looker := exec.Command(s.Program(starter), "-c", slowGit, implement(p, "one", "true").Worktree)
+			input, err := looker.StdinPipe()
+			s.Check(err)
+			output, err := looker.StdoutPipe()
+			s.Check(err)
+			s.Check(looker.Start())
+			_, err = output.Read(make([]byte, 1))
+			s.Check(err)
+			cleaning := p.Clean()
+			s.Check(errors.Join(input.Close(), looker.Wait()))
+			rig.Equal(t, "the number kept", len(cleaning.Kept), kept)
+		})
+	}
+}
+
 func TestCleaningOneTaskNeedsEditAccess(t *testing.T) {
 	s, p, _ := harvesting(t)
 	task := implement(p, "one", "true")
