@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -81,13 +82,24 @@ func (f *ScriptFailure) Error() string {
 	return strings.TrimSuffix(f.Headline()+":\n"+f.Tail, ":\n")
 }
 
+// tethered runs the command $1, and ends its process group if descriptor 3 closes with no line: muster has then been killed.
+// Nobody else could find it on macOS, which hides the environment of its own programs, and so the mark.
+const tethered = `(cd /; { read -r _ <&3 || kill -TERM 0; } >/dev/null 2>&1 &); exec /bin/sh -c "$1" 3<&-`
+
 // run runs the script in a folder, with nothing to read and no terminal to ask at. It returns the end of its output,
 // all of which also goes to live. If it is stopped, so is all that it has started.
 func (s Script) run(ctx context.Context, dir string, live io.Writer, environment ...string) (output []byte, err error) {
 	limited, cancel := context.WithTimeout(ctx, s.Limit)
 	defer cancel()
+	watched, tether, err := os.Pipe()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.Key, err)
+	}
+	defer watched.Close()
+	defer tether.Close()
 	mark := "MUSTER_SCRIPT=" + rand.Text()
-	cmd := exec.CommandContext(limited, "/bin/sh", "-c", s.Command)
+	cmd := exec.CommandContext(limited, "/bin/sh", "-c", tethered, "muster-script", s.Command)
+	cmd.ExtraFiles = []*os.File{watched}
 	cmd.Dir = dir
 	cmd.Env = append(git.WithoutRepository(cmd.Environ()), append(environment, mark)...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -101,6 +113,7 @@ func (s Script) run(ctx context.Context, dir string, live io.Writer, environment
 		return nil
 	}
 	err = cmd.Run()
+	_, _ = fmt.Fprintln(tether) // It cannot fail while this process holds the other end.
 	output = end.data[max(len(end.data)-keptOutput, 0):]
 	switch {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay):

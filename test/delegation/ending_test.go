@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"muster/internal/delegate"
 	"muster/internal/disk"
@@ -67,6 +68,8 @@ func TestNothingOutlivesATaskThatCompletes(t *testing.T) {
 	p := rig.ClaudeParent(s, "default")
 	task := p.Delegate("{ " + strays + "} > /dev/null 2>&1; await go; say ok")
 	orphan, unmarked := awaitStray(s, "orphan"), awaitStray(s, "unmarked")
+	// Where orphans go to another parent, an unmarked one is known only from the supervisor's looks, four to a second.
+	s.Until("it is old enough to have been seen", func() bool { return time.Since(proc.StartTime(unmarked)) > time.Second })
 	s.Write(s.Home+"/go", "")
 	rig.Equal(t, "the status", p.Ended(task.ID).Status, ledger.TaskCompleted)
 	rig.Equal(t, "a command lives", proc.Alive(orphan) || proc.Alive(unmarked), false)
