@@ -131,7 +131,8 @@ func TestTruthOfCodexWithoutPrompts(t *testing.T) {
 	s.Model.On("say hello", script.Say("Hello."))
 	s.Model.On("look it over", script.Say(`{"findings":[],"overall_correctness":"patch is correct","overall_explanation":"No bugs."}`))
 	thinking := script.NewGate()
-	s.Model.On("the tests pass", thinking.Hold(script.Say("Trying.")))
+	// A goal's turn has a prompt of Codex's own, without the objective.
+	goal := s.Model.On("active thread goal", thinking.Hold(script.Say("Trying.")))
 	a.Prompt("say hello")
 	s.rows("Hello.", session.Done)
 	a.Prompt("!" + untilGoOn)
@@ -143,8 +144,29 @@ func TestTruthOfCodexWithoutPrompts(t *testing.T) {
 	a.Prompt("/goal the tests pass")
 	s.rows("", session.Working)
 	a.Wait("Pursuing goal")
+	s.Until("the model holds the goal's turn", func() bool { return len(goal.Requests()) > 0 })
 	a.Keys("Escape")
 	s.rows("", session.Idle)
+}
+
+func TestTruthOfCodexThatBeginsWithAReview(t *testing.T) {
+	s, a := codexScene(t, "codex-review-first")
+	reviewing := script.NewGate()
+	const verdict = `{"overall_correctness":"patch is incorrect","overall_explanation":"One bug.",
+		"overall_confidence_score":1,"findings":[]}`
+	s.Model.On("look it over", script.Shell("ls"), reviewing.Hold(script.Say(verdict)))
+	a.Prompt("/review look it over")
+	s.rows("", session.Working)
+	reviewing.Open()
+	s.rows("One bug.", session.Done)
+	page := s.Run("muster", "show", sessions(s.Rig)[0].ID)
+	if !strings.Contains(page, "One bug.") || !strings.Contains(page, "look it over") {
+		t.Error(page)
+	}
+	a.Prompt("!" + untilGoOn)
+	s.rows("", session.Working)
+	s.WriteFile("go-on", "")
+	s.rows("One bug.", session.Done)
 }
 
 func TestTruthOfCodexPlan(t *testing.T) {

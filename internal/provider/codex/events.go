@@ -1,8 +1,12 @@
 package codex
 
 import (
+	"cmp"
+	"math"
+	"path/filepath"
 	"strings"
 
+	"muster/internal/disk"
 	"muster/internal/lenient"
 	"muster/internal/provider"
 	"muster/internal/provider/commandhook"
@@ -63,7 +67,29 @@ func (Provider) Events(data []byte, _ session.Origin) ([]session.Event, error) {
 	if main := mainThreadOf(e.Transcript); main != "" {
 		return asSideChat(e, main), nil
 	}
+	if e.Agent == "" {
+		e.Transcript = ownTranscript(e.Thread, e.Transcript)
+	}
 	return append([]session.Event{e}, p.naming()...), nil
+}
+
+// ownTranscript returns a thread's transcript, given the one that a hook names. They differ during /review, whose hooks name
+// the reviewer's. That one has other approvals and figures than the thread, and none of its later turns.
+func ownTranscript(thread, named string) string {
+	if strings.Contains(filepath.Base(named), thread) {
+		return named
+	}
+	var reviews bool
+	var head disk.Tail
+	_ = head.Forward(named, disk.Reader{Line: func(line []byte) bool {
+		row, _ := lenient.Decode[transcriptRow](line)
+		reviews = row.Payload.Origin.Subagent == "review"
+		return false
+	}})
+	if !reviews {
+		return named
+	}
+	return cmp.Or(findTranscript(thread, math.MaxInt), named)
 }
 
 // naming names a subagent after its task. With the older tools Codex gives it only a nickname.

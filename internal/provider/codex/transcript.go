@@ -42,7 +42,8 @@ type rowPayload struct {
 		Trigger string `json:"turn_trigger"`
 	} `json:"turn_attribution"`
 	Goal   struct{ Objective, Status string }
-	Limits rateLimits `json:"rate_limits"`
+	Origin struct{ Subagent string } `json:"source"`
+	Limits rateLimits                `json:"rate_limits"`
 	Mode   struct {
 		Mode string `json:"mode"`
 	} `json:"collaboration_mode"`
@@ -78,6 +79,7 @@ type rowPayload struct {
 	Item             struct {
 		Type, Text string
 		Content    parts
+		Review     codeReview `json:"review_output"`
 	}
 }
 
@@ -127,16 +129,24 @@ func (r transcriptRow) Label() string {
 
 // plainAnswer puts in words the JSON with which /review ends. Any other answer stays as it is.
 func plainAnswer(answer string) string {
-	review, _ := lenient.Decode[struct {
-		Findings    []struct{ Title string }
-		Verdict     string `json:"overall_correctness"`
-		Explanation string `json:"overall_explanation"`
-	}]([]byte(answer))
+	review, _ := lenient.Decode[codeReview]([]byte(answer))
 	if review.Verdict == "" {
 		return answer
 	}
-	lines := []string{cmp.Or(review.Explanation, review.Verdict)}
-	for _, finding := range review.Findings {
+	return review.words()
+}
+
+// codeReview is the outcome of /review.
+type codeReview struct {
+	Findings []struct{ Title string }
+	Verdict  string `json:"overall_correctness"`
+	// Explanation is the reviewer's whole answer if Codex could not read that.
+	Explanation string `json:"overall_explanation"`
+}
+
+func (r codeReview) words() string {
+	lines := []string{cmp.Or(plainAnswer(r.Explanation), r.Verdict)}
+	for _, finding := range r.Findings {
 		lines = append(lines, finding.Title)
 	}
 	return strings.Join(lines, "\n")

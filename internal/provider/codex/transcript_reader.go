@@ -24,6 +24,9 @@ type transcriptReader struct {
 	spent spending
 	// plan is the preview of the latest one, which planTurn proposed. goalTurn is the latest turn that a goal began.
 	plan, planTurn, goalTurn string
+	// review is the outcome of the latest /review, whose turn ends with no last words and no hook.
+	review     string
+	reviewedAt time.Time
 	// nickname is what Codex calls a subagent that has no name of its own.
 	nickname string
 }
@@ -33,13 +36,14 @@ func (t *transcriptReader) read(path string) {
 	if !t.hasHead {
 		t.readHead(path)
 	}
-	var foundTurn, foundTokens, foundLimits, foundPlan bool
+	var foundTurn, foundTokens, foundLimits, foundPlan, foundReview bool
 	var spent spending
 	rows := 0
 	_ = t.tail.Backward(path, disk.Reader{Line: func(line []byte) bool {
 		row, _ := lenient.Decode[transcriptRow](line)
 		foundTurn = foundTurn || t.noteTurn(row)
 		foundPlan = foundPlan || t.notePlan(row)
+		foundReview = foundReview || t.noteReview(row)
 		if row.Payload.Attribution.Trigger == "goal" && row.Payload.Turn == t.turn {
 			t.goalTurn = t.turn
 		}
@@ -90,6 +94,16 @@ func (t *transcriptReader) notePlan(row transcriptRow) bool {
 	return true
 }
 
+// noteReview reports whether the row ends a /review.
+func (t *transcriptReader) noteReview(row transcriptRow) bool {
+	if row.Payload.Item.Type != "ExitedReviewMode" {
+		return false
+	}
+	t.review = text.Prose(row.Payload.Item.Review.words())
+	t.reviewedAt = row.At.Time
+	return true
+}
+
 // noteTurn reports whether the row begins or ends a turn.
 func (t *transcriptReader) noteTurn(row transcriptRow) bool {
 	state, text := row.Turn()
@@ -136,6 +150,9 @@ func (t *transcriptReader) withTurn(r *session.Record) *session.Record {
 		r.Turn == session.Done && t.turn == r.TurnID && broke,
 		unheardOf && (broke || t.End == session.Done && t.Preview != ""):
 		ending := session.Event{Kind: session.Finished, State: t.End, Text: t.Preview, At: at}
+		if ending.State == session.Done && t.reviewedAt.After(r.UpdatedAt) {
+			ending.Text = cmp.Or(ending.Text, t.review)
+		}
 		if ending.State == session.Stopped {
 			ending.State = session.Idle
 		}
