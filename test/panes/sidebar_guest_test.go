@@ -48,7 +48,7 @@ func TestADashboardGivesItsPaneSynchronizedTypingBack(t *testing.T) {
 			}
 			d.Tmux("send-keys", "-t", pane, "Enter")
 			d.Screen(pane, "No agents yet")
-			rig.Equal(t, "synchronized", d.Format(pane, "#{pane_synchronized}"), "0")
+			d.Until("the pane is not synchronized", func() bool { return d.Format(pane, "#{pane_synchronized}") == "0" })
 			d.Tmux("send-keys", "-t", pane, "q")
 			d.Restored(pane, "exit 0")
 			rig.Equal(t, "the pane's option", d.Tmux("show-options", "-pqv", "-t", pane, "synchronize-panes"), own)
