@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"muster/internal/disk"
 	"muster/internal/lenient"
 	"muster/internal/provider"
 	"muster/internal/provider/commandhook"
@@ -64,29 +63,24 @@ func (Provider) Events(data []byte, _ session.Origin) ([]session.Event, error) {
 			e.Kind = sentToReview
 		}
 	}
-	if main := mainThreadOf(e.Transcript); main != "" {
+	head := firstLine(e.Transcript)
+	if main := mainThreadOf(head); main != "" {
 		return asSideChat(e, main), nil
 	}
 	if e.Agent == "" {
-		e.Transcript = ownTranscript(e.Thread, e.Transcript)
+		e.Transcript = ownTranscript(e.Thread, e.Transcript, head)
 	}
 	return append([]session.Event{e}, p.naming()...), nil
 }
 
-// ownTranscript returns a thread's transcript, given the one that a hook names. They differ during /review, whose hooks name
-// the reviewer's. That one has other approvals and figures than the thread, and none of its later turns.
-func ownTranscript(thread, named string) string {
+// ownTranscript returns a thread's transcript, given the one that a hook names and its first line. They differ during /review,
+// whose hooks name the reviewer's. That one has other approvals and figures than the thread, and none of its later turns.
+func ownTranscript(thread, named string, head []byte) string {
 	if strings.Contains(filepath.Base(named), thread) {
 		return named
 	}
-	var reviews bool
-	var head disk.Tail
-	_ = head.Forward(named, disk.Reader{Line: func(line []byte) bool {
-		row, _ := lenient.Decode[transcriptRow](line)
-		reviews = row.Payload.Origin.Subagent == "review"
-		return false
-	}})
-	if !reviews {
+	row, _ := lenient.Decode[transcriptRow](head)
+	if row.Payload.Origin.Subagent != "review" {
 		return named
 	}
 	return cmp.Or(findTranscript(thread, math.MaxInt), named)

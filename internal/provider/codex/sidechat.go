@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"muster/internal/disk"
 	"muster/internal/lenient"
 	"muster/internal/session"
 )
@@ -16,22 +15,17 @@ const (
 	sideChatSource = "tui_side_chat"
 )
 
-// mainThreadOf returns the thread beside which a transcript's side chat was opened, or "" if it is no side chat's.
-func mainThreadOf(transcript string) string {
-	var main string
-	var head disk.Tail
-	_ = head.Forward(transcript, disk.Reader{Line: func(line []byte) bool {
-		// The row is long and every hook comes here, so only a likely one is decoded.
-		if !bytes.Contains(line, []byte(sideChatSource)) {
-			return false
-		}
-		row, _ := lenient.Decode[transcriptRow](line)
-		if row.Payload.Source == sideChatSource {
-			main = lenient.ID(row.Payload.ForkedFrom)
-		}
-		return false
-	}})
-	return main
+// mainThreadOf returns the thread beside which a side chat was opened, or "" if head is not the first line of a side chat.
+func mainThreadOf(head []byte) string {
+	// The row is long and every hook comes here, so only a likely one is decoded.
+	if !bytes.Contains(head, []byte(sideChatSource)) {
+		return ""
+	}
+	row, _ := lenient.Decode[transcriptRow](head)
+	if row.Payload.Source != sideChatSource {
+		return ""
+	}
+	return lenient.ID(row.Payload.ForkedFrom)
 }
 
 // asSideChat makes an event of a side chat into those of a subagent of the main thread, which keeps its row and its pane.

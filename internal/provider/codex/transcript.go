@@ -1,16 +1,29 @@
 package codex
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"path"
 	"strings"
 	"time"
 
+	"muster/internal/disk"
 	"muster/internal/lenient"
 	"muster/internal/session"
 	"muster/internal/text"
 )
+
+// firstLine returns the line in which a transcript describes its thread, or nil until that is whole.
+func firstLine(transcript string) []byte {
+	var first []byte
+	var tail disk.Tail
+	_ = tail.Forward(transcript, disk.Reader{Line: func(line []byte) bool {
+		first = bytes.Clone(line)
+		return false
+	}})
+	return first
+}
 
 // transcriptRow is a line of a Codex transcript.
 type transcriptRow struct {

@@ -73,15 +73,15 @@ func (t *transcriptReader) read(path string) {
 }
 
 func (t *transcriptReader) readHead(path string) {
-	var head disk.Tail
-	_ = head.Forward(path, disk.Reader{Line: func(line []byte) bool {
-		row, _ := lenient.Decode[transcriptRow](line)
-		t.hasHead = true
-		t.Label = row.Label()
-		t.nickname = text.Line(row.Payload.Nickname)
-		t.terminal = row.Payload.Originator == "codex-tui"
-		return false
-	}})
+	head := firstLine(path)
+	if head == nil {
+		return
+	}
+	row, _ := lenient.Decode[transcriptRow](head)
+	t.hasHead = true
+	t.Label = row.Label()
+	t.nickname = text.Line(row.Payload.Nickname)
+	t.terminal = row.Payload.Originator == "codex-tui"
 }
 
 // notePlan reports whether the row proposes a plan.
