@@ -28,6 +28,7 @@ type dashboard struct {
 	*model.Model
 	program *teatest.TestModel
 	frame   atomic.Pointer[string]
+	resizes atomic.Int32
 
 	mu      sync.Mutex
 	calls   []string
@@ -37,6 +38,9 @@ type dashboard struct {
 func (d *dashboard) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	_, cmd := d.Model.Update(msg)
 	d.frame.Store(new(ansi.Strip(d.View().Content)))
+	if _, resized := msg.(tea.WindowSizeMsg); resized {
+		d.resizes.Add(1)
+	}
 	return d, cmd
 }
 
@@ -104,6 +108,8 @@ func openWith(t *testing.T, height int, setUp func(*model.Model), sessions ...*b
 		d.program.Send(tea.KeyPressMsg{Code: 'c', Mod: tea.ModCtrl})
 		d.program.WaitFinished(t, teatest.WithFinalTimeout(time.Minute))
 	})
+	// teatest sends the first size, and so does Bubble Tea, from a goroutine. A late one would undo a test's own resize.
+	d.until("got both first sizes", func() bool { return d.resizes.Load() == 2 })
 	d.send(sessions...)
 	d.shows("muster")
 	return d
