@@ -27,8 +27,10 @@ func TestAPaneIsGoneWithItsServer(t *testing.T) {
 	if err := tmux.Focus(closed, tmux.Asker{}); !errors.Is(err, tmux.ErrGone) {
 		t.Errorf("a closed pane: %v", err)
 	}
-	s.Tmux("kill-server")
-	s.Until("the server has gone", func() bool { return errors.Is(tmux.Focus(old, tmux.Asker{}), tmux.ErrGone) })
+	s.KillTmux()
+	if err := tmux.Focus(old, tmux.Asker{}); !errors.Is(err, tmux.ErrGone) {
+		t.Errorf("no server: %v", err)
+	}
 	s.Tmux("-f", "/dev/null", "new-session", "-d", "cat")
 	if err := tmux.Focus(old, tmux.Asker{}); !errors.Is(err, tmux.ErrGone) || find(s, "%0").Pane == old {
 		t.Errorf("a reused id: %v", err)

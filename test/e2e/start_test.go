@@ -6,12 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
 	"muster/internal/board"
-	"muster/internal/proc"
 	"muster/internal/session"
 	"muster/test/e2e/script"
 )
@@ -104,11 +102,7 @@ func TestAPromptIsTextWhateverItStartsWith(t *testing.T) {
 
 // restartTmux kills the server with all that runs in it, and starts another.
 func (r *Rig) restartTmux() {
-	pid, err := strconv.Atoi(r.Format(Session, "#{pid}"))
-	r.Check(err)
-	server, _ := proc.Lookup(pid)
-	r.Tmux("kill-server")
-	r.Until("the server has gone", func() bool { return !proc.Alive(server.Process) })
+	r.KillTmux()
 	r.Serve(r.Socket, 50, "-s", Session, "-c", r.Home, "cat")
 	r.Tmux("set-option", "-g", "default-command", "exec bash --norc --noprofile")
 	r.Terminal = r.Attach(Session)

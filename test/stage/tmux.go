@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"muster/internal/proc"
 )
 
 // columns is the width of every terminal.
@@ -45,6 +47,17 @@ func (s *Stage) Serve(socket string, rows int, session ...string) {
 	s.T.Cleanup(func() { _ = exec.Command("tmux", "-S", socket, "kill-server").Run() })
 	// tmux 3.2 does not give the first window that size.
 	s.Run("tmux", slices.Concat([]string{"-S", socket, "resize-window"}, size, []string{";", "set-option", "-wu", "window-size"})...)
+}
+
+// KillTmux kills the private server and waits for its process to end.
+// Until then the server takes connections and drops them, so no other can start on its socket.
+func (s *Stage) KillTmux() {
+	s.T.Helper()
+	pid, err := strconv.Atoi(s.Tmux("display-message", "-p", "#{pid}"))
+	s.Check(err)
+	server, _ := proc.Lookup(pid)
+	s.Tmux("kill-server")
+	s.Until("the server has gone", func() bool { return !proc.Alive(server.Process) })
 }
 
 // Format expands a tmux format for a target.

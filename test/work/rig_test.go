@@ -3,7 +3,6 @@ package work
 import (
 	"encoding/json"
 	"os"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -50,14 +49,12 @@ func (m machine) enterTmux() {
 
 // restartTmux kills the server with all that runs in it, and starts another.
 func (m machine) restartTmux() {
-	pid, _ := strconv.Atoi(m.Format("work", "#{pid}"))
-	server, _ := proc.Lookup(pid)
 	var agents []proc.Process
 	for _, s := range m.Board().Sessions() {
 		agents = append(agents, s.Record.Process)
 	}
-	m.Tmux("kill-server")
-	m.Until("all has ended", func() bool { return proc.AwaitExit(0, append(agents, server.Process)...) })
+	m.KillTmux()
+	m.Until("the agents have ended", func() bool { return proc.AwaitExit(0, agents...) })
 	m.Serve(m.Socket, 50, "-s", "work", "-c", m.Home, "cat")
 	m.enterTmux()
 }
